@@ -1,0 +1,101 @@
+"""Every error that the journal raises on purpose. The codes are public; the subclasses are not."""
+
+from collections.abc import Iterable
+
+
+class JournalError(Exception):
+    """A refusal or a fault. `code` is stable; `call` is the index of the call at fault in a request."""
+
+    code = "error"
+    exit_status = 2
+    call: int | None = None
+
+    def as_json(self) -> dict[str, str | int]:
+        """The error as requests and streams print it."""
+        described: dict[str, str | int] = {"code": self.code, "message": str(self)}
+        if self.call is not None:
+            described["call"] = self.call
+        return described
+
+
+class BadRequest(JournalError):
+    code = "bad_request"
+
+
+class InvalidArgument(JournalError):
+    code = "invalid_argument"
+
+
+class UnknownTool(JournalError):
+    code = "unknown_tool"
+
+
+class NotFound(JournalError):
+    code = "not_found"
+
+
+class Ambiguous(JournalError):
+    code = "ambiguous"
+
+
+class Conflict(JournalError):
+    code = "conflict"
+
+
+class TooLarge(JournalError):
+    code = "too_large"
+
+
+class ReadOnly(JournalError):
+    code = "read_only"
+
+
+class Fault(JournalError):
+    """The environment is at fault, not the request: the same call may work elsewhere or later."""
+
+    code = "io_error"
+    exit_status = 1
+
+
+class Busy(Fault):
+    code = "busy"
+
+
+class Damaged(Fault):
+    code = "damaged"
+
+
+class NotAJournal(Fault):
+    code = "not_a_journal"
+
+
+class NewerFormat(Fault):
+    code = "newer_format"
+
+
+class Unsupported(Fault):
+    code = "unsupported"
+
+
+class MissingExtra(Fault):
+    code = "missing_extra"
+
+    def __init__(self, extra: str, purpose: str) -> None:
+        super().__init__(f"{purpose} needs the '{extra}' extra: run pip install '.[{extra}]' in the journal's clone")
+
+
+def shown(value: object) -> str:
+    """A user's value, short and printable enough for a message."""
+    if isinstance(value, list | tuple | dict):
+        return "an object" if isinstance(value, dict) else "a list"
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge integer"
+    return repr(value[:80] + "…" if isinstance(value, str) and len(value) > 80 else value)
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence offering the known name nearest to a mistyped one, or nothing."""
+    from difflib import get_close_matches
+
+    close = get_close_matches(word[:80], list(known), n=1)
+    return f" Did you mean '{close[0]}'?" if close else ""

@@ -1,0 +1,20 @@
+"""The sizes past which the journal refuses. Text is counted in code points."""
+
+from journal.errors import TooLarge
+
+TEXT = 1_000_000
+DOCUMENT = 50_000_000
+NAME = 256
+TAGS = 20
+PATH = 4096
+LIST_ITEMS = 1000
+QUERY = 10_000
+REQUEST_BYTES = 256 * 1024 * 1024
+NESTING = 64
+REPLY = 20_000
+COUNT = 10_000
+
+
+def check(what: str, size: int, limit: int, unit: str = "characters") -> None:
+    if size > limit:
+        raise TooLarge(f"{what} has {size:,} {unit}; the limit is {limit:,}")

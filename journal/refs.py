@@ -1,0 +1,43 @@
+"""Refs: a kind's first letter, a dash and ten Crockford base-32 characters."""
+
+import os
+import re
+
+_ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
+_BYTE_TO_LETTER = _ALPHABET * 8
+_LENGTH = 10
+_REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{4,10}")
+
+
+class Ids:
+    """Random ids, repeatable when seeded."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self._random_bytes = os.urandom
+        if seed is not None:
+            from random import Random
+
+            self._random_bytes = Random(seed).randbytes
+
+    def new(self) -> str:
+        return self._random_bytes(_LENGTH).translate(_BYTE_TO_LETTER).decode()
+
+    def ref(self, kind: str) -> str:
+        return f"{kind[0]}-{self.new()}"
+
+
+def derived_id(*identity: object) -> str:
+    """An id that every machine works out alike from the same identity."""
+    from hashlib import sha256
+
+    digest = sha256("\0".join(map(str, identity)).encode(errors="surrogatepass")).digest()
+    return digest[:_LENGTH].translate(_BYTE_TO_LETTER).decode()
+
+
+def is_prefix(text: str) -> bool:
+    """Whether the text is a ref, or enough of one to look up."""
+    return _REF_OR_PREFIX.fullmatch(text) is not None
+
+
+def is_whole(text: str) -> bool:
+    return len(text) == _LENGTH + 2 and is_prefix(text)

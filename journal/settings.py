@@ -1,0 +1,87 @@
+"""What the environment says: where the journal lives, and how it behaves."""
+
+import os
+import sys
+from typing import NamedTuple
+
+from journal.errors import InvalidArgument, shown
+
+MEMORY = ":memory:"
+
+
+class Settings(NamedTuple):
+    synchronous: str
+    wait_seconds: float
+    claim_hours: float
+    redact: bool
+    capture: bool
+
+
+def from_environment() -> Settings:
+    synchronous = (os.environ.get("JOURNAL_SYNC") or "full").lower()
+    if synchronous not in ("full", "normal"):
+        raise InvalidArgument(f"JOURNAL_SYNC must be full or normal, not {shown(synchronous)}")
+    return Settings(
+        synchronous=synchronous,
+        wait_seconds=_number("JOURNAL_WAIT_SECONDS", 30),
+        claim_hours=_number("JOURNAL_CLAIM_HOURS", 4),
+        redact=_is_on("JOURNAL_REDACT"),
+        capture=_is_on("JOURNAL_CAPTURE"),
+    )
+
+
+def data_folder() -> str:
+    """The platform's folder for users' application data."""
+    if sys.platform == "win32":
+        return os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")
+    if sys.platform == "darwin":
+        return os.path.expanduser("~/Library/Application Support")
+    return os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+
+
+def database_path(given: "str | os.PathLike[str] | None" = None) -> str:
+    """The journal's absolute path, or ":memory:"."""
+    if given is None:
+        given = os.environ.get("JOURNAL_DB") or os.path.join(data_folder(), "journal", "journal.db")
+    return MEMORY if given == MEMORY else absolute_path(os.fspath(given), "the database path")
+
+
+def absolute_path(path: str, what: str, base: str = "") -> str:
+    """A user's path with `~` expanded, refused if no file could have that name."""
+    try:
+        usable = bool(path) and b"\0" not in os.fsencode(path)
+    except UnicodeEncodeError:
+        usable = False
+    if not usable:
+        raise InvalidArgument(f"{what} is not a usable file name: {shown(path)}")
+    return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
+
+
+def project_name(given: str | None = None) -> str | None:
+    return given or os.environ.get("JOURNAL_PROJECT") or None
+
+
+def host_folder() -> str:
+    """The folder that the agent works in: the one its host names, else the working directory."""
+    for variable in ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"):
+        if folder := os.environ.get(variable):
+            return folder
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise InvalidArgument("the working directory no longer exists; change to one that does") from None
+
+
+def _is_on(variable: str) -> bool:
+    return os.environ.get(variable, "").lower() not in ("0", "false", "no", "off")
+
+
+def _number(variable: str, default: float) -> float:
+    text = os.environ.get(variable)
+    try:
+        value = float(text) if text else default
+    except ValueError:
+        value = -1
+    if not 0 <= value <= 1_000_000:
+        raise InvalidArgument(f"{variable} must be a number from 0 to 1000000, not {shown(text)}")
+    return value

@@ -1,0 +1,1 @@
+"""The SQLite file: connection, schema, the text index and compression."""

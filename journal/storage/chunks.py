@@ -1,0 +1,96 @@
+"""Long texts, compressed in chunks of a fixed number of characters so that a page unpacks only its own."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from journal.errors import Damaged, MissingExtra, TooLarge
+from journal.storage.database import Database
+
+CHUNK = 65_536
+_BROTLI_QUALITY = 5  # the highest settings take a hundred times as long to save a few percent
+
+
+class Packed(NamedTuple):
+    body: str
+    chunks: list[tuple[str, bytes]]  # codec and data
+    byte_size: int
+
+
+def pack(text: str, *, compress: bool = True) -> Packed:
+    from hashlib import sha256
+
+    brotli = _brotli()
+    digest, chunks, byte_size = sha256(b"%d" % compress), [], 0
+    for start in range(0, len(text), CHUNK):
+        data = text[start : start + CHUNK].encode()
+        digest.update(data)
+        byte_size += len(data)
+        if not compress:
+            chunks.append(("none", data))
+        elif brotli:
+            chunks.append(("brotli", brotli.compress(data, quality=_BROTLI_QUALITY)))
+        else:
+            chunks.append(("zlib", zlib.compress(data)))
+    return Packed(digest.hexdigest()[:32], chunks, byte_size)
+
+
+def save(db: Database, record: int, packed: Packed) -> None:
+    db.execute_many(
+        "INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?, ?)",
+        ((record, packed.body, position, *chunk) for position, chunk in enumerate(packed.chunks)),
+    )
+
+
+def stored_size(db: Database, record: int, body: str) -> int:
+    return db.value("SELECT sum(length(data)) FROM chunks WHERE record = ? AND body = ?", (record, body)) or 0
+
+
+def pieces(db: Database, record: int, body: str, start: int, end: int) -> Iterator[str]:
+    """The characters from `start` to `end`, a chunk at a time."""
+    for position in range(start // CHUNK, -(-end // CHUNK) if end > start else 0):
+        rows = db.rows(
+            "SELECT codec, data FROM chunks WHERE record = ? AND body = ? AND position = ?", (record, body, position)
+        )
+        if not rows:
+            raise Damaged(f"{db.path} is damaged: chunk {position} of a document is missing")
+        try:
+            text = _unpack(*rows[0]).decode()
+        except (ValueError, zlib.error, TooLarge) as error:
+            raise Damaged(f"{db.path} is damaged: chunk {position} of a document is unreadable") from error
+        yield text[max(start - position * CHUNK, 0) : end - position * CHUNK]
+
+
+def unpack_brotli(data: bytes, most_bytes: int) -> bytes:
+    """Raises ValueError for data that isn't whole brotli, and TooLarge as soon as it passes the bound."""
+    brotli = _brotli()
+    if brotli is None:
+        raise MissingExtra("brotli", "reading text that was compressed with brotli")
+    decompressor, unpacked = brotli.Decompressor(), bytearray()
+    try:
+        while block := decompressor.process(data, output_buffer_limit=1 << 20):
+            unpacked += block
+            data = b""
+            if len(unpacked) > most_bytes:
+                raise TooLarge(f"the compressed text unpacks to more than the limit of {most_bytes:,} bytes")
+            if decompressor.is_finished():
+                break
+    except brotli.error as error:
+        raise ValueError("the data is not valid brotli") from error
+    if not decompressor.is_finished():
+        raise ValueError("the brotli data is cut short")
+    return bytes(unpacked)
+
+
+def _unpack(codec: str, data: bytes) -> bytes:
+    if codec == "brotli":
+        return unpack_brotli(data, 4 * CHUNK)
+    return zlib.decompress(data) if codec == "zlib" else data
+
+
+def _brotli() -> Any:
+    try:
+        import brotli
+    except ImportError:
+        return None
+    return brotli

@@ -1,0 +1,42 @@
+"""The one place where SQLite's and the system's errors become the journal's."""
+
+import sqlite3
+
+from journal.errors import Busy, Damaged, Fault, JournalError, NotAJournal
+
+_REASONS = {
+    sqlite3.SQLITE_FULL: "the disk is full",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+    sqlite3.SQLITE_CANTOPEN: "it cannot be opened; check the path and its permissions",
+    sqlite3.SQLITE_PERM: "permission was denied",
+    sqlite3.SQLITE_IOERR: "the disk reported an error, or is full",
+    sqlite3.SQLITE_NOMEM: "memory ran out",
+}
+
+
+def primary_code(error: BaseException) -> int:
+    return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def busy(path: str, seconds: float) -> Busy:
+    return Busy(f"another writer kept {path} locked for more than {seconds:g} s; nothing was stored, try again")
+
+
+def damaged(path: str, symptom: object) -> Damaged:
+    return Damaged(f"{path} is damaged ({symptom}); run `journal doctor`, or restore a backup")
+
+
+def translate(error: BaseException, path: str, wait_seconds: float) -> JournalError | None:
+    """What to raise in the error's place, or None for a bug, which should surface as it is."""
+    if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+        return Fault(f"cannot use {error.filename or path}: {error.strerror or error}")
+    if not isinstance(error, sqlite3.Error):
+        return None
+    code = primary_code(error)
+    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
+        return busy(path, wait_seconds)
+    if code == sqlite3.SQLITE_NOTADB:
+        return NotAJournal(f"{path} is not a journal: it is no SQLite database, or its header is damaged")
+    if code == sqlite3.SQLITE_CORRUPT or str(error).startswith(("Could not decode", "no such table")):
+        return damaged(path, str(error)[:100])
+    return Fault(f"cannot use {path}: {_REASONS[code]} ({error})") if code in _REASONS else None

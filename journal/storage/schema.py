@@ -1,0 +1,135 @@
+"""The file format. Each entry of MIGRATIONS takes a file to the next format; released entries never change."""
+
+APPLICATION_ID = int.from_bytes(b"JRNL")
+
+_FORMAT_1 = (
+    """CREATE TABLE counters (name TEXT PRIMARY KEY, value INTEGER NOT NULL) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE projects (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        uid TEXT NOT NULL UNIQUE,       -- the same on every machine
+        name TEXT NOT NULL UNIQUE,
+        named INTEGER NOT NULL,         -- when it got that name
+        high REAL, low REAL,            -- tuned trust thresholds
+        tuned INTEGER                   -- when they were set
+    ) STRICT""",
+    """CREATE TABLE locators (
+        type TEXT NOT NULL CHECK (type IN ('url', 'path', 'uid')),  -- uid: of a project merged into this one
+        value TEXT NOT NULL,
+        project INTEGER NOT NULL REFERENCES projects,
+        PRIMARY KEY (type, value)
+    ) STRICT, WITHOUT ROWID""",
+    # records/model.py says what each kind keeps in these columns. Long values come last, so that a filter
+    # never has to read past them.
+    """CREATE TABLE records (
+        id INTEGER PRIMARY KEY,
+        ref TEXT NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        project INTEGER NOT NULL,
+        home INTEGER NOT NULL,          -- where it shows: its project, or 0 for everywhere
+        at INTEGER NOT NULL,            -- its place in time: when an event happened, or the last activity
+        created INTEGER NOT NULL,
+        updated INTEGER NOT NULL,
+        version TEXT,                   -- NULL for a first version, whose id is the ref
+        forgotten INTEGER NOT NULL,
+        automatic INTEGER NOT NULL,
+        status TEXT,
+        type TEXT,
+        session TEXT,                   -- a name, since a todo may name a session that doesn't exist yet
+        author TEXT,
+        namespace TEXT NOT NULL,
+        name TEXT,
+        priority INTEGER,
+        successor TEXT,                 -- a ref
+        number INTEGER,                 -- local: the integer id of a todo or an event
+        claimant TEXT,                  -- local: the session that claimed a todo
+        score REAL,                     -- derived: a lesson's trust
+        tags TEXT,                      -- JSON, in the order given
+        details TEXT,                   -- JSON
+        title TEXT NOT NULL,
+        text TEXT NOT NULL,
+        CONSTRAINT valid_priority CHECK (priority BETWEEN 0 AND 100),
+        CONSTRAINT valid_status CHECK (coalesce(CASE kind
+            WHEN 'event' THEN status IN ('active', 'superseded')
+            WHEN 'session' THEN status IN ('active', 'paused', 'completed', 'abandoned')
+            WHEN 'todo' THEN status IN ('pending', 'in_progress', 'completed')
+            WHEN 'lesson' THEN status IN ('active', 'archived', 'superseded')
+            ELSE kind IN ('fact', 'document', 'note') AND status IS NULL END, 0))
+    ) STRICT""",
+    "CREATE INDEX by_time ON records (home, kind, at) WHERE forgotten = 0",
+    "CREATE INDEX by_session ON records (session, kind, at) WHERE session IS NOT NULL",
+    "CREATE INDEX by_type ON records (home, type, status, at) WHERE type <> 'note'",
+    "CREATE INDEX by_session_type ON records (session, type, at) WHERE type <> 'note'",
+    "CREATE UNIQUE INDEX by_name ON records (name, kind, namespace, home) WHERE name IS NOT NULL",
+    "CREATE INDEX by_successor ON records (successor) WHERE successor IS NOT NULL",
+    "CREATE INDEX forgotten_by_time ON records (home, kind, at) WHERE forgotten = 1",
+    "CREATE INDEX automatic_by_time ON records (home, type, at) WHERE automatic = 1",
+    "CREATE INDEX sessions_by_status ON records (home, status, at) WHERE kind = 'session'",
+    "CREATE INDEX todos_by_priority ON records (home, status, priority DESC, created) WHERE kind = 'todo'",
+    "CREATE UNIQUE INDEX todos_by_number ON records (number) WHERE kind = 'todo'",
+    "CREATE INDEX lessons_by_score ON records (home, status, score, at) WHERE kind = 'lesson'",
+    """CREATE TABLE tags (
+        tag TEXT NOT NULL, record INTEGER NOT NULL, PRIMARY KEY (tag, record)
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE blockers (
+        todo INTEGER NOT NULL, blocker TEXT NOT NULL, PRIMARY KEY (todo, blocker)  -- the blocker is a ref
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX by_blocker ON blockers (blocker)",
+    """CREATE TABLE tallies (           -- how many records are not forgotten, so that totals need no scan
+        home INTEGER NOT NULL, kind TEXT NOT NULL, type TEXT NOT NULL, status TEXT NOT NULL,
+        count INTEGER NOT NULL,
+        PRIMARY KEY (home, kind, type, status)
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE versions (          -- earlier versions; the current one is the record's row
+        record INTEGER NOT NULL, updated INTEGER NOT NULL, version TEXT NOT NULL,
+        content TEXT NOT NULL,          -- JSON
+        UNIQUE (record, version)
+    ) STRICT""",
+    """CREATE TABLE chunks (
+        record INTEGER NOT NULL,
+        body TEXT NOT NULL,             -- a digest of the whole text, shared by versions that have the same
+        position INTEGER NOT NULL,
+        codec TEXT NOT NULL CHECK (codec IN ('zlib', 'brotli', 'none')),
+        data BLOB NOT NULL,
+        UNIQUE (record, body, position)
+    ) STRICT""",
+    """CREATE TABLE aliases (           -- a merged record's other ref, or an imported record's own id
+        alias TEXT PRIMARY KEY, record INTEGER NOT NULL
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX aliases_by_record ON aliases (record)",
+    """CREATE TABLE tombstones (
+        ref TEXT PRIMARY KEY, project INTEGER NOT NULL, at INTEGER NOT NULL
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE outcomes (          -- one row for each lesson that an outcome judged
+        lesson INTEGER NOT NULL, uid TEXT NOT NULL, at INTEGER NOT NULL,
+        result TEXT NOT NULL CHECK (result IN ('success', 'failure', 'neutral')),
+        advice INTEGER NOT NULL,        -- a digest of the wording that was judged
+        PRIMARY KEY (lesson, uid)
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE evidence (          -- derived: the outcomes of each lesson's present wording
+        lesson INTEGER PRIMARY KEY,
+        successes INTEGER NOT NULL, failures INTEGER NOT NULL, neutrals INTEGER NOT NULL
+    ) STRICT""",
+    """CREATE TABLE showings (          -- local: lessons shown in a session since its last outcome
+        project INTEGER NOT NULL, session TEXT NOT NULL, lesson TEXT NOT NULL,  -- the lesson is a ref
+        PRIMARY KEY (project, session, lesson)
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE worktrees (         -- local: when each worktree last turned to each session
+        project INTEGER NOT NULL, path TEXT NOT NULL, session TEXT NOT NULL, at INTEGER NOT NULL,
+        PRIMARY KEY (project, path, session)
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX worktrees_by_time ON worktrees (project, path, at)",
+    # The text index. All of it is derived from the records; storage/index.py explains its shape.
+    """CREATE TABLE passages (
+        id INTEGER PRIMARY KEY, record INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL,
+        terms ANY NOT NULL              -- text, or zlib for long passages
+    ) STRICT""",
+    "CREATE INDEX passages_by_record ON passages (record)",
+    "CREATE VIEW passage_terms AS SELECT id, unpack_terms(terms) AS terms FROM passages",
+    """CREATE VIRTUAL TABLE postings USING fts5(
+        terms, content = passage_terms, content_rowid = id, columnsize = 0, tokenize = "ascii tokenchars '+#.@'"
+    )""",
+    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab(postings, instance)",
+    "CREATE TABLE unindexed (record INTEGER PRIMARY KEY) STRICT",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1,)

@@ -1,0 +1,1 @@
+"""Pure text logic: words, stems and passages."""

@@ -1,0 +1,53 @@
+"""Whether a text is about one codebase, and which files it mentions. Both take linear time."""
+
+import re
+from collections.abc import Iterator
+
+# Split first, then match whole short pieces: no pattern ever scans a long word from each of its letters.
+_PIECE = re.compile(r"[^\s\"'`<>\[\]{},;=|*]+")
+_LONGEST_PIECE = 300
+_EXTENSIONS = (
+    "py|pyi|ts|tsx|js|jsx|mjs|cjs|go|rs|java|kt|scala|rb|php|cs|c|h|cc|cpp|hpp|swift|sh|sql|proto|vue|svelte"
+    "|ex|exs|lua|dart|tf|css|scss|html|md|json|yaml|yml|toml|ini|cfg|conf|xml|lock|gradle|txt"
+)
+_FILE = re.compile(rf"[\w.-]*\w\.(?:{_EXTENSIONS})")
+_LINE_SUFFIX = re.compile(r"(?::[0-9]+(?:[:-][0-9]+)?|#L[0-9]+)$")
+_CALL = re.compile(r"(?<!\w)[A-Za-z_]\w*+\((?:\)|(?!e?s\))\w)")
+_HASH = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,40}")
+_SOURCE_FOLDERS = frozenset(
+    "src lib app apps test tests docs scripts cmd pkg internal packages bin config migrations . ..".split()
+)
+# Products whose names look like files.
+_PRODUCTS = frozenset(f"{name}.js" for name in "node next nuxt vue react express three d3 nest ember".split())
+
+
+def is_grounded(text: str) -> bool:
+    """True if the text names a path, a file, a call or a commit."""
+    return _CALL.search(text) is not None or any(_HASH.fullmatch(piece) or _is_path(piece) for piece in _pieces(text))
+
+
+def mentioned_paths(text: str) -> list[str]:
+    """What looks like a path in the text, once each and without line numbers."""
+    return list(dict.fromkeys(_LINE_SUFFIX.sub("", piece) for piece in _pieces(text) if _is_path(piece)))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    for piece in _PIECE.findall(text):
+        if len(piece) <= _LONGEST_PIECE:
+            yield piece.lstrip("(").rstrip(".:!?)")
+
+
+def _is_path(piece: str) -> bool:
+    if "://" in piece or piece.lower() in _PRODUCTS:
+        return False
+    path = _LINE_SUFFIX.sub("", piece)
+    *folders, name = path.replace("\\", "/").split("/")
+    if _FILE.fullmatch(name):
+        return name.lower() not in _PRODUCTS
+    if not folders:
+        return False
+    # "and/or" and "read/write/execute" are prose; a path shows itself by its start, its end or an extension.
+    has_extension = re.search(r"\w\.[a-z]\w{0,7}$", name) is not None
+    is_folder = not name and len(folders[-1]) > 2
+    is_absolute = folders[0] in ("", "~") and len(folders) > 1
+    return folders[0] in _SOURCE_FOLDERS or has_extension or is_folder or is_absolute

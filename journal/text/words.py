@@ -1,0 +1,87 @@
+"""Cuts documents and queries into the same terms."""
+
+import re
+
+from journal.text.stemmer import stem
+
+# Raise this whenever any text would give other terms or passages: journals then rebuild their index.
+TOKENIZER_VERSION = 1
+
+_LONGEST_WORD = 64
+_LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # ASCII letters, digits and underscore, and all else that folding left
+_WORD = re.compile(
+    r"[vV]?([0-9]+(?:\.[0-9]+)+)"  # a version, which stays whole
+    rf"|([A-Za-z](?:\+\+|#)(?![A-Za-z])|{_LETTER}+(?:'{_LETTER}+)*)"  # C++ and C#, or a word
+)
+_PART_BOUNDARY = re.compile(r"[_']+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z](?!s(?![a-z]))[a-z])")
+_CLITICS = frozenset(["s", "d", "m", "ll", "re", "ve"])
+
+
+def spellings(text: str) -> list[list[str]]:
+    """Each word in lower case: alone, or for an identifier as its parts and then the parts joined.
+
+    Scripts without spaces give each pair of neighbouring characters, and then their last character.
+    """
+    if text.isascii():
+        return _spaced(text)
+    from journal.text import folding
+
+    found = []
+    for unspaced, run in folding.runs(text):
+        found += [[run[at : at + 2]] for at in range(len(run))] if unspaced else _spaced(run)
+    return found
+
+
+def _spaced(text: str) -> list[list[str]]:
+    found = []
+    for version, word in _WORD.findall(text):
+        if "'" in word:
+            base, _, ending = word.rpartition("'")
+            word = base if ending.lower() in _CLITICS else base + ending if ending in "tT" else word
+        if version or (word.islower() and word.isalnum()):
+            found.append([(version or word)[:_LONGEST_WORD]])
+            continue
+        # A longer run of mixed case is encoded data, not an identifier.
+        pieces = _PART_BOUNDARY.split(word) if len(word) <= 2 * _LONGEST_WORD else re.split("[_']", word)
+        parts = [piece[:_LONGEST_WORD].lower() for piece in pieces if piece]
+        if parts:
+            found.append(parts if len(parts) == 1 else [*parts, "".join(parts)[:_LONGEST_WORD]])
+    return found
+
+
+class _TermCache(dict[str, str]):
+    """Terms by whitespace-free piece of text. Most pieces recur, which makes indexing one lookup a word."""
+
+    def __missing__(self, piece: str) -> str:
+        found = " ".join([stem(form) for word in spellings(piece) for form in word])
+        if len(piece) <= 2 * _LONGEST_WORD:
+            if len(self) >= 50_000:
+                self.clear()
+            self[piece] = found
+        return found
+
+
+terms_of_piece = _TermCache().__getitem__
+
+
+def terms(text: str) -> str:
+    """The text's terms in order, with one space between them."""
+    return " ".join(filter(None, map(terms_of_piece, text.split())))
+
+
+def comparable(text: str) -> str:
+    """The text as it is compared letter for letter: without case, accents or differences of spacing."""
+    if not text.isascii():
+        from journal.text import folding
+
+        text = folding.fold(text)
+    return " ".join(text.lower().split())
+
+
+def shorten(text: str, size: int) -> str:
+    """The text on one line of at most `size` characters, with an ellipsis where it was cut."""
+    line = " ".join(text[: 4 * size + 1].split())
+    if len(line) <= size and len(text) <= 4 * size:
+        return line
+    cut = line.rfind(" ", size * 3 // 4, size)
+    return line[: cut if cut > 0 else size - 1] + "…"
