@@ -1,0 +1,1 @@
+"""The kinds of record: their rules and their SQL."""

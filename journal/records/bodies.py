@@ -1,0 +1,44 @@
+"""A record's text, whether it lies in its row or in chunks."""
+
+from collections.abc import Iterator
+
+from journal.records.model import Record
+from journal.storage import chunks
+from journal.storage.database import Database
+
+
+def pieces(db: Database, record: Record, start: int = 0, end: int | None = None) -> Iterator[str]:
+    end = record.size if end is None else min(end, record.size)
+    if "body" in record.details:
+        yield from chunks.pieces(db, record.id, record.details["body"], start, end)
+    else:
+        yield record.text[start:end]
+
+
+def read(db: Database, record: Record, start: int = 0, end: int | None = None) -> str:
+    return "".join(pieces(db, record, start, end))
+
+
+def find_lines(db: Database, record: Record, wanted: str, start: int, width: int) -> Iterator[tuple[int, str]]:
+    """The offset and text of each line that holds `wanted`, in any case. A longer line than `width` gives the
+    part around each match."""
+    import re
+
+    pattern = re.compile(re.escape(wanted), re.IGNORECASE)
+    margin = width + len(wanted)
+    offset, text, position = start, "", 0
+    for piece in pieces(db, record, start):
+        text += piece
+        # A match near the end of a piece waits for the rest of its line.
+        settled = len(text) + 1 if offset + len(text) >= record.size else max(len(text) - margin, 0)
+        while (match := pattern.search(text, position)) and match.start() < settled:
+            floor = max(match.start() - width, 0)
+            begin = text.rfind("\n", floor, match.start()) + 1 or floor
+            if match.end() - begin > width:
+                begin = max(match.start() - width // 2, 0)
+            reach = max(begin + width, match.end())
+            end = text.find("\n", match.end(), reach)
+            position = end if end >= 0 else reach
+            yield offset + begin, text[begin:position].rstrip("\r")
+        dropped = max(settled - width, 0)
+        offset, text, position = offset + dropped, text[dropped:], max(position, settled) - dropped

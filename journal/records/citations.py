@@ -1,0 +1,64 @@
+"""The files that a lesson or a decision cites, and whether they have changed since."""
+
+import os
+import zlib
+from collections.abc import Sequence
+from typing import Any
+
+from journal.records import projects
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+
+# Larger files are compared by their size and their start.
+_MOST_BYTES = 1 << 20
+_MOST_MENTIONS = 20
+
+
+def cite(ws: Workspace, files: Sequence[str], text: str | None = None) -> dict[str, Any]:
+    """Details that list the files. With `text`, they also hold the state of those and of any that it mentions."""
+    listed = list(dict.fromkeys(_relative(ws, path) for path in files))
+    details: dict[str, Any] = {"files": listed} if listed else {}
+    if text is not None and not ws.clock.fixed:
+        from journal.text.grounding import mentioned_paths
+
+        paths = listed + [_relative(ws, path) for path in mentioned_paths(text)[:_MOST_MENTIONS]]
+        states = {path: state for path in paths if (state := _fingerprint(ws.checkout.root, path))}
+        if states:
+            details["fingerprints"] = states
+    return details
+
+
+def stale(ws: Workspace, record: Record) -> list[str]:
+    """The cited files that have changed or gone. Nothing, where the project's folder is not on this machine."""
+    states = record.details.get("fingerprints")
+    root = _folder_of(ws, record.project) if states else None
+    if not states or root is None:
+        return []
+    return [path for path, state in states.items() if _fingerprint(root, path) != state]
+
+
+def _folder_of(ws: Workspace, project: int) -> str | None:
+    if project == ws.project:
+        return ws.checkout.root
+    return next(filter(os.path.isdir, projects.locators(ws.db, project, "path")), None)
+
+
+def _relative(ws: Workspace, path: str) -> str:
+    """Relative to the worktree where it lies inside, so that it means the same in every clone."""
+    if os.path.isabs(path) and "\0" not in path and ws.checkout.contains(real := os.path.realpath(path)):
+        return os.path.relpath(real, ws.checkout.root).replace(os.sep, "/")
+    return path.removeprefix("./")
+
+
+def _fingerprint(root: str, path: str) -> str | None:
+    try:
+        real = os.path.realpath(os.path.join(root, path))
+        if not real.startswith(os.path.join(root, "")) or not os.path.isfile(real):
+            return None
+        with open(real, "rb") as file:
+            start = file.read(_MOST_BYTES)
+        # Line endings differ between checkouts of the same content.
+        content = start.replace(b"\r\n", b"\n")
+        return f"{os.path.getsize(real) - len(start) + len(content)}:{zlib.crc32(content):08x}"
+    except (OSError, ValueError):
+        return None

@@ -1,0 +1,95 @@
+"""Documents: text of any size under a name."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from journal import jsonio, limits, settings
+from journal.errors import InvalidArgument, NotFound, TooLarge, shown
+from journal.records import model, named, store
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+from journal.storage import chunks
+
+
+class Body(NamedTuple):
+    """A document's text in the form in which it is stored. Making one is slow, so it needs no transaction."""
+
+    text: str
+    details: dict[str, Any]
+    packed: chunks.Packed | None
+
+
+def prepare(text: str, compress: bool | None = None) -> Body:
+    """`compress` forces or forbids compression; by default a text is compressed when it fills more than a chunk."""
+    limits.check("the document", len(text), limits.DOCUMENT)
+    if len(text) <= chunks.CHUNK and not compress:
+        return Body(text, {}, None)
+    packed = chunks.pack(text, compress=compress is not False)
+    details = {"body": packed.body, "size": len(text), "bytes": packed.byte_size}
+    return Body("", {**details, "uncompressed": True} if compress is False else details, packed)
+
+
+def is_compressed(document: Record) -> bool:
+    return "body" in document.details and "uncompressed" not in document.details
+
+
+def save(
+    ws: Workspace,
+    name: str,
+    body: Body,
+    *,
+    title: str | None = None,
+    tags: Sequence[str] | None = None,
+    source: str | None = None,
+    any_project: bool = False,
+) -> Record:
+    """Creates the document or replaces its text. A title, tags or source that is None stays as it was."""
+    draft = Record("document", ws.project, ws.project, name=name)
+    existing = named.holder(ws, draft, any_project=any_project)
+    base = existing or draft
+    details = model.with_details(base, **{**dict.fromkeys(("body", "size", "bytes", "uncompressed")), **body.details})
+    if source is not None:
+        details = model.with_details(base._replace(details=details), source=source or None)
+    changed = base._replace(
+        text=body.text,
+        title=base.title if title is None else title,
+        tags=base.tags if tags is None else store.clean_tags(tags),
+        details=details,
+        forgotten=0,
+    )
+    if existing is None:
+        return store.create(ws, changed, body.packed)
+    if body.packed:
+        chunks.save(ws.db, existing.id, body.packed)
+    return existing if changed == existing else store.new_version(ws, existing, changed)
+
+
+def read_file(ws: Workspace, path: str) -> str:
+    """A file's text, with its line endings as they are."""
+    real = os.path.realpath(settings.absolute_path(path, "'path'", ws.checkout.root if ws.confined else ""))
+    if ws.confined and not ws.checkout.contains(real):
+        raise InvalidArgument(f"'path' must be inside the project folder {ws.checkout.root}; {shown(path)} is not")
+    if ws.confined and os.path.dirname(ws.checkout.root) == ws.checkout.root:
+        raise InvalidArgument("'path' needs a project folder, and this server was started in none; pass 'text'")
+    if not os.path.isfile(real):
+        raise NotFound(f"'path' must name a file, and there is none at {shown(path)}")
+    # Closing a second handle on the journal's own files would drop SQLite's locks on them.
+    if real.removesuffix("-shm").removesuffix("-wal") == os.path.realpath(ws.db.path):
+        raise InvalidArgument("'path' names the journal itself")
+    try:
+        with open(real, "rb") as file:
+            return decode(file.read(4 * limits.DOCUMENT + 4), shown(path))
+    except OSError as error:
+        raise InvalidArgument(f"cannot read {shown(path)}: {error.strerror}") from None
+
+
+def decode(data: bytes, what: str) -> str:
+    if len(data) > 4 * limits.DOCUMENT + 3:
+        raise TooLarge(f"{what} is past the document limit of {limits.DOCUMENT:,} characters")
+    try:
+        return data.decode(jsonio.encoding_of(data))
+    except UnicodeDecodeError as error:
+        raise InvalidArgument(
+            f"{what} is not UTF-8 or UTF-16 text (byte {error.start:,}); convert it to UTF-8"
+        ) from None

@@ -1,0 +1,69 @@
+"""Events: what happened, in order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from journal.records import citations, listing, lookup, model, store, succession
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+
+MEANINGFUL_TYPES = ("decision", "failure", "checkpoint", "milestone", "error", "note")
+
+
+def known_type(given: str) -> str:
+    """A type with meaning in its own spelling ("Decision" is "decision"); any other as it is."""
+    spelled = given.strip().lower()
+    return spelled if spelled in MEANINGFUL_TYPES else given
+
+
+def log(
+    ws: Workspace,
+    text: str,
+    *,
+    event_type: str = "note",
+    session: str | None = None,
+    tags: Sequence[str] | None = None,
+    files: Sequence[str] | None = None,
+    replaces: str | None = None,
+    author: str | None = None,
+    at: int | None = None,
+    details: Mapping[str, Any] = model.NO_DETAILS,
+) -> Record:
+    """Stores an event in the session as it is given; `sessions.enter` chooses one. A checkpoint notes the
+    branch and commit under details["git"]."""
+    replaced = lookup.resolve(ws, replaces, "event") if replaces else None
+    if replaced:
+        succession.refuse_if_replaced(ws, replaced)
+    if files or event_type == "decision":
+        details = {**details, **citations.cite(ws, files or (), text if event_type == "decision" else None)}
+    if event_type == "checkpoint" and at is None and (head := ws.checkout.head()):
+        details = {**details, "git": head}
+    project, now = ws.project, ws.clock.now()
+    draft = Record(
+        "event",
+        project,
+        project,
+        text,
+        status="active",
+        type=event_type,
+        session=session,
+        author=author,
+        created=now if at is None else at,
+        updated=now,
+        tags=store.clean_tags(tags),
+        details=details,
+    )
+    event = store.create(ws, draft)
+    if replaced:
+        succession.supersede(ws, replaced, event)
+    return event
+
+
+def neighbours(ws: Workspace, event: Record, count: int) -> tuple[list[Record], list[Record]]:
+    """The events just before and just after it in its session, in order."""
+    if event.session is None:
+        return [], []
+    session, cursor = Filter((event.home,), ("event",), session=event.session), listing.cursor_after(event)
+    before = listing.page(ws, session, count, cursor)
+    return before[::-1], listing.page(ws, session, count, cursor, oldest_first=True)

@@ -1,0 +1,58 @@
+"""A lesson's outcomes, counted. An outcome judges one wording, so rewritten advice starts afresh."""
+
+import zlib
+
+from journal.records import projects
+from journal.records.model import Record
+from journal.storage.database import Database
+from journal.trust import Evidence
+
+_RESULTS = ("success", "failure", "neutral")
+
+
+def advice_digest(text: str) -> int:
+    """The same for wordings that differ only in case, spacing or a final full stop."""
+    return zlib.crc32(wording(text).encode())
+
+
+def wording(text: str) -> str:
+    return " ".join(text.lower().split()).rstrip(".!")
+
+
+def of(db: Database, lesson: Record) -> Evidence:
+    rows = db.rows("SELECT successes, failures, neutrals FROM evidence WHERE lesson = ?", (lesson.id,))
+    return Evidence._make((*(rows[0] if rows else (0, 0, 0)), lesson.details.get("set_score")))
+
+
+def label(db: Database, lesson: Record) -> str:
+    return of(db, lesson).label(projects.thresholds(db, lesson.project))
+
+
+def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: int | None = None) -> bool:
+    """Stores an outcome, unless the lesson has it already. `advice` defaults to the present wording."""
+    present = advice_digest(lesson.text)
+    advice = present if advice is None else advice
+    if not db.execute(
+        "INSERT OR IGNORE INTO outcomes VALUES (?, ?, ?, ?, ?)", (lesson.id, uid, at, result, advice)
+    ).rowcount:
+        return False
+    if advice == present:
+        before = of(db, lesson)
+        counts = [count + (name == result) for name, count in zip(_RESULTS, before[:3], strict=True)]
+        db.execute("UPDATE records SET score = ? WHERE id = ?", (_save(db, lesson, counts).score, lesson.id))
+    return True
+
+
+def recount(db: Database, lesson: Record) -> Evidence:
+    counted: dict[str, int] = dict(
+        db.rows(
+            "SELECT result, count(*) FROM outcomes WHERE lesson = ? AND advice = ? GROUP BY result",
+            (lesson.id, advice_digest(lesson.text)),
+        )
+    )
+    return _save(db, lesson, [counted.get(result, 0) for result in _RESULTS])
+
+
+def _save(db: Database, lesson: Record, counts: list[int]) -> Evidence:
+    db.execute("REPLACE INTO evidence VALUES (?, ?, ?, ?)", (lesson.id, *counts))
+    return Evidence._make((*counts, lesson.details.get("set_score")))

@@ -1,0 +1,72 @@
+"""Which records a list or a search looks at."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal.records import model, projects
+from journal.records.lookup import sql_word
+from journal.records.workspace import Workspace
+
+
+class Filter(NamedTuple):
+    """Every field that is set must hold. Make `homes` with the function of that name."""
+
+    homes: Sequence[int]
+    kinds: Sequence[str] = ()
+    statuses: Sequence[str] = ()
+    types: Sequence[str] = ()  # of events; other kinds pass
+    session: str | None = None
+    namespace: str | None = None
+    tags: Sequence[str] = ()  # all of them
+    any_tag: Sequence[str] = ()
+    since: int | None = None
+    until: int | None = None
+    automatic: bool | None = None
+    forgotten: bool = False
+    # Further SQL over the columns of `records`, with its parameters.
+    condition: tuple[str, Sequence[object]] | None = None
+
+    def sql(self) -> tuple[str, list[object]]:
+        clauses = [f"home IN ({', '.join(map(str, self.homes))})", f"forgotten = {self.forgotten:d}"]
+        values: list[object] = []
+
+        def require(clause: str, *parameters: object) -> None:
+            clauses.append(clause)
+            values.extend(parameters)
+
+        for column, words in (("kind", self.kinds), ("status", self.statuses)):
+            if len(words) == 1:
+                require(f"{column} = {sql_word(words[0])}")
+            elif words:
+                require(f"{column} IN ({', '.join(map(sql_word, words))})")
+        if self.types:
+            typed = f"type IN ({_marks(self.types)})" + ("" if "note" in self.types else " AND type <> 'note'")
+            require(typed if tuple(self.kinds) == ("event",) else f"(type IS NULL OR {typed})", *self.types)
+        for clause, value in (
+            ("session = ?", self.session),
+            ("namespace = ?", self.namespace),
+            ("at >= ?", self.since),
+            ("at <= ?", self.until),
+        ):
+            if value is not None:
+                require(clause, value)
+        for choice in [[tag] for tag in self.tags] + ([list(self.any_tag)] if self.any_tag else []):
+            require(f"EXISTS (SELECT 1 FROM tags WHERE tag IN ({_marks(choice)}) AND record = records.id)", *choice)
+        if self.automatic is not None:
+            require(f"automatic = {self.automatic:d}")
+        if self.condition:
+            require(f"({self.condition[0]})", *self.condition[1])
+        return " AND ".join(clauses), values
+
+
+def homes(ws: Workspace, scope: str = "auto") -> tuple[int, ...]:
+    """Where a scope looks: "auto" is the project and what is global."""
+    if scope == "all":
+        return (model.EVERYWHERE, *(project.id for project in projects.every(ws.db)))
+    if scope == "global":
+        return (model.EVERYWHERE,)
+    return (ws.project,) if scope == "project" else (ws.project, model.EVERYWHERE)
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))

@@ -1,0 +1,126 @@
+"""Lessons: advice, when it applies, and its life from active to archived or superseded."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from journal import limits, trust
+from journal.errors import InvalidArgument
+from journal.records import citations, evidence, listing, model, projects, store, succession
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+from journal.text.grounding import is_grounded
+
+
+def detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> str:
+    return "project" if files or is_grounded(text) or is_grounded(when) else "global"
+
+
+def add(
+    ws: Workspace,
+    text: str,
+    when: str,
+    *,
+    scope: str | None = None,
+    tags: Sequence[str] | None = None,
+    files: Sequence[str] | None = None,
+    session: str | None = None,
+    details: Mapping[str, Any] = model.NO_DETAILS,
+) -> Record:
+    home = model.home_of(ws.project, scope or detect_scope(text, when, files))
+    details = {**details, **citations.cite(ws, files or (), f"{text}\n{when}")}
+    draft = Record("lesson", ws.project, home, text, when, status="active", session=session, details=details)
+    return store.create(ws, draft._replace(tags=store.clean_tags(tags)))
+
+
+def is_same(lesson: Record, text: str, when: str) -> bool:
+    return (evidence.wording(lesson.text), evidence.wording(lesson.title)) == (
+        evidence.wording(text),
+        evidence.wording(when),
+    )
+
+
+def reaffirm(
+    ws: Workspace, lesson: Record, *, scope: str | None, tags: Sequence[str] | None, files: Sequence[str] | None
+) -> Record:
+    """The same lesson was learned again: it takes any new tags and files, and is no longer stale."""
+    if lesson.project != ws.project:
+        return lesson
+    cited = citations.cite(ws, [*lesson.details.get("files", ()), *(files or ())], f"{lesson.text}\n{lesson.title}")
+    return store.revise(
+        ws,
+        lesson,
+        home=model.home_of(lesson.project, scope or lesson.scope),
+        tags=store.clean_tags([*lesson.tags, *(tags or ())]),
+        details=model.with_details(lesson, **{"fingerprints": None, **cited}),
+    )
+
+
+def change(
+    ws: Workspace,
+    lesson: Record,
+    *,
+    text: str | None = None,
+    when: str | None = None,
+    tags: Sequence[str] | None = None,
+    score: float | None = None,
+    status: str | None = None,
+    successor: Record | None = None,
+) -> Record:
+    """Changes the fields that are given. New advice keeps neither the old one's outcomes nor its set score."""
+    fields: dict[str, Any] = {"text": text, "title": when, "status": status}
+    if tags is not None:
+        fields["tags"] = store.clean_tags(tags)
+    if score is not None or (text is not None and evidence.wording(text) != evidence.wording(lesson.text)):
+        fields["details"] = model.with_details(lesson, set_score=score)
+    if successor is not None:
+        succession.check_no_loop(ws, lesson, successor)
+        fields.update(successor=successor.ref, status=status or "superseded")
+    return store.revise(ws, lesson, **{field: value for field, value in fields.items() if value is not None})
+
+
+def invalidate(ws: Workspace, old: Record, new: Record, reason: str) -> None:
+    """Supersedes a lesson with one that exists, whose details["evidence"] then names it."""
+    succession.supersede(ws, old, new, reason)
+    entry = f"invalidated:{old.details.get('source_id', old.ref)}:{reason}"
+    store.revise(ws, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
+
+
+def merge(ws: Workspace, sources: Sequence[Record], text: str, when: str) -> Record:
+    """One new lesson in place of several. It has their tags, and earns its own trust."""
+    if len({source.id for source in sources}) < max(len(sources), 2):
+        raise InvalidArgument("a merge takes two or more lessons, each once")
+    tags = store.clean_tags(tag for source in sources for tag in source.tags)
+    limits.check("the merged lesson", len(tags), limits.TAGS, "tags")
+    details = {"merged_from": [source.ref for source in sources]}
+    if cited := [entry for source in sources for entry in source.details.get("evidence", ())]:
+        details["evidence"] = cited
+    files = [path for source in sources for path in source.details.get("files", ())]
+    merged = add(ws, text, when, tags=tags, files=files, details=details)
+    for source in sources:
+        succession.supersede(ws, source, merged, "merged")
+    return merged
+
+
+def of_project(ws: Workspace) -> Filter:
+    """The lessons that were learned in the current project, global ones too."""
+    return Filter((ws.project, model.EVERYWHERE), ("lesson",), condition=("project = ?", (ws.project,)))
+
+
+def quartiles(ws: Workspace) -> trust.Thresholds:
+    """Of the scores of the project's active lessons that have enough outcomes or a score set directly."""
+    known = (evidence.of(ws.db, lesson) for lesson in listing.every(ws, of_project(ws)._replace(statuses=("active",))))
+    return trust.quartiles([found.score for found in known if found.can_be_labelled])
+
+
+def tune(ws: Workspace, high: float | None = None, low: float | None = None) -> trust.Thresholds:
+    """Stores the project's thresholds. One that is not given is its quartile."""
+    found = quartiles(ws)
+    if high is None and low is None and found.low >= found.high:
+        raise InvalidArgument(
+            f"the lessons' scores are too alike to tune by (both quartiles are {found.low:.4g}); "
+            "give both thresholds, or record more outcomes"
+        )
+    chosen = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
+    projects.set_thresholds(ws.db, ws.project, chosen, ws.clock.now())
+    return chosen

@@ -1,0 +1,116 @@
+"""Pages and counts of one kind of record, each read from the index that fits the filter."""
+
+import json
+from collections.abc import Iterator
+
+from journal import limits
+from journal.errors import InvalidArgument, shown
+from journal.records import lookup, model
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+
+_RARE_TAG = 2000
+
+
+def page(
+    ws: Workspace, chosen: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
+) -> list[Record]:
+    """Todos by priority and then age; any other kind newest first."""
+    source, values = _source(ws, chosen)
+    if chosen.kinds[0] == "todo":
+        order, after, keys = (
+            "priority DESC, created, id",
+            "priority <= ? AND (priority < ? OR (created, id) > (?, ?))",
+            4,
+        )
+    elif oldest_first:
+        order, after, keys = "at, id", "(at, id) > (?, ?)", 2
+    else:
+        order, after, keys = "at DESC, id DESC", "(at, id) < (?, ?)", 2
+    if cursor:
+        source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, keys)]
+    ids = ws.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
+    found = lookup.by_ids(ws, ids) if ids else {}
+    return [found[record] for record in ids]
+
+
+def every(ws: Workspace, chosen: Filter, *, oldest_first: bool = False, batch: int = 200) -> Iterator[Record]:
+    """All that match, in the order of `page`, with few in memory at a time."""
+    cursor = None
+    while records := page(ws, chosen, batch, cursor, oldest_first=oldest_first):
+        yield from records
+        if len(records) < batch:
+            return
+        cursor = cursor_after(records[-1])
+
+
+def cursor_after(record: Record) -> str:
+    keys = (record.priority, record.created, record.id) if record.kind == "todo" else (record.at, record.id)
+    return ".".join(f"{key:x}" for key in keys)
+
+
+def count(ws: Workspace, chosen: Filter, most: int = limits.COUNT) -> tuple[int, bool]:
+    """How many match, and whether that is exact. Counts by kind, type and status always are; others stop at `most`."""
+    if chosen == Filter(chosen.homes, chosen.kinds, chosen.statuses, chosen.types):
+        ws.db.settle()
+        rows = ws.db.rows(
+            "SELECT kind, type, status, count FROM tallies WHERE home IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(chosen.homes)),),
+        )
+        return sum(
+            number
+            for kind, event_type, status, number in rows
+            if (not chosen.kinds or kind in chosen.kinds)
+            and (not chosen.statuses or status in chosen.statuses)
+            and (not chosen.types or kind != "event" or event_type in chosen.types)
+        ), True
+    source, values = _source(ws, chosen)
+    counted: int = ws.db.value(f"SELECT count(*) FROM (SELECT 1 FROM records {source} LIMIT ?)", (*values, most + 1))
+    return min(counted, most), counted <= most
+
+
+def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
+    """The index is named because a journal has no statistics for SQLite to choose one by."""
+    (kind,) = chosen.kinds
+    if kind == "session":
+        ws.db.settle()
+    typed = kind == "event" and chosen.types and "note" not in chosen.types
+    if chosen.forgotten:
+        index = "forgotten_by_time"
+    elif chosen.session is not None:
+        index = "by_session_type" if typed else "by_session"
+    elif rare := _rare_tags(ws, chosen):
+        where, values = chosen.sql()
+        tagged = "SELECT record FROM tags WHERE tag IN (SELECT value FROM json_each(?))"
+        return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [json.dumps(rare), *values]
+    elif chosen.automatic:
+        index = "automatic_by_time"
+    elif typed or kind == "todo" or (kind == "session" and chosen.statuses):
+        index = {"event": "by_type", "todo": "todos_by_priority", "session": "sessions_by_status"}[kind]
+        chosen = chosen._replace(statuses=chosen.statuses or model.STATUSES[kind])
+    else:
+        index = "by_time"
+    where, values = chosen.sql()
+    return f"INDEXED BY {index} WHERE {where}", values
+
+
+def _rare_tags(ws: Workspace, chosen: Filter) -> list[str]:
+    """Tags that so few records have that starting from them beats walking the kind in order."""
+    for choice in [[tag] for tag in chosen.tags] + ([list(chosen.any_tag)] if chosen.any_tag else []):
+        tagged = "SELECT 1 FROM tags WHERE tag IN (SELECT value FROM json_each(?)) LIMIT 1 OFFSET ?"
+        if ws.db.value(tagged, (json.dumps(choice), _RARE_TAG)) is None:
+            return choice
+    return []
+
+
+def _parse_cursor(cursor: str, count: int) -> list[int]:
+    try:
+        keys = [int(key, 16) for key in cursor.split(".")]
+    except ValueError:
+        keys = []
+    if len(keys) == 3:
+        keys.insert(0, keys[0])
+    if len(keys) != count or any(key.bit_length() > 63 for key in keys):
+        raise InvalidArgument(f"'cursor' must be the one that the last page of this list gave, not {shown(cursor)}")
+    return keys

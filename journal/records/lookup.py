@@ -1,0 +1,108 @@
+"""Finds one record by its ref, the start of its ref, an alias or its name."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+from journal import refs
+from journal.errors import Ambiguous, InvalidArgument, NotFound, shown
+from journal.records import model
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+
+
+def select(ws: Workspace, clauses: str, parameters: Sequence[object] = ()) -> list[Record]:
+    return [model.from_row(row) for row in ws.db.execute(f"SELECT {model.COLUMNS} FROM records {clauses}", parameters)]
+
+
+def first(ws: Workspace, clauses: str, parameters: Sequence[object] = ()) -> Record | None:
+    found = select(ws, f"{clauses} LIMIT 1", parameters)
+    return found[0] if found else None
+
+
+def by_ids(ws: Workspace, ids: Iterable[int]) -> dict[int, Record]:
+    found = select(ws, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),))
+    return {record.id: record for record in found}
+
+
+def by_ref(ws: Workspace, ref: str) -> Record | None:
+    """The record with this whole ref or alias, forgotten or not."""
+    return first(ws, "WHERE ref = ?", (ref,)) or first(
+        ws, "WHERE id = (SELECT record FROM aliases WHERE alias = ?)", (ref,)
+    )
+
+
+def is_purged(ws: Workspace, ref: str) -> bool:
+    return ws.db.value("SELECT 1 FROM tombstones WHERE ref = ?", (ref,)) is not None
+
+
+def in_home(ws: Workspace, kind: str, name: str, home: int, namespace: str = "") -> Record | None:
+    """The one record that has this name in a project, or among global records. It may be forgotten."""
+    clauses = f"WHERE name = ? AND kind = {sql_word(kind)} AND namespace = ? AND home = ?"
+    return first(ws, clauses, (name, namespace, home))
+
+
+def in_any_project(ws: Workspace, kind: str, name: str, namespace: str = "") -> Record | None:
+    """For the toolsets that know no projects: the current project's, else the newest."""
+    return first(
+        ws,
+        f"WHERE name = ? AND kind = {sql_word(kind)} AND namespace = ? AND NOT forgotten "
+        "ORDER BY home = ? DESC, updated DESC, id DESC",
+        (name, namespace, ws.project),
+    )
+
+
+def resolve(ws: Workspace, text: str, *kinds: str, whole: bool = False, forgotten: bool = False) -> Record:
+    """The record that a user means. `whole` refuses a prefix; `forgotten` lets a forgotten record be found."""
+    ref = text.strip().lower()
+    record = first(ws, "WHERE ref = ?", (ref,)) or _by_name(ws, text, kinds) or by_ref(ws, text.strip())
+    if record is None and refs.is_prefix(ref):
+        record = _by_prefix(ws, ref)
+        if record and whole and not refs.is_whole(ref):
+            raise InvalidArgument(f"this cannot be undone, so give the whole ref: {record.ref}")
+    if record is None:
+        if is_purged(ws, ref):
+            raise NotFound(f"{ref} was purged")
+        what = " or ".join(kinds) or "record"
+        raise NotFound(f"no {what} has the ref, key or name {shown(text)}; search or list to find its ref")
+    if kinds and record.kind not in kinds:
+        raise InvalidArgument(f"{record.ref} is of kind {record.kind}, and this takes: {', '.join(kinds)}")
+    if record.forgotten and not forgotten:
+        raise NotFound(f"{record.ref} is forgotten; journal_forget with restore: true brings it back")
+    return record
+
+
+def sql_word(word: str) -> str:
+    """A kind or status as an SQL literal. SQLite would plan a statement anew each time that one was bound,
+    to see whether a partial index applies."""
+    assert word.isidentifier() and word.isascii(), word
+    return f"'{word}'"
+
+
+def _by_name(ws: Workspace, name: str, kinds: Sequence[str]) -> Record | None:
+    found = select(ws, "WHERE name = ? AND home IN (?, ?)", (name, ws.project, model.EVERYWHERE))
+
+    def rank(record: Record) -> tuple[bool, ...]:
+        elsewhere = record.namespace not in ("", model.DEFAULT_NAMESPACE)
+        return bool(record.forgotten), record.home == model.EVERYWHERE, elsewhere
+
+    found = sorted((r for r in found if r.kind in model.NAMED_KINDS and r.kind in (kinds or model.KINDS)), key=rank)
+    return _only(name, [record for record in found if rank(record) == rank(found[0])])
+
+
+def _by_prefix(ws: Workspace, prefix: str) -> Record | None:
+    return _only(
+        prefix,
+        select(
+            ws,
+            "WHERE id IN (SELECT id FROM records WHERE ref BETWEEN ? AND ? "
+            "UNION SELECT record FROM aliases WHERE alias BETWEEN ? AND ?) LIMIT 6",
+            (prefix, prefix + "~") * 2,
+        ),
+    )
+
+
+def _only(text: str, found: list[Record]) -> Record | None:
+    if len(found) > 1:
+        choices = ", ".join(f"{record.ref} ({record.kind})" for record in found[:6])
+        raise Ambiguous(f"{shown(text)} could be {choices}; give one of these refs")
+    return found[0] if found else None

@@ -1,0 +1,126 @@
+"""Projects: finding the current one, and their names, locators and trust thresholds."""
+
+import os
+from typing import NamedTuple
+
+from journal import jsonio, limits, trust
+from journal.checkout import Checkout
+from journal.errors import Conflict, InvalidArgument, NotFound, shown, suggestion
+from journal.refs import Ids
+from journal.storage.database import Database
+from journal.times import Clock
+
+# The id of a project that has never been written to.
+UNKNOWN = -1
+
+
+class Project(NamedTuple):
+    id: int
+    uid: str
+    name: str
+    named: int
+    high: float | None
+    low: float | None
+    tuned: int | None
+
+
+def every(db: Database) -> list[Project]:
+    return [Project(*row) for row in db.rows(f"SELECT {', '.join(Project._fields)} FROM projects ORDER BY name")]
+
+
+def find(db: Database, name: str) -> int | None:
+    _check_name(name)
+    project: int | None = db.value("SELECT id FROM projects WHERE name = ?", (name,))
+    return project
+
+
+def require(db: Database, name: str) -> int:
+    project = find(db, name)
+    if project is None:
+        raise NotFound(f"there is no project {shown(name)}.{suggestion(name, (p.name for p in every(db)))}")
+    return project
+
+
+def name_of(db: Database, project: int) -> str | None:
+    name: str | None = db.value("SELECT name FROM projects WHERE id = ?", (project,))
+    return name
+
+
+def create(db: Database, name: str, uid: str, now: int) -> int:
+    _check_name(name)
+    return db.execute("INSERT INTO projects (uid, name, named) VALUES (?, ?, ?)", (uid, name, now)).lastrowid or 0
+
+
+def rename(db: Database, project: int, name: str, now: int) -> None:
+    if find(db, name) not in (None, project):
+        raise Conflict(f"there is already a project {shown(name)}; merge the two instead")
+    db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (name, now, project))
+
+
+def by_name(db: Database, name: str, ids: Ids, clock: Clock) -> int:
+    return find(db, name) or (create(db, name, ids.new(), clock.now()) if db.writing else UNKNOWN)
+
+
+def by_checkout(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
+    """The checkout's project, by its URL and then by its path. A write records the locators that are new."""
+    wanted = (("url", checkout.origin), ("path", jsonio.encodable(checkout.main)))
+    known = {(kind, value): located(db, kind, value) for kind, value in wanted if value}
+    project = next(filter(None, known.values()), None)
+    if project is None:
+        name = default_name(checkout)
+        project = db.value(
+            "SELECT id FROM projects WHERE name = ? AND id NOT IN (SELECT project FROM locators WHERE type <> 'uid')",
+            (name,),
+        )
+        if project is None and db.writing:
+            project = create(db, free_name(db, name), ids.new(), clock.now())
+    if project is not None and db.writing:
+        for locator, owner in known.items():
+            if owner is None:
+                add_locator(db, project, *locator)
+    return project or UNKNOWN
+
+
+def default_name(checkout: Checkout) -> str:
+    return jsonio.encodable(os.path.basename(checkout.main)).strip()[:200] or "root"
+
+
+def free_name(db: Database, name: str) -> str:
+    """The name, with a suffix if a project has it."""
+    candidate, suffix = name, 1
+    while find(db, candidate):
+        suffix += 1
+        candidate = f"{name[: limits.NAME - 8]}-{suffix}"
+    return candidate
+
+
+def located(db: Database, locator_type: str, value: str) -> int | None:
+    project: int | None = db.value("SELECT project FROM locators WHERE type = ? AND value = ?", (locator_type, value))
+    return project
+
+
+def add_locator(db: Database, project: int, locator_type: str, value: str) -> None:
+    db.execute("INSERT OR IGNORE INTO locators VALUES (?, ?, ?)", (locator_type, value, project))
+
+
+def locators(db: Database, project: int, locator_type: str) -> list[str]:
+    return db.column(
+        "SELECT value FROM locators WHERE project = ? AND type = ? ORDER BY value", (project, locator_type)
+    )
+
+
+def thresholds(db: Database, project: int) -> trust.Thresholds:
+    rows = db.rows("SELECT high, low FROM projects WHERE id = ? AND tuned IS NOT NULL", (project,))
+    return trust.Thresholds(*rows[0]) if rows else trust.Thresholds()
+
+
+def set_thresholds(db: Database, project: int, chosen: trust.Thresholds, now: int) -> None:
+    if chosen.low >= chosen.high:
+        raise InvalidArgument(f"the low threshold ({chosen.low:g}) must be below the high one ({chosen.high:g})")
+    db.execute("UPDATE projects SET high = ?, low = ?, tuned = ? WHERE id = ?", (*chosen, now, project))
+
+
+def _check_name(name: str) -> None:
+    limits.check("the project's name", len(name), limits.NAME)
+    if not name.strip() or not jsonio.is_encodable(name):
+        raise InvalidArgument(f"{shown(name)} cannot be a project's name")

@@ -1,0 +1,112 @@
+"""Sessions, and which one is current."""
+
+from journal import jsonio, times
+from journal.records import lookup, named
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+
+OPEN = ("active", "paused")
+_RECENT = 20
+
+
+def save(
+    ws: Workspace,
+    name: str,
+    *,
+    goal: str | None = None,
+    title: str | None = None,
+    status: str | None = None,
+    any_project: bool = False,
+) -> Record:
+    """Creates a session, or changes the fields that are given."""
+    draft = Record("session", ws.project, ws.project, name=name, status="active")
+    return named.put(ws, draft, any_project=any_project, text=goal, title=title, status=status)
+
+
+def find(ws: Workspace, name: str) -> Record | None:
+    session = lookup.in_home(ws, "session", name, ws.project)
+    return session if session and not session.forgotten else None
+
+
+def current(ws: Workspace) -> Record | None:
+    """The open session that this process last named, else this worktree's latest, else the project's."""
+    last_named = ws.named_sessions.get(ws.project)
+    if last_named is not None and (session := find(ws, last_named)) and session.status in OPEN:
+        return session
+    _save_activity(ws)
+    paused = None
+    for name in ws.db.column(
+        f"SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT {_RECENT}",
+        (ws.project, _worktree(ws)),
+    ):
+        session = find(ws, name)
+        if session and session.status == "active":
+            return session
+        paused = paused or (session if session and session.status == "paused" else None)
+    return paused or _latest(ws, "active") or _latest(ws, "paused")
+
+
+def current_name(ws: Workspace) -> str | None:
+    session = current(ws)
+    return session.name if session else None
+
+
+def turn_to(ws: Workspace, name: str) -> None:
+    """Notes that this process named the session."""
+    ws.named_sessions[ws.project] = name
+
+
+def enter(ws: Workspace, name: str | None) -> str:
+    """The session to write in: the named one, created if new; else the current one; else a new one."""
+    project = ws.project
+    if name is not None:
+        ws.named_sessions[project] = name
+    # A bulk request asks the same for each of its events.
+    key = (project, name, ws.named_sessions.get(project))
+    session: Record | None = ws.db.memo.get("sessions", {}).get(key)
+    if session is None:
+        session = (current(ws) if name is None else find(ws, name)) or save(ws, name or _free_name(ws))
+        ws.db.memo.setdefault("sessions", {})[key] = session
+    touch(ws, session)
+    return str(session.name)
+
+
+def touch(ws: Workspace, session: Record) -> None:
+    """Marks activity in a session from this worktree. Written once per transaction, however many events it has."""
+    waiting = ws.db.memo.get("activity")
+    if waiting is None:
+        waiting = ws.db.memo["activity"] = {}
+        ws.db.before_commit(lambda: _save_activity(ws))
+    waiting.pop(session.id, None)
+    waiting[session.id] = (session.project, session.name, ws.clock.now())
+
+
+def _save_activity(ws: Workspace) -> None:
+    for session_id, (project, name, at) in ws.db.memo.pop("activity", {}).items():
+        ws.db.execute("UPDATE records SET at = ? WHERE id = ? AND at < ?", (at, session_id, at))
+        place = (project, _worktree(ws))
+        latest = "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT 1"
+        if ws.db.value(latest, place) != name:
+            ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, name, at))
+
+
+def _worktree(ws: Workspace) -> str:
+    return jsonio.encodable(ws.checkout.root)
+
+
+def _latest(ws: Workspace, status: str) -> Record | None:
+    return lookup.first(
+        ws,
+        f"INDEXED BY sessions_by_status WHERE kind = 'session' AND home = ? AND status = {lookup.sql_word(status)} "
+        "AND NOT forgotten ORDER BY at DESC, id DESC",
+        (ws.project,),
+    )
+
+
+def _free_name(ws: Workspace) -> str:
+    name = day = times.iso(ws.clock.now())[:10]
+    suffix = 1
+    while lookup.in_home(ws, "session", name, ws.project):
+        suffix += 1
+        name = f"{day}-{suffix}"
+    return name

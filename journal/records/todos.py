@@ -1,0 +1,141 @@
+"""Todos, their blockers and their claims."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from journal import times
+from journal.errors import Conflict
+from journal.records import listing, lookup, model, store
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+
+OPEN = ("pending", "in_progress")
+DEFAULT_PRIORITY = 50
+
+_BLOCKED = """EXISTS (
+    SELECT 1 FROM blockers CROSS JOIN records AS earlier ON earlier.ref = blocker
+    WHERE todo = records.id AND earlier.status <> 'completed' AND NOT earlier.forgotten)"""
+_HELD = """(status = 'in_progress' AND (updated > ? OR EXISTS (
+    SELECT 1 FROM records AS holder INDEXED BY by_name
+    WHERE holder.name = records.claimant AND holder.kind = 'session' AND holder.namespace = ''
+    AND holder.home = records.project AND holder.at > ?)))"""
+
+
+def add(
+    ws: Workspace,
+    title: str,
+    *,
+    details: str = "",
+    status: str = "pending",
+    priority: int = DEFAULT_PRIORITY,
+    after: Sequence[str] = (),
+    tags: Sequence[str] | None = None,
+    session: str | None = None,
+) -> Record:
+    blockers = _blocker_refs(ws, after)
+    draft = Record("todo", ws.project, ws.project, details, title, status=status, priority=priority, session=session)
+    return store.create(
+        ws, draft._replace(tags=store.clean_tags(tags), details={"after": blockers} if blockers else {})
+    )
+
+
+def change(
+    ws: Workspace,
+    todo: Record,
+    *,
+    title: str | None = None,
+    details: str | None = None,
+    status: str | None = None,
+    priority: int | None = None,
+    after: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
+    session: str | None = None,
+) -> Record:
+    """Changes the fields that are given. `after` and `tags` replace what was there."""
+    fields: dict[str, Any] = {
+        "title": title,
+        "text": details,
+        "status": status,
+        "priority": priority,
+        "session": session,
+    }
+    if tags is not None:
+        fields["tags"] = store.clean_tags(tags)
+    if after is not None:
+        blockers = _blocker_refs(ws, after)
+        if cycle := find_cycle(ws, todo.ref, blockers):
+            raise Conflict(f"these todos would wait for each other in a cycle: {' -> '.join(cycle)}")
+        fields["details"] = model.with_details(todo, after=blockers)
+    return store.revise(ws, todo, **{field: value for field, value in fields.items() if value is not None})
+
+
+def find_cycle(ws: Workspace, ref: str, blockers: Sequence[str]) -> list[str] | None:
+    """The refs along a way from a todo through these blockers back to itself, if there is one."""
+    waiter_of, frontier = dict.fromkeys(blockers, ref), list(blockers)
+    for waiter in frontier:
+        if waiter == ref:
+            way = [waiter_of[ref], ref]
+            while way[0] != ref:
+                way.insert(0, waiter_of[way[0]])
+            return way
+        for blocker in ws.db.column(
+            "SELECT blocker FROM blockers WHERE todo = (SELECT id FROM records WHERE ref = ?)", (waiter,)
+        ):
+            if blocker not in waiter_of:
+                waiter_of[blocker] = waiter
+                frontier.append(blocker)
+    return None
+
+
+def open_blockers(ws: Workspace, todo: Record) -> list[Record]:
+    if todo.status == "completed":
+        return []
+    blockers = (lookup.by_ref(ws, ref) for ref in todo.blockers)
+    return [blocker for blocker in blockers if blocker and blocker.status in OPEN and not blocker.forgotten]
+
+
+def ready(ws: Workspace, among: Filter) -> Filter:
+    """Narrows a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
+    ws.db.settle()
+    return among._replace(statuses=OPEN, condition=(f"NOT {_HELD} AND NOT {_BLOCKED}", [_lapse_time(ws)] * 2))
+
+
+def blocked(among: Filter) -> Filter:
+    return among._replace(statuses=OPEN, condition=(_BLOCKED, ()))
+
+
+def is_held(ws: Workspace, todo: Record) -> bool:
+    """Whether it is in progress under a claim that has not lapsed."""
+    if todo.status != "in_progress":
+        return False
+    ws.db.settle()
+    return bool(ws.db.value(f"SELECT {_HELD} FROM records WHERE id = ?", (*[_lapse_time(ws)] * 2, todo.id)))
+
+
+def next_ready(ws: Workspace, among: Filter) -> Record | None:
+    return next(iter(listing.page(ws, ready(ws, among), 1)), None)
+
+
+def claim(ws: Workspace, todo: Record, session: str) -> Record:
+    if todo.status == "completed":
+        raise Conflict(f"{todo.ref} is completed; set it to pending to reopen it")
+    if is_held(ws, todo):
+        holder = "this session, so carry on with it" if todo.claimant == session else f"session '{todo.claimant}'"
+        raise Conflict(f"{todo.ref} is already " + (f"claimed by {holder}" if todo.claimant else "in progress"))
+    if blockers := open_blockers(ws, todo):
+        raise Conflict(f"{todo.ref} is blocked by {', '.join(blocker.ref for blocker in blockers[:20])}")
+    return store.new_version(ws, todo, todo._replace(status="in_progress", claimant=session))
+
+
+def hold(ws: Workspace, todo: Record, session: str | None) -> Record:
+    """Notes which session works on a todo that was set in progress without a claim."""
+    return store.overwrite(ws, todo, todo._replace(claimant=session))
+
+
+def _lapse_time(ws: Workspace) -> int:
+    return ws.clock.now() - round(ws.settings.claim_hours * times.HOUR)
+
+
+def _blocker_refs(ws: Workspace, after: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(lookup.resolve(ws, ref, "todo").ref for ref in after))

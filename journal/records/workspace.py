@@ -1,0 +1,85 @@
+"""What every operation works with: the file, the time, and whose project it is."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from journal import checkout, refs, settings, times
+from journal.errors import InvalidArgument
+from journal.records import projects
+from journal.storage.counters import Counters
+from journal.storage.database import Database
+from journal.storage.index import Index
+
+
+class Workspace:
+    def __init__(
+        self,
+        path: "str | os.PathLike[str] | None" = None,
+        *,
+        project: str | None = None,
+        folder: "str | os.PathLike[str] | None" = None,
+        read_only: bool = False,
+        clock: str | None = None,
+        seed: int | None = None,
+        wait_seconds: float | None = None,
+    ) -> None:
+        self.settings = settings.from_environment()
+        self.db = Database(
+            settings.database_path(path),
+            synchronous=self.settings.synchronous,
+            wait_seconds=self.settings.wait_seconds if wait_seconds is None else wait_seconds,
+            read_only=read_only,
+        )
+        if (clock is not None or seed is not None) and self.db.path != settings.MEMORY:
+            raise InvalidArgument("'clock' and 'seed' are allowed only with the database ':memory:'")
+        self.clock = times.Clock(None if clock is None else times.parse(clock, "clock"))
+        self.ids = refs.Ids(seed)
+        self.counters = Counters(self.db)
+        self.index = Index(self.db, self.counters)
+        self.given_project = settings.project_name(project)
+        self._folder = folder
+        # The session that this process last named, by project.
+        self.named_sessions: dict[int, str] = {}
+        # Showings that could not be noted without waiting: (session, lesson's ref) by the project as it was given.
+        self.unsaved_showings: dict[str | None, set[tuple[str, str]]] = {}
+        # Set where a model chooses the paths: files are then read only inside the project folder.
+        self.confined = False
+
+    @cached_property
+    def checkout(self) -> checkout.Checkout:
+        found = checkout.locate(os.fspath(self._folder or settings.host_folder()))
+        # A repeatable run must not depend on the state of the repository that it happens to start in.
+        return checkout.Checkout(found.root, found.root) if self.clock.fixed else found
+
+    @property
+    def project(self) -> int:
+        """The current project's id. A write creates it; to a read, an unknown project is simply empty."""
+        key = ("project", self.given_project)
+        project: int | None = self.db.memo.get(key)
+        if project is None:
+            if self.given_project is not None:
+                project = projects.by_name(self.db, self.given_project, self.ids, self.clock)
+            else:
+                project = projects.by_checkout(self.db, self.checkout, self.ids, self.clock)
+            self.db.memo[key] = project
+        return project
+
+    @property
+    def project_name(self) -> str:
+        known = projects.name_of(self.db, self.project)
+        return known or self.given_project or projects.default_name(self.checkout)
+
+    @contextmanager
+    def in_project(self, name: str | None) -> Iterator[None]:
+        """Makes a named project current for a while. Only inside a transaction, which keeps other threads out."""
+        usual = self.given_project
+        self.given_project = name or usual
+        try:
+            yield
+        finally:
+            self.given_project = usual
+
+    def close(self) -> None:
+        self.db.close()
