@@ -1,0 +1,113 @@
+"""Chooses the way in. Requests and hooks start often, so they go without argparse."""
+
+import os
+import sys
+
+from journal.errors import BadRequest, Fault, JournalError
+
+# The names of people's commands; cli/ has what they do.
+COMMANDS = (
+    *("resume", "log", "search", "read", "list", "todo", "session", "remember", "learn", "outcome", "save"),
+    *("forget", "stats", "projects", "call", "report", "import", "export", "backup", "doctor", "setup"),
+    *("hook", "serve", "help"),
+)
+_VALUE_OPTIONS = ("--db", "--project")
+_FLAGS = ("--lines", "--read-only")
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    try:
+        return _dispatch(argv)
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Python would otherwise complain when it flushes stdout on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _dispatch(argv: list[str]) -> int:
+    options, rest = _split(argv)
+    if rest[:1] == ["hook"] and not {"-h", "--help"} & set(rest):
+        from journal.hosts.hook import main as hook
+
+        return hook(rest[1:], options.get("--db"), options.get("--project"))
+    if _is_request(options, rest):
+        return _answer(options, rest[0] if rest else "-")
+    from journal.cli import main as command
+
+    return command(argv)
+
+
+def _split(argv: list[str]) -> tuple[dict[str, str], list[str]]:
+    """The options that requests and hooks take, and everything else."""
+    options, rest = {}, []
+    waiting = argv[::-1]
+    while waiting:
+        word = waiting.pop()
+        name, equals, value = word.partition("=")
+        if name in _VALUE_OPTIONS and (equals or waiting):
+            options[name] = value if equals else waiting.pop()
+        elif word in _FLAGS:
+            options[word] = ""
+        else:
+            rest.append(word)
+    return options, rest
+
+
+def _is_request(options: dict[str, str], rest: list[str]) -> bool:
+    if not rest:
+        return "--lines" in options or (sys.stdin is not None and not sys.stdin.isatty())
+    source = rest[0]
+    if len(rest) > 1 or source in COMMANDS or (source.startswith("-") and source != "-"):
+        return False
+    # A bare word that is no file is more likely a mistyped command.
+    return not source.isalpha() or os.path.exists(source)
+
+
+def _answer(options: dict[str, str], source: str) -> int:
+    from contextlib import closing
+
+    from journal import jsonio, request
+    from journal.startup import open_workspace
+
+    database, project, read_only = options.get("--db"), options.get("--project"), "--read-only" in options
+    try:
+        try:
+            file = open(0 if source == "-" else source, "rb", closefd=source != "-")  # noqa: SIM115
+        except OSError as error:
+            raise BadRequest(f"cannot read the request {source}: {error.strerror}") from None
+        with file:
+            if "--lines" in options:
+                with closing(open_workspace(database, project=project, read_only=read_only)) as ws:
+                    request.stream(ws, file, _print)
+                return 0
+            asked = request.from_values(jsonio.parse_all(jsonio.read_text(file, "the request")))
+        _print(request.run(asked, database=database, project=project, read_only=read_only), indent=True)
+    except JournalError as error:
+        _print({"error": error.as_json()}, to_stderr=True)
+        return error.exit_status
+    return 0
+
+
+def _print(reply: object, *, indent: bool = False, to_stderr: bool = False) -> None:
+    """One JSON value in UTF-8, whatever the locale."""
+    from journal import jsonio
+
+    stream = sys.stderr if to_stderr else sys.stdout
+    if stream is None:
+        return
+    try:
+        stream.buffer.write(jsonio.printed(reply, indent=indent).encode() + b"\n")
+        stream.buffer.flush()
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        if not to_stderr:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            raise Fault(f"the work is done, but its result could not be printed: {error.strerror}") from None
+
+
+if __name__ == "__main__":
+    sys.exit(main())

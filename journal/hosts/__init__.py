@@ -1,0 +1,1 @@
+"""Hooks and setup for coding agents."""

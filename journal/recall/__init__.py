@@ -1,0 +1,1 @@
+"""Getting things back: search, reading, and the resume digest."""

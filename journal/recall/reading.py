@@ -1,0 +1,112 @@
+"""One record in full: a page of its text, its fields, its history and its neighbours."""
+
+from journal import jsonio, limits, times
+from journal.jsonio import Json
+from journal.recall import views
+from journal.records import bodies, events, evidence, projects, store, succession
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+from journal.text.words import shorten
+
+_VERSIONS = 5
+_NEIGHBOURS = 2
+_LINE = 300
+_ROOM_FOR_FIELDS = 9000
+_ROOM_FOR_PAGING = 200
+# Details that are the journal's own bookkeeping.
+_PRIVATE = frozenset(["body", "size", "bytes", "uncompressed", "fingerprints", "set_score"])
+
+
+def read(ws: Workspace, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
+    """`version` counts from 1, and chooses an earlier version to read in the record's place."""
+    history = store.count_earlier_versions(ws, record)
+    shown = record
+    if version is not None and version <= history:
+        shown = store.earlier_versions(ws, record, history - version + 1)[-1]
+    fields = {**views.card(ws, shown), **_fields(ws, shown), "version": min(version or history + 1, history + 1)}
+    if history:
+        fields["versions"] = [
+            _version(earlier, history - back)
+            for back, earlier in enumerate(store.earlier_versions(ws, record, _VERSIONS))
+        ]
+    reply = _within_room(fields)
+    room = limits.REPLY - len(jsonio.compact(reply)) - _ROOM_FOR_PAGING
+    if not shown.size and shown.kind == "todo":
+        shown = shown._replace(text=shown.title)
+    offset = min(offset, shown.size)
+    return reply | (_lines(ws, shown, find, offset, room) if find else _page(ws, shown, offset, length, room))
+
+
+def _page(ws: Workspace, record: Record, offset: int, length: int, room: int) -> Json:
+    text = bodies.read(ws.db, record, offset, offset + min(length, room))
+    while (needed := len(jsonio.compact(text))) > room:
+        text = text[: len(text) * room // needed - 1]
+    end = offset + len(text)
+    return {"text": text, "offset": offset, "total": record.size, "next": end if end < record.size else None}
+
+
+def _lines(ws: Workspace, record: Record, find: str, offset: int, room: int) -> Json:
+    matches: list[Json] = []
+    reply = {"text": "", "matches": matches, "total": record.size, "next": None}
+    for start, line in bodies.find_lines(ws.db, record, find, offset, _LINE):
+        match = {"offset": start, "text": line}
+        room -= len(jsonio.compact(match)) + 1
+        if room < 0:
+            return reply | {"next": start}
+        matches.append(match)
+    return reply
+
+
+def _fields(ws: Workspace, record: Record) -> Json:
+    fields: Json = {
+        "project": projects.name_of(ws.db, record.project),
+        "scope": record.scope,
+        "created": times.iso(record.created),
+        "updated": times.iso(record.updated),
+        "tags": list(record.tags),
+    }
+    if record.title:
+        fields["when" if record.kind == "lesson" else "title"] = record.title
+    fields.update({name: value for name in ("status", "session", "author") if (value := getattr(record, name))})
+    fields.update({key: value for key, value in record.details.items() if key not in _PRIVATE})
+    if record.kind == "todo":
+        fields.update(views.todo_state(ws, record), after=record.blockers)
+    if record.kind == "lesson":
+        found = evidence.of(ws.db, record)
+        fields.update(score=found.score, interval=list(found.interval), set_directly=found.set_directly)
+        fields.update(successes=found.successes, failures=found.failures, neutrals=found.neutrals)
+    if record.kind in ("event", "lesson") and (replaced := succession.predecessors(ws, record)):
+        fields["replaces"] = [earlier.ref for earlier in replaced]
+    if record.kind == "event":
+        before, after = events.neighbours(ws, record, _NEIGHBOURS)
+        fields["neighbours"] = {"before": list(map(_neighbour, before)), "after": list(map(_neighbour, after))}
+    return fields
+
+
+def _neighbour(event: Record) -> Json:
+    shown = {"ref": event.ref, "type": event.type, "excerpt": views.opening(event, 160)}
+    return {**shown, "status": event.status} if event.status != "active" else shown
+
+
+def _version(earlier: Record, number: int) -> Json:
+    shown: Json = {"version": number, "at": times.iso(earlier.updated), "text": shorten(earlier.text, views.EXCERPT)}
+    optional = {
+        "title": shorten(earlier.title, views.EXCERPT),
+        "status": earlier.status,
+        "size": earlier.size if earlier.size > views.EXCERPT else None,
+        "forgotten": bool(earlier.forgotten),
+    }
+    return shown | {key: value for key, value in optional.items() if value}
+
+
+def _within_room(fields: Json) -> Json:
+    """Halves the largest field until there is room for a page of text, and says which were cut."""
+    cut = []
+    while len(jsonio.compact(fields)) > _ROOM_FOR_FIELDS:
+        name = max(fields, key=lambda key: len(jsonio.compact(fields[key])))
+        value = fields[name]
+        fields[name] = value[: len(value) // 2] if isinstance(value, str | list) else None
+        cut.append(name)
+    if cut:
+        fields["cut"] = f"too long to show whole: {', '.join(dict.fromkeys(cut))}; `journal export` has everything"
+    return fields

@@ -1,0 +1,151 @@
+"""Requests, which are many calls in one transaction, and streams, which commit each line."""
+
+import io
+import os
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, closing, nullcontext
+from typing import Any
+
+from journal import jsonio, tools
+from journal.errors import BadRequest, JournalError, shown, suggestion
+from journal.jsonio import Json
+from journal.records.workspace import Workspace
+from journal.startup import open_workspace
+from journal.tools.declaration import Tool
+
+_SETTINGS = {"database": str, "project": str, "clock": str, "seed": int}
+_CALL_KEYS = frozenset(["tool", "args", "as"])
+
+
+def run(
+    request: Mapping[str, Any],
+    *,
+    database: str | os.PathLike[str] | None = None,
+    project: str | None = None,
+    read_only: bool = False,
+) -> dict[str, Any]:
+    """Runs a request and returns what the command would print. `database` and `project` override its own."""
+    if not isinstance(request, Mapping):
+        raise BadRequest(f"a request is an object with 'calls', or with 'tool' and 'args', not {shown(request)}")
+    calls, given = _calls_of(request), _settings_of(request)
+    plan = []
+    for index, call in enumerate(calls):
+        try:
+            plan.append(_tool_of(call))
+        except JournalError as error:
+            error.call = index
+            raise
+    ws = open_workspace(
+        given["database"] if database is None else database,
+        project=project or given["project"],
+        read_only=read_only,
+        clock=given["clock"],
+        seed=given["seed"],
+    )
+    with closing(ws), _transaction(ws, plan):
+        return {"database": ws.db.path, "results": _run_calls(ws, plan, calls)}
+
+
+def from_values(values: list[Any]) -> Any:
+    """The request in a file: its one object, or its calls as a list or as JSON Lines."""
+    if not values:
+        raise BadRequest("the request is empty; see `journal --help`")
+    if len(values) == 1:
+        return {"calls": values[0]} if isinstance(values[0], list) else values[0]
+    head = values[0]
+    if isinstance(head, dict) and head.keys() <= _SETTINGS.keys():
+        return {**head, "calls": values[1:]}
+    return {"calls": values}
+
+
+def stream(ws: Workspace, source: io.BufferedReader, answer: Callable[[Json], None]) -> None:
+    for number, line in jsonio.read_lines(source):
+        try:
+            if isinstance(line, JournalError):
+                raise line
+            call = jsonio.parse(line.rstrip("\r\n"), number)
+            reply = {"result": _tool_of(call).call(ws, call.get("args") or {})}
+        except JournalError as error:
+            reply = {"error": error.as_json()}
+        answer(reply)
+
+
+def _transaction(ws: Workspace, plan: list[Tool]) -> AbstractContextManager[None]:
+    if len(plan) == 1:  # the tool has its own, and does its slow work outside it
+        return nullcontext()
+    return ws.db.write() if not ws.db.read_only and any(tool.effect != "read" for tool in plan) else ws.db.read()
+
+
+def _calls_of(request: Mapping[str, Any]) -> list[Any]:
+    lone = "tool" in request and "calls" not in request
+    _refuse_unknown(request, [*_SETTINGS, *(_CALL_KEYS if lone else ["calls"])], "a request")
+    calls = [{key: request[key] for key in _CALL_KEYS if key in request}] if lone else request.get("calls")
+    if not isinstance(calls, list):
+        raise BadRequest('a request needs \'calls\', a list such as [{"tool": "journal_resume"}]')
+    return calls
+
+
+def _settings_of(request: Mapping[str, Any]) -> Json:
+    for key, expected in _SETTINGS.items():
+        if request.get(key) is not None and type(request[key]) is not expected:
+            raise BadRequest(
+                f"'{key}' must be {'a string' if expected is str else 'an integer'}, not {shown(request[key])}"
+            )
+    return {key: request.get(key) for key in _SETTINGS}
+
+
+def _refuse_unknown(given: Mapping[str, Any], known: list[str], what: str) -> None:
+    for key in given:
+        if key not in known:
+            raise BadRequest(
+                f"{what} has no key {shown(key)}.{suggestion(str(key), known)} It takes: {', '.join(sorted(known))}"
+            )
+
+
+def _tool_of(call: Any) -> Tool:
+    if not isinstance(call, dict):
+        raise BadRequest(f"a call is an object with 'tool' and 'args', not {shown(call)}")
+    if not call.keys() <= _CALL_KEYS:
+        _refuse_unknown(call, list(_CALL_KEYS), "a call")
+    if not isinstance(call.get("tool"), str):
+        raise BadRequest("a call needs 'tool', the name of a tool")
+    if not isinstance(call.get("args"), dict | None):
+        raise BadRequest(f"'args' must be an object, not {shown(call['args'])}")
+    if "as" in call and not (isinstance(call["as"], str) and call["as"] and "." not in call["as"]):
+        raise BadRequest(f"'as' must be a name without a dot, not {shown(call['as'])}")
+    return tools.find(call["tool"])
+
+
+def _run_calls(ws: Workspace, plan: list[Tool], calls: list[Json]) -> list[Any]:
+    results: list[Any] = []
+    named: Json = {}
+    try:
+        for tool, call in zip(plan, calls, strict=True):
+            arguments = call.get("args") or {}
+            if any(type(value) in (dict, list) for value in arguments.values()):
+                arguments = {name: _substituted(value, named) for name, value in arguments.items()}
+            results.append(tool.call(ws, arguments))
+            if "as" in call:
+                named[call["as"]] = results[-1]
+    except JournalError as error:
+        if error.exit_status == BadRequest.exit_status or error.code == "missing_extra":
+            error.call = len(results)
+        raise
+    return results
+
+
+def _substituted(value: Any, named: Json, *, in_list: bool = False) -> Any:
+    """An argument, or each item of one, with {"$from": "name.key"} replaced by that part of an earlier result."""
+    if isinstance(value, list) and not in_list:
+        return [_substituted(item, named, in_list=True) for item in value]
+    if not (isinstance(value, dict) and value.keys() == {"$from"}):
+        return value
+    found: Any = named
+    for step in str(value["$from"]).split("."):
+        try:
+            found = found[int(step) if isinstance(found, list) else step]
+        except (LookupError, TypeError, ValueError):
+            raise BadRequest(
+                f"'$from' {shown(value['$from'])} finds no {shown(step)}; it starts with an earlier call's 'as' name"
+            ) from None
+    return found

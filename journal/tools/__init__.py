@@ -1,0 +1,32 @@
+"""The toolsets. Each is loaded only when one of its tools is wanted."""
+
+from functools import cache
+from importlib import import_module
+
+from journal.errors import InvalidArgument, UnknownTool, shown, suggestion
+from journal.tools.declaration import Tool
+
+TOOLSETS = ("agent", "db", "memory", "notes")
+
+
+def toolset(name: str) -> dict[str, Tool]:
+    tools: dict[str, Tool] = import_module(f"journal.tools.{name}").toolset.tools
+    return tools
+
+
+def toolset_names(choice: str) -> list[str]:
+    """The toolsets in a comma list, which may say "all"."""
+    names = [name.strip().lower() for name in choice.split(",") if name.strip()]
+    if not names or not set(names) <= {*TOOLSETS, "all"}:
+        raise InvalidArgument(f"the toolsets are {', '.join(TOOLSETS)} or all, not {shown(choice)}")
+    return list(TOOLSETS) if "all" in names else list(dict.fromkeys(names))
+
+
+@cache
+def find(name: str) -> Tool:
+    family = {"journal": "agent", "db": "db", "memory": "memory"}.get(name.partition("_")[0], "notes")
+    tool = toolset(family).get(name)
+    if tool is None:
+        known = [known for each in TOOLSETS for known in toolset(each)]
+        raise UnknownTool(f"there is no tool {shown(name)}.{suggestion(name, known)}")
+    return tool

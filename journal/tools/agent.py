@@ -1,0 +1,317 @@
+"""The agent toolset. Its listing is sent to every model, so each word of a description counts."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from journal import limits, times
+from journal.errors import InvalidArgument, shown
+from journal.jsonio import Json
+from journal.records import events, filters, lookup, model, sessions, store
+from journal.records.model import Kind, Scope, SessionStatus, TodoStatus
+from journal.records.workspace import Workspace
+from journal.tools.arguments import Arg, choose
+from journal.tools.declaration import Toolset
+
+# A request starts a process, so each tool imports what only it needs.
+toolset = Toolset()
+
+Tags = Annotated[list[str] | None, Arg(most=limits.TAGS)]
+Files = Annotated[list[str] | None, Arg("Paths it concerns", longest=limits.PATH)]
+Replaces = Annotated[str | None, Arg("Ref of the one it supersedes")]
+Text = Annotated[str, Arg(longest=limits.TEXT)]
+
+
+@toolset.tool("read")
+def journal_resume(
+    ws: Workspace,
+    *,
+    session: str | None = None,
+    focus: Annotated[str | None, Arg("Topic to favour", longest=limits.QUERY)] = None,
+    budget: Annotated[int, Arg("Characters (6000)", least=200)] = 6000,
+) -> Json:
+    """Call first, and after any context reset: the goal, last checkpoint, todos, standing decisions, failed
+    approaches and lessons."""
+    from journal.recall.digest import resume
+
+    return {"text": resume(ws, session, focus, budget)}
+
+
+@toolset.tool("write", idempotent=True)
+def journal_session(
+    ws: Workspace,
+    name: str,
+    *,
+    goal: Annotated[str | None, Arg(longest=limits.TEXT, blank=True)] = None,
+    status: SessionStatus | None = None,
+) -> Json:
+    """Call to start a long task with its goal, switch to one, or close it."""
+    session = sessions.save(ws, name, goal=goal, status=status)
+    if session.status in sessions.OPEN:
+        sessions.enter(ws, name)
+    return {"ref": session.ref, "name": name, "status": session.status}
+
+
+@toolset.tool("write")
+def journal_log(
+    ws: Workspace,
+    text: Text,
+    *,
+    type: Annotated[str, Arg("decision, failure, checkpoint, milestone, error or note")] = "note",
+    session: str | None = None,
+    tags: Tags = None,
+    files: Files = None,
+    replaces: Replaces = None,
+    author: Annotated[str | None, Arg("Who said or did it", listed=False)] = None,
+    at: Annotated[str | None, Arg("When it happened: ISO 8601, UTC if no zone", listed=False)] = None,
+) -> Json:
+    """Call when you decide something (say why), an approach fails (say why), or a step ends (checkpoint: what
+    is done, what is next)."""
+    event = events.log(
+        ws,
+        text,
+        event_type=events.known_type(type),
+        session=sessions.enter(ws, session),
+        tags=tags,
+        files=files,
+        replaces=replaces,
+        author=author,
+        at=times.parse(at, "at") if at else None,
+    )
+    return {"ref": event.ref, "session": event.session}
+
+
+@toolset.tool("write")
+def journal_todo(
+    ws: Workspace,
+    title: Annotated[str | None, Arg(longest=limits.TEXT)] = None,
+    *,
+    ref: str | None = None,
+    details: Annotated[str | None, Arg(longest=limits.TEXT, blank=True)] = None,
+    status: TodoStatus | None = None,
+    priority: Annotated[int | None, Arg("Higher first (50)", least=0, most=100)] = None,
+    after: Annotated[list[str] | None, Arg("Refs of its blockers")] = None,
+    tags: Tags = None,
+    session: str | None = None,
+    claim: bool = False,
+) -> Json:
+    """Call to add a todo (title) or change one (ref). claim alone takes the next ready todo.
+
+    `after` and `tags` replace the earlier lists. With `claim`, `session` names the session that claims.
+    """
+    from journal.records import todos
+
+    given = {"details": details, "status": status, "priority": priority, "after": after}
+    fields: Json = {name: value for name, value in given.items() if value is not None}
+    if claim and fields.pop("status", "in_progress") != "in_progress":
+        raise InvalidArgument(f"'claim' sets a todo in_progress, so 'status' cannot be {status}")
+    todo: model.Record | None
+    if ref:
+        existing = lookup.resolve(ws, ref, "todo")
+        todo = todos.change(ws, existing, title=title, tags=tags, session=None if claim else session, **fields)
+    elif title:
+        todo = todos.add(ws, title, tags=tags, session=session or sessions.current_name(ws), **fields)
+    elif claim and not fields:
+        todo = todos.next_ready(ws, filters.Filter(filters.homes(ws), ("todo",), tags=store.clean_tags(tags)))
+    else:
+        raise InvalidArgument("journal_todo needs 'title' to add a todo, 'ref' to change one, or 'claim' alone")
+    if todo is None:
+        return {"ref": None, "status": None}
+    if claim:
+        todo = todos.claim(ws, todo, sessions.enter(ws, session))
+    elif status == "in_progress" and todo.claimant is None:
+        todo = todos.hold(ws, todo, sessions.current_name(ws))
+    result = {"ref": todo.ref, "status": todo.status}
+    if not ref and not title:
+        from journal.text.words import shorten
+
+        result.update(title=shorten(todo.title, 500), details=shorten(todo.text, 2000))
+    return result
+
+
+@toolset.tool("write", idempotent=True)
+def journal_remember(ws: Workspace, key: str, text: Text, *, scope: Scope = "project") -> Json:
+    """Call to keep a small fact under a key, such as the test command. The same key overwrites."""
+    from journal.records import facts
+
+    return {"ref": facts.remember(ws, key, text, scope=scope).ref}
+
+
+@toolset.tool("write", idempotent=True)
+def journal_learn(
+    ws: Workspace,
+    text: Annotated[str, Arg("The advice", longest=limits.TEXT)],
+    when: Annotated[str, Arg("When it applies", longest=limits.TEXT)],
+    *,
+    scope: Scope | None = None,
+    tags: Tags = None,
+    files: Files = None,
+    replaces: Replaces = None,
+) -> Json:
+    """Call when you learn advice worth reusing. Replace any returned under similar that it outdates.
+
+    The same lesson again returns the existing one, with `existing`.
+    """
+    from journal.recall import twins, views
+    from journal.records import lessons, succession
+
+    replaced = lookup.resolve(ws, replaces, "lesson") if replaces else None
+    existing = twins.same(ws, text, when)
+    if existing:
+        lesson = lessons.reaffirm(ws, existing, scope=scope, tags=tags, files=files)
+    else:
+        lesson = lessons.add(ws, text, when, scope=scope, tags=tags, files=files, session=sessions.current_name(ws))
+    if replaced and replaced.successor != lesson.ref:
+        succession.refuse_if_replaced(ws, replaced)
+        succession.supersede(ws, replaced, lesson)
+    similar = [
+        {**views.card(ws, other), "excerpt": views.opening(other), "relation": relation}
+        for other, relation in twins.similar(ws, lesson)
+    ]
+    result = {"ref": lesson.ref, "scope": lesson.scope, "similar": views.fitting(similar)}
+    return {**result, "existing": True} if existing else result
+
+
+@toolset.tool("write")
+def journal_outcome(
+    ws: Workspace,
+    result: Literal["success", "failure", "neutral"],
+    *,
+    refs: Annotated[list[str] | None, Arg("Lessons used (default: those shown since the last outcome)")] = None,
+) -> Json:
+    """Call when a task succeeds or fails, so that lessons earn or lose trust."""
+    from journal.recall import views
+    from journal.records import evidence, outcomes
+
+    judged = outcomes.take_shown(ws)
+    if refs:
+        judged = list({lesson.id: lesson for lesson in (lookup.resolve(ws, ref, "lesson") for ref in refs)}.values())
+    outcomes.record(ws, result, judged)
+    listed = views.fitting(
+        {"ref": lesson.ref, "score": evidence.of(ws.db, lesson).score, "label": evidence.label(ws.db, lesson)}
+        for lesson in judged
+    )
+    if len(listed) < len(judged):
+        return {"lessons": listed, "cut": f"all {len(judged)} were credited; journal_list shows every lesson"}
+    return {"lessons": listed}
+
+
+@toolset.tool("write", idempotent=True, own_transaction=True)
+def journal_save(
+    ws: Workspace,
+    name: str,
+    text: Annotated[str | None, Arg(longest=limits.DOCUMENT)] = None,
+    *,
+    path: Annotated[str | None, Arg("File to save in place of text", longest=limits.PATH)] = None,
+    title: Annotated[str | None, Arg(longest=limits.TEXT)] = None,
+    tags: Tags = None,
+) -> Json:
+    """Call to keep a long text (log, spec, output) out of your context, searchable and read in pages."""
+    from journal.records import documents
+    from journal.redact import redact
+
+    if (text is None) == (path is None):
+        raise InvalidArgument("journal_save needs either 'text' or 'path'" + (", not both" if text else ""))
+    redacted = 0
+    if text is None:
+        text = documents.read_file(ws, str(path))
+        limits.check("the document", len(text), limits.DOCUMENT)
+        text, redacted = redact(text) if ws.settings.redact else (text, 0)
+    body = documents.prepare(text)
+    with ws.db.write():
+        document = documents.save(ws, name, body, title=title, tags=tags)
+    result = {"ref": document.ref, "size": document.size}
+    return {**result, "redacted": redacted} if redacted else result
+
+
+@toolset.tool("read")
+def journal_search(
+    ws: Workspace,
+    query: Annotated[str, Arg(longest=limits.QUERY)],
+    *,
+    kinds: list[Kind] | None = None,
+    session: str | None = None,
+    tags: Tags = None,
+    since: Annotated[str | None, Arg("ISO date or an age like 3d")] = None,
+    until: str | None = None,
+    scope: Literal["auto", "project", "global", "all"] = "auto",
+    history: Annotated[bool, Arg("Include superseded")] = False,
+    limit: Annotated[int, Arg(least=1, most=50)] = 10,
+) -> Json:
+    """Call before retrying or deciding again. Takes a plain question, identifier, path, "exact phrase" or
+    pasted error."""
+    from journal.recall.search_reply import search_reply
+
+    now = ws.clock.now()
+    among = filters.Filter(
+        filters.homes(ws, scope),
+        kinds or (),
+        session=session,
+        tags=store.clean_tags(tags),
+        since=times.parse_bound(since, "since", now) if since else None,
+        until=times.parse_bound(until, "until", now, end=True) if until else None,
+    )
+    return search_reply(ws, query, among, limit, history)
+
+
+@toolset.tool("read")
+def journal_read(
+    ws: Workspace,
+    ref: Annotated[str, Arg("Ref, key or name")],
+    *,
+    offset: Annotated[int, Arg(least=0)] = 0,
+    length: Annotated[int, Arg(least=1)] = 8000,
+    find: Annotated[str | None, Arg("Give only lines holding this", longest=1000)] = None,
+    version: Annotated[int | None, Arg("An earlier version's number", least=1, listed=False)] = None,
+) -> Json:
+    """Call for one record in full, with its history. For more text, pass next as offset."""
+    from journal.recall import reading
+    from journal.records import outcomes
+
+    record = lookup.resolve(ws, ref)
+    outcomes.note_shown(ws, [record])
+    return reading.read(ws, record, offset, length, find, version)
+
+
+@toolset.tool("read")
+def journal_list(
+    ws: Workspace,
+    kind: Kind,
+    *,
+    status: Annotated[str | None, Arg("For todos also ready, blocked, open")] = None,
+    type: Annotated[str | None, Arg("Of events")] = None,
+    session: str | None = None,
+    tags: Tags = None,
+    limit: Annotated[int, Arg(least=1, most=1000)] = 20,
+    cursor: str | None = None,
+) -> Json:
+    """Call to browse one kind: todos by priority, others newest first.
+
+    The status `forgotten` lists what was forgotten. Lessons are the active ones unless `status` says otherwise.
+    """
+    from journal.recall.list_reply import list_reply, statuses_of
+
+    if type and kind != "event":
+        raise InvalidArgument(f"'type' is for events, and 'kind' is {shown(kind)}")
+    types = (events.known_type(type),) if type else ()
+    among = filters.Filter(filters.homes(ws), (kind,), types=types, session=session, tags=store.clean_tags(tags))
+    status = choose("status", status, statuses_of(kind)) if status else None
+    return list_reply(ws, among, status, limit, cursor)
+
+
+@toolset.tool("erase")
+def journal_forget(ws: Workspace, ref: str, *, restore: bool = False, purge: bool = False) -> Json:
+    """Call to hide a wrong record. restore undoes that; purge erases it for good."""
+    if restore and purge:
+        raise InvalidArgument("give 'restore' or 'purge', not both")
+    record = lookup.resolve(ws, ref, whole=purge, forgotten=True)
+    result: Json = {"ref": record.ref}
+    if purge:
+        from journal.storage.scrub import scrub
+
+        store.purge(ws, record)
+        result["erased"] = False
+        ws.db.afterwards(lambda: result.update(erased=scrub(ws.db)))
+    else:
+        store.revise(ws, record, forgotten=int(not restore))
+    return result

@@ -1,0 +1,160 @@
+"""A tool's parameters: their JSON Schema, and taking arguments as models really send them."""
+
+import json
+from collections.abc import Callable, Sequence
+from types import NoneType
+from typing import Any, Literal, NamedTuple, NoReturn, get_args, get_origin
+
+from journal import jsonio, limits
+from journal.errors import InvalidArgument, shown
+from journal.jsonio import Json
+
+_LARGEST_INTEGER = 2**63 - 1
+_JSON_TYPES: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
+
+
+class Arg(NamedTuple):
+    """What an annotation says beyond the type, as in `Annotated[int, Arg("How many", least=1, most=50)]`."""
+
+    help: str = ""
+    least: float | None = None  # of a number, or of a list's length
+    most: float | None = None
+    longest: int = limits.NAME  # of a string, or of a list's items
+    blank: bool = False  # an empty string is a value; otherwise it means that the argument is absent
+    listed: bool = True  # False: accepted, but left out of the schema
+    aliases: tuple[str, ...] = ()
+    choices: tuple[str, ...] = ()  # taken from a Literal
+
+
+class Parameter:
+    """One of: a string, a Literal of strings, an int, a float, a bool, or a list of strings or of a Literal."""
+
+    def __init__(self, name: str, annotation: Any, required: bool, default: object, *, lenient: bool) -> None:
+        self.name, self.required, self.default = name, required, default
+        self._lenient = lenient
+        annotation = _without_none(annotation)
+        self.arg: Arg = annotation.__metadata__[-1] if hasattr(annotation, "__metadata__") else Arg()
+        annotation = _without_none(annotation.__origin__ if hasattr(annotation, "__metadata__") else annotation)
+        self.type = list if get_origin(annotation) is list else str if get_origin(annotation) is Literal else annotation
+        item = get_args(annotation)[0] if self.type is list else annotation
+        if get_origin(item) is Literal:
+            self.arg = self.arg._replace(choices=get_args(item))
+        converters: dict[object, Callable[[Any], Any]] = {
+            str: self._string,
+            int: self._number,
+            float: self._number,
+            bool: self._boolean,
+            list: self._list,
+        }
+        # Gives the value in its declared type, or None for one that counts as absent.
+        self.convert = converters[self.type]
+
+    def schema(self) -> Json:
+        arg = self.arg
+        described: Json = {"type": _JSON_TYPES[self.type]}
+        strings = {"type": "string", "enum": list(arg.choices)} if arg.choices else {"type": "string"}
+        described.update({"items": strings} if self.type is list else strings if self.type is str else {})
+        if self.type in (int, float):
+            described.update({key: n for key, n in (("minimum", arg.least), ("maximum", arg.most)) if n is not None})
+        return {**described, "description": arg.help} if arg.help else described
+
+    def _refuse(self, expected: str, value: object) -> NoReturn:
+        raise InvalidArgument(f"'{self.name}' must be {expected}, not {shown(value)}")
+
+    def _string(self, value: Any) -> str | None:
+        if type(value) is not str:
+            value = self._as_text(value)
+        arg = self.arg
+        if len(value) > arg.longest:
+            limits.check(f"'{self.name}'", len(value), arg.longest)
+        if not value.isascii() and not jsonio.is_encodable(value):
+            raise InvalidArgument(f"'{self.name}' has a lone surrogate (half of a character), which cannot be stored")
+        if not value or (value.isspace() and not self._lenient):
+            if self.required and not arg.blank:
+                self._refuse("text that isn't empty", value)
+            return value if arg.blank else None
+        if arg.choices and value not in arg.choices:
+            return choose(self.name, value, arg.choices)
+        return str(value)
+
+    def _as_text(self, value: Any) -> str:
+        if isinstance(value, str):
+            return str(value)
+        is_number = type(value) is float or (type(value) is int and abs(value) <= _LARGEST_INTEGER)
+        if is_number or (self._lenient and isinstance(value, bool | dict | list)):
+            try:
+                return json.dumps(value, ensure_ascii=False, allow_nan=False)
+            except (TypeError, ValueError, RecursionError):
+                pass
+        self._refuse("a string", value)
+
+    def _number(self, value: Any) -> float | None:
+        least, most = self.arg.least, self.arg.most
+        number = value
+        if isinstance(value, str):
+            if not value.strip():
+                return None
+            try:
+                number = int(value) if value.strip().isdigit() else float(value)
+            except ValueError:
+                number = None
+        if (
+            type(number) in (int, float)
+            and (-_LARGEST_INTEGER if least is None else least)
+            <= number
+            <= (_LARGEST_INTEGER if most is None else most)
+            and (self.type is float or number == int(number))
+        ):
+            return float(number) if self.type is float else int(number)
+        bounds = "" if least is None else f" of at least {least}" if most is None else f" from {least} to {most}"
+        self._refuse(("a number" if self.type is float else "an integer") + bounds, value)
+
+    def _boolean(self, value: Any) -> bool | None:
+        if isinstance(value, bool):
+            return value
+        spelled = value.strip().lower() if isinstance(value, str) else None
+        if spelled not in ("true", "false", ""):
+            self._refuse("true or false", value)
+        return spelled == "true" if spelled else None
+
+    def _list(self, value: Any) -> list[str] | None:
+        items = value
+        if isinstance(value, str):
+            if not value.strip():
+                return None
+            if value.lstrip().startswith("["):
+                try:
+                    items = json.loads(value)
+                except (ValueError, RecursionError):
+                    self._refuse('a list of strings such as ["a", "b"]', value)
+            else:
+                items = [item.strip() for item in value.split(",") if item.strip()]
+        if not isinstance(items, list | tuple):
+            self._refuse("a list of strings", value)
+        limits.check(f"'{self.name}'", len(items), int(self.arg.most or limits.LIST_ITEMS), "items")
+        if len(items) < (self.arg.least or 0):
+            raise InvalidArgument(f"'{self.name}' must have at least {self.arg.least} items, not {len(items)}")
+        converted = []
+        for item in items:
+            text = self._string(item) if type(item) in (str, int, float) else None
+            if not text:
+                self._refuse("a list of strings that aren't empty, so an item must be one", item)
+            converted.append(text)
+        return converted
+
+
+def choose(name: str, value: str, choices: Sequence[str]) -> str:
+    """The choice that a value spells, as "In Progress" spells in_progress and "todos" spells todo."""
+    spelled = "_".join(value.lower().replace("-", " ").split())
+    for candidate in (spelled, spelled.removesuffix("s")):
+        if candidate in choices:
+            return candidate
+    raise InvalidArgument(f"'{name}' must be one of {', '.join(choices)}, not {shown(value)}")
+
+
+def _without_none(annotation: Any) -> Any:
+    options = get_args(annotation)
+    if hasattr(annotation, "__metadata__") or NoneType not in options:
+        return annotation
+    (only,) = (option for option in options if option is not NoneType)
+    return only

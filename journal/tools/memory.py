@@ -1,0 +1,5 @@
+"""The memory toolset."""
+
+from journal.tools.declaration import Toolset
+
+toolset = Toolset(lenient=True)

@@ -1,0 +1,1 @@
+"""Data in and out: export, and one importer per format."""

@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from journal import Journal
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+_STEERING = (
+    "JOURNAL_",
+    "WHIMSICALITY_",
+    "MEMORY_WORTH_",
+    "NOTES_",
+    "CLAUDE_",
+    "GEMINI_",
+    "CURSOR_",
+    "CODEX_",
+    "XDG_",
+    "GIT_",
+)
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """Every test has its own home, and works in an empty folder named shop."""
+    for name in list(os.environ):
+        if name.startswith(_STEERING) or name in ("LOCALAPPDATA", "APPDATA", "NO_COLOR"):
+            monkeypatch.delenv(name)
+    for folder in ("home", "shop"):
+        (tmp_path / folder).mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("USERPROFILE", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path / "shop")
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "journal.db"
+
+
+@pytest.fixture
+def j(db):
+    with Journal(db) as journal:
+        yield journal

@@ -1,0 +1,81 @@
+"""Drives the journal as its users do: as a process, and through the MCP client."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager, contextmanager
+from pathlib import Path
+
+import pytest
+
+from journal import JournalError
+
+ROOT = Path(__file__).resolve().parent.parent
+COMMAND = [sys.executable, "-m", "journal"]
+
+
+def environment(**extra):
+    return {**os.environ, "PYTHONPATH": str(ROOT), **{name: str(value) for name, value in extra.items()}}
+
+
+def command(*arguments, stdin=b"", cwd=None, **env):
+    """Runs `journal`, and gives its stdout and stderr as text."""
+    data = stdin if isinstance(stdin, bytes) else (stdin if isinstance(stdin, str) else json.dumps(stdin)).encode()
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=data, capture_output=True, cwd=cwd, env=environment(**env), timeout=120
+    )
+    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+@contextmanager
+def refused(code, *fragments):
+    """The block must raise this error, with each fragment in its message."""
+    with pytest.raises(JournalError) as caught:
+        yield
+    assert caught.value.code == code, caught.value
+    for fragment in fragments:
+        assert fragment in str(caught.value)
+
+
+def refs(reply):
+    return [result["ref"] for result in reply["results"]]
+
+
+def git(folder, *arguments):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "init.defaultBranch=main"]
+    done = subprocess.run(
+        ["git", *identity, *map(str, arguments)], cwd=folder, check=True, capture_output=True, text=True
+    )
+    return done.stdout.strip()
+
+
+def repository(folder, origin=None):
+    folder.mkdir(parents=True, exist_ok=True)
+    git(folder, "init")
+    git(folder, "commit", "--allow-empty", "-m", "Start")
+    if origin:
+        git(folder, "remote", "add", "origin", origin)
+    return folder
+
+
+@asynccontextmanager
+async def mcp_client(*arguments, mode="auto", **env):
+    """A real client of a real server process. Skips the test without the extra."""
+    mcp = pytest.importorskip("mcp")
+    server = mcp.StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "journal.server", *map(str, arguments)],
+        env=environment(**env),
+        cwd=os.getcwd(),
+    )
+    async with mcp.Client(server, mode=mode) as client:
+        yield client
+
+
+async def mcp_call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content[0].text
+    return result.content[0].text if tool == "journal_resume" else json.loads(result.content[0].text)
