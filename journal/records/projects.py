@@ -54,7 +54,8 @@ def create(db: Database, name: str, uid: str, now: int) -> int:
 def rename(db: Database, project: int, name: str, now: int) -> None:
     if find(db, name) not in (None, project):
         raise Conflict(f"there is already a project {shown(name)}; merge the two instead")
-    db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (name, now, project))
+    # Always later than the name before, even when another machine's clock gave that one.
+    db.execute("UPDATE projects SET name = ?, named = max(?, named + 1) WHERE id = ?", (name, now, project))
 
 
 def by_name(db: Database, name: str, ids: Ids, clock: Clock) -> int:
@@ -109,6 +110,11 @@ def locators(db: Database, project: int, locator_type: str) -> list[str]:
     )
 
 
+def uids(db: Database, project: int) -> list[str]:
+    """Its own id and those of the projects merged into it, in an order that is the same on every machine."""
+    return sorted(db.column("SELECT uid FROM projects WHERE id = ?", (project,)) + locators(db, project, "uid"))
+
+
 def thresholds(db: Database, project: int) -> trust.Thresholds:
     rows = db.rows("SELECT high, low FROM projects WHERE id = ? AND tuned IS NOT NULL", (project,))
     return trust.Thresholds(*rows[0]) if rows else trust.Thresholds()
@@ -117,7 +123,10 @@ def thresholds(db: Database, project: int) -> trust.Thresholds:
 def set_thresholds(db: Database, project: int, chosen: trust.Thresholds, now: int) -> None:
     if chosen.low >= chosen.high:
         raise InvalidArgument(f"the low threshold ({chosen.low:g}) must be below the high one ({chosen.high:g})")
-    db.execute("UPDATE projects SET high = ?, low = ?, tuned = ? WHERE id = ?", (*chosen, now, project))
+    db.execute(
+        "UPDATE projects SET high = ?, low = ?, tuned = max(?, coalesce(tuned + 1, 0)) WHERE id = ?",
+        (*chosen, now, project),
+    )
 
 
 def _check_name(name: str) -> None:
