@@ -1,0 +1,55 @@
+"""Where the servers that the journal replaces keep their stores."""
+
+import os
+
+_WHIMSICALITY = os.path.join("~", ".whimsicality")
+
+
+def default_stores() -> list[tuple[str, str]]:
+    """The toolset and path of each store that lies where its server would look for it.
+
+    For the `db` toolset, whimsicality-db's file comes before the folders of its predecessor.
+    """
+    database = os.path.join(_variable("WHIMSICALITY_DB_DIR") or _whimsicality("db-storage"), "whimsicality.db")
+    files = [("db", database), ("memory", _memory_worth_file()), ("notes", _variable("NOTES_DATABASE"))]
+    found = [(toolset, path) for toolset, path in files if os.path.isfile(path)]
+    return found + [("db", folder) for folder in predecessor_folders()]
+
+
+def predecessor_folders() -> list[str]:
+    """The folders of whimsicality-mcp that exist and hold something."""
+    folders = (_variable("WHIMSICALITY_STORAGE_DIR") or _whimsicality("storage"), _whimsicality("kernel-storage"))
+    return [
+        folder
+        for folder in dict.fromkeys(folders)
+        if any(
+            os.path.exists(os.path.join(folder, name))
+            for name in ("whim-mcp-store.json", "cache-index.json", "mcp-aux")
+        )
+    ]
+
+
+def meant_by(path: str) -> list[str]:
+    """The path itself, or the real folders for the one that whimsicality-db's manual names by mistake."""
+    if path == _whimsicality("mcp-storage") and not os.path.exists(path):
+        return predecessor_folders() or [path]
+    return [path]
+
+
+def _memory_worth_file() -> str:
+    data = _variable("LOCALAPPDATA") or _variable("XDG_DATA_HOME") or _absolute("~/.local/share")
+    folder = _variable("MEMORY_WORTH_HOME") or _variable("MEMORY_WORTH_DIR") or os.path.join(data, "memory-worth")
+    return _variable("MEMORY_WORTH_DB") or os.path.join(folder, "memory.db")
+
+
+def _whimsicality(folder: str) -> str:
+    return _absolute(os.path.join(_WHIMSICALITY, folder))
+
+
+def _variable(name: str) -> str:
+    value = os.environ.get(name)
+    return _absolute(value) if value else ""
+
+
+def _absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path))
