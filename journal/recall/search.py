@@ -1,12 +1,22 @@
 """Search: one ranking across kinds."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from journal.records import lookup, succession
+from journal.recall import candidates, ranking
+from journal.recall.candidates import Passage
+from journal.recall.query import Query, parse
+from journal.records import bodies, indexing, lookup, succession
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
-from journal.text import words
+from journal.storage.index import quoted
+from journal.text import passages, periods, words
+
+# How many records are scored properly.
+POOL = 100
+_WIDENING = 8
+_DATED_CANDIDATES = 2000
 
 
 class Hit(NamedTuple):
@@ -23,29 +33,107 @@ class Found(NamedTuple):
     hits: list[Hit]
     terms: dict[str, float]  # the index terms that were looked for, with their weights
     corrected: dict[str, str]
+    literals: tuple[str, ...] = ()
 
 
 def search(ws: Workspace, text: str, among: Filter, limit: int, *, history: bool = False, exact: bool = False) -> Found:
     """The best matches of any text. `history` keeps superseded and archived records as they are; `exact`
     takes the words as typed, with no spelling correction or completion."""
-    terms = dict.fromkeys(words.terms(text).split(), 1.0)
-    matched: dict[int, int] = {}
-    for term in terms:
-        for passage in ws.index.matches(f'"{term}"'):
-            matched[passage] = matched.get(passage, 0) + 1
-    where, values = among.sql()
-    hits: dict[int, Hit] = {}
-    for passage in sorted(matched, key=lambda passage: (-matched[passage], -passage)):
-        ((record_id, start, size),) = ws.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,))
-        record = lookup.first(ws, f"WHERE id = ? AND {where}", (record_id, *values))
-        standing = record if history or record is None else succession.latest(ws, record)
-        if standing and len(hits) < limit:
-            count = matched[passage]
-            replaced = None if standing is record else record
-            hits.setdefault(standing.id, Hit(standing, count, count / len(terms), count, start, size, replaced))
-    return Found(list(hits.values()), terms, {})
+    query = parse(ws, text, exact=exact)
+    if not query.words:
+        return Found([], {}, {})
+    if not history and not among.statuses:
+        among = among.where("status IS NOT 'archived'")
+    period = None if query.pasted or query.phrase else _period(ws, text, among)
+    size = max(POOL, limit)
+    pool = _with_phrase(ws, query.phrase, among, size) if query.phrase else _pool(ws, query, among, size, limit, period)
+    hits = _hits(ws, query, ranking.rank(ws, query, pool, among, period), among, limit, history)
+    terms = {variant: word.variant_weight for word in query.words for variant in word.variants}
+    terms |= {word.term: word.weight for word in query.words}
+    return Found(hits, terms, query.corrected if hits else {}, tuple(query.literals))
 
 
 def search_raw(ws: Workspace, expression: str, among: Filter, limit: int) -> Found:
     """The matches of an expression in FTS5's query syntax. A malformed one raises InvalidArgument."""
-    return search(ws, expression, among, limit, history=True)
+    from journal.recall import raw_query
+
+    order, wanted = raw_query.matches(ws, expression)
+    query = parse(ws, " ".join(wanted), exact=True)
+    query = raw_query.with_prefixes(ws, query, wanted)._replace(phrase=expression, literals=[])
+    pool = candidates.first_records(candidates.allowed(ws, order, among, POOL), max(10 * POOL, limit))
+    hits = _hits(ws, query, ranking.rank(ws, query, pool, among, None), among, limit, history=True)
+    return Found(hits, {term: word.weight for word in query.words for term in (word.term, *word.variants)}, {})
+
+
+def _period(ws: Workspace, text: str, among: Filter) -> periods.Period | None:
+    def newest_event() -> int | None:
+        sql = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = 'event' AND forgotten = 0"
+        return max(filter(None, (ws.db.value(sql, (home,)) for home in among.homes)), default=None)
+
+    return periods.named_in(text, ws.clock.now(), newest_event)
+
+
+def _pool(
+    ws: Workspace, query: Query, among: Filter, size: int, limit: int, period: periods.Period | None
+) -> list[Passage]:
+    widening = 1
+    while True:
+        order, complete = candidates.rough_order(ws, query, among, widening)
+        pool = candidates.first_records(candidates.allowed(ws, order, among, size), size)
+        # The filter may have left too few of the passages that hold the rarest words.
+        if complete or len({passage.record for passage in pool}) >= limit:
+            break
+        widening *= _WIDENING
+    if period and len(order) > size:
+        then = among.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
+        pool += candidates.first_records(candidates.allowed(ws, order[size:_DATED_CANDIDATES], then, size), size // 2)
+    return pool
+
+
+def _with_phrase(ws: Workspace, phrase: str, among: Filter, size: int) -> list[Passage]:
+    # Only its start is sure to lie in one passage. An identifier is looked for joined, since its parts depend on case.
+    spelled = words.spellings(phrase)
+    opening = spelled if len(phrase) <= passages.OVERLAP // 2 else words.spellings(phrase[: passages.OVERLAP // 2])[:-1]
+    terms = words.sure_terms(opening or spelled[:1])
+    near = f"NEAR({' '.join(map(quoted, terms))}, {3 * len(terms)})"
+    order = ws.index.matches(near + candidates.narrowing_of(ws, among)[0])[::-1]
+    return candidates.first_records(_holding(ws, candidates.allowed(ws, order, among, size), phrase), size)
+
+
+def _holding(ws: Workspace, found: Iterable[Passage], phrase: str) -> Iterator[Passage]:
+    wanted = words.comparable(phrase)
+    for passage in found:
+        record = lookup.by_ids(ws, [passage.record])[passage.record]
+        text = bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size + len(phrase))
+        if any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record))):
+            yield passage
+
+
+def _hits(
+    ws: Workspace, query: Query, ranked: list[ranking.Match], among: Filter, limit: int, history: bool
+) -> list[Hit]:
+    hits: dict[int, Hit] = {}
+    for first in range(0, len(ranked), limit):
+        batch = ranked[first : first + limit]
+        records = lookup.by_ids(ws, [match.passage.record for match in batch])
+        for match in batch:
+            record = records[match.passage.record]
+            coverage = min(sum(query.words[place].weight for place in match.worth) / query.total_weight, 1.0)
+            hit = Hit(record, match.score, coverage, len(match.worth), match.passage.start, match.passage.size)
+            if record.status == "superseded" and not history:
+                standing = _successor(ws, record, among)
+                if standing is None:
+                    continue
+                hit = hit._replace(record=standing, start=0, size=passages.SIZE, replaced=record)
+            known = hits.setdefault(hit.record.id, hit)
+            if hit.replaced and not known.replaced:
+                hits[hit.record.id] = known._replace(replaced=record)
+            if len(hits) == limit:
+                return list(hits.values())
+    return list(hits.values())
+
+
+def _successor(ws: Workspace, record: Record, among: Filter) -> Record | None:
+    """What stands in a record's place, even in a later session or under other tags, but never another project's."""
+    standing = succession.latest(ws, record)
+    return standing if standing and standing.home in among.homes else None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from journal.errors import MissingExtra
 from journal.records.model import Record
 from journal.storage import chunks
 from journal.storage.database import Database
@@ -17,6 +18,14 @@ def pieces(db: Database, record: Record, start: int = 0, end: int | None = None)
 
 def read(db: Database, record: Record, start: int = 0, end: int | None = None) -> str:
     return "".join(pieces(db, record, start, end))
+
+
+def glimpse(db: Database, record: Record, start: int, end: int) -> str:
+    """Like `read`, but empty for chunks that need brotli: one such document must not fail a whole search."""
+    try:
+        return read(db, record, start, end)
+    except MissingExtra:
+        return ""
 
 
 def find_lines(db: Database, record: Record, wanted: str, start: int, width: int) -> Iterator[tuple[int, str]]:

@@ -26,6 +26,11 @@ class Filter(NamedTuple):
     # Further SQL over the columns of `records`, with its parameters.
     condition: tuple[str, Sequence[object]] | None = None
 
+    def where(self, clause: str, *parameters: object) -> "Filter":
+        """This filter with one more condition."""
+        earlier, values = self.condition or ("1", ())
+        return self._replace(condition=(f"({earlier}) AND ({clause})", (*values, *parameters)))
+
     def sql(self) -> tuple[str, list[object]]:
         clauses = [f"home IN ({', '.join(map(str, self.homes))})", f"forgotten = {self.forgotten:d}"]
         values: list[object] = []

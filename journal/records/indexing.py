@@ -28,13 +28,13 @@ def kind_facet(kind: str) -> str:
 def passages_of(ws: Workspace, record: Record) -> Iterator[tuple[int, int, str]]:
     """The start, size and terms of each passage. The first also carries the record's labels."""
     facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
-    labels = _labels(record)
+    labelled = labels(record)
     size = passages.DOCUMENT_SIZE if "body" in record.details else passages.SIZE
     short = size == passages.SIZE and len(record.text) <= size
     for start, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ws.db, record), size):
         terms = words.terms(text)
-        if labels and not start:
-            terms = f"{words.terms(labels)} {LABELS_END} {terms}"
+        if labelled and not start:
+            terms = f"{words.terms(labelled)} {LABELS_END} {terms}"
         yield start, len(text), f"{terms} {facets}"
 
 
@@ -120,7 +120,7 @@ def _is_readable(ws: Workspace, record: int) -> bool:
     return True
 
 
-def _labels(record: Record) -> str:
+def labels(record: Record) -> str:
     # A note's name is a hash, an automatic event's is bookkeeping, and the type "note" says nothing.
     name = None if record.kind in ("event", "note") else record.name
     named = (name, record.title, record.author, None if record.type == "note" else record.type)
@@ -142,4 +142,4 @@ def _facets(home: int, kind: str, event_type: str | None, session: str | None, t
 
 def _indexed(record: Record) -> tuple[object, ...]:
     place = (record.forgotten, record.home, record.type, record.session, record.tags)
-    return (*place, _labels(record), record.text, record.details.get("body"))
+    return (*place, labels(record), record.text, record.details.get("body"))

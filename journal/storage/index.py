@@ -27,6 +27,15 @@ def facet(letter: str, value: str) -> str:
     return f"@{letter}{zlib.crc32(value.encode()) & 0xFFFFFF:x}"
 
 
+def quoted(terms: str) -> str:
+    """Terms in a row, as an FTS5 expression. Terms hold no quotes."""
+    return f'"{terms}"'
+
+
+def any_of(terms: Iterable[str]) -> str:
+    return " OR ".join(map(quoted, terms))
+
+
 def _length_class(terms: str) -> int:
     return min(round(log2(terms.count(" ") + 1) * _CLASSES_PER_DOUBLING), len(CLASS_LENGTHS) - 1)
 

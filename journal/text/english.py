@@ -1,4 +1,4 @@
-"""Words that carry little meaning in a query."""
+"""What search knows about English: words that carry little meaning, and abbreviations."""
 
 from functools import cache
 
@@ -20,3 +20,33 @@ STOP_WORDS = frozenset(
 @cache
 def stop_terms() -> frozenset[str]:
     return frozenset(map(stem, STOP_WORDS))
+
+
+# Developers' short forms, each with what it stands for. A search for either finds the other.
+_ABBREVIATIONS = """
+    addr:address app:application arg:argument async:asynchronous attr:attribute auth:authentication,authorization
+    authn:authentication authz:authorization bool:boolean cert:certificate cfg:config,configuration char:character
+    cmd:command config:configuration conn:connection cred:credential ctx:context db:database dep:dependency
+    dest:destination dev:development dir:directory,folder doc:documentation env:environment err:error
+    exec:execute fn:function func:function i18n:internationalization idx:index img:image impl:implementation
+    info:information init:initialize int:integer js:javascript k8s:kubernetes lib:library max:maximum mem:memory
+    min:minimum msg:message num:number obj:object param:parameter perf:performance pg:postgres,postgresql pkg:package
+    postgres:postgresql prod:production pwd:password ref:reference regex:regexp repo:repository req:request
+    resp:response spec:specification str:string sync:synchronize tmp:temp,temporary temp:temporary ts:typescript
+    tx:transaction txn:transaction util:utility var:variable ver:version vuln:vulnerability ws:websocket yml:yaml
+"""
+
+
+@cache
+def _equivalents() -> dict[str, list[str]]:
+    equivalents: dict[str, list[str]] = {}
+    for short, _, long_forms in (entry.partition(":") for entry in _ABBREVIATIONS.split()):
+        for long in long_forms.split(","):
+            equivalents.setdefault(stem(short), []).append(stem(long))
+            equivalents.setdefault(stem(long), []).append(stem(short))
+    return equivalents
+
+
+def equivalents(term: str) -> list[str]:
+    """The terms that abbreviate this one, or that it abbreviates."""
+    return _equivalents().get(term, [])

@@ -69,6 +69,25 @@ def terms(text: str) -> str:
     return " ".join(filter(None, map(terms_of_piece, text.split())))
 
 
+def sure_terms(spelled: list[list[str]]) -> list[str]:
+    """The terms of these words that any text holding them has, whatever their case and whatever follows."""
+    forms = [word[-1] for word in spelled]
+    return [
+        stem(form) for before, form in zip(["", *forms], forms, strict=False) if form.isascii() or before[1:] != form
+    ]
+
+
+def holds(text: str, part: str) -> bool:
+    """Whether the part stands in the text, and not merely inside a longer ASCII word."""
+    place = text.find(part)
+    while place >= 0:
+        edges = (text[place - 1 : place] + part[:1], part[-1:] + text[place + len(part) : place + len(part) + 1])
+        if not any(len(edge) == 2 and edge.isascii() and edge.isalnum() for edge in edges):
+            return True
+        place = text.find(part, place + 1)
+    return False
+
+
 def comparable(text: str) -> str:
     """The text as it is compared letter for letter: without case, accents or differences of spacing."""
     if not text.isascii():

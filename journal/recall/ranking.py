@@ -1,0 +1,193 @@
+"""The second stage of a search: scores each candidate by its words, and then by its context."""
+
+import json
+from collections.abc import Iterable
+
+from journal import trust
+from journal.recall import candidates, weights
+from journal.recall.candidates import Passage
+from journal.recall.query import Query
+from journal.records import bodies, indexing, lookup, model
+from journal.records.filters import Filter
+from journal.records.workspace import Workspace
+from journal.text import words
+from journal.text.periods import Period
+
+_WINDOW = 4
+_LENDERS = 15
+_SPELLING_CHECKS = 30
+_DELIBERATE = frozenset(["decision", "failure", "fact", "lesson"])
+
+
+class Match:
+    """A record's best passage."""
+
+    __slots__ = ("length", "passage", "score", "worth")
+
+    def __init__(self, passage: Passage, worth: dict[int, float], length: int, score: float) -> None:
+        self.passage = passage
+        self.worth = worth  # what each of the query's words adds, by its place in the query
+        self.length = length
+        self.score = score
+
+
+class _Scorer:
+    def __init__(self, ws: Workspace, query: Query) -> None:
+        self._mean_length = ws.index.mean_length
+        self._meanings = {
+            variant: (place, word.variant_weight) for place, word in enumerate(query.words) for variant in word.variants
+        } | {word.term: (place, word.weight) for place, word in enumerate(query.words)}
+
+    def best_of_each_record(self, passages: Iterable[Passage]) -> dict[int, Match]:
+        best: dict[int, Match] = {}
+        for match in filter(None, map(self._match, passages)):
+            known = best.get(match.passage.record)
+            if known is None or (match.score, known.passage.start) > (known.score, match.passage.start):
+                best[match.passage.record] = match
+        return best
+
+    def _match(self, passage: Passage) -> Match | None:
+        meanings, terms = self._meanings, passage.terms.split()
+        found = [(position, term) for position, term in enumerate(terms) if term in meanings]
+        if not found:
+            return None
+        labels_end = terms.index(indexing.LABELS_END) if indexing.LABELS_END in passage.terms else 0
+        counts: dict[str, float] = {}
+        together: dict[tuple[int, int], float] = {}
+        last_position, last_place, last_weight = -_WINDOW - 1, -1, 0.0
+        for position, term in found:
+            counts[term] = counts.get(term, 0) + (1 + weights.LABEL if position < labels_end else 1)
+            place, weight = meanings[term]
+            if position - last_position <= _WINDOW and place != last_place:
+                pair = (last_place, place) if last_place < place else (place, last_place)
+                closeness = min(weight, last_weight) / (position - last_position) ** 0.5
+                closeness *= 1 if pair[1] - pair[0] == 1 else weights.APART
+                if closeness > together.get(pair, 0):
+                    together[pair] = closeness
+            last_position, last_place, last_weight = position, place, weight
+        relative_length = len(terms) / self._mean_length
+        worth: dict[int, float] = {}
+        for term, count in counts.items():
+            place, weight = meanings[term]
+            worth[place] = max(worth.get(place, 0), weight * weights.saturated(count, relative_length))
+        score = sum(worth.values()) + weights.PROXIMITY * sum(together.values())
+        return Match(passage, worth, len(terms), score * (weights.LATER_PASSAGE if passage.start else 1))
+
+
+def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period: Period | None) -> list[Match]:
+    scorer = _Scorer(ws, query)
+    matches = scorer.best_of_each_record(pool)
+    if not matches:
+        return []
+    ordered = _best_first(matches.values())
+    best = ordered[0].score
+    surroundings = _surroundings(ws, [match for match in ordered if match.passage.kind == "event"][:_LENDERS])
+    unseen = {record for around in surroundings.values() for record in around.values()} - matches.keys()
+    matches |= (
+        scorer.best_of_each_record(candidates.load(ws, "record", sorted(unseen), among))
+        if unseen and not query.phrase
+        else {}
+    )
+    bonuses = dict.fromkeys(matches, 0.0)
+    for signal in (
+        _from_neighbours(matches, surroundings, best),
+        _from_sessions(matches),
+        _from_authors(matches, query),
+        _from_spelling(ws, ordered, query),
+    ):
+        for record, bonus in signal:
+            bonuses[record] += bonus
+    for record, match in matches.items():
+        timely = weights.PERIOD * period.closeness(match.passage.at) if period else 0
+        match.score = (match.score / best + bonuses[record] + timely) * _standing(match.passage)
+    return _best_first(matches.values())
+
+
+def _best_first(matches: Iterable[Match]) -> list[Match]:
+    return sorted(matches, key=lambda match: (match.score, match.passage.at, match.passage.record), reverse=True)
+
+
+def _surroundings(ws: Workspace, lenders: list[Match]) -> dict[int, dict[int, int]]:
+    """For each event, the events around it in its session, by their distance from it."""
+    near = "SELECT id FROM records INDEXED BY by_session WHERE session = e.session AND kind = 'event' AND (at, id)"
+    rows = ws.db.rows(
+        f"SELECT id, (SELECT json_group_array(id) FROM ({near} < (e.at, e.id) ORDER BY at DESC, id DESC LIMIT 2)), "
+        f"(SELECT json_group_array(id) FROM ({near} > (e.at, e.id) ORDER BY at, id LIMIT 2)) "
+        "FROM records AS e WHERE id IN (SELECT value FROM json_each(?))",
+        (json.dumps([match.passage.record for match in lenders]),),
+    )
+    return {
+        event: dict(zip((-1, -2), json.loads(before), strict=False))
+        | dict(zip((1, 2), json.loads(after), strict=False))
+        for event, before, after in rows
+    }
+
+
+def _from_neighbours(
+    matches: dict[int, Match], surroundings: dict[int, dict[int, int]], best: float
+) -> Iterable[tuple[int, float]]:
+    for event, around in surroundings.items():
+        lender = matches[event]
+        for distance, record in around.items():
+            if borrower := matches.get(record):
+                shortness = min(1.0, weights.SHORT_EVENT / max(lender.length, borrower.length))
+                new = sum(
+                    max(worth - weights.SHARED * borrower.worth.get(place, 0), 0)
+                    for place, worth in lender.worth.items()
+                )
+                yield record, weights.NEIGHBOURS[-distance] * shortness * new / best
+
+
+def _from_sessions(matches: dict[int, Match]) -> Iterable[tuple[int, float]]:
+    def group(passage: Passage) -> object:
+        return (passage.home, passage.session) if passage.session and passage.kind == "event" else passage.record
+
+    worths: dict[object, dict[int, list[float]]] = {}
+    for match in matches.values():
+        session = worths.setdefault(group(match.passage), {})
+        for place, worth in match.worth.items():
+            session.setdefault(place, []).append(worth)
+    totals = {
+        key: sum(max(each) * (1 + weights.REPEAT * (1 - 1 / len(each))) for each in session.values())
+        for key, session in worths.items()
+    }
+    best = max(totals.values())
+    return [(record, weights.SESSION * totals[group(match.passage)] / best) for record, match in matches.items()]
+
+
+def _from_authors(matches: dict[int, Match], query: Query) -> Iterable[tuple[int, float]]:
+    asked = {word.term for word in query.words}
+    authors = {match.passage.author for match in matches.values()}
+    named = {author for author in authors if author and not asked.isdisjoint(words.terms(author).split())}
+    return [(record, weights.AUTHOR) for record, match in matches.items() if match.passage.author in named]
+
+
+def _from_spelling(ws: Workspace, ordered: list[Match], query: Query) -> Iterable[tuple[int, float]]:
+    """Half for the same terms in a row, and the rest for the same letters and then the same case."""
+    asked = {word.term: word.weight for word in query.words}
+    for literal in query.literals:
+        terms = words.terms(literal)
+        share = min(sum(asked.get(term, 0) for term in set(terms.split())) / query.total_weight, 1.0)
+        holding = [match for match in ordered if f" {terms} " in f" {match.passage.terms} "]
+        records = lookup.by_ids(ws, [match.passage.record for match in holding[:_SPELLING_CHECKS]]) if holding else {}
+        for match in holding:
+            passage, closeness = match.passage, 0.5
+            if record := records.get(passage.record):
+                text = f"{indexing.labels(record)}\n{bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size)}"
+                closeness = (
+                    1 if words.holds(text, literal) else 0.9 if words.holds(text.lower(), literal.lower()) else 0.5
+                )
+            yield passage.record, weights.LITERAL * share * closeness
+
+
+def _standing(passage: Passage) -> float:
+    factor = weights.DOCUMENT if passage.kind == "document" else 1.0
+    if passage.automatic:
+        factor *= weights.AUTOMATIC
+    elif (passage.type or passage.kind) in _DELIBERATE:
+        factor *= weights.DELIBERATE
+    if passage.score is not None:
+        factor *= 1 + weights.TRUST * (passage.score - trust.NEUTRAL_SCORE)
+    if passage.status in ("superseded", "archived"):
+        factor *= weights.REPLACED
+    return factor * weights.GLOBAL if passage.home == model.EVERYWHERE else factor

@@ -1,0 +1,65 @@
+"""The indexed terms that a word may stand for: longer ones that start with it, and ones a typo away."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from journal.records import bodies, lookup
+from journal.records.workspace import Workspace
+from journal.storage.index import Index, quoted
+from journal.text import words
+from journal.text.stemmer import stem
+
+_MOST_COMPLETIONS = 40
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+def completions(index: Index, start: str) -> list[str]:
+    found: list[str] = []
+    term = start
+    while len(found) < _MOST_COMPLETIONS and (term := index.term_from(term + "!") or "").startswith(start):
+        found.append(term)
+    return found
+
+
+def correction(ws: Workspace, word: str) -> str | None:
+    """The commonest word in the journal that is one slip of the fingers away."""
+    edits = _edits(word)
+    known = _indexed(ws.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
+    if not known:
+        return None
+    term = max(known, key=lambda term: ws.index.frequency(quoted(term)))
+    spelled = sorted(edit for edit in edits if edit.startswith(term[:-2]) and stem.__wrapped__(edit) == term)
+    in_use = _spellings_in_use(ws, term)
+    return next((edit for edit in spelled if edit in in_use), spelled[0] if spelled else term)
+
+
+def _edits(word: str) -> set[str]:
+    edits = set()
+    for place in range(len(word) + 1):
+        head, tail = word[:place], word[place:]
+        edits.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))
+        # A wrong first letter is rare, and mostly makes another word.
+        if place:
+            edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
+    return edits - {word}
+
+
+def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
+    """Each lookup gives the next term in the index, which rules out all the candidates before it."""
+    ordered, found, place = sorted(set(terms)), [], 0
+    while place < len(ordered) and (following := index.term_from(ordered[place])) is not None:
+        place = bisect_left(ordered, following, place)
+        if ordered[place : place + 1] == [following]:
+            found.append(following)
+            place += 1
+    return found
+
+
+def _spellings_in_use(ws: Workspace, term: str) -> set[str]:
+    spellings: set[str] = set()
+    for passage in ws.index.matches(quoted(term), 3):
+        for record_id, start, size in ws.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
+            for record in lookup.by_ids(ws, [record_id]).values():
+                text = f"{record.name or ''} {record.title[:1000]} {bodies.glimpse(ws.db, record, start, start + size)}"
+                spellings.update(form for word in words.spellings(text) for form in word)
+    return spellings

@@ -1,0 +1,110 @@
+"""The time that a question names: "last week", "in March", "3 days ago", "2026-01-05". Days are UTC's."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple
+
+from journal import times
+from journal.times import DAY
+
+_MONTHS = "january february march april may june july august september october november december".split()
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
+_COUNTS = {"a": 1, "an": 1, "couple": 2, "few": 3} | {word: value for value, word in enumerate(_NUMBERS, 1)}
+_UNITS = {"hour": times.HOUR, "night": DAY, "day": DAY, "weekend": 7 * DAY, "week": 7 * DAY, "month": 30 * DAY}
+_UNITS |= {"year": 365 * DAY}
+_MONTH_NUMBERS = {spelling: number for number, name in enumerate(_MONTHS, 1) for spelling in (name, name[:3])}
+# Without a number beside it, a month counts only after one of these: "may" and "march" are verbs too.
+_BEFORE_MONTH = frozenset("in during of since from last this early late mid".split())
+_TOKEN = re.compile(r"[a-z]+|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![t0-9]| [0-9]+:)|[0-9]+(?:st|nd|rd|th)?")
+
+
+class Period(NamedTuple):
+    start: int
+    end: int
+
+    @property
+    def slack(self) -> int:
+        return max((self.end - self.start) // 2, 3 * DAY)
+
+    def closeness(self, at: int) -> float:
+        """1 inside, fading outside: people misremember when, and write things down a little later."""
+        distance = max(self.start - at, at - self.end)
+        return 1.0 if distance <= 0 else max(0.0, 0.7 * (1 - distance / self.slack))
+
+
+def named_in(text: str, now: int, newest: Callable[[], int | None]) -> Period | None:
+    """The first period in the text. A month with no year is the last one up to the `newest` record."""
+    tokens = ["", *_TOKEN.findall(text.lower()), "", "", ""]
+    for place in range(1, len(tokens) - 3):
+        try:
+            period = _relative(tokens, place, now) or _calendar(tokens, place, lambda: min(now, newest() or now))
+        except (ValueError, OverflowError):
+            continue  # the 31st of February
+        if period:
+            return period
+    return None
+
+
+def _count(token: str) -> int | None:
+    return int(token) if token.isdigit() and len(token) < 4 else _COUNTS.get(token)
+
+
+def _relative(tokens: list[str], place: int, now: int) -> Period | None:
+    before, word, after = tokens[place - 1 : place + 2]
+    today = now - now % DAY
+    if word in ("today", "yesterday"):
+        start = today - DAY * (word == "yesterday")
+        return Period(start, start + DAY)
+    if word in _WEEKDAYS and before in ("last", "on", "this", "past"):
+        start = today - DAY * ((times.to_datetime(now).weekday() - _WEEKDAYS.index(word) - 1) % 7 + 1)
+        return Period(start, start + DAY)
+    unit = _UNITS.get(word.removesuffix("s"))
+    if unit is None:
+        return None
+    earlier = tokens[max(place - 2, 0)]
+    count = _count(earlier if before == "of" else before)
+    if count and after == "ago":
+        return Period(now - count * unit - unit // 2, now - count * unit + unit // 2)
+    if count and earlier in ("last", "past"):
+        return Period(now - count * unit, now)
+    if before == "last" and earlier != "the":
+        # Said on a Friday, "last week" may be eleven days ago; said on a Monday, three.
+        return Period(now - 2 * unit + unit // 7, now - unit // 7)
+    return Period(now - unit, now) if before in ("this", "past", "last") else None
+
+
+def _calendar(tokens: list[str], place: int, latest: Callable[[], int]) -> Period | None:
+    before, word = tokens[place - 1 : place + 1]
+    if "-" in word:
+        start = times.from_datetime(datetime.fromisoformat(word))
+        return Period(start, start + DAY)
+    if _is_year(word) and before in ("in", "during"):
+        return Period(_date(int(word), 1), _date(int(word) + 1, 1))
+    month = _MONTH_NUMBERS.get(word)
+    if month is None:
+        return None
+    day = _day(tokens[place + 1]) or _day(tokens[max(place - 2, 0)] if before == "of" else before)
+    year = next((int(token) for token in tokens[place + 1 : place + 3] if _is_year(token)), None)
+    if not (day or year or before in _BEFORE_MONTH):
+        return None
+    if year is None:
+        newest = times.to_datetime(latest())
+        year = newest.year - (month > newest.month)
+    if day:
+        return Period(_date(year, month, day), _date(year, month, day) + DAY)
+    return Period(_date(year, month), _date(year + month // 12, month % 12 + 1))
+
+
+def _is_year(token: str) -> bool:
+    return len(token) == 4 and token.isdigit() and token[:2] in ("19", "20")
+
+
+def _day(token: str) -> int | None:
+    digits = token.rstrip("stndrh")
+    return int(digits) if digits.isdigit() and len(digits) <= 2 and 1 <= int(digits) <= 31 else None
+
+
+def _date(year: int, month: int, day: int = 1) -> int:
+    return times.from_datetime(datetime(year, month, day))
