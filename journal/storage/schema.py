@@ -118,6 +118,10 @@ _FORMAT_1 = (
         PRIMARY KEY (project, path, session)
     ) STRICT, WITHOUT ROWID""",
     "CREATE INDEX worktrees_by_time ON worktrees (project, path, at)",
+    """CREATE TABLE contexts (          -- local: what hooks put in each recent context of a host's model
+        name TEXT PRIMARY KEY, at INTEGER NOT NULL,
+        shown TEXT NOT NULL             -- refs and marks, with spaces between
+    ) STRICT""",
     # The text index. All of it is derived from the records; storage/index.py explains its shape.
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY, record INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL,
