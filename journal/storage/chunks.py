@@ -17,22 +17,49 @@ class Packed(NamedTuple):
     byte_size: int
 
 
-def pack(text: str, *, compress: bool = True) -> Packed:
-    from hashlib import sha256
+class Packer:
+    """Packs a text that arrives in pieces of any length, holding only the compressed form."""
 
-    brotli = _brotli()
-    digest, chunks, byte_size = sha256(b"%d" % compress), [], 0
-    for start in range(0, len(text), CHUNK):
-        data = text[start : start + CHUNK].encode()
-        digest.update(data)
-        byte_size += len(data)
-        if not compress:
-            chunks.append(("none", data))
-        elif brotli:
-            chunks.append(("brotli", brotli.compress(data, quality=_BROTLI_QUALITY)))
+    def __init__(self, *, compress: bool = True) -> None:
+        from hashlib import sha256
+
+        self.size = 0
+        self._compress = compress
+        self._brotli = _brotli()
+        self._digest = sha256(b"%d" % compress)
+        self._chunks: list[tuple[str, bytes]] = []
+        self._byte_size = 0
+        self._rest = ""
+
+    def add(self, piece: str) -> None:
+        self.size += len(piece)
+        text = self._rest + piece
+        whole = len(text) - len(text) % CHUNK
+        for start in range(0, whole, CHUNK):
+            self._add_chunk(text[start : start + CHUNK])
+        self._rest = text[whole:]
+
+    def finish(self) -> Packed:
+        if self._rest:
+            self._add_chunk(self._rest)
+        return Packed(self._digest.hexdigest()[:32], self._chunks, self._byte_size)
+
+    def _add_chunk(self, text: str) -> None:
+        data = text.encode()
+        self._digest.update(data)
+        self._byte_size += len(data)
+        if not self._compress:
+            self._chunks.append(("none", data))
+        elif self._brotli:
+            self._chunks.append(("brotli", self._brotli.compress(data, quality=_BROTLI_QUALITY)))
         else:
-            chunks.append(("zlib", zlib.compress(data)))
-    return Packed(digest.hexdigest()[:32], chunks, byte_size)
+            self._chunks.append(("zlib", zlib.compress(data)))
+
+
+def pack(text: str, *, compress: bool = True) -> Packed:
+    packer = Packer(compress=compress)
+    packer.add(text)
+    return packer.finish()
 
 
 def save(db: Database, record: int, packed: Packed) -> None:
@@ -40,6 +67,12 @@ def save(db: Database, record: int, packed: Packed) -> None:
         "INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?, ?)",
         ((record, packed.body, position, *chunk) for position, chunk in enumerate(packed.chunks)),
     )
+
+
+def has(db: Database, record: int, body: str, size: int) -> bool:
+    """Whether the record has every chunk of a text of this size."""
+    count: int = db.value("SELECT count(*) FROM chunks WHERE record = ? AND body = ?", (record, body))
+    return count == -(-size // CHUNK)
 
 
 def stored_size(db: Database, record: int, body: str) -> int:

@@ -59,6 +59,11 @@ class Database:
     def exists(self) -> bool:
         return self.path == MEMORY or os.path.exists(self._real_path)
 
+    @property
+    def changes(self) -> int:
+        """A count that grows whenever this connection changes a row."""
+        return self._connection.total_changes if self._connection else 0
+
     def read(self) -> "_Transaction":
         """One snapshot. It never waits for a writer."""
         return _Transaction(self, None)

@@ -1,0 +1,52 @@
+"""Files that hold a journal's text: private to their owner, and whole or absent."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+# What SQLite, the write lock and hooks keep beside a journal.
+_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", "-hooks.log")
+
+
+def create_private(path: str) -> None:
+    """An empty file that only its owner can read. SQLite gives its side files the same permissions."""
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def belongs_to(path: str, database_path: str) -> bool:
+    """Whether the path leads to the journal or to one of its side files."""
+    real = os.path.realpath(database_path)
+    with suppress(OSError):
+        if os.path.samefile(path, real):
+            return True
+    return os.path.realpath(path) in [real + suffix for suffix in ("", *_SIDE_FILES)]
+
+
+@contextmanager
+def replacing(destination: str) -> Iterator[str]:
+    """Gives the path of a new file, which takes the destination's place once it is written and on disk."""
+    real = os.path.realpath(destination)
+    partial = os.path.join(os.path.dirname(real), f".journal-{os.urandom(4).hex()}.partial")
+    try:
+        create_private(partial)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, destination) from None
+    try:
+        yield partial
+        _sync(partial, os.O_RDWR)
+        os.replace(partial, real)
+    except BaseException:
+        for leftover in (partial, partial + "-journal"):
+            with suppress(OSError):
+                os.remove(leftover)
+        raise
+    with suppress(OSError):  # Windows and some file systems cannot open or sync a folder
+        _sync(os.path.dirname(real), os.O_RDONLY)
+
+
+def _sync(path: str, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
