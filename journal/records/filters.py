@@ -23,6 +23,7 @@ class Filter(NamedTuple):
     until: int | None = None
     automatic: bool | None = None
     forgotten: bool = False
+    has_blockers: bool = False  # of todos; open or completed
     # Further SQL over the columns of `records`, with its parameters.
     condition: tuple[str, Sequence[object]] | None = None
 
@@ -59,6 +60,8 @@ class Filter(NamedTuple):
             require(f"EXISTS (SELECT 1 FROM tags WHERE tag IN ({_marks(choice)}) AND record = records.id)", *choice)
         if self.automatic is not None:
             require(f"automatic = {self.automatic:d}")
+        if self.has_blockers:
+            require("""instr(details, '"after":')""")  # word for word as in the index todos_with_blockers
         if self.condition:
             require(f"({self.condition[0]})", *self.condition[1])
         return " AND ".join(clauses), values

@@ -86,6 +86,8 @@ def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
         return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [json.dumps(rare), *values]
     elif chosen.automatic:
         index = "automatic_by_time"
+    elif chosen.has_blockers:
+        index = "todos_with_blockers"
     elif typed or kind == "todo" or (kind == "session" and chosen.statuses):
         index = {"event": "by_type", "todo": "todos_by_priority", "session": "sessions_by_status"}[kind]
         chosen = chosen._replace(statuses=chosen.statuses or model.STATUSES[kind])

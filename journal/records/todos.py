@@ -102,7 +102,7 @@ def ready(ws: Workspace, among: Filter) -> Filter:
 
 
 def blocked(among: Filter) -> Filter:
-    return among._replace(statuses=OPEN, condition=(_BLOCKED, ()))
+    return among._replace(statuses=OPEN, has_blockers=True, condition=(_BLOCKED, ()))
 
 
 def is_held(ws: Workspace, todo: Record) -> bool:

@@ -65,6 +65,8 @@ _FORMAT_1 = (
     "CREATE INDEX automatic_by_time ON records (home, type, at) WHERE automatic = 1",
     "CREATE INDEX sessions_by_status ON records (home, status, at) WHERE kind = 'session'",
     "CREATE INDEX todos_by_priority ON records (home, status, priority DESC, created) WHERE kind = 'todo'",
+    """CREATE INDEX todos_with_blockers ON records (home, status, priority DESC, created)
+        WHERE kind = 'todo' AND instr(details, '"after":')""",
     "CREATE UNIQUE INDEX todos_by_number ON records (number) WHERE kind = 'todo'",
     "CREATE INDEX lessons_by_score ON records (home, status, score, at) WHERE kind = 'lesson'",
     """CREATE TABLE tags (

@@ -28,7 +28,7 @@ def journal_resume(
     *,
     session: str | None = None,
     focus: Annotated[str | None, Arg("Topic to favour", longest=limits.QUERY)] = None,
-    budget: Annotated[int, Arg("Characters (6000)", least=200)] = 6000,
+    budget: Annotated[int, Arg("Characters (6000)", least=1)] = 6000,
 ) -> Json:
     """Call first, and after any context reset: the goal, last checkpoint, todos, standing decisions, failed
     approaches and lessons."""
