@@ -18,14 +18,14 @@ class Checkout(NamedTuple):
             return {}
         head = _read(self.git_dir, "HEAD")
         if not head.startswith("ref: refs/heads/"):
-            return {"commit": head} if _is_hash(head) else {}
+            return {"commit": head} if is_hash(head) else {}
         ref = head.removeprefix("ref: ")
         commit = _read(self.common_dir, ref)
         if not commit:
             packed = re.search(rf"^(\w+) {re.escape(ref)}$", _read(self.common_dir, "packed-refs"), re.M)
             commit = packed[1] if packed else ""
         branch = {"branch": ref.removeprefix("refs/heads/")}
-        return {**branch, "commit": commit} if _is_hash(commit) else branch
+        return {**branch, "commit": commit} if is_hash(commit) else branch
 
     def contains(self, real_path: str) -> bool:
         return real_path.startswith(os.path.join(self.root, ""))
@@ -75,7 +75,7 @@ def _origin(config: str, main: str) -> str | None:
     return None
 
 
-def _is_hash(text: str) -> bool:
+def is_hash(text: str) -> bool:
     return len(text) in (40, 64) and not text.strip("0123456789abcdef")
 
 

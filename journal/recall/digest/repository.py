@@ -1,0 +1,70 @@
+"""The repository against the last checkpoint."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from journal import jsonio
+from journal.checkout import Checkout, is_hash
+from journal.recall.digest.layout import Item
+from journal.recall.digest.quoting import counted, quoted
+from journal.records.model import Record
+
+if TYPE_CHECKING:
+    from journal.recall.digest.git import Git
+
+_MOST_COMMITS = 100
+_SHORT_HASH = 8
+
+
+def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
+    """Nothing, without a repository or a git that can read it."""
+    if checkout.git_dir is None:
+        return []
+    from journal.recall.digest.git import Git
+
+    git, now, then = Git(checkout.root), checkout.head(), _head_at(checkpoint)
+    position = f"on {_place(now)}"
+    if then == now:
+        position += ", as at the checkpoint"
+    elif then:
+        position += f"; the checkpoint was on {_place(then)}"
+    found = [Item(position)]
+    try:
+        if "commit" in then and then["commit"] != now.get("commit"):
+            found += _committed_since(git, then["commit"])
+        files = git.uncommitted()
+        found.append(_listed(counted(len(files), "uncommitted file"), files, ", "))
+    except TimeoutError:
+        found.append(Item("git was too slow to say more"))
+    except (OSError, LookupError):
+        return []
+    return found
+
+
+def _committed_since(git: Git, commit: str) -> list[Item]:
+    try:
+        subjects, files = git.subjects_since(commit, _MOST_COMMITS + 1), git.files_since(commit)
+    except LookupError:
+        return [Item("the checkpoint's commit is not in this clone")]
+    count = f"over {_MOST_COMMITS} commits" if len(subjects) > _MOST_COMMITS else counted(len(subjects), "commit")
+    commits = _listed(f"{count} since" + (", newest first" if len(subjects) > 1 else ""), subjects, "; ")
+    return [commits, _listed(f"{counted(len(files), 'committed file')} changed", files, ", ")] if files else [commits]
+
+
+def _head_at(checkpoint: Record | None) -> dict[str, str]:
+    """Checked, since an imported record can hold anything, and the commit becomes an argument of git."""
+    noted = checkpoint.details.get("git") if checkpoint else None
+    if not isinstance(noted, dict):
+        return {}
+    head = {key: noted[key] for key in ("branch", "commit") if isinstance(noted.get(key), str)}
+    return {key: value for key, value in head.items() if key == "branch" or is_hash(value)}
+
+
+def _place(head: dict[str, str]) -> str:
+    branch = f"branch {quoted(head['branch'], 100)}" if "branch" in head else "no branch"
+    return f"{branch} at {head['commit'][:_SHORT_HASH]}" if "commit" in head else branch
+
+
+def _listed(label: str, names: list[str], separator: str) -> Item:
+    return Item(label, jsonio.encodable(separator.join(names)))
