@@ -17,6 +17,8 @@ class Evidence(NamedTuple):
     failures: int = 0
     neutrals: int = 0
     set_score: float | None = None
+    # A label that another tool gave apart from the score. It stands until outcomes or tuning say otherwise.
+    set_label: str | None = None
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -54,6 +56,8 @@ class Evidence(NamedTuple):
         return NEUTRAL_SCORE if self.set_score is None else self.set_score
 
     def label(self, thresholds: Thresholds) -> str:
+        if self.set_label in ("high", "low", "unproven") and not self.decisive and thresholds == Thresholds():
+            return self.set_label
         if self.can_be_labelled and self.score >= thresholds.high:
             return "high"
         if self.can_be_labelled and self.score <= thresholds.low:

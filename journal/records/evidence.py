@@ -1,6 +1,7 @@
 """A lesson's outcomes, counted. An outcome judges one wording, so rewritten advice starts afresh."""
 
 import zlib
+from collections.abc import Sequence
 
 from journal.records import projects
 from journal.records.model import Record
@@ -21,7 +22,7 @@ def wording(text: str) -> str:
 
 def of(db: Database, lesson: Record) -> Evidence:
     rows = db.rows("SELECT successes, failures, neutrals FROM evidence WHERE lesson = ?", (lesson.id,))
-    return Evidence._make((*(rows[0] if rows else (0, 0, 0)), lesson.details.get("set_score")))
+    return _evidence(lesson, rows[0] if rows else (0, 0, 0))
 
 
 def label(db: Database, lesson: Record) -> str:
@@ -55,4 +56,8 @@ def recount(db: Database, lesson: Record) -> Evidence:
 
 def _save(db: Database, lesson: Record, counts: list[int]) -> Evidence:
     db.execute("REPLACE INTO evidence VALUES (?, ?, ?, ?)", (lesson.id, *counts))
-    return Evidence._make((*counts, lesson.details.get("set_score")))
+    return _evidence(lesson, counts)
+
+
+def _evidence(lesson: Record, counts: Sequence[int]) -> Evidence:
+    return Evidence._make((*counts, lesson.details.get("set_score"), lesson.details.get("set_label")))

@@ -72,7 +72,7 @@ def change(
     if tags is not None:
         fields["tags"] = store.clean_tags(tags)
     if score is not None or (text is not None and evidence.wording(text) != evidence.wording(lesson.text)):
-        fields["details"] = model.with_details(lesson, set_score=score)
+        fields["details"] = model.with_details(lesson, set_score=score, set_label=None)
     if successor is not None:
         succession.check_no_loop(ws, lesson, successor)
         fields.update(successor=successor.ref, status=status or "superseded")
