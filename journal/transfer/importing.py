@@ -1,16 +1,105 @@
-"""Imports a file or a folder, whatever its format."""
+"""Imports a file, a folder or standard input, for real or as a rehearsal."""
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 
-from journal import settings
-from journal.errors import InvalidArgument, NotFound
+from journal import jsonio, settings
+from journal.errors import Fault, InvalidArgument, JournalError, NotFound
 from journal.records.workspace import Workspace
+from journal.transfer import folders, intake, merge, places, sources, values
 from journal.transfer.report import Progress, Report
 
 
 def import_path(ws: Workspace, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
     """Writes in short transactions, or inside the caller's. Raises if there is no store at the path."""
-    path = settings.absolute_path(path, "the path to import")
-    if not os.path.exists(path):
-        raise NotFound(f"there is nothing to import at {path}")
-    raise InvalidArgument(f"{path} is in no format that the journal imports")
+    return _run(ws, places.meant_by(settings.absolute_path(path, "the path to import")), dry_run, progress)
+
+
+def import_stdin(ws: Workspace, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
+    return _run(ws, [sources.STDIN], dry_run, progress)
+
+
+def _run(ws: Workspace, paths: list[str], dry_run: bool, progress: Progress | None) -> Report:
+    for path in paths:
+        if path != sources.STDIN and not os.path.exists(path):
+            raise NotFound(f"there is nothing to import at {jsonio.encodable(path)}")
+    report = Report(dry_run=dry_run)
+    try:
+        with ExitStack() as stack:
+            run = _Import(stack.enter_context(_rehearsal(ws)) if dry_run else ws, ws.db.path, report, progress)
+            for path in paths:
+                run.take(path)
+    except OSError as error:
+        raise Fault(jsonio.encodable(f"the import stopped at {error.filename or paths[0]}: {error.strerror}")) from None
+    return report
+
+
+@contextmanager
+def _rehearsal(ws: Workspace) -> Iterator[Workspace]:
+    """A private copy of the journal. Importing into it gives true counts, and needs no lock on the real one."""
+    if ws.db.writing:
+        raise InvalidArgument("a dry run cannot be part of a transaction that writes")
+    with tempfile.TemporaryDirectory(prefix="journal-dry-run-") as folder:
+        copy = os.path.join(folder, "journal.db")
+        if ws.db.exists:
+            ws.db.copy_to(copy)
+        with closing(Workspace(copy, project=ws.given_project, folder=ws.checkout.root)) as rehearsal:
+            yield rehearsal
+
+
+class _Import:
+    def __init__(self, ws: Workspace, journal_path: str, report: Report, progress: Progress | None) -> None:
+        self._ws = ws
+        self._journal_path = journal_path
+        self._report = report
+        self._progress = progress
+        self._formats: dict[str, None] = {}
+
+    def take(self, path: str) -> None:
+        if path != sources.STDIN and os.path.isdir(path):
+            expected = folders.store_files(path)
+            self._take_files(path, expected or folders.possible_files(path), expected=bool(expected))
+        elif companions := folders.companions(path):
+            self._take_files(os.path.dirname(path), [path, *companions], expected=True)
+        elif refusal := self._take_file(path):
+            raise refusal
+
+    def _take_files(self, folder: str, files: list[str], *, expected: bool) -> None:
+        """A file that cannot be read keeps no other out. It is an error if it was expected to be a store."""
+        report, refusals = self._report, []
+        for path in files:
+            marks = len(report.warnings), len(report.errors)
+            if refusal := self._take_file(path):
+                refusals.append(refusal)
+            name = f"{jsonio.encodable(os.path.relpath(path, folder))}, " if len(files) > 1 else ""
+            for messages, mark in zip((report.warnings, report.errors), marks, strict=True):
+                messages[mark:] = [name + message for message in messages[mark:]]
+        if len(refusals) < len(files):
+            (report.errors if expected else report.warnings).extend(map(str, refusals))
+        elif expected:
+            raise refusals[0]
+        else:
+            raise NotFound(f"{jsonio.encodable(folder)} holds no store; the journal imports {sources.FORMATS}")
+
+    def _take_file(self, path: str) -> JournalError | None:
+        """Gives the reason if the file is of no use. A fault of the journal itself is raised."""
+        ws, report = self._ws, self._report
+        with ws.db.read():
+            numbers = {kind: ws.counters[kind] for kind in ("todo", "event")}
+            target = sources.Target(self._journal_path, ws.project_name, numbers)
+        with ExitStack() as stack:
+            try:
+                source = stack.enter_context(sources.opened(path, target, report))
+            except JournalError as refusal:
+                return refusal
+            if isinstance(source.content, values.Values):
+                merge.merge_export(ws, source.content.numbered, report, self._progress)
+            else:
+                now = ws.clock.now()
+                modified = source.modified if source.modified and 0 < source.modified < now else now
+                intake.take(ws, source.content, modified, report, self._progress)
+        self._formats[source.format] = None
+        report.format = ", ".join(self._formats)
+        return None

@@ -1,9 +1,11 @@
 """What an import did."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from journal.errors import JournalError
 from journal.records.model import KINDS
 
 # Told (done, total) now and then. A total of 0 is unknown.
@@ -34,6 +36,14 @@ class Report:
         self.warnings: list[str] = []
         # One for each record or line that could not be taken.
         self.errors: list[str] = []
+
+    @contextmanager
+    def attempt(self, where: str) -> Iterator[None]:
+        """An error in reading one record is noted here, and ends only the block."""
+        try:
+            yield
+        except JournalError as error:
+            self.errors.append(f"{where}: {error}")
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -1,0 +1,86 @@
+"""journal import"""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+from journal.cli import AddCommand, terminal
+
+if TYPE_CHECKING:
+    from journal.transfer.report import Report
+
+
+def register(add: AddCommand) -> None:
+    command = add(
+        "import",
+        "Take in an export or another memory tool's store; with no path, list the stores found",
+        _import,
+        "journal import\njournal import ~/.whimsicality/db-storage --dry-run\njournal import .beads/issues.jsonl",
+    )
+    command.add_argument("path", nargs="?", metavar="PATH", help="a file, a folder that holds one, or - for stdin")
+    command.add_argument("--dry-run", action="store_true", help="report what would happen, and write nothing")
+
+
+def _import(options: argparse.Namespace) -> int:
+    from journal.startup import open_workspace
+    from journal.transfer import importing
+
+    if options.path is None:
+        return _list_stores(options)
+    read_only = options.read_only or options.dry_run
+    with (
+        closing(open_workspace(options.db, project=options.project, read_only=read_only)) as ws,
+        terminal.progress("Importing") as progress,
+    ):
+        if options.path == "-":
+            report = importing.import_stdin(ws, dry_run=options.dry_run, progress=progress)
+        else:
+            report = importing.import_path(ws, options.path, dry_run=options.dry_run, progress=progress)
+    if options.json:
+        terminal.print_json(report.as_json())
+    else:
+        _tell(report)
+    return 1 if report.errors else 0
+
+
+def _list_stores(options: argparse.Namespace) -> int:
+    from journal.transfer.places import default_stores
+
+    stores = default_stores()
+    if options.json:
+        terminal.print_json({"stores": [{"toolset": toolset, "path": path} for toolset, path in stores]})
+    elif stores:
+        terminal.say("Stores found in their default places. To import one, run:")
+        for _, path in stores:
+            terminal.say(f"  journal import {shlex.quote(path)}")
+    else:
+        terminal.say("No store found in the default places. To import one from elsewhere: journal import PATH")
+    return 0
+
+
+def _tell(report: Report) -> None:
+    counts = [_counted(count, kind) for kind, count in report.as_json()["added"].items()]
+    added = _counted(report.added.total(), "record") + (f" ({', '.join(counts)})" if counts else "")
+    terminal.say(f"{'Would add' if report.dry_run else 'Added'} {added} from {report.format}.")
+    for count, what in (
+        (report.updated, "changed since the last import"),
+        (report.skipped, "skipped: already here, or deleted"),
+        (len(report.errors), "could not be taken"),
+    ):
+        if count:
+            terminal.say(f"{count:,} {what}.")
+    for entry in report.renumbered:
+        terminal.say(f"{entry.kind} {entry.old} {'would be' if report.dry_run else 'is now'} {entry.new} ({entry.ref})")
+    for warning in report.warnings:
+        terminal.warn(f"warning: {warning}")
+    for error in report.errors:
+        terminal.warn(f"error: {error}")
+    if report.dry_run:
+        terminal.say("This was a dry run: nothing was written.")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

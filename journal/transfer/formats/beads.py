@@ -1,0 +1,107 @@
+"""beads' issues.jsonl: issues, their comments, and memories."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from journal import times
+from journal.errors import InvalidArgument, shown
+from journal.jsonio import Json
+from journal.records import model, todos
+from journal.transfer.drafts import Draft, Fields, each, record
+from journal.transfer.report import Report
+
+NAME = "beads"
+_STATUSES = {"open": "pending", "in_progress": "in_progress", "closed": "completed", "tombstone": "completed"}
+# These say more than the status that they become, so they stay as tags.
+_TAGGED_STATUSES = {"hooked": "in_progress", "blocked": "pending", "deferred": "pending", "pinned": "pending"}
+_PRIORITY_STEP = 25
+_SECTIONS = {
+    "design": "Design",
+    "acceptance_criteria": "Acceptance criteria",
+    "notes": "Notes",
+    "close_reason": "Close reason",
+}
+_LISTED_FIELDS = ("id", "assignee", "owner", "external_ref", "due_at", "defer_until", "closed_at")
+
+
+def recognises(value: Json) -> bool:
+    if value.get("_type") == "memory":
+        return "key" in value
+    # One mark alone would take in any list of tickets.
+    marks = sum(key in value for key in ("status", "priority", "created_at", "dependencies"))
+    is_issue = isinstance(value.get("id"), str) and "title" in value
+    return is_issue and (marks > 1 or "issue_type" in value or value.get("_type") == "issue")
+
+
+def read(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft]:
+    for row in rows:
+        with report.attempt(row.where):
+            line_type = row.text("_type") or "issue"
+            if line_type == "memory":
+                yield _memory(row, project)
+            elif line_type == "issue":
+                issue = _issue(row)
+                yield issue
+                comments = enumerate([] if issue.deleted else row.items("comments"), 1)
+                parts = (Fields(f"{row.where}, comment {number}", comment) for number, comment in comments)
+                yield from each(parts, partial(_comment, issue), report)
+            else:
+                raise InvalidArgument(f"its _type is {shown(line_type)}, not issue or memory")
+
+
+def _memory(row: Fields, project: str) -> Draft:
+    key = row.required("key")
+    fact = record("fact", namespace=model.DEFAULT_NAMESPACE, name=key, text=row.required("value"))
+    return Draft(row, (NAME, project, key), fact, sole_store=True)
+
+
+def _issue(row: Fields) -> Draft:
+    source_id, status, priority = row.required("id"), row.text("status"), row.number("priority")
+    links = [
+        (link.text("type") or "blocks", link.text("depends_on_id"))
+        for link in map(row.part, row.items("dependencies"))
+        if link.text("depends_on_id")
+    ]
+    tags = (
+        row.text("issue_type"),
+        status if status in _TAGGED_STATUSES else "",
+        "ephemeral" if row.get("ephemeral") else "",
+        *row.texts("labels"),
+    )
+    deleted = status == "tombstone"
+    todo = record(
+        "todo",
+        title=row.text("title"),
+        text=_details(row, links),
+        status=_STATUSES.get(status) or _TAGGED_STATUSES.get(status) or status,
+        priority=todos.DEFAULT_PRIORITY if priority is None else round(100 - _PRIORITY_STEP * priority),
+        tags=tuple(dict.fromkeys(filter(None, tags))),
+        author=row.text("created_by") or None,
+        forgotten=int(deleted),
+        created=row.time("created_at"),
+        updated=max(row.time("updated_at"), row.time("closed_at"), row.time("deleted_at")),
+    )
+    after = tuple(target for link_type, target in links if link_type == "blocks")
+    # Versions of beads write the same time with more or fewer decimals.
+    identity = (NAME, source_id, todo.created // times.SECOND)
+    return Draft(row, identity, todo, source_id=source_id, after=after, deleted=deleted)
+
+
+def _details(row: Fields, links: list[tuple[str, str]]) -> str:
+    """All of the issue's text, and then what a todo has no field for."""
+    sections = [f"{heading}:\n{text}" for field, heading in _SECTIONS.items() if (text := row.text(field))]
+    listed = [f"{field}: {text}" for field in _LISTED_FIELDS if (text := row.text(field))]
+    listed += [f"depends on: {target} ({link_type})" for link_type, target in links]
+    return "\n\n".join(filter(None, [row.text("description"), *sections, "\n".join(listed)]))
+
+
+def _comment(issue: Draft, row: Fields) -> Draft:
+    event = record(
+        "event",
+        type="comment",
+        text=row.required("text"),
+        author=row.text("author") or None,
+        tags=(issue.source_id,),
+        created=row.time("created_at") or issue.record.created,
+    )
+    return Draft(row, (*issue.identity, event.created // times.SECOND, event.author, event.text), event)
