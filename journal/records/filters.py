@@ -76,5 +76,10 @@ def homes(ws: Workspace, scope: str = "auto") -> tuple[int, ...]:
     return (ws.project,) if scope == "project" else (ws.project, model.EVERYWHERE)
 
 
+def holding(text: str) -> tuple[str, Sequence[object]]:
+    """The condition that a title or text holds these very characters, but for the case of ASCII letters."""
+    return "instr(lower(title), lower(?)) OR instr(lower(text), lower(?))", (text, text)
+
+
 def _marks(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))
