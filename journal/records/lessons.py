@@ -5,7 +5,7 @@ from typing import Any
 
 from journal import limits, trust
 from journal.errors import InvalidArgument
-from journal.records import citations, evidence, listing, model, projects, store, succession
+from journal.records import citations, evidence, listing, lookup, model, projects, store, succession
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -31,6 +31,16 @@ def add(
     details = {**details, **citations.cite(ws, files or (), f"{text}\n{when}")}
     draft = Record("lesson", ws.project, home, text, when, status="active", session=session, details=details)
     return store.create(ws, draft._replace(tags=store.clean_tags(tags)))
+
+
+def known_id(lesson: Record) -> str:
+    """The id that it had where it was imported from, else its ref."""
+    return str(lesson.details.get("source_id", lesson.ref))
+
+
+def successor_id(ws: Workspace, lesson: Record) -> str | None:
+    successor = lookup.by_ref(ws, lesson.successor) if lesson.successor else None
+    return known_id(successor) if successor else lesson.successor
 
 
 def is_same(lesson: Record, text: str, when: str) -> bool:
@@ -82,7 +92,7 @@ def change(
 def invalidate(ws: Workspace, old: Record, new: Record, reason: str) -> None:
     """Supersedes a lesson with one that exists, whose details["evidence"] then names it."""
     succession.supersede(ws, old, new, reason)
-    entry = f"invalidated:{old.details.get('source_id', old.ref)}:{reason}"
+    entry = f"invalidated:{known_id(old)}:{reason}"
     store.revise(ws, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
 
 
