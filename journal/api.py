@@ -9,7 +9,7 @@ from journal import tools
 from journal.errors import InvalidArgument, shown
 from journal.records.workspace import Workspace
 from journal.startup import open_workspace
-from journal.tools import agent
+from journal.tools import agent, notes
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -17,24 +17,42 @@ _Result = TypeVar("_Result")
 
 def _method(
     function: Callable[Concatenate[Workspace, _Arguments], _Result],
-) -> Callable[Concatenate["Journal", _Arguments], _Result]:
+) -> Callable[Concatenate["_Caller", _Arguments], _Result]:
     """A tool as a method with the tool's own signature, so that the two cannot drift apart."""
     positional = function.__code__.co_varnames[1 : function.__code__.co_argcount]
 
     @wraps(function)
-    def method(journal: "Journal", /, *values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+    def method(caller: "_Caller", /, *values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         given = dict(zip(positional, values, strict=False))
         if len(values) > len(positional) or not given.keys().isdisjoint(named):
             raise TypeError(
                 f"{function.__name__} takes by position only, and once: {', '.join(positional) or 'nothing'}"
             )
-        result: _Result = journal.call(function.__name__, given | named)
+        result: _Result = caller._call(function.__name__, given | named)
         return result
 
     return method
 
 
-class Journal:
+class _Caller:
+    _workspace: Workspace
+
+    def _call(self, tool: str, args: Mapping[str, Any]) -> Any:
+        return tools.find(tool).call(self._workspace, args)
+
+
+class Notes(_Caller):
+    """`Journal.notes`: the tools of the notes toolset."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    add = _method(notes.add_note)
+    search = _method(notes.search_notes)
+    delete = _method(notes.delete_note)
+
+
+class Journal(_Caller):
     """A journal file, safe to share between threads. Each method is the tool of that name, and commits.
 
     `path` defaults to JOURNAL_DB, else the user's data folder. `project` defaults to JOURNAL_PROJECT, else the
@@ -54,12 +72,13 @@ class Journal:
         self._workspace = open_workspace(
             path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed
         )
+        self.notes = Notes(self._workspace)
 
     def call(self, tool: str, args: Mapping[str, Any] | None = None) -> Any:
         """Calls any tool of any toolset."""
         if args is not None and not isinstance(args, Mapping):
             raise InvalidArgument(f"a tool's arguments must be a mapping, not {shown(args)}")
-        return tools.find(tool).call(self._workspace, args or {})
+        return self._call(tool, args or {})
 
     resume = _method(agent.journal_resume)
     session = _method(agent.journal_session)

@@ -10,11 +10,13 @@ from journal import jsonio, tools
 from journal.errors import BadRequest, JournalError, shown, suggestion
 from journal.jsonio import Json
 from journal.records.workspace import Workspace
+from journal.settings import MEMORY
 from journal.startup import open_workspace
 from journal.tools.declaration import Tool
 
 _SETTINGS = {"database": str, "project": str, "clock": str, "seed": int}
 _CALL_KEYS = frozenset(["tool", "args", "as"])
+_NOTES_KEYS = ("namespace", "notes", "query")
 
 
 def run(
@@ -27,6 +29,11 @@ def run(
     """Runs a request and returns what the command would print. `database` and `project` override its own."""
     if not isinstance(request, Mapping):
         raise BadRequest(f"a request is an object with 'calls', or with 'tool' and 'args', not {shown(request)}")
+    if request.keys().isdisjoint(("calls", "tool")) and not request.keys().isdisjoint(_NOTES_KEYS):
+        *added, found = run(_notes_as_calls(request), database=database, project=project, read_only=read_only)[
+            "results"
+        ]
+        return {"ids": [note["id"] for note in added], "matches": found["matches"]}
     calls, given = _calls_of(request), _settings_of(request)
     plan = []
     for index, call in enumerate(calls):
@@ -74,6 +81,23 @@ def _transaction(ws: Workspace, plan: list[Tool]) -> AbstractContextManager[None
     if len(plan) == 1:  # the tool has its own, and does its slow work outside it
         return nullcontext()
     return ws.db.write() if not ws.db.read_only and any(tool.effect != "read" for tool in plan) else ws.db.read()
+
+
+def _notes_as_calls(request: Mapping[str, Any]) -> Json:
+    """A notes request as an ordinary one, so that an error's `call` is the index of the note at fault."""
+    _refuse_unknown(request, [*_NOTES_KEYS, "limit", *_SETTINGS], "a notes request")
+    for key, expected in zip(_NOTES_KEYS, (str, list, str), strict=True):
+        if not isinstance(request.get(key), expected):
+            raise BadRequest(f"a notes request needs '{key}', {'a string' if expected is str else 'a list of notes'}")
+    calls = []
+    for index, note in enumerate(request["notes"]):
+        if not (isinstance(note, Mapping) and all(isinstance(note.get(key), str) for key in ("title", "body"))):
+            raise BadRequest(f"notes[{index}] must be an object with the strings 'title' and 'body'")
+        _refuse_unknown(note, ["title", "body"], f"notes[{index}]")
+        calls.append({"tool": "add_note", "args": {"namespace": request["namespace"], **note}})
+    calls.append({"tool": "search_notes", "args": {key: request.get(key) for key in ("namespace", "query", "limit")}})
+    given = _settings_of(request)
+    return {**given, "database": MEMORY if given["database"] is None else given["database"], "calls": calls}
 
 
 def _calls_of(request: Mapping[str, Any]) -> list[Any]:

@@ -7,6 +7,15 @@ from typing import NamedTuple
 from journal.errors import InvalidArgument, shown
 
 MEMORY = ":memory:"
+# The variables of the servers that the journal replaces, first one first: each with the toolset that stands in
+# for its server, and the store's name in the folder that it names (None if it names the store itself).
+_STORE_VARIABLES = (
+    ("WHIMSICALITY_DB_DIR", "db", "whimsicality.db"),
+    ("MEMORY_WORTH_DB", "memory", None),
+    ("MEMORY_WORTH_HOME", "memory", "memory.db"),
+    ("MEMORY_WORTH_DIR", "memory", "memory.db"),
+    ("NOTES_DATABASE", "notes", None),
+)
 
 
 class Settings(NamedTuple):
@@ -15,6 +24,13 @@ class Settings(NamedTuple):
     claim_hours: float
     redact: bool
     capture: bool
+
+
+class NamedStore(NamedTuple):
+    """Another server's store as its variable names it, and the journal that goes beside it."""
+
+    path: str
+    journal: str
 
 
 def from_environment() -> Settings:
@@ -42,8 +58,27 @@ def data_folder() -> str:
 def database_path(given: "str | os.PathLike[str] | None" = None) -> str:
     """The journal's absolute path, or ":memory:"."""
     if given is None:
-        given = os.environ.get("JOURNAL_DB") or os.path.join(data_folder(), "journal", "journal.db")
+        given = (
+            os.environ.get("JOURNAL_DB")
+            or next((store.journal for store in named_stores().values()), None)
+            or os.path.join(data_folder(), "journal", "journal.db")
+        )
     return MEMORY if given == MEMORY else absolute_path(os.fspath(given), "the database path")
+
+
+def named_stores() -> dict[str, NamedStore]:
+    """By toolset, the stores that the replaced servers' variables name. They need not exist."""
+    stores: dict[str, NamedStore] = {}
+    for variable, toolset, file_name in _STORE_VARIABLES:
+        value = os.environ.get(variable)
+        if not value or toolset in stores:
+            continue
+        path = absolute_path(value, variable)
+        if file_name:
+            stores[toolset] = NamedStore(os.path.join(path, file_name), os.path.join(path, "journal.db"))
+        else:
+            stores[toolset] = NamedStore(path, MEMORY if value == MEMORY else f"{path}.journal.db")
+    return stores
 
 
 def absolute_path(path: str, what: str, base: str = "") -> str:
@@ -58,7 +93,7 @@ def absolute_path(path: str, what: str, base: str = "") -> str:
 
 
 def project_name(given: str | None = None) -> str | None:
-    return given or os.environ.get("JOURNAL_PROJECT") or None
+    return given or os.environ.get("JOURNAL_PROJECT") or os.environ.get("MEMORY_WORTH_PROJECT") or None
 
 
 def host_folder() -> str:

@@ -20,18 +20,31 @@ class Arg(NamedTuple):
     least: float | None = None  # of a number, or of a list's length
     most: float | None = None
     longest: int = limits.NAME  # of a string, or of a list's items
-    blank: bool = False  # an empty string is a value; otherwise it means that the argument is absent
+    blank: bool = False  # an empty string or item is a value; otherwise it means that the argument is absent
     listed: bool = True  # False: accepted, but left out of the schema
     aliases: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()  # taken from a Literal
+    null: object = None  # what null means, if not that the argument is absent
+
+
+class Manners(NamedTuple):
+    """How a toolset takes its arguments. One that stands in for another server keeps that server's manners."""
+
+    stand_in: bool = False  # ignores unknown arguments, and stores text exactly as given
+    parses_strings: bool = True  # "3", "true", "a, b" and "In Progress" are taken for what they spell
+    stringifies: tuple[type, ...] = (int, float)  # taken as their JSON where a string is wanted
+    takes_null: bool = True
+    camel_case: bool = False  # applies_when is listed as appliesWhen, and accepted as either
 
 
 class Parameter:
     """One of: a string, a Literal of strings, an int, a float, a bool, or a list of strings or of a Literal."""
 
-    def __init__(self, name: str, annotation: Any, required: bool, default: object, *, lenient: bool) -> None:
-        self.name, self.required, self.default = name, required, default
-        self._lenient = lenient
+    def __init__(self, keyword: str, annotation: Any, required: bool, default: object, manners: Manners) -> None:
+        self.keyword, self.required, self.default = keyword, required, default
+        first, *others = keyword.split("_")
+        self.name = first + "".join(map(str.title, others)) if manners.camel_case else keyword
+        self._manners = manners
         annotation = _without_none(annotation)
         self.arg: Arg = annotation.__metadata__[-1] if hasattr(annotation, "__metadata__") else Arg()
         annotation = _without_none(annotation.__origin__ if hasattr(annotation, "__metadata__") else annotation)
@@ -46,8 +59,11 @@ class Parameter:
             bool: self._boolean,
             list: self._list,
         }
-        # Gives the value in its declared type, or None for one that counts as absent.
-        self.convert = converters[self.type]
+        self._convert = converters[self.type]
+
+    def convert(self, value: Any) -> Any:
+        """The value in its declared type, or None for one that counts as absent."""
+        return self.arg.null if value is None and self._manners.takes_null else self._convert(value)
 
     def schema(self) -> Json:
         arg = self.arg
@@ -56,6 +72,8 @@ class Parameter:
         described.update({"items": strings} if self.type is list else strings if self.type is str else {})
         if self.type in (int, float):
             described.update({key: n for key, n in (("minimum", arg.least), ("maximum", arg.most)) if n is not None})
+        if self.type is list and arg.least:
+            described["minItems"] = arg.least
         return {**described, "description": arg.help} if arg.help else described
 
     def _refuse(self, expected: str, value: object) -> NoReturn:
@@ -69,19 +87,20 @@ class Parameter:
             limits.check(f"'{self.name}'", len(value), arg.longest)
         if not value.isascii() and not jsonio.is_encodable(value):
             raise InvalidArgument(f"'{self.name}' has a lone surrogate (half of a character), which cannot be stored")
-        if not value or (value.isspace() and not self._lenient):
-            if self.required and not arg.blank:
+        if not value or (value.isspace() and not self._manners.stand_in):
+            if not arg.blank and (self.required or (arg.choices and not self._manners.parses_strings)):
                 self._refuse("text that isn't empty", value)
             return value if arg.blank else None
         if arg.choices and value not in arg.choices:
+            if not self._manners.parses_strings:
+                self._refuse(f"one of {', '.join(arg.choices)}", value)
             return choose(self.name, value, arg.choices)
         return str(value)
 
     def _as_text(self, value: Any) -> str:
         if isinstance(value, str):
             return str(value)
-        is_number = type(value) is float or (type(value) is int and abs(value) <= _LARGEST_INTEGER)
-        if is_number or (self._lenient and isinstance(value, bool | dict | list)):
+        if type(value) in self._manners.stringifies and (type(value) is not int or abs(value) <= _LARGEST_INTEGER):
             try:
                 return json.dumps(value, ensure_ascii=False, allow_nan=False)
             except (TypeError, ValueError, RecursionError):
@@ -91,7 +110,7 @@ class Parameter:
     def _number(self, value: Any) -> float | None:
         least, most = self.arg.least, self.arg.most
         number = value
-        if isinstance(value, str):
+        if isinstance(value, str) and self._manners.parses_strings:
             if not value.strip():
                 return None
             try:
@@ -112,14 +131,14 @@ class Parameter:
     def _boolean(self, value: Any) -> bool | None:
         if isinstance(value, bool):
             return value
-        spelled = value.strip().lower() if isinstance(value, str) else None
+        spelled = value.strip().lower() if isinstance(value, str) and self._manners.parses_strings else None
         if spelled not in ("true", "false", ""):
             self._refuse("true or false", value)
         return spelled == "true" if spelled else None
 
     def _list(self, value: Any) -> list[str] | None:
         items = value
-        if isinstance(value, str):
+        if isinstance(value, str) and self._manners.parses_strings:
             if not value.strip():
                 return None
             if value.lstrip().startswith("["):
@@ -133,11 +152,12 @@ class Parameter:
             self._refuse("a list of strings", value)
         limits.check(f"'{self.name}'", len(items), int(self.arg.most or limits.LIST_ITEMS), "items")
         if len(items) < (self.arg.least or 0):
-            raise InvalidArgument(f"'{self.name}' must have at least {self.arg.least} items, not {len(items)}")
+            raise InvalidArgument(f"'{self.name}' must have {self.arg.least} or more items, not {len(items)}")
         converted = []
+        item_types = (str, int, float) if self._manners.parses_strings else (str,)
         for item in items:
-            text = self._string(item) if type(item) in (str, int, float) else None
-            if not text:
+            text = self._string(item) if type(item) in item_types else None
+            if text is None:
                 self._refuse("a list of strings that aren't empty, so an item must be one", item)
             converted.append(text)
         return converted

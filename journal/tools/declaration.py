@@ -8,7 +8,7 @@ from journal.errors import InvalidArgument, ReadOnly, shown, suggestion
 from journal.jsonio import Json
 from journal.records.workspace import Workspace
 from journal.redact import redact
-from journal.tools.arguments import Parameter
+from journal.tools.arguments import Manners, Parameter
 
 Effect = Literal["read", "write", "erase"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -17,10 +17,8 @@ _HOST_ARGUMENTS = ("wait_for_previous",)
 
 
 class Toolset:
-    """`lenient` toolsets stand in for other servers: they ignore unknown arguments and store text as given."""
-
-    def __init__(self, *, lenient: bool = False) -> None:
-        self.lenient = lenient
+    def __init__(self, manners: Manners | None = None) -> None:
+        self.manners = manners or Manners()
         self.tools: dict[str, Tool] = {}
 
     def tool(
@@ -30,7 +28,7 @@ class Toolset:
         do first, or writes in batches."""
 
         def declare(function: _Function) -> _Function:
-            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, self.lenient)
+            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, self.manners)
             return function
 
         return declare
@@ -38,11 +36,11 @@ class Toolset:
 
 class Tool:
     def __init__(
-        self, function: Callable[..., Any], effect: Effect, idempotent: bool, own_transaction: bool, lenient: bool
+        self, function: Callable[..., Any], effect: Effect, idempotent: bool, own_transaction: bool, manners: Manners
     ) -> None:
         self.name = function.__name__
         self.function, self.effect, self.own_transaction = function, effect, own_transaction
-        self._idempotent, self._lenient = idempotent, lenient
+        self._idempotent, self._manners = idempotent, manners
 
     @property
     def description(self) -> str:
@@ -58,16 +56,17 @@ class Tool:
             zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
         )
         defaults.update(function.__kwdefaults__ or {})
-        return {
-            name: Parameter(
+        declared = (
+            Parameter(
                 name,
                 eval(function.__annotations__[name], function.__globals__),
                 name not in defaults,
                 defaults.get(name),
-                lenient=self._lenient,
+                self._manners,
             )
             for name in names
-        }
+        )
+        return {parameter.name: parameter for parameter in declared}
 
     def listing(self) -> Json:
         """The tool as MCP's tools/list gives it."""
@@ -93,7 +92,7 @@ class Tool:
         if self.effect != "read" and ws.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
         redacted = 0
-        if self.effect == "write" and not self._lenient and ws.settings.redact:
+        if self.effect == "write" and not self._manners.stand_in and ws.settings.redact:
             redacted = _redact(values)
         if self.own_transaction:
             result = self.function(ws, **values)
@@ -112,8 +111,11 @@ class Tool:
 
     @cached_property
     def _by_spelling(self) -> dict[str, Parameter]:
-        aliases = {alias: parameter for parameter in self.parameters.values() for alias in parameter.arg.aliases}
-        return aliases | self.parameters
+        return {
+            spelling: parameter
+            for parameter in self.parameters.values()
+            for spelling in (parameter.name, parameter.keyword, *parameter.arg.aliases)
+        }
 
     def _bind(self, arguments: Mapping[str, Any]) -> tuple[Json, list[str]]:
         values: Json = {}
@@ -123,18 +125,18 @@ class Tool:
             if parameter is None:
                 if name in _HOST_ARGUMENTS:
                     continue
-                if not self._lenient:
+                if not self._manners.stand_in:
                     raise InvalidArgument(
                         f"{self.name} has no argument {shown(name)}.{suggestion(str(name), self.parameters)} "
                         f"It takes: {', '.join(self.parameters)}"
                     )
                 ignored.append(name)
                 continue
-            value = None if given is None else parameter.convert(given)
-            if value is not None and values.setdefault(parameter.name, value) != value:
+            value = parameter.convert(given)
+            if value is not None and values.setdefault(parameter.keyword, value) != value:
                 raise InvalidArgument(f"'{parameter.name}' is given twice, once as '{name}', with different values")
         for name in self._required:
-            if name not in values:
+            if self.parameters[name].keyword not in values:
                 raise InvalidArgument(f"{self.name} needs the argument '{name}'")
         return values, ignored
 
