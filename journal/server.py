@@ -32,7 +32,8 @@ _RESUME_HELP = "The goal, last checkpoint, todos, standing decisions, failed app
 
 def serve(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> int:
     """Serves until stdin closes."""
-    listed = tools.toolset_names(toolsets or os.environ.get("JOURNAL_TOOLS") or "agent")
+    choice = toolsets or os.environ.get("JOURNAL_TOOLS") or "agent"
+    listed, replaced = tools.toolset_names(choice), tools.stand_ins_named(choice)
     # The SDK makes many objects that live for good; collecting among them slows the start and the exit.
     gc.disable()
     try:
@@ -44,7 +45,7 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
     gc.enable()
     # The SDK would ignore an interrupt until stdin closes. Every answered call is already committed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with closing(open_workspace(database, project=project, read_only=read_only)) as ws:
+    with closing(open_workspace(database, project=project, read_only=read_only, serving=replaced)) as ws:
         ws.confined = True
         try:
             anyio.run(_run, _build(ws, listed))

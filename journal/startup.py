@@ -1,10 +1,12 @@
 """Opens a workspace for requests, the server, commands and the Python API. Hooks skip this upkeep."""
 
 import os
+import sys
+from collections.abc import Sequence
 
 from journal.records import indexing
 from journal.records.workspace import Workspace
-from journal.settings import MEMORY
+from journal.settings import MEMORY, named_stores
 
 
 def open_workspace(
@@ -15,13 +17,26 @@ def open_workspace(
     read_only: bool = False,
     clock: str | None = None,
     seed: int | None = None,
+    serving: Sequence[str] | None = None,
 ) -> Workspace:
-    """Refuses at once a file that is no usable journal, and brings an older index up to date."""
+    """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
+    server's store the first time. A server passes `serving`, the toolsets that it was asked for by name."""
     ws = Workspace(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
     try:
         if ws.db.path != MEMORY and ws.db.exists:
             indexing.catch_up_if_free(ws)
+        if serving or named_stores():
+            from journal.transfer import first_start
+
+            for store in first_start.stores_to_adopt(ws, serving or ()):
+                first_start.adopt(ws, store, _say, quietly=serving is None)
     except BaseException:
         ws.close()
         raise
     return ws
+
+
+def _say(text: str) -> None:
+    # The text can quote a store's records, which must not reach a terminal as controls.
+    if sys.stderr is not None:
+        print("journal:", "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), file=sys.stderr)

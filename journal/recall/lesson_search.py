@@ -1,10 +1,9 @@
 """Lessons that hold a text literally, or match its words."""
 
 import re
-from collections.abc import Sequence
 
 from journal.recall.search import search
-from journal.records import filters, lookup
+from journal.records import lookup
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -15,14 +14,13 @@ def find(ws: Workspace, text: str, among: Filter, limit: int, least_score: float
     found: list[Record] = []
     for whose in ("project = ?", "project <> ?"):
         if len(found) < limit:
-            condition = (f"{whose} AND score >= ?", (ws.project, least_score))
-            found += _best(ws, text, among, condition, limit - len(found))
+            chosen = among.where(f"{whose} AND score >= ?", ws.project, least_score)
+            found += _best(ws, text, chosen, limit - len(found))
     return found
 
 
-def _best(ws: Workspace, text: str, among: Filter, condition: tuple[str, Sequence[object]], limit: int) -> list[Record]:
+def _best(ws: Workspace, text: str, chosen: Filter, limit: int) -> list[Record]:
     """Those that hold the text as whole words, then inside words, each by trust; then the rest by relevance."""
-    chosen = among._replace(condition=condition)
     hits = search(ws, text, chosen, limit, history=True, exact=True).hits
     relevance = {hit.record.id: hit.score for hit in hits}
     candidates = {lesson.id: lesson for lesson in (*_holding(ws, text, chosen, limit), *(hit.record for hit in hits))}
@@ -40,7 +38,6 @@ def _best(ws: Workspace, text: str, among: Filter, condition: tuple[str, Sequenc
 
 
 def _holding(ws: Workspace, text: str, chosen: Filter, limit: int) -> list[Record]:
-    where, values = chosen.sql()
-    holds, texts = filters.holding(text)
-    clauses = f"INDEXED BY by_time WHERE {where} AND ({holds}) ORDER BY score DESC, updated DESC LIMIT ?"
-    return lookup.select(ws, clauses, (*values, *texts, limit))
+    where, values = chosen.holding(text).sql()
+    clauses = f"INDEXED BY by_time WHERE {where} ORDER BY score DESC, updated DESC LIMIT ?"
+    return lookup.select(ws, clauses, (*values, limit))

@@ -32,6 +32,10 @@ class Filter(NamedTuple):
         earlier, values = self.condition or ("1", ())
         return self._replace(condition=(f"({earlier}) AND ({clause})", (*values, *parameters)))
 
+    def holding(self, text: str) -> "Filter":
+        """Only records whose title or text holds these very characters, but for the case of ASCII letters."""
+        return self.where("(instr(lower(title), lower(?)) OR instr(lower(text), lower(?)))", text, text)
+
     def sql(self) -> tuple[str, list[object]]:
         clauses = [f"home IN ({', '.join(map(str, self.homes))})", f"forgotten = {self.forgotten:d}"]
         values: list[object] = []
@@ -74,11 +78,6 @@ def homes(ws: Workspace, scope: str = "auto") -> tuple[int, ...]:
     if scope == "global":
         return (model.EVERYWHERE,)
     return (ws.project,) if scope == "project" else (ws.project, model.EVERYWHERE)
-
-
-def holding(text: str) -> tuple[str, Sequence[object]]:
-    """The condition that a title or text holds these very characters, but for the case of ASCII letters."""
-    return "instr(lower(title), lower(?)) OR instr(lower(text), lower(?))", (text, text)
 
 
 def _marks(values: Sequence[object]) -> str:

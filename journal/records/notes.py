@@ -1,6 +1,6 @@
 """Notes: a title and a body in a namespace, identified by their content."""
 
-from journal.records import everywhere, filters, lookup, named
+from journal.records import everywhere, lookup, named
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 
@@ -20,7 +20,7 @@ def add(ws: Workspace, namespace: str, title: str, body: str) -> Record:
 
 def search(ws: Workspace, namespace: str, text: str, limit: int) -> list[Record]:
     """The namespace's notes whose title or body holds the text, oldest first."""
-    chosen = everywhere.among(ws, "note")._replace(namespace=namespace, condition=filters.holding(text))
+    chosen = everywhere.among(ws, "note")._replace(namespace=namespace).holding(text)
     return everywhere.page(ws, chosen, limit, oldest_first=True)
 
 

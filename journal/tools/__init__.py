@@ -16,10 +16,19 @@ def toolset(name: str) -> dict[str, Tool]:
 
 def toolset_names(choice: str) -> list[str]:
     """The toolsets in a comma list, which may say "all"."""
-    names = [name.strip().lower() for name in choice.split(",") if name.strip()]
+    names = _names(choice)
     if not names or not set(names) <= {*TOOLSETS, "all"}:
         raise InvalidArgument(f"the toolsets are {', '.join(TOOLSETS)} or all, not {shown(choice)}")
     return list(TOOLSETS) if "all" in names else list(dict.fromkeys(names))
+
+
+def stand_ins_named(choice: str) -> list[str]:
+    """The toolsets that stand in for other servers and that a comma list names one by one, not as "all"."""
+    return [name for name in _names(choice) if name not in ("agent", "all")]
+
+
+def _names(choice: str) -> list[str]:
+    return [name.strip().lower() for name in choice.split(",") if name.strip()]
 
 
 @cache

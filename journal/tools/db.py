@@ -240,6 +240,15 @@ def db_stats(ws: Workspace) -> Json:
     return {**counts, "db_size_bytes": ws.db.size()}
 
 
+@toolset.tool("write", idempotent=True, own_transaction=True)
+def db_import(ws: Workspace, source_dir: Annotated[str, Arg(longest=limits.PATH, aliases=("path",))]) -> Json:
+    """Import a whimsicality-mcp folder or a whimsicality.db file. It is never changed, and a second time adds
+    nothing."""
+    from journal.transfer.importing import import_path
+
+    return shapes.imported(import_path(ws, source_dir))
+
+
 def _list(
     ws: Workspace,
     kind: str,

@@ -8,6 +8,7 @@ from journal.records import documents
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.storage import chunks
+from journal.transfer.report import Report
 
 KIND_OF_COLLECTION = {"memory": "fact", "entries": "document", "todos": "todo", "events": "event"}
 _COLLECTION_OF_KIND = {kind: collection for collection, kind in KIND_OF_COLLECTION.items()}
@@ -76,6 +77,10 @@ def hit(ws: Workspace, match: Hit, found: Found) -> Json:
     if record.kind == "document":
         shown.update(id=record.name, title=record.title, offset=offset)
     return {**shown, **_event_labels(record)} if record.kind == "event" else shown
+
+
+def imported(report: Report) -> Json:
+    return {**{name: report.added[kind] for name, kind in KIND_OF_COLLECTION.items()}, **report.as_json()}
 
 
 def _event_labels(record: Record) -> Json:
