@@ -247,7 +247,7 @@ def test_w6_search_has_filters_and_clear_errors_and_hits_say_when(call):
     (hit,) = call("search", query="tide", session_id="s")["results"]
     assert (hit["session_id"], hit["created_at"]) == ("s", call("event_list", sid="s")["results"][0]["created_at"])
     assert ids(call("search", query="tide", namespace="one")) == ["a"]
-    with refused("invalid_argument", "FTS5"):
+    with refused("invalid_argument", "malformed"):
         call("search", query="tide AND (", raw=True)
 
 

@@ -18,7 +18,7 @@ _LEAST_WEIGHT = 0.5
 def ordered(ws: Workspace, sources: Sequence[Record], question: str) -> list[Record]:
     """Active lessons before retired ones; then the most relevant and trusted first."""
     ids = json.dumps([lesson.id for lesson in sources])
-    among = everywhere.among(ws, "lesson").where("id IN (SELECT value FROM json_each(?))", ids)
+    among = everywhere.among(ws, "lesson").where("records.id IN (SELECT value FROM json_each(?))", ids)
     hits = search(ws, question, among, len(sources), history=True).hits
     coverage = {hit.record.id: hit.coverage for hit in hits}
 
