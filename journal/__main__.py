@@ -5,14 +5,8 @@ import sys
 
 from journal.errors import BadRequest, Fault, JournalError
 
-# The names of people's commands; cli/ has what they do.
-COMMANDS = (
-    *("resume", "log", "search", "read", "list", "todo", "session", "remember", "learn", "outcome", "save"),
-    *("forget", "stats", "projects", "call", "report", "import", "export", "backup", "doctor", "setup"),
-    *("hook", "serve", "help"),
-)
 _VALUE_OPTIONS = ("--db", "--project")
-_FLAGS = ("--lines", "--read-only")
+_FLAGS = ("--lines", "--read-only", "--json")
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -35,7 +29,7 @@ def _dispatch(argv: list[str]) -> int:
         return hook(rest[1:], options.get("--db"), options.get("--project"))
     if _is_request(options, rest):
         return _answer(options, rest[0] if rest else "-")
-    from journal.cli import main as command
+    from journal.cli.runner import main as command
 
     return command(argv)
 
@@ -60,10 +54,14 @@ def _is_request(options: dict[str, str], rest: list[str]) -> bool:
     if not rest:
         return "--lines" in options or (sys.stdin is not None and not sys.stdin.isatty())
     source = rest[0]
-    if len(rest) > 1 or source in COMMANDS or (source.startswith("-") and source != "-"):
+    if len(rest) > 1 or (source.startswith("-") and source != "-"):
         return False
+    if not source.isalpha():
+        return True
+    from journal.cli import COMMANDS
+
     # A bare word that is no file is more likely a mistyped command.
-    return not source.isalpha() or os.path.exists(source)
+    return source not in COMMANDS and os.path.exists(source)
 
 
 def _answer(options: dict[str, str], source: str) -> int:

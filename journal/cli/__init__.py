@@ -1,42 +1,29 @@
-"""People's commands. Each module in MODULES has `register(add)`, which declares its commands."""
+"""People's commands. Requests ask here what is a command, so this file loads nothing more."""
 
-import argparse
-import sys
 from collections.abc import Callable
-from importlib import import_module
+from typing import TYPE_CHECKING
 
-from journal.errors import JournalError
+if TYPE_CHECKING:
+    import argparse
 
-# add(name, summary, run, examples) declares a command and returns its parser. `run` gives the exit status,
-# and finds `db`, `project`, `read_only` and `json` among its options.
-Run = Callable[[argparse.Namespace], int]
-AddCommand = Callable[[str, str, Run, str], argparse.ArgumentParser]
+# add(name, summary, run, examples) declares a command and returns its parser; a name such as "todo add" declares an
+# action of one. `run` gives the exit status, and finds `db`, `project`, `read_only` and `json` among its options.
+Run = Callable[["argparse.Namespace"], int]
+AddCommand = Callable[[str, str, Run, str], "argparse.ArgumentParser"]
 
-MODULES = ("serve", "importing", "exporting", "doctor", "setup", "report")
-
-
-def main(argv: list[str]) -> int:
-    common = argparse.ArgumentParser(add_help=False, argument_default=argparse.SUPPRESS)
-    common.add_argument("--db")
-    common.add_argument("--project")
-    common.add_argument("--read-only", action="store_true")
-    common.add_argument("--json", action="store_true")
-    parser = argparse.ArgumentParser(prog="journal", parents=[common])
-    commands = parser.add_subparsers(required=True)
-
-    def add(name: str, summary: str, run: Run, examples: str) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=summary, epilog=examples, parents=[common])
-        command.set_defaults(run=run)
-        return command
-
-    for module in MODULES:
-        try:
-            import_module(f"journal.cli.{module}").register(add)
-        except ModuleNotFoundError:
-            continue
-    options = parser.parse_args(argv, argparse.Namespace(db=None, project=None, read_only=False, json=False))
-    try:
-        return int(options.run(options))
-    except JournalError as error:
-        print(f"journal: {error}", file=sys.stderr)
-        return error.exit_status
+# The commands as help groups them, each with the module whose `register(add)` declares it.
+GROUPS = {
+    "Look back": {**dict.fromkeys(("resume", "search", "read", "list"), "reading"), "report": "report"},
+    "Record": {
+        "todo": "todo",
+        **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save", "forget"), "writing"),
+    },
+    "Look after the journal": {
+        **dict.fromkeys(("stats", "projects"), "projects"),
+        "import": "importing",
+        **dict.fromkeys(("export", "backup"), "exporting"),
+        "doctor": "doctor",
+    },
+    "Connect an agent": {"setup": "setup", "serve": "serve", "hook": "serve", "call": "call"},
+}
+COMMANDS = {"help": "manual"} | {name: module for group in GROUPS.values() for name, module in group.items()}

@@ -1,4 +1,4 @@
-"""journal serve"""
+"""journal serve, and the help of journal hook"""
 
 import argparse
 
@@ -10,6 +10,18 @@ def register(add: AddCommand) -> None:
         "serve", "Speak MCP on stdin and stdout", _serve, "journal serve\njournal serve --tools db --read-only"
     )
     command.add_argument("--tools", metavar="LIST", help="toolsets to list: agent (default), db, memory, notes or all")
+
+    examples = "journal setup claude    # registers the hooks, so that the host runs this"
+    command = add("hook", "Answer a host's event on stdin; hosts run this", _hook, examples)
+    command.add_argument("host", metavar="HOST", help="the coding agent that sends the event")
+    command.add_argument("--tools", metavar="LIST", help="the toolsets that the host's server lists (default: agent)")
+
+
+def _hook(options: argparse.Namespace) -> int:
+    # Hosts never get here: __main__ starts their hooks without argparse.
+    from journal.hosts.hook import main
+
+    return main([options.host, "--tools", options.tools or ""], options.db, options.project)
 
 
 def _serve(options: argparse.Namespace) -> int:

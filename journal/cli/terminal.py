@@ -1,7 +1,6 @@
 """Everything that commands print passes through here, so that stored text cannot drive the terminal."""
 
 import os
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -10,40 +9,14 @@ from typing import TextIO
 
 from journal import jsonio
 from journal.errors import Fault
+from journal.text.controls import plain as plain
 
-_ESCAPE_SEQUENCE = re.compile(
-    r"""(?:\x1b\[|\x9b) [0-?]* [ -/]* [@-~]                                          # colours, cursor movement
-      | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f\n]* (?:\x07|\x1b\\|\x9c)   # titles, links, clipboard
-      | \x1b [ -/]* [0-~]""",
-    re.VERBOSE,
-)
-# With the controls go the marks that reorder a line, which can make text read as something else.
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _BAR_WIDTH = 24
 _REDRAW_SECONDS = 0.1
 
 
-def without_escapes(text: str) -> str:
-    return _ESCAPE_SEQUENCE.sub("", text)
-
-
-def plain(text: str) -> str:
-    """The text without escape sequences and controls. Tabs and line breaks stay."""
-    lines = without_escapes(text).replace("\r\n", "\n").replace("\r", "\n")
-    return _CONTROL.sub("", jsonio.encodable(lines))
-
-
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
-
-
-def can_show(text: str, stream: TextIO | None) -> bool:
-    """Whether the stream's encoding has all of these characters."""
-    try:
-        text.encode(stream.encoding if stream else "ascii")
-    except UnicodeEncodeError:
-        return False
-    return True
 
 
 def say(text: str = "") -> None:
@@ -55,9 +28,10 @@ def warn(text: str) -> None:
 
 
 def write(safe: str) -> None:
-    """Puts on stdout text that is already plain, but for the command's own colours."""
+    """Puts on stdout text that is already plain, but for the command's own colours. A pipe or a file gets
+    UTF-8 in any locale, so that nothing is lost."""
     if sys.stdout is not None:
-        _deliver(sys.stdout, safe.encode(sys.stdout.encoding, "replace"))
+        _deliver(sys.stdout, safe.encode(sys.stdout.encoding if sys.stdout.isatty() else "utf-8", "replace"))
 
 
 def print_json(value: object) -> None:

@@ -1,0 +1,55 @@
+"""Runs tools for commands, and says what came of it."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import closing
+
+from journal import tools
+from journal.cli import inputs, layout, terminal
+from journal.cli.layout import Span
+from journal.jsonio import Json
+from journal.records.workspace import Workspace
+from journal.startup import open_workspace
+from journal.text.plurals import counted
+
+
+def opened(options: argparse.Namespace) -> "closing[Workspace]":
+    return closing(open_workspace(options.db, project=inputs.readable(options.project), read_only=options.read_only))
+
+
+def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:
+    """Calls a tool with these arguments, and with each option that is named like one of its own."""
+    tool = tools.find(name)
+    given = {key: value for key, value in vars(options).items() if key in tool.parameters} if options else {}
+    # A path's bytes are the file system's, whatever they spell.
+    result: Json = tool.call(
+        ws, {key: value if key == "path" else inputs.readable(value) for key, value in (given | arguments).items()}
+    )
+    if result.get("redacted"):
+        terminal.warn(f"Redacted {counted(result['redacted'], 'secret')} before storing.")
+    return result
+
+
+def call_once(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:
+    with opened(options) as ws:
+        return call(ws, name, options, **arguments)
+
+
+def answer(options: argparse.Namespace, result: Json, show: Callable[[Json], None]) -> int:
+    if options.json:
+        terminal.print_json(result)
+    else:
+        show(result)
+    return 0
+
+
+def confirm(options: argparse.Namespace, result: Json, done: str, more: str = "") -> int:
+    return answer(options, result, lambda _: announce(result["ref"], done, more))
+
+
+def announce(ref: str, done: str, more: str = "") -> None:
+    """A sentence for a person; for a script, the ref alone."""
+    if layout.on_terminal():
+        layout.line(f"{done} ", Span(ref, "yellow"), more)
+    else:
+        terminal.say(ref)

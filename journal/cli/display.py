@@ -1,0 +1,164 @@
+"""The replies of resume, search and read, as people see them."""
+
+import re
+from collections.abc import Iterator
+
+from journal import jsonio
+from journal.cli import layout, rows, terminal
+from journal.cli.layout import Span
+from journal.jsonio import Json
+from journal.text import english, words
+
+_REF = re.compile(r"(\b[setfldn]-[0-9a-z]{4,10}\b)")
+_INDENT = "    "
+# The keys of journal_read's reply that are not listed as fields, most because they are shown some other way.
+_NOT_FIELDS = frozenset(
+    """ref kind type at created updated text offset total next matches versions version neighbours interval score label
+    successes failures neutrals set_directly blocked_by""".split()
+)
+
+
+def digest(reply: Json) -> None:
+    def styled(line: str) -> list[Span]:
+        if line.startswith("#"):
+            return [Span(line, "bold")]
+        return [Span(part, "yellow" if index % 2 else "") for index, part in enumerate(_REF.split(line))]
+
+    layout.lines([styled(line) for line in terminal.plain(reply["text"]).rstrip("\n").split("\n")])
+
+
+def hits(reply: Json, query: str) -> None:
+    corrected = reply.get("corrected", {})
+    for typed, meant in corrected.items():
+        terminal.warn(f"Searched for '{meant}' in place of '{typed}'.")
+    if not reply["results"]:
+        terminal.warn("No matches. Search compares words: try others, or --scope all for every project.")
+    elif layout.on_terminal():
+        terms = set(words.terms(" ".join([query, *corrected.values()])).split())
+        terms = terms - english.stop_terms() or terms
+        layout.lines([line for hit in reply["results"] for line in (*_hit(hit, terms), [])][:-1])
+    else:
+        fields = (
+            (h["ref"], h["at"], _sort(h), _place(h), h["excerpt"], ", ".join(_remarks(h))) for h in reply["results"]
+        )
+        layout.table([list(map(Span, row)) for row in fields])
+    if "cut" in reply:
+        terminal.warn(reply["cut"])
+
+
+def record(reply: Json, find: str | None) -> None:
+    if find:
+        _found_lines(reply["matches"], find)
+    elif reply["kind"] in ("document", "fact") and not layout.on_terminal():
+        # So that a document can be piped on, and a fact put in a variable.
+        terminal.write(terminal.plain(reply["text"]) + ("\n" if reply["kind"] == "fact" else ""))
+    else:
+        _fields(reply)
+        if reply["text"] and reply["text"] != reply.get("title"):
+            terminal.say("\n" + reply["text"].removesuffix("\n"))
+        _surroundings(reply)
+    if reply["next"] is not None:
+        terminal.warn(f"There is more: go on with --offset {reply['next']}.")
+
+
+def _sort(item: Json) -> str:
+    return str(item.get("type") or item["kind"])
+
+
+def _place(hit: Json) -> str:
+    """What the record is called, or where it belongs."""
+    if hit["kind"] == "lesson":
+        return f"when: {hit.get('when', '')}"
+    if hit["kind"] in ("todo", "note"):
+        return "" if hit.get("title") == hit["excerpt"] else str(hit.get("title", ""))
+    return str(hit.get("key") or hit.get("name") or hit.get("session") or "")
+
+
+def _remarks(hit: Json) -> list[str]:
+    own = {
+        f"trust {hit.get('label')}": "label" in hit,
+        hit.get("status", ""): hit["kind"] in ("todo", "session"),
+        f"offset {hit.get('offset')}": hit.get("offset"),
+        f"project {hit.get('project')}": "project" in hit,
+        f"replaces {hit.get('replaces', {}).get('ref')}": "replaces" in hit,
+    }
+    return [remark for remark, applies in own.items() if applies] + rows.remarks(hit)
+
+
+def _hit(hit: Json, terms: set[str]) -> Iterator[list[Span]]:
+    heading = [Span(hit["ref"], "yellow"), rows.labelled(layout.one_line(_sort(hit)))]
+    heading += _highlighted(layout.clipped(layout.one_line(_place(hit)), 60), terms, "bold")
+    about = layout.one_line(" · ".join(["", layout.when(hit["at"]), *_remarks(hit)]))
+    yield from _wrapped([*heading, *(Span(word, "dim") for word in about.split())], "")
+    yield from _wrapped(_highlighted(layout.one_line(hit["excerpt"]), terms), _INDENT)
+
+
+def _highlighted(text: str, terms: set[str], style: str = "") -> list[Span]:
+    return [Span(word, style if terms.isdisjoint(words.terms(word).split()) else "match") for word in text.split()]
+
+
+def _wrapped(spans: list[Span], first_indent: str) -> Iterator[list[Span]]:
+    line, used, room = [Span(first_indent)], len(first_indent), layout.columns()
+    for span in spans:
+        size = layout.width(span.text)
+        if len(line) > 1 and used + size > room:
+            yield line[:-1]
+            line, used = [Span(_INDENT)], len(_INDENT)
+        line += [span, Span(" ")]
+        used += size + 1
+    if spans:
+        yield line[:-1]
+
+
+def _found_lines(matches: list[Json], find: str) -> None:
+    def marked(text: str) -> list[Span]:
+        parts = re.split(f"({re.escape(find)})", terminal.plain(text), flags=re.IGNORECASE)
+        return [Span(part, "match" if index % 2 else "") for index, part in enumerate(parts)]
+
+    layout.lines([[Span(str(match["offset"]), "green"), "\t", *marked(match["text"])] for match in matches])
+    if not matches:
+        terminal.warn("No line holds that.")
+
+
+def _fields(reply: Json) -> None:
+    fields = {key: value for key, value in reply.items() if key not in _NOT_FIELDS and value not in (None, "", [])}
+    if reply["kind"] == "lesson":
+        low, high = reply["interval"]
+        fields["trust"] = f"{reply['label']}, {reply['score']:.2f} (95% interval {low:.2f} to {high:.2f})"
+        fields["outcomes"] = f"{reply['successes']} success, {reply['failures']} failure, {reply['neutrals']} neutral"
+    if reply["kind"] == "document":
+        fields["size"] = f"{reply['total']:,} characters"
+    if "versions" in reply:
+        fields["version"] = reply["version"]
+    fields["time"] = f"{reply['at']} ({layout.when(reply['at'])})" if layout.on_terminal() else reply["at"]
+    room = max(map(len, fields)) + 2
+    layout.line(Span(reply["ref"], "yellow"), " ", rows.labelled(layout.one_line(_sort(reply))))
+    layout.lines([[Span(f"{key.replace('_', ' ')}:".ljust(room), "dim"), _value(fields[key])] for key in fields])
+
+
+def _value(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_value, value))
+    if isinstance(value, dict):
+        return ", ".join(f"{_value(key)} {_value(item)}" for key, item in value.items())
+    return layout.one_line(value) if isinstance(value, str) else jsonio.compact(value)
+
+
+def _surroundings(reply: Json) -> None:
+    sections = {
+        side.capitalize(): [[Span(e["ref"], "yellow"), rows.labelled(e["type"]), Span(e["excerpt"])] for e in events]
+        for side, events in (reply.get("neighbours") or {}).items()
+    }
+    sections["Earlier versions"] = [
+        [
+            Span(str(earlier["version"]), "yellow"),
+            Span(layout.when(earlier["at"]), "dim"),
+            Span(earlier.get("status", "")),
+            Span(earlier["text"] or earlier.get("title", "")),
+        ]
+        for earlier in reply.get("versions", ())
+    ]
+    for heading, table in sections.items():
+        if table:
+            layout.line("\n", Span(heading, "bold"))
+            layout.table(table)

@@ -1,0 +1,75 @@
+"""What several commands take alike: text from words or stdin, and the options that name tools' arguments."""
+
+import argparse
+import os
+import sys
+from typing import Any
+
+from journal import jsonio, limits
+from journal.cli import terminal
+from journal.errors import InvalidArgument, TooLarge
+from journal.text.controls import without_escapes
+
+_LONGEST_CHARACTER = 4  # bytes
+
+
+def add_text(command: argparse.ArgumentParser, metavar: str, meaning: str) -> None:
+    command.add_argument("words", nargs="*", metavar=metavar, help=f"{meaning} (default: read stdin)")
+
+
+def add_list(command: argparse.ArgumentParser, *names: str, meaning: str, **settings: Any) -> None:
+    command.add_argument(*names, action="extend", type=_items, help=f"{meaning}; repeat, or use commas", **settings)
+
+
+def add_tags(command: argparse.ArgumentParser, meaning: str = "a tag") -> None:
+    add_list(command, "--tag", "--tags", dest="tags", metavar="TAG", meaning=meaning)
+
+
+def add_session(command: argparse.ArgumentParser, meaning: str) -> None:
+    command.add_argument("-s", "--session", metavar="NAME", help=meaning)
+
+
+def add_period(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--since", metavar="WHEN", help="a date, a time, or an age such as 12h or 3d")
+    command.add_argument("--until", metavar="WHEN", help="the same, for the other end")
+
+
+def stdin_is_piped() -> bool:
+    return sys.stdin is not None and not sys.stdin.isatty()
+
+
+def text(words: list[str], what: str, limit: int = limits.TEXT) -> str:
+    """The words as one text; for none or "-", what is piped in."""
+    if words and words != ["-"]:
+        return " ".join(words)
+    piped = read_stdin(limit).rstrip("\r\n") if words or stdin_is_piped() else ""
+    if not piped.strip():
+        raise InvalidArgument(f"{what} is missing: give it as arguments, or pipe it in")
+    return piped
+
+
+def read_stdin(limit: int) -> str:
+    """Another program's output, without the colour codes that would stick to its words and hide them from search."""
+    most = _LONGEST_CHARACTER * (limit + 1)
+    data = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
+    if len(data) > most:
+        raise TooLarge(f"the input is past the limit of {limit:,} characters")
+    try:
+        decoded = data.decode(jsonio.encoding_of(data))
+    except UnicodeDecodeError:
+        decoded = data.decode(jsonio.encoding_of(data), "replace")
+        terminal.warn("Some bytes of the input are not UTF-8; each is kept as U+FFFD.")
+    return without_escapes(decoded)
+
+
+def readable(value: Any) -> Any:
+    """An argument whose bytes the locale could not decode, read as UTF-8."""
+    if isinstance(value, list):
+        return [readable(item) for item in value]
+    if isinstance(value, str) and not jsonio.is_encodable(value):
+        return os.fsencode(value).decode(errors="replace")
+    return value
+
+
+def _items(given: str) -> list[str]:
+    return [item.strip() for item in given.split(",") if item.strip()]

@@ -1,0 +1,112 @@
+"""Colour and columns on a terminal; plain, tab-separated lines anywhere else."""
+
+import os
+import shutil
+import sys
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal import times
+from journal.cli import terminal
+
+_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35"}
+_CODES |= {"cyan": "36", "match": "1;31"}
+_GAP = "  "
+_WIDEST_LABEL = 28
+_NARROWEST_TEXT = 16
+
+
+class Span(NamedTuple):
+    """Text, which may be anyone's, and one of the styles in _CODES."""
+
+    text: str
+    style: str = ""
+
+
+def on_terminal() -> bool:
+    return terminal.is_terminal(sys.stdout)
+
+
+def columns() -> int:
+    return shutil.get_terminal_size().columns
+
+
+def line(*parts: str | Span) -> None:
+    lines([parts])
+
+
+def lines(rows: Sequence[Sequence[str | Span]]) -> None:
+    coloured = on_terminal() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    terminal.write("".join("".join(_painted(part, coloured) for part in row) + "\n" for row in rows))
+
+
+def table(rows: Sequence[Sequence[Span]], *, remarks: bool = False) -> None:
+    """One line a row: labels, then a text, then with `remarks` a remark. On a terminal, empty columns go and the
+    text is cut to the room that is left."""
+    cells = [[Span(one_line(cell.text), cell.style) for cell in row] for row in rows]
+    if not on_terminal():
+        lines([["\t".join(cell.text for cell in row)] for row in cells])
+        return
+    labels = list(zip(*cells, strict=True))[: -2 if remarks else -1]
+    widths = [min(max(width(cell.text) for cell in column), _WIDEST_LABEL) for column in labels]
+    room = max(columns() - sum(size + len(_GAP) for size in widths if size), _NARROWEST_TEXT)
+    lines([_aligned(row, [*widths, *_shared(row[len(widths) :], room)]) for row in cells])
+
+
+def one_line(text: str) -> str:
+    return " ".join(terminal.plain(text).split())
+
+
+def when(iso: str) -> str:
+    """A time from a tool's result: relative for people, as it is for programs."""
+    return times.age(times.parse(iso, "at"), times.Clock().now()) if on_terminal() else iso
+
+
+def width(text: str) -> int:
+    """How many cells of a terminal the text fills."""
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def clipped(text: str, room: int) -> str:
+    if width(text) <= room:
+        return text
+    used = end = 0
+    while (used := used + _cells(text[end])) < room:
+        end += 1
+    return text[:end] + "…"
+
+
+def _cells(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def _shared(text_and_remark: Sequence[Span], room: int) -> list[int]:
+    """The widths of a text and any remark. The remark has up to half of the room, or all that the text leaves."""
+    text, *remark = (width(cell.text) for cell in text_and_remark)
+    if not any(remark):
+        return [room, *remark]
+    room -= len(_GAP)
+    for_text = min(text, room - min(remark[0], room // 2))
+    return [for_text, room - for_text]
+
+
+def _aligned(row: Sequence[Span], widths: Sequence[int]) -> list[str | Span]:
+    parts: list[str | Span] = []
+    padding = ""
+    for cell, room in zip(row, widths, strict=True):
+        text = clipped(cell.text, room)
+        if text:
+            parts += [padding, Span(text, cell.style)]
+            padding = ""
+        if room:
+            padding += " " * (room - width(text)) + _GAP
+    return parts
+
+
+def _painted(part: str | Span, coloured: bool) -> str:
+    text, style = Span(part) if isinstance(part, str) else part
+    text = terminal.plain(text)
+    return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if coloured and style and text else text

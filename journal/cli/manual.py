@@ -1,0 +1,96 @@
+"""journal help: the overview, a command's page, and a tool's."""
+
+import argparse
+import os
+from collections.abc import Iterable
+
+from journal.cli import COMMANDS, GROUPS, AddCommand, parsing, terminal
+from journal.errors import BadRequest, shown, suggestion
+
+_USAGE = """\
+A work journal and memory for coding agents.
+
+usage: journal COMMAND [ARGUMENTS]
+       journal FILE | - | --lines    answer a JSON request, or a stream of them"""
+_EXAMPLES = """\
+Examples:
+  journal resume
+  journal log --type decision "Sign with RS256"
+  journal todo add "Rotate keys" --after t-4k9x
+  make 2>&1 | journal save build-log
+  journal search why not redis --since 3d
+
+'journal COMMAND --help' has each command's options and examples."""
+# What people type who know other tools.
+_OTHER_WORDS = {
+    "read": ("show", "get", "cat"),
+    "list": ("ls", "events", "facts", "lessons", "documents", "notes"),
+    "search": ("find", "grep"),
+    "forget": ("rm", "delete"),
+    "resume": ("status",),
+    "log": ("add", "note"),
+    "setup": ("init",),
+    "--version": ("version",),
+}
+
+
+def register(add: AddCommand) -> None:
+    command = add("help", "Explain a command or a tool", _help, "journal help todo add\njournal help memory_tune")
+    command.add_argument("topic", nargs="*", metavar="NAME", help="a command or a tool")
+
+
+def overview() -> str:
+    groups = [
+        _section(heading, ((name, parsing.declared(name)[name].summary) for name in names), 10)
+        for heading, names in GROUPS.items()
+    ]
+    options = {f"{option} {metavar}": meaning for option, (metavar, meaning) in parsing.VALUE_OPTIONS.items()}
+    options |= {**parsing.FLAGS, "--version": "print the version"}
+    return "\n\n".join([_USAGE, *groups, _section("Options", options.items(), 15), _EXAMPLES])
+
+
+def page(name: str) -> str:
+    commands = parsing.declared(name.split()[0])
+    name = name if name in commands else name.split()[0]
+    command = commands[name]
+    actions = [(action, commands[f"{name} {action}"].summary) for action in command.actions]
+    if actions:
+        command.description = f"{command.description}\n\n{_section('actions', actions, 8)}"
+    return command.format_help().rstrip()
+
+
+def unknown_command(name: str) -> BadRequest:
+    if name.startswith("-") and name != "-":
+        hint = suggestion(name, [*parsing.VALUE_OPTIONS, *parsing.FLAGS, "--version", "--help", "--lines"])
+        return BadRequest(f"there is no option {shown(name)} before a command.{hint} See 'journal --help'.")
+    if name == "-" or os.path.isfile(name):
+        return BadRequest(f"the request {shown(name)} takes no other arguments. See 'journal --help'.")
+    meant = next((command for command, words in _OTHER_WORDS.items() if name in words), None)
+    hint = f" Did you mean '{meant}'?" if meant else suggestion(name.lower(), COMMANDS)
+    return BadRequest(f"{shown(name)} is neither a command nor a request file.{hint} See 'journal --help'.")
+
+
+def _help(options: argparse.Namespace) -> int:
+    if not options.topic:
+        terminal.say(overview())
+    elif options.topic[0] in COMMANDS:
+        terminal.say(page(" ".join(options.topic)))
+    else:
+        terminal.say(_tool_page(options.topic[0]))
+    return 0
+
+
+def _tool_page(name: str) -> str:
+    from journal import tools
+    from journal.tools import reference
+
+    if "_" not in name and name not in tools.toolset("notes"):
+        raise unknown_command(name)
+    tool = tools.find(name)
+    arguments = [(name, ". ".join(filter(None, about))) for name, *about in reference.arguments(tool)]
+    listed = [_section("arguments (* is required)", arguments, 16)] if arguments else []
+    return "\n\n".join([f"usage: journal call {name} [JSON]", *reference.paragraphs(tool), *listed])
+
+
+def _section(heading: str, entries: Iterable[tuple[str, str]], width: int) -> str:
+    return "\n".join([f"{heading}:", *(f"  {name:<{width}} {meaning}" for name, meaning in entries)])

@@ -1,0 +1,112 @@
+"""journal stats and projects"""
+
+import argparse
+
+from journal import times
+from journal.cli import AddCommand, calling, inputs, layout, terminal
+from journal.cli.layout import Span
+from journal.jsonio import Json
+from journal.records import census, filters, projects, sessions
+from journal.records.workspace import Workspace
+from journal.text.plurals import counted
+
+_MOST_GROUPS = 8
+
+
+def register(add: AddCommand) -> None:
+    add("stats", "Count this project's records", _stats, "journal stats\njournal stats --project shop --json")
+
+    examples = "journal projects\njournal projects rename shop store\njournal projects merge shop-2 shop"
+    add("projects", "List, rename or merge projects", _list, examples)
+    add("projects list", "List the projects; a star marks the current one", _list, "journal projects list --json")
+
+    command = add("projects rename", "Give a project another name", _rename, "journal projects rename shop store")
+    command.add_argument("old", metavar="OLD", help="its name now")
+    command.add_argument("new", metavar="NEW", help="its new name")
+
+    summary = "Move one project into another, as after a repository moved"
+    command = add("projects merge", summary, _merge, "journal projects merge shop-2 shop")
+    command.add_argument("source", metavar="SOURCE", help="the project that goes away")
+    command.add_argument("target", metavar="TARGET", help="the project that gets its records, folders and URLs")
+
+
+def _stats(options: argparse.Namespace) -> int:
+    with calling.opened(options) as ws, ws.db.read():
+        counts = census.by_kind(ws, filters.homes(ws))
+        result = {
+            "database": ws.db.path,
+            "bytes": ws.db.size() if ws.db.exists else 0,
+            "project": ws.project_name,
+            "session": sessions.current_name(ws),
+            "counts": {kind: groups.total() for kind, groups in counts.items()},
+            "groups": {kind: dict(groups.most_common()) for kind, groups in counts.items() if any(groups)},
+            "thresholds": projects.thresholds(ws.db, ws.project)._asdict(),
+        }
+    return calling.answer(options, result, _show_stats)
+
+
+def _show_stats(stats: Json) -> None:
+    about = {
+        "project": stats["project"],
+        "session": stats["session"] or "none",
+        "journal": f"{stats['database']} ({stats['bytes'] / 1e6:,.1f} MB)",
+        "trust": "high from {high:g}, low up to {low:g}".format(**stats["thresholds"]),
+    }
+    layout.lines([[Span(f"{name:<11}", "dim"), layout.one_line(value)] for name, value in about.items()])
+    layout.line()
+    digits = len(f"{max(stats['counts'].values()):,}")
+    for kind, total in stats["counts"].items():
+        groups = [f"{number:,} {name}" for name, number in stats["groups"].get(kind, {}).items()]
+        detail = ", ".join(groups[:_MOST_GROUPS] + ["…"] * (len(groups) > _MOST_GROUPS))
+        layout.line(f"{kind + 's':<11}{total:>{digits},}", Span(detail and f"  ({layout.one_line(detail)})", "dim"))
+
+
+def _list(options: argparse.Namespace) -> int:
+    with calling.opened(options) as ws, ws.db.read():
+        listed = [_described(ws, project) for project in projects.every(ws.db)]
+    return calling.answer(options, {"projects": listed}, _show_projects)
+
+
+def _described(ws: Workspace, project: projects.Project) -> Json:
+    active = census.last_activity(ws, project.id)
+    return {
+        "name": project.name,
+        "current": project.id == ws.project,
+        "records": sum(groups.total() for groups in census.by_kind(ws, [project.id]).values()),
+        "at": times.iso(project.named if active is None else active),
+        "urls": projects.locators(ws.db, project.id, "url"),
+        "paths": projects.locators(ws.db, project.id, "path"),
+    }
+
+
+def _show_projects(reply: Json) -> None:
+    def row(project: Json) -> list[Span]:
+        star = "*" if project["current"] else ""
+        return [
+            Span(project["name"], "green" if star else ""),
+            Span(star, "green"),
+            Span(counted(project["records"], "record")),
+            Span(layout.when(project["at"]), "dim"),
+            Span(" ".join(project["urls"] + project["paths"]), "dim"),
+        ]
+
+    layout.table([row(project) for project in reply["projects"]])
+    if not reply["projects"]:
+        terminal.warn("No projects yet. The first record starts one.")
+
+
+def _rename(options: argparse.Namespace) -> int:
+    old, new = inputs.readable([options.old, options.new])
+    with calling.opened(options) as ws, ws.db.write():
+        projects.rename(ws.db, projects.require(ws.db, old), new, ws.clock.now())
+    return calling.answer(options, {"name": new, "was": old}, lambda _: terminal.say(f"Renamed {old} to {new}"))
+
+
+def _merge(options: argparse.Namespace) -> int:
+    from journal.records import project_merge
+
+    source, target = inputs.readable([options.source, options.target])
+    with calling.opened(options) as ws, ws.db.write():
+        project_merge.merge(ws, projects.require(ws.db, source), projects.require(ws.db, target))
+    result = {"name": target, "merged": source}
+    return calling.answer(options, result, lambda _: terminal.say(f"Merged {source} into {target}"))

@@ -1,0 +1,79 @@
+"""journal resume, search, read and list"""
+
+import argparse
+
+from journal import limits
+from journal.cli import AddCommand, calling, display, inputs, rows
+from journal.jsonio import Json
+from journal.records.model import KINDS
+from journal.records.workspace import Workspace
+
+
+def register(add: AddCommand) -> None:
+    examples = "journal resume\njournal resume --session auth --focus tokens --budget 2000"
+    command = add("resume", "Show where the work stands, as an agent gets it", _resume, examples)
+    command.add_argument("name", nargs="?", metavar="SESSION", help="the session (default: the current one)")
+    inputs.add_session(command, "the same")
+    command.add_argument("--focus", metavar="TOPIC", help="a topic to favour")
+    command.add_argument("--budget", type=int, metavar="N", help="the most characters to print (default: 6000)")
+
+    examples = (
+        "journal search why not redis --since 3d\njournal search '\"connection reset\"' --kind document\n"
+        "pytest 2>&1 | tail -5 | journal search"
+    )
+    command = add("search", "Find records by a question, a name or an error", _search, examples)
+    inputs.add_text(command, "WORD", "what to look for")
+    inputs.add_list(command, "-k", "--kind", "--kinds", dest="kinds", metavar="KIND", meaning=", ".join(KINDS))
+    inputs.add_session(command, "only in this session")
+    inputs.add_tags(command, "only with this tag")
+    inputs.add_period(command)
+    command.add_argument("--scope", help="auto (this project and global records), project, global or all")
+    command.add_argument("--history", action="store_true", help="include what was replaced")
+    command.add_argument("-n", "--limit", type=int, metavar="N", help="how many results (default: 10, at most 50)")
+
+    examples = "journal read e-4k9x\njournal read build-log --find error\njournal read test-command --version 1"
+    command = add("read", "Show one record in full", _read, examples)
+    command.add_argument("ref", metavar="REF", help="a ref or its start, a fact's key, or a name")
+    command.add_argument("--find", metavar="TEXT", help="show only the lines that hold this")
+    command.add_argument("--offset", type=int, metavar="N", help="start at this character")
+    command.add_argument("--length", type=int, metavar="N", help="stop after this many characters (default: all)")
+    command.add_argument("--version", type=int, metavar="N", help="show an earlier version; the first is 1")
+
+    examples = "journal list lessons\njournal list events --type decision --all\njournal list facts --status forgotten"
+    command = add("list", "List the records of one kind", _list, examples)
+    command.add_argument(
+        "kind", nargs="?", default="event", metavar="KIND", help=f"{', '.join(KINDS)} (default: event)"
+    )
+    command.add_argument("-t", "--type", help="only events of this type")
+    rows.add_options(command, "only those with this status, or those forgotten")
+
+
+def _resume(options: argparse.Namespace) -> int:
+    reply = calling.call_once("journal_resume", options, session=options.name or options.session)
+    return calling.answer(options, reply, display.digest)
+
+
+def _search(options: argparse.Namespace) -> int:
+    query = inputs.text(options.words, "the query", limits.QUERY)
+    reply = calling.call_once("journal_search", options, query=query)
+    return calling.answer(options, reply, lambda reply: display.hits(reply, inputs.readable(query)))
+
+
+def _read(options: argparse.Namespace) -> int:
+    with calling.opened(options) as ws, ws.db.read():
+        reply = calling.call(ws, "journal_read", options) if options.json else _read_on(ws, options)
+    return calling.answer(options, reply, lambda reply: display.record(reply, options.find))
+
+
+def _read_on(ws: Workspace, options: argparse.Namespace) -> Json:
+    """One reply made of as many pages as it takes."""
+    wanted = limits.DOCUMENT if options.length is None else options.length
+    pages = [calling.call(ws, "journal_read", options, length=wanted)]
+    while pages[-1]["next"] is not None and (wanted := wanted - len(pages[-1]["text"])):
+        pages.append(calling.call(ws, "journal_read", options, length=wanted, offset=pages[-1]["next"]))
+    whole = pages[0] | {"text": "".join(page["text"] for page in pages), "next": pages[-1]["next"]}
+    return whole | {"matches": [match for page in pages for match in page["matches"]]} if options.find else whole
+
+
+def _list(options: argparse.Namespace) -> int:
+    return rows.show_list(options, options.kind, "Nothing to list")

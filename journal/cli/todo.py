@@ -1,0 +1,90 @@
+"""journal todo and its actions"""
+
+import argparse
+from functools import partial
+
+from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
+from journal.errors import InvalidArgument
+from journal.jsonio import Json
+
+_STATUSES = "open (the default), ready, blocked, pending, in_progress, completed or forgotten"
+# Each action's summary, the status that it sets, and its word for having done so.
+_MOVES = {
+    "start": ("Mark todos as in progress", "in_progress", "Started"),
+    "done": ("Mark todos as completed", "completed", "Completed"),
+    "reopen": ("Make todos pending again, and drop their claims", "pending", "Reopened"),
+}
+_FIELDS = ("title", "details", "status", "priority", "after", "tags", "session")
+
+
+def register(add: AddCommand) -> None:
+    examples = 'journal todo\njournal todo add "Rotate keys" --after t-4k9x\njournal todo done t-4k9x'
+    command = add("todo", "List the open todos, or add, claim and finish them", _list, examples)
+    rows.add_options(command, _STATUSES)
+    rows.add_options(add("todo list", "List todos by priority", _list, "journal todo list --status ready"), _STATUSES)
+
+    command = add("todo add", "Add a todo", _add, 'journal todo add "Rotate keys" --after t-4k9x --priority 80')
+    inputs.add_text(command, "WORD", "its title")
+    _add_fields(command)
+
+    examples = 'journal todo edit t-4k9x --priority 90\njournal todo edit t-4k9x --after ""'
+    command = add("todo edit", "Change a todo; --after and --tag replace the earlier lists", _edit, examples)
+    command.add_argument("ref", metavar="REF", help="the todo's ref, or its start")
+    command.add_argument("--title", metavar="TEXT", help="its new title")
+    _add_fields(command)
+
+    examples = "journal todo claim\njournal todo claim t-4k9x --session auth"
+    command = add("todo claim", "Take a todo that no other session holds", _claim, examples)
+    command.add_argument("ref", nargs="?", metavar="REF", help="the todo (default: the next one that is ready)")
+    inputs.add_session(command, "the session that claims (default: the current one)")
+    inputs.add_tags(command, "take the next with this tag")
+
+    for action, (summary, status, done) in _MOVES.items():
+        command = add(f"todo {action}", summary, partial(_move, status, done), f"journal todo {action} t-4k9x")
+        command.add_argument("refs", nargs="+", metavar="REF", help="a todo's ref, or its start")
+
+
+def _add_fields(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-d", "--details", metavar="TEXT", help="more about it")
+    command.add_argument("-p", "--priority", type=int, metavar="N", help="0 to 100, higher first (at first: 50)")
+    command.add_argument("--status", help="pending, in_progress or completed")
+    inputs.add_list(command, "--after", metavar="REF", meaning="a todo that must be completed first")
+    inputs.add_tags(command)
+    inputs.add_session(command, "the session that it belongs to")
+
+
+def _list(options: argparse.Namespace) -> int:
+    status = options.status or "open"
+    return rows.show_list(options, "todo", f"No {status} todos", status=status)
+
+
+def _add(options: argparse.Namespace) -> int:
+    result = calling.call_once("journal_todo", options, title=inputs.text(options.words, "the title"))
+    return calling.confirm(options, result, "Added")
+
+
+def _edit(options: argparse.Namespace) -> int:
+    if all(getattr(options, field) is None for field in _FIELDS):
+        raise InvalidArgument(f"say what to change, with one of --{', --'.join(_FIELDS)}")
+    return calling.confirm(options, calling.call_once("journal_todo", options), "Changed")
+
+
+def _claim(options: argparse.Namespace) -> int:
+    if options.ref and options.tags:
+        raise InvalidArgument("give a ref or --tag, not both")
+    result = calling.call_once("journal_todo", options, claim=True)
+    if result["ref"] is None:
+        return calling.answer(options, result, lambda _: terminal.warn("No todo is ready."))
+    return calling.confirm(
+        options, result, "Claimed", f" {layout.one_line(result['title'])}" if "title" in result else ""
+    )
+
+
+def _move(status: str, done: str, options: argparse.Namespace) -> int:
+    def show(_: Json) -> None:
+        for result in results:
+            calling.announce(result["ref"], done)
+
+    with calling.opened(options) as ws, ws.db.write():
+        results = [calling.call(ws, "journal_todo", ref=ref, status=status) for ref in options.refs]
+    return calling.answer(options, results[0] if len(results) == 1 else {"results": results}, show)

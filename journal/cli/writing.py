@@ -1,0 +1,159 @@
+"""journal log, session, remember, learn, outcome, save and forget"""
+
+import argparse
+
+from journal import limits
+from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
+from journal.cli.layout import Span
+from journal.errors import InvalidArgument
+from journal.jsonio import Json
+from journal.records import lookup
+from journal.records.events import MEANINGFUL_TYPES
+from journal.records.model import STATUSES
+from journal.records.workspace import Workspace
+from journal.text.plurals import counted
+
+
+def register(add: AddCommand) -> None:
+    examples = (
+        'journal log --type decision "Sign with RS256"\n'
+        "journal log -t decision --replaces e-4k9x Sign with EdDSA: the keys are smaller\n"
+        "pytest 2>&1 | tail -20 | journal log --type failure"
+    )
+    command = add("log", "Record a decision, failure, checkpoint or note", _log, examples)
+    inputs.add_text(command, "WORD", "what happened; with none, a terminal gets the latest events")
+    command.add_argument("-t", "--type", help=f"{', '.join(MEANINGFUL_TYPES)} (the default), or your own")
+    inputs.add_session(command, "the session, created if new (default: the current one)")
+    _add_context(command, "event")
+    command.add_argument("--author", metavar="NAME", help="who said or did it")
+    command.add_argument("--at", metavar="TIME", help="when it happened, in ISO 8601 (default: now)")
+
+    examples = 'journal session auth --goal "Move to signed tokens"\njournal session auth --status completed'
+    command = add("session", "Start, switch to or close a session, or list them", _session, examples)
+    command.add_argument("name", nargs="?", metavar="NAME", help="the session; with none, they are listed")
+    command.add_argument("--goal", metavar="TEXT", help="what it is for")
+    command.add_argument("--status", help=", ".join(STATUSES["session"]))
+    command = add("session list", "List the sessions", _sessions, "journal session list --status active")
+    rows.add_options(command, ", ".join(STATUSES["session"]))
+
+    examples = 'journal remember test-command "pytest -q"\njournal remember editor vim --scope global'
+    command = add("remember", "Keep a small fact under a key", _remember, examples)
+    command.add_argument("key", metavar="KEY", help="the same key overwrites")
+    inputs.add_text(command, "WORD", "the value")
+    command.add_argument("--scope", help="project (the default), or global to show it in every project")
+
+    examples = (
+        'journal learn "Run the migrations first" --when "tests fail on a fresh clone"\n'
+        'journal learn "Run make seed first" --replaces l-4k9x'
+    )
+    command = add("learn", "Keep advice worth reusing, or correct it", _learn, examples)
+    inputs.add_text(command, "WORD", "the advice")
+    command.add_argument("-w", "--when", metavar="TEXT", help="when it applies (default: as the lesson it replaces)")
+    command.add_argument("--scope", help="project or global (default: project if it names files or code)")
+    _add_context(command, "lesson")
+
+    examples = "journal outcome success\njournal outcome failure l-4k9x"
+    command = add("outcome", "Say how a task went, so lessons earn or lose trust", _outcome, examples)
+    command.add_argument("result", metavar="RESULT", help="success, failure or neutral")
+    command.add_argument("refs", nargs="*", metavar="REF", help="lessons (default: those shown since the last outcome)")
+
+    examples = 'make 2>&1 | journal save build-log\njournal save spec docs/spec.md --title "Token format"'
+    command = add("save", "Keep a long text, searchable, under a name", _save, examples)
+    command.add_argument("name", metavar="NAME", help="the same name overwrites")
+    command.add_argument("file", nargs="?", metavar="FILE", help="the file to save (default: read stdin)")
+    command.add_argument("--title", metavar="TEXT", help="what it is")
+    inputs.add_tags(command)
+
+    examples = "journal forget l-4k9x\njournal forget l-4k9x --restore\njournal forget e-4k9x2mqa7c --purge"
+    command = add("forget", "Hide a record, bring it back, or erase it", _forget, examples)
+    command.add_argument("ref", metavar="REF", help="a ref or its start, a fact's key, or a name")
+    command.add_argument("--restore", action="store_true", help="bring it back")
+    command.add_argument("--purge", action="store_true", help="erase it for good; the start of a ref is not enough")
+
+
+def _add_context(command: argparse.ArgumentParser, kind: str) -> None:
+    inputs.add_tags(command)
+    command.add_argument("--file", dest="files", action="append", metavar="PATH", help="a file it concerns; repeat")
+    command.add_argument("--replaces", metavar="REF", help=f"the {kind} that this one supersedes")
+
+
+def _log(options: argparse.Namespace) -> int:
+    writes = options.words or options.files or options.replaces or options.author or options.at
+    if not writes and not inputs.stdin_is_piped():
+        return rows.show_list(options, "event", "No events")
+    result = calling.call_once("journal_log", options, text=inputs.text(options.words, "the text to log"))
+    return calling.confirm(options, result, "Logged", f" in session {result['session']}")
+
+
+def _session(options: argparse.Namespace) -> int:
+    if options.name is None:
+        if options.goal is not None:
+            raise InvalidArgument("--goal needs the session's name: journal session NAME --goal TEXT")
+        return _sessions(options)
+    result = calling.call_once("journal_session", options)
+    return calling.confirm(options, result, "Session", f" {result['name']} is {result['status']}")
+
+
+def _sessions(options: argparse.Namespace) -> int:
+    return rows.show_list(options, "session", "No sessions")
+
+
+def _remember(options: argparse.Namespace) -> int:
+    result = calling.call_once("journal_remember", options, text=inputs.text(options.words, "the value"))
+    return calling.confirm(options, result, "Remembered", f" as {options.key}")
+
+
+def _learn(options: argparse.Namespace) -> int:
+    if not options.when and not options.replaces:
+        raise InvalidArgument("say when the advice applies, with --when TEXT")
+    text = inputs.text(options.words, "the advice")
+    with calling.opened(options) as ws:
+        when = options.when or _when_of(ws, options.replaces)
+        result = calling.call(ws, "journal_learn", options, text=text, when=when)
+    reach = " for every project" if result["scope"] == "global" else " for this project"
+    calling.confirm(options, result, "Already known as" if result.get("existing") else "Learned", reach)
+    for other in () if options.json else result["similar"]:
+        terminal.warn(f"Similar: {other['ref']} {layout.one_line(rows.advice(other))}")
+    return 0
+
+
+def _when_of(ws: Workspace, ref: str) -> str:
+    # Not through journal_read, which would count the lesson as shown and credit it with the next outcome.
+    with ws.db.read():
+        return lookup.resolve(ws, ref, "lesson").title
+
+
+def _outcome(options: argparse.Namespace) -> int:
+    def show(result: Json) -> None:
+        layout.table(
+            [
+                [Span(lesson["ref"], "yellow"), rows.labelled(lesson["label"]), Span(f"{lesson['score']:.2f}")]
+                for lesson in result["lessons"]
+            ]
+        )
+        if not result["lessons"]:
+            terminal.warn("No lesson was shown since the last outcome, so none was judged. Name them by their refs.")
+        if "cut" in result:
+            terminal.warn(result["cut"])
+
+    return calling.answer(options, calling.call_once("journal_outcome", options), show)
+
+
+def _save(options: argparse.Namespace) -> int:
+    if options.file not in (None, "-"):
+        result = calling.call_once("journal_save", options, path=options.file)
+    else:
+        text = inputs.read_stdin(limits.DOCUMENT) if options.file or inputs.stdin_is_piped() else ""
+        if not text.strip():
+            raise InvalidArgument("there is nothing to save: name a file, or pipe text in")
+        result = calling.call_once("journal_save", options, text=text)
+    return calling.confirm(options, result, "Saved", f" as {options.name}: {counted(result['size'], 'character')}")
+
+
+def _forget(options: argparse.Namespace) -> int:
+    result = calling.call_once("journal_forget", options)
+    if options.purge and not result["erased"]:
+        terminal.warn("A reader has the file open, so the bytes are not erased yet; 'journal doctor' finishes that.")
+    if options.purge or options.restore:
+        return calling.confirm(options, result, "Purged" if options.purge else "Restored")
+    return calling.confirm(options, result, "Forgot", "; --restore brings it back")

@@ -1,0 +1,45 @@
+"""A tool's declaration in words, for `journal help TOOL` and the reference page."""
+
+import json
+
+from journal import limits
+from journal.tools.arguments import Parameter
+from journal.tools.declaration import Tool
+
+
+def paragraphs(tool: Tool) -> list[str]:
+    return [" ".join(paragraph.split()) for paragraph in (tool.function.__doc__ or "").split("\n\n")]
+
+
+def arguments(tool: Tool) -> list[tuple[str, str, str]]:
+    """Each argument's name, with a star if it is required; what it takes; and what else there is to know."""
+    return [
+        (name + "*" * parameter.required, _takes(parameter), _notes(parameter))
+        for name, parameter in tool.parameters.items()
+    ]
+
+
+def _takes(parameter: Parameter) -> str:
+    arg = parameter.arg
+    if parameter.type is list:
+        most = f"up to {arg.most:,.0f} " if arg.most else ""
+        return f"list of {most}{', '.join(arg.choices) or 'strings'}"
+    if arg.choices:
+        return f"one of {', '.join(arg.choices)}"
+    kind = str(parameter.schema()["type"])
+    if parameter.type is str:
+        return kind if arg.longest == limits.NAME else f"{kind}, up to {arg.longest:,} characters"
+    lower = "" if arg.least is None else f" from {arg.least:,}"
+    return kind + lower + ("" if arg.most is None else f" to {arg.most:,}")
+
+
+def _notes(parameter: Parameter) -> str:
+    arg, default = parameter.arg, parameter.default
+    notes = [arg.help.rstrip(".")]
+    if default not in (None, "") and default is not False and f"({default})" not in arg.help:
+        notes.append(f"Default: {json.dumps(default)}")
+    if arg.aliases:
+        notes.append(f"Also spelled {', '.join(arg.aliases)}")
+    if not arg.listed:
+        notes.append("Accepted, but not listed over MCP")
+    return ". ".join(filter(None, notes))
