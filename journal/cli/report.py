@@ -1,0 +1,32 @@
+"""journal report"""
+
+import argparse
+
+from journal import times
+from journal.cli import AddCommand, calling, inputs, terminal
+from journal.cli.exporting import _destination, _save, _tell
+
+
+def register(add: AddCommand) -> None:
+    examples = "journal report -o report.html\njournal report -o overnight.html --since 12h --session auth"
+    command = add("report", "Write one HTML page of this project's journal", _report, examples)
+    command.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write it; - is stdout")
+    inputs.add_session(command, "only this session, with its todos and lessons")
+    inputs.add_period(command)
+
+
+def _report(options: argparse.Namespace) -> int:
+    from journal.report.contents import Narrowing
+    from journal.report.page import render
+
+    with calling.opened(options) as ws:
+        path = None if options.output == "-" else _destination(options.output, ws.db.path)
+        now = ws.clock.now()
+        since = times.parse_bound(options.since, "since", now) if options.since else None
+        until = times.parse_bound(options.until, "until", now, end=True) if options.until else None
+        page = render(ws, Narrowing(inputs.readable(options.session), since, until))
+    if path is None:
+        terminal.write(page)
+    else:
+        _tell(options, "Wrote", path, _save([page.encode()], path))
+    return 0

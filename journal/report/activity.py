@@ -1,0 +1,44 @@
+"""Events per day, as stacked bars."""
+
+from collections import Counter
+from datetime import date, timedelta
+
+from journal.report.markup import Html, tag
+from journal.text.plurals import counted
+
+_FEWEST_DAYS = 14
+_MOST_DAYS = 90
+_STACKED = ("decision", "failure")
+
+
+def chart(days: dict[date, Counter[str]]) -> Html:
+    last = max(days)
+    span = min(max((last - min(days)).days + 1, _FEWEST_DAYS), _MOST_DAYS, last.toordinal())
+    shown = {day: days.get(day, Counter()) for day in (last - timedelta(back) for back in reversed(range(span)))}
+    peak = max(types.total() for types in shown.values())
+    earlier = sum(types.total() for day, types in days.items() if day not in shown)
+    legend = [tag(f"span.key.{name}", f"{name}s") for name in _STACKED] + [tag("span.key.other", "other events")]
+    return tag(
+        "figure.activity.card",
+        tag("figcaption", tag("h2", "Activity per day"), legend),
+        tag("div.bars", [_bar(day, types, peak) for day, types in shown.items()]),
+        tag("p.axis", tag("span", _named(min(shown))), tag("span", f"busiest: {peak:,}"), tag("span", _named(last))),
+        tag("p.omitted", f"{counted(earlier, 'event')} of earlier days left out of the chart.") if earlier else None,
+        id="activity",
+    )
+
+
+def _bar(day: date, types: Counter[str], peak: int) -> Html:
+    if not types:
+        return tag("div.day")
+    parts = {name: types[name] for name in _STACKED}
+    described = ", ".join([counted(types.total(), "event"), *(counted(n, name) for name, n in parts.items() if n)])
+    parts["other"] = types.total() - sum(parts.values())
+    stack = [tag(f"span.{name}", style=f"flex:{number}") for name, number in parts.items() if number]
+    label = f"{day.isoformat()}: {described}"
+    bar = tag("div.bar", stack, style=f"height:{types.total() / peak:.1%}")
+    return tag("div.day", bar, role="img", aria_label=label, title=label)
+
+
+def _named(day: date) -> str:
+    return f"{day:%b} {day.day}, {day.year}"
