@@ -46,7 +46,7 @@ def register(add: AddCommand) -> None:
 
 def _add_fields(command: argparse.ArgumentParser) -> None:
     command.add_argument("-d", "--details", metavar="TEXT", help="more about it")
-    command.add_argument("-p", "--priority", type=int, metavar="N", help="0 to 100, higher first (at first: 50)")
+    command.add_argument("-p", "--priority", type=int, metavar="N", help="0 to 100, higher first (a new todo has 50)")
     command.add_argument("--status", help="pending, in_progress or completed")
     inputs.add_list(command, "--after", metavar="REF", meaning="a todo that must be completed first")
     inputs.add_tags(command)

@@ -27,6 +27,7 @@ def register(add: AddCommand) -> None:
     _add_context(command, "event")
     command.add_argument("--author", metavar="NAME", help="who said or did it")
     command.add_argument("--at", metavar="TIME", help="when it happened, in ISO 8601 (default: now)")
+    command.add_argument("-n", "--limit", type=int, metavar="N", help="list the latest N events, and log nothing")
 
     examples = 'journal session auth --goal "Move to signed tokens"\njournal session auth --status completed'
     command = add("session", "Start, switch to or close a session, or list them", _session, examples)
@@ -79,7 +80,9 @@ def _add_context(command: argparse.ArgumentParser, kind: str) -> None:
 
 def _log(options: argparse.Namespace) -> int:
     writes = options.words or options.files or options.replaces or options.author or options.at
-    if not writes and not inputs.stdin_is_piped():
+    if writes and options.limit is not None:
+        raise InvalidArgument("-n lists events, so it goes with nothing to log")
+    if not writes and (options.limit is not None or not inputs.stdin_is_piped()):
         return rows.show_list(options, "event", "No events")
     result = calling.call_once("journal_log", options, text=inputs.text(options.words, "the text to log"))
     return calling.confirm(options, result, "Logged", f" in session {result['session']}")

@@ -11,19 +11,20 @@ _MOST_DAYS = 90
 _STACKED = ("decision", "failure")
 
 
-def chart(days: dict[date, Counter[str]]) -> Html:
-    last = max(days)
+def chart(days: dict[date, Counter[str]], today: date) -> Html:
+    # One event with a wrong date in the future must not push all the others out.
+    last = max((day for day in days if day <= today), default=max(days))
     span = min(max((last - min(days)).days + 1, _FEWEST_DAYS), _MOST_DAYS, last.toordinal())
     shown = {day: days.get(day, Counter()) for day in (last - timedelta(back) for back in reversed(range(span)))}
     peak = max(types.total() for types in shown.values())
-    earlier = sum(types.total() for day, types in days.items() if day not in shown)
+    outside = sum(types.total() for day, types in days.items() if day not in shown)
     legend = [tag(f"span.key.{name}", f"{name}s") for name in _STACKED] + [tag("span.key.other", "other events")]
     return tag(
         "figure.activity.card",
         tag("figcaption", tag("h2", "Activity per day"), legend),
         tag("div.bars", [_bar(day, types, peak) for day, types in shown.items()]),
         tag("p.axis", tag("span", _named(min(shown))), tag("span", f"busiest: {peak:,}"), tag("span", _named(last))),
-        tag("p.omitted", f"{counted(earlier, 'event')} of earlier days left out of the chart.") if earlier else None,
+        tag("p.omitted", f"{counted(outside, 'event')} of other days left out of the chart.") if outside else None,
         id="activity",
     )
 

@@ -12,9 +12,10 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 
-MOST_SESSIONS = 100
-# The newest events of any type, and as many again of the key types.
+MOST_SESSIONS = 200
+# The newest events of any type, as many again of the key types, and the last few of every session.
 MOST_EVENTS = 1000
+LAST_OF_A_SESSION = 5
 MOST_OF_A_LIST = 300
 MOST_CHARACTERS = 2000
 KEY_TYPES = ("decision", "failure", "checkpoint", "milestone")
@@ -147,6 +148,8 @@ def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
     types, latest = _census(ws, among)
     names = sorted(latest, key=lambda name: -latest[name])[:MOST_SESSIONS]
     newest = _first(ws, events, MOST_EVENTS) + _first(ws, events._replace(types=KEY_TYPES), MOST_EVENTS)
+    for name in filter(None, names):
+        newest += _first(ws, events._replace(session=name), LAST_OF_A_SESSION)
     timelines: defaultdict[str | None, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(newest, key=lambda entry: (entry.record.at, entry.record.id)):
         timelines[entry.record.session][entry.record.id] = entry

@@ -23,7 +23,7 @@ def event(entry: Entry, on_page: Container[str]) -> Html:
 def todo(entry: Entry, on_page: Container[str]) -> Html:
     record = entry.record
     claim = entry.label or (record.claimant and f"claimed by {record.claimant}")
-    blockers = [_pointer("After", blocker, on_page) for blocker in entry.related[:_MOST_RELATED]]
+    blockers = [_pointer("Blocked by", blocker, on_page) for blocker in entry.related[:_MOST_RELATED]]
     more = len(entry.related) - len(blockers)
     return _item(
         record,
@@ -71,7 +71,8 @@ def text(entry: Entry) -> Content:
 
 
 def moment(at: int, pattern: str) -> Html:
-    return tag("time", local(at).strftime(pattern).replace(" 0", " "), datetime=times.iso(at))
+    here = local(at)
+    return tag("time", here.strftime(pattern.replace("%d", str(here.day))), datetime=times.iso(at))
 
 
 def _item(record: Record, classes: str, *content: Content) -> Html:

@@ -19,6 +19,7 @@ _UNFOLDED_EVENTS = 30
 _UNFOLDED_ITEMS = 10
 _DAY = "%a %b %d, %Y"
 _MINUTE = "%b %d, %Y, %H:%M"
+_TRUST_LEGEND = "On a scale from 0 to 1, the dot is the trust score and the band the 95% interval of the success rate."
 
 _Show = Callable[[Entry, Container[str]], Html]
 
@@ -50,6 +51,7 @@ def _body(contents: Contents) -> Content:
     on_page = {entry.record.ref for entry in listed + [e for session in contents.sessions for e in session.events]}
     sessions, sides = _sessions(contents, on_page), _side_sections(contents, on_page)
     sections = ({"Sessions": sessions} if sessions else {}) | sides
+    chart = activity.chart(contents.days, local(contents.now).date()) if contents.days else None
     made = tag("p.made", _narrowed(contents.narrowing), "Made ", entries.moment(contents.now, f"{_MINUTE} %Z"))
     return [
         tag("header.wide", tag("h1", contents.project, " ", tag("span", "journal")), made),
@@ -57,9 +59,7 @@ def _body(contents: Contents) -> Content:
         tag(
             "main.wide",
             tag("p.found", id="found", role="status"),
-            tag("div.overview", _totals(contents), activity.chart(contents.days) if contents.days else None)
-            if sections
-            else _nothing(contents),
+            tag("div.overview", _totals(contents), chart) if sections else _nothing(contents),
             _left_out(contents),
             tag("div.columns", sessions, tag("div.side", sides.values()) if sides else None),
         ),
@@ -124,7 +124,8 @@ def _left_out(contents: Contents) -> Content:
     }
     said = ", ".join(counted(number, noun) for noun, number in missing.items() if number)
     options = [tag("code", "--session"), ", ", tag("code", "--since"), " or ", tag("code", "--until")]
-    advice = [" The filter sees only what is here. Narrow the report with ", options, " to see the rest."]
+    advice = [" The filter sees only what is here. Narrow the report with ", options, ", or use "]
+    advice += [tag("code", "journal list"), "."]
     return tag("p.notice", tag("strong", f"Left out to keep this page quick: {said}."), advice) if said else None
 
 
@@ -183,13 +184,13 @@ def _side_sections(contents: Contents, on_page: Container[str]) -> dict[str, Htm
         "Documents": (entries.document, {"": contents.documents}),
         "Notes": (entries.fact, {"": contents.notes}),
     }
-    return {
-        heading: _section(
-            heading, total, tag("div.card", [_list(name, part, show, on_page) for name, part in parts.items()])
-        )
-        for heading, (show, parts) in groups.items()
-        if (total := sum(part.total for part in parts.values()))
-    }
+    sections = {}
+    for heading, (show, parts) in groups.items():
+        if total := sum(part.total for part in parts.values()):
+            card = tag("div.card", [_list(name, part, show, on_page) for name, part in parts.items()])
+            legend = tag("p.legend", _TRUST_LEGEND) if show is entries.lesson and contents.lessons.total else None
+            sections[heading] = _section(heading, total, card, legend)
+    return sections
 
 
 def _list(heading: str, part: Part, show: _Show, on_page: Container[str]) -> Content:
