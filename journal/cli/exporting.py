@@ -29,7 +29,7 @@ def _export(options: argparse.Namespace) -> int:
     from journal.records.workspace import Workspace
     from journal.transfer import export
 
-    with closing(Workspace(options.db, read_only=True)) as ws, ws.db.read():
+    with closing(Workspace(options.db, read_only=options.read_only)) as ws, ws.db.read():
         lines = export.lines(ws, projects.require(ws.db, options.project) if options.project else None)
         if options.file == "-":
             _print(lines)
@@ -43,7 +43,7 @@ def _export(options: argparse.Namespace) -> int:
 def _backup(options: argparse.Namespace) -> int:
     from journal.records.workspace import Workspace
 
-    with closing(Workspace(options.db, read_only=True)) as ws:
+    with closing(Workspace(options.db, read_only=options.read_only)) as ws:
         path = _destination(options.file, ws.db.path)
         if not ws.db.exists:
             raise NotFound(f"there is no journal at {ws.db.path} to back up")

@@ -123,7 +123,7 @@ def purge(ws: Workspace, record: Record, at: int | None = None) -> None:
         ws.db.settle()
         ws.db.execute("DELETE FROM worktrees WHERE project = ? AND session = ?", (record.project, record.name))
     delete(ws, record)
-    ws.counters[scrub.PENDING] += 1
+    ws.counters[scrub.PURGES] += 1
 
 
 def clean_tags(tags: Iterable[str] | None) -> tuple[str, ...]:

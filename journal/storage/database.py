@@ -11,12 +11,16 @@ from typing import Any
 from journal.errors import Fault, ReadOnly
 from journal.settings import MEMORY
 from journal.storage import faults, opening, schema
+from journal.storage.handle import Handle
 from journal.storage.lock import WriteLock
 
 Row = tuple[Any, ...]
 Parameters = Sequence[object]
 
 _CLOSE_WAIT_SECONDS = 2.0
+# No writer holds a reader up, but another process's recovery or last checkpoint does, for a moment.
+_LEAST_READ_WAIT_SECONDS = 1.0
+_RETRY_SECONDS = 0.002
 
 
 class Database:
@@ -31,17 +35,12 @@ class Database:
         self.read_only = read_only
         # Values that hold until the transaction ends.
         self.memo: dict[object, Any] = {}
-        self._real_path = path if path == MEMORY else os.path.realpath(path)
-        self._synchronous = synchronous
-        self._connection: sqlite3.Connection | None = None
-        self._is_stand_in = False
-        self._has_written = False
+        self._handle = Handle(path, synchronous, wait_seconds)
         self._closed = False
         self._process = os.getpid()
-        self._file_lock = None if path == MEMORY else WriteLock(self._real_path)
+        self._file_lock = None if path == MEMORY else WriteLock(self._handle.real_path)
         # A thread that waits for another process holds only the turn, so that this one's readers go on.
         self._turn = RLock()
-        self._mutex = RLock()
         self._owner: int | None = None
         self._writing = False
         self._before_commit: dict[Callable[[], None], None] = {}
@@ -57,12 +56,12 @@ class Database:
 
     @property
     def exists(self) -> bool:
-        return self.path == MEMORY or os.path.exists(self._real_path)
+        return self.path == MEMORY or os.path.exists(self._handle.real_path)
 
     @property
     def changes(self) -> int:
         """A count that grows whenever this connection changes a row."""
-        return self._connection.total_changes if self._connection else 0
+        return self._handle.connection.total_changes if self._handle.connection else 0
 
     def read(self) -> "_Transaction":
         """One snapshot. It never waits for a writer."""
@@ -88,12 +87,14 @@ class Database:
         self._afterwards.append(action)
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
-        assert self._connection is not None and self._owner is not None, "no transaction"
-        return self._connection.execute(sql, parameters)
+        connection = self._handle.connection
+        assert connection is not None and self._owner is not None, "no transaction"
+        return connection.execute(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Parameters]) -> None:
-        assert self._connection is not None and self._writing, "no write transaction"
-        self._connection.executemany(sql, rows)
+        connection = self._handle.connection
+        assert connection is not None and self._writing, "no write transaction"
+        connection.executemany(sql, rows)
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Row]:
         return self.execute(sql, parameters).fetchall()
@@ -112,19 +113,24 @@ class Database:
     def copy_to(self, destination: str) -> None:
         """Writes a consistent copy, while others go on writing."""
         with self.read():
-            assert self._connection is not None
-            opening.copy_to(self._connection, destination)
+            assert self._handle.connection is not None
+            opening.copy_to(self._handle.connection, self.path, destination)
 
     @contextmanager
-    def maintenance(self) -> Iterator[sqlite3.Connection]:
-        """The write lock with no transaction, for VACUUM and checkpoints."""
-        with self._translated(self.wait_seconds):
-            self._lock(self.wait_seconds)
+    def maintenance(self, wait_seconds: float | None = None) -> Iterator[sqlite3.Connection]:
+        """The write lock with no transaction, for VACUUM and checkpoints. `wait_seconds` is how long one of
+        those waits for SQLite's own locks."""
+        with self.write():
+            connection = self._handle.connection
+            assert connection is not None
+            connection.execute("COMMIT")
+            usual = self.value("PRAGMA busy_timeout")
+            connection.execute(f"PRAGMA busy_timeout = {(wait_seconds or self.wait_seconds) * 1000:.0f}")
             try:
-                with self._mutex:
-                    yield self._open_for_writing(self.wait_seconds)
+                yield connection
             finally:
-                self._unlock()
+                connection.execute(f"PRAGMA busy_timeout = {usual}")
+            connection.execute("BEGIN")  # for the end of `write` to commit
 
     def close(self) -> None:
         if self._closed or os.getpid() != self._process:
@@ -132,13 +138,13 @@ class Database:
         # The last connection to close checkpoints. While someone else holds the lock this one is not the
         # last, so there is no need to wait long, and a reader doesn't wait at all.
         locked = False
-        if self._connection is not None and not self._is_stand_in:
-            with suppress(Fault, OSError):
-                self._lock(min(self.wait_seconds, _CLOSE_WAIT_SECONDS) if self._has_written else 0)
+        if self._handle.is_on_file:
+            with suppress(Fault, OSError, sqlite3.Error):
+                self._lock(min(self.wait_seconds, _CLOSE_WAIT_SECONDS) if self._handle.writable else 0)
                 locked = True
-        with self._turn, self._mutex:
+        with self._turn, self._handle.mutex:
             self._closed = True
-            self._disconnect()
+            self._handle.disconnect()
             if locked:
                 self._unlock()
             if self._file_lock:
@@ -148,44 +154,42 @@ class Database:
         if os.getpid() != self._process:
             raise Fault("a Journal cannot be used across a fork; open a new one in this process")
         if wait_seconds is None:
-            self._begin_reading()
+            deadline = time.monotonic() + max(self.wait_seconds, _LEAST_READ_WAIT_SECONDS)
+            while self._start(self._handle.for_reading, "BEGIN", deadline) < len(schema.MIGRATIONS):
+                self._let_go()
+                self._migrate()
         else:
-            self._begin_writing(wait_seconds)
+            deadline = self._lock(wait_seconds)
+            try:
+                self._start(self._handle.for_writing, "BEGIN IMMEDIATE", deadline)
+            except BaseException:
+                self._unlock()
+                raise
         self._owner, self._writing = get_ident(), wait_seconds is not None
 
-    def _begin_reading(self) -> None:
-        while True:
-            self._mutex.acquire()
-            try:
-                connection = self._open_for_reading()
-                connection.execute("BEGIN")
-                if opening.format_of(connection, self.path) == len(schema.MIGRATIONS):
-                    return
-                connection.execute("ROLLBACK")
-            except BaseException:
-                self._roll_back()
-                self._mutex.release()
-                raise
-            self._mutex.release()
-            with self.maintenance():
-                pass  # opening for writing migrates
+    def _start(self, connect: Callable[[], sqlite3.Connection], begin: str, deadline: float) -> int:
+        """Takes the mutex, starts a transaction and gives the file's format, which may change between any two.
 
-    def _begin_writing(self, wait_seconds: float) -> None:
-        self._lock(wait_seconds)
-        self._mutex.acquire()
-        try:
-            connection = self._open_for_writing(wait_seconds)
-            if wait_seconds == self.wait_seconds:
-                connection.execute("BEGIN IMMEDIATE")
-            else:
-                with _busy_timeout(connection, wait_seconds, self.wait_seconds):
-                    connection.execute("BEGIN IMMEDIATE")
-            opening.format_of(connection, self.path)  # a newer version may have migrated the file meanwhile
-        except BaseException:
-            self._roll_back()
-            self._mutex.release()
-            self._unlock()
-            raise
+        The waiting is done here, because SQLite skips its own at times, and would keep this process's readers out.
+        """
+        while True:
+            self._handle.mutex.acquire()
+            try:
+                self._refuse_if_closed()
+                connection = connect()
+                connection.execute(begin)
+                return opening.format_of(connection, self.path)
+            except BaseException as error:
+                self._let_go()
+                if not faults.is_busy(error) or time.monotonic() >= deadline:
+                    raise
+            time.sleep(_RETRY_SECONDS)
+
+    def _migrate(self) -> None:
+        if self.read_only:
+            raise ReadOnly(f"{self.path} has an older format; open it once without read-only, which upgrades it")
+        with self.write():
+            pass  # opening for writing migrates
 
     def _end(self, commit: bool) -> None:
         try:
@@ -197,34 +201,39 @@ class Database:
             self._owner, self._writing, self._afterwards = None, False, []
             self.memo.clear()
             self._before_commit.clear()
-            self._roll_back()
-            self._mutex.release()
+            self._let_go()
             if was_writing:
                 self._unlock()
         if commit:
             for action in actions:
                 action()
 
-    def _roll_back(self) -> None:
-        if self._connection is not None and self._connection.in_transaction:
-            with suppress(sqlite3.Error):  # it would hide the error that led here
-                self._connection.execute("ROLLBACK")
+    def _let_go(self) -> None:
+        """Rolls back what is not committed, and releases the mutex."""
+        connection = self._handle.connection
+        try:
+            if connection is not None and connection.in_transaction:
+                with suppress(sqlite3.Error):  # it would hide the error that led here
+                    connection.execute("ROLLBACK")
+        finally:
+            self._handle.mutex.release()
 
-    def _lock(self, wait_seconds: float) -> None:
+    def _lock(self, wait_seconds: float) -> float:
+        """Gives the time.monotonic() at which all waiting for this write must end."""
         self._refuse_if_closed()
         deadline = time.monotonic() + wait_seconds
         if not self._turn.acquire(timeout=wait_seconds):
             raise faults.busy(self.path, wait_seconds)
         try:
-            if self._file_lock and not self._has_written:
-                os.makedirs(os.path.dirname(self._real_path), mode=0o700, exist_ok=True)
-                with self._mutex:
-                    self._open_for_reading()  # refuses a foreign file before lock files appear beside it
+            if self._file_lock and not (self._handle.writable and self._handle.is_current()):
+                self._file_lock.close()  # its files may have been deleted with the journal
+                self._handle.make_way()
             if self._file_lock and not self._file_lock.acquire(deadline):
                 raise faults.busy(self.path, wait_seconds)
         except BaseException:
             self._turn.release()
             raise
+        return deadline
 
     def _unlock(self) -> None:
         if self._file_lock:
@@ -234,51 +243,6 @@ class Database:
     def _refuse_if_closed(self) -> None:
         if self._closed:
             raise Fault("this Journal is closed")
-
-    def _connect(self, path: str) -> sqlite3.Connection:
-        return opening.connect(path, self._synchronous, self.wait_seconds)
-
-    def _disconnect(self) -> None:
-        if self._connection is not None:
-            self._connection.close()
-        self._connection, self._is_stand_in = None, False
-
-    def _open_for_reading(self) -> sqlite3.Connection:
-        self._refuse_if_closed()
-        if self._file_lock and (self._connection is None or self._is_stand_in) and self.exists:
-            self._disconnect()
-            self._connection = self._connect(self._real_path)
-            try:
-                if not opening.format_of(self._connection, self.path):
-                    self._disconnect()
-            except BaseException:
-                self._disconnect()
-                raise
-        if self._connection is None:
-            self._connection, self._is_stand_in = self._connect(MEMORY), self.path != MEMORY
-            opening.migrate(self._connection, MEMORY)
-        return self._connection
-
-    def _open_for_writing(self, wait_seconds: float) -> sqlite3.Connection:
-        if self._has_written and self._connection is not None:
-            return self._connection
-        if not self.exists:
-            opening.create_private_file(self._real_path)
-        if self._connection is None or self._is_stand_in:
-            self._disconnect()
-            self._connection = self._connect(self._real_path)
-        opening.migrate(self._connection, self.path)
-        opening.use_wal(self._connection, time.monotonic() + wait_seconds)
-        self._has_written = True
-        return self._connection
-
-    @contextmanager
-    def _translated(self, wait_seconds: float) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.Error, OSError) as error:
-            self._raise_translated(error, wait_seconds)
-            raise
 
     def _raise_translated(self, error: BaseException, wait_seconds: float | None) -> None:
         waited = self.wait_seconds if wait_seconds is None else wait_seconds
@@ -313,12 +277,3 @@ class _Transaction:
             raise
         if error is not None:
             self._database._raise_translated(error, self._wait_seconds)
-
-
-@contextmanager
-def _busy_timeout(connection: sqlite3.Connection, seconds: float, usual: float) -> Iterator[None]:
-    connection.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
-    try:
-        yield
-    finally:
-        connection.execute(f"PRAGMA busy_timeout = {usual * 1000:.0f}")

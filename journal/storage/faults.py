@@ -1,6 +1,7 @@
 """The one place where SQLite's and the system's errors become the journal's."""
 
 import sqlite3
+from json import JSONDecodeError
 
 from journal.errors import Busy, Damaged, Fault, JournalError, NotAJournal
 
@@ -12,10 +13,23 @@ _REASONS = {
     sqlite3.SQLITE_IOERR: "the disk reported an error, or is full",
     sqlite3.SQLITE_NOMEM: "memory ran out",
 }
+# Damage that SQLite reports as an ordinary error.
+_SYMPTOMS = (
+    *("Could not decode", "no such table", "unsupported file format", "vtable constructor failed"),
+    *("invalid fts5 file format", "user-defined function raised exception"),
+)
 
 
 def primary_code(error: BaseException) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
+
+
+def is_busy(error: BaseException) -> bool:
+    return primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
+
+
+def read_only(path: str) -> Fault:
+    return Fault(f"cannot use {path}: {_REASONS[sqlite3.SQLITE_READONLY]}")
 
 
 def busy(path: str, seconds: float) -> Busy:
@@ -30,13 +44,15 @@ def translate(error: BaseException, path: str, wait_seconds: float) -> JournalEr
     """What to raise in the error's place, or None for a bug, which should surface as it is."""
     if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
         return Fault(f"cannot use {error.filename or path}: {error.strerror or error}")
+    if isinstance(error, JSONDecodeError):  # users' JSON goes through jsonio, so this was a stored value
+        return damaged(path, "a record is unreadable")
     if not isinstance(error, sqlite3.Error):
         return None
     code = primary_code(error)
-    if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL):
+    if is_busy(error):
         return busy(path, wait_seconds)
     if code == sqlite3.SQLITE_NOTADB:
         return NotAJournal(f"{path} is not a journal: it is no SQLite database, or its header is damaged")
-    if code == sqlite3.SQLITE_CORRUPT or str(error).startswith(("Could not decode", "no such table")):
+    if code == sqlite3.SQLITE_CORRUPT or str(error).startswith(_SYMPTOMS):
         return damaged(path, str(error)[:100])
     return Fault(f"cannot use {path}: {_REASONS[code]} ({error})") if code in _REASONS else None

@@ -13,6 +13,19 @@ def create_private(path: str) -> None:
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
+def may_write(path: str) -> bool:
+    """Whether this user can change the database and create files beside it."""
+    return os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
+
+
+def size_of(path: str) -> int:
+    """0 for a file that is not there."""
+    try:
+        return os.path.getsize(path)
+    except OSError:
+        return 0
+
+
 def belongs_to(path: str, database_path: str) -> bool:
     """Whether the path leads to the journal or to one of its side files."""
     real = os.path.realpath(database_path)

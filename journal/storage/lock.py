@@ -7,6 +7,8 @@ builds take the lock too, because they may share the file with one that isn't.
 import os
 import sys
 import time
+from _weakrefset import WeakSet
+from contextlib import suppress
 
 if sys.platform == "win32":
     import msvcrt
@@ -44,11 +46,13 @@ class WriteLock:
     def __init__(self, database_path: str) -> None:
         self._paths = (database_path + "-queue", database_path + "-lock")
         self._descriptors: list[int] = []
+        self._database_path = database_path
+        _EVERY_LOCK.add(self)
 
     def acquire(self, deadline: float) -> bool:
         """Takes the lock, unless time.monotonic() passes the deadline first."""
         for path in self._paths[len(self._descriptors) :]:
-            self._descriptors.append(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
+            self._descriptors.append(self._open(path))
         queue, lock = self._descriptors
         if not _poll(queue, deadline, longest_pause=0.005):
             return False
@@ -63,6 +67,34 @@ class WriteLock:
     def close(self) -> None:
         while self._descriptors:
             os.close(self._descriptors.pop())
+
+    def __del__(self) -> None:
+        self.close()
+
+    def _open(self, path: str) -> int:
+        with suppress(FileNotFoundError):
+            return os.open(path, os.O_RDWR)
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        if sys.platform != "win32":
+            # Like SQLite's own side files, so that one command run as root doesn't lock the owner out.
+            with suppress(OSError):
+                journal = os.stat(self._database_path)
+                os.fchmod(descriptor, journal.st_mode & 0o666 | 0o600)
+                os.fchown(descriptor, journal.st_uid, journal.st_gid)
+        return descriptor
+
+
+_EVERY_LOCK: WeakSet[WriteLock] = WeakSet()
+
+
+def _close_inherited() -> None:
+    """A forked child's copy of a descriptor would keep the lock alive after its holder had died."""
+    for lock in _EVERY_LOCK:
+        lock.close()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_close_inherited)
 
 
 def _poll(descriptor: int, deadline: float, longest_pause: float) -> bool:

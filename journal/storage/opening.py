@@ -2,15 +2,15 @@
 
 import os
 import sqlite3
-import time
 import zlib
 from contextlib import closing
 
 from journal.errors import Fault, NewerFormat, NotAJournal, Unsupported
 from journal.settings import MEMORY
-from journal.storage import faults, schema
+from journal.storage import faults, files, schema
 
 _OLDEST_SQLITE = (3, 37)
+_HEADER = ("application_id", "user_version", "schema_version", "page_size")
 
 
 def uri(path: str, options: str) -> str:
@@ -22,17 +22,12 @@ def unpack_terms(stored: str | bytes) -> str:
     return stored if isinstance(stored, str) else zlib.decompress(stored).decode()
 
 
-def connect(path: str, synchronous: str, wait_seconds: float) -> sqlite3.Connection:
-    """A connection to an existing file that is a journal or blank, or to a blank database in memory."""
+def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Connection:
+    """A connection that never waits for a lock. A `frozen` one takes none, and only reads the main file."""
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise Unsupported(f"the journal needs SQLite 3.37 or later; this Python has {sqlite3.sqlite_version}")
-    target = MEMORY
-    if path != MEMORY:
-        _refuse_foreign(path)
-        # Reading a WAL database means creating files beside it. Where nobody can, nobody is writing either.
-        frozen = not os.access(os.path.dirname(path), os.W_OK) and not os.path.exists(path + "-wal")
-        target = uri(path, "mode=ro&immutable=1" if frozen else "mode=rw")
-    connection = sqlite3.connect(target, uri=True, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
+    target = MEMORY if path == MEMORY else uri(path, "mode=ro&immutable=1" if frozen else "mode=rw")
+    connection = sqlite3.connect(target, uri=True, timeout=0, isolation_level=None, check_same_thread=False)
     try:
         connection.create_function("unpack_terms", 1, unpack_terms, deterministic=True)
         for pragma in (
@@ -51,19 +46,11 @@ def connect(path: str, synchronous: str, wait_seconds: float) -> sqlite3.Connect
     return connection
 
 
-def create_private_file(path: str) -> None:
-    """An empty file that only its owner can read. SQLite gives its side files the same permissions."""
-    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
-
-
 def format_of(connection: sqlite3.Connection, path: str) -> int:
     """The file's format, or 0 for a blank one."""
     found: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if found > len(schema.MIGRATIONS):
-        raise NewerFormat(
-            f"{path} has format {found}, and this version of journal reads up to format "
-            f"{len(schema.MIGRATIONS)}; upgrade journal"
-        )
+        raise _newer(path, found)
     return found
 
 
@@ -73,7 +60,7 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
     if found == len(schema.MIGRATIONS):
         return
     if found:
-        copy_to(connection, f"{path}.format-{found}.backup")
+        copy_to(connection, path, f"{path}.format-{found}.backup")
     connection.execute("BEGIN IMMEDIATE")
     try:
         for statements in schema.MIGRATIONS[format_of(connection, path) :]:
@@ -90,51 +77,67 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
         raise
 
 
-def use_wal(connection: sqlite3.Connection, deadline: float) -> None:
-    """Switching ignores SQLite's own timeout, so it is retried. It comes after `migrate`, so that the
-    application id is in the main file, where `_refuse_foreign` looks."""
-    while connection.execute("PRAGMA journal_mode").fetchone()[0] == "delete":
+def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None:
+    """Writes one snapshot of the database to a file, which appears whole and sound or not at all."""
+    with files.replacing(destination) as partial:
         try:
-            connection.execute("PRAGMA journal_mode = WAL").fetchall()
-            return
+            with closing(connect(partial, "off")) as copy:
+                connection.backup(copy)
+                copy.execute("PRAGMA journal_mode = DELETE")  # one file, even while it is read
+                (verdict,) = copy.execute("PRAGMA quick_check(1)").fetchone()
         except sqlite3.OperationalError as error:
-            if faults.primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                raise
-            time.sleep(0.005)
+            raise faults.translate(error, destination, 0) or error from None
+        if verdict != "ok":
+            raise faults.damaged(path, verdict.splitlines()[-1])
 
 
-def copy_to(connection: sqlite3.Connection, destination: str) -> None:
-    """Writes one snapshot of the database to a file, which appears whole or not at all."""
-    partial = f"{destination}.{os.urandom(4).hex()}.partial"
-    create_private_file(partial)
-    try:
-        with closing(sqlite3.connect(partial)) as copy:
-            connection.backup(copy)
-        os.replace(partial, destination)
-    except BaseException:
-        os.remove(partial)
-        raise
-
-
-def _refuse_foreign(path: str) -> None:
+def refuse_unusable(path: str) -> None:
+    """Raises for a file that is plainly foreign, newer or damaged, with nothing written in or beside it."""
     if not os.path.isfile(path):
         raise Fault(f"{path} is not a file; the journal is one file, such as {os.path.join(path, 'journal.db')}")
+    size, _, _ = before = _state(path)
+    if not size:
+        return
+    try:
+        owner, found, changes, page_size = _header(path)
+    except sqlite3.DatabaseError:
+        if _is_at_rest(path, before):
+            raise
+        return  # damaged, or caught in mid-write: a real connection tells which
+    if owner != schema.APPLICATION_ID:
+        in_use = owner or found or changes or size % page_size or files.size_of(path + "-wal")
+        # Another process may have created the journal since the first look.
+        if in_use and _header(path)[0] != schema.APPLICATION_ID:
+            raise NotAJournal(
+                f"{path} is another program's database, not a journal. If it is a memory tool's store, "
+                "`journal import` may take it"
+            )
+    elif found > len(schema.MIGRATIONS):
+        raise _newer(path, found)
+    elif size % page_size and _is_at_rest(path, before):
+        raise faults.damaged(path, "it ends in the middle of a page")
+
+
+def _header(path: str) -> list[int]:
     # An ordinary connection would checkpoint another program's WAL, and closing a plain file handle would
     # drop this process's SQLite locks. An immutable connection does neither.
     with closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as probe:
-        try:
-            owner, changes = (
-                probe.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "schema_version")
-            )
-        except sqlite3.DatabaseError:
-            return  # damaged, or caught in mid-write: the real connection tells which
-    has_wal = os.path.exists(path + "-wal") and os.path.getsize(path + "-wal") > 0
-    if owner != schema.APPLICATION_ID and (owner or changes or has_wal):
-        with closing(sqlite3.connect(uri(path, "mode=ro&immutable=1"), uri=True)) as probe:
-            # Another process may have created the journal between those two reads.
-            if probe.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID:
-                return
-        raise NotAJournal(
-            f"{path} is another program's database, not a journal. If it is a memory tool's store, "
-            "`journal import` may take it"
-        )
+        return [probe.execute(f"PRAGMA {name}").fetchone()[0] for name in _HEADER]
+
+
+def _state(path: str) -> tuple[int, int, bool]:
+    """The file's size and time of change, and whether a log beside it may hold part of its content."""
+    logged = os.path.exists(path + "-wal") or os.path.exists(path + "-journal")
+    status = os.stat(path)
+    return status.st_size, status.st_mtime_ns, logged
+
+
+def _is_at_rest(path: str, before: tuple[int, int, bool]) -> bool:
+    return not before[2] and _state(path) == before
+
+
+def _newer(path: str, found: int) -> NewerFormat:
+    return NewerFormat(
+        f"{path} has format {found}, and this version of journal reads up to format "
+        f"{len(schema.MIGRATIONS)}; upgrade journal"
+    )

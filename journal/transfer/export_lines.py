@@ -80,14 +80,22 @@ _LABELS = _Shape("an object of strings", lambda value: type(value) is dict and a
 
 _CONTENT = {
     **dict.fromkeys(("namespace", "name", "title", "text", "status", "type", "session", "author"), _STRING),
-    **{"priority": _integer(100), "successor": _REF, "forgotten": _FLAG, "automatic": _FLAG},
-    **{"tags": _list_of(_STRING), "details": _OBJECT, "scope": _one_of("project", "global")},
+    "priority": _integer(100),
+    "successor": _REF,
+    "forgotten": _FLAG,
+    "automatic": _FLAG,
+    "tags": _list_of(_STRING),
+    "details": _OBJECT,
+    "scope": _one_of("project", "global"),
 }
 # Details that the journal itself acts on. Others are carried as they are.
 _DETAILS = {
     **dict.fromkeys(("files", "evidence", "merged_from"), _list_of(_STRING)),
     **dict.fromkeys(("reason", "source"), _STRING),
-    **{"after": _list_of(_REF), "fingerprints": _LABELS, "git": _LABELS, "set_score": _SHARE},
+    "after": _list_of(_REF),
+    "fingerprints": _LABELS,
+    "git": _LABELS,
+    "set_score": _SHARE,
 }
 _BODY_DETAILS = {"body": _NAME, "size": _integer(limits.DOCUMENT), "bytes": _integer(4 * limits.DOCUMENT)}
 # For each kind of line, the keys that it must have and those that it may have.

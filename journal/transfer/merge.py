@@ -38,7 +38,7 @@ def merge_export(
     with ws.db.write():
         for source, target in merge_cycles.break_cycles(ws):
             report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
-        if ws.counters[scrub.PENDING]:
+        if scrub.is_pending(ws.db):
             ws.db.afterwards(lambda: _scrub(ws, report))
 
 
