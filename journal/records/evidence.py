@@ -45,13 +45,18 @@ def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: in
 
 
 def recount(db: Database, lesson: Record) -> Evidence:
-    counted: dict[str, int] = dict(
+    return _save(db, lesson, counted(db, lesson))
+
+
+def counted(db: Database, lesson: Record) -> list[int]:
+    """The successes, failures and neutrals of its present wording, from the outcomes themselves."""
+    counts: dict[str, int] = dict(
         db.rows(
             "SELECT result, count(*) FROM outcomes WHERE lesson = ? AND advice = ? GROUP BY result",
             (lesson.id, advice_digest(lesson.text)),
         )
     )
-    return _save(db, lesson, [counted.get(result, 0) for result in _RESULTS])
+    return [counts.get(result, 0) for result in _RESULTS]
 
 
 def _save(db: Database, lesson: Record, counts: list[int]) -> Evidence:

@@ -1,0 +1,182 @@
+"""The checks of `journal doctor`, and its repair."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from journal import jsonio
+from journal.errors import Damaged, Fault, MissingExtra, ReadOnly
+from journal.records import bodies, derived, indexing, model, store
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+from journal.redact import redact
+from journal.storage import integrity, scrub
+from journal.text import words
+
+Status = Literal["ok", "warning", "damaged"]
+Progress = Callable[[int, int], None]
+
+_LOCK_WAIT_SECONDS = 5.0
+# A secret that lies across two chunks is seen whole if it is no longer than this.
+_OVERLAP = 4096
+
+
+class Check(NamedTuple):
+    name: str
+    status: Status
+    message: str
+    # Each problem, or the ref of each record that has it.
+    details: tuple[str, ...] = ()
+
+
+def examine(ws: Workspace, *, repair: bool = False, progress: Progress | None = None) -> list[Check]:
+    """Writes nothing to a file whose pages or records are damaged: only what is derived can be repaired."""
+    checks = [_guarded(ws, "file", _file)]
+    if checks[-1].status != "damaged":
+        checks.append(_guarded(ws, "records", _records))
+    if checks[-1].status == "damaged":
+        return checks
+    if repair:
+        derived.rewrite(ws)
+        indexing.rebuild(ws, progress)
+    index = _guarded(ws, "index", lambda ws: _index(ws, progress))
+    checks += [_postings(ws) if index.status == "ok" else index, _guarded(ws, "tables", _tables)]
+    if all(check.status != "damaged" for check in checks):
+        checks.append(_purges(ws))
+    return [*checks, _guarded(ws, "secrets", _secrets)]
+
+
+def _guarded(ws: Workspace, name: str, check: Callable[[Workspace], Check]) -> Check:
+    try:
+        with ws.db.read():
+            return check(ws)
+    except Damaged as error:
+        return Check(name, "damaged", _symptom(error))
+
+
+def _symptom(error: Damaged) -> str:
+    return str(error).partition("; run `journal doctor`")[0]
+
+
+def _every_record(ws: Workspace) -> Iterator[Record]:
+    return map(model.from_row, ws.db.execute(f"SELECT {model.COLUMNS} FROM records"))
+
+
+def _with_history(ws: Workspace, record: Record) -> list[Record]:
+    return [record, *store.earlier_versions(ws, record)]
+
+
+def _file(ws: Workspace) -> Check:
+    problems = integrity.page_problems(ws.db) or [f"the {part} is missing" for part in integrity.missing_parts(ws.db)]
+    if problems:
+        return Check("file", "damaged", f"{ws.db.path} is damaged", tuple(problems))
+    return Check("file", "ok", f"{ws.db.size():,} bytes, format {ws.db.value('PRAGMA user_version')}")
+
+
+def _records(ws: Workspace) -> Check:
+    homeless = ws.db.column("SELECT ref FROM records WHERE project NOT IN (SELECT id FROM projects)")
+    problems = [f"{ref} belongs to no project" for ref in homeless]
+    unread, count = [], 0
+    for record in _every_record(ws):
+        count += 1
+        try:
+            for version in _with_history(ws, record):
+                if "body" in version.details and sum(map(len, bodies.pieces(ws.db, version))) != version.size:
+                    problems.append(f"a text of {record.ref} has the wrong length")
+        except Damaged as error:
+            problems.append(f"{record.ref}: {error}")
+        except MissingExtra:
+            unread.append(record.ref)
+    if problems:
+        return Check("records", "damaged", "some records cannot be read whole", tuple(problems))
+    if unread:
+        return Check("records", "warning", "these documents cannot be read without the 'brotli' extra", tuple(unread))
+    return Check("records", "ok", f"{count:,} read, with their history")
+
+
+def _index(ws: Workspace, progress: Progress | None) -> Check:
+    """Whether the passages are those that the records give."""
+    db = ws.db
+    if ws.counters["tokenizer"] not in (0, words.TOKENIZER_VERSION):
+        return Check("index", "warning", "another version of journal built it, so it was not compared")
+    waiting = set(db.column("SELECT record FROM unindexed"))
+    total, wrong = db.value("SELECT count(*) FROM records"), []
+    for done, record in enumerate(_every_record(ws)):
+        with suppress(MissingExtra):
+            if record.id not in waiting and not _is_indexed(ws, record):
+                wrong.append(record.ref)
+        if progress:
+            progress(done, total)
+    if wrong:
+        return Check("index", "damaged", "it disagrees with these records", tuple(wrong))
+    if db.value("SELECT 1 FROM passages WHERE record NOT IN (SELECT id FROM records) LIMIT 1"):
+        return Check("index", "damaged", "it holds text that belongs to no record")
+    if db.value("SELECT count(*) FROM passages") != ws.counters["passages"]:
+        return Check("index", "damaged", "its count of passages is wrong")
+    if waiting:
+        return Check("index", "warning", f"{len(waiting):,} records wait to be indexed; the next command does that")
+    return Check("index", "ok", "")
+
+
+def _is_indexed(ws: Workspace, record: Record) -> bool:
+    true: Iterable[tuple[int, int, str]] = () if record.forgotten else indexing.passages_of(ws, record)
+    stored = ws.db.execute(
+        "SELECT start, size, unpack_terms(terms) FROM passages WHERE record = ? ORDER BY id", (record.id,)
+    )
+    return all(one == other for one, other in zip_longest(true, stored))
+
+
+def _postings(ws: Workspace) -> Check:
+    try:
+        with ws.db.write(min(ws.db.wait_seconds, _LOCK_WAIT_SECONDS)):
+            integrity.check_postings(ws.db)
+    except Damaged:
+        return Check("index", "damaged", "its terms disagree with the records' text")
+    except (Fault, ReadOnly) as error:
+        return Check("index", "warning", f"its terms could not be checked: {error}")
+    return Check("index", "ok", "agrees with the records")
+
+
+def _tables(ws: Workspace) -> Check:
+    if problems := derived.disagreements(ws):
+        return Check("tables", "damaged", "what is derived from the records is out of step", tuple(problems))
+    return Check("tables", "ok", "totals, tags, blockers and trust agree with the records")
+
+
+def _purges(ws: Workspace) -> Check:
+    with ws.db.read():
+        pending = scrub.is_pending(ws.db)
+    if not pending:
+        return Check("purges", "ok", "none waits to be erased")
+    if not ws.db.read_only and scrub.scrub(ws.db):
+        return Check("purges", "ok", "finished erasing purged text")
+    return Check("purges", "warning", "purged text is still in the file; erasing needs write access and no reader")
+
+
+def _secrets(ws: Workspace) -> Check:
+    found = [
+        record.ref
+        for record in _every_record(ws)
+        if any(_has_secret(ws, version) for version in _with_history(ws, record))
+    ]
+    if found:
+        advice = (
+            "these records or their history hold text that looks like a secret; `journal forget --purge` erases one"
+        )
+        return Check("secrets", "warning", advice, tuple(found))
+    return Check("secrets", "ok", "no text looks like one")
+
+
+def _has_secret(ws: Workspace, version: Record) -> bool:
+    details = {key: value for key, value in version.details.items() if key not in ("body", "fingerprints", "git")}
+    labels = [version.name, version.title, *version.tags, jsonio.compact(details) if details else None]
+    if any(redact(label)[1] for label in labels if label):
+        return True
+    tail = ""
+    with suppress(MissingExtra):
+        for piece in bodies.pieces(ws.db, version):
+            if redact(tail + piece)[1]:
+                return True
+            tail = piece[-_OVERLAP:]
+    return False

@@ -1,0 +1,152 @@
+"""Real processes that write, claim and hold locks, for the tests and for scripts/soak.py."""
+
+import json
+import random
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing, contextmanager
+
+from support import environment
+
+from journal.records import audit
+from journal.records.workspace import Workspace
+
+_PRELUDE = """
+import sys
+from journal import Journal
+path, name = sys.argv[1:3]
+def say(text):
+    sys.stdout.write(f"{text}\\n")
+    sys.stdout.flush()
+def wait_for_release():
+    say("ready")
+    sys.stdin.readline()
+"""
+_WRITER = """
+wait_for_release()
+with Journal(path) as j:
+    for number in range(int(sys.argv[3])):
+        say(j.log(f"entry {number} of writer {name}", session=name)["ref"])
+"""
+_CLAIMER = """
+wait_for_release()
+with Journal(path) as j:
+    while ref := j.todo(claim=True, session=name)["ref"]:
+        say(ref)
+"""
+_HOLDERS = {
+    "journal": "from journal.records.workspace import Workspace\nws = Workspace(path)\n"
+    "with ws.db.write(): wait_for_release()",
+    **{
+        mode: f"import sqlite3\nheld = sqlite3.connect(path)\nheld.execute('BEGIN {mode}')\nwait_for_release()"
+        for mode in ("immediate", "exclusive")
+    },
+    "reader": "import sqlite3\nheld = sqlite3.connect(path)\nheld.execute('BEGIN')\n"
+    "held.execute('SELECT count(*) FROM records').fetchall()\nwait_for_release()",
+}
+
+
+@contextmanager
+def process(code, path, name="one", *arguments, **env):
+    """Runs code that has `path`, `name`, `say` and `wait_for_release`. It is killed if it outlives the block."""
+    with subprocess.Popen(
+        [sys.executable, "-c", _PRELUDE + code, *map(str, (path, name, *arguments))],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        env=environment(**env),
+    ) as child:
+        try:
+            yield child
+        finally:
+            child.kill()
+
+
+def release(child):
+    child.stdin.write("\n")
+    child.stdin.flush()
+
+
+def run(code, path, *arguments, **env):
+    """The lines that the code says. It must end well."""
+    with process(code, path, "one", *arguments, **env) as child:
+        said = child.stdout.read().splitlines()
+        assert child.wait() == 0
+    return said
+
+
+def together(count, code, path, *arguments):
+    """Releases processes at one moment, and gives every line that they say."""
+    with ExitStack() as stack:
+        children = [stack.enter_context(process(code, path, f"p{n}", *arguments)) for n in range(count)]
+        assert [child.stdout.readline() for child in children] == ["ready\n"] * count
+        for child in children:
+            release(child)
+        said = [line for child in children for line in child.stdout.read().splitlines()]
+        assert [child.wait() for child in children] == [0] * count
+    return said
+
+
+def write_together(path, writers, each):
+    acknowledged = together(writers, _WRITER, path, each)
+    assert len(acknowledged) == writers * each
+    assert stored_refs(path, "event") == set(acknowledged)
+    assert_sound(path)
+
+
+def claim_together(path, claimers):
+    return together(claimers, _CLAIMER, path)
+
+
+def kill_writers(path, rounds, seed):
+    """Two writers at a time, killed at a random moment. Gives the number of writes that were acknowledged."""
+    chance, acknowledged = random.Random(seed), set()
+    for _ in range(rounds):
+        with process(_WRITER, path, "a", 10**6) as one, process(_WRITER, path, "b", 10**6) as other:
+            for child in (one, other):
+                child.stdout.readline()
+            for child in (one, other):
+                release(child)
+            acknowledged.update(one.stdout.readline().strip() for _ in range(chance.randrange(3)))
+            time.sleep(chance.uniform(0, 0.06))
+            for child in (one, other):
+                child.kill()
+                acknowledged.update(line.strip() for line in child.stdout if line.endswith("\n"))
+        assert_sound(path)
+        assert acknowledged <= stored_refs(path, "event")
+    return len(acknowledged)
+
+
+@contextmanager
+def held(path, holder):
+    """Another process holds the file: "journal" as a writer of ours, "immediate" or "exclusive" as plain SQLite,
+    or "reader"."""
+    with process(_HOLDERS[holder], path) as child:
+        assert child.stdout.readline() == "ready\n"
+        yield child
+
+
+def stored_refs(path, kind):
+    with closing(Workspace(path)) as ws, ws.db.read():
+        return set(ws.db.column("SELECT ref FROM records WHERE kind = ?", (kind,)))
+
+
+def assert_sound(path):
+    with closing(Workspace(path)) as ws:
+        if ws.db.exists:
+            assert [check for check in audit.examine(ws) if check.status != "ok"] == []
+
+
+def tamper(path, *statements):
+    """Changes the file behind the journal's back."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        for statement in statements:
+            connection.execute(statement)
+
+
+def error_of(done):
+    """The error of a request that failed."""
+    assert done.stdout == ""
+    return json.loads(done.stderr)["error"]
