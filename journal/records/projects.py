@@ -29,7 +29,7 @@ def every(db: Database) -> list[Project]:
 
 
 def find(db: Database, name: str) -> int | None:
-    _check_name(name)
+    check_name(name)
     project: int | None = db.value("SELECT id FROM projects WHERE name = ?", (name,))
     return project
 
@@ -47,7 +47,7 @@ def name_of(db: Database, project: int) -> str | None:
 
 
 def create(db: Database, name: str, uid: str, now: int) -> int:
-    _check_name(name)
+    check_name(name)
     return db.execute("INSERT INTO projects (uid, name, named) VALUES (?, ?, ?)", (uid, name, now)).lastrowid or 0
 
 
@@ -129,7 +129,7 @@ def set_thresholds(db: Database, project: int, chosen: trust.Thresholds, now: in
     )
 
 
-def _check_name(name: str) -> None:
+def check_name(name: str) -> None:
     limits.check("the project's name", len(name), limits.NAME)
     if not name.strip() or not jsonio.is_encodable(name):
         raise InvalidArgument(f"{shown(name)} cannot be a project's name")
