@@ -47,7 +47,7 @@ def _labelled(ws: Workspace, chosen: Filter, label: str, order: str) -> list[Rec
     """A label depends on the thresholds of the lesson's own project, so SQL cannot choose by it."""
     if label == "high":
         lowest = min((projects.thresholds(ws.db, project.id).high for project in projects.every(ws.db)), default=0)
-        chosen = chosen.where("score >= ?", lowest)
+        chosen = chosen.where("score >= ? OR json_extract(details, '$.set_label') = 'high'", lowest)
     where, values = chosen.sql()
     ids = ws.db.column(f"SELECT id FROM records INDEXED BY by_time WHERE {where} ORDER BY {order}, id DESC", values)
     lessons = (lookup.by_ids(ws, [each])[each] for each in ids)

@@ -44,4 +44,4 @@ def _line(ws: Workspace, lesson: Record) -> str:
     if stale := citations.stale(ws, lesson):
         flags.append(f"stale: {shorten(', '.join(stale), _OCCASION)}")
     advice, occasion = shorten(lesson.text, _ADVICE), shorten(lesson.title, _OCCASION)
-    return f"- [{lessons.known_id(lesson)}] {advice} (when: {occasion}; {'; '.join(flags)})"
+    return f"- [{lessons.known_id(ws, lesson)}] {advice} (when: {occasion}; {'; '.join(flags)})"

@@ -33,14 +33,15 @@ def add(
     return store.create(ws, draft._replace(tags=store.clean_tags(tags)))
 
 
-def known_id(lesson: Record) -> str:
-    """The id that it had where it was imported from, else its ref."""
-    return str(lesson.details.get("source_id", lesson.ref))
+def known_id(ws: Workspace, lesson: Record) -> str:
+    """The id that it had where it was imported from, unless another record has that; else its ref."""
+    source_id = lesson.details.get("source_id")
+    return str(source_id) if source_id and source_id in store.aliases_of(ws, lesson) else lesson.ref
 
 
 def successor_id(ws: Workspace, lesson: Record) -> str | None:
     successor = lookup.by_ref(ws, lesson.successor) if lesson.successor else None
-    return known_id(successor) if successor else lesson.successor
+    return known_id(ws, successor) if successor else lesson.successor
 
 
 def is_same(lesson: Record, text: str, when: str) -> bool:
@@ -92,7 +93,7 @@ def change(
 def invalidate(ws: Workspace, old: Record, new: Record, reason: str) -> None:
     """Supersedes a lesson with one that exists, whose details["evidence"] then names it."""
     succession.supersede(ws, old, new, reason)
-    entry = f"invalidated:{known_id(old)}:{reason}"
+    entry = f"invalidated:{known_id(ws, old)}:{reason}"
     store.revise(ws, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
 
 

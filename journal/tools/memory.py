@@ -99,7 +99,7 @@ def memory_update(
         outcomes.record(ws, outcome, [lesson])
         lesson = _lesson(ws, lesson.ref)
     if superseded_by == "":
-        lesson = store.revise(ws, lesson, successor=None)
+        lesson = store.revise(ws, lesson, successor=None, details=model.with_details(lesson, source_successor=None))
     successor = _lesson(ws, superseded_by) if superseded_by else None
     changed = lessons.change(
         ws, lesson, text=content, when=applies_when, tags=tags, score=trust_score, status=status, successor=successor
@@ -151,6 +151,7 @@ def memory_synthesize(
 def memory_wakeup(ws: Workspace, *, project: Project = None, session_id: str) -> Json:
     """Start a session, and get the most trusted, the latest and the newest unproven memories."""
     with ws.in_project(project):
+        sessions.save(ws, session_id, status="active")
         sessions.enter(ws, session_id)
         trusted, recent, unproven = lesson_overview.highlights(ws)
         name = ws.project_name

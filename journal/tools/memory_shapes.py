@@ -20,7 +20,7 @@ def row(ws: Workspace, lesson: Record) -> Json:
     """Its lists are JSON inside strings, as they were in the original's table."""
     known = evidence.of(ws.db, lesson)
     shown: Json = {
-        "id": lessons.known_id(lesson),
+        "id": lessons.known_id(ws, lesson),
         "project": projects.name_of(ws.db, lesson.project),
         "scope": lesson.scope,
         "content": lesson.text,
@@ -32,7 +32,7 @@ def row(ws: Workspace, lesson: Record) -> Json:
         "created_at": milliseconds(lesson.created),
         "updated_at": milliseconds(lesson.updated),
         "status": lesson.status,
-        "superseded_by": lessons.successor_id(ws, lesson),
+        "superseded_by": lessons.successor_id(ws, lesson) or lesson.details.get("source_successor"),
         "session_id": lesson.session,
     }
     if known.successes or known.failures or known.neutrals:
@@ -48,7 +48,7 @@ def standing(ws: Workspace, lesson: Record) -> Json:
 
 def source(ws: Workspace, lesson: Record) -> Json:
     return {
-        "id": lessons.known_id(lesson),
+        "id": lessons.known_id(ws, lesson),
         "content": lesson.text,
         "appliesWhen": lesson.title,
         "trustLabel": evidence.label(ws.db, lesson),
@@ -63,7 +63,7 @@ def joined(sources: Sequence[Json], label: str) -> str:
 
 def wakeup(ws: Workspace, trusted: Sequence[Record], recent: Sequence[Record], unproven: Sequence[Record]) -> Json:
     def item(lesson: Record, size: int, **more: object) -> Json:
-        shown = {"id": lessons.known_id(lesson), "summary": lesson.text[:size], **more}
+        shown = {"id": lessons.known_id(ws, lesson), "summary": lesson.text[:size], **more}
         return {**shown, "trustLabel": "low"} if evidence.label(ws.db, lesson) == "low" else shown
 
     return {

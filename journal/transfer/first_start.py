@@ -40,11 +40,12 @@ def adopt(ws: Workspace, path: str, say: Callable[[str], None], *, quietly: bool
         say(f"could not import {path}: {error}")
         return
     if report.errors or not quietly:
-        say(f"imported {report.added.total():,} records from {path} into {ws.db.path}; the source is unchanged")
+        count = report.added.total()
+        say(f"imported {count:,} record{'s' * (count != 1)} from {path} into {ws.db.path}; the source is unchanged")
         for line in _first(report.warnings, "adjusted") + _first(report.errors, "left out"):
             say(line)
     if report.errors:
-        say(f"to try the records that were left out again, run: journal import {path}")
+        say(f"to try the records that were left out again, run `journal import` on {path}")
 
 
 def _first(problems: list[str], what: str, most: int = 10) -> list[str]:
