@@ -1,0 +1,75 @@
+"""A host's event. Hosts add and change fields freely, so one that is missing or of another type is just empty."""
+
+import json
+import os
+import re
+import sys
+import zlib
+from typing import Any, BinaryIO
+
+from journal import checkout, jsonio, limits
+from journal.errors import BadRequest
+from journal.hosts.dialects import DIALECTS
+
+
+class Payload:
+    def __init__(self, host: str, fields: jsonio.Json) -> None:
+        self.host = host
+        self.dialect = DIALECTS[host]
+        self.fields = fields
+        self.event = self.text("hook_event_name")
+        self.moment = self.dialect.events.get(self.event)
+        self.session = f"{host}:{_short(self.text('session_id') or self.text('conversation_id'))}"
+        # A subagent shares the host's session, but has a context of its own.
+        self.agent = _short(self.text("agent_id"))
+        self.context = f"{self.session}/{self.agent}" if self.agent else self.session
+
+    def value(self, *path: str) -> Any:
+        found: Any = self.fields
+        for key in path:
+            found = found.get(key) if isinstance(found, dict) else None
+        return found
+
+    def text(self, *path: str) -> str:
+        found = self.value(*path)
+        return jsonio.encodable(found) if isinstance(found, str) else ""
+
+    def working_folder(self) -> str | None:
+        roots = self.value("workspace_roots")
+        for folder in (roots[0] if isinstance(roots, list) and roots else None, self.value("cwd")):
+            if isinstance(folder, str) and folder and "\0" not in folder:
+                # Cursor gives the path of a URL, such as /c:/src.
+                return re.sub(r"^/(?=\w:)", "", folder) if sys.platform == "win32" else folder
+        return None
+
+    def project_folder(self) -> str | None:
+        """Where the event happened. An agent that steps into a subfolder or a submodule stays in the project that
+        its host opened, as the server does; one that enters another worktree of it takes that worktree."""
+        working, opened = self.working_folder(), os.environ.get(self.dialect.project_variable)
+        if not working or not opened or working == opened:
+            return working or opened
+        is_inside = os.path.realpath(working).startswith(os.path.join(os.path.realpath(opened), ""))
+        return opened if is_inside and checkout.locate(working).main != checkout.locate(opened).main else working
+
+
+def read(host: str, source: BinaryIO) -> Payload:
+    """More lenient than a request: a command's output may hold any bytes, and the rest of the event is still good."""
+    data = source.read(limits.REQUEST_BYTES + 1)
+    limits.check("the event", len(data), limits.REQUEST_BYTES, "bytes")
+    try:
+        fields = json.loads(data.decode(jsonio.encoding_of(data), "replace"), strict=False)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise BadRequest("the event on stdin is not a JSON object")
+    return Payload(host, fields)
+
+
+def fingerprint(text: str) -> str:
+    """A short key for a text. Two checksums, since hashlib takes long to load."""
+    data = text.encode(errors="replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def _short(identifier: str) -> str:
+    return fingerprint(identifier) if identifier else ""
