@@ -1,0 +1,1 @@
+"""Registers the server and the hooks in a host's config files."""
