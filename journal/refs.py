@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
 _BYTE_TO_LETTER = _ALPHABET * 8
@@ -32,6 +33,12 @@ def derived_id(*identity: object) -> str:
 
     digest = sha256("\0".join(map(str, identity)).encode(errors="surrogatepass")).digest()
     return digest[:_LENGTH].translate(_BYTE_TO_LETTER).decode()
+
+
+def fingerprint(text: str) -> str:
+    """A short key for a text. Two checksums, since hashlib takes long to load."""
+    data = text.encode(errors="replace")
+    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def is_prefix(text: str) -> bool:

@@ -25,9 +25,9 @@ def from_both_ends(ws: Workspace, among: Filter) -> Iterator[Record]:
 
 
 def session_first(ws: Workspace, among: Filter, session: str | None) -> Iterator[Record]:
-    """Two of the session's own for each one from the whole project."""
+    """Four of the session's own for each one from the whole project."""
     own = from_both_ends(ws, among._replace(session=session)) if session else iter(())
-    return in_turn(own, own, from_both_ends(ws, among))
+    return in_turn(own, own, own, own, from_both_ends(ws, among))
 
 
 def matching(ws: Workspace, topic: str | None, among: Filter) -> list[Record]:

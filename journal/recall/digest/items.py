@@ -22,7 +22,7 @@ class Describer:
     def item(self, record: Record, *marks: str, with_kind: bool = False) -> Item:
         """`with_kind` is for a section that mixes kinds or types."""
         notes = [word(record.type or record.kind)] if with_kind else []
-        notes += [times.age(moment_of(record), self._now), *marks]
+        notes += [times.age(record.at, self._now), *marks]
         subject, text = "", record.text or record.title
         if record.kind == "event":
             notes += self._event_notes(record)
@@ -46,8 +46,8 @@ class Describer:
 
     def _event_notes(self, event: Record) -> list[str]:
         notes = ["automatic"] if event.automatic else []
-        if event.details.get("count", 1) != 1 and event.automatic:
-            notes.append(f"{event.details['count']} times")
+        if event.automatic and "fix" in event.details and "trying" not in event.details:
+            notes.append("has passed since")
         if event.session not in (None, self._session):
             notes.append(f"session {quoted(str(event.session), _ASIDE)}")
         return notes
@@ -66,15 +66,10 @@ class Describer:
     def _trust(self, lesson: Record) -> str:
         found, label = evidence.of(self._ws.db, lesson), evidence.label(self._ws.db, lesson)
         trials = found.successes + found.failures
-        history = f", worked {found.successes} of {trials} times" if trials else ""
+        history = f", worked {found.successes} of {trials}" if trials else ""
         if label == "low":
             return f"WARNING: low trust{history}, do not rely on it"
         return ("high trust" if label == "high" else label) + history
-
-
-def moment_of(record: Record) -> int:
-    """When it last said something new. An automatic event is updated in place."""
-    return max(record.at, record.updated) if record.automatic else record.at
 
 
 def _some(names: list[str]) -> str:

@@ -7,7 +7,7 @@ when none is left, shows more of the texts that were cut. So what one section do
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from journal.recall.digest.quoting import quoted
+from journal.recall.digest.quoting import plural, quoted
 from journal.records.model import Record
 
 # A section of this weight gets its first item before any section gets a second turn.
@@ -33,7 +33,7 @@ class Section(NamedTuple):
     heading: str
     items: Iterable[Item]  # best first, and read only as far as there is room
     weight: float
-    noun: str  # what the closing line calls its items
+    noun: str  # what the closing line calls one of its items
     total: tuple[int, bool] = (1, True)  # how many there are, and whether that is exact
     rest: str = ""  # the call that lists them
     most: int | None = None
@@ -149,7 +149,7 @@ class _Sheet:
         cut = [part for part in self.parts if part.upcoming and not self._counts_its_own(part)]
         if not cut:
             return ""
-        counts = ", ".join(f"{part.section.noun} {part.left_out_in_words}" for part in cut)
+        counts = ", ".join(f"{part.left_out_in_words} {plural(part.section.noun, part.left_out)}" for part in cut)
         line = f"Left out: {counts}. More: journal_list, or journal_resume with a larger budget."
         if len(line) <= self._budget // 5:
             return line

@@ -1,11 +1,12 @@
 """What the digest says, section by section, and how much of the budget each may claim."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import chain
 
+from journal import refs
 from journal.recall import excerpts, views
 from journal.recall.digest import choosing, repository
-from journal.recall.digest.items import Describer, moment_of
+from journal.recall.digest.items import Describer
 from journal.recall.digest.layout import Item, Section
 from journal.recall.digest.quoting import call
 from journal.recall.search import search
@@ -18,6 +19,8 @@ from journal.records.workspace import Workspace
 _MOST_COUNTED = 500
 _NOT_STANDING = ("type IS NULL OR type NOT IN ('decision', 'failure')", ())
 _TOPIC = 200
+_AUTOMATIC_READ = 30
+_CLAIMS_READ = 30
 _FOCUS_MATCHES = 12
 
 
@@ -31,8 +34,9 @@ class Outline:
         self._events = Filter((ws.project,), ("event",), ("active",))
         self._todos = Filter(filters.homes(ws), ("todo",))
         self._own = self._events._replace(session=self._name, automatic=False)
-        self._checkpoint = None if lost else self._newest(self._own._replace(types=("checkpoint",)))
-        self._automatic_checkpoint = self._automatic("checkpoint")
+        self._checkpoint = None if lost else self._first(self._own._replace(types=("checkpoint",)))
+        self._exchanges = self._automatic_checkpoints()
+        self._last_known = self._checkpoint or next(iter(self._exchanges), None)
 
     def sections(self, *, with_repository: bool) -> Iterator[Section]:
         """In the order of reading: where the work stands, what is next, what is known, and then the rest."""
@@ -48,8 +52,8 @@ class Outline:
         yield self._facts()
         yield self._lessons()
         if with_repository:
-            items = repository.items(self._ws.checkout, self._checkpoint or self._automatic_checkpoint)
-            yield Section("Repository", items, 2, "repository", (len(items), True), "git status, git log")
+            items = repository.items(self._ws.checkout, self._last_known)
+            yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._lost:
             yield from self._captured()
             yield self._sessions("Other open sessions", sessions.OPEN, 1)
@@ -62,9 +66,8 @@ class Outline:
         if self._checkpoint:
             yield Section("Latest checkpoint", [self._describe(self._checkpoint)], 6, "checkpoint", widest=0.35)
         yield self._since_checkpoint()
-        if self._automatic_checkpoint:
-            weight, item = 2 if self._checkpoint else 5, self._describe(self._automatic_checkpoint)
-            yield Section("Last exchange with the user", [item], weight, "automatic checkpoint", widest=0.3)
+        latest, weight = map(self._describe, self._exchanges[:1]), 2.5 if self._checkpoint else 5
+        yield Section("Last exchange with the user", latest, weight, "automatic checkpoint", widest=0.35)
 
     def _since_checkpoint(self) -> Section:
         """Without decisions and failures, which have their own sections."""
@@ -76,7 +79,7 @@ class Outline:
             "Since the checkpoint" if checkpoint else "Recent events",
             (self._describe(event, with_kind=True)._replace(place=(event.at, event.id)) for event in records),
             2.5,
-            "events",
+            "event",
             listing.count(self._ws, among, _MOST_COUNTED),
             call("journal_list", kind="event", session=self._name),
             most=self._one_for_each(300),
@@ -95,7 +98,9 @@ class Outline:
                     item = item._replace(text=excerpts.excerpt(self._ws, hit, found)[0])
                 items.append(item)
         total = (len(items), len(found.hits) < _FOCUS_MATCHES)
-        return Section("More on the focus", items, 4, "matches", total, call("journal_search", query=focus[:_TOPIC]))
+        return Section(
+            "More on the focus", items, 4, "search result", total, call("journal_search", query=focus[:_TOPIC])
+        )
 
     def _todo_sections(self) -> Iterator[Section]:
         ws = self._ws
@@ -107,7 +112,7 @@ class Outline:
             (listing.count(ws, pending)[0] - blocked_count, True) if exact else listing.count(ws, ready, _MOST_COUNTED)
         )
         # Among many agents' claims, this session's own come first.
-        leading = listing.page(ws, started, 4 * _FOCUS_MATCHES)
+        leading = listing.page(ws, started, _CLAIMS_READ)
         own = [todo for todo in leading if todo.claimant == self._name]
         in_progress = choosing.once_each(chain(own, leading, choosing.in_order(ws, started)))
         for status, records, weight, total in (
@@ -116,7 +121,7 @@ class Outline:
             ("blocked", choosing.in_order(ws, blocked), 1.5, (blocked_count, exact)),
         ):
             state, rest = status.replace("_", " "), call("journal_list", kind="todo", status=status)
-            yield Section(f"Todos {state}", map(self._describe, records), weight, f"todos {state}", total, rest)
+            yield Section(f"Todos {state}", map(self._describe, records), weight, f"{state} todo", total, rest)
 
     def _standing(self, event_type: str, heading: str, weight: float) -> Section:
         among = self._events._replace(types=(event_type,))
@@ -130,13 +135,13 @@ class Outline:
 
         records = choosing.once_each(chain(matches, choosing.session_first(self._ws, among, self._name)))
         rest = call("journal_list", kind="event", type=event_type, status="active")
-        return Section(heading, map(item, records), weight, f"{event_type}s", listing.count(self._ws, among), rest)
+        return Section(heading, map(item, records), weight, event_type, listing.count(self._ws, among), rest)
 
     def _facts(self) -> Section:
         among = Filter(filters.homes(self._ws), ("fact",))
         records = choosing.facts(self._ws, choosing.matching(self._ws, self._focus, among))
         rest = call("journal_list", kind="fact")
-        return Section("Facts", map(self._describe, records), 2.5, "facts", listing.count(self._ws, among), rest)
+        return Section("Facts", map(self._describe, records), 2.5, "fact", listing.count(self._ws, among), rest)
 
     def _lessons(self) -> Section:
         ws = self._ws
@@ -149,20 +154,29 @@ class Outline:
             for lesson in choosing.lessons(ws, focused, relevant)
         )
         rest = call("journal_list", kind="lesson")
-        return Section("Lessons", items, 2.5, "lessons", total, rest, most=self._one_for_each(600))
+        return Section("Lessons", items, 2.5, "lesson", total, rest, most=self._one_for_each(600))
 
     def _captured(self) -> Iterator[Section]:
         """What hooks recorded after the last deliberate checkpoint."""
-        if summary := self._automatic("summary"):
+        # The last conversation may have been a short aside from the real work.
+        yield Section(
+            "Earlier conversations",
+            map(self._describe, self._exchanges[1:]),
+            1.5,
+            "automatic checkpoint",
+            (len(self._exchanges) - 1, True),
+            call("journal_list", kind="event", type="checkpoint"),
+            most=2,
+        )
+        if summary := self._first(self._automatic("summary")):
             weight = 1 if self._checkpoint else 2.5
             yield Section("Summary at the last compaction", [self._describe(summary)], weight, "summary", widest=0.3)
-        since = self._checkpoint.at if self._checkpoint else None
-        errors = self._events._replace(types=("error",), automatic=True, since=since)
+        errors = self._automatic("error")
         yield Section(
             "Commands that failed",
             map(self._describe, choosing.in_order(self._ws, errors)),
             1,
-            "failed commands",
+            "failed command",
             listing.count(self._ws, errors, _MOST_COUNTED),
             call("journal_list", kind="event", type="error"),
             most=self._one_for_each(2000),
@@ -177,7 +191,7 @@ class Outline:
             heading,
             (self._describe(other, str(other.status)) for other in others),
             weight,
-            "sessions",
+            "session",
             (count, True),
             call("journal_list", kind="session"),
             most=self._one_for_each(750),
@@ -186,21 +200,25 @@ class Outline:
 
     def _topic(self) -> str:
         """What the work is about now, as a query."""
-        upcoming: Iterable[Record] = chain.from_iterable(
-            listing.page(self._ws, self._todos._replace(statuses=(status,)), 1) for status in ("in_progress", "pending")
-        )
-        about = [self._session, self._checkpoint or self._automatic_checkpoint]
-        texts = [views.opening(record, _TOPIC) for record in about if record]
-        texts += [todo.title[:_TOPIC] for todo in islice(upcoming, 1)]
+        started, pending = (self._first(self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending"))
+        texts = [views.opening(record, _TOPIC) for record in (self._session, self._last_known) if record]
+        if todo := started or pending:
+            texts.append(todo.title[:_TOPIC])
         return " ".join(texts).replace('"', " ").strip()  # quotes would demand a phrase
 
-    def _automatic(self, event_type: str) -> Record | None:
-        """The newest such event, unless a deliberate checkpoint is newer."""
-        event = self._newest(self._events._replace(types=(event_type,), automatic=True))
-        outdated = event and self._checkpoint and moment_of(event) < self._checkpoint.at
-        return None if outdated else event
+    def _automatic(self, event_type: str) -> Filter:
+        """A deliberate checkpoint stands for whatever hooks recorded before it."""
+        since = self._checkpoint.at if self._checkpoint else None
+        return self._events._replace(types=(event_type,), automatic=True, since=since)
 
-    def _newest(self, among: Filter) -> Record | None:
+    def _automatic_checkpoints(self) -> list[Record]:
+        """This worktree's, newest first. Another's is shown only where there would be no checkpoint at all."""
+        recent = listing.page(self._ws, self._automatic("checkpoint"), _AUTOMATIC_READ)
+        here = refs.fingerprint(self._ws.checkout.root)
+        own = [event for event in recent if event.details.get("worktree", here) == here]
+        return own if own or self._checkpoint else recent[:1]
+
+    def _first(self, among: Filter) -> Record | None:
         return next(iter(listing.page(self._ws, among, 1)), None)
 
     def _one_for_each(self, characters: int) -> int:

@@ -1,0 +1,37 @@
+"""What all the rules share: replacing a match, and telling a value from a stand-in for one."""
+
+import re
+from collections.abc import Callable
+
+MASK = "[REDACTED]"
+
+_STAND_IN = r"""(?x)
+    \$[{(] .* | \$ (?: [A-Z_][A-Z0-9_]* | [a-z_][A-Za-z_.:]* | [0-9] ) (?: [/:.$-] .* )?     # shell variables
+    | [#]?\{ .* | <.*> | <[A-Za-z_-]+ | \[ [A-Za-z_ -]* \]? | %\w+% | %(?: \(\w+ (?:\)[sr])? | [srvq] (?:\W.*)? )   # templates
+    | (?i: [*x.…•?_-]+ | your[-_] (?:[a-z]+[-_])* (?:key|token|here) | redacted )
+    | .{0,12} (?: \.\.\. | … )
+"""
+_LONGEST_STAND_IN = 200
+
+
+def mask(pattern: str, text: str, is_secret: Callable[[re.Match[str]], object]) -> tuple[str, int]:
+    """Replaces the group `secret` in each match that `is_secret` accepts."""
+    spans = [match.span("secret") for match in re.finditer(pattern, text) if is_secret(match)]
+    return mask_spans(text, spans)
+
+
+def mask_spans(text: str, spans: list[tuple[int, int]]) -> tuple[str, int]:
+    kept, position = [], 0
+    for start, end in spans:
+        kept.append(text[position:start])
+        position = end
+    return MASK.join([*kept, text[position:]]), len(spans)
+
+
+def is_stand_in(value: str) -> bool:
+    """Such as $PASSWORD, <token>, {key}, **** or an earlier mask."""
+    return MASK in value or (len(value) <= _LONGEST_STAND_IN and re.fullmatch(_STAND_IN, value) is not None)
+
+
+def has_letter_and_digit(value: str) -> bool:
+    return bool(re.search("[0-9]", value) and re.search("[A-Za-z]", value))
