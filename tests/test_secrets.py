@@ -1,0 +1,190 @@
+"""Keys are put together from pieces, so that no scanner takes them for real."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import settings as examples
+from hypothesis import strategies as st
+from support import command
+
+from journal import Journal
+from journal.redact import redact
+
+RANDOM = "a1B2c3D4e5F6g7H8i9J0" * 5
+GITHUB = "gh" + "p_" + RANDOM[:36]
+BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
+KEYS = [
+    GITHUB,
+    "github" + "_pat_" + RANDOM[:22] + "_" + RANDOM[:59],
+    "gl" + "pat-" + RANDOM[:20],
+    "sk" + "-" + RANDOM[:48],
+    "sk" + "-ant-api03-" + RANDOM[:40] + "-_" + RANDOM[:40],
+    "sk" + "-proj-" + "a" * 40,
+    "sk" + "_live_" + RANDOM[:24],
+    "AK" + "IA" + RANDOM[:16].upper(),
+    "AI" + "za" + RANDOM[:35],
+    "xo" + "xb-1234567890-1234567890-" + RANDOM[:24],
+    "hf" + "_" + RANDOM[:34],
+    "npm" + "_" + RANDOM[:36],
+    "SG" + "." + RANDOM[:22] + "." + RANDOM[:43],
+    "ey" + "J" + RANDOM[:17] + ".ey" + "J" + RANDOM[:30] + "." + RANDOM[:43],
+    f"{BEGIN}\n{RANDOM[:64]}\n{RANDOM[:12]}==\n{END}",
+    f"{BEGIN}\\n{RANDOM[:64]}\\n{END}",
+    f"{BEGIN}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,00FF\n\n{RANDOM[:64]}\n{END}",
+    f"{BEGIN}\r\n{RANDOM[:64]}\r\n{RANDOM[:64]}",
+]
+# The part between « and » must go, and nothing else.
+VALUES = """
+PASSWORD=«hunter2»
+export DB_PASSWORD=«swordfish» && make
+PGPASSWORD=«correct_horse» psql
+DB_PASS=«letmein»
+PASSWORD=«123456»
+PASSWORD=«p@ss&w0rd!#»
+PASSWORD="«two words»"
+PASSWORD='«$ecr3t!»'
+set PASSWORD=«hunter2», then retry
+password=«swordfish»
+password = "«swordfish»"
+password = «hunter2»
+password: «s3cr3t-pw»
+  POSTGRES_PASSWORD: «swordfish»
+password: str = "«hunter2»"
+{"password": "«hun\\"ter2»", "user": "app"}
+{\\"password\\":\\"«hunter2»\\"}
+os.environ["DB_PASSWORD"] = "«hunter2»"
+connect(user="app", password="«hunter2»")
+Server=db;User Id=sa;Password=«Hunter2!»;Encrypt=true
+https://example.invalid/a?access_token=«abc123def456»&page=2
+mysql --password=«hunter2» shop
+deploy --token «abc123def456» --force
+AWS_SECRET_ACCESS_KEY=«abcdEFGH/ijkl+MNOP0123456789abcdEFGHijkl»
+API_KEY=«123e4567-e89b-12d3-a456-426614174000»
+GITHUB_TOKEN=«abcdefghij»
+STRIPE_KEY=«abc123def456abc123def»
+client_secret: "«abcdefgh»"
+apiKey: '«abc123»'
+X-Api-Key: «0123456789abcdef0123»
+token: "password=«hunter2» and more"
+postgres://app:«hunter2»@db.example.invalid:5432/shop
+redis://:«p@ss:word»@localhost
+curl -u admin:«hunter2» https://example.invalid
+curl -H "Authorization: Bearer «abc.def-ghi_jkl»" https://example.invalid
+Authorization: Basic «dXNlcjpwYXNz»
+{"Authorization": "Bearer «abc123»"}
+It sent Bearer «abc123def456ghi789».
+""".strip("\n").splitlines()
+ORDINARY = """
+commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and 123e4567-e89b-12d3-a456-426614174000
+sha256:e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855
+password = get_password()
+password = new_password
+password = os.environ["DB_PASSWORD"]
+PASSWORD=os.getenv("PASSWORD")
+password = base64.b64decode(raw)
+connect(user=user, password=password)
+connect(password=pw, token=self.token2)
+def login(password: str, token: str | None = None, secret: Optional[bytes] = None):
+token: str
+password: string
+password: SecretStr
+if password == "x" or token != other:
+getpass("Password: ") or input("Token: ")
+PASSWORD=$VAR
+PASSWORD="${DB_PASSWORD}"
+PASSWORD=$(cat /run/secret)
+token: ${{ secrets.GITHUB_TOKEN }}
+PASSWORD=<your password> API_KEY=... TOKEN=xxxxxxxx password=%s
+password=None
+token = token[:-1]; private_key: Ed25519PrivateKey
+secret://[REDACTED]
+def login(user='', passwd='', account='', authkey=None):
+authorization = base64.decodebytes(header); user_pass = '%s:%s' % pair
+curl example.invalid && docker run -u app:staff shop
+PASSWORD=
+PASSWORD_FIELD = "password"
+max_tokens=4096 token_count=12345678 MAX_TOKEN=4096 password_file=pw1.txt
+PWD=/home/app OLDPWD=/srv bypass=always1
+--- PASS: TestLogin2 (0.00s)
+CACHE_KEY="users:v2:by-id-and-name" sort_key=created_at2
+token = tokens[0]; token = "identifier"
+Reset the password: users get a mail.
+Pass --password to log in, or --token instead.
+postgres://app:${PASSWORD}@db/shop http://localhost:8080/a@b http://localhost:80?to=a@b git@example.invalid:a/b.git
+Authorization: Bearer $TOKEN, Authorization: Bearer <token>, a Bearer token, bearer authentication
+the sk-learn-compatible-estimator and task-0123456789abcdef0123456789
+fetch(url, {credentials: "include"})
+""".strip("\n").splitlines()
+
+
+@pytest.mark.parametrize("key", KEYS, ids=range(len(KEYS)))
+def test_a_key_goes_wherever_it_stands(key):
+    for before, after in (("", ""), ("use ", " for now"), ('{"a": "x\\n', '"}'), ("鍵は", "です"), ("(", ").")):
+        assert redact(before + key + after) == (f"{before}[REDACTED]{after}", 1)
+
+
+@pytest.mark.parametrize("marked", VALUES)
+def test_a_value_goes_and_its_surroundings_stay(marked):
+    cleaned = marked[: marked.index("«")] + "[REDACTED]" + marked[marked.index("»") + 1 :]
+    assert redact(marked.replace("«", "").replace("»", "")) == (cleaned, 1)
+    assert redact(cleaned) == (cleaned, 0)
+
+
+@pytest.mark.parametrize("text", [*ORDINARY, f'if "{BEGIN}" in pem and "{END}" in pem:'])
+def test_ordinary_text_stays(text):
+    assert redact(text) == (text, 0)
+
+
+def test_a_credential_that_two_rules_know_counts_once():
+    for text in (f"TOKEN={GITHUB}", f"https://x:{GITHUB}@example.invalid", f"Authorization: Bearer {GITHUB}"):
+        assert redact(text) == (text.replace(GITHUB, "[REDACTED]"), 1)
+
+
+PIECES = ["PASSWORD", "token", "api_key", "=", ": ", '"', "'", " ", "\n", "hunter2", "://", ":", "@", "/", "Bearer "]
+PIECES += ["Authorization: ", "[REDACTED]", "$", "&", "(", ")", "-", ".", BEGIN, END, GITHUB, RANDOM[:24], "curl -u "]
+
+
+@examples(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_a_second_pass_changes_nothing(text):
+    cleaned, count = redact(text)
+    assert (cleaned == text) == (count == 0)
+    assert redact(cleaned) == (cleaned, 0)
+
+
+@pytest.mark.parametrize(
+    "unit", ["token=", "token='a\"", "eyJ-", "sk-a", "://a:@ ", "Bearer .", f"{BEGIN} ", "token=(x"]
+)
+def test_long_repetitions_finish(unit):
+    """A rule that took quadratic time would run for many minutes."""
+    assert redact(unit * (300_000 // len(unit)) + f" {GITHUB}")[0].endswith(" [REDACTED]")
+
+
+def test_every_field_is_cleaned_and_nothing_reaches_the_file(db, tmp_path):
+    (tmp_path / "shop" / "log.txt").write_text("line\n" * 20_000 + GITHUB)
+    with Journal(db) as j:
+        results = [
+            j.session(f"s {GITHUB}", goal=GITHUB),
+            j.log(GITHUB, tags=[GITHUB], files=[GITHUB], author=GITHUB, type=GITHUB),
+            j.todo(GITHUB, details=GITHUB),
+            j.remember(GITHUB, GITHUB),
+            j.learn(GITHUB, GITHUB),
+            j.save("inline", GITHUB, title=GITHUB),
+            j.save("file", path="log.txt"),
+        ]
+        assert [result["redacted"] for result in results] == [2, 5, 2, 2, 2, 2, 1]
+        assert j.read("file", offset=100_000)["text"] == "[REDACTED]"
+        assert "redacted" not in j.log("nothing to hide")
+    assert (
+        RANDOM[:36].lower().encode() not in b"".join(path.read_bytes() for path in tmp_path.glob("journal.db*")).lower()
+    )
+
+
+@pytest.mark.bare
+def test_it_can_be_turned_off(db):
+    calls = [{"tool": "journal_remember", "args": {"key": "k", "text": GITHUB}}]
+    calls.append({"tool": "journal_read", "args": {"ref": "k"}})
+    for setting, stored in (("0", GITHUB), ("", "[REDACTED]")):
+        done = command("--db", db, "-", stdin={"calls": calls}, JOURNAL_REDACT=setting)
+        assert json.loads(done.stdout)["results"][1]["text"] == stored
