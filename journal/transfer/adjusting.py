@@ -10,6 +10,8 @@ from journal.storage import chunks
 from journal.transfer.drafts import Draft
 
 NO_TEXT = "(empty)"
+# Where ids and times cannot tell two records apart, the title does for these kinds, and the text for the others.
+KNOWN_BY_TITLE = ("todo", "session")
 
 _DONE = ("done", "complete", "completed", "closed", "finished", "resolved")
 _NEAREST_STATUS = {
@@ -53,7 +55,7 @@ def adjust(draft: Draft, modified: int) -> Adjusted:
     record = draft.record
     for step in (_known_status, _clamped_priority, _placeholders, _short_names, _fitting_tags):
         record = step(record, notes)
-    wording = record.title if record.kind == "todo" else record.text
+    wording = record.title if record.kind in KNOWN_BY_TITLE else record.text
     text, packed = record.text, None
     if record.kind == "document":
         body = documents.prepare(record.text, draft.compress)

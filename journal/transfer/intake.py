@@ -14,7 +14,7 @@ from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.storage import chunks
 from journal.transfer import batches
-from journal.transfer.adjusting import NO_TEXT, Adjusted, adjust
+from journal.transfer.adjusting import KNOWN_BY_TITLE, NO_TEXT, Adjusted, adjust
 from journal.transfer.drafts import Draft
 from journal.transfer.links import Links
 from journal.transfer.report import Progress, Renumbered, Report
@@ -85,12 +85,12 @@ class _Intake:
         if incoming.draft.sole_store or incoming.draft.deleted or self._has_version(existing, record):
             return False
         versions = [existing, *store.earlier_versions(self._ws, existing)]
-        if incoming.dated:
-            rivals = [version for version in versions if version.updated == record.updated]
+        if incoming.dated or record.kind in KNOWN_BY_TITLE:
+            rivals = [version for version in versions if version.updated == record.updated or not incoming.dated]
             return bool(rivals) and not any(_has_same_wording(version, record) for version in rivals)
         lines = set(incoming.text.splitlines()) - {""}
         texts = (bodies.read(self._ws.db, version) for version in versions)
-        return all(text != NO_TEXT and lines.isdisjoint(text.splitlines()) for text in texts)
+        return existing.text != NO_TEXT and all(lines.isdisjoint(text.splitlines()) for text in texts)
 
     def _has_version(self, existing: Record, record: Record) -> bool:
         kept = "SELECT 1 FROM versions WHERE record = ? AND version = ?"
@@ -181,7 +181,7 @@ class _Intake:
 
 
 def _has_same_wording(one: Record, other: Record) -> bool:
-    if one.kind in ("todo", "session"):
+    if one.kind in KNOWN_BY_TITLE:
         return one.title == other.title
     return (one.text, one.details.get("body")) == (other.text, other.details.get("body"))
 

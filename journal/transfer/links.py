@@ -49,12 +49,8 @@ class Links:
 
     def _link(self, wanted: Wanted, record: Record, source_id: str) -> str | None:
         """The ref to link to, if that record exists and closes no loop."""
-        target = lookup.by_ref(self._ws, self._refs.get(source_id, source_id))
-        if (
-            target is None
-            or target.kind != record.kind
-            or (source_id not in self._refs and target.project != record.project)
-        ):
+        target = self._target(record, source_id)
+        if target is None:
             problem = "the source has no such record"
         elif target.ref in (record.successor, *record.blockers) or not self._closes_loop(record, target):
             return target.ref
@@ -63,6 +59,13 @@ class Links:
         if wanted.is_news:
             self._report.warnings.append(f"{wanted.where}: the link to {shown(source_id)} is not made: {problem}")
         return None
+
+    def _target(self, record: Record, source_id: str) -> Record | None:
+        """A record of this source, else one that an earlier import put in the same project."""
+        if source_id in self._refs:
+            return lookup.by_ref(self._ws, self._refs[source_id])
+        earlier = lookup.by_ref(self._ws, source_id)
+        return earlier if earlier and (earlier.kind, earlier.project) == (record.kind, record.project) else None
 
     def _closes_loop(self, record: Record, target: Record) -> bool:
         # No way leads back to a record that nothing links to. Asking that first keeps a long chain quick.

@@ -2,6 +2,8 @@
 
 import os
 
+from journal import settings
+
 _WHIMSICALITY = os.path.join("~", ".whimsicality")
 
 
@@ -10,9 +12,13 @@ def default_stores() -> list[tuple[str, str]]:
 
     For the `db` toolset, whimsicality-db's file comes before the folders of its predecessor.
     """
-    database = os.path.join(_variable("WHIMSICALITY_DB_DIR") or _whimsicality("db-storage"), "whimsicality.db")
-    files = [("db", database), ("memory", _memory_worth_file()), ("notes", _variable("NOTES_DATABASE"))]
-    found = [(toolset, path) for toolset, path in files if os.path.isfile(path)]
+    data = _variable("LOCALAPPDATA") or _variable("XDG_DATA_HOME") or _absolute("~/.local/share")
+    files = {
+        "db": os.path.join(_whimsicality("db-storage"), "whimsicality.db"),
+        "memory": os.path.join(data, "memory-worth", "memory.db"),
+        **{toolset: store.path for toolset, store in settings.named_stores().items()},
+    }
+    found = [(toolset, path) for toolset, path in files.items() if os.path.isfile(path)]
     return found + [("db", folder) for folder in predecessor_folders()]
 
 
@@ -34,12 +40,6 @@ def meant_by(path: str) -> list[str]:
     if path == _whimsicality("mcp-storage") and not os.path.exists(path):
         return predecessor_folders() or [path]
     return [path]
-
-
-def _memory_worth_file() -> str:
-    data = _variable("LOCALAPPDATA") or _variable("XDG_DATA_HOME") or _absolute("~/.local/share")
-    folder = _variable("MEMORY_WORTH_HOME") or _variable("MEMORY_WORTH_DIR") or os.path.join(data, "memory-worth")
-    return _variable("MEMORY_WORTH_DB") or os.path.join(folder, "memory.db")
 
 
 def _whimsicality(folder: str) -> str:

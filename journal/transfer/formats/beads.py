@@ -21,16 +21,18 @@ _SECTIONS = {
     "notes": "Notes",
     "close_reason": "Close reason",
 }
-_LISTED_FIELDS = ("id", "assignee", "owner", "external_ref", "due_at", "defer_until", "closed_at")
+# A todo has no field for these, so they stay among its details.
+_DETAILS = ("assignee", "owner", "external_ref", "due_at", "defer_until", "closed_at")
 
 
 def recognises(value: Json) -> bool:
     if value.get("_type") == "memory":
         return "key" in value
-    # One mark alone would take in any list of tickets.
-    marks = sum(key in value for key in ("status", "priority", "created_at", "dependencies"))
-    is_issue = isinstance(value.get("id"), str) and "title" in value
-    return is_issue and (marks > 1 or "issue_type" in value or value.get("_type") == "issue")
+    if not isinstance(value.get("id"), str) or "title" not in value:
+        return False
+    # An id and a title alone would take in any list of things.
+    has_status = value.get("status") in (*_STATUSES, *_TAGGED_STATUSES)
+    return has_status or value.get("_type") == "issue" or "issue_type" in value or "priority" in value
 
 
 def read(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft]:
@@ -58,7 +60,7 @@ def _memory(row: Fields, project: str) -> Draft:
 def _issue(row: Fields) -> Draft:
     source_id, status, priority = row.required("id"), row.text("status"), row.number("priority")
     links = [
-        (link.text("type") or "blocks", link.text("depends_on_id"))
+        {"type": link.text("type") or "blocks", "id": link.text("depends_on_id")}
         for link in map(row.part, row.items("dependencies"))
         if link.text("depends_on_id")
     ]
@@ -72,27 +74,25 @@ def _issue(row: Fields) -> Draft:
     todo = record(
         "todo",
         title=row.text("title"),
-        text=_details(row, links),
+        text=_text(row),
         status=_STATUSES.get(status) or _TAGGED_STATUSES.get(status) or status,
         priority=todos.DEFAULT_PRIORITY if priority is None else round(100 - _PRIORITY_STEP * priority),
         tags=tuple(dict.fromkeys(filter(None, tags))),
         author=row.text("created_by") or None,
         forgotten=int(deleted),
+        details={"dependencies": links, **{field: row.text(field) for field in _DETAILS}},
         created=row.time("created_at"),
         updated=max(row.time("updated_at"), row.time("closed_at"), row.time("deleted_at")),
     )
-    after = tuple(target for link_type, target in links if link_type == "blocks")
+    after = tuple(link["id"] for link in links if link["type"] == "blocks")
     # Versions of beads write the same time with more or fewer decimals.
     identity = (NAME, source_id, todo.created // times.SECOND)
     return Draft(row, identity, todo, source_id=source_id, after=after, deleted=deleted)
 
 
-def _details(row: Fields, links: list[tuple[str, str]]) -> str:
-    """All of the issue's text, and then what a todo has no field for."""
+def _text(row: Fields) -> str:
     sections = [f"{heading}:\n{text}" for field, heading in _SECTIONS.items() if (text := row.text(field))]
-    listed = [f"{field}: {text}" for field in _LISTED_FIELDS if (text := row.text(field))]
-    listed += [f"depends on: {target} ({link_type})" for link_type, target in links]
-    return "\n\n".join(filter(None, [row.text("description"), *sections, "\n".join(listed)]))
+    return "\n\n".join(filter(None, [row.text("description"), *sections]))
 
 
 def _comment(issue: Draft, row: Fields) -> Draft:
