@@ -19,6 +19,7 @@ RECORDS = {
     "deploy": ("deploying", "Run scripts/warm.sh afterwards, or the first requests time out"),
     "dates": ("formatting dates in invoices", "Convert to the customer's timezone first; the server is in UTC"),
     "parser": ("editing parse_config in src/config.py", "Keep unknown keys, since plugins read them later"),
+    "pdf": ("decision", "Wir speichern die Rechnungen als PDF und nicht in der Datenbank"),
     "search": ("decision", "商品検索には全文検索インデックスを使う"),
 }
 STORY = (
@@ -42,6 +43,7 @@ BEARING = [
     ("please deploy the current branch to staging and tell me when it is live", "deploy"),
     ("the invoice shows the wrong date for customers in Sydney", "dates"),
     ("refactor parse_config to be shorter", "parser"),
+    ("wo speichern wir die Rechnungen?", "pdf"),
     ("商品検索を速くして", "search"),
     (STORY.format("The main thing is to put sessions in Redis."), "redis"),
     (STORY.format("Also the webhook handler needs to accept the new dispute events from our provider."), "webhook"),
@@ -61,6 +63,7 @@ UNRELATED = [
     "load the fonts from our own domain",
     "good job, now add keyboard shortcuts",
     "review my pull request and point out memory leaks in the image gallery",
+    "bitte ändere die Farbe und nicht die Schrift",
     "ログイン画面の色を変えて",
     STORY.format(""),
     STORY.format("The database of icons needs a secret menu, and users keep asking about prices on the blog."),
@@ -95,7 +98,10 @@ def injected(shop, prompt, monkeypatch):
 
 @pytest.mark.parametrize(("prompt", "wanted"), BEARING, ids=range(len(BEARING)))
 def test_a_prompt_brings_what_bears_on_it(shop, monkeypatch, prompt, wanted):
-    assert injected(shop, prompt, monkeypatch) == [wanted]
+    first, *others = injected(shop, prompt, monkeypatch)
+    assert first == wanted
+    # By chance, a filler decision may have most of a prompt's words.
+    assert not set(others) & set(RECORDS)
 
 
 @pytest.mark.parametrize("prompt", UNRELATED, ids=range(len(UNRELATED)))

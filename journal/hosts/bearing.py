@@ -29,6 +29,12 @@ _EVERYDAY = frozenset(
     time times today touching tried trying ts two type update updating use used uses using value version want way
     wrong write writing""".split()
 )
+# Search drops only English stop words. These are the commonest of other languages, without their accents.
+_FUNCTION_WORDS = frozenset(
+    """der die das den dem ein eine einen und oder nicht ist sind mit fur von zu im auf wir ich bitte als le la les un
+    une des du de et ou ne pas est pour dans avec que qui sur nous el los las una del en por para con es como se il
+    di che non per da os um uma nao com het een van niet и в не на с что для это по как из""".split()
+)
 _EVERYDAY_WEIGHT = 0.25
 # Things that most programs have. They narrow the subject, but one of them alone does not name it.
 _GENERAL = frozenset(
@@ -36,7 +42,7 @@ _GENERAL = frozenset(
     form handler header input key keys load log logs memory message model output package page path process query
     request requests response script server service settings status string table tables text user users view""".split()
 )
-# Also for a word of three letters or less, and for the parts of an identifier, whose whole counts as well.
+# Also for a word of three letters or less, and for a part of an identifier.
 _GENERAL_WEIGHT = 0.65
 # A name, such as Redis or RS256, means one thing.
 _NAME_WEIGHT = 1.5
@@ -45,7 +51,7 @@ _RARE = 30
 _PADDING = 100
 
 # Each pair is an amount of weight in common, and the share of the whole that this must be.
-_OF_A_SENTENCE = ((1.25, 0.6), (1.7, 0.4), (2.7, 0.25))
+_OF_A_SENTENCE = ((1.25, 0.6), (1.45, 0.4), (2.7, 0.25))
 _OF_THE_OCCASION = ((0.95, 0.5), (1.7, 0.4))
 _OF_THE_RECORD = ((2.7, 0.4),)
 _OF_THE_PROMPT = ((0.95, 0.6),)
@@ -57,6 +63,7 @@ class Topic:
     def __init__(self, ws: Workspace, text: str) -> None:
         self._ws = ws
         self._weights: dict[str, float] = {}
+        self._parts: dict[str, list[str]] = {}
         self._sentences = [
             terms for part in re.split(r"\n|(?<=[.?!;])\s|[。？！]", text) if (terms := self._terms(part))
         ]
@@ -76,6 +83,8 @@ class Topic:
             term: self._rarity(term) * self._weights[term] * (_NAME_WEIGHT if term in names else 1)
             for term in self._all.intersection(occasion + body + labels)
         }
+        # GitHub is one word in common, not three.
+        shared |= {part: 0 for whole in shared for part in self._parts.get(whole, ()) if part in shared}
         if max(shared.values(), default=0) <= _EVERYDAY_WEIGHT * _NAME_WEIGHT:
             return False
 
@@ -90,12 +99,14 @@ class Topic:
             or covers(occasion, _OF_THE_OCCASION)
             or covers(body, _OF_THE_RECORD)
             or covers(self._all, _OF_THE_PROMPT)
-            or any(len(set(phrase)) > 1 and sum(map(shared.__getitem__, phrase)) >= _PHRASE for phrase in phrases)
+            or any(_is_telling({term: shared[term] for term in phrase}) for phrase in phrases)
         )
 
     def _terms(self, text: str) -> list[str]:
         terms = []
         for spellings in words.spellings(text):
+            if len(spellings) > 1:
+                self._parts[stem(spellings[-1])] = list(map(stem, spellings[:-1]))
             for form in spellings:
                 if form not in english.STOP_WORDS and len(form) > 1 and not (form.isdigit() and len(form) < 3):
                     is_part = len(spellings) > 1 and form is not spellings[-1]
@@ -122,9 +133,14 @@ def is_about_another_case(record: Record, error: str) -> bool:
 
 def _weight(form: str, is_part: bool) -> float:
     # In Japanese, hiragana spell the endings and the particles.
-    if form in _EVERYDAY or form in smalltalk.WORDS or any("ぁ" <= letter <= "ゖ" for letter in form):
+    is_grammar = form in _FUNCTION_WORDS or any("ぁ" <= letter <= "ゖ" for letter in form)
+    if is_grammar or form in _EVERYDAY or form in smalltalk.WORDS:
         return _EVERYDAY_WEIGHT
     return _GENERAL_WEIGHT if is_part or len(form) <= 3 or form in _GENERAL else 1.0
+
+
+def _is_telling(phrase: dict[str, float]) -> bool:
+    return sum(map(bool, phrase.values())) > 1 and sum(phrase.values()) >= _PHRASE and max(phrase.values()) > _GENERAL_WEIGHT
 
 
 def _phrases(terms: list[str]) -> list[tuple[str, ...]]:
@@ -132,10 +148,10 @@ def _phrases(terms: list[str]) -> list[tuple[str, ...]]:
 
 
 def _names(text: str) -> set[str]:
-    """The terms of words that have a capital other than a sentence's first."""
+    """The terms of words that have a capital other than a sentence's first, or an underscore."""
     found = [
         word
         for before, word in pairwise([".", *text.split()])
-        if (word[0].isupper() and before[-1] not in ".:?!") or word[1:] != word[1:].lower()
+        if (word[0].isupper() and before[-1] not in ".:?!") or word[1:] != word[1:].lower() or "_" in word
     ]
     return {stem(spellings[-1]) for spellings in words.spellings(" ".join(found))}

@@ -41,11 +41,14 @@ class JsonText:
         """The value, or None where there is none."""
         value: Any = self._value
         for depth, key in enumerate(path):
-            if type(value) is not (dict if isinstance(key, str) else list):
+            if isinstance(value, list) and isinstance(key, int):
+                value = value[key]
+            elif not isinstance(value, dict):
                 raise _misshapen(path[:depth])
-            if isinstance(key, str) and key not in value:
+            elif key in value:
+                value = value[key]
+            else:
                 return None
-            value = value[key]
         if expected and not isinstance(value, expected):
             raise _misshapen(path)
         return value
