@@ -88,10 +88,7 @@ def declared(name: str) -> dict[str, Command]:
             commands[parent].actions.append(action)
         return commands.setdefault(whole_name, Command(whole_name, summary, run, examples))
 
-    try:
-        import_module(f"journal.cli.{COMMANDS[name]}").register(add)
-    except ModuleNotFoundError:
-        add(name, "", print, "")  # type: ignore[arg-type]
+    import_module(f"journal.cli.{COMMANDS[name]}").register(add)
     return {whole_name: command for whole_name, command in commands.items() if whole_name.split()[0] == name}
 
 

@@ -7,7 +7,7 @@ from journal.cli.layout import Span
 from journal.jsonio import Json
 from journal.records.workspace import Workspace
 
-_USUAL_LIMIT = 30
+_USUAL_LIMIT = 50
 _LARGEST_PAGE = 200
 _WORDS_BY_STYLE = {
     "blue": ("decision",),
@@ -96,8 +96,10 @@ def remarks(item: Json) -> list[str]:
 
 def _fetch(ws: Workspace, options: argparse.Namespace, **arguments: object) -> Json:
     """One reply made of as many of journal_list's as it takes."""
-    given = vars(options)
-    wanted = float("inf") if given.get("all") else _USUAL_LIMIT if given.get("limit") is None else options.limit
+    limit, everything = vars(options).get("limit"), vars(options).get("all")
+    if options.json and limit is None and not everything:
+        return calling.call(ws, "journal_list", options, **arguments)
+    wanted = float("inf") if everything else _USUAL_LIMIT if limit is None else limit
     results: list[Json] = []
     while True:
         reply = calling.call(ws, "journal_list", options, **arguments, limit=min(wanted - len(results), _LARGEST_PAGE))

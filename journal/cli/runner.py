@@ -14,8 +14,13 @@ def main(argv: list[str]) -> int:
         if "--json" in parsing.split_at_dashes(argv)[0]:
             terminal.warn(json.dumps({"error": error.as_json()}))
         else:
-            terminal.warn(f"journal: {error}")
+            terminal.warn(f"journal: {_in_peoples_words(str(error))}")
         return error.exit_status
+
+
+def _in_peoples_words(message: str) -> str:
+    """Tools word their advice for models."""
+    return message.replace("journal_forget with restore: true", "'journal forget --restore'")
 
 
 def _run(argv: list[str]) -> int:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from journal import times, trust
-from journal.errors import MissingExtra, NotFound, shown, suggestion
+from journal.errors import NotFound, shown, suggestion
 from journal.records import bodies, evidence, filters, listing, lookup, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -137,10 +137,7 @@ def _entry(ws: Workspace, record: Record) -> Entry:
 
 def _cut(ws: Workspace, record: Record) -> Record:
     title = record.title if len(record.title) <= MOST_CHARACTERS else record.title[:MOST_CHARACTERS] + "…"
-    try:
-        return record._replace(title=title, text=bodies.read(ws.db, record, 0, MOST_CHARACTERS))
-    except MissingExtra:
-        return record._replace(title=title)
+    return record._replace(title=title, text=bodies.glimpse(ws.db, record, 0, MOST_CHARACTERS))
 
 
 def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
@@ -148,8 +145,7 @@ def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
     types, latest = _census(ws, among)
     names = sorted(latest, key=lambda name: -latest[name])[:MOST_SESSIONS]
     newest = _first(ws, events, MOST_EVENTS) + _first(ws, events._replace(types=KEY_TYPES), MOST_EVENTS)
-    for name in filter(None, names):
-        newest += _first(ws, events._replace(session=name), LAST_OF_A_SESSION)
+    newest += [e for name in names if name for e in _first(ws, events._replace(session=name), LAST_OF_A_SESSION)]
     timelines: defaultdict[str | None, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(newest, key=lambda entry: (entry.record.at, entry.record.id)):
         timelines[entry.record.session][entry.record.id] = entry

@@ -20,5 +20,7 @@ def without_escapes(text: str) -> str:
 
 def plain(text: str) -> str:
     """The text without escape sequences and controls. Tabs and line breaks stay."""
+    if not _CONTROL.search(text):
+        return jsonio.encodable(text)
     lines = without_escapes(text).replace("\r\n", "\n").replace("\r", "\n")
     return _CONTROL.sub("", jsonio.encodable(lines))
