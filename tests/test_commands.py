@@ -1,0 +1,224 @@
+"""People's commands, piped."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import COMMAND, ROOT, command, environment, refs
+
+from journal import Journal, __version__
+from journal.cli import COMMANDS, manual, parsing
+from journal.cli.runner import main
+
+
+@pytest.fixture(autouse=True)
+def default_journal(db, monkeypatch):
+    monkeypatch.setenv("JOURNAL_DB", str(db))
+
+
+def out(*arguments, **settings):
+    done = command(*arguments, **settings)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def columns(*arguments):
+    return [line.split("\t") for line in out(*arguments).splitlines()]
+
+
+@pytest.mark.bare
+def test_words_and_options_mix_and_a_write_prints_its_ref(j):
+    first = out("log", "--type", "decision", "Sign with HS256").strip()
+    second = out("log", "Sign", "-t", "decision", "with", "--replaces", first[:6], "RS256", "--tag", "a,b").strip()
+    event = j.read(second)
+    assert (event["text"], event["type"], event["tags"]) == ("Sign with RS256", "decision", ["a", "b"])
+    assert j.read(first)["replaced_by"] == second
+    ((ref, _, sort, _, excerpt, _),) = columns("search", "why", "--since", "3d", "RS256")
+    assert (ref, sort, excerpt) == (second, "decision", "Sign with RS256")
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [(["--", "--json", "-h"], "--json -h"), (["-t is a flag"], "-t is a flag"), (["a", "--", "b", "-c"], "a b -c")],
+)
+def test_text_may_start_with_a_dash(j, words, text):
+    assert j.read(out("log", *words).strip())["text"] == text
+
+
+def test_common_options_work_in_any_place_and_beat_a_file_named_like_a_command(tmp_path):
+    other = tmp_path / "other.db"
+    Path("todo").write_text("not a request")
+    out("--db", other, "todo", "--project=blog", "add", "Write")
+    assert out("todo") == ""
+    assert "Write" in out("todo", "--project", "blog", "--db", other)
+
+
+def test_json_is_the_tools_result(j):
+    ref = j.log("Sign with RS256")["ref"]
+    assert json.loads(out("search", "RS256", "--json")) == j.search("RS256")
+    assert json.loads(out("--json", "read", ref)) == j.read(ref)
+    assert json.loads(out("list", "events", "--json")) == j.list("event")
+    assert out("resume") == j.resume()["text"].rstrip("\n") + "\n"
+
+
+def test_a_todos_life(j):
+    keys = out("todo", "add", "Publish keys", "-p", "10").strip()
+    rotate = out("todo", "add", "Rotate", "keys", "--after", keys[:6]).strip()
+    assert [(row[0], row[2], row[-1]) for row in columns("todo")] == [
+        (rotate, "blocked", f"after {keys}"),
+        (keys, "pending", ""),
+    ]
+    assert out("todo", "claim").strip() == keys
+    assert (out("todo", "claim"), j.read(keys)["status"]) == ("", "in_progress")
+    out("todo", "edit", rotate, "--after", "", "--title", "Rotate them")
+    assert (j.read(rotate)["after"], j.read(rotate)["title"]) == ([], "Rotate them")
+    assert command("todo", "done", keys, "t-0000").returncode == 2
+    assert j.read(keys)["status"] == "in_progress"
+    out("todo", "done", keys, rotate)
+    assert refs(j.list("todo", status="completed")) == [rotate, keys]
+
+
+def test_a_wrong_lesson_is_corrected_judged_and_forgotten(j):
+    wrong = j.learn("Skip the migrations", "tests fail on a fresh clone")["ref"]
+    right = out("learn", "Run the migrations", "--replaces", wrong).strip()
+    assert (j.read(wrong)["replaced_by"], j.read(right)["when"]) == (right, "tests fail on a fresh clone")
+    assert columns("outcome", "success", right) == [[right, "unproven", "0.50"]]
+    assert "1 success, 0 failure" in out("read", right)
+    out("forget", right)
+    assert j.list("lesson")["total"] == 0
+    assert "journal forget --restore" in command("read", right).stderr
+
+
+def test_sessions_and_facts(j):
+    out("session", "auth", "--goal", "Use tokens")
+    assert columns("session")[0][2:5] == ["active", "auth", "Use tokens"]
+    out("remember", "test-command", stdin="pytest -q\n")
+    assert out("read", "test-command") == "pytest -q\n"
+
+
+def test_a_build_log_is_saved_without_its_colours_and_found(j):
+    done = command("save", "build-log", stdin=b"\x1b[1;31mlinker\x1b[0m failed at \xff\n")
+    assert "not UTF-8" in done.stderr
+    assert j.read("build-log")["text"] == "linker failed at \ufffd\n"
+    assert refs(j.search("linker")) == [done.stdout.strip()]
+    assert command("save", "build-log", stdin=b"").returncode == 2
+    assert j.read("build-log")["version"] == 1
+
+
+def test_a_long_document_is_read_whole(j):
+    text = "".join(f"line {number} é\n" for number in range(9000))
+    Path("long.txt").write_text(text, encoding="utf-8", newline="")
+    out("save", "long", "long.txt")
+    assert out("read", "long") == text
+    assert out("read", "long", "--offset", "5", "--length", "50000") == text[5:50005]
+    assert len(columns("read", "long", "--find", "LINE")) == 9000
+
+
+def test_a_list_goes_past_one_reply_and_says_when_it_stops(j):
+    logged = [j.log(f"{number} " + "word " * 60)["ref"] for number in range(90)]
+    assert [row[0] for row in columns("list", "--all")] == logged[::-1]
+    assert "Showing 2 of 90" in command("log", "-n", "2").stderr
+
+
+def test_projects_are_counted_renamed_and_merged(j, db):
+    j.log("Here", type="decision")
+    with Journal(db, project="old") as old:
+        old.remember("port", "8080")
+    out("projects", "rename", "old", "older")
+    assert [row[:3] for row in columns("projects")] == [["older", "", "1 record"], ["shop", "*", "2 records"]]
+    out("projects", "merge", "older", "shop")
+    stats = json.loads(out("stats", "--json"))
+    assert (stats["counts"]["fact"], stats["groups"]["event"]) == (1, {"decision": 1})
+    assert re.search(r"events +1 +\(1 decision\)", out("stats"))
+
+
+def test_any_tool_can_be_called(j):
+    out("call", "memory_tune", '{"highThreshold": 0.8, "lowThreshold": 0.2}')
+    assert json.loads(out("stats", "--json"))["thresholds"] == {"high": 0.8, "low": 0.2}
+    assert j.read(json.loads(out("call", "journal_log", stdin={"text": "Piped"}))["ref"])["text"] == "Piped"
+    assert "db_todo_add" in out("call")
+
+
+def test_looking_creates_no_journal(db):
+    for name in ("stats", "projects", "todo"):
+        out(name)
+    assert not db.exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("serach redis", "Did you mean 'search'?"),
+        ("show e-1234", "Did you mean 'read'?"),
+        ("log --typ x", "Did you mean '--type'?"),
+        ("todo dne t-1234", "Did you mean 'done'?"),
+        ("todo edit t-1234", "say what to change"),
+        ("read a b", "one argument too many"),
+        ("list -n many", "invalid int value"),
+        ("list -n 0", "'limit' must be"),
+        ("learn advice", "--when"),
+        ("call journal_log [1]", "a JSON object"),
+        ("--read-only log text", "read-only"),
+        ("projects rename none other", "there is no project 'none'"),
+        ("--db", "needs a value"),
+    ],
+)
+def test_mistakes_are_explained(capsys, line, said):
+    assert main(line.split()) == 2
+    printed = capsys.readouterr()
+    assert (printed.out, said in printed.err) == ("", True), printed.err
+
+
+def test_json_errors_look_like_a_requests():
+    for arguments, code in ((["read", "nothing"], "not_found"), (["read"], "bad_request")):
+        done = command(*arguments, "--json")
+        assert (done.returncode, done.stdout, json.loads(done.stderr)["error"]["code"]) == (2, "", code)
+
+
+def test_version():
+    assert out("--version") == f"journal {__version__}\n"
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_has_help_with_examples_that_parse(name):
+    assert name == "help" or re.search(rf"^  {name} +[A-Z]", manual.overview(), re.MULTILINE)
+    for whole_name, declared in parsing.declared(name).items():
+        assert "examples:\n  " in manual.page(whole_name)
+        for example in re.findall(r"(?:^ +|\| )journal ([^|>\n]*)", declared.epilog, re.MULTILINE):
+            parse(example)
+
+
+def test_the_manuals_examples_parse():
+    text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    examples = re.findall(r"(?:^|\| )journal ([^|>\n]*)", text, re.MULTILINE)
+    assert len(examples) > 10
+    for example in examples:
+        parse(example)
+
+
+def parse(example):
+    name, *words = shlex.split(example, comments=True)
+    commands = parsing.declared(name)
+    if words and words[0] in commands[name].actions:
+        name = f"{name} {words.pop(0)}"
+    commands[name].read(words)
+
+
+def test_an_ascii_locale_loses_nothing(j):
+    ascii_only = {"LC_ALL": "C", "PYTHONUTF8": 0, "PYTHONCOERCECLOCALE": 0}
+    ref = out("log", "café 日本", "--session", "été", **ascii_only).strip()
+    assert (j.read(ref)["text"], j.read(ref)["session"]) == ("café 日本", "été")
+    assert "café 日本" in out("list", **ascii_only)
+
+
+def test_a_closed_stdout_ends_quietly(j):
+    j.log("Something")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "list"], stdout=writer, stderr=subprocess.PIPE, env=environment())
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -1,0 +1,81 @@
+"""People's commands, on a real pseudo-terminal."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import COMMAND, environment
+
+from journal.cli import layout, terminal
+
+pty = pytest.importorskip("pty")
+
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+ESCAPES = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\x08\x07\u202ee"
+
+
+@pytest.fixture
+def screen(db):
+    def run(*arguments, program=COMMAND, **env):
+        master, slave = pty.openpty()
+        env = environment(**{"JOURNAL_DB": db, "TERM": "xterm", "COLUMNS": 80, "PYTHONUTF8": 1, **env})
+        with subprocess.Popen([*program, *arguments], stdin=slave, stdout=slave, stderr=slave, env=env) as process:
+            os.close(slave)
+            shown = b""
+            with suppress(OSError):
+                while block := os.read(master, 65536):
+                    shown += block
+        os.close(master)
+        assert process.returncode == 0, shown
+        return shown.decode().replace("\r\n", "\n")
+
+    return run
+
+
+def test_a_bare_command_shows_help_without_waiting(screen):
+    assert "usage: journal COMMAND" in screen()
+
+
+def test_columns_align_and_fit_with_relative_times(j, screen):
+    then = (datetime.now(UTC) - timedelta(days=3, hours=1)).isoformat()
+    j.log("first " + "語" * 100, type="decision", session="認証", at=then)
+    j.log("second " + "word " * 100, session="auth-two")
+    second, first = COLOUR.sub("", screen("log")).splitlines()
+    assert "3d ago" in first
+    assert layout.width(first.partition("first")[0]) == second.index("second")
+    assert max(layout.width(first), len(second)) == 80
+
+
+def test_matches_are_highlighted_unless_colour_is_off(j, screen):
+    j.log("The workers were not retrying")
+    assert re.findall(r"\x1b\[1;31m(\w+)", screen("search", "why", "not", "retry", "worker")) == ["workers", "retrying"]
+    assert "\x1b" not in screen("search", "retry", NO_COLOR=1)
+
+
+def test_stored_escape_sequences_never_arrive(j, screen):
+    j.session(ESCAPES, goal=ESCAPES)
+    ref = j.log(f"needle {ESCAPES}", type=ESCAPES, tags=[ESCAPES], author=ESCAPES)["ref"]
+    for arguments in (["log"], ["search", "needle"], ["read", ref], ["read", ref, "--json"], ["resume"], ["stats"]):
+        assert not re.search("[\x07\x08\x1b\x9b]", screen(*arguments, NO_COLOR=1)), arguments
+    assert "needle abcde" in screen("read", ref, "--find", "d", NO_COLOR=1)
+
+
+def test_a_terminal_that_lacks_a_character_shows_the_rest(j, screen):
+    j.log("café open")
+    assert "caf? open" in screen("log", PYTHONIOENCODING="ascii")
+
+
+def test_progress_is_drawn_and_then_erased(screen):
+    code = "from journal.cli import terminal\nwith terminal.progress('Importing') as draw: draw(1, 2)"
+    assert re.fullmatch(r"\rImporting \[#+ +\] +50%\x1b\[K\r\x1b\[K", screen(program=[sys.executable, "-c", code]))
+
+
+@given(st.text(st.sampled_from("\x1b[]P\\m0;\x07\x9b\x9c\x9d\r\n\t\x00\x7f\ud800a語")))
+def test_plain_text_is_printable(text):
+    assert terminal.plain(text).replace("\n", "").replace("\t", "").isprintable()
