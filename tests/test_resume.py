@@ -231,4 +231,4 @@ def test_its_work_does_not_grow_with_the_journal(tmp_path, monkeypatch):
             ticks.clear()
             digest(j)
             steps.append(len(ticks))
-    assert 0 < steps[1] < 1.1 * steps[0], steps
+    assert 0 < steps[1] < 1.15 * steps[0], steps

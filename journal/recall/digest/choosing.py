@@ -30,8 +30,8 @@ def session_first(ws: Workspace, among: Filter, session: str | None) -> Iterator
     return in_turn(own, own, own, own, from_both_ends(ws, among))
 
 
-def matching(ws: Workspace, topic: str | None, among: Filter) -> list[Record]:
-    return [hit.record for hit in search(ws, topic, among, _MATCHES).hits] if topic else []
+def matching(ws: Workspace, topic: str | None, among: Filter, *, exact: bool = False) -> list[Record]:
+    return [hit.record for hit in search(ws, topic, among, _MATCHES, exact=exact).hits] if topic else []
 
 
 def facts(ws: Workspace, first: Iterable[Record]) -> Iterator[Record]:

@@ -72,7 +72,11 @@ class Outline:
     def _since_checkpoint(self) -> Section:
         """Without decisions and failures, which have their own sections."""
         checkpoint = self._checkpoint
-        among = self._own._replace(since=checkpoint.at + 1 if checkpoint else None, condition=_NOT_STANDING)
+        later = self._own._replace(since=checkpoint.at + 1 if checkpoint else None)
+        count, exact = listing.count(self._ws, later, _MOST_COUNTED)
+        if exact:
+            count -= listing.count(self._ws, later._replace(types=("decision", "failure")))[0]
+        among = later._replace(condition=_NOT_STANDING)
         telling = (choosing.in_order(self._ws, among._replace(types=(name,))) for name in ("milestone", "error"))
         records = choosing.in_turn(choosing.in_order(self._ws, among), *telling)
         return Section(
@@ -80,7 +84,7 @@ class Outline:
             (self._describe(event, with_kind=True)._replace(place=(event.at, event.id)) for event in records),
             2.5,
             "event",
-            listing.count(self._ws, among, _MOST_COUNTED),
+            (count, exact),
             call("journal_list", kind="event", session=self._name),
             most=self._one_for_each(300),
         )
@@ -148,7 +152,7 @@ class Outline:
         among = Filter(filters.homes(ws), ("lesson",), ("active",))
         total = listing.count(ws, among)
         focused = choosing.matching(ws, self._focus, among)
-        relevant = choosing.matching(ws, self._topic(), among) if total[0] > 1 and not focused else []
+        relevant = choosing.matching(ws, self._topic(), among, exact=True) if total[0] > 1 and not focused else []
         items = (
             self._describe(lesson)._replace(place=(choosing.is_low(ws, lesson),))
             for lesson in choosing.lessons(ws, focused, relevant)
