@@ -51,7 +51,7 @@ _RARE = 30
 _PADDING = 100
 
 # Each pair is an amount of weight in common, and the share of the whole that this must be.
-_OF_A_SENTENCE = ((1.25, 0.6), (1.45, 0.4), (2.7, 0.25))
+_OF_A_SENTENCE = ((1.25, 0.6), (1.7, 0.4), (2.7, 0.25))
 _OF_THE_OCCASION = ((0.95, 0.5), (1.7, 0.4))
 _OF_THE_RECORD = ((2.7, 0.4),)
 _OF_THE_PROMPT = ((0.95, 0.6),)
@@ -140,7 +140,11 @@ def _weight(form: str, is_part: bool) -> float:
 
 
 def _is_telling(phrase: dict[str, float]) -> bool:
-    return sum(map(bool, phrase.values())) > 1 and sum(phrase.values()) >= _PHRASE and max(phrase.values()) > _GENERAL_WEIGHT
+    return (
+        sum(map(bool, phrase.values())) > 1
+        and sum(phrase.values()) >= _PHRASE
+        and max(phrase.values()) > _GENERAL_WEIGHT
+    )
 
 
 def _phrases(terms: list[str]) -> list[tuple[str, ...]]:
