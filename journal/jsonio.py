@@ -17,6 +17,7 @@ _LONGEST_NUMBER = 100
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _DEPTH_STEP = [1 if byte in b"[{" else -1 for byte in range(256)]
 _TERMINAL_CONTROL = re.compile(r"[\x80-\x9f]")
+_TOKEN = r"""(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*:)?|[{}]|(?P<number>NaN|-?Infinity|-?[0-9][0-9.eE+-]*)"""
 _GAP = re.compile(r"[ \t\r\n\ufeff]*")
 
 
@@ -25,10 +26,16 @@ def encoding_of(start: bytes) -> str:
     return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
 
 
-def decode(data: bytes, what: str) -> str:
+def _json_encoding(start: bytes | bytearray) -> str:
+    """JSON starts with ASCII, so UTF-16 shows even without a mark. One stray NUL is not enough to go by."""
+    encoding = json.detect_encoding(bytes(start[:4]))
+    return "utf-8" if encoding.endswith(("-le", "-be")) and start[:4].count(0) < 2 else encoding
+
+
+def decode(data: bytes | bytearray, what: str) -> str:
     """The text of a JSON file."""
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode(_json_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadRequest(f"{what} is not UTF-8 or UTF-16 text (line {line}); save it as UTF-8") from None
@@ -41,12 +48,12 @@ def read_text(source: BinaryIO, what: str) -> str:
         data += block
         if len(data) > limits.REQUEST_BYTES:
             raise _too_large(what)
-    return decode(bytes(data), what)
+    return decode(data, what)
 
 
 def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | JournalError]]:
     """Each line that isn't blank, as soon as it arrives, with its number. An unreadable one is an error."""
-    encoding = json.detect_encoding(source.peek(4)[:4])
+    encoding = _json_encoding(source.peek(4))
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     text = io.TextIOWrapper(source, encoding, errors, newline="\n")
     number = 0
@@ -77,13 +84,12 @@ def parse_all(text: str, first_line: int = 1) -> list[Any]:
         try:
             value, end = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            raise BadRequest(
-                f"malformed JSON at line {error.lineno + first_line - 1}, column {error.colno}: "
-                + error.msg.removesuffix(" at")
-            ) from None
+            where = _place(text, error.pos, first_line)
+            raise BadRequest(f"malformed JSON at {where}: {error.msg.removesuffix(' at')}") from None
         except _Refused as error:
-            line = first_line + text.count("\n", 0, position)
-            raise BadRequest(f"the JSON that starts on line {line} has {error}") from None
+            raise BadRequest(
+                f"the JSON at {_place(text, _refused_at(text, position), first_line)} has {error}"
+            ) from None
         values.append(value)
         position = _skip_gap(text, end)
     return values
@@ -142,6 +148,32 @@ def _too_large(what: str) -> TooLarge:
 def _skip_gap(text: str, position: int) -> int:
     gap = _GAP.match(text, position)
     return gap.end() if gap else position
+
+
+def _place(text: str, position: int, first_line: int) -> str:
+    line, line_start = first_line + text.count("\n", 0, position), text.rfind("\n", 0, position)
+    return f"line {line}, column {position - line_start}"
+
+
+def _refused_at(text: str, start: int) -> int:
+    """Where the parser's hooks refused something, which they are not told. An object is judged when it closes."""
+    objects: list[tuple[set[str], list[int]]] = []  # for each open one, its keys and where any came again
+    for token in re.compile(_TOKEN).finditer(text, start):
+        if token["key"]:
+            keys, repeats = objects[-1]
+            if (key := json.loads(token["string"])) in keys:
+                repeats.append(token.start())
+            keys.add(key)
+        elif token["number"]:
+            try:
+                _DECODER.decode(token["number"])
+            except (_Refused, json.JSONDecodeError):
+                return token.start()
+        elif token[0] == "{":
+            objects.append((set(), []))
+        elif token[0] == "}" and (repeats := objects.pop()[1]):
+            return repeats[0]
+    return start
 
 
 def _check_nesting(text: str) -> None:

@@ -146,6 +146,15 @@ def tamper(path, *statements):
             connection.execute(statement)
 
 
+def overwrite_table(path, table):
+    """Fills the table's first page with rubbish."""
+    with closing(sqlite3.connect(path)) as connection:
+        ((page,),) = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", (table,))
+    with open(path, "r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+
+
 def error_of(done):
     """The error of a request that failed."""
     assert done.stdout == ""

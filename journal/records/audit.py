@@ -38,8 +38,11 @@ def examine(ws: Workspace, *, repair: bool = False, progress: Progress | None = 
     if checks[-1].status == "damaged":
         return checks
     if repair:
-        derived.rewrite(ws)
-        indexing.rebuild(ws, progress)
+        with ws.db.write():
+            integrity.renew(ws.db)
+            derived.rewrite(ws)
+            indexing.reset(ws)
+        indexing.catch_up(ws, progress)
     index = _guarded(ws, "index", lambda ws: _index(ws, progress))
     checks += [_postings(ws) if index.status == "ok" else index, _guarded(ws, "tables", _tables)]
     if all(check.status != "damaged" for check in checks):
@@ -67,9 +70,20 @@ def _with_history(ws: Workspace, record: Record) -> list[Record]:
     return [record, *store.earlier_versions(ws, record)]
 
 
+def _missing(ws: Workspace, check: str) -> list[str]:
+    """The missing parts of the schema that concern a check. Only those of "file" held anything of their own."""
+
+    def concerns(part: integrity.Part) -> str:
+        if part.is_text_index:
+            return "index"
+        return "tables" if part.type == "index" or part.name in derived.TABLES else "file"
+
+    parts = integrity.missing_parts(ws.db)
+    return [f"the {part.type} '{part.name}' is missing" for part in parts if concerns(part) == check]
+
+
 def _file(ws: Workspace) -> Check:
-    problems = integrity.page_problems(ws.db) or [f"the {part} is missing" for part in integrity.missing_parts(ws.db)]
-    if problems:
+    if problems := integrity.page_problems(ws.db) or _missing(ws, "file"):
         return Check("file", "damaged", f"{ws.db.path} is damaged", tuple(problems))
     return Check("file", "ok", f"{ws.db.size():,} bytes, format {ws.db.value('PRAGMA user_version')}")
 
@@ -98,6 +112,8 @@ def _records(ws: Workspace) -> Check:
 def _index(ws: Workspace, progress: Progress | None) -> Check:
     """Whether the passages are those that the records give."""
     db = ws.db
+    if missing := _missing(ws, "index"):
+        return Check("index", "damaged", "part of it is gone", tuple(missing))
     if ws.counters["tokenizer"] not in (0, words.TOKENIZER_VERSION):
         return Check("index", "warning", "another version of journal built it, so it was not compared")
     waiting = set(db.column("SELECT record FROM unindexed"))
@@ -139,7 +155,7 @@ def _postings(ws: Workspace) -> Check:
 
 
 def _tables(ws: Workspace) -> Check:
-    if problems := derived.disagreements(ws):
+    if problems := _missing(ws, "tables") or derived.disagreements(ws):
         return Check("tables", "damaged", "what is derived from the records is out of step", tuple(problems))
     return Check("tables", "ok", "totals, tags, blockers and trust agree with the records")
 

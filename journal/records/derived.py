@@ -2,18 +2,18 @@
 
 import math
 
-from journal import trust
 from journal.records import evidence, lookup
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 
 # What each table should hold.
-_TABLES = {
+_CONTENTS = {
     "tallies": "SELECT home, kind, coalesce(type, ''), coalesce(status, ''), count(*) FROM records "
     "WHERE NOT forgotten GROUP BY 1, 2, 3, 4",
     "tags": "SELECT DISTINCT tag.value, records.id FROM records, json_each(tags) AS tag",
     "blockers": "SELECT DISTINCT records.id, ref.value FROM records, json_each(details, '$.after') AS ref",
 }
+TABLES = (*_CONTENTS, "evidence")
 # The least that each counter may be, so that no id is given twice.
 _COUNTERS = {
     "record": "SELECT max(id) FROM records",
@@ -25,7 +25,7 @@ _COUNTERS = {
 def disagreements(ws: Workspace) -> list[str]:
     found = [
         f"the table '{table}' disagrees with the records"
-        for table, truth in _TABLES.items()
+        for table, truth in _CONTENTS.items()
         if ws.db.value(f"{truth} EXCEPT SELECT * FROM {table} LIMIT 1") is not None
         or ws.db.value(f"SELECT * FROM {table} EXCEPT {truth} LIMIT 1") is not None
     ]
@@ -39,7 +39,7 @@ def disagreements(ws: Workspace) -> list[str]:
 
 def rewrite(ws: Workspace) -> None:
     with ws.db.write():
-        for table, truth in _TABLES.items():
+        for table, truth in _CONTENTS.items():
             ws.db.execute(f"DELETE FROM {table}")
             ws.db.execute(f"INSERT INTO {table} {truth}")
         for name, least in _least_counts(ws):
@@ -59,5 +59,4 @@ def _lessons(ws: Workspace) -> list[Record]:
 
 def _is_scored(ws: Workspace, lesson: Record) -> bool:
     stored = evidence.of(ws.db, lesson)
-    true = trust.Evidence._make((*evidence.counted(ws.db, lesson), stored[-1]))
-    return stored == true and lesson.score is not None and math.isclose(lesson.score, true.score)
+    return list(stored[:3]) == evidence.counted(ws.db, lesson) and math.isclose(lesson.score or 0, stored.score)

@@ -86,11 +86,10 @@ def catch_up_if_free(ws: Workspace) -> None:
         catch_up(ws)
 
 
-def rebuild(ws: Workspace, progress: Callable[[int, int], None] | None = None) -> None:
-    with ws.db.write():
-        ws.index.clear()
-        _queue_everything(ws)
-    catch_up(ws, progress)
+def reset(ws: Workspace) -> None:
+    """Empties the index, and leaves every record for `catch_up`."""
+    ws.index.clear()
+    _queue_everything(ws)
 
 
 def _queue_everything(ws: Workspace) -> None:

@@ -2,12 +2,14 @@
 
 import sqlite3
 from contextlib import closing
+from typing import NamedTuple
 
 from journal.settings import MEMORY
 from journal.storage import opening
 from journal.storage.database import Database
 
 _MOST_PROBLEMS = 10
+_TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed")
 # The first release of each series with the fix; every later series has it.
 _WAL_FIXES = ((3, 44, 6), (3, 50, 7), (3, 51, 3))
 
@@ -24,13 +26,43 @@ def page_problems(db: Database) -> list[str]:
     return [line for line in lines if line != "ok" and not line.startswith("***") and "FTS5" not in line]
 
 
-def missing_parts(db: Database) -> list[str]:
-    """The tables, indexes and views that a new journal has and this one lacks."""
-    names = "SELECT type || ' ' || name FROM sqlite_schema"
+class Part(NamedTuple):
+    """A table, an index or a view."""
+
+    type: str
+    name: str
+    sql: str
+
+    @property
+    def is_text_index(self) -> bool:
+        return self.name.startswith(_TEXT_INDEX)
+
+
+def missing_parts(db: Database) -> list[Part]:
+    """What a new journal has and this one lacks."""
+    present = set(db.column("SELECT name FROM sqlite_schema"))
+    return [part for part in _parts() if part.name not in present]
+
+
+def renew(db: Database) -> None:
+    """Creates what is missing, and the postings anew and empty, in whatever state they were."""
+    with db.write():
+        # FTS5 cannot drop a table whose own tables are damaged, so the entry goes, and then those as plain tables.
+        db.execute("PRAGMA writable_schema = ON")
+        db.execute("DELETE FROM sqlite_schema WHERE name = 'postings'")
+        db.execute("PRAGMA writable_schema = RESET")
+        made_by_fts5 = [part for part in _parts() if part.name.startswith("postings_")]
+        for part in made_by_fts5:
+            db.execute(f"DROP TABLE IF EXISTS {part.name}")
+        for part in missing_parts(db):
+            if part not in made_by_fts5:
+                db.execute(part.sql)
+
+
+def _parts() -> list[Part]:
     with closing(opening.connect(MEMORY, "off")) as fresh:
         opening.migrate(fresh, MEMORY)
-        wanted = {name for (name,) in fresh.execute(names)}
-    return sorted(wanted - set(db.column(names)))
+        return list(map(Part._make, fresh.execute("SELECT type, name, sql FROM sqlite_schema WHERE sql NOTNULL")))
 
 
 def check_postings(db: Database) -> None:

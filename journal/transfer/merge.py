@@ -49,7 +49,7 @@ def _scrub(ws: Workspace, report: Report) -> None:
 
 def _lines(values: Iterator[tuple[int, Any]], report: Report) -> Iterator[tuple[int, export_lines.Line]]:
     for number, value in values:
-        if is_export(value):
+        if is_export(value) and "kind" not in value:
             _check_version(value.get("version"), number)
             continue
         try:

@@ -1,0 +1,67 @@
+"""Writes tests/fixtures/format-N.db, a small journal with every kind of record, and its export beside it.
+
+Run it once for each new format. The fixture of a released format is never written again.
+"""
+
+import sys
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+sys.modules["brotli"] = None  # zlib, so that the fixture opens with no extra
+
+from journal import tools  # noqa: E402
+from journal.records import projects, store  # noqa: E402
+from journal.records.model import Record  # noqa: E402
+from journal.records.workspace import Workspace  # noqa: E402
+from journal.storage import schema  # noqa: E402
+from journal.transfer import export  # noqa: E402
+
+BUILD_LOG = "".join(f"step {number:04}: compiled, café ☕\n" for number in range(2400)) + "linker gave up on libzebra\n"
+
+
+def fill(ws: Workspace) -> None:
+    def call(tool: str, **arguments: object) -> str:
+        return tools.find(tool).call(ws, arguments).get("ref")
+
+    call("journal_session", name="auth", goal="Move sign-in to tokens")
+    first = call("journal_log", type="decision", text="Sign tokens with HS256", tags=["auth"])
+    call("journal_log", type="decision", text="Sign with RS256: partners must verify", replaces=first)
+    call("journal_log", type="failure", text="Caching keys broke rotation", files=["src/keys.py"], author="agent")
+    call("journal_forget", ref=call("journal_log", text="A forgotten remark"))
+    call("journal_forget", ref=call("journal_log", text="A purged remark"), purge=True)
+    keys = call("journal_todo", title="Generate the key pair", priority=80)
+    call("journal_todo", title="Publish the public key", details="At /keys", after=[keys])
+    call("journal_todo", claim=True)
+    call("journal_remember", key="test command", text="make test")
+    call("journal_remember", key="test command", text="pytest -q")
+    call("journal_remember", key="editor", text="vim", scope="global")
+    lesson = call("journal_learn", text="Rotate keys before they expire", when="deploying", scope="project")
+    for result in ("success", "success", "failure"):
+        call("journal_outcome", result=result, refs=[lesson])
+    call("journal_save", name="build log", text="not built yet")
+    call("journal_save", name="build log", text=BUILD_LOG, title="Nightly build")
+    call("add_note", namespace="team", title="Standup", body="Weekdays at nine")
+    call("memory_tune", high_threshold=0.8, low_threshold=0.25)
+    with ws.db.write():
+        projects.add_locator(ws.db, ws.project, "url", "example.com/acme/shop")
+        noted = Record("event", ws.project, ws.project, "Edited src/keys.py", name="edits", status="active")
+        store.add_alias(ws, store.create(ws, noted._replace(type="note", automatic=1)), "tracker-7")
+        with ws.in_project("blog"):
+            call("journal_remember", key="test command", text="npm test")
+
+
+def main() -> None:
+    path = ROOT / "tests" / "fixtures" / f"format-{len(schema.MIGRATIONS)}.db"
+    if path.exists():
+        sys.exit(f"{path} exists. Delete it first, and only if its format was never released.")
+    with closing(Workspace(":memory:", project="shop", folder="/shop", clock="2026-01-05T09:00:00Z", seed=1)) as ws:
+        fill(ws)
+        ws.db.copy_to(str(path))
+        with ws.db.read():
+            path.with_suffix(".jsonl").write_bytes(b"".join(export.lines(ws)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+"""Exports and merges without starting a process."""
+
+import json
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from journal.records.workspace import Workspace
+from journal.transfer import export, merge
+from journal.transfer.report import Report
+
+FIXTURE = Path(__file__).parent / "fixtures" / "format-1.db"
+
+
+def sample(path):
+    """A copy of the journal that has every kind of record."""
+    return Path(shutil.copy(FIXTURE, path))
+
+
+def exported(ws):
+    with ws.db.read():
+        return b"".join(export.lines(ws)).decode()
+
+
+def exported_from(path):
+    with closing(Workspace(path)) as ws:
+        return exported(ws)
+
+
+def merged(ws, text):
+    report = Report()
+    merge.merge_export(ws, enumerate(map(json.loads, text.splitlines()), 1), report)
+    return report

@@ -1,0 +1,191 @@
+"""journal doctor, and what is left in the file after a purge."""
+
+import json
+import sqlite3
+import sys
+import zlib
+from contextlib import closing
+
+import pytest
+import stress
+import swapping
+from support import command, refs
+
+import journal
+from journal import Journal
+from journal.__main__ import main
+from journal.errors import Busy
+from journal.hosts import trace
+from journal.records.workspace import Workspace
+from journal.storage import integrity
+
+# No vowel at the end for a stemmer to take, so that the index holds it as it is.
+SECRET = "qzxjvk7wqzxjvk"
+
+
+@pytest.fixture
+def doctor(db, capsys):
+    """Runs the command, and gives its exit status and the checks that are not ok, by name."""
+
+    def run(*options):
+        status = main(["--db", str(db), "--json", "doctor", *options])
+        checks = json.loads(capsys.readouterr().out)["checks"]
+        return status, {check["name"]: check for check in checks if check["status"] != "ok"}
+
+    return run
+
+
+@pytest.fixture
+def sample(db):
+    swapping.sample(db).chmod(0o600)
+    Journal(db).close()  # brings the index up to date
+    return db
+
+
+def traces(db):
+    """The files that hold the secret, or the end of it: the index stores a term without its shared start."""
+    return [file.name for file in db.parent.glob(db.name + "*") if SECRET[4:].encode() in file.read_bytes()]
+
+
+@pytest.mark.bare
+def test_a_sound_journal_passes(sample):
+    done = command("--db", sample, "doctor")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert sqlite3.sqlite_version in done.stdout and "No damage found" in done.stdout and "warning" not in done.stdout
+
+
+def test_no_journal_is_no_damage_and_none_is_made(db, doctor):
+    assert doctor("--repair") == (0, {})
+    assert not db.exists()
+
+
+@pytest.mark.parametrize(
+    ("statement", "check"),
+    [
+        ("INSERT INTO postings (postings) VALUES ('delete-all')", "index"),
+        ("INSERT INTO postings (rowid, terms) VALUES (999999, 'ghost')", "index"),
+        ("DELETE FROM postings_data WHERE id > 10", "index"),
+        ("UPDATE postings_data SET block = x'ffffffffffffffff'", "index"),
+        ("DELETE FROM postings_data", "index"),
+        ("DELETE FROM postings_config", "index"),
+        ("DROP TABLE postings", "index"),
+        ("DELETE FROM passages", "index"),
+        ("UPDATE passages SET terms = x'00'", "index"),
+        ("UPDATE records SET text = 'changed behind its back' WHERE name = 'editor'", "index"),
+        ("UPDATE tallies SET count = 7", "tables"),
+        ("DELETE FROM tags", "tables"),
+        ("DELETE FROM blockers", "tables"),
+        ("UPDATE evidence SET successes = 50", "tables"),
+        ("UPDATE counters SET value = 1 WHERE name = 'record'", "tables"),
+        ("DROP INDEX by_time", "tables"),
+    ],
+)
+def test_what_is_derived_is_checked_and_repaired(sample, doctor, statement, check):
+    stress.tamper(sample, statement)
+    records = swapping.exported_from(sample)
+    status, found = doctor()
+    assert (status, list(found)) == (1, [check])
+    assert doctor("--repair") == doctor() == (0, {})
+    assert swapping.exported_from(sample) == records
+    with Journal(sample, project="shop") as j:
+        assert len(refs(j.search("libzebra"))) == 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "check"),
+    [
+        (lambda path: stress.overwrite_table(path, "records"), "file"),
+        (lambda path: stress.tamper(path, "DROP TABLE outcomes"), "file"),
+        (lambda path: stress.tamper(path, "DELETE FROM chunks WHERE position = 1"), "records"),
+        (lambda path: stress.tamper(path, "UPDATE versions SET content = '{'"), "records"),
+    ],
+)
+def test_damage_beyond_repair_is_named_and_left_alone(sample, doctor, spoil, check):
+    spoil(sample)
+    before = sample.read_bytes()
+    status, found = doctor("--repair")
+    assert (status, list(found), sample.read_bytes() == before) == (1, [check], True)
+
+
+def test_secrets_and_hook_errors_are_warnings(j, db, doctor):
+    assigned = "password=" + SECRET
+    overwritten = j.call("db_memory_set", {"key": "login", "value": assigned}) and j.remember("login", "ask")["ref"]
+    # Across the end of the first chunk.
+    j.call("db_entry_save", {"id": "log", "text": "." * 65_530 + f" {assigned} "})
+    j.log(assigned)  # redacted as it is stored
+    trace.leave(str(db), "prompt", Busy("locked"))
+    status, found = doctor()
+    assert (status, set(found)) == (0, {"secrets", "hooks"})
+    assert found["secrets"]["details"] == [overwritten, j.read("log")["ref"]]
+    assert "busy: locked" in found["hooks"]["details"][0] and SECRET not in str(found)
+
+
+@pytest.mark.parametrize(
+    ("version", "has_race"),
+    [((3, 40, 1), True), ((3, 44, 6), False), ((3, 45, 1), True), ((3, 50, 7), False), ((3, 51, 2), True)],
+)
+def test_which_sqlite_has_the_wal_race(version, has_race):
+    assert integrity.has_wal_race(version) == has_race
+
+
+WRITES = {
+    "event": lambda j: j.log(f"the code is {SECRET}", tags=[SECRET], files=[SECRET], author=SECRET)["ref"],
+    "history": lambda j: j.remember("code", SECRET) and j.remember("code", "gone")["ref"],
+    "key": lambda j: j.remember(SECRET, "value")["ref"],
+    "todo": lambda j: j.todo(SECRET, details="long " * 3000 + SECRET)["ref"],
+    "lesson": lambda j: j.learn(SECRET, SECRET)["ref"],
+    "session": lambda j: j.session(SECRET, goal=SECRET)["ref"],
+    "chunks": lambda j: (
+        j.call("db_entry_save", {"id": "log", "text": "line\n" * 20_000 + SECRET, "compress": False})
+        and j.save("log", "short now")["ref"]
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", WRITES)
+def test_erased_means_gone_from_every_byte(j, db, kind):
+    with Journal(db) as other:
+        for _ in range(2):
+            kept = other.log("stays", session="work")["ref"]
+            ref = WRITES[kind](j)
+            assert traces(db)
+            assert j.forget(ref, purge=True) == {"ref": ref, "erased": True}
+            assert traces(db) == []
+            assert kept in refs(other.search("stays"))
+    stress.assert_sound(db)
+
+
+def test_compressed_text_is_erased_too(j, db, monkeypatch):
+    monkeypatch.setitem(sys.modules, "brotli", None)
+    text = "x" * 65_536 + SECRET
+    ref = j.save("log", text)["ref"]
+    packed = zlib.compress(SECRET.encode())
+    assert packed in db.with_name("journal.db-wal").read_bytes()
+    assert j.forget(ref, purge=True)["erased"]
+    assert not any(packed in file.read_bytes() for file in db.parent.glob("journal.db*"))
+
+
+def test_text_written_and_purged_in_one_request_is_erased(db):
+    log = {"tool": "journal_log", "args": {"text": SECRET}, "as": "it"}
+    purge = {"tool": "journal_forget", "args": {"ref": {"$from": "it.ref"}, "purge": True}}
+    assert journal.run({"calls": [log, purge]}, database=db)["results"][1]["erased"]
+    assert traces(db) == []
+
+
+def test_a_reader_delays_erasing_and_doctor_finishes_it(j, db, doctor):
+    ref = j.log(SECRET)["ref"]
+    with stress.held(db, "reader"):
+        assert j.forget(ref, purge=True)["erased"] is False
+        assert traces(db)
+    assert list(doctor("--read-only")[1]) == ["index", "purges"]
+    assert doctor() == (0, {})
+    assert traces(db) == []
+
+
+def test_a_purge_that_arrives_in_an_export_erases_too(j, db, tmp_path):
+    ref = j.log(SECRET)["ref"]
+    with Journal(tmp_path / "other.db") as other, closing(Workspace(db)) as ws:
+        swapping.merged(other._workspace, swapping.exported(ws))
+        other.forget(ref, purge=True)
+        swapping.merged(ws, swapping.exported(other._workspace))
+    assert traces(db) == []
