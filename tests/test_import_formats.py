@@ -303,7 +303,7 @@ def test_beads_issues_become_todos_with_blockers_and_comments(tmp_path, db, j):
         issue("bd-1", after=["bd-2", "bd-never"], priority=0, description="Leaks", design="Weld", comments=[comment]),
         issue("bd-2", priority=4, labels=["hull"], ephemeral=True, status="deferred"),
         issue("bd-3", dependencies=child),
-        issue("bd-4", status="closed", close_reason="Fixed"),
+        issue("bd-4", status="closed", close_reason="Fixed", closed_at="2024-03-05T09:00:00-01:00"),
         issue("bd-5", status="hooked"),
         issue("bd-6", status="tombstone"),
         {"_type": "memory", "key": "port", "value": "8443"},
@@ -315,7 +315,7 @@ def test_beads_issues_become_todos_with_blockers_and_comments(tmp_path, db, j):
     has(j.read("bd-1"), blocked_by=[j.read("bd-2")["ref"]])
     has(j.read("bd-2"), priority=0, status="pending", tags=["task", "deferred", "ephemeral", "hull"])
     has(j.read("bd-3"), blocked_by=None, dependencies=[{"type": "parent-child", "id": "bd-2"}])
-    has(j.read("bd-4"), status="completed", text="Close reason:\nFixed")
+    has(j.read("bd-4"), status="completed", text="Close reason:\nFixed", closed_at="2024-03-05T10:00:00Z")
     has(j.read("bd-5"), status="in_progress")
     (event,) = j.list("event", tags=["bd-1"])["results"]
     has(j.read(event["ref"]), text="Seen twice", author="dev", type="comment", at="2024-03-04T10:00:00.123Z")

@@ -21,6 +21,7 @@ from journal.transfer.report import Progress, Renumbered, Report
 
 # Clients in JavaScript lose larger integers, and the ids after it need room.
 _LARGEST_NUMBER = 2**52
+_VERSIONS_TO_COMPARE = 50
 
 
 def take(ws: Workspace, drafts: Iterable[Draft], modified: int, report: Report, progress: Progress | None) -> None:
@@ -84,7 +85,7 @@ class _Intake:
         record = incoming.draft.record
         if incoming.draft.sole_store or incoming.draft.deleted or self._has_version(existing, record):
             return False
-        versions = [existing, *store.earlier_versions(self._ws, existing)]
+        versions = [existing, *store.earlier_versions(self._ws, existing, _VERSIONS_TO_COMPARE)]
         if incoming.dated or record.kind in KNOWN_BY_TITLE:
             rivals = [version for version in versions if version.updated == record.updated or not incoming.dated]
             return bool(rivals) and not any(_has_same_wording(version, record) for version in rivals)

@@ -22,7 +22,8 @@ _SECTIONS = {
     "close_reason": "Close reason",
 }
 # A todo has no field for these, so they stay among its details.
-_DETAILS = ("assignee", "owner", "external_ref", "due_at", "defer_until", "closed_at")
+_DETAILS = ("assignee", "owner", "external_ref")
+_DETAIL_TIMES = ("due_at", "defer_until", "closed_at")
 
 
 def recognises(value: Json) -> bool:
@@ -80,7 +81,11 @@ def _issue(row: Fields) -> Draft:
         tags=tuple(dict.fromkeys(filter(None, tags))),
         author=row.text("created_by") or None,
         forgotten=int(deleted),
-        details={"dependencies": links, **{field: row.text(field) for field in _DETAILS}},
+        details={
+            "dependencies": links,
+            **{field: row.text(field) for field in _DETAILS},
+            **{field: times.iso(at) for field in _DETAIL_TIMES if (at := row.time(field))},
+        },
         created=row.time("created_at"),
         updated=max(row.time("updated_at"), row.time("closed_at"), row.time("deleted_at")),
     )
