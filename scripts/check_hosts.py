@@ -57,7 +57,9 @@ class Trial:
         path = [str(folder / "node_modules/.bin"), os.path.dirname(shutil.which("node")), "/usr/bin", "/bin"]
         self.environment = {"HOME": str(self.home), "PATH": os.pathsep.join(path), **QUIET}
         # The package's own launcher is put in place by an install script, and those are not run.
-        self.program = next(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude")) if host == "claude" else host
+        self.program = (
+            next(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude")) if host == "claude" else host
+        )
         self.run("git", "init", "-q")
         self.call("journal_session", name="auth", goal=GOAL)
 
@@ -84,7 +86,11 @@ class Trial:
 
     def expect_capture(self):
         digest = self.journal("resume")
-        for what, wanted in (("request", PROMPT), ("answer", ANSWER), ("edit", "Files edited: retry.py")):
+        for what, wanted in (
+            ("request", f"Last request: {PROMPT}"),
+            ("answer", ANSWER),
+            ("edit", "Files edited: retry.py"),
+        ):
             expect(f"the {what} is in the automatic checkpoint", wanted, digest)
         errors = self.call("journal_search", query="fixture store")
         expect("the failed command is logged", "failed with status 3", errors)

@@ -21,7 +21,9 @@ def start_loopback():
 def gemini_replies(steps, answer):
     """A file for Gemini CLI's --fake-responses."""
     parts = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in steps] + [{"text": answer}]
-    replies = [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]} for part in parts]
+    replies = [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]} for part in parts
+    ]
     return "\n".join(json.dumps({"method": "generateContentStream", "response": [reply]}) for reply in replies)
 
 

@@ -59,6 +59,12 @@ def test_a_go_ahead_loses_neither_the_request_nor_the_last_sessions_checkpoint(j
     assert first["ref"] in newest["text"]
 
 
+def test_what_a_host_adds_to_a_prompt_is_not_the_request(j, db, claude):
+    Host("gemini", db).prompt("<hook_context># Journal of shop</hook_context>\n\nAdd coupons")
+    claude.prompt("<task-notification>The build ended</task-notification>")
+    assert [event["text"] for event in captured(j, "checkpoint")] == ["Last request: Add coupons"]
+
+
 def test_an_update_moves_the_checkpoint_to_now(j, db, claude):
     claude.prompt("Add coupons")
     Host("claude", db, "two").prompt("Fix the footer")

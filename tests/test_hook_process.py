@@ -6,6 +6,7 @@ import sqlite3
 import stat
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -90,6 +91,14 @@ def test_a_locked_journal_still_gives_its_context(db, lesson):
         writer.execute("BEGIN IMMEDIATE")
         assert lesson in hook(db, "UserPromptSubmit")
     assert "claude UserPromptSubmit: busy" in trace.recent(str(db))[0]
+
+
+def test_the_hooks_of_parallel_commands_all_count(j, db):
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda _: hook(db, "PostToolUseFailure"), range(3)))
+    (error,) = captured(j, "error")
+    # On a very slow machine one may give up, and then it says so.
+    assert f"{3 - len(trace.recent(str(db)))} times" in error["text"]
 
 
 def test_a_damaged_journal_is_left_as_it_is(db):

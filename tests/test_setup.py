@@ -122,15 +122,17 @@ def test_a_hook_whose_python_is_gone_does_not_block_its_host(setup):
         json.dumps(THEIRS, indent=4).replace("\n", "\r\n").encode("utf-8-sig"),
         json.dumps(THEIRS, indent=2).encode("utf-16"),
         b'{ "big" : 1.50e3 ,\n\n "url":"http://x/*" }',
+        b"{}",
+        b'{"mcpServers": {}, "hooks": {"AfterTool": []}}',
     ],
-    ids=["one line", "tabs", "bom and crlf", "utf-16", "odd"],
+    ids=["one line", "tabs", "bom and crlf", "utf-16", "odd", "empty", "empty parts"],
 )
 def test_everything_else_stays_and_removal_restores_every_byte(setup, saved):
     save(GEMINI, saved)
     assert setup("gemini") == 0
     data, before = GEMINI.read_bytes(), json.loads(saved)
     after = json.loads(data)
-    assert data[:3] == saved[:3]
+    assert json.detect_encoding(data) == json.detect_encoding(saved)
     assert b"\r" not in saved or data.count(b"\n") == data.count(b"\r\n")
     assert after["mcpServers"].pop("journal")
     assert after["mcpServers"] == before.get("mcpServers", {})

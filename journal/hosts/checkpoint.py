@@ -23,7 +23,7 @@ def note_request(ws: Workspace, payload: Payload, prompt: str) -> None:
 
 def note_answer(ws: Workspace, payload: Payload, answer: str) -> None:
     state = _state(ws, payload)
-    if not smalltalk.is_only(prompt := payload.text("prompt")):
+    if not smalltalk.is_only(prompt := payload.prompt()):
         state["request"] = _line(ws, prompt, _REQUEST)
     if answer.strip():
         state.update(answer=_opening_and_close(ws, answer), unanswered=False)

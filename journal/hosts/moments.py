@@ -66,7 +66,7 @@ class Response:
         return digest
 
     def _prompt(self) -> str | None:
-        ws, payload, prompt = self._ws, self._payload, self._payload.text("prompt")
+        ws, payload, prompt = self._ws, self._payload, self._payload.prompt()
         has_topic = not smalltalk.is_only(prompt)
         if has_topic and self._captures and not payload.agent:
             from journal.hosts import checkpoint

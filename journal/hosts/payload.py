@@ -11,6 +11,8 @@ from journal import checkout, jsonio, limits
 from journal.errors import BadRequest
 from journal.hosts.dialects import DIALECTS
 
+_HOST_BLOCKS = ("hook_context", "system-reminder", "task-notification", "ide_opened_file", "ide_selection")
+
 
 class Payload:
     def __init__(self, host: str, fields: jsonio.Json) -> None:
@@ -33,6 +35,14 @@ class Payload:
     def text(self, *path: str) -> str:
         found = self.value(*path)
         return jsonio.encodable(found) if isinstance(found, str) else ""
+
+    def prompt(self) -> str:
+        """What the user wrote, without the blocks that hosts put before it. One of those is the digest itself."""
+        prompt = self.text("prompt").strip()
+        for tag in _HOST_BLOCKS:
+            if prompt.startswith(f"<{tag}>"):
+                prompt = prompt.rpartition(f"</{tag}>")[2].lstrip()
+        return prompt
 
     def working_folder(self) -> str | None:
         roots = self.value("workspace_roots")

@@ -15,4 +15,4 @@ def is_only(prompt: str) -> bool:
         return False
     words = "".join(letter if letter.isalnum() else " " for letter in prompt.lower()).split()
     # A lone digit picks an option.
-    return all(word in WORDS or (len(word) == 1 and word.isdigit()) for word in words)
+    return WORDS.issuperset(words) or (len(prompt) == 1 and prompt.isdigit())

@@ -13,6 +13,8 @@ Path = Sequence[str | int]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"')
+# Follows the bracket of an object or list that was there already, but empty. JSON has no other room for a note.
+_FOUND_EMPTY = " "
 _DECODER = json.JSONDecoder()
 
 
@@ -26,7 +28,8 @@ class _Member(NamedTuple):
 class JsonText:
     def __init__(self, text: str) -> None:
         self._newline = line_ending(text)
-        self.text = text if text.strip() else "{}" + self._newline
+        self._is_new = not text.strip()
+        self.text = "{}" + self._newline if self._is_new else text
         try:
             self._value = jsonio.parse(self.text)
         except JournalError as error:
@@ -82,10 +85,14 @@ class JsonText:
             self._splice(members[0].start, members[1].start, "")
 
     def delete_and_prune(self, path: Path) -> None:
-        """Also deletes each object or list that this leaves empty."""
+        """Also deletes each object or list that this leaves empty, unless it was found empty."""
+        stays = len(path) == 1 or self.was_found_empty(path[:-1])
         self.delete(path)
-        if len(path) > 1 and not self.get(path[:-1]):
+        if not stays and not self.get(path[:-1]):
             self.delete_and_prune(path[:-1])
+
+    def was_found_empty(self, path: Path = ()) -> bool:
+        return self.text.startswith(_FOUND_EMPTY + self._newline, self._span(path)[0] + 1)
 
     def _insert(self, path: Path, label: str, value: object) -> None:
         start, end = self._span(path)
@@ -97,7 +104,7 @@ class JsonText:
             line = self.text[self.text.rfind("\n", 0, start) + 1 : start]
             outer = line[: len(line) - len(line.lstrip())]
             inner = outer + self._indent
-            lines = ("", inner + label + self._rendered(value, inner), outer)
+            lines = ("" if self._is_new else _FOUND_EMPTY, inner + label + self._rendered(value, inner), outer)
             self._splice(start + 1, end - 1, self._newline.join(lines))
 
     def _margin(self, position: int) -> str | None:

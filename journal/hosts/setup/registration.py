@@ -41,7 +41,7 @@ class Registration:
             text = self._edited(path, file.text, remove=remove)
             if text == file.text or (remove and not file.text.strip()):
                 return Outcome("unchanged")
-            if remove and "".join(text.split()) in _EMPTY and not file.is_link:
+            if remove and not file.is_link and _was_made_by_setup(path, file.text, text):
                 file.delete()
                 if os.path.dirname(os.path.dirname(path)) in (self._folder, os.path.expanduser("~")):
                     with suppress(OSError):
@@ -76,6 +76,10 @@ class Registration:
         elif path == self._places.hooks:
             entries.add_hooks(config, self._host, self._launch)
         return config.text
+
+
+def _was_made_by_setup(path: str, before: str, left: str) -> bool:
+    return "".join(left.split()) in _EMPTY and (path.endswith(".toml") or not JsonText(before).was_found_empty())
 
 
 def _project_folder() -> str:
