@@ -322,6 +322,11 @@ def test_beads_issues_become_todos_with_blockers_and_comments(tmp_path, db, j):
     assert j.read("port")["text"] == "8443"
 
 
+def test_an_issue_is_found_by_its_id(tmp_path, db, j):
+    imported(db, stores.lines_file(tmp_path / "issues.jsonl", issue("bd-kwro", title="Weld"), issue("bd-2c0")))
+    assert j.search("bd-kwro")["results"][0]["title"] == "Weld"
+
+
 def test_a_cycle_of_blockers_loses_one_link(tmp_path, db, j):
     ring = [issue(f"bd-{number}", after=[f"bd-{(number + 1) % 3}"]) for number in range(3)]
     source = stores.lines_file(tmp_path / "issues.jsonl", *ring, issue("bd-own", after=["bd-own"]))

@@ -122,6 +122,8 @@ def _is_readable(ws: Workspace, record: int) -> bool:
 def labels(record: Record) -> str:
     # A note's name is a hash, an automatic event's is bookkeeping, and the type "note" says nothing.
     name = None if record.kind in ("event", "note") else record.name
+    if record.kind == "todo":
+        name = str(record.details.get("source_id", ""))  # people call an imported issue by its id
     named = (name, record.title, record.author, None if record.type == "note" else record.type)
     return " ".join(label for label in (*named, *record.tags, *record.details.get("files", ())) if label)
 
