@@ -25,6 +25,7 @@ class Passage(NamedTuple):
     start: int
     size: int
     terms: str
+    whole: int  # the size of the record's text
     record: int
     kind: str
     type: str | None
@@ -55,7 +56,8 @@ def rough_order(ws: Workspace, query: Query, among: Filter, widening: float = 1)
         ]
     )
     budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ws.index.passage_count)
-    rare, spent = [], 0.0
+    rare: list[_Probe] = []
+    spent = 0.0
     for probe in probes:
         spent += probe.frequency * share
         if rare and spent > budget:
@@ -117,7 +119,8 @@ def load(ws: Workspace, key: str, values: Sequence[int], among: Filter) -> list[
     where, parameters = among.sql()
     first_only = "AND start = 0" if key == "record" else ""
     rows = ws.db.rows(
-        "SELECT passages.id, start, size, terms, record, kind, records.type, status, home, session, author, at, automatic, score "
+        "SELECT passages.id, start, size, terms, coalesce(whole, size), record, kind, type, status, home, session, "
+        "author, at, automatic, score "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
         f"CROSS JOIN records NOT INDEXED ON records.id = record WHERE {where}",
         (json.dumps(values), *parameters),

@@ -4,10 +4,11 @@ import re
 from math import log
 from typing import NamedTuple
 
-from journal.recall import spelling
+from journal.recall import spelling, weights
 from journal.records.workspace import Workspace
 from journal.storage.index import any_of, quoted
 from journal.text import english, words
+from journal.text.periods import Period
 from journal.text.stemmer import stem
 
 # A longer query, such as a stack trace, keeps its most telling words.
@@ -17,10 +18,7 @@ _MOST_LOOKUPS = 400
 _SHORT = 3
 # Past this many, it is pasted, not typed: no typos, and its numbers are mostly line numbers and addresses.
 _PASTED = 25
-_PASTED_NUMBER = 0.2
 _MOST_CORRECTIONS = 3
-# How much an abbreviation or a completion counts, beside the word itself.
-VARIANT = 0.6
 _QUOTED = re.compile(r'["“”]([^"“”]+)["“”]')
 
 
@@ -42,41 +40,35 @@ class Query(NamedTuple):
     pasted: bool
 
 
-def parse(ws: Workspace, text: str, *, exact: bool = False) -> Query:
+def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | None = None) -> Query:
+    """`exact` takes the words as typed. `period` is the time that the text names, whose words then count less."""
     whole = _QUOTED.fullmatch(text.strip())
     phrase = whole[1].strip() if whole else None
     spellings = _meaningful(text, keep_all=phrase is not None)
     pasted = len(spellings) > _PASTED
-    if len(spellings) > _MOST_LOOKUPS:
-        # An error's own words stand at its start or its end.
-        ordered = list(spellings.items())
-        spellings = dict(ordered[: _MOST_LOOKUPS // 2] + ordered[-_MOST_LOOKUPS // 2 :])
-    found, corrected = [], {}
+    guessing = not (exact or phrase or pasted)
+    found: list[Word] = []
+    corrected: dict[str, str] = {}
+    corrections_left = _MOST_CORRECTIONS if guessing else 0
     for term, spelled in spellings.items():
         frequency = ws.index.frequency(quoted(term))
         variants = [] if phrase else english.equivalents(term)
-        if _is_lone_character(term) or (
-            not (exact or phrase or pasted) and _may_be_a_start(spelled, frequency, len(spellings))
-        ):
+        if _is_lone_character(term) or (guessing and _may_be_a_start(spelled, frequency, len(spellings))):
             variants = variants + spelling.completions(ws.index, spelled)
         word = weigh(ws, term, frequency, [variant for variant in variants if variant not in spellings])
-        may_correct = not (exact or phrase or pasted) and len(corrected) < _MOST_CORRECTIONS
-        if (
-            may_correct
-            and not _is_present(word)
-            and _may_be_a_typo(spelled)
-            and (meant := spelling.correction(ws, spelled))
-        ):
-            corrected[spelled] = meant
-            word = weigh(ws, stem(meant), ws.index.frequency(quoted(stem(meant))), [])
-        if pasted and term[0].isdigit():
-            word = word._replace(weight=word.weight * _PASTED_NUMBER)
+        if corrections_left and not _is_present(word) and _may_be_a_typo(spelled, len(spellings)):
+            corrections_left -= 1
+            if meant := spelling.correction(ws, spelled):
+                corrected[spelled] = meant
+                word = _scaled(weigh(ws, stem(meant), ws.index.frequency(quoted(stem(meant))), []), weights.VARIANT)
+        if (period and spelled in period.wording) or (pasted and term[0].isdigit()):
+            word = _scaled(word, weights.INCIDENTAL)
         found.append(word)
     present = list({word.term: word for word in found if _is_present(word)}.values())
-    dropped = sorted(present, key=lambda word: -word.weight)[_MOST_WORDS:]
-    total = sum(word.weight for word in found) - sum(word.weight for word in dropped)
-    kept = [word for word in present if word not in dropped]
-    return Query(kept, total, [phrase] if phrase else _literals(text, len(spellings)), phrase, corrected, pasted)
+    dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MOST_WORDS:]}
+    total = sum(word.weight for word in found if word.term not in dropped)
+    literals = [phrase] if phrase else [] if pasted else _literals(text, len(spellings))
+    return Query([word for word in present if word.term not in dropped], total, literals, phrase, corrected, pasted)
 
 
 def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
@@ -87,15 +79,21 @@ def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
         if not (_is_lone_character(word[0]) and forms and forms[-1][1:] == word[0]):
             forms += word
     content = forms if keep_all else [form for form in forms if form not in english.STOP_WORDS]
-    return {stem(form): form for form in content or forms}
+    found = list({stem(form): form for form in content or forms}.items())
+    # An error's own words stand at its start or its end.
+    return dict(found[: _MOST_LOOKUPS // 2] + found[-_MOST_LOOKUPS // 2 :])
 
 
 def weigh(ws: Workspace, term: str, frequency: int, variants: list[str]) -> Word:
     total = ws.index.passage_count
     others = ws.index.frequency(any_of(variants)) if variants else 0
-    variant_weight = _rarity(min(frequency + others, total), total) * (VARIANT if frequency else 1.0)
+    variant_weight = _rarity(min(frequency + others, total), total) * (weights.VARIANT if frequency else 1.0)
     weight = _rarity(frequency, total) if frequency or not others else variant_weight
     return Word(term, frequency, weight, variants if others else [], others, variant_weight)
+
+
+def _scaled(word: Word, factor: float) -> Word:
+    return word._replace(weight=word.weight * factor, variant_weight=word.variant_weight * factor)
 
 
 def _rarity(frequency: int, total: int) -> float:
@@ -121,13 +119,11 @@ def _may_be_a_start(form: str, frequency: int, word_count: int) -> bool:
     return len(form) >= (4 if form.isalpha() else 3) and (not frequency or word_count <= _SHORT)
 
 
-def _may_be_a_typo(form: str) -> bool:
-    return 5 <= len(form) <= 24 and form.isascii() and form.isalpha()
+def _may_be_a_typo(form: str, word_count: int) -> bool:
+    return (5 if word_count <= _SHORT else 6) <= len(form) <= 24 and form.isascii() and form.isalpha()
 
 
 def _literals(text: str, word_count: int) -> list[str]:
-    if word_count > _PASTED:
-        return []
     pieces = (piece.strip("\"'`“”()[]{}<>,;:!?.*") for piece in text.split())
     literals = [*_QUOTED.findall(text), *(piece for piece in pieces if " " in words.terms(piece))]
     if not literals and word_count <= _SHORT:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from math import log2
 
 from journal import trust
 from journal.recall import candidates, weights
@@ -14,6 +15,10 @@ from journal.text import words
 from journal.text.periods import Period
 
 _WINDOW = 4
+_PARAGRAPH = 400
+_MOST_DOUBLINGS = 5
+_SHORT_EVENT = 30
+_SESSION_MATCHES = 3
 _LENDERS = 15
 _SPELLING_CHECKS = 30
 _DELIBERATE = frozenset(["decision", "failure", "fact", "lesson"])
@@ -61,7 +66,6 @@ class _Scorer:
             if position - last_position <= _WINDOW and place != last_place:
                 pair = (last_place, place) if last_place < place else (place, last_place)
                 closeness = min(weight, last_weight) / (position - last_position) ** 0.5
-                closeness *= 1 if pair[1] - pair[0] == 1 else weights.APART
                 if closeness > together.get(pair, 0):
                     together[pair] = closeness
             last_position, last_place, last_weight = position, place, weight
@@ -71,7 +75,13 @@ class _Scorer:
             place, weight = meanings[term]
             worth[place] = max(worth.get(place, 0), weight * weights.saturated(count, relative_length))
         score = sum(worth.values()) + weights.PROXIMITY * sum(together.values())
-        return Match(passage, worth, len(terms), score * (weights.LATER_PASSAGE if passage.start else 1))
+        return Match(passage, worth, len(terms), score * _brevity(passage.whole))
+
+
+def _brevity(characters: int) -> float:
+    if characters <= _PARAGRAPH:
+        return 1.0
+    return 1 - weights.LONG_TEXT * min(log2(characters / _PARAGRAPH), _MOST_DOUBLINGS)
 
 
 def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period: Period | None) -> list[Match]:
@@ -91,7 +101,8 @@ def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period
     bonuses = dict.fromkeys(matches, 0.0)
     for signal in (
         _from_neighbours(matches, surroundings, best),
-        _from_sessions(matches),
+        _from_sessions(matches, best),
+        _from_first_mentions(matches, best),
         _from_authors(matches, query),
         _from_spelling(ws, ordered, query),
     ):
@@ -130,29 +141,37 @@ def _from_neighbours(
         lender = matches[event]
         for distance, record in around.items():
             if borrower := matches.get(record):
-                shortness = min(1.0, weights.SHORT_EVENT / max(lender.length, borrower.length))
-                new = sum(
-                    max(worth - weights.SHARED * borrower.worth.get(place, 0), 0)
-                    for place, worth in lender.worth.items()
-                )
-                yield record, weights.NEIGHBOURS[-distance] * shortness * new / best
+                shortness = min(1.0, _SHORT_EVENT / max(lender.length, borrower.length))
+                lacking = sum(max(worth - borrower.worth.get(place, 0), 0) for place, worth in lender.worth.items())
+                yield record, (weights.PREVIOUS if distance == 1 else weights.NEARBY) * shortness * lacking / best
 
 
-def _from_sessions(matches: dict[int, Match]) -> Iterable[tuple[int, float]]:
-    def group(passage: Passage) -> object:
-        return (passage.home, passage.session) if passage.session and passage.kind == "event" else passage.record
-
-    worths: dict[object, dict[int, list[float]]] = {}
+def _from_sessions(matches: dict[int, Match], best: float) -> Iterable[tuple[int, float]]:
+    sessions: dict[object, list[Match]] = {}
     for match in matches.values():
-        session = worths.setdefault(group(match.passage), {})
-        for place, worth in match.worth.items():
-            session.setdefault(place, []).append(worth)
-    totals = {
-        key: sum(max(each) * (1 + weights.REPEAT * (1 - 1 / len(each))) for each in session.values())
-        for key, session in worths.items()
-    }
-    best = max(totals.values())
-    return [(record, weights.SESSION * totals[group(match.passage)] / best) for record, match in matches.items()]
+        passage = match.passage
+        if passage.session and passage.kind == "event":
+            sessions.setdefault((passage.home, passage.session), []).append(match)
+        else:
+            # What has no session is its own context, and must not lose for it.
+            yield passage.record, weights.SESSION * match.score / best
+    for members in sessions.values():
+        support = sum(sorted([match.score for match in members])[-_SESSION_MATCHES:]) / _SESSION_MATCHES
+        for match in members:
+            own = match.score if match.passage.type in _DELIBERATE else 0
+            yield match.passage.record, weights.SESSION * max(support, own) / best
+
+
+def _from_first_mentions(matches: dict[int, Match], best: float) -> Iterable[tuple[int, float]]:
+    mentioned: dict[str, set[int]] = {}
+    for match in sorted(matches.values(), key=lambda match: (match.passage.at, match.passage.record)):
+        passage, new = match.passage, match.worth.keys() | ()
+        # Only notes are conversation. A decision or a checkpoint stands alone, and there the later one counts.
+        if passage.type == "note" and passage.session:
+            earlier = mentioned.setdefault(passage.session, set())
+            new -= earlier
+            earlier |= new
+        yield passage.record, weights.FIRST_MENTION * sum(map(match.worth.__getitem__, new)) / best
 
 
 def _from_authors(matches: dict[int, Match], query: Query) -> Iterable[tuple[int, float]]:
@@ -181,7 +200,7 @@ def _from_spelling(ws: Workspace, ordered: list[Match], query: Query) -> Iterabl
 
 
 def _standing(passage: Passage) -> float:
-    factor = weights.DOCUMENT if passage.kind == "document" else 1.0
+    factor = 1.0
     if passage.automatic:
         factor *= weights.AUTOMATIC
     elif (passage.type or passage.kind) in _DELIBERATE:

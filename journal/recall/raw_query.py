@@ -17,7 +17,8 @@ _SYNTAX = 'it may have words, "phrases", prefix*, AND, OR, NOT, NEAR(a b, 5) and
 
 def matches(ws: Workspace, expression: str) -> tuple[list[int], list[str]]:
     """The matching passages, newest first, and the words that the expression names (prefixes end in *)."""
-    translated, named = [], []
+    translated: list[str] = []
+    named: list[str] = []
     for text, star, symbol in _TOKEN.findall(expression):
         if symbol and symbol not in "(),+":
             raise InvalidArgument(f"the raw query cannot have {shown(symbol)} outside closed double quotes; {_SYNTAX}")

@@ -16,6 +16,8 @@ from journal.text import passages, periods, words
 # How many records are scored properly.
 POOL = 100
 _WIDENING = 8
+# A longer text is pasted, and its dates are its own, not the time asked about.
+_LONGEST_QUESTION = 400
 _DATED_CANDIDATES = 2000
 
 
@@ -39,12 +41,12 @@ class Found(NamedTuple):
 def search(ws: Workspace, text: str, among: Filter, limit: int, *, history: bool = False, exact: bool = False) -> Found:
     """The best matches of any text. `history` keeps superseded and archived records as they are; `exact`
     takes the words as typed, with no spelling correction or completion."""
-    query = parse(ws, text, exact=exact)
+    period = _period(ws, text, among) if len(text) <= _LONGEST_QUESTION else None
+    query = parse(ws, text, exact=exact, period=period)
     if not query.words:
         return Found([], {}, {})
     if not history and not among.statuses:
         among = among.where("status IS NOT 'archived'")
-    period = None if query.pasted or query.phrase else _period(ws, text, among)
     size = max(POOL, limit)
     pool = _with_phrase(ws, query.phrase, among, size) if query.phrase else _pool(ws, query, among, size, limit, period)
     hits = _hits(ws, query, ranking.rank(ws, query, pool, among, period), among, limit, history)

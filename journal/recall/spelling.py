@@ -3,13 +3,16 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from journal.records import bodies, lookup
+from journal.records import bodies, indexing, lookup
 from journal.records.workspace import Workspace
 from journal.storage.index import Index, quoted
 from journal.text import words
 from journal.text.stemmer import stem
 
 _MOST_COMPLETIONS = 40
+_MOST_MEANINGS = 3
+_SAMPLE = 12
+_TELLING_STEM = 6
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -27,14 +30,16 @@ def correction(ws: Workspace, word: str) -> str | None:
     known = _indexed(ws.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
     if not known:
         return None
-    term = max(known, key=lambda term: ws.index.frequency(quoted(term)))
-    spelled = sorted(edit for edit in edits if edit.startswith(term[:-2]) and stem.__wrapped__(edit) == term)
-    in_use = _spellings_in_use(ws, term)
-    return next((edit for edit in spelled if edit in in_use), spelled[0] if spelled else term)
+    for term in sorted(known, key=lambda term: -ws.index.frequency(quoted(term)))[:_MOST_MEANINGS]:
+        in_use = sorted(form for form in _spellings_near(ws, term) if stem(form) == term)
+        # Sharing a stem with some edit is chance for a short word, but not for a long one.
+        if meant := [form for form in in_use if form in edits] or (in_use if len(term) >= _TELLING_STEM else []):
+            return meant[0]
+    return None
 
 
 def _edits(word: str) -> set[str]:
-    edits = set()
+    edits: set[str] = set()
     for place in range(len(word) + 1):
         head, tail = word[:place], word[place:]
         edits.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))
@@ -55,11 +60,12 @@ def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
     return found
 
 
-def _spellings_in_use(ws: Workspace, term: str) -> set[str]:
+def _spellings_near(ws: Workspace, term: str) -> set[str]:
     spellings: set[str] = set()
-    for passage in ws.index.matches(quoted(term), 3):
+    for passage in ws.index.matches(quoted(term), _SAMPLE):
         for record_id, start, size in ws.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
             for record in lookup.by_ids(ws, [record_id]).values():
-                text = f"{record.name or ''} {record.title[:1000]} {bodies.glimpse(ws.db, record, start, start + size)}"
-                spellings.update(form for word in words.spellings(text) for form in word)
+                text = f"{indexing.labels(record)[:1000]} {bodies.glimpse(ws.db, record, start, start + size)}"
+                near = " ".join(piece for piece in text.split() if term in words.terms_of_piece(piece))
+                spellings.update(form for word in words.spellings(near) for form in word)
     return spellings

@@ -7,28 +7,32 @@ Signals are added to a passage's BM25 score, which is scaled so that the best ma
 K1 = 1.2
 B = 0.5
 
-# A word in a name, title, tag or heading says what the record is about.
+# How much an abbreviation, a completion or a corrected word counts, beside the word as typed.
+VARIANT = 0.6
+# The same for words that say little of the topic: "three days ago", or a stack trace's line numbers.
+INCIDENTAL = 0.3
+# A word in a name, title or tag says what the record is about.
 LABEL = 0.5
-# Words that stand together in the query and in the text are likelier to mean the same thing.
-PROXIMITY = 0.4
+# Words that stand together in the text are likelier to be meant together.
+PROXIMITY = 0.3
+# A long text has many chances to match by accident. It loses this much for each doubling past a paragraph.
+LONG_TEXT = 0.09
+
 # An identifier, path or quoted part, spelled the same.
-LITERAL = 0.6
-# The rest of the question is answered elsewhere in the same session.
-SESSION = 0.3
-# A short event leans on those around it: "yes, do that" answers the one before. By distance, earlier ones first.
-NEIGHBOURS = {-2: 0.2, -1: 0.3, 1: 0.3, 2: 0.2}
-SHORT_EVENT = 20
+LITERAL = 0.8
+# The session's best few matches: it is about the topic, and doesn't just touch on it.
+SESSION = 0.7
+# Where a conversation first brings something up, it says it in full; later turns refer back.
+FIRST_MENTION = 0.5
+# A short event leans on those around it for the words that it lacks, most of all on the one that it answers.
+PREVIOUS = 0.8
+NEARBY = 0.4
 # The question names who said it, or when.
-AUTHOR = 0.5
-PERIOD = 0.45
-# Rare words that the best matches share probably belong to the topic too.
-FEEDBACK = 0.0
-# A long text has many passages, so many chances to match by accident.
-LATER_PASSAGE = 0.9
+AUTHOR = 0.6
+PERIOD = 1.0
 
 # Factors that settle near ties: what was written down on purpose comes before what was captured or pasted.
-DELIBERATE = 1.1
-DOCUMENT = 0.85
+DELIBERATE = 1.15
 AUTOMATIC = 0.7
 GLOBAL = 0.95
 REPLACED = 0.9
@@ -39,10 +43,3 @@ TRUST = 0.5
 def saturated(count: float, relative_length: float) -> float:
     """BM25's worth of a word that occurs `count` times in a text of this length, relative to the mean."""
     return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))
-
-
-APART = 0.5
-SHARED = 0.0
-REPEAT = 0.5
-FB_DOCS = 5
-FB_TERMS = 20

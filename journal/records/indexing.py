@@ -40,7 +40,7 @@ def passages_of(ws: Workspace, record: Record) -> Iterator[tuple[int, int, str]]
 
 def add(ws: Workspace, record: Record) -> None:
     if not record.forgotten:
-        ws.index.add(record.id, passages_of(ws, record))
+        ws.index.add(record.id, record.size, passages_of(ws, record))
 
 
 def update(ws: Workspace, old: Record, new: Record) -> None:

@@ -7,6 +7,7 @@ version of the journal can take a passage out exactly, whichever tokenizer put i
 import json
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from math import log2
 
 from journal.storage.counters import Counters
@@ -36,8 +37,9 @@ def any_of(terms: Iterable[str]) -> str:
     return " OR ".join(map(quoted, terms))
 
 
-def _length_class(terms: str) -> int:
-    return min(round(log2(terms.count(" ") + 1) * _CLASSES_PER_DOUBLING), len(CLASS_LENGTHS) - 1)
+@lru_cache(maxsize=1024)
+def _length_class(length: int) -> int:
+    return min(round(log2(length) * _CLASSES_PER_DOUBLING), len(CLASS_LENGTHS) - 1)
 
 
 class Index:
@@ -55,31 +57,36 @@ class Index:
         self.flush()
         return max(self._counters["terms"] / max(self._counters["passages"], 1), 1.0)
 
-    def add(self, record: int, passages: Iterable[tuple[int, int, str]]) -> None:
-        """Takes each passage's start, size and terms. They are written in batches, which FTS5 needs to be quick."""
+    def add(self, record: int, whole: int, passages: Iterable[tuple[int, int, str]]) -> None:
+        """Takes the size of a record's text, and each passage's start, size and terms. They are written in
+        batches, which FTS5 needs to be quick."""
         waiting = self._db.memo.setdefault("passages", [])
         self._db.before_commit(self.flush)
-        for passage in passages:
-            waiting.append((record, *passage))
-            if len(waiting) >= (_BATCH if passage[0] == 0 else _BATCH // 10):
+        for start, size, terms in passages:
+            waiting.append((terms, record, start, size, None if size == whole else whole))
+            if len(waiting) >= (_BATCH if size == whole else _BATCH // 10):
                 self.flush()
 
     def flush(self) -> None:
-        waiting: list[tuple[int, int, int, str]] | None = self._db.memo.get("passages")
+        waiting: list[tuple[str, int, int, int, int | None]] | None = self._db.memo.get("passages")
         if not waiting:
             return
         counters, db = self._counters, self._db
         first = counters["last passage"] + 1
-        rows = [(serial << LENGTH_BITS | _length_class(row[3]), *row) for serial, row in enumerate(waiting, first)]
+        rows, postings, term_count = [], [], 0
+        for serial, (terms, record, start, size, whole) in enumerate(waiting, first):
+            length = terms.count(" ") + 1
+            passage = serial << LENGTH_BITS | _length_class(length)
+            stored = terms if size <= _COMPRESS_ABOVE else zlib.compress(terms.encode(), 3)
+            rows.append((passage, record, start, size, whole, stored))
+            postings.append((passage, terms))
+            term_count += length
         waiting.clear()
-        db.execute_many(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?)",
-            [row if row[3] <= _COMPRESS_ABOVE else (*row[:4], zlib.compress(row[4].encode())) for row in rows],
-        )
-        db.execute_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", [(row[0], row[4]) for row in rows])
+        db.execute_many("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        db.execute_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", postings)
         counters["last passage"] += len(rows)
         counters["passages"] += len(rows)
-        counters["terms"] += sum(row[4].count(" ") + 1 for row in rows)
+        counters["terms"] += term_count
         if first == 1 and not counters["tokenizer"]:
             counters["tokenizer"] = words.TOKENIZER_VERSION
         if counters["tokenizer"] != words.TOKENIZER_VERSION:

@@ -127,6 +127,7 @@ _FORMAT_1 = (
     # The text index. All of it is derived from the records; storage/index.py explains its shape.
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY, record INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL,
+        whole INTEGER,                  -- the size of the record's text, where the passage is not all of it
         terms ANY NOT NULL              -- text, or zlib for long passages
     ) STRICT""",
     "CREATE INDEX passages_by_record ON passages (record)",

@@ -17,16 +17,19 @@ _UNITS |= {"year": 365 * DAY}
 _MONTH_NUMBERS = {spelling: number for number, name in enumerate(_MONTHS, 1) for spelling in (name, name[:3])}
 # Without a number beside it, a month counts only after one of these: "may" and "march" are verbs too.
 _BEFORE_MONTH = frozenset("in during of since from last this early late mid".split())
+_RELATIVE = frozenset("ago last past today yesterday".split())
 _TOKEN = re.compile(r"[a-z]+|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![t0-9]| [0-9]+:)|[0-9]+(?:st|nd|rd|th)?")
 
 
 class Period(NamedTuple):
     start: int
     end: int
+    vagueness: int = 0  # how far off the speaker may be, where that is more than the period's length suggests
+    wording: tuple[str, ...] = ()  # the words that name it
 
     @property
     def slack(self) -> int:
-        return max((self.end - self.start) // 2, 3 * DAY)
+        return max((self.end - self.start) // 2, 3 * DAY, self.vagueness)
 
     def closeness(self, at: int) -> float:
         """1 inside, fading outside: people misremember when, and write things down a little later."""
@@ -43,8 +46,14 @@ def named_in(text: str, now: int, newest: Callable[[], int | None]) -> Period | 
         except (ValueError, OverflowError):
             continue  # the 31st of February
         if period:
-            return period
+            around = tokens[max(place - 3, 0) : place + 3]
+            return period._replace(wording=tuple(token for token in around if _is_time_word(token)))
     return None
+
+
+def _is_time_word(token: str) -> bool:
+    """Names of months and weekdays are left out: unlike "yesterday", they mean the same whenever they are written."""
+    return token.removesuffix("s") in _UNITS or bool(_count(token)) or token in _RELATIVE
 
 
 def _count(token: str) -> int | None:
@@ -66,7 +75,8 @@ def _relative(tokens: list[str], place: int, now: int) -> Period | None:
     earlier = tokens[max(place - 2, 0)]
     count = _count(earlier if before == "of" else before)
     if count and after == "ago":
-        return Period(now - count * unit - unit // 2, now - count * unit + unit // 2)
+        then = now - count * unit
+        return Period(then - unit // 7, then + unit // 7, unit)
     if count and earlier in ("last", "past"):
         return Period(now - count * unit, now)
     if before == "last" and earlier != "the":
