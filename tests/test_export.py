@@ -257,6 +257,15 @@ def test_a_bad_line_is_named_and_the_rest_is_taken(old, new, complaint):
         assert report.added.total() == SAMPLE.count('"created"') - 1
 
 
+def test_records_outlive_their_projects_line_and_find_it_later():
+    with Journal(":memory:", project="blog") as j:
+        j.remember("theme", "dark")
+        report = swapping.merged(j._workspace, SAMPLE.replace('"name":"blog"', '"name":7'))
+        assert (len(report.errors), len(report.warnings), report.added.total()) == (1, 1, SAMPLE.count('"created"'))
+        swapping.merged(j._workspace, SAMPLE)
+        assert [j.read(key)["text"] for key in ("theme", "test command")] == ["dark", "npm test"]
+
+
 def test_a_newer_export_is_refused_whole():
     with closing(Workspace(":memory:")) as ws, refused("newer_format", "version 2"):
         swapping.merged(ws, SAMPLE.replace('"version":1', '"version":2', 1))

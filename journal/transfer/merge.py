@@ -136,7 +136,8 @@ class _Merger:
     def _project(self, uid: str) -> int:
         project = merge_projects.by_uid(self._ws, uid)
         if project is None:
-            raise InvalidArgument(f"no line above gives the project {shown(uid)}")
+            project = merge_projects.stand_in(self._ws, uid)
+            self._report.warnings.append(f"no line gives the project {shown(uid)}, so its id is its name for now")
         return project
 
     def _take_record(self, line: RecordLine, project: int, packed: chunks.Packed | None) -> None:

@@ -7,6 +7,8 @@ from journal.records.projects import Project
 from journal.records.workspace import Workspace
 from journal.transfer.export_lines import ProjectLine
 
+_NEVER_NAMED = 0
+
 
 def merge_projects(ws: Workspace, incoming: Sequence[ProjectLine]) -> None:
     """All at once, since a name that one project gives up may be the one that another takes."""
@@ -15,15 +17,23 @@ def merge_projects(ws: Workspace, incoming: Sequence[ProjectLine]) -> None:
     claimed: set[int] = set()
     strangers = []
     for line in incoming:
-        if matches := _by_locator(ws, line):
+        matches = _by_locator(ws, line)
+        if any(wanted[project][0] != _NEVER_NAMED for project in matches):
             claimed.add(_join(ws, line, matches, wanted))
         else:
             strangers.append(line)
     for line in strangers:
-        matches = _by_locator(ws, line) or _by_name(ws, line, claimed)
+        matches = _by_locator(ws, line)
+        if claimed.isdisjoint(matches):
+            matches = sorted({*matches, *_by_name(ws, line, claimed)})
         matches = matches or [projects.create(ws.db, projects.free_name(ws.db, line.name), line.uids[0], line.named)]
         claimed.add(_join(ws, line, matches, wanted))
     _give_names(ws, {project: name for project, name in wanted.items() if before.get(project) != name})
+
+
+def stand_in(ws: Workspace, uid: str) -> int:
+    """A project for records whose own project's line is lost. That line names it, whenever it comes."""
+    return projects.create(ws.db, projects.free_name(ws.db, uid), uid, _NEVER_NAMED)
 
 
 def by_uid(ws: Workspace, uid: str) -> int | None:
