@@ -47,7 +47,9 @@ def milliseconds(command, stdin, environment):
 
 def main(events=5000, runs=21):
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run(["git", "init", "-q", folder], check=True)
+        git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+        subprocess.run([*git, "init", "-q"], check=True)
+        subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
         database = os.path.join(folder, ".git", "journal.db")
         fill(database, events)
         environment = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPATH": str(ROOT)}

@@ -64,9 +64,7 @@ class Topic:
         self._ws = ws
         self._weights: dict[str, float] = {}
         self._parts: dict[str, list[str]] = {}
-        self._sentences = [
-            terms for part in re.split(r"\n|(?<=[.?!;])\s|[。？！]", text) if (terms := self._terms(part))
-        ]
+        self._sentences = [terms for part in _sentences(text) if (terms := self._terms(part))]
         self._phrases = {phrase for terms in self._sentences for phrase in _phrases(terms)}
         self._all = set(self._weights)
         self._rarities: dict[str, float] = {}
@@ -125,10 +123,14 @@ class Topic:
 def is_about_another_case(record: Record, error: str) -> bool:
     """Whether it quotes the same message with another subject: No module named 'yaml', when the error has 'redis'."""
     text = f"{record.title[:1000]} {record.text[:2000]}"
-    for lead, subject in re.findall(r"(\w+:? ['\"`‘])([^'\"`’]+)['\"`’]", error):
-        if lead in text and subject not in text:
-            return True
-    return False
+    subjects = re.findall(r"(\w+:? ['\"`])([^'\"`]+)['\"`]", error)
+    return any(lead in text and subject not in text for lead, subject in subjects)
+
+
+def _sentences(text: str) -> list[str]:
+    for ending in (". ", "? ", "! ", "; ", "。", "？", "！"):
+        text = text.replace(ending, "\n")
+    return text.splitlines()
 
 
 def _weight(form: str, is_part: bool) -> float:

@@ -1,5 +1,7 @@
 """The few records to put before the model for a prompt, or for a failed command."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from journal import jsonio, limits, times
@@ -28,7 +30,7 @@ def for_prompt(ws: Workspace, prompt: str, shown: set[str]) -> tuple[str, list[s
         # What is asked stands before or after what was pasted.
         prompt = f"{prompt[: limits.QUERY // 3]}\n{prompt[-limits.QUERY // 3 :]}"
     found = _bearing_on(ws, prompt, ("decision", "failure"))
-    records = [record for record in found if record.ref not in shown][:_MOST]
+    records = list(islice((record for record in found if record.ref not in shown), _MOST))
     heading = f"The project's journal has this on the subject. {_QUOTED}"
     return _listed(ws, heading, records), [record.ref for record in records]
 
@@ -40,21 +42,21 @@ def for_failure(ws: Workspace, failure: "Failure", shown: set[str]) -> tuple[str
     known = automatic.find(ws, failure.name)
     found = [known, *failures.notes_on_fix(ws, known)] if known and "fix" in known.details else []
     learned = _bearing_on(ws, failure.error, ("decision", "failure", "error", "note"))
-    found += [record for record in learned if not is_about_another_case(record, failure.error)]
+    found += islice((record for record in learned if not is_about_another_case(record, failure.error)), _MOST)
     unique = list({record.ref: record for record in found}.values())[:_MOST]
     records = [record for record in unique if f"error:{record.ref}" not in shown]
     marks = [mark for record in records for mark in (record.ref, f"error:{record.ref}")]
     return _listed(ws, f"The project's journal has this on that error. {_QUOTED}", records), marks
 
 
-def _bearing_on(ws: Workspace, text: str, types: tuple[str, ...]) -> list[Record]:
+def _bearing_on(ws: Workspace, text: str, types: tuple[str, ...]) -> Iterator[Record]:
     topic = Topic(ws, text)
     if not topic.is_telling:
-        return []
+        return
     among = Filter(homes(ws), ("lesson", "event"), types=types, automatic=False)
     # Quotes around the whole would ask for an exact phrase.
     found = search(ws, text.strip().strip('"“”'), among, _CANDIDATES, exact=True)
-    return [hit.record for hit in found.hits if topic.is_met_by(hit)]
+    yield from (hit.record for hit in found.hits if topic.is_met_by(hit))
 
 
 def _listed(ws: Workspace, heading: str, records: list[Record]) -> str:
