@@ -16,8 +16,9 @@ _MOST_WORDS = 40
 _MOST_LOOKUPS = 400
 # Up to this many words, a query is a name for something, and its words may be the starts of longer ones.
 _SHORT = 3
-# Past this many, it is pasted, not typed: no typos, and its numbers are mostly line numbers and addresses.
+# Past this many, it is pasted, not typed: it has no typos, and its line numbers and addresses are chance.
 _PASTED = 25
+_POSITION = r"\b0x[0-9a-fA-F]+|\bline [0-9]+|(?<=\w):[0-9]+\b"
 _MOST_CORRECTIONS = 3
 _QUOTED = re.compile(r'["“”]([^"“”]+)["“”]')
 
@@ -46,6 +47,8 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
     phrase = whole[1].strip() if whole else None
     spellings = _meaningful(text, keep_all=phrase is not None)
     pasted = len(spellings) > _PASTED
+    if pasted and not phrase:
+        spellings = _meaningful(re.sub(_POSITION, " ", text), keep_all=False)
     guessing = not (exact or phrase or pasted)
     found: list[Word] = []
     corrected: dict[str, str] = {}

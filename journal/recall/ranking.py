@@ -8,7 +8,7 @@ from journal import trust
 from journal.recall import candidates, weights
 from journal.recall.candidates import Passage
 from journal.recall.query import Query
-from journal.records import bodies, indexing, lookup, model
+from journal.records import bodies, indexing, lookup
 from journal.records.filters import Filter
 from journal.records.workspace import Workspace
 from journal.text import words
@@ -45,10 +45,18 @@ class _Scorer:
 
     def best_of_each_record(self, passages: Iterable[Passage]) -> dict[int, Match]:
         best: dict[int, Match] = {}
+        others = []
         for match in filter(None, map(self._match, passages)):
-            known = best.get(match.passage.record)
-            if known is None or (match.score, known.passage.start) > (known.score, match.passage.start):
-                best[match.passage.record] = match
+            known = best.setdefault(match.passage.record, match)
+            if known is not match:
+                if (match.score, known.passage.start) > (known.score, match.passage.start):
+                    best[match.passage.record], match = match, known
+                others.append(match)
+        for other in others:
+            match = best[other.passage.record]
+            lacking = {place: weights.FAR * worth for place, worth in other.worth.items() if place not in match.worth}
+            match.worth |= lacking
+            match.score += sum(lacking.values()) * _brevity(match.passage.whole)
         return best
 
     def _match(self, passage: Passage) -> Match | None:
@@ -98,6 +106,7 @@ def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period
         if unseen and not query.phrase
         else {}
     )
+    project = ws.project
     bonuses = dict.fromkeys(matches, 0.0)
     for signal in (
         _from_neighbours(matches, surroundings, best),
@@ -110,7 +119,7 @@ def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period
             bonuses[record] += bonus
     for record, match in matches.items():
         timely = weights.PERIOD * period.closeness(match.passage.at) if period else 0
-        match.score = (match.score / best + bonuses[record] + timely) * _standing(match.passage)
+        match.score = (match.score / best + bonuses[record] + timely) * _standing(match.passage, project)
     return _best_first(matches.values())
 
 
@@ -192,14 +201,15 @@ def _from_spelling(ws: Workspace, ordered: list[Match], query: Query) -> Iterabl
         for match in holding:
             passage, closeness = match.passage, 0.5
             if record := records.get(passage.record):
-                text = f"{indexing.labels(record)}\n{bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size)}"
+                body = bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size)
+                text = f"{indexing.labels(record)}\n{body}"
                 closeness = (
                     1 if words.holds(text, literal) else 0.9 if words.holds(text.lower(), literal.lower()) else 0.5
                 )
             yield passage.record, weights.LITERAL * share * closeness
 
 
-def _standing(passage: Passage) -> float:
+def _standing(passage: Passage, project: int) -> float:
     factor = 1.0
     if passage.automatic:
         factor *= weights.AUTOMATIC
@@ -209,4 +219,4 @@ def _standing(passage: Passage) -> float:
         factor *= 1 + weights.TRUST * (passage.score - trust.NEUTRAL_SCORE)
     if passage.status in ("superseded", "archived"):
         factor *= weights.REPLACED
-    return factor * weights.GLOBAL if passage.home == model.EVERYWHERE else factor
+    return factor * weights.ELSEWHERE if passage.home != project else factor

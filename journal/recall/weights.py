@@ -9,12 +9,14 @@ B = 0.5
 
 # How much an abbreviation, a completion or a corrected word counts, beside the word as typed.
 VARIANT = 0.6
-# The same for words that say little of the topic: "three days ago", or a stack trace's line numbers.
+# The same for words that say little of the topic: "three days ago", or the numbers in a pasted error.
 INCIDENTAL = 0.3
 # A word in a name, title or tag says what the record is about.
 LABEL = 0.5
 # Words that stand together in the text are likelier to be meant together.
 PROXIMITY = 0.3
+# A word that stands in another passage of the record than its best.
+FAR = 0.3
 # A long text has many chances to match by accident. It loses this much for each doubling past a paragraph.
 LONG_TEXT = 0.09
 
@@ -34,7 +36,7 @@ PERIOD = 1.0
 # Factors that settle near ties: what was written down on purpose comes before what was captured or pasted.
 DELIBERATE = 1.15
 AUTOMATIC = 0.7
-GLOBAL = 0.95
+ELSEWHERE = 0.95  # global, or another project's
 REPLACED = 0.9
 # From a lesson's trust score of 0 to one of 1, its factor grows by this much.
 TRUST = 0.5

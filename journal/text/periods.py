@@ -80,9 +80,18 @@ def _relative(tokens: list[str], place: int, now: int) -> Period | None:
     if count and earlier in ("last", "past"):
         return Period(now - count * unit, now)
     if before == "last" and earlier != "the":
-        # Said on a Friday, "last week" may be eleven days ago; said on a Monday, three.
-        return Period(now - 2 * unit + unit // 7, now - unit // 7)
+        return _previous(word, now) or Period(now - 2 * unit, now)
     return Period(now - unit, now) if before in ("this", "past", "last") else None
+
+
+def _previous(unit: str, now: int) -> Period | None:
+    date = times.to_datetime(now)
+    monday = now - now % DAY - date.weekday() * DAY
+    if unit in ("week", "weekend"):
+        return Period(monday - (7 if unit == "week" else 2) * DAY, monday)
+    if unit == "month":
+        return Period(_date(date.year - (date.month == 1), date.month - 1 or 12), _date(date.year, date.month))
+    return Period(_date(date.year - 1, 1), _date(date.year, 1)) if unit == "year" else None
 
 
 def _calendar(tokens: list[str], place: int, latest: Callable[[], int]) -> Period | None:

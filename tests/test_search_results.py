@@ -1,0 +1,145 @@
+"""Ranking, filters and excerpts."""
+
+import pytest
+from support import refs
+
+from journal import Journal
+from journal.recall import candidates
+
+pytestmark = pytest.mark.bare
+
+
+def log_lines(count, special):
+    return "".join(
+        special.get(n, f"{n:05} worker {n % 7} moved batch {n * 37} to the queue") + "\n" for n in range(count)
+    )
+
+
+def test_every_kind_and_its_labels_are_searched(j):
+    expected = {
+        j.session("harbour-move")["ref"],
+        j.log("moved the berths", tags=["harbour"])["ref"],
+        j.todo("Paint the harbour")["ref"],
+        j.remember("harbour.depth", "12 m")["ref"],
+        j.learn("Check the tide", "entering the harbour")["ref"],
+        j.save("plan", "berths", title="Harbour plan")["ref"],
+    }
+    j.log("unrelated")
+    assert set(refs(j.search("harbour"))) == expected
+
+
+def test_filters_apply_before_the_limit(j):
+    wanted = j.log("a long note that mentions the deploy once, in passing", session="old", tags=["x"], at="2020-05-05")
+    todo = j.todo("Something else entirely, which comes some time after the deploy", session="other")
+    for number in range(300):
+        j.log(f"deploy deploy {number}", session="busy")
+    for narrowing in (
+        {"session": "old"},
+        {"tags": ["x"]},
+        {"until": "2020-05-05"},
+        {"since": "2020-05-05", "until": "1y"},
+    ):
+        assert refs(j.search("deploy", limit=1, **narrowing)) == [wanted["ref"]]
+    assert refs(j.search("deploy", limit=1, kinds=["todo"])) == [todo["ref"]]
+
+
+def test_a_filter_looks_past_the_rarest_words(j, monkeypatch):
+    monkeypatch.setattr(candidates, "BUDGET", 2)
+    wanted = j.log("common", at="2020-01-01")["ref"]
+    for _ in range(40):
+        j.log("common")
+    j.log("common rare")
+    assert refs(j.search("common rare", until="2021-01-01")) == [wanted]
+
+
+def test_scopes(db):
+    with Journal(db, project="a") as a, Journal(db, project="b") as b:
+        own, other = a.remember("k1", "tide table")["ref"], b.remember("k2", "tide table")["ref"]
+        shared = b.remember("k3", "tide table", scope="global")["ref"]
+        assert refs(a.search("tide")) == [own, shared]
+        assert refs(a.search("tide", scope="project")) == [own]
+        assert refs(a.search("tide", scope="global")) == [shared]
+        assert refs(a.search("tide", scope="all")) == [own, shared, other]
+
+
+@pytest.mark.parametrize(
+    ("when", "at"),
+    [
+        ("yesterday", "2026-06-16"),
+        ("last week", "2026-06-09"),
+        ("in March", "2026-03-12"),
+        ("in November 2025", "2025-11-20"),
+        ("on 20 November", "2025-11-20"),
+        ("two months ago", "2026-04-18"),
+        ("on 2026-03-12", "2026-03-12"),
+    ],
+)
+def test_a_date_in_the_question_favours_that_time(when, at):
+    with Journal(":memory:", project="shop", clock="2026-06-17T12:00:00") as journal:
+        days = ("2025-11-20", "2026-03-12", "2026-04-18", "2026-06-09", "2026-06-16", "2026-06-17")
+        logged = {
+            day: journal.log("the build broke", session="work-" + day[::-1], at=day + "T10:00")["ref"] for day in days
+        }
+        found = refs(journal.search(f"what broke {when}?", kinds=["event"]))
+        assert found[0] == logged[at]
+        assert len(found) == len(days)
+
+
+def test_an_answer_is_found_by_its_question(j):
+    j.log("Which port does the staging proxy use?", session="chat", author="Ana")
+    answer = j.log("8443, since the move", session="chat", author="Ben")["ref"]
+    for number in range(5):
+        j.log(f"Lunch {number}", session="other", author="Ben")
+    assert answer in refs(j.search("what did Ben say about the staging proxy port?", limit=2))
+
+
+def test_an_excerpt_centres_on_the_match_in_its_own_spelling(j):
+    j.log("filler words here. " * 200 + "The Café uses getUserById twice. " + "more filler follows. " * 200)
+    (hit,) = j.search("cafe user")["results"]
+    assert 200 <= len(hit["excerpt"]) <= 245
+    assert 80 < hit["excerpt"].index("Café uses getUserById") < 140
+
+
+def test_a_hit_in_a_large_log_gives_its_line_and_offset(j):
+    line = "FATAL checksum mismatch in shard 12"
+    text = log_lines(7000, {5000: line})
+    ref = j.save("build", text)["ref"]
+    (hit,) = j.search("checksum mismatch")["results"]
+    assert (hit["ref"], hit["offset"]) == (ref, text.index(line))
+    assert line in hit["excerpt"]
+    assert j.read(ref, offset=hit["offset"], length=len(line))["text"] == line
+    assert refs(j.search("worker queue")) == [ref]
+
+
+def test_logs_do_not_crowd_out_a_decision(j):
+    decision = j.log("We keep one queue for each worker, since ordering matters more than speed", type="decision")
+    for number in range(12):
+        j.save(f"log-{number}", log_lines(1500, {}))
+    assert refs(j.search("worker queue"))[0] == decision["ref"]
+
+
+def test_a_superseded_match_gives_its_successor(j):
+    first = j.log("Sign with HS256", type="decision")["ref"]
+    second = j.log("Sign with RS256", type="decision", replaces=first)["ref"]
+    third = j.log("Use EdDSA", type="decision", replaces=second)["ref"]
+    (hit,) = j.search("HS256")["results"]
+    assert (hit["ref"], hit["excerpt"]) == (third, "Use EdDSA")
+    assert hit["replaces"] == {"ref": first, "excerpt": "Sign with HS256"}
+    assert refs(j.search("sign")) == [third]
+    (old,) = j.search("HS256", history=True)["results"]
+    assert (old["ref"], old["status"], old["replaced_by"]) == (first, "superseded", second)
+
+
+def test_only_the_present_text_is_found(j):
+    fact = j.remember("engine", "walrus")["ref"]
+    j.remember("engine", "penguin")
+    assert (refs(j.search("walrus")), refs(j.search("penguin"))) == ([], [fact])
+    j.forget(fact)
+    assert refs(j.search("penguin")) == []
+    j.forget(fact, restore=True)
+    assert refs(j.search("penguin")) == [fact]
+
+
+def test_the_later_of_two_equal_checkpoints_comes_first(j):
+    earlier, later = (j.log(f"migration at step {step}", type="checkpoint")["ref"] for step in (1, 2))
+    assert refs(j.search("migration")) == [later, earlier]
