@@ -1,0 +1,41 @@
+"""Makes docs/report.png, the report of examples/demo.json. Needs playwright, and Chromium on PATH."""
+
+import json
+import os
+import shutil
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(ROOT))
+
+from journal import request, tools  # noqa: E402
+from journal.report.contents import Narrowing  # noqa: E402
+from journal.report.page import render  # noqa: E402
+from journal.startup import open_workspace  # noqa: E402
+
+
+def demo_page() -> str:
+    """The demo's journal is in memory, so its page has to be made before the request's workspace closes."""
+    demo = json.loads((ROOT / "examples" / "demo.json").read_text(encoding="utf-8"))
+    with closing(open_workspace(":memory:", project=demo["project"], clock=demo["clock"], seed=demo["seed"])) as ws:
+        request._run_calls(ws, [tools.find(call["tool"]) for call in demo["calls"]], demo["calls"])
+        return render(ws, Narrowing())
+
+
+def main() -> None:
+    from playwright.sync_api import sync_playwright
+
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
+        page = browser.new_page(viewport={"width": 1200, "height": 995}, color_scheme="light")
+        page.set_content(demo_page())
+        page.screenshot(path=ROOT / "docs" / "report.png")
+
+
+if __name__ == "__main__":
+    main()
