@@ -1,6 +1,7 @@
 """One record in full: a page of its text, its fields, its history and its neighbours."""
 
 from journal import jsonio, limits, times
+from journal.errors import InvalidArgument
 from journal.jsonio import Json
 from journal.recall import views
 from journal.records import bodies, events, evidence, projects, store, succession
@@ -20,10 +21,12 @@ _PRIVATE = frozenset(["body", "size", "bytes", "uncompressed", "fingerprints", "
 def read(ws: Workspace, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
     """`version` counts from 1, and chooses an earlier version to read in the record's place."""
     history = store.count_earlier_versions(ws, record)
+    if version is not None and version > history + 1:
+        raise InvalidArgument(f"'version' must be from 1 to {history + 1} for {record.ref}, not {version}")
     shown = record
     if version is not None and version <= history:
         shown = store.earlier_versions(ws, record, history - version + 1)[-1]
-    fields = {**views.card(ws, shown), **_fields(ws, shown), "version": min(version or history + 1, history + 1)}
+    fields = {**views.card(ws, shown), **_fields(ws, shown), "version": version or history + 1}
     if history:
         fields["versions"] = [
             _version(earlier, history - back)

@@ -31,16 +31,19 @@ def cite(ws: Workspace, files: Sequence[str], text: str | None = None) -> dict[s
 def stale(ws: Workspace, record: Record) -> list[str]:
     """The cited files that have changed or gone. Nothing, where the project's folder is not on this machine."""
     states = record.details.get("fingerprints")
-    root = _folder_of(ws, record.project) if states else None
-    if not states or root is None:
+    roots = _folders_of(ws, record.project) if states else []
+    if not states or not roots:
         return []
-    return [path for path, state in states.items() if _fingerprint(root, path) != state]
+    return [path for path, state in states.items() if all(_fingerprint(root, path) != state for root in roots)]
 
 
-def _folder_of(ws: Workspace, project: int) -> str | None:
-    if project == ws.project:
-        return ws.checkout.root
-    return next(filter(os.path.isdir, projects.locators(ws.db, project, "path")), None)
+def _folders_of(ws: Workspace, project: int) -> list[str]:
+    """A project that was chosen by name may lie in this folder, or in the one where it is known."""
+    here = [ws.checkout.root] if project == ws.project else []
+    if here and ws.given_project is None:
+        return here
+    known = projects.locators(ws.db, project, "path")
+    return here if here and ws.checkout.main in known else here + list(filter(os.path.isdir, known))[:1]
 
 
 def _relative(ws: Workspace, path: str) -> str:

@@ -21,7 +21,7 @@ def log(
     ws: Workspace,
     text: str,
     *,
-    event_type: str = "note",
+    event_type: str | None = None,
     session: str | None = None,
     tags: Sequence[str] | None = None,
     files: Sequence[str] | None = None,
@@ -35,6 +35,9 @@ def log(
     replaced = lookup.resolve(ws, replaces, "event") if replaces else None
     if replaced:
         succession.refuse_if_replaced(ws, replaced)
+    if event_type is None:
+        # As a note, a decision's replacement would be missing from the decisions that stand.
+        event_type = replaced.type if replaced else "note"
     if files or event_type == "decision":
         details = {**details, **citations.cite(ws, files or (), text if event_type == "decision" else None)}
     if event_type == "checkpoint" and at is None and (head := ws.checkout.head()):

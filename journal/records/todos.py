@@ -128,6 +128,12 @@ def claim(ws: Workspace, todo: Record, session: str) -> Record:
     return store.new_version(ws, todo, todo._replace(status="in_progress", claimant=session))
 
 
+def release_if_lapsed(ws: Workspace, todo: Record) -> Record:
+    """Comes before taking a todo over, since any change to it would revive the old claim."""
+    lapsed = todo.status == "in_progress" and not is_held(ws, todo)
+    return store.revise(ws, todo, status="pending") if lapsed else todo
+
+
 def hold(ws: Workspace, todo: Record, session: str | None) -> Record:
     """Notes which session works on a todo that was set in progress without a claim."""
     return store.overwrite(ws, todo, todo._replace(claimant=session))

@@ -57,7 +57,7 @@ def journal_log(
     ws: Workspace,
     text: Text,
     *,
-    type: Annotated[str, Arg("decision, failure, checkpoint, milestone, error or note")] = "note",
+    type: Annotated[str | None, Arg("decision, failure, checkpoint, milestone, error or note")] = None,
     session: str | None = None,
     tags: Tags = None,
     files: Files = None,
@@ -66,11 +66,14 @@ def journal_log(
     at: Annotated[str | None, Arg("When it happened: ISO 8601, UTC if no zone", listed=False)] = None,
 ) -> Json:
     """Call when you decide something (say why), an approach fails (say why), or a step ends (checkpoint: what
-    is done, what is next)."""
+    is done, what is next).
+
+    Without `type`, an event is a note, or has the type of the one that it replaces.
+    """
     event = events.log(
         ws,
         text,
-        event_type=events.known_type(type),
+        event_type=events.known_type(type) if type else None,
         session=sessions.enter(ws, session),
         tags=tags,
         files=files,
@@ -108,6 +111,8 @@ def journal_todo(
     todo: model.Record | None
     if ref:
         existing = lookup.resolve(ws, ref, "todo")
+        if claim or status == "in_progress":
+            existing = todos.release_if_lapsed(ws, existing)
         todo = todos.change(ws, existing, title=title, tags=tags, session=None if claim else session, **fields)
     elif title:
         todo = todos.add(ws, title, tags=tags, session=session or sessions.current_name(ws), **fields)
