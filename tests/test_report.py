@@ -1,11 +1,12 @@
 """The report: as a file, and in headless Chromium where there is one."""
 
 import os
+import runpy
 import shutil
 from pathlib import Path
 
 import pytest
-from support import command
+from support import ROOT, command
 
 import journal
 from journal.cli.runner import main
@@ -123,6 +124,10 @@ def test_what_cannot_be_done_is_refused(work, j, db):
         assert done.returncode != 0 and said in done.stderr
     assert os.listdir() == []
     assert j.read("port")["text"] == "Port 8080"
+
+
+def test_the_screenshots_page_can_be_made():
+    assert "Last checkpoint" in runpy.run_path(str(ROOT / "scripts" / "make_screenshot.py"))["demo_page"]()
 
 
 def test_stored_text_stays_text_and_fits_a_phone(j, visit):
