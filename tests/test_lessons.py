@@ -92,7 +92,7 @@ def test_an_archived_lesson_is_kept_out_of_the_way(j):
 
 def test_a_merge_keeps_its_sources_tags_and_links_to_them(j):
     sources = [j.learn(text, "always", tags=[text])["ref"] for text in ("alpha", "beta")]
-    j.call("memory_merge", {"memoryIds": sources, "newContent": "Both", "appliesWhen": "always"})
+    j.call("memory_merge", {"memoryIds": sources, "newContent": "Both", "newAppliesWhen": "always"})
     (merged,) = map(j.read, refs(j.list("lesson")))
     assert (merged["tags"], merged["replaces"]) == (["alpha", "beta"], sources)
 

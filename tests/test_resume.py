@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
-from support import refused
+from support import command, refused
 
 import journal
 from journal import Journal
@@ -196,7 +196,10 @@ def test_with_no_open_session_the_last_one_is_shown_as_closed(j):
     assert "completed" in section(text, "Closed session and its goal") and "All shipped" in text
 
 
-def test_lessons_are_the_relevant_and_the_trusted_and_low_ones_are_warnings(j, db):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_lessons_are_the_relevant_and_the_trusted_and_low_ones_are_warnings(j, db, monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr("journal.recall.digest.choosing._LARGEST_SEARCHED", 0)
     j.session("work", goal="Speed up the invoice export")
     j.learn("Stream the invoice rows", "an export is slow")
     bad = j.learn("Load every invoice at once", "writing an export")["ref"]
@@ -211,6 +214,22 @@ def test_lessons_are_the_relevant_and_the_trusted_and_low_ones_are_warnings(j, d
     assert f"{good} (now, high trust, worked 9 of 9)" in lessons
     assert f"{bad} (now, WARNING: low trust" in lessons
     assert {lesson["ref"] for lesson in j.outcome("success")["lessons"]} == set(re.findall(REF, lessons))
+
+
+def test_it_shows_this_worktrees_automatic_checkpoint_until_a_deliberate_one_is_newer(db, tmp_path):
+    def converse(folder, prompt):
+        event = {"hook_event_name": "UserPromptSubmit", "session_id": prompt, "cwd": str(folder), "prompt": prompt}
+        command("--db", db, "--project", "shop", "hook", "claude", stdin=event, cwd=folder)
+
+    with Journal(db, project="shop") as j:
+        j.log("The old state", type="checkpoint")
+        converse(tmp_path / "shop", "Rewrite the invoice export")
+        converse(tmp_path / "home", "Work in another folder")
+        text = digest(j)
+        assert re.search("automatic.*Rewrite the invoice export", section(text, "Last exchange with the user"))
+        assert "The old state" in text and "another folder" not in text
+        j.log("The new state", type="checkpoint")
+        assert "Rewrite the invoice export" not in digest(j)
 
 
 def test_its_work_does_not_grow_with_the_journal(tmp_path, monkeypatch):

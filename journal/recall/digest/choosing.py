@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from journal.recall import candidates, ranking
+from journal.recall.query import parse
 from journal.recall.search import search
 from journal.records import evidence, filters, listing, lookup, model
 from journal.records.filters import Filter
@@ -11,7 +13,9 @@ from journal.records.workspace import Workspace
 
 _BATCH = 8
 _MATCHES = 12
-_LESSONS = 40
+_BEST_LESSONS = 40
+_NEWEST_LESSONS = 100
+_LARGEST_SEARCHED = 50_000  # passages
 
 
 def in_order(ws: Workspace, among: Filter) -> Iterator[Record]:
@@ -30,8 +34,22 @@ def session_first(ws: Workspace, among: Filter, session: str | None) -> Iterator
     return in_turn(own, own, own, own, from_both_ends(ws, among))
 
 
-def matching(ws: Workspace, topic: str | None, among: Filter, *, exact: bool = False) -> list[Record]:
-    return [hit.record for hit in search(ws, topic, among, _MATCHES, exact=exact).hits] if topic else []
+def matching(ws: Workspace, focus: str | None, among: Filter) -> list[Record]:
+    return [hit.record for hit in search(ws, focus, among, _MATCHES).hits] if focus else []
+
+
+def relevant_lessons(ws: Workspace, topic: str, among: Filter) -> list[Record]:
+    """A search slows as the journal grows, so a large one ranks only its newest and its most trusted lessons."""
+    if ws.index.passage_count <= _LARGEST_SEARCHED:
+        return [hit.record for hit in search(ws, topic, among, _MATCHES, exact=True).hits]
+    query = parse(ws, topic, exact=True)
+    if not query.words:
+        return []
+    ids = {lesson.id for lesson in listing.page(ws, among, _NEWEST_LESSONS)}
+    ids.update(row[-1] for home in among.homes for row in _best_lessons(ws, home))
+    ranked = ranking.rank(ws, query, candidates.load(ws, "record", sorted(ids), among), among, None)
+    best = [match.passage.record for match in ranked[:_MATCHES]]
+    return list(map(lookup.by_ids(ws, best).__getitem__, best))
 
 
 def facts(ws: Workspace, first: Iterable[Record]) -> Iterator[Record]:
@@ -85,6 +103,6 @@ def _best_lessons(ws: Workspace, home: int) -> list[tuple[float, bool, int, int]
     rows = ws.db.rows(
         "SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE kind = 'lesson' AND home = ? "
         "AND status = 'active' AND NOT forgotten ORDER BY score DESC, at DESC LIMIT ?",
-        (home, _LESSONS),
+        (home, _BEST_LESSONS),
     )
     return [(score, home != model.EVERYWHERE, at, lesson) for score, at, lesson in rows]

@@ -152,7 +152,7 @@ class Outline:
         among = Filter(filters.homes(ws), ("lesson",), ("active",))
         total = listing.count(ws, among)
         focused = choosing.matching(ws, self._focus, among)
-        relevant = choosing.matching(ws, self._topic(), among, exact=True) if total[0] > 1 and not focused else []
+        relevant = choosing.relevant_lessons(ws, self._topic(), among) if total[0] > 1 and not focused else []
         items = (
             self._describe(lesson)._replace(place=(choosing.is_low(ws, lesson),))
             for lesson in choosing.lessons(ws, focused, relevant)
