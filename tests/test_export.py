@@ -80,6 +80,12 @@ def test_a_damaged_journal_does_not_replace_a_good_copy(db, tmp_path, verb):
     assert [file.read_text() for file in good.parent.iterdir()] == ["the last good copy"]
 
 
+def test_an_export_overwrites_no_database(db, tmp_path):
+    other = swapping.sample(tmp_path / "other.db")
+    assert "is a database" in command("--db", swapping.sample(db), "export", other).stderr
+    assert other.read_bytes() == swapping.FIXTURE.read_bytes()
+
+
 def test_a_closed_pipe_ends_an_export_quietly(db):
     reading, writing = os.pipe()
     os.close(reading)

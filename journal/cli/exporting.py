@@ -89,9 +89,12 @@ def _save(lines: Iterable[bytes], path: str) -> int | None:
 
     from journal.storage import files
 
-    ordinary = os.path.isfile(path) or not os.path.exists(path)
+    # /dev/stdout may lead to an ordinary file, which is then not ours to replace.
+    ordinary = not os.path.exists(path) or (os.path.isfile(path) and not path.startswith(("/dev/std", "/dev/fd/")))
     try:
-        with files.replacing(path) if ordinary else nullcontext(path) as target, open(target, "wb") as file:
+        if ordinary and files.is_database(path):
+            raise InvalidArgument(f"{path} is a database, and an export would overwrite it; choose another name")
+        with files.replacing(path) if ordinary else nullcontext(path) as target, open(target, "ab") as file:
             file.writelines(lines)
     except BrokenPipeError:
         raise

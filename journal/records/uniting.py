@@ -16,6 +16,8 @@ def unite(ws: Workspace, stored: Record, other: Record) -> Record:
 
     The older one's ref stays and the other becomes an alias. The later version stands and the other is history.
     """
+    if other._replace(id=stored.id, number=stored.number, claimant=stored.claimant, score=stored.score) == stored:
+        return stored  # as for nearly every line of an export that comes again
     united = stored
     joining: Record | None = other
     while joining is not None:

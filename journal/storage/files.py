@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+_SQLITE_HEADER = b"SQLite format 3\0"
 # What SQLite, the write lock and hooks keep beside a journal.
 _SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", "-hooks.log")
 
@@ -24,6 +25,14 @@ def size_of(path: str) -> int:
         return os.path.getsize(path)
     except OSError:
         return 0
+
+
+def is_database(path: str) -> bool:
+    """Not for a database that this process has open: closing a second handle would drop SQLite's locks on it."""
+    if not size_of(path):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
 
 
 def belongs_to(path: str, database_path: str) -> bool:
