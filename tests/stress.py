@@ -133,10 +133,14 @@ def stored_refs(path, kind):
         return set(ws.db.column("SELECT ref FROM records WHERE kind = ?", (kind,)))
 
 
+def findings(ws):
+    return [check for check in audit.examine(ws) if check.status != "ok"]
+
+
 def assert_sound(path):
     with closing(Workspace(path)) as ws:
         if ws.db.exists:
-            assert [check for check in audit.examine(ws) if check.status != "ok"] == []
+            assert findings(ws) == [], findings(ws)
 
 
 def tamper(path, *statements):

@@ -2,12 +2,14 @@
 
 from contextlib import ExitStack, closing, suppress
 
+import stress
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from swapping import exported, merged
 
 from journal import JournalError, tools
-from journal.records import audit, lookup, project_merge, projects, store, succession, todos
+from journal.hosts import automatic
+from journal.records import lookup, project_merge, projects, succession, todos
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 
@@ -50,10 +52,9 @@ class Machine:
         self.call("db_entry_save", id=NAMES[a % 2], text=f"text {b}", compress=b % 2 == 0)
 
     def capture(self, a, b):
-        home = self.ws.project
-        draft = Record("event", home, home, f"edit {b}", name=NAMES[a % 2], status="active", type="note", automatic=1)
-        known = lookup.in_home(self.ws, "event", draft.name, home)
-        store.revise(self.ws, known, text=draft.text) if known else store.create(self.ws, draft)
+        automatic.put(self.ws, "error", NAMES[a % 2], f"failure {b}", {}, "host")
+        if b > 3:
+            self.call("journal_forget", ref=automatic.find(self.ws, NAMES[a % 2]).ref)
 
     def block(self, a, b):
         self.call("journal_todo", ref=self.pick(a, "todo").ref, after=[self.pick(b, "todo").ref])
@@ -91,7 +92,9 @@ class Machine:
 
 ACTIONS = "switch log remember save capture block replace reword judge forget purge rename locate join tune".split()
 small = st.integers(0, 5)
-steps = st.tuples(st.integers(0, 2), st.sampled_from([*ACTIONS, "block", "replace", *["pull"] * 4]), small, small)
+steps = st.tuples(
+    st.integers(0, 2), st.sampled_from([*ACTIONS, "block", "replace", "capture", *["pull"] * 4]), small, small
+)
 scripts = st.lists(steps, min_size=25, max_size=60)
 orders = st.permutations([(taker, giver) for taker in range(3) for giver in range(3) if taker != giver])
 
@@ -144,7 +147,7 @@ def check_convergence(script, order):
             assert {exported(machines[1].ws), exported(empty.ws)} == final
         for machine in machines:
             assert_no_cycles(machine.ws)
-            assert {check.status for check in audit.examine(machine.ws)} == {"ok"}
+            assert stress.findings(machine.ws) == []
 
 
 @settings(max_examples=20)

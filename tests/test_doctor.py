@@ -54,6 +54,12 @@ def test_a_sound_journal_passes(sample):
     assert sqlite3.sqlite_version in done.stdout and "No damage found" in done.stdout and "warning" not in done.stdout
 
 
+def test_a_nul_in_a_tag_is_no_damage(j, doctor):
+    ref = j.log("tagged", tags=["a\0b"])["ref"]
+    assert doctor() == doctor("--repair") == (0, {})
+    assert refs(j.list("event", tags=["a\0b"])) == [ref]
+
+
 def test_no_journal_is_no_damage_and_none_is_made(db, doctor):
     assert doctor("--repair") == (0, {})
     assert not db.exists()

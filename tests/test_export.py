@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from support import COMMAND, command, environment, git, refs, refused, repository
 
 from journal import Journal
-from journal.records import audit
+from journal.records import lookup, store
 from journal.records.workspace import Workspace
 
 SAMPLE = swapping.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
@@ -164,6 +164,15 @@ class TestMerging:
             assert refs(j.list("fact")) == [again]
             assert "pytest -q" not in swapping.exported(j._workspace)
 
+    def test_an_old_export_does_not_move_an_automatic_event_back(self):
+        ws = self.laptop._workspace
+        with ws.db.write():
+            (event,) = lookup.select(ws, "WHERE automatic")
+            store.revise(ws, event, created=ws.clock.now())
+        self.swap()
+        assert swapping.merged(ws, SAMPLE).updated == 0
+        assert self.workstation.read(event.ref)["at"].startswith("2027")
+
     def test_outcomes_add_up(self):
         (lesson,) = refs(self.laptop.list("lesson"))
         for j in self.both:
@@ -297,7 +306,7 @@ def test_no_edit_of_an_export_damages_the_journal(chance):
     with Journal(":memory:", project="shop") as j, closing(Workspace(":memory:")) as copy:
         for text in chance.sample([SAMPLE, "\n".join(map(json.dumps, lines))], 2):
             swapping.merged(j._workspace, text)
-        assert {check.status for check in audit.examine(j._workspace)} == {"ok"}
+        assert stress.findings(j._workspace) == []
         assert j.resume()["text"]
         whole = swapping.exported(j._workspace)
         assert swapping.merged(copy, whole).errors == []

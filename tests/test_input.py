@@ -15,7 +15,6 @@ from support import COMMAND, command, environment, refused
 
 import journal
 from journal import JournalError, jsonio, limits, request, tools
-from journal.records import audit
 from journal.records.workspace import Workspace
 
 SETTINGS = {"database": ":memory:", "project": "shop", "clock": "2026-01-05T09:00:00Z", "seed": 1}
@@ -176,7 +175,7 @@ def fuzz_arguments(seed, calls):
             with suppress(JournalError):
                 json.dumps(tool.call(ws, arguments), ensure_ascii=False, allow_nan=False).encode()
                 answered.add(tool.name)
-        assert {check.status for check in audit.examine(ws)} == {"ok"}
+        assert stress.findings(ws) == []
         with closing(Workspace(":memory:")) as copy:
             assert swapping.merged(copy, swapping.exported(ws)).errors == []
             assert swapping.exported(copy) == swapping.exported(ws)

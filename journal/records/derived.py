@@ -1,19 +1,15 @@
 """Tables that only repeat what the records say: whether they still agree, and writing them anew."""
 
+import json
 import math
+from collections.abc import Iterable, Iterator
 
 from journal.records import evidence, lookup
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.storage.database import Row
 
-# What each table should hold.
-_CONTENTS = {
-    "tallies": "SELECT home, kind, coalesce(type, ''), coalesce(status, ''), count(*) FROM records "
-    "WHERE NOT forgotten GROUP BY 1, 2, 3, 4",
-    "tags": "SELECT DISTINCT tag.value, records.id FROM records, json_each(tags) AS tag",
-    "blockers": "SELECT DISTINCT records.id, ref.value FROM records, json_each(details, '$.after') AS ref",
-}
-TABLES = (*_CONTENTS, "evidence")
+TABLES = ("tallies", "tags", "blockers", "evidence")
 # The least that each counter may be, so that no id is given twice.
 _COUNTERS = {
     "record": "SELECT max(id) FROM records",
@@ -25,9 +21,8 @@ _COUNTERS = {
 def disagreements(ws: Workspace) -> list[str]:
     found = [
         f"the table '{table}' disagrees with the records"
-        for table, truth in _CONTENTS.items()
-        if ws.db.value(f"{truth} EXCEPT SELECT * FROM {table} LIMIT 1") is not None
-        or ws.db.value(f"SELECT * FROM {table} EXCEPT {truth} LIMIT 1") is not None
+        for table, rows in _true_rows(ws)
+        if _digest(rows) != _digest(ws.db.execute(f"SELECT * FROM {table}"))
     ]
     found += [f"the counter '{name}' is behind" for name, least in _least_counts(ws) if ws.counters[name] < least]
     return found + [
@@ -39,14 +34,31 @@ def disagreements(ws: Workspace) -> list[str]:
 
 def rewrite(ws: Workspace) -> None:
     with ws.db.write():
-        for table, truth in _CONTENTS.items():
+        for table, rows in _true_rows(ws):
             ws.db.execute(f"DELETE FROM {table}")
-            ws.db.execute(f"INSERT INTO {table} {truth}")
+            for row in rows:
+                ws.db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
         for name, least in _least_counts(ws):
             ws.counters[name] = max(ws.counters[name], least)
         for lesson in _lessons(ws):
             score = evidence.recount(ws.db, lesson).score
             ws.db.execute("UPDATE records SET score = ? WHERE id = ?", (score, lesson.id))
+
+
+def _true_rows(ws: Workspace) -> Iterator[tuple[str, Iterable[Row]]]:
+    """What each table should hold."""
+    tallies = "SELECT home, kind, coalesce(type, ''), coalesce(status, ''), count(*) FROM records WHERE NOT forgotten"
+    yield "tallies", ws.db.rows(f"{tallies} GROUP BY 1, 2, 3, 4")
+    # Not with json_each, which cuts a string at a NUL.
+    tagged = ws.db.execute("SELECT id, tags FROM records WHERE tags IS NOT NULL")
+    yield "tags", ((tag, record) for record, tags in tagged for tag in set(json.loads(tags)))
+    blockers = "SELECT DISTINCT records.id, ref.value FROM records, json_each(details, '$.after') AS ref"
+    yield "blockers", ws.db.execute(blockers)
+
+
+def _digest(rows: Iterable[Row]) -> int:
+    """The same for the same rows in any order, with none of them kept in memory."""
+    return sum(hash(repr(row)) for row in rows)
 
 
 def _least_counts(ws: Workspace) -> list[tuple[str, int]]:

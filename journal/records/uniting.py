@@ -47,8 +47,14 @@ def _take_over(ws: Workspace, heir: Record, other: Record) -> None:
 
 
 def _joined(ws: Workspace, record: Record, other: Record) -> Record:
-    older, younger = sorted((record, other), key=lambda one: (one.created, one.ref))
-    if (older.created, older.ref) == (younger.created, younger.ref) and older.project != younger.project:
+    # An automatic event moves in time whenever it happens again, so its time is part of its version.
+    moves = record.automatic and other.automatic
+
+    def age(one: Record) -> tuple[int, str]:
+        return 0 if moves else one.created, one.ref
+
+    older, younger = sorted((record, other), key=age)
+    if age(older) == age(younger) and older.project != younger.project:
         older = min(record, other, key=lambda one: projects.uids(ws.db, one.project))
     if older.ref != younger.ref:
         ws.db.execute("DELETE FROM aliases WHERE alias = ?", (older.ref,))
@@ -57,11 +63,12 @@ def _joined(ws: Workspace, record: Record, other: Record) -> Record:
     standing = _with_version(
         ws, record._replace(version=record.version_id), other._replace(id=record.id, version=other.version_id)
     )
+    created = standing.created if moves else older.created
     identity = record._replace(
         ref=older.ref,
-        created=older.created,
+        created=created,
         project=older.project,
-        at=older.created if record.kind == "event" else max(record.at, other.at, standing.updated),
+        at=created if record.kind == "event" else max(record.at, other.at, standing.updated),
         updated=standing.updated,
         version=None if standing.version == older.ref else standing.version,
     )

@@ -10,6 +10,8 @@ from journal.jsonio import Json
 from journal.records import model, store
 from journal.records.model import Record
 
+NAMELESS_KINDS = ("todo", "lesson")
+
 
 class ProjectLine(NamedTuple):
     uids: list[str]
@@ -211,7 +213,7 @@ def _check_fit_for_kind(record: Record) -> None:
     kind, details = record.kind, record.details
     if kind in model.NAMED_KINDS and record.name is None:
         raise InvalidArgument(f"a {kind} needs 'name'")
-    if kind in ("todo", "lesson") and record.name is not None:
+    if kind in NAMELESS_KINDS and record.name is not None:
         raise InvalidArgument(f"a {kind} has no 'name'")
     if kind == "event" and record.type is None:
         raise InvalidArgument("an event needs 'type'")

@@ -143,9 +143,9 @@ class _Merger:
     def _take_record(self, line: RecordLine, project: int, packed: chunks.Packed | None) -> None:
         ws = self._ws
         record = line.record._replace(project=project, home=model.home_of(project, line.record.scope))
-        # Only records with a name ever become one. Any other alias is an id from another tool.
+        # Only records that have had a name ever become one. Any other alias is an id from another tool.
         own_refs = [record.ref]
-        if record.name is not None:
+        if record.kind not in export_lines.NAMELESS_KINDS:
             own_refs += [alias for alias in line.aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
         if graves := [row for ref in own_refs for row in _tombstone(ws, ref)]:
             at, _ = min(graves)
