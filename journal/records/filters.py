@@ -50,7 +50,7 @@ class Filter(NamedTuple):
             elif words:
                 require(f"{column} IN ({', '.join(map(sql_word, words))})")
         if self.types:
-            typed = f"type IN ({_marks(self.types)})" + ("" if "note" in self.types else " AND type <> 'note'")
+            typed = f"type IN ({marks(self.types)})" + ("" if "note" in self.types else " AND type <> 'note'")
             require(typed if tuple(self.kinds) == ("event",) else f"(type IS NULL OR {typed})", *self.types)
         for clause, value in (
             ("session = ?", self.session),
@@ -61,7 +61,7 @@ class Filter(NamedTuple):
             if value is not None:
                 require(clause, value)
         for choice in [[tag] for tag in self.tags] + ([list(self.any_tag)] if self.any_tag else []):
-            require(f"EXISTS (SELECT 1 FROM tags WHERE tag IN ({_marks(choice)}) AND record = records.id)", *choice)
+            require(f"EXISTS (SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) AND record = records.id)", *choice)
         if self.automatic is not None:
             require(f"automatic = {self.automatic:d}")
         if self.has_blockers:
@@ -80,5 +80,5 @@ def homes(ws: Workspace, scope: str = "auto") -> tuple[int, ...]:
     return (ws.project,) if scope == "project" else (ws.project, model.EVERYWHERE)
 
 
-def _marks(values: Sequence[object]) -> str:
+def marks(values: Sequence[object]) -> str:
     return ", ".join("?" * len(values))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from journal import limits
 from journal.errors import InvalidArgument, shown
 from journal.records import lookup, model
-from journal.records.filters import Filter
+from journal.records.filters import Filter, marks
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 
@@ -82,8 +82,8 @@ def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
         index = "by_session_type" if typed else "by_session"
     elif rare := _rare_tags(ws, chosen):
         where, values = chosen.sql()
-        tagged = "SELECT record FROM tags WHERE tag IN (SELECT value FROM json_each(?))"
-        return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [json.dumps(rare), *values]
+        tagged = f"SELECT record FROM tags WHERE tag IN ({marks(rare)})"
+        return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [*rare, *values]
     elif chosen.automatic:
         index = "automatic_by_time"
     elif chosen.has_blockers:
@@ -100,8 +100,8 @@ def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
 def _rare_tags(ws: Workspace, chosen: Filter) -> list[str]:
     """Tags that so few records have that starting from them beats walking the kind in order."""
     for choice in [[tag] for tag in chosen.tags] + ([list(chosen.any_tag)] if chosen.any_tag else []):
-        tagged = "SELECT 1 FROM tags WHERE tag IN (SELECT value FROM json_each(?)) LIMIT 1 OFFSET ?"
-        if ws.db.value(tagged, (json.dumps(choice), _RARE_TAG)) is None:
+        tagged = f"SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) LIMIT 1 OFFSET ?"
+        if ws.db.value(tagged, (*choice, _RARE_TAG)) is None:
             return choice
     return []
 
