@@ -1,15 +1,16 @@
 """Which records come first. Each order is read lazily from an index, so work follows the budget, not the journal."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from journal.recall import candidates, ranking
-from journal.recall.query import parse
+from journal.recall import candidates
 from journal.recall.search import search
 from journal.records import evidence, filters, listing, lookup, model
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.text import english, words
 
 _BATCH = 8
 _MATCHES = 12
@@ -42,14 +43,17 @@ def relevant_lessons(ws: Workspace, topic: str, among: Filter) -> list[Record]:
     """A search slows as the journal grows, so a large one ranks only its newest and its most trusted lessons."""
     if ws.index.passage_count <= _LARGEST_SEARCHED:
         return [hit.record for hit in search(ws, topic, among, _MATCHES, exact=True).hits]
-    query = parse(ws, topic, exact=True)
-    if not query.words:
-        return []
     ids = {lesson.id for lesson in listing.page(ws, among, _NEWEST_LESSONS)}
     ids.update(row[-1] for home in among.homes for row in _best_lessons(ws, home))
-    ranked = ranking.rank(ws, query, candidates.load(ws, "record", sorted(ids), among), among, None)
-    best = [match.passage.record for match in ranked[:_MATCHES]]
-    return list(map(lookup.by_ids(ws, best).__getitem__, best))
+    wanted = set(words.terms(topic).split()) - english.stop_terms()
+    openings = candidates.load(ws, "record", sorted(ids), among)
+    shared = {opening.record: wanted.intersection(opening.terms.split()) for opening in openings}
+    # Rarity among these lessons stands in for rarity in the index, which is the slow part to look up.
+    holders = Counter(chain.from_iterable(shared.values()))
+    worth = {lesson: sum(1 / holders[term] for term in terms) for lesson, terms in shared.items() if terms}
+    best = sorted(worth, key=lambda lesson: (worth[lesson], lesson), reverse=True)[:_MATCHES]
+    found = lookup.by_ids(ws, best)
+    return [found[lesson] for lesson in best]
 
 
 def facts(ws: Workspace, first: Iterable[Record]) -> Iterator[Record]:

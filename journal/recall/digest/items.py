@@ -26,6 +26,8 @@ class Describer:
         subject, text = "", record.text or record.title
         if record.kind == "event":
             notes += self._event_notes(record)
+            if record.automatic and record.type == "checkpoint":
+                text = text.replace("\n", " | ")  # its lines are fields, which would run together
         elif record.kind == "todo":
             notes += self._todo_notes(record)
         elif record.kind == "lesson":
