@@ -1,7 +1,7 @@
 """The first stage of a search: the passages worth scoring properly, found from the index's lists alone."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from journal.recall import weights
@@ -13,9 +13,11 @@ from journal.storage.index import CLASS_LENGTHS, LENGTH_BITS, any_of, facet, quo
 from journal.storage.opening import unpack_terms
 
 # How many matches of the query's rarest words are read. Commoner words then only add to those passages' scores.
-BUDGET = 3000
-_BUDGET_PER_PASSAGE = 0.01
+BUDGET = 2500
+_BUDGET_PER_PASSAGE = 0.022
+_RESORTED = 3000
 _PASSAGES_PER_RECORD = 4
+_LARGEST_BATCH = 2000
 
 
 class Passage(NamedTuple):
@@ -70,10 +72,22 @@ def rough_order(ws: Workspace, query: Query, among: Filter, widening: float = 1)
     holding_rare = " OR ".join(probe.expression for probe in rare)
     for probe in probes[len(rare) :]:
         _add(scores, ws.index.matches(f"({holding_rare}) AND ({probe.expression}){narrowing}", most), probe.weight)
-    mean, mask = ws.index.mean_length, (1 << LENGTH_BITS) - 1
-    by_length = [weights.saturated(1, length / mean) for length in CLASS_LENGTHS]
-    ranked = sorted([(score * by_length[passage & mask], passage) for passage, score in scores.items()], reverse=True)
-    return [passage for _, passage in ranked], len(rare) == len(probes) and most < 0
+    return _best_first(scores, ws.index.mean_length), len(rare) == len(probes) and most < 0
+
+
+def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:
+    earlier = scores.get
+    for passage in passages:
+        scores[passage] = earlier(passage, 0.0) + weight
+
+
+def _best_first(scores: dict[int, float], mean_length: float) -> list[int]:
+    """By the words that they hold, newest first among equals. Only the leaders are worth weighing by length."""
+    order = sorted(scores, key=scores.__getitem__)[::-1]
+    by_length = [weights.saturated(1, length / mean_length) for length in CLASS_LENGTHS]
+    mask = (1 << LENGTH_BITS) - 1
+    order[:_RESORTED] = sorted(order[:_RESORTED], key=lambda passage: -scores[passage] * by_length[passage & mask])
+    return order
 
 
 def narrowing_of(ws: Workspace, among: Filter) -> tuple[str, float]:
@@ -93,24 +107,27 @@ def narrowing_of(ws: Workspace, among: Filter) -> tuple[str, float]:
     return narrowing, share
 
 
-def allowed(ws: Workspace, order: Sequence[int], among: Filter, first_batch: int) -> Iterator[Passage]:
-    """Those of the passages whose records pass the filter, in order, loaded as they are wanted."""
-    start, batch = 0, first_batch
-    while start < len(order):
-        yield from load(ws, "id", order[start : start + batch], among)
-        start, batch = start + batch, min(2 * batch, 2000)
-
-
-def first_records(passages: Iterable[Passage], count: int) -> list[Passage]:
-    """The passages up to the `count`th record, with only a few of each, so that one long log can't fill them."""
+def first_records(
+    ws: Workspace, order: Sequence[int], among: Filter, count: int, keep: Callable[[Passage], bool] | None = None
+) -> list[Passage]:
+    """The passages of the first `count` records that pass the filter and `keep`. Each record gives only a few, so
+    that one long log can't fill the pool."""
     taken = []
     seen: dict[int, int] = {}
-    for passage in passages:
-        seen[passage.record] = repeats = seen.get(passage.record, 0) + 1
-        if repeats <= _PASSAGES_PER_RECORD:
-            taken.append(passage)
-        if len(seen) >= count:
-            break
+    start, batch = 0, count
+    while start < len(order):
+        full = [record for record, passages in seen.items() if passages == _PASSAGES_PER_RECORD]
+        wanted = among.where("record NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else among
+        loaded = load(ws, "id", order[start : start + batch], wanted)
+        for passage in loaded:
+            if seen.get(passage.record, 0) < _PASSAGES_PER_RECORD and (keep is None or keep(passage)):
+                seen[passage.record] = seen.get(passage.record, 0) + 1
+                taken.append(passage)
+                if len(seen) == count:
+                    return taken
+        start += batch
+        if len(loaded) < batch // 2:
+            batch = min(2 * batch, _LARGEST_BATCH)
     return taken
 
 
@@ -126,9 +143,3 @@ def load(ws: Workspace, key: str, values: Sequence[int], among: Filter) -> list[
         (json.dumps(values), *parameters),
     )
     return [Passage._make(row if type(row[3]) is str else (*row[:3], unpack_terms(row[3]), *row[4:])) for row in rows]
-
-
-def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:
-    earlier = {passage: scores[passage] + weight for passage in scores.keys() & passages} if scores else {}
-    scores.update(dict.fromkeys(passages, weight))
-    scores.update(earlier)

@@ -55,9 +55,9 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
     corrections_left = _MOST_CORRECTIONS if guessing else 0
     for term, spelled in spellings.items():
         frequency = ws.index.frequency(quoted(term))
-        variants = [] if phrase else english.equivalents(term)
+        variants = [] if phrase else list(english.equivalents(term))
         if _is_lone_character(term) or (guessing and _may_be_a_start(spelled, frequency, len(spellings))):
-            variants = variants + spelling.completions(ws.index, spelled)
+            variants += spelling.completions(ws.index, spelled)
         word = weigh(ws, term, frequency, [variant for variant in variants if variant not in spellings])
         if corrections_left and not _is_present(word) and _may_be_a_typo(spelled, len(spellings)):
             corrections_left -= 1

@@ -1,6 +1,5 @@
 """Search: one ranking across kinds."""
 
-from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from journal.recall import candidates, ranking
@@ -62,7 +61,7 @@ def search_raw(ws: Workspace, expression: str, among: Filter, limit: int) -> Fou
     order, wanted = raw_query.matches(ws, expression)
     query = parse(ws, " ".join(wanted), exact=True)
     query = raw_query.with_prefixes(ws, query, wanted)._replace(phrase=expression, literals=[])
-    pool = candidates.first_records(candidates.allowed(ws, order, among, POOL), max(10 * POOL, limit))
+    pool = candidates.first_records(ws, order, among, max(10 * POOL, limit))
     hits = _hits(ws, query, ranking.rank(ws, query, pool, among, None), among, limit, history=True)
     return Found(hits, {term: word.weight for word in query.words for term in (word.term, *word.variants)}, {})
 
@@ -81,14 +80,14 @@ def _pool(
     widening = 1
     while True:
         order, complete = candidates.rough_order(ws, query, among, widening)
-        pool = candidates.first_records(candidates.allowed(ws, order, among, size), size)
+        pool = candidates.first_records(ws, order, among, size)
         # The filter may have left too few of the passages that hold the rarest words.
         if complete or len({passage.record for passage in pool}) >= limit:
             break
         widening *= _WIDENING
     if period and len(order) > size:
         then = among.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
-        pool += candidates.first_records(candidates.allowed(ws, order[size:_DATED_CANDIDATES], then, size), size // 2)
+        pool += candidates.first_records(ws, order[size:_DATED_CANDIDATES], then, size // 2)
     return pool
 
 
@@ -99,16 +98,14 @@ def _with_phrase(ws: Workspace, phrase: str, among: Filter, size: int) -> list[P
     terms = words.sure_terms(opening or spelled[:1])
     near = f"NEAR({' '.join(map(quoted, terms))}, {3 * len(terms)})"
     order = ws.index.matches(near + candidates.narrowing_of(ws, among)[0])[::-1]
-    return candidates.first_records(_holding(ws, candidates.allowed(ws, order, among, size), phrase), size)
-
-
-def _holding(ws: Workspace, found: Iterable[Passage], phrase: str) -> Iterator[Passage]:
     wanted = words.comparable(phrase)
-    for passage in found:
+
+    def holds_phrase(passage: Passage) -> bool:
         record = lookup.by_ids(ws, [passage.record])[passage.record]
         text = bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size + len(phrase))
-        if any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record))):
-            yield passage
+        return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
+
+    return candidates.first_records(ws, order, among, size, holds_phrase)
 
 
 def _hits(

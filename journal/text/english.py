@@ -1,6 +1,6 @@
 """What search knows about English: words that carry little meaning, and abbreviations."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 from journal.text.stemmer import stem
 
@@ -38,15 +38,14 @@ _ABBREVIATIONS = """
 
 
 @cache
-def _equivalents() -> dict[str, list[str]]:
-    equivalents: dict[str, list[str]] = {}
-    for short, _, long_forms in (entry.partition(":") for entry in _ABBREVIATIONS.split()):
-        for long in long_forms.split(","):
-            equivalents.setdefault(stem(short), []).append(stem(long))
-            equivalents.setdefault(stem(long), []).append(stem(short))
-    return equivalents
+def _pairs() -> list[tuple[str, str]]:
+    entries = (entry.split(":") for entry in _ABBREVIATIONS.split())
+    pairs = [(short, long) for short, long_forms in entries for long in long_forms.split(",")]
+    return pairs + [(long, short) for short, long in pairs]
 
 
-def equivalents(term: str) -> list[str]:
+@lru_cache(maxsize=1000)
+def equivalents(term: str) -> tuple[str, ...]:
     """The terms that abbreviate this one, or that it abbreviates."""
-    return _equivalents().get(term, [])
+    start = term[:3]  # spares a hook from stemming the whole table
+    return tuple(stem(other) for word, other in _pairs() if word.startswith(start) and stem(word) == term)
