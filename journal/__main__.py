@@ -26,7 +26,7 @@ def _dispatch(argv: list[str]) -> int:
     if rest[:1] == ["hook"] and not {"-h", "--help"} & set(rest):
         from journal.hosts.hook import main as hook
 
-        return hook(rest[1:], options.get("--db"), options.get("--project"))
+        return hook(rest[1:], options.get("--db"), options.get("--project"), "--read-only" in options)
     if _is_request(options, rest):
         return _answer(options, rest[0] if rest else "-")
     from journal.cli.runner import main as command

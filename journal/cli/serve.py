@@ -21,7 +21,7 @@ def _hook(options: argparse.Namespace) -> int:
     # Hosts never get here: __main__ starts their hooks without argparse.
     from journal.hosts.hook import main
 
-    return main([options.host, "--tools", options.tools or ""], options.db, options.project)
+    return main([options.host, "--tools", options.tools or ""], options.db, options.project, options.read_only)
 
 
 def _serve(options: argparse.Namespace) -> int:

@@ -14,7 +14,7 @@ from journal.hosts.dialects import DIALECTS
 _WAIT_SECONDS = 0.75
 
 
-def main(arguments: list[str], database: str | None, project: str | None) -> int:
+def main(arguments: list[str], database: str | None, project: str | None, read_only: bool) -> int:
     # The process is too short for collecting garbage to be worth its time.
     gc.disable()
     label = "hook"
@@ -33,7 +33,7 @@ def main(arguments: list[str], database: str | None, project: str | None) -> int
             database,
             project=project,
             folder=payload.project_folder(),
-            read_only="--read-only" in sys.argv,
+            read_only=read_only,
             wait_seconds=_WAIT_SECONDS,
         )
         with closing(ws):
