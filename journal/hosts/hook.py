@@ -30,11 +30,7 @@ def main(arguments: list[str], database: str | None, project: str | None, read_o
         from journal.records.workspace import Workspace
 
         ws = Workspace(
-            database,
-            project=project,
-            folder=payload.project_folder(),
-            read_only=read_only,
-            wait_seconds=_WAIT_SECONDS,
+            database, project=project, folder=payload.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
         )
         with closing(ws):
             response = Response(ws, payload, _lists_agent_tools(arguments))

@@ -12,7 +12,7 @@ from journal.records.workspace import Workspace
 from journal.report import activity, entries
 from journal.report.contents import Contents, Entry, Narrowing, Part, Session, gather, local
 from journal.report.markup import Content, Html, tag
-from journal.text.plurals import counted
+from journal.text.plurals import counted, plural
 
 _OPEN_SESSIONS = 5
 _UNFOLDED_EVENTS = 30
@@ -105,7 +105,7 @@ def _totals(contents: Contents) -> Html:
         ("", "open todo", open_todos),
         ("", "lesson", contents.lessons.total),
     ]
-    tiles = [tag(f"li{style}", tag("b", f"{n:,}"), " ", noun + "s" * (n != 1)) for style, noun, n in figures]
+    tiles = [tag(f"li{style}", tag("b", f"{n:,}"), " ", plural(noun, n)) for style, noun, n in figures]
     return tag("ul.totals.card", tiles)
 
 

@@ -28,11 +28,3 @@ def call(tool: str, **arguments: str | None) -> str:
     given = {name: value for name, value in arguments.items() if value is not None}
     printable = all(value.isprintable() for value in given.values())
     return f"{tool} {json.dumps(given, ensure_ascii=not printable, separators=(',', ':'))}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {plural(noun, count)}"
-
-
-def plural(noun: str, count: int) -> str:
-    return noun if count == 1 else f"{noun}s"
