@@ -14,6 +14,8 @@ from journal.settings import MEMORY
 from journal.startup import open_workspace
 from journal.tools.declaration import Tool
 
+Plan = list[tuple[Tool, Json]]
+
 _SETTINGS = {"database": str, "project": str, "clock": str, "seed": int}
 _CALL_KEYS = frozenset(["tool", "args", "as"])
 _NOTES_KEYS = ("namespace", "notes", "query")
@@ -35,13 +37,7 @@ def run(
         ]
         return {"ids": [note["id"] for note in added], "matches": found["matches"]}
     calls, given = _calls_of(request), _settings_of(request)
-    plan = []
-    for index, call in enumerate(calls):
-        try:
-            plan.append(_tool_of(call))
-        except JournalError as error:
-            error.call = index
-            raise
+    plan = plan_of(calls)
     ws = open_workspace(
         given["database"] if database is None else database,
         project=project or given["project"],
@@ -49,8 +45,26 @@ def run(
         clock=given["clock"],
         seed=given["seed"],
     )
-    with closing(ws), _transaction(ws, plan):
-        return {"database": ws.db.path, "results": _run_calls(ws, plan, calls)}
+    with closing(ws):
+        return {"database": ws.db.path, "results": run_plan(ws, plan)}
+
+
+def plan_of(calls: list[Any]) -> Plan:
+    """Finds each call's tool, which needs no journal."""
+    plan: Plan = []
+    try:
+        for call in calls:
+            plan.append((_tool_of(call), call))
+    except JournalError as error:
+        error.call = len(plan)
+        raise
+    return plan
+
+
+def run_plan(ws: Workspace, plan: Plan) -> list[Any]:
+    """Each call's result. All of them are stored, or none."""
+    with _transaction(ws, plan):
+        return _run_calls(ws, plan)
 
 
 def from_values(values: list[Any]) -> Any:
@@ -77,10 +91,10 @@ def stream(ws: Workspace, source: io.BufferedReader, answer: Callable[[Json], No
         answer(reply)
 
 
-def _transaction(ws: Workspace, plan: list[Tool]) -> AbstractContextManager[None]:
+def _transaction(ws: Workspace, plan: Plan) -> AbstractContextManager[None]:
     if len(plan) == 1:  # the tool has its own, and does its slow work outside it
         return nullcontext()
-    return ws.db.write() if not ws.db.read_only and any(tool.effect != "read" for tool in plan) else ws.db.read()
+    return ws.db.write() if not ws.db.read_only and any(tool.effect != "read" for tool, _ in plan) else ws.db.read()
 
 
 def _notes_as_calls(request: Mapping[str, Any]) -> Json:
@@ -140,11 +154,11 @@ def _tool_of(call: Any) -> Tool:
     return tools.find(call["tool"])
 
 
-def _run_calls(ws: Workspace, plan: list[Tool], calls: list[Json]) -> list[Any]:
+def _run_calls(ws: Workspace, plan: Plan) -> list[Any]:
     results: list[Any] = []
     named: Json = {}
     try:
-        for tool, call in zip(plan, calls, strict=True):
+        for tool, call in plan:
             arguments = call.get("args") or {}
             if any(type(value) in (dict, list) for value in arguments.values()):
                 arguments = {name: _substituted(value, named) for name, value in arguments.items()}

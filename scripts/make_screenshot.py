@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from journal import request, tools  # noqa: E402
+from journal import request  # noqa: E402
 from journal.report.contents import Narrowing  # noqa: E402
 from journal.report.page import render  # noqa: E402
 from journal.startup import open_workspace  # noqa: E402
@@ -21,7 +21,7 @@ def demo_page() -> str:
     """The demo's journal is in memory, so its page has to be made before the request's workspace closes."""
     demo = json.loads((ROOT / "examples" / "demo.json").read_text(encoding="utf-8"))
     with closing(open_workspace(":memory:", project=demo["project"], clock=demo["clock"], seed=demo["seed"])) as ws:
-        request._run_calls(ws, [tools.find(call["tool"]) for call in demo["calls"]], demo["calls"])
+        request.run_plan(ws, request.plan_of(demo["calls"]))
         return render(ws, Narrowing())
 
 

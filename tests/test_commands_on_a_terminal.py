@@ -76,6 +76,12 @@ def test_progress_is_drawn_and_then_erased(screen):
     assert re.fullmatch(r"\rImporting \[#+ +\] +50%\x1b\[K\r\x1b\[K", screen(program=[sys.executable, "-c", code]))
 
 
+def test_an_export_shows_progress_unless_it_goes_to_the_screen(j, screen):
+    j.log("first")
+    assert re.match(r"\rExporting \[ +\] +0%.*\r\x1b\[KExported to ", screen("export", "all.jsonl"))
+    assert "Exporting" not in screen("export")
+
+
 @given(st.text(st.sampled_from("\x1b[]P\\m0;\x07\x9b\x9c\x9d\r\n\t\x00\x7f\ud800a語")))
 def test_plain_text_is_printable(text):
     assert terminal.plain(text).replace("\n", "").replace("\t", "").isprintable()

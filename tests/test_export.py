@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from support import COMMAND, command, environment, git, refs, refused, repository
 
 from journal import Journal
+from journal.__main__ import main
 from journal.records import lookup, store
 from journal.records.workspace import Workspace
 
@@ -111,6 +112,16 @@ def test_a_backup_needs_a_journal_and_a_destination_not_in_use(j, db, tmp_path):
     assert "no journal" in command("--db", db, "backup", tmp_path / "copy.db").stderr
     j.log("keeps its log open")
     assert "in use" in command("--db", swapping.sample(tmp_path / "other.db"), "backup", db).stderr
+
+
+def test_a_backup_replaces_an_earlier_one_but_no_other_programs_database(db, tmp_path):
+    earlier, foreign = swapping.sample(tmp_path / "earlier.db"), tmp_path / "invoices.db"
+    stress.tamper(foreign, "CREATE TABLE invoices (total)")
+    before = foreign.read_bytes()
+    with Journal(db) as j:
+        ref = j.log("new")["ref"]
+    assert [main(["--db", str(db), "backup", str(target)]) for target in (earlier, foreign)] == [0, 2]
+    assert (stress.stored_refs(earlier, "event"), foreign.read_bytes()) == ({ref}, before)
 
 
 class TestMerging:

@@ -3,8 +3,7 @@
 import argparse
 
 from journal import times
-from journal.cli import AddCommand, calling, inputs, terminal
-from journal.cli.exporting import _destination, _save, _tell
+from journal.cli import AddCommand, calling, inputs, saving, terminal
 
 
 def register(add: AddCommand) -> None:
@@ -20,7 +19,7 @@ def _report(options: argparse.Namespace) -> int:
     from journal.report.page import render
 
     with calling.opened(options) as ws:
-        path = None if options.output == "-" else _destination(options.output, ws.db.path)
+        path = None if options.output == "-" else saving.destination(options.output, ws.db.path)
         now = ws.clock.now()
         since = times.parse_bound(options.since, "since", now) if options.since else None
         until = times.parse_bound(options.until, "until", now, end=True) if options.until else None
@@ -28,5 +27,5 @@ def _report(options: argparse.Namespace) -> int:
     if path is None:
         terminal.write(page)
     else:
-        _tell(options, "Wrote", path, _save([page.encode()], path))
+        saving.tell(options, "Wrote", path, saving.save([page.encode()], path))
     return 0

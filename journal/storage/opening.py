@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 
 from journal.errors import Fault, NewerFormat, NotAJournal, Unsupported
 from journal.settings import MEMORY
@@ -116,6 +116,13 @@ def refuse_unusable(path: str) -> None:
         raise _newer(path, found)
     elif size % page_size and _is_at_rest(path, before):
         raise faults.damaged(path, "it ends in the middle of a page")
+
+
+def is_foreign_database(path: str) -> bool:
+    """Whether it is a readable SQLite file that is no journal. Not for one that this process has open."""
+    with suppress(sqlite3.DatabaseError, OSError):
+        return files.is_database(path) and _header(path)[0] != schema.APPLICATION_ID
+    return False
 
 
 def _header(path: str) -> list[int]:

@@ -12,6 +12,7 @@ from journal.jsonio import Json
 from journal.records import bodies, lookup, model, projects, store
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.transfer.report import Progress
 
 FORMAT = "journal-export"
 VERSION = 1
@@ -20,24 +21,28 @@ VERSION = 1
 _UNRULY = re.compile(r"[\x80-\x9f\u2028\u2029]")
 
 
-def lines(ws: Workspace, project: int | None = None) -> Iterator[bytes]:
+def lines(ws: Workspace, project: int | None = None, progress: Progress | None = None) -> Iterator[bytes]:
     """The export of one project or of all, a line at a time. The caller holds a transaction."""
-    for value in _values(ws, project):
+    for value in _values(ws, project, progress):
         text = jsonio.compact(value)
         if not text.isascii():
             text = _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
         yield text.encode() + b"\n"
 
 
-def _values(ws: Workspace, only: int | None) -> Iterator[Json]:
+def _values(ws: Workspace, only: int | None, progress: Progress | None) -> Iterator[Json]:
     yield {"format": FORMAT, "version": VERSION}
     described = {one.id: _project(ws, one) for one in projects.every(ws.db) if only in (None, one.id)}
     yield from sorted(described.values(), key=lambda project: str(project["id"]))
     chosen = "WHERE ?1 IS NULL OR project = ?1"
     for ref, project, at in ws.db.execute(f"SELECT ref, project, at FROM tombstones {chosen} ORDER BY ref", (only,)):
         yield {"kind": "tombstone", "ref": ref, "project": described[project]["id"], "at": _time(at)}
+    total = ws.db.value(f"SELECT count(*) FROM records {chosen}", (only,)) if progress else 0
     # Oldest first, so that new records land at the end of the file. Only ids are sorted, never text.
-    for (record_id,) in ws.db.execute(f"SELECT id FROM records {chosen} ORDER BY created, updated, ref", (only,)):
+    ids = ws.db.execute(f"SELECT id FROM records {chosen} ORDER BY created, updated, ref", (only,))
+    for done, (record_id,) in enumerate(ids):
+        if progress:
+            progress(done, total)
         (record,) = lookup.select(ws, "WHERE id = ?", (record_id,))
         yield from _record(ws, record, described[record.project]["id"])
 
