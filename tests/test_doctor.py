@@ -113,6 +113,14 @@ def test_damage_beyond_repair_is_named_and_left_alone(sample, doctor, spoil, che
     assert (status, list(found), sample.read_bytes() == before) == (1, [check], True)
 
 
+def test_the_whole_index_is_checked_without_the_write_lock(sample, doctor, monkeypatch):
+    stress.tamper(sample, "PRAGMA journal_mode = WAL", "INSERT INTO postings (rowid, terms) VALUES (999999, 'ghost')")
+    monkeypatch.setenv("JOURNAL_WAIT_SECONDS", "0")
+    with stress.held(sample, "journal"):
+        status, found = doctor()
+    assert (status, list(found), found["index"]["status"]) == (1, ["index"], "damaged")
+
+
 def test_secrets_and_hook_errors_are_warnings(j, db, doctor):
     assigned = "password=" + SECRET
     overwritten = j.call("db_memory_set", {"key": "login", "value": assigned}) and j.remember("login", "ask")["ref"]
@@ -141,6 +149,7 @@ WRITES = {
     "todo": lambda j: j.todo(SECRET, details="long " * 3000 + SECRET)["ref"],
     "lesson": lambda j: j.learn(SECRET, SECRET)["ref"],
     "session": lambda j: j.session(SECRET, goal=SECRET)["ref"],
+    "note": lambda j: j.notes.add(SECRET, SECRET, SECRET) and refs(j.list("note"))[0],
     "chunks": lambda j: (
         j.call("db_entry_save", {"id": "log", "text": "line\n" * 20_000 + SECRET, "compress": False})
         and j.save("log", "short now")["ref"]
@@ -159,6 +168,13 @@ def test_erased_means_gone_from_every_byte(j, db, kind):
             assert traces(db) == []
             assert kept in refs(other.search("stays"))
     stress.assert_sound(db)
+
+
+def test_a_deleted_note_is_erased_by_doctor(j, db, doctor):
+    j.notes.delete(SECRET, j.notes.add(SECRET, SECRET, SECRET)["id"])
+    assert traces(db)
+    assert doctor() == (0, {})
+    assert traces(db) == []
 
 
 def test_compressed_text_is_erased_too(j, db, monkeypatch):
@@ -183,7 +199,7 @@ def test_a_reader_delays_erasing_and_doctor_finishes_it(j, db, doctor):
     with stress.held(db, "reader"):
         assert j.forget(ref, purge=True)["erased"] is False
         assert traces(db)
-    assert list(doctor("--read-only")[1]) == ["index", "purges"]
+    assert list(doctor("--read-only")[1]) == ["purges"]
     assert doctor() == (0, {})
     assert traces(db) == []
 

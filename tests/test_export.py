@@ -18,6 +18,8 @@ from journal import Journal
 from journal.__main__ import main
 from journal.records import lookup, store
 from journal.records.workspace import Workspace
+from journal.transfer import merge
+from journal.transfer.report import Report
 
 SAMPLE = swapping.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
 
@@ -281,6 +283,28 @@ def test_a_bad_line_is_named_and_the_rest_is_taken(old, new, complaint):
         report = swapping.merged(ws, SAMPLE.replace(old, new))
         assert complaint in report.errors[0] and report.errors[0].startswith("line ")
         assert report.added.total() == SAMPLE.count('"created"') - 1
+
+
+def test_an_export_whose_first_line_is_spoiled_is_taken(db, tmp_path):
+    file = tmp_path / "export.jsonl"
+    file.write_text(SAMPLE[5:], encoding="utf-8")
+    status, report = imported(db, file)
+    assert (status, len(report["errors"]), report["errors"][0][:7]) == (1, 1, "line 1:")
+    assert swapping.exported_from(db) == SAMPLE
+
+
+def test_large_records_are_stored_as_they_are_read():
+    fact = next(line for line in LINES if line.get("name") == "editor")
+    stored = []
+
+    def lines():
+        for number in range(5):
+            stored.append(report.added.total())
+            yield number, fact | {"ref": f"f-{number:010}", "name": str(number), "text": " " * 1_000_000}
+
+    with closing(Workspace(":memory:")) as ws:
+        merge.merge_export(ws, lines(), report := Report())
+    assert stored == [0, 0, 1, 2, 3]  # one line is read ahead, to see whether text follows
 
 
 def test_records_outlive_their_projects_line_and_find_it_later():

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from journal import jsonio
-from journal.errors import Damaged, Fault, MissingExtra, ReadOnly
+from journal.errors import Damaged, Fault, MissingExtra
 from journal.records import bodies, derived, indexing, model, store
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -17,7 +17,6 @@ from journal.text import words
 Status = Literal["ok", "warning", "damaged"]
 Progress = Callable[[int, int], None]
 
-_LOCK_WAIT_SECONDS = 5.0
 # A secret that lies across two chunks is seen whole if it is no longer than this.
 _OVERLAP = 4096
 
@@ -145,12 +144,11 @@ def _is_indexed(ws: Workspace, record: Record) -> bool:
 
 def _postings(ws: Workspace) -> Check:
     try:
-        with ws.db.write(min(ws.db.wait_seconds, _LOCK_WAIT_SECONDS)):
-            integrity.check_postings(ws.db)
+        integrity.check_postings(ws.db)
     except Damaged:
         return Check("index", "damaged", "its terms disagree with the records' text")
-    except (Fault, ReadOnly) as error:
-        return Check("index", "warning", f"its terms could not be checked: {error}")
+    except Fault as error:
+        return Check("index", "warning", f"its terms could not be checked, which takes a temporary copy: {error}")
     return Check("index", "ok", "agrees with the records")
 
 

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from _thread import RLock, get_ident
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from journal.errors import Fault, ReadOnly
@@ -115,6 +115,14 @@ class Database:
         with self.read():
             assert self._handle.connection is not None
             opening.copy_to(self._handle.connection, self.path, destination)
+
+    @contextmanager
+    def scratch_copy(self) -> Iterator[sqlite3.Connection]:
+        """A snapshot that can be written to with no lock, and is then thrown away."""
+        with self.read(), closing(opening.connect(opening.SCRATCH, "off")) as copy:
+            assert self._handle.connection is not None
+            self._handle.connection.backup(copy)
+            yield copy
 
     @contextmanager
     def maintenance(self, wait_seconds: float | None = None) -> Iterator[sqlite3.Connection]:

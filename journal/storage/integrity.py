@@ -66,5 +66,6 @@ def _parts() -> list[Part]:
 
 
 def check_postings(db: Database) -> None:
-    """Raises if the postings don't match the passages. It changes nothing, but FTS5 asks for a write transaction."""
-    db.execute("INSERT INTO postings (postings, rank) VALUES ('integrity-check', 1)")
+    """Raises if the postings don't match the passages. FTS5 checks only in a write, so it is given a copy."""
+    with db.scratch_copy() as copy:
+        copy.execute("INSERT INTO postings (postings, rank) VALUES ('integrity-check', 1)")

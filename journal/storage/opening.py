@@ -10,6 +10,8 @@ from journal.settings import MEMORY
 from journal.storage import faults, files, schema
 
 _OLDEST_SQLITE = (3, 37)
+# SQLite's name for a database in a temporary file, which it deletes itself.
+SCRATCH = ""
 _HEADER = ("application_id", "user_version", "schema_version", "page_size")
 
 
@@ -26,7 +28,7 @@ def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Con
     """A connection that never waits for a lock. A `frozen` one takes none, and only reads the main file."""
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise Unsupported(f"the journal needs SQLite 3.37 or later; this Python has {sqlite3.sqlite_version}")
-    target = MEMORY if path == MEMORY else uri(path, "mode=ro&immutable=1" if frozen else "mode=rw")
+    target = path if path in (MEMORY, SCRATCH) else uri(path, "mode=ro&immutable=1" if frozen else "mode=rw")
     connection = sqlite3.connect(target, uri=True, timeout=0, isolation_level=None, check_same_thread=False)
     try:
         connection.create_function("unpack_terms", 1, unpack_terms, deterministic=True)

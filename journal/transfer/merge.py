@@ -25,16 +25,30 @@ class _Step(NamedTuple):
     line: list[ProjectLine] | RecordLine | TombstoneLine | OutcomeLine
     packed: chunks.Packed | None = None
 
+    def size(self) -> int:
+        return self.line.record.size + len(self.line.record.title) if isinstance(self.line, RecordLine) else 0
 
-def is_export(first_value: Any) -> bool:
-    return isinstance(first_value, dict) and first_value.get("format") == export.FORMAT
+
+def is_export(value: Any) -> bool:
+    """Whether it is a line of an export. Any will do, since the first may be the one that is spoiled."""
+    if _is_header(value):
+        return True
+    try:
+        export_lines.read(value)
+    except (InvalidArgument, TooLarge):
+        return False
+    return True
+
+
+def _is_header(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("format") == export.FORMAT and "kind" not in value
 
 
 def merge_export(
     ws: Workspace, values: Iterator[tuple[int, Any]], report: Report, progress: Progress | None = None
 ) -> None:
     """Takes each line's number and value, from the first on. A line that is wrong goes into the report."""
-    batches.write_each(ws, _steps(_lines(values, report), report), _Merger(ws, report).take, progress)
+    batches.write_each(ws, _steps(_lines(values, report), report), _Merger(ws, report).take, progress, _Step.size)
     with ws.db.write():
         for source, target in merge_cycles.break_cycles(ws):
             report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
@@ -49,7 +63,7 @@ def _scrub(ws: Workspace, report: Report) -> None:
 
 def _lines(values: Iterator[tuple[int, Any]], report: Report) -> Iterator[tuple[int, export_lines.Line]]:
     for number, value in values:
-        if is_export(value) and "kind" not in value:
+        if _is_header(value):
             _check_version(value.get("version"), number)
             continue
         try:

@@ -11,11 +11,14 @@ from journal.records.workspace import Workspace
 # From a record's ref to the ref that it names, as it names it, and the record that this stands for.
 _Link = tuple[str, str, str]
 
+# A link of a cycle has another before it and another after it. Most links don't, and never reach memory.
 _LINKS = """
-    SELECT source, written, coalesce(
-        (SELECT ref FROM records WHERE id = (SELECT record FROM aliases WHERE alias = written)), written)
-    FROM (SELECT ref AS source, blocker AS written FROM blockers CROSS JOIN records ON id = todo
-          UNION ALL SELECT ref, successor FROM records WHERE successor IS NOT NULL)"""
+    WITH links AS MATERIALIZED (
+        SELECT source, written, coalesce(
+            (SELECT ref FROM records WHERE id = (SELECT record FROM aliases WHERE alias = written)), written) AS target
+        FROM (SELECT ref AS source, blocker AS written FROM blockers CROSS JOIN records ON id = todo
+              UNION ALL SELECT ref, successor FROM records WHERE successor IS NOT NULL))
+    SELECT * FROM links WHERE +source IN (SELECT target FROM links) AND +target IN (SELECT source FROM links)"""
 
 
 def break_cycles(ws: Workspace) -> list[tuple[str, str]]:
