@@ -31,6 +31,9 @@ class NamedStore(NamedTuple):
 
     path: str
     journal: str
+    variable: str
+    # The variable's value as an absolute path, which means the same in any process.
+    value: str
 
 
 def from_environment() -> Settings:
@@ -75,9 +78,10 @@ def named_stores() -> dict[str, NamedStore]:
             continue
         path = absolute_path(value, variable)
         if file_name:
-            stores[toolset] = NamedStore(os.path.join(path, file_name), os.path.join(path, "journal.db"))
+            store, journal = os.path.join(path, file_name), os.path.join(path, "journal.db")
         else:
-            stores[toolset] = NamedStore(path, MEMORY if value == MEMORY else f"{path}.journal.db")
+            store, journal = path, MEMORY if value == MEMORY else f"{path}.journal.db"
+        stores[toolset] = NamedStore(store, journal, variable, path)
     return stores
 
 

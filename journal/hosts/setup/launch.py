@@ -42,7 +42,9 @@ def of(database: str | None, project: str | None, toolsets: str | None, read_onl
         projects.check_name(name)
         options += [f"--project={name}"] if name.startswith("-") else ["--project", name]
     if listed := toolsets or os.environ.get("JOURNAL_TOOLS"):
-        options += ["--tools", ",".join(tools.toolset_names(listed))]
+        tools.toolset_names(listed)
+        # Not spelled out: "all" imports no server's store, as a toolset given by name would.
+        options += ["--tools", "".join(listed.lower().split())]
     launch = Launch(_program(), options + ["--read-only"] * read_only, _store_variables())
     for word in [*launch.program, *launch.options, *launch.variables.values()]:
         if not jsonio.is_encodable(word):
@@ -67,12 +69,8 @@ def is_our_server(entry: object) -> bool:
 
 def _store_variables() -> dict[str, str]:
     """Where a replaced server kept its store, so that the journal's first start imports that one."""
-    variables = {"db": "WHIMSICALITY_DB_DIR", "memory": "MEMORY_WORTH_DB", "notes": "NOTES_DATABASE"}
-    return {
-        variables[toolset]: os.path.dirname(store.path) if toolset == "db" else store.path
-        for toolset, store in settings.named_stores().items()
-        if store.journal != settings.MEMORY
-    }
+    named = settings.named_stores().values()
+    return {store.variable: store.value for store in named if store.journal != settings.MEMORY}
 
 
 def _program() -> list[str]:
