@@ -18,9 +18,11 @@ def open_workspace(
     clock: str | None = None,
     seed: int | None = None,
     serving: Sequence[str] | None = None,
+    importing: str | None = None,
 ) -> Workspace:
     """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
-    server's store the first time. A server passes `serving`, the toolsets that it was asked for by name."""
+    server's store the first time. A server passes `serving`, the toolsets that it was asked for by name,
+    and `journal import` passes `importing`, its path."""
     ws = Workspace(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
     try:
         if ws.db.path != MEMORY and ws.db.exists:
@@ -28,7 +30,7 @@ def open_workspace(
         if serving or named_stores():
             from journal.transfer import first_start
 
-            for store in first_start.stores_to_adopt(ws, serving or ()):
+            for store in first_start.stores_to_adopt(ws, serving or (), importing):
                 first_start.adopt(ws, store, _say, quietly=serving is None)
     except BaseException:
         ws.close()

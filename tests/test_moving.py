@@ -5,8 +5,10 @@ import json
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
+import stores
 from support import COMMAND, command, environment, mcp_call, mcp_client
 
 from journal import Journal
@@ -28,6 +30,13 @@ STORES = {
         INSERT INTO notes VALUES ('n', 'x', 'Capstan', 'It sticks');""",
 }
 DEFAULT_PLACES = {"db": ".whimsicality/db-storage/whimsicality.db", "memory": ".local/share/memory-worth/memory.db"}
+VARIABLES = [
+    ("WHIMSICALITY_DB_DIR", "~/old", "db", "old/whimsicality.db", "old/journal.db"),
+    ("MEMORY_WORTH_DB", "~/old/m.db", "memory", "old/m.db", "old/m.db.journal.db"),
+    ("MEMORY_WORTH_HOME", "~/old", "memory", "old/memory.db", "old/journal.db"),
+    ("MEMORY_WORTH_DIR", "~/old", "memory", "old/memory.db", "old/journal.db"),
+    ("NOTES_DATABASE", "~/old/n.db", "notes", "old/n.db", "old/n.db.journal.db"),
+]
 
 
 def make_store(toolset, path):
@@ -50,16 +59,7 @@ def serve(*arguments, **env):
     return done.stderr
 
 
-@pytest.mark.parametrize(
-    ("variable", "value", "toolset", "store", "journal"),
-    [
-        ("WHIMSICALITY_DB_DIR", "~/old", "db", "old/whimsicality.db", "old/journal.db"),
-        ("MEMORY_WORTH_DB", "~/old/m.db", "memory", "old/m.db", "old/m.db.journal.db"),
-        ("MEMORY_WORTH_HOME", "~/old", "memory", "old/memory.db", "old/journal.db"),
-        ("MEMORY_WORTH_DIR", "~/old", "memory", "old/memory.db", "old/journal.db"),
-        ("NOTES_DATABASE", "~/old/n.db", "notes", "old/n.db", "old/n.db.journal.db"),
-    ],
-)
+@pytest.mark.parametrize(("variable", "value", "toolset", "store", "journal"), VARIABLES)
 def test_a_variable_places_the_journal_and_its_store_is_imported_once(
     tmp_path, monkeypatch, capsys, variable, value, toolset, store, journal
 ):
@@ -127,13 +127,13 @@ def test_read_only_imports_nothing_and_says_so(tmp_path, monkeypatch, capsys):
 
 
 def test_serving_a_toolset_by_name_imports_its_default_store_once(tmp_path, db):
-    stores = {toolset: make_store(toolset, tmp_path / "home" / place) for toolset, place in DEFAULT_PLACES.items()}
+    paths = {toolset: make_store(toolset, tmp_path / "home" / place) for toolset, place in DEFAULT_PLACES.items()}
     assert (serve("--tools", "all", "--db", db), found(db)) == ("", [])
     said = serve("--tools", "agent,db", "--db", db)
-    assert f"imported 1 record from {stores['db']}" in said
+    assert f"imported 1 record from {paths['db']}" in said
     assert [hit["kind"] for hit in found(db)] == ["fact"]
     said = serve("--db", db, JOURNAL_TOOLS="db,memory")
-    assert str(stores["memory"]) in said and str(stores["db"]) not in said
+    assert str(paths["memory"]) in said and str(paths["db"]) not in said
 
 
 def test_imported_memories_keep_their_ids_and_labels(tmp_path):
@@ -159,3 +159,49 @@ def test_a_memory_whose_id_is_taken_shows_an_id_that_finds_it(tmp_path, j):
         j.call("db_import", {"source_dir": str(store)})
     rows = j.call("memory_search", {"query": "capstan"})
     assert len(rows) == 2 and rows == [j.call("memory_get", {"id": row["id"]}) for row in rows]
+
+
+def test_importing_the_store_that_a_variable_names_reports_its_records(tmp_path):
+    folder = make_store("db", tmp_path / "old" / "whimsicality.db").parent
+    for options, added in ((["--dry-run"], {"fact": 1}), ([], {"fact": 1}), ([], {})):
+        done = command("import", folder, "--json", *options, WHIMSICALITY_DB_DIR=folder)
+        assert (json.loads(done.stdout)["added"], done.stderr) == (added, "")
+
+
+def test_a_variable_hides_no_default_store_from_the_list(tmp_path):
+    usual = make_store("memory", tmp_path / "home" / DEFAULT_PLACES["memory"])
+    named = make_store("memory", tmp_path / "m.db")
+    listed = json.loads(command("import", "--json", MEMORY_WORTH_DB=named).stdout)["stores"]
+    assert [store["path"] for store in listed] == [str(named), str(usual)]
+
+
+def test_the_first_start_says_which_ids_moved(tmp_path, monkeypatch, capsys):
+    stores.whimsicality_db(tmp_path / "old", todos=[{"title": "Weld"}])
+    with Journal(tmp_path / "old" / "journal.db") as j:
+        j.todo(title="Paint")
+    monkeypatch.setenv("WHIMSICALITY_DB_DIR", str(tmp_path / "old"))
+    Journal().close()
+    assert "todo 1 is now 2" in capsys.readouterr().err
+
+
+def set_up(*arguments, **env):
+    """Registers with a host. Gives the server's arguments and variables, and the command of a hook."""
+    assert command("setup", "claude", *arguments, **env).returncode == 0
+    server = json.loads(Path(".mcp.json").read_text())["mcpServers"]["journal"]
+    hook = json.loads(Path(".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    return server["args"][server["args"].index("serve") + 1 :], server.get("env", {}), hook
+
+
+@pytest.mark.parametrize(("variable", "value", "toolset", "store", "journal"), VARIABLES)
+def test_setup_with_a_variable_gives_server_and_hooks_its_store(tmp_path, variable, value, toolset, store, journal):
+    make_store(toolset, tmp_path / "home" / store)
+    arguments, env, hook = set_up(**{variable: value})
+    assert "imported 1 record" in serve(*arguments, **env)
+    assert len(found(tmp_path / "home" / journal)) == 1
+    assert str(tmp_path / "home" / journal) in hook
+
+
+def test_setup_with_all_tools_imports_no_default_store(tmp_path):
+    make_store("db", tmp_path / "home" / DEFAULT_PLACES["db"])
+    arguments, env, _ = set_up("--tools", "all")
+    assert (serve(*arguments, **env), found()) == ("", [])

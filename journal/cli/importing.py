@@ -8,6 +8,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from journal.cli import AddCommand, terminal
+from journal.text.plurals import counted
 
 if TYPE_CHECKING:
     from journal.transfer.report import Report
@@ -32,7 +33,7 @@ def _import(options: argparse.Namespace) -> int:
         return _list_stores(options)
     read_only = options.read_only or options.dry_run
     with (
-        closing(open_workspace(options.db, project=options.project, read_only=read_only)) as ws,
+        closing(open_workspace(options.db, project=options.project, read_only=read_only, importing=options.path)) as ws,
         terminal.progress("Importing") as progress,
     ):
         if options.path == "-":
@@ -47,9 +48,9 @@ def _import(options: argparse.Namespace) -> int:
 
 
 def _list_stores(options: argparse.Namespace) -> int:
-    from journal.transfer.places import default_stores
+    from journal.transfer.places import found_stores
 
-    stores = default_stores()
+    stores = found_stores()
     if options.json:
         terminal.print_json({"stores": [{"toolset": toolset, "path": path} for toolset, path in stores]})
     elif stores:
@@ -62,8 +63,8 @@ def _list_stores(options: argparse.Namespace) -> int:
 
 
 def _tell(report: Report) -> None:
-    counts = [_counted(count, kind) for kind, count in report.as_json()["added"].items()]
-    added = _counted(report.added.total(), "record") + (f" ({', '.join(counts)})" if counts else "")
+    counts = [counted(count, kind) for kind, count in report.as_json()["added"].items()]
+    added = counted(report.added.total(), "record") + (f" ({', '.join(counts)})" if counts else "")
     terminal.say(f"{'Would add' if report.dry_run else 'Added'} {added} from {report.format}.")
     for count, what in (
         (report.updated, "changed since the last import"),
@@ -80,7 +81,3 @@ def _tell(report: Report) -> None:
         terminal.warn(f"error: {error}")
     if report.dry_run:
         terminal.say("This was a dry run: nothing was written.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
