@@ -3,7 +3,7 @@
 import os
 import sys
 
-from journal.errors import BadRequest, Fault, JournalError
+from journal.errors import BadRequest, JournalError
 
 _VALUE_OPTIONS = ("--db", "--project")
 _FLAGS = ("--lines", "--read-only", "--json")
@@ -66,8 +66,10 @@ def _is_request(options: dict[str, str], rest: list[str]) -> bool:
 
 def _answer(options: dict[str, str], source: str) -> int:
     from contextlib import closing
+    from functools import partial
 
     from journal import jsonio, request
+    from journal.cli import terminal
     from journal.startup import open_workspace
 
     database, project, read_only = options.get("--db"), options.get("--project"), "--read-only" in options
@@ -79,32 +81,14 @@ def _answer(options: dict[str, str], source: str) -> int:
         with file:
             if "--lines" in options:
                 with closing(open_workspace(database, project=project, read_only=read_only)) as ws:
-                    request.stream(ws, file, _print)
+                    request.stream(ws, file, partial(terminal.print_json, indent=False))
                 return 0
             asked = request.from_values(jsonio.parse_all(jsonio.read_text(file, "the request")))
-        _print(request.run(asked, database=database, project=project, read_only=read_only), indent=True)
+        terminal.print_json(request.run(asked, database=database, project=project, read_only=read_only))
     except JournalError as error:
-        _print({"error": error.as_json()}, to_stderr=True)
+        terminal.print_error(error)
         return error.exit_status
     return 0
-
-
-def _print(reply: object, *, indent: bool = False, to_stderr: bool = False) -> None:
-    """One JSON value in UTF-8, whatever the locale."""
-    from journal import jsonio
-
-    stream = sys.stderr if to_stderr else sys.stdout
-    if stream is None:
-        return
-    try:
-        stream.buffer.write(jsonio.printed(reply, indent=indent).encode() + b"\n")
-        stream.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        if not to_stderr:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            raise Fault(f"the work is done, but its result could not be printed: {error.strerror}") from None
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def test_a_terminal_that_lacks_a_character_shows_the_rest(j, screen):
 
 def test_progress_is_drawn_and_then_erased(screen):
     code = "from journal.cli import terminal\nwith terminal.progress('Importing') as draw: draw(1, 2)"
-    assert re.fullmatch(r"\rImporting \[#+ +\] +50%\x1b\[K\r\x1b\[K", screen(program=[sys.executable, "-c", code]))
+    assert re.fullmatch(r"\rImporting \[#{12} {12}\]  50%\r {41}\r", screen(program=[sys.executable, "-c", code]))
 
 
 def test_an_export_shows_progress_unless_it_goes_to_the_screen(j, screen):

@@ -1,7 +1,5 @@
 """Finds the command that a command line names, runs it, and reports its errors."""
 
-import json
-
 from journal import __version__
 from journal.cli import COMMANDS, manual, parsing, terminal
 from journal.errors import BadRequest, JournalError
@@ -12,7 +10,7 @@ def main(argv: list[str]) -> int:
         return _run(argv)
     except JournalError as error:
         if "--json" in parsing.split_at_dashes(argv)[0]:
-            terminal.warn(json.dumps({"error": error.as_json()}))
+            terminal.print_error(error)
         else:
             terminal.warn(f"journal: {_in_peoples_words(str(error))}")
         return error.exit_status

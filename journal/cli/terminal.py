@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from journal import jsonio
-from journal.errors import Fault
+from journal.errors import Fault, JournalError
 from journal.text.controls import plain as plain
 
 _BAR_WIDTH = 24
@@ -34,29 +34,40 @@ def write(safe: str) -> None:
         _deliver(sys.stdout, safe.encode(sys.stdout.encoding if sys.stdout.isatty() else "utf-8", "replace"))
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, *, indent: bool = True) -> None:
     """One JSON value in UTF-8, whatever the locale."""
     if sys.stdout is not None:
-        _deliver(sys.stdout, jsonio.printed(value, indent=True).encode() + b"\n")
+        _deliver(sys.stdout, jsonio.printed(value, indent=indent).encode() + b"\n")
+
+
+def print_error(error: JournalError) -> None:
+    """The error as one line of JSON on stderr."""
+    if sys.stderr is not None:
+        with suppress(OSError):
+            sys.stderr.buffer.write(jsonio.printed({"error": error.as_json()}).encode() + b"\n")
+            sys.stderr.buffer.flush()
 
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of (done, total) that draws a bar on stderr, if that is a terminal. A total of 0 is unknown."""
     drawn_at: float | None = None
+    # Spaces erase the line, since a terminal that wants no colour may know no escape sequences.
+    widest = 0
 
     def draw(done: int, total: int) -> None:
-        nonlocal drawn_at
+        nonlocal drawn_at, widest
         if shown and (drawn_at is None or time.monotonic() - drawn_at >= _REDRAW_SECONDS):
-            drawn_at = time.monotonic()
-            _to_stderr(f"\r{plain(label)} {_bar(done, total)}\x1b[K")
+            line = f"{plain(label)} {_bar(done, total)}".ljust(widest)
+            drawn_at, widest = time.monotonic(), len(line)
+            _to_stderr(f"\r{line}")
 
     shown = is_terminal(sys.stderr) and os.environ.get("TERM") != "dumb"
     try:
         yield draw
     finally:
-        if drawn_at is not None:
-            _to_stderr("\r\x1b[K")
+        if widest:
+            _to_stderr(f"\r{' ' * widest}\r")
 
 
 def _bar(done: int, total: int) -> str:
