@@ -160,6 +160,8 @@ def test_looking_creates_no_journal(db):
         ("read a b", "one argument too many"),
         ("list -n many", "invalid int value"),
         ("list -n 0", "'limit' must be"),
+        ("list decisions", "journal list events --type decision"),
+        ("help serach", "there is no command or tool 'serach'. Did you mean 'search'?"),
         ("learn advice", "--when"),
         ("call journal_log [1]", "a JSON object"),
         ("--read-only log text", "read-only"),
@@ -177,6 +179,16 @@ def test_json_errors_look_like_a_requests():
     for arguments, code in ((["read", "nothing"], "not_found"), (["read"], "bad_request")):
         done = command(*arguments, "--json")
         assert (done.returncode, done.stdout, json.loads(done.stderr)["error"]["code"]) == (2, "", code)
+
+
+def test_a_script_that_logs_nothing_is_refused_and_told_how_to_list(j):
+    done = command("log", "--type", "failure")
+    assert (done.returncode, "journal log -n 20" in done.stderr, j.list("event")["total"]) == (2, True, 0)
+
+
+def test_help_fits_the_terminal():
+    for arguments in (["--help"], ["help", "journal_log"], ["log", "--help"]):
+        assert max(map(len, out(*arguments, COLUMNS=80).splitlines())) <= 80
 
 
 def test_version():

@@ -38,13 +38,13 @@ def stdin_is_piped() -> bool:
     return sys.stdin is not None and not sys.stdin.isatty()
 
 
-def text(words: list[str], what: str, limit: int = limits.TEXT) -> str:
+def text(words: list[str], what: str, limit: int = limits.TEXT, otherwise: str = "") -> str:
     """The words as one text; for none or "-", what is piped in."""
     if words and words != ["-"]:
         return " ".join(words)
     piped = read_stdin(limit).rstrip("\r\n") if words or stdin_is_piped() else ""
     if not piped.strip():
-        raise InvalidArgument(f"{what} is missing: give it as arguments, or pipe it in")
+        raise InvalidArgument(f"{what} is missing: give it as arguments, or pipe it in{otherwise}")
     return piped
 
 

@@ -2,9 +2,10 @@
 
 import argparse
 import os
+import textwrap
 from collections.abc import Iterable
 
-from journal.cli import COMMANDS, GROUPS, AddCommand, parsing, terminal
+from journal.cli import COMMANDS, GROUPS, AddCommand, layout, parsing, terminal
 from journal.errors import BadRequest, shown, suggestion
 
 _USAGE = """\
@@ -21,10 +22,11 @@ Examples:
   journal search why not redis --since 3d
 
 'journal COMMAND --help' has each command's options and examples."""
+_NARROWEST = 50
 # What people type who know other tools.
 _OTHER_WORDS = {
     "read": ("show", "get", "cat"),
-    "list": ("ls", "events", "facts", "lessons", "documents", "notes"),
+    "list": ("ls", "events", "facts", "lessons", "documents", "notes", "decisions", "failures"),
     "search": ("find", "grep"),
     "forget": ("rm", "delete"),
     "resume": ("status",),
@@ -65,9 +67,12 @@ def unknown_command(name: str) -> BadRequest:
         return BadRequest(f"there is no option {shown(name)} before a command.{hint} See 'journal --help'.")
     if name == "-" or os.path.isfile(name):
         return BadRequest(f"the request {shown(name)} takes no other arguments. See 'journal --help'.")
+    return BadRequest(f"{shown(name)} is neither a command nor a request file.{_hint(name)} See 'journal --help'.")
+
+
+def _hint(name: str) -> str:
     meant = next((command for command, words in _OTHER_WORDS.items() if name in words), None)
-    hint = f" Did you mean '{meant}'?" if meant else suggestion(name.lower(), COMMANDS)
-    return BadRequest(f"{shown(name)} is neither a command nor a request file.{hint} See 'journal --help'.")
+    return f" Did you mean '{meant}'?" if meant else suggestion(name.lower(), COMMANDS)
 
 
 def _help(options: argparse.Namespace) -> int:
@@ -84,13 +89,18 @@ def _tool_page(name: str) -> str:
     from journal import tools
     from journal.tools import reference
 
-    if "_" not in name and name not in tools.toolset("notes"):
-        raise unknown_command(name)
+    if "_" not in name:  # Every tool's name has one.
+        raise BadRequest(f"there is no command or tool {shown(name)}.{_hint(name)} See 'journal --help'.")
     tool = tools.find(name)
     arguments = [(name, ". ".join(filter(None, about))) for name, *about in reference.arguments(tool)]
     listed = [_section("arguments (* is required)", arguments, 16)] if arguments else []
-    return "\n\n".join([f"usage: journal call {name} [JSON]", *reference.paragraphs(tool), *listed])
+    return "\n\n".join([f"usage: journal call {name} [JSON]", *map(_wrapped, reference.paragraphs(tool)), *listed])
 
 
 def _section(heading: str, entries: Iterable[tuple[str, str]], width: int) -> str:
-    return "\n".join([f"{heading}:", *(f"  {name:<{width}} {meaning}" for name, meaning in entries)])
+    return "\n".join([f"{heading}:", *(_wrapped(meaning, f"  {name:<{width}} ") for name, meaning in entries)])
+
+
+def _wrapped(text: str, lead: str = "") -> str:
+    room = max(layout.columns(), _NARROWEST)
+    return textwrap.fill(text, room, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False)

@@ -4,7 +4,9 @@ import argparse
 
 from journal import limits
 from journal.cli import AddCommand, calling, display, inputs, rows
+from journal.errors import InvalidArgument
 from journal.jsonio import Json
+from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import KINDS
 from journal.records.workspace import Workspace
 
@@ -76,4 +78,6 @@ def _read_on(ws: Workspace, options: argparse.Namespace) -> Json:
 
 
 def _list(options: argparse.Namespace) -> int:
+    if (word := options.kind.removesuffix("s")) in MEANINGFUL_TYPES and word not in KINDS:
+        raise InvalidArgument(f"{word} is a type of event: journal list events --type {word}")
     return rows.show_list(options, options.kind, "Nothing to list")

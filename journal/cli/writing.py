@@ -17,17 +17,19 @@ from journal.text.plurals import counted
 def register(add: AddCommand) -> None:
     examples = (
         'journal log --type decision "Sign with RS256"\n'
-        "journal log -t decision --replaces e-4k9x Sign with EdDSA: the keys are smaller\n"
-        "pytest 2>&1 | tail -20 | journal log --type failure"
+        "journal log -t decision --replaces e-4k9x Sign with EdDSA: smaller keys\n"
+        "pytest 2>&1 | tail -20 | journal log --type failure\njournal log -n 20 --type decision"
     )
     command = add("log", "Record a decision, failure, checkpoint or note", _log, examples)
-    inputs.add_text(command, "WORD", "what happened; with none, a terminal gets the latest events")
+    inputs.add_text(command, "WORD", "what happened")
     command.add_argument("-t", "--type", help=f"{', '.join(MEANINGFUL_TYPES)} (the default), or your own")
     inputs.add_session(command, "the session, created if new (default: the current one)")
     _add_context(command, "event")
     command.add_argument("--author", metavar="NAME", help="who said or did it")
     command.add_argument("--at", metavar="TIME", help="when it happened, in ISO 8601 (default: now)")
-    command.add_argument("-n", "--limit", type=int, metavar="N", help="list the latest N events, and log nothing")
+    command.add_argument(
+        "-n", "--limit", type=int, metavar="N", help="list the latest N events; so does a bare `log` on a terminal"
+    )
 
     examples = 'journal session auth --goal "Move to signed tokens"\njournal session auth --status completed'
     command = add("session", "Start, switch to or close a session, or list them", _session, examples)
@@ -84,7 +86,8 @@ def _log(options: argparse.Namespace) -> int:
         raise InvalidArgument("-n lists events, so it goes with nothing to log")
     if not writes and (options.limit is not None or not inputs.stdin_is_piped()):
         return rows.show_list(options, "event", "No events")
-    result = calling.call_once("journal_log", options, text=inputs.text(options.words, "the text to log"))
+    text = inputs.text(options.words, "the text to log", otherwise=". To see the latest events: journal log -n 20")
+    result = calling.call_once("journal_log", options, text=text)
     return calling.confirm(options, result, "Logged", f" in session {result['session']}")
 
 
