@@ -61,7 +61,7 @@ def visit(browser, report):
 @pytest.fixture
 def work(j):
     j.session("blog", goal="Draft the post")
-    j.log("Ancient outline", at="2020-01-05T09:00:00Z")
+    j.log("Ancient outline", type="checkpoint", at="2020-01-05T09:00:00Z")
     j.session("auth", goal="Move to tokens")
     made = {"old": j.log("Sign with HS256", type="decision")["ref"]}
     made["new"] = j.log("Sign with RS256", type="decision", replaces=made["old"])["ref"]
@@ -162,6 +162,15 @@ def test_the_filter_and_the_links_work_from_the_keyboard(work, visit):
     page.press(f"#{work['old']} a", "Enter")
     assert (page.locator(":target").get_attribute("id"), visible()) == (work["new"], set(work))
     assert page.get_attribute(f"#{work['blocked']} a", "href") == f"#{work['first']}"
+
+
+def test_filtering_far_down_the_page_shows_the_first_match(j, visit):
+    first, *_ = [j.log(f"Step {number}")["ref"] for number in range(30)]
+    page = visit(viewport={"width": 1000, "height": 500})
+    page.evaluate("scrollTo(0, 1200)")
+    page.keyboard.press("/")
+    page.keyboard.type("step")
+    assert 0 < page.locator(f"#{first}").bounding_box()["y"] < 500
 
 
 def test_trust_is_drawn_to_scale_in_both_themes(work, j, visit):

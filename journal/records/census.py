@@ -1,14 +1,16 @@
-"""How many records there are, read from the tallies and so without a scan."""
+"""How many records there are."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from journal.records import model
+from journal.records.filters import Filter
 from journal.records.workspace import Workspace
 
 
 def by_kind(ws: Workspace, homes: Sequence[int]) -> dict[str, Counter[str]]:
-    """Each kind's count by status, and events' by type. Kinds that have neither are counted under ""."""
+    """Each kind's count by status, and events' by type. Kinds that have neither are counted under "".
+    It comes from the tallies, and so without a scan."""
     ws.db.settle()
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
     for home in homes:
@@ -17,6 +19,22 @@ def by_kind(ws: Workspace, homes: Sequence[int]) -> dict[str, Counter[str]]:
         ):
             counts[kind][event_type or status] += number
     return counts
+
+
+def by_session(ws: Workspace, events: Filter) -> Iterable[tuple[str | None, str, int, int]]:
+    """(session, type, count, latest time), with the latest last."""
+    where, values = events.sql()
+    return ws.db.execute(
+        f"SELECT session, type, count(*), max(at) FROM records WHERE {where} GROUP BY 1, 2 ORDER BY 4", values
+    )
+
+
+def by_period(ws: Workspace, events: Filter, length: int) -> Iterable[tuple[int, str, int]]:
+    """(earliest time, type, count) for each period of that length that has events."""
+    where, values = events.sql()
+    return ws.db.execute(
+        f"SELECT min(at), type, count(*) FROM records WHERE {where} GROUP BY at / {length}, type", values
+    )
 
 
 def last_activity(ws: Workspace, home: int) -> int | None:

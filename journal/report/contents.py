@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from journal import times, trust
 from journal.errors import NotFound, shown, suggestion
-from journal.records import bodies, evidence, filters, listing, lookup, sessions, todos
+from journal.records import bodies, census, evidence, filters, listing, lookup, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -111,8 +111,7 @@ def _part(ws: Workspace, chosen: Filter, order: str | None = None) -> Part:
     if order:
         where, values = chosen.sql()
         ids = ws.db.column(f"SELECT id FROM records WHERE {where} ORDER BY {order} LIMIT {MOST_OF_A_LIST}", values)
-        records = (lookup.by_ids(ws, [record])[record] for record in ids)
-        entries = [_entry(ws, record) for record in records]
+        entries = [_entry(ws, lookup.by_ids(ws, [record])[record]) for record in ids]
     else:
         entries = _first(ws, chosen, MOST_OF_A_LIST)
     return Part(entries, len(entries) if len(entries) < MOST_OF_A_LIST else listing.count(ws, chosen, 1 << 62)[0])
@@ -149,7 +148,7 @@ def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
     timelines: defaultdict[str | None, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(newest, key=lambda entry: (entry.record.at, entry.record.id)):
         timelines[entry.record.session][entry.record.id] = entry
-    checkpoints = events._replace(types=("checkpoint",), statuses=("active",), since=None)
+    checkpoints = events._replace(types=("checkpoint",), statuses=("active",))
     chosen = []
     for name in names:
         record = None if name is None else sessions.find(ws, name)
@@ -162,27 +161,21 @@ def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
 def _census(ws: Workspace, among: Filter) -> tuple[defaultdict[str | None, Counter[str]], dict[str | None, int]]:
     """Each session's events by type, and its latest time."""
     types: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
-    where, values = among._replace(kinds=("session",), session=None).sql()
-    latest: dict[str | None, int] = dict(ws.db.rows(f"SELECT name, at FROM records WHERE {where}", values))
+    every = listing.every(ws, among._replace(kinds=("session",), session=None))
+    latest: dict[str | None, int] = {session.name: session.at for session in every}
     if among.session is not None:
         known = sessions.find(ws, among.session)
         if known is None and not listing.count(ws, Filter(among.homes, ("event",), session=among.session), 1)[0]:
             raise NotFound(f"there is no session {shown(among.session)}.{suggestion(among.session, map(str, latest))}")
         latest = {among.session: known.at} if known else {}
-    where, values = among._replace(kinds=("event",)).sql()
     last_events: dict[str | None, int] = {}
-    for name, event_type, number, at in ws.db.rows(
-        f"SELECT session, type, count(*), max(at) FROM records WHERE {where} GROUP BY 1, 2 ORDER BY 4", values
-    ):
+    for name, event_type, number, at in census.by_session(ws, among._replace(kinds=("event",))):
         types[name][event_type], last_events[name] = number, at
     return types, latest | last_events
 
 
 def _days(ws: Workspace, events: Filter) -> dict[date, Counter[str]]:
-    where, values = events.sql()
     days: defaultdict[date, Counter[str]] = defaultdict(Counter)
-    for at, event_type, number in ws.db.execute(
-        f"SELECT min(at), type, count(*) FROM records WHERE {where} GROUP BY at / {_SLOT}, type", values
-    ):
+    for at, event_type, number in census.by_period(ws, events, _SLOT):
         days[local(at).date()][event_type] += number
     return dict(days)

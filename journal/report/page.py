@@ -147,7 +147,7 @@ def _session(session: Session, unfolded: bool, on_page: Container[str]) -> Html:
         "summary",
         tag("h3.name", session.name or "No session", [" · ", record.title] if record and record.title else None),
         tag(f"span.status.{record.status}", record.status) if record else None,
-        tag("span.meta", entries.moment(session.at, _MINUTE), " · ", " · ".join(counts)),
+        tag("span.meta", [[tag("span", part), " "] for part in (entries.moment(session.at, _MINUTE), *counts)]),
     )
     goal = tag("div.item.goal", entries.text(session.entry)) if session.entry and session.entry.size else None
     checkpoint = session.checkpoint and tag(

@@ -93,7 +93,10 @@ function setUpTheme() {
 
 if (box) {
   box.hidden = themeButton.hidden = false;
-  box.addEventListener("input", filter);
+  box.addEventListener("input", () => {
+    filter();
+    scrollTo(0, 0); // The first matches and their count are at the top.
+  });
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape") {
       clearFilter();
