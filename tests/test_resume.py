@@ -251,3 +251,11 @@ def test_its_work_does_not_grow_with_the_journal(tmp_path, monkeypatch):
             digest(j)
             steps.append(len(ticks))
     assert 0 < steps[1] < 1.15 * steps[0], steps
+
+
+def test_escape_sequences_vanish_whole(j):
+    j.log("\x1b[32m12 passed\x1b[0m, see \x1b]8;;https://example.invalid\x07the log\x1b]8;;\x07", type="checkpoint")
+    j.log("\x1b[1;31mred\x1b[0m " * 5000 + "the end", type="failure")
+    text = digest(j)
+    assert '"12 passed, see the log"' in text
+    assert re.search(r'"(red )+red… (red )+the end"', text)

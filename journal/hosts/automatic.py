@@ -1,18 +1,17 @@
 """The events that hooks write: without credentials, bounded, and outside every session."""
 
-import re
 from typing import Any
 
 from journal.records import lookup, store
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.text.controls import plain
 
 # How many of each type a project keeps.
 KEPT = {"checkpoint": 30, "summary": 20, "error": 200}
 
 # Longer than any credential, a private key included.
 _MARGIN = 16_000
-_NOISE = r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 
 
 def cleaned(ws: Workspace, text: str, most: int, *, from_end: bool = False) -> str:
@@ -21,8 +20,7 @@ def cleaned(ws: Workspace, text: str, most: int, *, from_end: bool = False) -> s
     is_cut = len(text) > most + 2 * _MARGIN
     if is_cut:
         text = text[-most - 2 * _MARGIN :] if from_end else text[: most + 2 * _MARGIN]
-    if not text.replace("\n", "").isprintable():
-        text = re.sub(_NOISE, "", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = plain(text)
     if ws.settings.redact:
         from journal.redact import redact
 

@@ -3,8 +3,9 @@
 from typing import Any
 
 from journal.hosts import automatic, smalltalk
-from journal.hosts.payload import Payload, fingerprint
+from journal.hosts.payload import Payload
 from journal.records.workspace import Workspace
+from journal.refs import fingerprint
 
 _REQUEST = 500
 _ANSWER = 1200

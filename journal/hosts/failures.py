@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from journal import times
 from journal.hosts import automatic, symptoms
-from journal.hosts.payload import fingerprint
 from journal.records import listing, lookup, store, succession
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.refs import fingerprint
 
 _LONGEST_COMMAND = 200
 # After this long, what is done says little about what fixed an error.

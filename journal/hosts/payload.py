@@ -4,12 +4,12 @@ import json
 import os
 import re
 import sys
-import zlib
 from typing import Any, BinaryIO
 
 from journal import checkout, jsonio, limits
 from journal.errors import BadRequest
 from journal.hosts.dialects import DIALECTS
+from journal.refs import fingerprint
 
 _HOST_BLOCKS = ("hook_context", "system-reminder", "task-notification", "ide_opened_file", "ide_selection")
 
@@ -73,12 +73,6 @@ def read(host: str, source: BinaryIO) -> Payload:
     if not isinstance(fields, dict):
         raise BadRequest("the event on stdin is not a JSON object")
     return Payload(host, fields)
-
-
-def fingerprint(text: str) -> str:
-    """A short key for a text. Two checksums, since hashlib takes long to load."""
-    data = text.encode(errors="replace")
-    return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def _short(identifier: str) -> str:

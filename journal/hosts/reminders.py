@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from journal import jsonio, limits, times
+from journal import limits, times
 from journal.hosts.bearing import Topic, is_about_another_case
 from journal.recall.search import search
 from journal.records import citations, evidence, outcomes
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.records.workspace import Workspace
-from journal.text.words import shorten
+from journal.text.quotes import quoted
 
 if TYPE_CHECKING:
     from journal.hosts.failures import Failure
@@ -66,21 +66,16 @@ def _listed(ws: Workspace, heading: str, records: list[Record]) -> str:
 
 def _item(ws: Workspace, record: Record) -> str:
     facts = [str(record.type or record.kind), times.age(record.at, ws.clock.now())]
-    text = _quoted(record.text, _TEXT)
+    text = quoted(record.text, _TEXT, keep_end=record.kind == "event")
     if record.automatic:
         from journal.hosts.failures import fix_of
 
         facts.append("automatic")
-        text = _quoted(f"`{record.details['command']}` failed this way before. {fix_of(record.details)}", _TEXT)
+        text = quoted(f"`{record.details['command']}` failed this way before. {fix_of(record.details)}", _TEXT)
     if record.kind == "lesson":
         label = evidence.label(ws.db, record)
         facts.append("warning: low trust, it has mostly failed" if label == "low" else f"trust: {label}")
-        text += f", when {_quoted(record.title, _ASIDE)}"
+        text += f", when {quoted(record.title, _ASIDE)}"
     if changed := citations.stale(ws, record):
-        facts.append(f"stale: {_quoted(', '.join(changed), _ASIDE)} changed since")
+        facts.append(f"stale: {quoted(', '.join(changed), _ASIDE)} changed since")
     return f"- {record.ref} ({'; '.join(facts)}): {text}"
-
-
-def _quoted(text: str, most: int) -> str:
-    """On one line, so that it can never start an item of its own."""
-    return jsonio.compact("".join(filter(str.isprintable, shorten(text, most))))

@@ -9,13 +9,13 @@ from contextlib import suppress
 from journal import jsonio, limits, refs
 from journal.errors import JournalError
 from journal.recall.digest import layout
-from journal.recall.digest.quoting import quoted
 from journal.recall.digest.sections import Outline
 from journal.records import listing, lookup, outcomes, sessions
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.text.plurals import counted
+from journal.text.quotes import quoted
 
 _LARGEST = limits.REPLY - 1000
 _NAMES_COMPARED = 200

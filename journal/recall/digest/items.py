@@ -2,10 +2,11 @@
 
 from journal import times
 from journal.recall.digest.layout import Item
-from journal.recall.digest.quoting import quoted, word
+from journal.recall.digest.quoting import word
 from journal.records import citations, evidence, model, todos
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.text.quotes import quoted
 
 _MOST_NAMED = 3
 _ASIDE = 40

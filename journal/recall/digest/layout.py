@@ -7,9 +7,9 @@ when none is left, shows more of the texts that were cut. So what one section do
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from journal.recall.digest.quoting import quoted
 from journal.records.model import Record
 from journal.text.plurals import plural
+from journal.text.quotes import quoted
 
 # A section of this weight gets its first item before any section gets a second turn.
 ESSENTIAL = 3.0

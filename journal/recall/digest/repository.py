@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from journal import jsonio
 from journal.checkout import Checkout, is_hash
 from journal.recall.digest.layout import Item
-from journal.recall.digest.quoting import quoted
 from journal.records.model import Record
 from journal.text.plurals import counted
+from journal.text.quotes import quoted
 
 if TYPE_CHECKING:
     from journal.recall.digest.git import Git
