@@ -225,3 +225,17 @@ def test_m11_three_successes_in_five_are_not_low_and_reach_the_digest(call, writ
         row = call("update", id=written, outcome=outcome)
     assert (row["trust_score"], row["trust_label"]) == (0.5, "unproven")
     assert "Reef early" in call("synthesize", memoryIds=[written], question="?")["digest"]
+
+
+def test_tuning_by_one_score_keeps_the_thresholds(call, write):
+    only = write("Reef early", 0.6)
+    call("tune", highThreshold=0.8, lowThreshold=0.1)
+    assert call("tune")["newThresholds"] == {"high": 0.8, "low": 0.1}
+    assert call("get", id=only)["trust_label"] == "unproven"
+
+
+def test_a_merge_names_the_tags_that_do_not_fit(call, write):
+    tags = [f"tag{number}" for number in range(22)]
+    sources = [write("Reef early", tags=tags[:15]), write("Reef twice", tags=tags[10:])]
+    merged = call("merge", memoryIds=sources, newContent="Reef", newAppliesWhen="sailing")
+    assert (json.loads(call("get", id=merged["mergedId"])["tags"]), merged["tagsLeftOut"]) == (tags[:20], tags[20:])

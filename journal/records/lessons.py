@@ -98,16 +98,15 @@ def invalidate(ws: Workspace, old: Record, new: Record, reason: str) -> None:
 
 
 def merge(ws: Workspace, sources: Sequence[Record], text: str, when: str) -> Record:
-    """One new lesson in place of several. It has their tags, and earns its own trust."""
+    """One new lesson in place of several. It has as many of their tags as fit, and earns its own trust."""
     if len({source.id for source in sources}) < max(len(sources), 2):
         raise InvalidArgument("a merge takes two or more lessons, each once")
     tags = store.clean_tags(tag for source in sources for tag in source.tags)
-    limits.check("the merged lesson", len(tags), limits.TAGS, "tags")
     details = {"merged_from": [source.ref for source in sources]}
     if cited := [entry for source in sources for entry in source.details.get("evidence", ())]:
         details["evidence"] = cited
     files = [path for source in sources for path in source.details.get("files", ())]
-    merged = add(ws, text, when, tags=tags, files=files, details=details)
+    merged = add(ws, text, when, tags=tags[: limits.TAGS], files=files, details=details)
     for source in sources:
         succession.supersede(ws, source, merged, "merged")
     return merged
@@ -125,13 +124,11 @@ def quartiles(ws: Workspace) -> trust.Thresholds:
 
 
 def tune(ws: Workspace, high: float | None = None, low: float | None = None) -> trust.Thresholds:
-    """Stores the project's thresholds. One that is not given is its quartile."""
+    """Stores the project's thresholds. One that is not given is its quartile. If neither is given and the scores
+    are too alike to tell high from low, they stay as they are."""
     found = quartiles(ws)
     if high is None and low is None and found.low >= found.high:
-        raise InvalidArgument(
-            f"the lessons' scores are too alike to tune by (both quartiles are {found.low:.4g}); "
-            "give both thresholds, or record more outcomes"
-        )
+        return projects.thresholds(ws.db, ws.project)
     chosen = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
     projects.set_thresholds(ws.db, ws.project, chosen, ws.clock.now())
     return chosen

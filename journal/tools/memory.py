@@ -206,8 +206,11 @@ def memory_merge(
 ) -> Json:
     """Replace several memories with a new one, which keeps their tags and earns its own trust."""
     with ws.in_project(project):
-        merged = lessons.merge(ws, [_lesson(ws, each) for each in memory_ids], new_content, new_applies_when)
-    return {"mergedId": merged.ref, "superseded": memory_ids, **shapes.standing(ws, merged)}
+        sources = [_lesson(ws, each) for each in memory_ids]
+        merged = lessons.merge(ws, sources, new_content, new_applies_when)
+    result = {"mergedId": merged.ref, "superseded": memory_ids, **shapes.standing(ws, merged)}
+    left_out = store.clean_tags(tag for source in sources for tag in source.tags if tag not in merged.tags)
+    return {**result, "tagsLeftOut": list(left_out)} if left_out else result
 
 
 @toolset.tool("write", idempotent=True)
