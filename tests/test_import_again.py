@@ -258,3 +258,53 @@ def test_a_second_import_from_another_project_says_where_the_records_are(tmp_pat
     source = lines_file(tmp_path / "issues.jsonl", issue("bd-1"))
     imported(db, source, project="ferry")
     assert imported(db, source)["warnings"] == ["records that an earlier import put in the project 'ferry': 1"]
+
+
+@pytest.mark.parametrize(("purged", "expected"), [(False, [2, 8, 9]), (True, [8, 9, 10])])
+def test_a_todo_keeps_an_id_in_a_gap_unless_a_purged_one_may_have_had_it(tmp_path, db, j, purged, expected):
+    imported(db, stores.whimsicality_db(tmp_path / "a", todos=[{"id": n, "title": f"Sand {n}"} for n in (3, 7)]))
+    if purged:
+        j.call("db_todo_delete", {"id": 3})
+    imported(db, stores.whimsicality_db(tmp_path / "b", todos=[{"id": n, "title": f"Paint {n}"} for n in (2, 7)]))
+    j.todo(title="Paint again")
+    todos = j.call("db_todo_list")["results"]
+    assert sorted(todo["id"] for todo in todos if "Paint" in todo["title"]) == expected
+
+
+def test_an_imported_session_does_not_take_over_from_the_one_in_use(tmp_path, db):
+    with Journal(db, project="shop") as here:
+        here.session("mine")
+        lately = here.call("db_session_list", {"id": "mine"})["updated_at"].replace("Z", "999Z")
+    imported(db, stores.whimsicality_db(tmp_path, sessions=[{"id": "old", "updated_at": lately}]), project="shop")
+    with Journal(db, project="shop", folder=tmp_path / "home") as elsewhere:
+        assert elsewhere.log("Carry on")["session"] == "mine"
+
+
+def test_with_no_session_in_use_the_latest_imported_one_is_current_and_times_stay(tmp_path, db, j):
+    for name, at in (("first", MONDAY), ("second", WEDNESDAY)):
+        imported(db, stores.whimsicality_db(tmp_path / name, sessions=[{"id": name, "updated_at": at}]))
+    assert j.call("db_session_list", {"id": "first"})["updated_at"] == MONDAY
+    assert j.log("Carry on")["session"] == "second"
+
+
+def test_db_import_refuses_an_export_whose_tombstone_would_purge(tmp_path, db, j):
+    ref = j.remember("port", "8080")["ref"]
+    export, other = tmp_path / "sync" / "laptop.jsonl", tmp_path / "other.db"
+    export.parent.mkdir()
+    export.write_bytes(exported(db))
+    imported(other, export)
+    with Journal(other) as laptop:
+        laptop.forget(ref, purge=True)
+    export.write_bytes(exported(other))
+    with refused("invalid_argument", "journal import"):
+        j.call("db_import", {"source_dir": str(export)})
+    with refused("not_found"):
+        j.call("db_import", {"source_dir": str(export.parent)})
+    assert j.read(ref)["text"] == "8080"
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_db_import_does_not_wait_on_a_pipe(tmp_path, j):
+    os.mkfifo(tmp_path / "pipe")
+    with refused("invalid_argument", "neither a file nor a folder"):
+        j.call("db_import", {"source_dir": str(tmp_path / "pipe")})

@@ -244,9 +244,9 @@ def db_stats(ws: Workspace) -> Json:
 def db_import(ws: Workspace, source_dir: Annotated[str, Arg(longest=limits.PATH, aliases=("path",))]) -> Json:
     """Import a whimsicality-mcp folder or a whimsicality.db file. It is never changed, and a second time adds
     nothing."""
-    from journal.transfer.importing import import_path
+    from journal.transfer.importing import import_store
 
-    return shapes.imported(import_path(ws, source_dir))
+    return shapes.imported(import_store(ws, source_dir))
 
 
 def _list(

@@ -14,21 +14,37 @@ from journal.transfer.report import Progress, Report
 
 def import_path(ws: Workspace, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
     """Writes in short transactions, or inside the caller's. Raises if there is no store at the path."""
-    return _run(ws, places.meant_by(settings.absolute_path(path, "the path to import")), dry_run, progress)
+    return _run(ws, _meant_by(path), dry_run, progress)
+
+
+def import_store(ws: Workspace, path: str) -> Report:
+    """For a tool, where a model chooses the path. It takes no journal's export, whose tombstones would purge
+    records, and no pipe or device, which would keep the server waiting."""
+    paths = _meant_by(path)
+    if any(os.path.exists(each) and not (os.path.isfile(each) or os.path.isdir(each)) for each in paths):
+        raise InvalidArgument(f"cannot import {jsonio.encodable(path)}: it is neither a file nor a folder")
+    return _run(ws, paths, takes_exports=False)
 
 
 def import_stdin(ws: Workspace, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
     return _run(ws, [sources.STDIN], dry_run, progress)
 
 
-def _run(ws: Workspace, paths: list[str], dry_run: bool, progress: Progress | None) -> Report:
+def _meant_by(path: str) -> list[str]:
+    return places.meant_by(settings.absolute_path(path, "the path to import"))
+
+
+def _run(
+    ws: Workspace, paths: list[str], dry_run: bool = False, progress: Progress | None = None, takes_exports: bool = True
+) -> Report:
     for path in paths:
         if path != sources.STDIN and not os.path.exists(path):
             raise NotFound(f"there is nothing to import at {jsonio.encodable(path)}")
     report = Report(dry_run=dry_run)
     try:
         with ExitStack() as stack:
-            run = _Import(stack.enter_context(_rehearsal(ws)) if dry_run else ws, ws.db.path, report, progress)
+            into = stack.enter_context(_rehearsal(ws)) if dry_run else ws
+            run = _Import(into, ws.db.path, report, progress, takes_exports)
             for path in paths:
                 run.take(path)
     except OSError as error:
@@ -50,11 +66,14 @@ def _rehearsal(ws: Workspace) -> Iterator[Workspace]:
 
 
 class _Import:
-    def __init__(self, ws: Workspace, journal_path: str, report: Report, progress: Progress | None) -> None:
+    def __init__(
+        self, ws: Workspace, journal_path: str, report: Report, progress: Progress | None, takes_exports: bool
+    ) -> None:
         self._ws = ws
         self._journal_path = journal_path
         self._report = report
         self._progress = progress
+        self._takes_exports = takes_exports
         self._formats: dict[str, None] = {}
 
     def take(self, path: str) -> None:
@@ -95,6 +114,11 @@ class _Import:
             except JournalError as refusal:
                 return refusal
             if isinstance(source.content, values.Values):
+                if not self._takes_exports:
+                    return InvalidArgument(
+                        f"{jsonio.encodable(path)} is a journal's export, and merging one can purge records; "
+                        "only the command `journal import` takes it"
+                    )
                 merge.merge_export(ws, source.content.numbered, report, self._progress)
             else:
                 now = ws.clock.now()

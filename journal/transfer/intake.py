@@ -9,18 +9,16 @@ from collections.abc import Iterable, Iterator
 
 from journal import limits, refs
 from journal.errors import shown
-from journal.records import bodies, evidence, lookup, model, named, projects, store
+from journal.records import bodies, evidence, lookup, model, named, projects, sessions, store
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.storage import chunks
-from journal.transfer import batches
+from journal.transfer import batches, numbering
 from journal.transfer.adjusting import KNOWN_BY_TITLE, NO_TEXT, Adjusted, adjust
 from journal.transfer.drafts import Draft
 from journal.transfer.links import Links
 from journal.transfer.report import Progress, Renumbered, Report
 
-# Clients in JavaScript lose larger integers, and the ids after it need room.
-_LARGEST_NUMBER = 2**52
 _VERSIONS_TO_COMPARE = 50
 
 
@@ -32,7 +30,8 @@ def take(ws: Workspace, drafts: Iterable[Draft], modified: int, report: Report, 
             with report.attempt(draft.fields.where):
                 yield adjust(draft, modified)
 
-    intake = _Intake(ws, report)
+    with ws.db.read():
+        intake = _Intake(ws, report)
     batches.write_each(ws, adjusted(), intake.take, progress)
     batches.write_each(ws, intake.links.wanted, intake.links.make)
     for project, count in intake.elsewhere.items():
@@ -45,6 +44,7 @@ class _Intake:
         self._report = report
         self._session_names: dict[str | None, str | None] = {}
         self._suffixes: Counter[tuple[object, ...]] = Counter()
+        self._users_session = _session_in_use(ws)
         self.links = Links(ws, report)
         self.elsewhere: Counter[str | None] = Counter()
 
@@ -66,7 +66,15 @@ class _Intake:
             ]
         if stored.kind == "session":
             self._session_names[record.name] = stored.name
+            if changed:
+                self._keep_users_session_current(stored)
         self.links.note(draft, stored, changed)
+
+    def _keep_users_session_current(self, imported: Record) -> None:
+        """Or a new worktree would resume in the imported one, as the project's most recently active."""
+        own = self._users_session
+        if own and imported.status == "active" and imported.project == own.project and imported.at >= own.at:
+            sessions.touch(self._ws, own)
 
     def _identify(self, incoming: Adjusted) -> tuple[str, Record | None]:
         """The draft's ref, and the record that has it."""
@@ -112,8 +120,7 @@ class _Intake:
                 return holder, False
             record = record._replace(name=self._free_name(record))
             draft.fields.adjustments.append(f"the name {shown(holder.name)} is taken, so it is {shown(record.name)}")
-        number = record.number if record.number is None or record.number <= _LARGEST_NUMBER else None
-        stored = store.create(ws, record._replace(number=number), incoming.packed)
+        stored = numbering.create(ws, record, incoming.packed)
         if record.number is not None and stored.number is not None and stored.number != record.number:
             self._report.renumbered.append(Renumbered(stored.kind, record.number, stored.number, stored.ref))
         self._keep_source_id(draft, stored)
@@ -179,6 +186,13 @@ class _Intake:
             return 0
         advice = evidence.advice_digest(draft.record.text)
         return sum(evidence.add(self._ws.db, lesson, *outcome, advice) for outcome in draft.outcomes)
+
+
+def _session_in_use(ws: Workspace) -> Record | None:
+    """The current session, unless it too was only imported and nobody has worked in it."""
+    session = sessions.current(ws)
+    worked_in = "SELECT 1 FROM worktrees WHERE project = ? AND session = ?"
+    return session if session and ws.db.value(worked_in, (session.project, session.name)) else None
 
 
 def _has_same_wording(one: Record, other: Record) -> bool:
