@@ -93,8 +93,13 @@ def test_session_and_period_narrow_it(work, report):
     blog, recent, early = report("--session", "blog"), report("--since", "3d"), report("--until", "2020-01-05")
     assert "Ancient outline" in blog
     assert not any(text in blog for text in ("RS256", "Move to tokens", "Rotate keys"))
-    assert ("Ancient outline" in recent, "RS256" in recent) == (False, True)
+    assert ("Ancient outline" in recent, "Draft the post" in recent, "RS256" in recent) == (False, False, True)
     assert ("Ancient outline" in early, "RS256" in early) == (True, False)
+
+
+def test_a_session_without_events_shows_in_the_period_it_began(j, report):
+    j.session("fresh", goal="Plan the launch")
+    assert ("Plan the launch" in report("--since", "3d"), "Plan the launch" in report("--until", "3d")) == (True, False)
 
 
 def test_a_large_journal_keeps_its_decisions_and_says_what_it_left_out(db, report):

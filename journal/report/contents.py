@@ -165,13 +165,21 @@ def _census(ws: Workspace, among: Filter) -> tuple[defaultdict[str | None, Count
     latest: dict[str | None, int] = {session.name: session.at for session in every}
     if among.session is not None:
         known = sessions.find(ws, among.session)
-        if known is None and not listing.count(ws, Filter(among.homes, ("event",), session=among.session), 1)[0]:
+        if known is None and not _has_events(ws, among, among.session):
             raise NotFound(f"there is no session {shown(among.session)}.{suggestion(among.session, map(str, latest))}")
         latest = {among.session: known.at} if known else {}
     last_events: dict[str | None, int] = {}
     for name, event_type, number, at in census.by_session(ws, among._replace(kinds=("event",))):
         types[name][event_type], last_events[name] = number, at
+    if among.session is None:
+        # A session belongs to the period of its events, even if they were imported or logged later.
+        latest = {name: at for name, at in latest.items() if name not in types and not _has_events(ws, among, name)}
     return types, latest | last_events
+
+
+def _has_events(ws: Workspace, among: Filter, session: str | None) -> bool:
+    """Whether it has any, at any time."""
+    return listing.count(ws, Filter(among.homes, ("event",), session=session), 1)[0] > 0
 
 
 def _days(ws: Workspace, events: Filter) -> dict[date, Counter[str]]:
