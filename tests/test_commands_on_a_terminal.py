@@ -78,7 +78,7 @@ def test_progress_is_drawn_and_then_erased(screen):
 
 def test_an_export_shows_progress_unless_it_goes_to_the_screen(j, screen):
     j.log("first")
-    assert re.match(r"\rExporting \[ +\] +0%.*\r\x1b\[KExported to ", screen("export", "all.jsonl"))
+    assert re.match(r"\rExporting \[ +\] +0%.*\r +\rExported to ", screen("export", "all.jsonl"))
     assert "Exporting" not in screen("export")
 
 
