@@ -58,6 +58,12 @@ connect(user="app", password="«hunter2»")
 Server=db;User Id=sa;Password=«Hunter2!»;Encrypt=true
 https://example.invalid/a?access_token=«abc123def456»&page=2
 mysql --password=«hunter2» shop
+mysql -uroot -p«hunter2» shop
+mysqldump -u root -p'«two words»' shop
+docker login -u app -p «hunter2» example.invalid
+sshpass -p «hunter2» ssh -p 2222 example.invalid
+AWS_SECRET_ACCESS_KEY=«/bcdEFgH/ijKlmMNoP01x3456789abcdEFgHijkl»
+KeyError after 2 passed: api_key=«abc123def456»
 deploy --token «abc123def456» --force
 AWS_SECRET_ACCESS_KEY=«abcdEFGH/ijkl+MNOP0123456789abcdEFGHijkl»
 API_KEY=«123e4567-e89b-12d3-a456-426614174000»
@@ -103,6 +109,10 @@ def login(user='', passwd='', account='', authkey=None):
 authorization = base64.decodebytes(header); user_pass = '%s:%s' % pair
 curl example.invalid && docker run -u app:staff shop
 PASSWORD=
+mysql -u root -p shop && mkdir -pv out; mysql -p$PASSWORD
+docker run --name mysql -p3306:3306 mysql:8
+find /var/lib/mysql -print
+PASSWORD=/run/secrets/db SECRET_KEY=/Users/app/Library/MyKeys/signing
 PASSWORD_FIELD = "password"
 max_tokens=4096 token_count=12345678 MAX_TOKEN=4096 password_file=pw1.txt
 PWD=/home/app OLDPWD=/srv bypass=always1

@@ -30,7 +30,7 @@ def redact(text: str) -> tuple[str, int]:
 def _pass(text: str) -> tuple[str, int]:
     has_long_run = text.encode("ascii", "replace").translate(_WORDS_TO_X).find(_LONG_RUN) >= 0
     # A rule that takes a whole value comes before one that could match a part of it.
-    rules = []
+    rules = [transport.client_passwords] if " -p" in text or " -u" in text or " --user" in text else []
     if "=" in text or ":" in text or "--" in text:
         lowered = text.lower()
         if "private key" in lowered:
@@ -39,8 +39,6 @@ def _pass(text: str) -> tuple[str, int]:
             rules.append(transport.url_passwords)
         if "authorization" in lowered:
             rules.append(transport.authorization_headers)
-        if "curl" in lowered:
-            rules.append(transport.curl_passwords)
         if assignments.could_be_in(lowered):
             rules.append(assignments.secret_values)
     if "earer " in text or "EARER " in text:

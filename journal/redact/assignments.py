@@ -34,11 +34,16 @@ _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 
 
 def could_be_in(lowered: str) -> bool:
-    return any(map(lowered.__contains__, _HINTS))
+    """Failed tests say "KeyError" and "2 passed", and a hook should not compile the patterns for that."""
+    return _has_hint(lowered) and _has_hint(lowered.replace("keyerror", "").replace("passed", ""))
 
 
 def secret_values(text: str) -> tuple[str, int]:
     return mask_spans(text, list(_spans(text, 0, len(text), look_inside=True)))
+
+
+def _has_hint(lowered: str) -> bool:
+    return any(map(lowered.__contains__, _HINTS))
 
 
 def _spans(text: str, position: int, end: int, *, look_inside: bool) -> Iterator[tuple[int, int]]:
@@ -70,13 +75,20 @@ def _is_secret(setting: re.Match[str], found: re.Match[str]) -> bool:
     if len(value) > _LONGEST_CODE:
         return bool(setting["password"]) or not re.search(r"[\s(]", value)
     is_variable = name.isupper() and setting["sign"] == "="  # as in a shell or an .env file
-    if re.fullmatch(_PATH, value) or not _suits_the_name(setting, name, value, is_variable):
+    if (re.fullmatch(_PATH, value) and not _is_encoded(value)) or not _suits_the_name(
+        setting, name, value, is_variable
+    ):
         return False
     if "quote" in found.re.groupindex:
         # Code often keeps a field's or a variable's name under such a name, and forms keep a label.
         is_label = value.lower() == name.lower().rpartition("_")[2] or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
         return is_variable or not is_label
     return not re.fullmatch(_CODE, value) or _is_literal_word(setting, found, name, is_variable)
+
+
+def _is_encoded(path: str) -> bool:
+    """One key in 64 starts with a slash. Unlike a path's, its letters keep changing case."""
+    return path.startswith("/") and "." not in path and len(re.findall("[a-z0-9][A-Z]", path)) * 10 >= len(path)
 
 
 def _suits_the_name(setting: re.Match[str], name: str, value: str, is_variable: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Credentials on their way to a server: in URLs, headers and curl's arguments."""
+"""Credentials on their way to a server: in URLs, headers and clients' arguments."""
 
 import re
 
@@ -12,21 +12,29 @@ _HEADER = (
     rf"(?P<scheme>(?:bearer|basic|token|bot|apikey) {{1,3}})?{_TOKEN}"
 )
 _BEARER = rf"(?a)\b(?:[Bb]earer|BEARER) {{1,3}}{_TOKEN}"
-_CURL = r"""(?: -u ?| --user[ =])["']?[\w.@-]{0,256}:(?P<secret>[^\s"'`]+)"""
+_DASH_P = r""" -p["']?(?P<secret>(?<=')[^'\n]{1,256}(?=')|(?<=")[^"\n]{1,256}(?=")|[^\s"'`]+)"""
+# How each program takes a password. To others, `-u app:staff` is a user and a group, and `-p` a port.
+_CLIENTS = {
+    "curl": r"""(?: -u ?| --user[ =])["']?[\w.@-]{0,256}:(?P<secret>[^\s"'`]+)""",
+    "mysql": _DASH_P,
+    "mariadb": _DASH_P,
+    "docker login": _DASH_P.replace("-p", "-p ?"),
+    "sshpass": _DASH_P.replace(" -p", "(?<=sshpass) -p ?"),
+}
+_PORTS = r"[0-9.]+(?::[0-9]+)+"  # docker run --name mysql -p3306:3306
 
 
 def url_passwords(text: str) -> tuple[str, int]:
     return mask(_URL, text, lambda match: not is_stand_in(match["secret"]))
 
 
-def curl_passwords(text: str) -> tuple[str, int]:
-    """Only in curl's own command: to docker, `-u app:staff` is a user and a group."""
-
-    def is_password(match: re.Match[str]) -> bool:
-        before = text[max(match.start() - 500, 0) : match.start()].replace("\\\n", " ")
-        return "curl" in re.split(r"\n|&&|\|", before)[-1] and not is_stand_in(match["secret"])
-
-    return mask(_CURL, text, is_password)
+def client_passwords(text: str) -> tuple[str, int]:
+    total = 0
+    for program in _CLIENTS:
+        if program in text:
+            text, count = _passwords_of(program, text)
+            total += count
+    return text, total
 
 
 def authorization_headers(text: str) -> tuple[str, int]:
@@ -35,6 +43,18 @@ def authorization_headers(text: str) -> tuple[str, int]:
 
 def bearer_tokens(text: str) -> tuple[str, int]:
     return mask(_BEARER, text, lambda match: _is_token(match["secret"], sure=False))
+
+
+def _passwords_of(program: str, text: str) -> tuple[str, int]:
+    """Only in the program's own command."""
+    named = rf"(?:(?<!/)|(?<=bin/)){program}(?:dump|admin|\.exe)?(?:\s|$)"
+
+    def is_password(match: re.Match[str]) -> bool:
+        before = text[max(match.start() - 500, 0) : match.start()].replace("\\\n", " ")
+        is_its_command = re.search(named, re.split(r"\n|&&|\|", before)[-1])
+        return bool(is_its_command) and not is_stand_in(match["secret"]) and not re.fullmatch(_PORTS, match["secret"])
+
+    return mask(_CLIENTS[program], text, is_password)
 
 
 def _is_token(value: str, *, sure: bool) -> bool:
