@@ -24,6 +24,11 @@ def test_the_start_brings_the_digest(j, db, name):
     assert "Let partners verify tokens" in Host(name, db).start()
 
 
+def test_cursor_need_not_name_its_only_event(j, db):
+    log(j, "Prices are in cents", "decision")
+    assert "in cents" in Host("cursor", db).start(hook_event_name=None)
+
+
 def test_a_start_creates_no_journal(db):
     assert Host("claude", db).start()
     assert not list(db.parent.glob("journal.db*"))

@@ -20,6 +20,8 @@ class Payload:
         self.dialect = DIALECTS[host]
         self.fields = fields
         self.event = self.text("hook_event_name")
+        if not self.event and len(self.dialect.events) == 1 and self.working_folder():
+            (self.event,) = self.dialect.events  # the only one that setup registers
         self.moment = self.dialect.events.get(self.event)
         self.session = f"{host}:{_short(self.text('session_id') or self.text('conversation_id'))}"
         # A subagent shares the host's session, but has a context of its own.
