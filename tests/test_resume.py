@@ -259,3 +259,25 @@ def test_escape_sequences_vanish_whole(j):
     text = digest(j)
     assert '"12 passed, see the log"' in text
     assert re.search(r'"(red )+red… (red )+the end"', text)
+
+
+@pytest.mark.parametrize("event_type", ["decision", "failure", "note"])
+def test_repeats_wait_behind_what_says_something_new(j, db, event_type):
+    texts = [f"Batch {n} of the export ran with {n + 7} workers" for n in range(90)]
+    texts[40] = "Invoice numbers may have no gaps"
+    bulk(db, "log", [{"type": event_type, "text": text} for text in texts])
+    text = digest(j, budget=2000)
+    assert "no gaps" in text and "Batch 89 " in text and "Batch 88 " in text
+    assert text.count("- e-") + int(re.search(r"(\d+) more", text)[1]) == 90
+
+
+@pytest.mark.parametrize("session", ["billing", "a-new-one"])
+def test_a_decision_from_the_middle_comes_when_it_bears_on_the_next_step(j, db, session):
+    names = [f"{first}{second}" for first in ("ba", "ko", "mi", "tu", "ze", "ra") for second in "bdfgklmnp"]
+    texts = [f"Keep {name} apart from {name}ix and {name}or" for name in names]
+    texts[27] = "Refunds are negative lines of the ledger"
+    bulk(db, "log", [{"type": "decision", "text": text, "session": "billing"} for text in texts])
+    j.session(session)
+    assert "negative lines" not in digest(j, budget=2000)
+    j.log("Next: the refund flow", type="checkpoint")
+    assert "negative lines" in digest(j, budget=2000)

@@ -92,3 +92,13 @@ def test_nothing_that_the_repository_names_is_run_and_its_index_is_untouched(rep
     index = (repo / ".git" / "index").read_bytes()
     assert "0 uncommitted files" in j.resume()["text"]
     assert not ran.exists() and (repo / ".git" / "index").read_bytes() == index
+
+
+def test_a_checkpoint_without_a_commit_is_compared_by_date(repo, j):
+    commit(repo, "one.py", "Add one")
+    commit(repo, "two.py", "Add two")
+    j.log("Long ago", type="checkpoint", at="1960-01-01")
+    assert 'newest first: "Add two; Add one' in j.resume()["text"]
+    assert 'changed: "one.py, two.py"' in j.resume()["text"]
+    j.log("Later than any commit", type="checkpoint", at="2090-01-01")
+    assert "Add two" not in j.resume()["text"]

@@ -1,11 +1,12 @@
-"""Which records come first. Each order is read lazily from an index, so work follows the budget, not the journal."""
+"""Which records come first. Each order is read lazily from an index, so work follows the budget, not the journal.
+
+The search is imported where it is needed, since a host waits for the start hook.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from journal.recall import candidates
-from journal.recall.search import search
 from journal.records import evidence, filters, listing, lookup, model
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -15,8 +16,13 @@ from journal.text import english, words
 _BATCH = 8
 _MATCHES = 12
 _BEST_LESSONS = 40
-_NEWEST_LESSONS = 100
+_COMPARED = 100  # records, with each other or with a topic
+_ALL_FIT = 4
 _LARGEST_SEARCHED = 50_000  # passages
+_OPENING = 400
+_NOT_WORDING = b"0123456789.,:;!?#()[]'\"`"
+_ALIKE = 0.8  # the share of their words that two texts have in common
+_NEVER_WAIT = 2  # such as the newest and the oldest
 
 
 def in_order(ws: Workspace, among: Filter) -> Iterator[Record]:
@@ -29,31 +35,42 @@ def from_both_ends(ws: Workspace, among: Filter) -> Iterator[Record]:
     return in_turn(in_order(ws, among), listing.every(ws, among, oldest_first=True, batch=_BATCH))
 
 
-def session_first(ws: Workspace, among: Filter, session: str | None) -> Iterator[Record]:
+def session_first(ws: Workspace, among: Filter, session: str | None, topic: str) -> Iterator[Record]:
     """Four of the session's own for each one from the whole project."""
-    own = from_both_ends(ws, among._replace(session=session)) if session else iter(())
-    return in_turn(own, own, own, own, from_both_ends(ws, among))
+    own = _telling_first(ws, among._replace(session=session), topic) if session else iter(())
+    return in_turn(own, own, own, own, _telling_first(ws, among, topic))
 
 
-def matching(ws: Workspace, focus: str | None, among: Filter) -> list[Record]:
-    return [hit.record for hit in search(ws, focus, among, _MATCHES).hits] if focus else []
+def varied(records: Iterable[Record]) -> Iterator[Record]:
+    """One that repeats an earlier one, but for its numbers or a word, waits behind those that say something new."""
+    records = iter(records)
+    said: list[set[str]] = []
+    repeats = []
+    for record in islice(records, _COMPARED):
+        wording = set(record.text[:_OPENING].lower().encode().translate(None, _NOT_WORDING).decode().split())
+        if len(said) >= _NEVER_WAIT and any(len(wording & other) >= _ALIKE * len(wording | other) for other in said):
+            repeats.append(record)
+        else:
+            said.append(wording)
+            yield record
+    yield from chain(repeats, records)
+
+
+def matching(ws: Workspace, focus: str | None, among: Filter, *, exact: bool = False) -> list[Record]:
+    if not focus:
+        return []
+    from journal.recall.search import search
+
+    return [hit.record for hit in search(ws, focus, among, _MATCHES, exact=exact).hits]
 
 
 def relevant_lessons(ws: Workspace, topic: str, among: Filter) -> list[Record]:
     """A search slows as the journal grows, so a large one ranks only its newest and its most trusted lessons."""
     if ws.index.passage_count <= _LARGEST_SEARCHED:
-        return [hit.record for hit in search(ws, topic, among, _MATCHES, exact=True).hits]
-    ids = {lesson.id for lesson in listing.page(ws, among, _NEWEST_LESSONS)}
+        return matching(ws, topic, among, exact=True)
+    ids = {lesson.id for lesson in listing.page(ws, among, _COMPARED)}
     ids.update(row[-1] for home in among.homes for row in _best_lessons(ws, home))
-    wanted = set(words.terms(topic).split()) - english.stop_terms()
-    openings = candidates.load(ws, "record", sorted(ids), among)
-    shared = {opening.record: wanted.intersection(opening.terms.split()) for opening in openings}
-    # Rarity among these lessons stands in for rarity in the index, which is the slow part to look up.
-    holders = Counter(chain.from_iterable(shared.values()))
-    worth = {lesson: sum(1 / holders[term] for term in terms) for lesson, terms in shared.items() if terms}
-    best = sorted(worth, key=lambda lesson: (worth[lesson], lesson), reverse=True)[:_MATCHES]
-    found = lookup.by_ids(ws, best)
-    return [found[lesson] for lesson in best]
+    return _sharing_words(ws, topic, sorted(ids), among, 0)
 
 
 def facts(ws: Workspace, first: Iterable[Record]) -> Iterator[Record]:
@@ -100,6 +117,33 @@ def once_each(records: Iterable[Record], seen: set[int] | None = None) -> Iterat
         if record.id not in seen:
             seen.add(record.id)
             yield record
+
+
+def _telling_first(ws: Workspace, among: Filter, topic: str) -> Iterator[Record]:
+    """The newest, the oldest and one that bears on the topic, in turn."""
+    ends = from_both_ends(ws, among)
+    return varied(in_turn(ends, ends, _bearing_on(ws, topic, among)))
+
+
+def _bearing_on(ws: Workspace, topic: str, among: Filter) -> Iterator[Record]:
+    """Of the newest. A generator, so that nothing is read for a section that has no room left."""
+    if topic and len(newest := listing.page(ws, among, _COMPARED)) > _ALL_FIT:
+        yield from _sharing_words(ws, topic, [record.id for record in newest], among, 1)
+
+
+def _sharing_words(ws: Workspace, topic: str, ids: list[int], among: Filter, least: float) -> list[Record]:
+    """Those that have most in common with the topic. A word is worth 1, divided among the records that hold it:
+    that stands in for its rarity in the index, which is the slow part to look up."""
+    from journal.recall import candidates
+
+    wanted = set(words.terms(topic).split()) - english.stop_terms()
+    openings = candidates.load(ws, "record", ids, among)
+    shared = {opening.record: wanted.intersection(opening.terms.split()) for opening in openings}
+    holders = Counter(chain.from_iterable(shared.values()))
+    ranked = [(sum(1 / holders[term] for term in sorted(terms)), record) for record, terms in shared.items() if terms]
+    best = [record for worth, record in sorted(ranked, reverse=True)[:_MATCHES] if worth >= least]
+    found = lookup.by_ids(ws, best)
+    return [found[record] for record in best]
 
 
 def _best_lessons(ws: Workspace, home: int) -> list[tuple[float, bool, int, int]]:

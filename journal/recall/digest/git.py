@@ -27,6 +27,13 @@ class Git:
     def files_since(self, commit: str) -> list[str]:
         return self._ask("diff-tree", "-z", "-r", "--name-only", "--no-renames", commit, "HEAD", "--")
 
+    def subjects_after(self, second: int, most: int) -> list[str]:
+        return self._ask("log", "-z", "--format=%s", f"--max-count={most}", f"--max-age={second}", "HEAD", "--")
+
+    def files_after(self, second: int, most: int) -> list[str]:
+        options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-count={most}", f"--max-age={second}")
+        return sorted(set(self._ask("log", *options, "HEAD", "--")))
+
     def uncommitted(self) -> list[str]:
         options = ("-z", "--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
         return [entry[3:] for entry in self._ask("status", *options, settings=self._without_own_filters())]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from journal import jsonio
+from journal import jsonio, times
 from journal.checkout import Checkout, is_hash
 from journal.recall.digest.layout import Item
 from journal.records.model import Record
@@ -34,6 +34,8 @@ def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
     try:
         if "commit" in then and then["commit"] != now.get("commit"):
             found += _committed_since(git, then["commit"])
+        elif checkpoint and "commit" in now and "commit" not in then:
+            found += _committed_after(git, checkpoint.at // times.SECOND)
         files = git.uncommitted()
         found.append(_listed(counted(len(files), "uncommitted file"), files, ", "))
     except TimeoutError:
@@ -48,6 +50,16 @@ def _committed_since(git: Git, commit: str) -> list[Item]:
         subjects, files = git.subjects_since(commit, _MOST_COMMITS + 1), git.files_since(commit)
     except LookupError:
         return [Item("the checkpoint's commit is not in this clone")]
+    return _commits(subjects, files)
+
+
+def _committed_after(git: Git, second: int) -> list[Item]:
+    """By date, for a checkpoint that names no commit: it was backdated, imported, or made before the first."""
+    subjects = git.subjects_after(max(second, 0), _MOST_COMMITS + 1)
+    return _commits(subjects, git.files_after(max(second, 0), _MOST_COMMITS)) if subjects else []
+
+
+def _commits(subjects: list[str], files: list[str]) -> list[Item]:
     count = f"over {_MOST_COMMITS} commits" if len(subjects) > _MOST_COMMITS else counted(len(subjects), "commit")
     commits = _listed(f"{count} since" + (", newest first" if len(subjects) > 1 else ""), subjects, "; ")
     return [commits, _listed(f"{counted(len(files), 'committed file')} changed", files, ", ")] if files else [commits]

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from itertools import chain
 
 from journal import refs
-from journal.recall import excerpts, views
+from journal.recall import views
 from journal.recall.digest import choosing, repository
 from journal.recall.digest.items import Describer
 from journal.recall.digest.layout import Item, Section
 from journal.recall.digest.quoting import call
-from journal.recall.search import search
 from journal.records import filters, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -37,6 +36,7 @@ class Outline:
         self._checkpoint = None if lost else self._first(self._own._replace(types=("checkpoint",)))
         self._exchanges = self._automatic_checkpoints()
         self._last_known = self._checkpoint or next(iter(self._exchanges), None)
+        self._topic = self._present_work()
 
     def sections(self, *, with_repository: bool) -> Iterator[Section]:
         """In the order of reading: where the work stands, what is next, what is known, and then the rest."""
@@ -78,7 +78,7 @@ class Outline:
             count -= listing.count(self._ws, later._replace(types=("decision", "failure")))[0]
         among = later._replace(condition=_NOT_STANDING)
         telling = (choosing.in_order(self._ws, among._replace(types=(name,))) for name in ("milestone", "error"))
-        records = choosing.in_turn(choosing.in_order(self._ws, among), *telling)
+        records = choosing.in_turn(choosing.varied(choosing.in_order(self._ws, among)), *telling)
         return Section(
             "Since the checkpoint" if checkpoint else "Recent events",
             (self._describe(event, with_kind=True)._replace(place=(event.at, event.id)) for event in records),
@@ -91,6 +91,9 @@ class Outline:
 
     def _about(self, focus: str) -> Section:
         """Matches of the kinds that have no section in which to come first."""
+        from journal.recall import excerpts
+        from journal.recall.search import search
+
         kinds = ("event", "todo", "document", "note")
         among = Filter(filters.homes(self._ws), kinds, condition=_NOT_STANDING)
         found = search(self._ws, focus, among, _FOCUS_MATCHES)
@@ -137,7 +140,7 @@ class Outline:
             described = self._describe(event, *(["after the checkpoint"] if new else []))
             return described._replace(place=(ranks.get(event.id, len(ranks)), -event.at, -event.id))
 
-        records = choosing.once_each(chain(matches, choosing.session_first(self._ws, among, self._name)))
+        records = choosing.once_each(chain(matches, choosing.session_first(self._ws, among, self._name, self._topic)))
         rest = call("journal_list", kind="event", type=event_type, status="active")
         return Section(heading, map(item, records), weight, event_type, listing.count(self._ws, among), rest)
 
@@ -152,7 +155,7 @@ class Outline:
         among = Filter(filters.homes(ws), ("lesson",), ("active",))
         total = listing.count(ws, among)
         focused = choosing.matching(ws, self._focus, among)
-        relevant = choosing.relevant_lessons(ws, self._topic(), among) if total[0] > 1 and not focused else []
+        relevant = choosing.relevant_lessons(ws, self._topic, among) if total[0] > 1 and not focused else []
         items = (
             self._describe(lesson)._replace(place=(choosing.is_low(ws, lesson),))
             for lesson in choosing.lessons(ws, focused, relevant)
@@ -202,7 +205,7 @@ class Outline:
             widest=0,
         )
 
-    def _topic(self) -> str:
+    def _present_work(self) -> str:
         """What the work is about now, as a query."""
         started, pending = (self._first(self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending"))
         texts = [views.opening(record, _TOPIC) for record in (self._session, self._last_known) if record]
