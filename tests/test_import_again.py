@@ -308,3 +308,8 @@ def test_db_import_does_not_wait_on_a_pipe(tmp_path, j):
     os.mkfifo(tmp_path / "pipe")
     with refused("invalid_argument", "neither a file nor a folder"):
         j.call("db_import", {"source_dir": str(tmp_path / "pipe")})
+
+
+def test_equal_comments_are_each_taken_once(tmp_path, db):
+    source = lines_file(tmp_path / "issues.jsonl", issue("bd-1", comments=[{"text": "Retried"}] * 2))
+    assert [counts(imported(db, source)) for _ in range(2)] == [(3, 0, 0), (0, 0, 3)]

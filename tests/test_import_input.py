@@ -231,3 +231,15 @@ def test_damaged_bytes(tmp_path, name):
             data[position : position + 1] = chance.randbytes(1)
         (tmp_path / name).write_bytes(data)
         survives(tmp_path / name)
+
+
+@pytest.mark.parametrize("first", ["{", "[warn] the lock was stale"])
+def test_a_bad_first_line_that_looks_like_a_documents_opening_keeps_no_other_out(tmp_path, db, first):
+    report = imported(db, stores.lines_file(tmp_path / "issues.jsonl", first, issue("bd-1"), issue("bd-2")))
+    assert (report["added"], [error[:7] for error in report["errors"]]) == ({"todo": 2}, ["line 1:"])
+
+
+def test_a_list_with_an_item_on_each_line_is_one_document(tmp_path, db):
+    lines = "[", json.dumps(issue("bd-1")) + ",", issue("bd-2"), "]"
+    report = imported(db, stores.lines_file(tmp_path / "issues.json", *lines))
+    assert (report["added"], report["errors"]) == ({"todo": 2}, [])

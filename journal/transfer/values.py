@@ -3,7 +3,8 @@
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import chain, islice, tee
 from typing import Any, NamedTuple
 
 from journal import jsonio, limits
@@ -33,20 +34,33 @@ class Values(NamedTuple):
 def read(stream: io.BufferedReader, is_known: Callable[[Any], object], report: Report) -> Values | None:
     """None if no value near the start is of a known format. Unreadable lines go into the report as they pass."""
     lines = _lines(stream)
-    start: list[_Line] = []
-    for number, line in islice(lines, _LOOK_AHEAD):
-        start.append((number, line))
-        if isinstance(line, str) and len(start) == 1 and _opens_document(line):
-            break
-        for _, value in _by_line([(number, line)], Report()):
-            if is_known(value):
-                return Values(value, "line", _by_line(chain(start, lines), report))
+    start = list(islice(lines, 1))
     if not start:
         raise BadRequest("it is empty")
     first_line = start[0][1]
-    if isinstance(first_line, str) and not _stripped(first_line).startswith(("{", "[")):
-        return None
-    whole = jsonio.parse_all(_joined(chain(start, lines)))
+    opens_document = isinstance(first_line, str) and _opens_document(first_line)
+    known = None if opens_document else _known_in(start[0], is_known)
+    while known is None and len(start) < _LOOK_AHEAD and (line := next(lines, None)):
+        start.append(line)
+        known = _known_in(line, is_known)
+    lines = chain(start, lines)
+    if known is None:
+        is_json = not isinstance(first_line, str) or _stripped(first_line).startswith(("{", "["))
+        return _document(lines, is_known) if is_json else None
+    if opens_document:
+        # If it is no document after all, its first line is just a bad one.
+        trial, lines = tee(lines)
+        with suppress(JournalError):
+            return _document(trial, is_known)
+    return Values(known, "line", _by_line(lines, report))
+
+
+def _known_in(line: _Line, is_known: Callable[[Any], object]) -> Any:
+    return next((value for _, value in _by_line([line], Report()) if is_known(value)), None)
+
+
+def _document(lines: Iterable[_Line], is_known: Callable[[Any], object]) -> Values | None:
+    whole = jsonio.parse_all(_joined(lines))
     items = whole[0] if len(whole) == 1 and isinstance(whole[0], list) else whole
     return next((Values(item, "item", enumerate(items, 1)) for item in items[:_LOOK_AHEAD] if is_known(item)), None)
 

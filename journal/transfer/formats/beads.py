@@ -1,5 +1,6 @@
 """beads' issues.jsonl: issues, their comments, and memories."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -47,7 +48,7 @@ def read(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft
                 yield issue
                 comments = enumerate([] if issue.deleted else row.items("comments"), 1)
                 parts = (Fields(f"{row.where}, comment {number}", comment) for number, comment in comments)
-                yield from each(parts, partial(_comment, issue), report)
+                yield from each(parts, partial(_comment, issue, Counter()), report)
             else:
                 raise InvalidArgument(f"its _type is {shown(line_type)}, not issue or memory")
 
@@ -100,7 +101,7 @@ def _text(row: Fields) -> str:
     return "\n\n".join(filter(None, [row.text("description"), *sections]))
 
 
-def _comment(issue: Draft, row: Fields) -> Draft:
+def _comment(issue: Draft, seen: Counter[tuple[object, ...]], row: Fields) -> Draft:
     event = record(
         "event",
         type="comment",
@@ -109,4 +110,7 @@ def _comment(issue: Draft, row: Fields) -> Draft:
         tags=(issue.source_id,),
         created=row.time("created_at") or issue.record.created,
     )
-    return Draft(row, (*issue.identity, event.created // times.SECOND, event.author, event.text), event)
+    # Its own id differs between clones, so only their order tells two equal comments apart.
+    identity = (*issue.identity, event.created // times.SECOND, event.author, event.text)
+    seen[identity] += 1
+    return Draft(row, (*identity, seen[identity]), event)
