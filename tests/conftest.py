@@ -21,6 +21,9 @@ _STEERING = (
     "CODEX_",
     "XDG_",
     "GIT_",
+    # Commands run as they do for users: with buffered output, and not compiled anew each time.
+    "PYTHONUNBUFFERED",
+    "PYTHONDONTWRITEBYTECODE",
 )
 
 

@@ -12,8 +12,8 @@ from support import refs, refused
 import journal
 from journal import Journal
 
-# Unlike one another, so that neither stemming nor spelling correction can take one for another.
-WORDS = ("walrus", "quartz", "mango", "igloo", "zephyr")
+# Unlike one another, and too short for spelling correction, which would take most of the test's time.
+WORDS = ("yak", "fig", "gem", "owl", "zip")
 KINDS = ("event", "fact", "todo", "document")
 texts = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
 names = st.sampled_from(("k1", "k2"))
