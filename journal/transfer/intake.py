@@ -32,7 +32,7 @@ def take(ws: Workspace, drafts: Iterable[Draft], modified: int, report: Report, 
 
     with ws.db.read():
         intake = _Intake(ws, report)
-    batches.write_each(ws, adjusted(), intake.take, progress)
+    batches.write_each(ws, adjusted(), intake.take, progress, lambda one: len(one.text))
     batches.write_each(ws, intake.links.wanted, intake.links.make)
     for project, count in intake.elsewhere.items():
         report.warnings.append(f"records that an earlier import put in the project {shown(project)}: {count:,}")
