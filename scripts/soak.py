@@ -45,6 +45,11 @@ def kills(path: Path) -> str:
     return f"200 writers were killed; all {acknowledged:,} acknowledged writes are there"
 
 
+def imports(path: Path) -> str:
+    stress.kill_imports(path, records=30_000, rounds=15, seed=1)
+    return "an import was killed 15 times, left the index true each time, and was then finished"
+
+
 def model(_: Path) -> str:
     run_state_machine_as_test(test_store_model.Store, settings=settings(LONG, max_examples=50, stateful_step_count=40))
     return "the store agreed with its model in 50 runs"
@@ -62,7 +67,7 @@ def arguments(_: Path) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (writers, lock, kills, model, merges, arguments)}
+    parts = {part.__name__: part for part in (writers, lock, kills, imports, model, merges, arguments)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"there is no part {min(unknown)}; there are: {', '.join(parts)}")
     for name in sys.argv[1:] or parts:

@@ -8,8 +8,10 @@ import sys
 import time
 from contextlib import ExitStack, closing, contextmanager
 
+import swapping
 from support import environment
 
+from journal import request
 from journal.records import audit
 from journal.records.workspace import Workspace
 
@@ -117,6 +119,28 @@ def kill_writers(path, rounds, seed):
         assert_sound(path)
         assert acknowledged <= stored_refs(path, "event")
     return len(acknowledged)
+
+
+def kill_imports(path, records, rounds, seed):
+    """Kills an import at a random moment after it has stored something new, again and again, then lets it finish."""
+    chance, file = random.Random(seed), path.with_suffix(".jsonl")
+    with closing(Workspace(":memory:", project="shop")) as source:
+        calls = [{"tool": "journal_log", "args": {"text": f"entry {number}"}} for number in range(records)]
+        request.run_plan(source, request.plan_of(calls))
+        whole = swapping.exported(source)
+    file.write_text(whole, encoding="utf-8")
+    code = "from journal.__main__ import main\nsys.exit(main(['import', sys.argv[3], '--db', path]))"
+    stored = set()
+    for _ in range(rounds):
+        with process(code, path, "importer", file) as importer:
+            while (seen := stored_refs(path, "event")) == stored and importer.poll() is None:
+                time.sleep(0.005)
+            time.sleep(chance.uniform(0, 0.15))
+        assert_sound(path)
+        stored = stored_refs(path, "event")
+        assert seen <= stored
+    run(code, path, file)
+    assert swapping.exported_from(path) == whole
 
 
 @contextmanager

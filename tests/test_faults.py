@@ -44,17 +44,8 @@ def test_killed_writers_lose_nothing_acknowledged(db):
     assert stress.kill_writers(db, rounds=5, seed=1) > 0
 
 
-def test_a_killed_import_is_finished_by_running_it_again(db, tmp_path):
-    source, file = tmp_path / "source.db", tmp_path / "export.jsonl"
-    command("--db", source, stdin=[{"tool": "journal_log", "args": {"text": f"entry {n}"}} for n in range(2500)])
-    command("--db", source, "export", file)
-    code = "from journal.__main__ import main\nmain(['import', sys.argv[3], '--db', path])"
-    with stress.process(code, db, "importer", file) as importer:
-        while importer.poll() is None and not stress.stored_refs(db, "event"):
-            time.sleep(0.005)
-    stress.assert_sound(db)
-    assert command("--db", db, "import", file).returncode == 0
-    assert command("--db", db, "export").stdout == file.read_text()
+def test_a_killed_import_is_finished_by_running_it_again(db):
+    stress.kill_imports(db, records=2500, rounds=1, seed=1)
 
 
 @posix
