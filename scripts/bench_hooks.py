@@ -36,6 +36,9 @@ def fill(database, events):
     for number in range(events):
         text = " ".join(f"word{int(chance.paretovariate(0.4)) % 5000}" for _ in range(20))
         calls.append({"tool": "journal_log", "args": {"text": text, "type": "note" if number % 20 else "decision"}})
+    for number in range(30):
+        calls.append({"tool": "journal_learn", "args": {"text": f"word{3 * number} first", "when": f"word{number}"}})
+    calls.append({"tool": "journal_log", "args": {"text": "word7 is done; next is word19", "type": "checkpoint"}})
     journal.run({"database": database, "project": "shop", "calls": calls})
 
 

@@ -160,4 +160,4 @@ def test_a_hook_loads_only_what_its_event_needs(db, lesson, event):
     assert "journal.hosts.moments" in loaded
     assert not loaded & set(heavy.split())
     assert ("journal.recall.digest" in loaded) == (event == "SessionStart")
-    assert ("journal.recall.search" in loaded) == (event not in ("PostToolUse", "Stop"))
+    assert ("journal.recall.search" in loaded) == (event not in ("SessionStart", "PostToolUse", "Stop"))

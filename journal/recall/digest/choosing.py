@@ -12,6 +12,7 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.text import english, words
+from journal.text.stemmer import stem
 
 _BATCH = 8
 _MATCHES = 12
@@ -136,7 +137,7 @@ def _sharing_words(ws: Workspace, topic: str, ids: list[int], among: Filter, lea
     that stands in for its rarity in the index, which is the slow part to look up."""
     from journal.recall import candidates
 
-    wanted = set(words.terms(topic).split()) - english.stop_terms()
+    wanted = {stem(form) for word in words.spellings(topic) for form in word if form not in english.STOP_WORDS}
     openings = candidates.load(ws, "record", ids, among)
     shared = {opening.record: wanted.intersection(opening.terms.split()) for opening in openings}
     holders = Counter(chain.from_iterable(shared.values()))

@@ -1,10 +1,9 @@
 """Asks git about a worktree. It changes nothing, runs nothing that the repository names, and gives up soon."""
 
 import os
-import signal
-import subprocess
 import time
-from contextlib import suppress
+
+from journal.recall.digest.child import output_of
 
 _SECONDS = 1.5
 _SETTINGS = {"core.fsmonitor": "", "log.showSignature": "false", "i18n.logOutputEncoding": "UTF-8"}
@@ -48,22 +47,9 @@ class Git:
         }
 
     def _ask(self, *arguments: str, settings: dict[str, str] | None = None) -> list[str]:
-        with subprocess.Popen(
-            ["git", "--no-pager", "-C", self._root, *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=_environment(_SETTINGS | (settings or {})),
-            start_new_session=True,
-        ) as process:
-            try:
-                output = process.communicate(timeout=max(self._deadline - time.monotonic(), 0))[0]
-            except subprocess.TimeoutExpired:
-                with suppress(OSError, AttributeError):  # Windows has no process groups
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.kill()
-                raise TimeoutError from None
-        if process.returncode:
+        command = ["git", "--no-pager", "-C", self._root, *arguments]
+        output = output_of(command, _environment(_SETTINGS | (settings or {})), self._deadline)
+        if output is None:
             raise LookupError(arguments[0])
         return output.decode(errors="surrogateescape").split("\0")[:-1]
 

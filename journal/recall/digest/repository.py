@@ -1,18 +1,12 @@
 """The repository against the last checkpoint."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from journal import jsonio, times
 from journal.checkout import Checkout, is_hash
+from journal.recall.digest.git import Git
 from journal.recall.digest.layout import Item
 from journal.records.model import Record
 from journal.text.plurals import counted
 from journal.text.quotes import quoted
-
-if TYPE_CHECKING:
-    from journal.recall.digest.git import Git
 
 _MOST_COMMITS = 100
 _SHORT_HASH = 8
@@ -22,8 +16,6 @@ def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
     """Nothing, without a repository or a git that can read it."""
     if checkout.git_dir is None:
         return []
-    from journal.recall.digest.git import Git
-
     git, now, then = Git(checkout.root), checkout.head(), _head_at(checkpoint)
     position = f"on {_place(now)}"
     if then == now:
