@@ -6,6 +6,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import AsyncIterator, Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -48,15 +49,51 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
     with closing(open_workspace(database, project=project, read_only=read_only, serving=replaced)) as ws:
         ws.confined = True
         try:
-            anyio.run(_run, _build(ws, listed))
+            pipes = _Pipes()
+            anyio.run(_run, _build(ws, listed, pipes), pipes)
         except* BrokenPipeError:
             pass  # the client has gone
     return 0
 
 
-async def _call(ws: Workspace, name: str, arguments: dict[str, Any]) -> str:
-    from anyio import to_thread
+class _Pipes:
+    """Stdin and stdout for the SDK's transport. Its own would drop the replies that are pending when stdin closes."""
 
+    def __init__(self) -> None:
+        self._pending = 0
+
+    async def in_thread(self, work: Callable[..., Any], *arguments: object) -> Any:
+        from anyio import to_thread
+
+        self._pending += 1
+        try:
+            return await to_thread.run_sync(work, *arguments)
+        finally:
+            self._pending -= 1
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        import anyio
+
+        while line := await anyio.to_thread.run_sync(sys.stdin.buffer.readline):
+            yield line.decode("utf-8-sig", "replace")
+        await anyio.wait_all_tasks_blocked()
+        while self._pending:
+            await anyio.sleep(0.01)
+            await anyio.wait_all_tasks_blocked()
+
+    async def write(self, text: str) -> None:
+        await self.in_thread(_send, text.encode())
+
+    async def flush(self) -> None:
+        """`write` has done it, which saves each reply a second trip to a thread."""
+
+
+def _send(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+async def _call(ws: Workspace, name: str, arguments: dict[str, Any], pipes: _Pipes) -> str:
     tool = tools.find(name)
     # A thread costs more than most calls, so only slow calls and writes that have to wait get one.
     result: Any = None
@@ -64,13 +101,13 @@ async def _call(ws: Workspace, name: str, arguments: dict[str, Any]) -> str:
         with suppress(Busy):
             result = tool.call(ws, arguments, wait_seconds=0)
     if result is None:
-        result = await to_thread.run_sync(tool.call, ws, arguments)
+        result = await pipes.in_thread(tool.call, ws, arguments)
     if name == "journal_resume":
         result = result["text"]
     return jsonio.encodable(result if isinstance(result, str) else jsonio.compact(result))
 
 
-def _build(ws: Workspace, toolsets: list[str]) -> Server[Any]:
+def _build(ws: Workspace, toolsets: list[str], pipes: _Pipes) -> Server[Any]:
     from mcp import MCPError, types
     from mcp.server.lowlevel import Server
 
@@ -80,14 +117,14 @@ def _build(ws: Workspace, toolsets: list[str]) -> Server[Any]:
 
     async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text, failed = await _call(ws, params.name, params.arguments or {}), False
+            text, failed = await _call(ws, params.name, params.arguments or {}, pipes), False
         except JournalError as error:
             text, failed = jsonio.encodable(f"{error.code}: {error}"), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     async def digest(arguments: dict[str, str]) -> str:
         try:
-            return await _call(ws, "journal_resume", arguments)
+            return await _call(ws, "journal_resume", arguments, pipes)
         except JournalError as error:
             code = types.INVALID_PARAMS if error.exit_status == 2 else types.INTERNAL_ERROR
             raise MCPError(code=code, message=jsonio.encodable(str(error))) from None
@@ -130,10 +167,10 @@ def _build(ws: Workspace, toolsets: list[str]) -> Server[Any]:
     )
 
 
-async def _run(server: Server[Any]) -> None:
+async def _run(server: Server[Any], pipes: Any) -> None:
     from mcp.server.stdio import stdio_server
 
-    async with stdio_server() as (requests, replies):
+    async with stdio_server(pipes, pipes) as (requests, replies):
         await server.run(requests, replies, server.create_initialization_options())
 
 

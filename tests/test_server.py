@@ -104,3 +104,15 @@ def test_without_the_extra_it_says_what_to_install():
     without_packages = [sys.executable, "-S", "-m", "journal.server"]
     done = subprocess.run(without_packages, input="", capture_output=True, text=True, env=environment())
     assert (done.returncode, done.stdout) == (1, "") and "pip install '.[mcp]'" in done.stderr
+
+
+def test_calls_sent_just_before_stdin_closes_are_all_answered(db):
+    pytest.importorskip("mcp")
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    messages = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
+    for number in range(1, 21):
+        tool = {"name": "journal_save", "arguments": {"name": f"part-{number}", "text": "text"}}
+        messages.append({"id": number, "method": "tools/call", "params": tool})
+    done = command("serve", "--db", db, stdin="".join(json.dumps({"jsonrpc": "2.0", **m}) + "\n" for m in messages))
+    assert sorted(json.loads(line)["id"] for line in done.stdout.splitlines()) == list(range(21))
+    assert done.returncode == 0
