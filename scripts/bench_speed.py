@@ -59,14 +59,23 @@ def search(corpus, files, _scratch):
             Journal(path, project=SMALL_PROJECT) as small,
             closing(Plain(plain_path)) as plain,
         ):
-            ways = (plain.search, large.search, partial(large.search, session=speed_data.session_of(size // 2)), small.search)
-            theirs, ours, *filtered = zip(*([seconds(way, query) for way in ways] for query in corpus.queries), strict=True)
+            ways = (
+                plain.search,
+                large.search,
+                partial(large.search, session=speed_data.session_of(size // 2)),
+                small.search,
+            )
+            theirs, ours, *filtered = zip(
+                *([seconds(way, query) for way in ways] for query in corpus.queries), strict=True
+            )
             pruned = [top_ten(large, query) for query in corpus.queries]
             with patch.object(candidates, "BUDGET", sys.maxsize):
                 whole = [top_ten(large, query) for query in corpus.queries]
         kept = mean(len(some & every) / len(every) for some, every in zip(pruned, whole, strict=True) if every)
         ratios = (times_as_long(figure(theirs), figure(ours)) for figure in (median, p95))
-        print_row(f"{size:,}", *(ms(figure(times)) for times in (theirs, ours) for figure in (median, p95)), *ratios, kept)
+        print_row(
+            f"{size:,}", *(ms(figure(times)) for times in (theirs, ours) for figure in (median, p95)), *ratios, kept
+        )
         narrowed.append((f"{size:,}", *(times_as_long(median(times), median(ours)) for times in filtered)))
     print_header("Filtered search, p50 against unfiltered", "one session", "a small project")
     for row in narrowed:
@@ -91,7 +100,12 @@ def writes(corpus, _files, scratch):
                 theirs += [seconds(plain.add, text) for text in turn]
                 ours += [seconds(journal.log, text) for text in turn]
         for name, figure in (("p50", median), ("mean", mean)):
-            print_row(f"one commit, {sync}, {name} ms", ms(figure(theirs)), ms(figure(ours)), times_as_long(figure(ours), figure(theirs)))
+            print_row(
+                f"one commit, {sync}, {name} ms",
+                ms(figure(theirs)),
+                ms(figure(ours)),
+                times_as_long(figure(ours), figure(theirs)),
+            )
     texts = list(corpus.texts(100_000))
     calls = [("journal_log", {"text": text, "session": speed_data.session_of(n)}) for n, text in enumerate(texts)]
     theirs, ours = [], []
@@ -99,7 +113,12 @@ def writes(corpus, _files, scratch):
         with closing(Plain(scratch / f"plain-bulk-{attempt}.db")) as plain:
             theirs.append(seconds(plain.add_all, texts))
         ours.append(seconds(speed_data.run, scratch / f"bulk-{attempt}.db", PROJECT, calls))
-    print_row("100,000 events in one request, ms", ms(median(theirs)), ms(median(ours)), times_as_long(median(ours), median(theirs)))
+    print_row(
+        "100,000 events in one request, ms",
+        ms(median(theirs)),
+        ms(median(ours)),
+        times_as_long(median(ours), median(theirs)),
+    )
 
 
 def growth(corpus, files, scratch):

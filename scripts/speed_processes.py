@@ -51,7 +51,10 @@ def requests(corpus, path):
         ("journal_search", [{"query": query} for query in corpus.queries[::7]]),
     ):
         pairs = [
-            (_run([sys.executable, "-c", "import sqlite3, json"]), _run([*JOURNAL, "--db", path], json.dumps({"tool": tool, "args": args})))
+            (
+                _run([sys.executable, "-c", "import sqlite3, json"]),
+                _run([*JOURNAL, "--db", path], json.dumps({"tool": tool, "args": args})),
+            )
             for args in arguments
         ]
         yield f"a request of one {tool}", *map(median, zip(*pairs, strict=True))
@@ -60,7 +63,9 @@ def requests(corpus, path):
 def _converse(command):
     """The time from start to the tools' list, and the median time of a call that reads one fact."""
     start = perf_counter()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=ENVIRONMENT, text=True) as process:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=ENVIRONMENT, text=True
+    ) as process:
 
         def send(method, params, answered=True):
             sent = perf_counter()
@@ -82,7 +87,10 @@ def _converse(command):
 
 def server(path):
     """Against an empty server on the same SDK."""
-    rounds = [(*_converse([sys.executable, "-c", EMPTY_SERVER]), *_converse([*JOURNAL, "serve", "--db", path])) for _ in range(7)]
+    rounds = [
+        (*_converse([sys.executable, "-c", EMPTY_SERVER]), *_converse([*JOURNAL, "serve", "--db", path]))
+        for _ in range(7)
+    ]
     their_start, their_call, our_start, our_call = map(median, zip(*rounds, strict=True))
     yield "MCP, start to tools/list", their_start, our_start
     yield "MCP, a call that reads a fact", their_call, our_call
@@ -93,7 +101,9 @@ def _peak(command, stdin=None):
     with subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, env=ENVIRONMENT) as process:
         while process.poll() is None:
             with suppress(OSError, TypeError):  # it has just ended
-                peak = max(peak, int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]))
+                peak = max(
+                    peak, int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+                )
             sleep(0.005)
     if process.returncode:
         sys.exit(f"{command} failed")
@@ -101,7 +111,9 @@ def _peak(command, stdin=None):
 
 
 def memory(corpus, path, scratch):
-    calls = [{"tool": "journal_search", "args": {"query": query}} for query in corpus.queries] + [{"tool": "journal_resume"}]
+    calls = [{"tool": "journal_search", "args": {"query": query}} for query in corpus.queries] + [
+        {"tool": "journal_resume"}
+    ]
     lines, export = scratch / "calls.jsonl", scratch / "export.jsonl"
     lines.write_text("\n".join(map(json.dumps, calls)))
     with lines.open() as stdin:

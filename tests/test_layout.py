@@ -1,0 +1,52 @@
+"""Imports point one way, and the core needs only the standard library."""
+
+import ast
+import sys
+
+from support import ROOT
+
+# Highest first. A module may import from its own layer and those after it; what is not listed is pure logic.
+LAYERS = [
+    {"__main__", "cli", "server"},
+    {"hosts", "report"},
+    {"api", "request"},
+    {"startup"},
+    {"tools"},
+    {"transfer"},
+    {"recall"},
+    {"records"},
+    {"storage"},
+]
+EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/chunks.py"}
+# The package's public names, and the script that hosts run where the package is not installed.
+ENTRY_POINTS = {"__init__.py", "hosts/launcher.py"}
+
+
+def imports():
+    for path in sorted((ROOT / "journal").rglob("*.py")):
+        source = path.relative_to(ROOT / "journal").as_posix()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((source, alias.name.split(".")) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((source, [*node.module.split("."), alias.name]) for alias in node.names)
+
+
+def layer(name):
+    return next((depth for depth, names in enumerate(LAYERS) if name.removesuffix(".py") in names), len(LAYERS))
+
+
+def test_imports_point_down():
+    upward = [
+        (source, target)
+        for source, target in imports()
+        if target[0] == "journal" and source not in ENTRY_POINTS and layer(target[1]) < layer(source.split("/")[0])
+    ]
+    assert upward == []
+
+
+def test_each_extra_is_imported_in_one_place():
+    outside = {
+        (target[0], source) for source, target in imports() if target[0] not in {"journal", *sys.stdlib_module_names}
+    }
+    assert outside == set(EXTRAS.items())
