@@ -17,6 +17,7 @@ from journal.tools.declaration import Tool
 Plan = list[tuple[Tool, Json]]
 
 _SETTINGS = {"database": str, "project": str, "clock": str, "seed": int}
+_CONTAINERS = frozenset([dict, list])
 _CALL_KEYS = frozenset(["tool", "args", "as"])
 _NOTES_KEYS = ("namespace", "notes", "query")
 
@@ -160,7 +161,7 @@ def _run_calls(ws: Workspace, plan: Plan) -> list[Any]:
     try:
         for tool, call in plan:
             arguments = call.get("args") or {}
-            if any(type(value) in (dict, list) for value in arguments.values()):
+            if not _CONTAINERS.isdisjoint(map(type, arguments.values())):
                 arguments = {name: _substituted(value, named) for name, value in arguments.items()}
             results.append(tool.call(ws, arguments))
             if "as" in call:

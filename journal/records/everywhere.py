@@ -15,7 +15,6 @@ def among(ws: Workspace, *kinds: str) -> Filter:
 
 def require(ws: Workspace, kind: str, name: str, what: str, namespace: str = "") -> Record:
     """The record that a name means. `what` is the toolset's own word for it."""
-    ws.db.settle()
     record = lookup.in_any_project(ws, kind, name, namespace)
     if record is None:
         raise NotFound(f"{what} {shown(name)} not found" + (f" in namespace {shown(namespace)}" if namespace else ""))

@@ -120,6 +120,8 @@ def _is_readable(ws: Workspace, record: int) -> bool:
 
 
 def labels(record: Record) -> str:
+    if record.type == "note" and not (record.author or record.tags or record.details):
+        return ""
     # A note's name is a hash, an automatic event's is bookkeeping, and the type "note" says nothing.
     name = None if record.kind in ("event", "note") else record.name
     if record.kind == "todo":

@@ -73,8 +73,6 @@ def count(ws: Workspace, chosen: Filter, most: int = limits.COUNT) -> tuple[int,
 def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
     """The index is named because a journal has no statistics for SQLite to choose one by."""
     (kind,) = chosen.kinds
-    if kind == "session":
-        ws.db.settle()
     typed = kind == "event" and chosen.types and "note" not in chosen.types
     if chosen.forgotten:
         index = "forgotten_by_time"

@@ -7,6 +7,8 @@ from journal.records.workspace import Workspace
 
 OPEN = ("active", "paused")
 _RECENT = 20
+# In a run of events, the session's time of activity moves this often.
+_ACTIVITY_STEP = 100 * times.MILLISECOND
 
 
 def save(
@@ -33,7 +35,6 @@ def current(ws: Workspace) -> Record | None:
     last_named = ws.named_sessions.get(ws.project)
     if last_named is not None and (session := find(ws, last_named)) and session.status in OPEN:
         return session
-    _save_activity(ws)
     paused = None
     for name in ws.db.column(
         f"SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT {_RECENT}",
@@ -61,33 +62,26 @@ def enter(ws: Workspace, name: str | None) -> str:
     project = ws.project
     if name is not None:
         ws.named_sessions[project] = name
-    # A bulk request asks the same for each of its events.
+    # A run of events asks the same each time.
     key = (project, name, ws.named_sessions.get(project))
-    session: Record | None = ws.db.memo.get("sessions", {}).get(key)
-    if session is None:
-        session = (current(ws) if name is None else find(ws, name)) or save(ws, name or _free_name(ws))
-        ws.db.memo.setdefault("sessions", {})[key] = session
+    entered: tuple[object, Record, int] | None = ws.db.memo.get("entered")
+    now = ws.clock.now()
+    if entered and entered[0] == key and now - entered[2] < _ACTIVITY_STEP:
+        return str(entered[1].name)
+    session = (current(ws) if name is None else find(ws, name)) or save(ws, name or _free_name(ws))
     touch(ws, session)
+    ws.db.memo["entered"] = (key, session, now)
     return str(session.name)
 
 
 def touch(ws: Workspace, session: Record) -> None:
-    """Marks activity in a session from this worktree. Written once per transaction, however many events it has."""
-    waiting = ws.db.memo.get("activity")
-    if waiting is None:
-        waiting = ws.db.memo["activity"] = {}
-        ws.db.before_commit(lambda: _save_activity(ws))
-    waiting.pop(session.id, None)
-    waiting[session.id] = (session.project, session.name, ws.clock.now())
-
-
-def _save_activity(ws: Workspace) -> None:
-    for session_id, (project, name, at) in ws.db.memo.pop("activity", {}).items():
-        ws.db.execute("UPDATE records SET at = ? WHERE id = ? AND at < ?", (at, session_id, at))
-        place = (project, _worktree(ws))
-        latest = "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT 1"
-        if ws.db.value(latest, place) != name:
-            ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, name, at))
+    """Marks activity in a session from this worktree."""
+    ws.db.memo.pop("entered", None)
+    now, place = ws.clock.now(), (session.project, _worktree(ws))
+    ws.db.execute("UPDATE records SET at = ? WHERE id = ? AND at < ?", (now, session.id, now))
+    latest = "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT 1"
+    if ws.db.value(latest, place) != session.name:
+        ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, session.name, now))
 
 
 def _worktree(ws: Workspace) -> str:

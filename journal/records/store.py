@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Iterable
+from functools import cache
+from itertools import compress
 from typing import Any
 
 from journal import jsonio, limits, refs
@@ -10,8 +12,6 @@ from journal.records import evidence, indexing, model
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.storage import chunks, scrub
-
-_INSERT = f"INSERT INTO records ({model.COLUMNS}) VALUES ({', '.join('?' * len(Record._fields))})"
 
 
 def create(ws: Workspace, draft: Record, packed: chunks.Packed | None = None) -> Record:
@@ -22,14 +22,17 @@ def create(ws: Workspace, draft: Record, packed: chunks.Packed | None = None) ->
     number = draft.number
     if draft.kind in ("event", "todo"):
         # An integer id is never used twice, so one that is not above the last gives way to a new one.
-        number = ws.counters[draft.kind] = max(ws.counters[draft.kind] + 1, number or 0)
-    record_id = ws.counters["record"] = ws.counters["record"] + 1
+        number = ws.counters.advance(draft.kind, number or 0)
+    record_id = ws.counters.advance("record")
     at = created if draft.kind == "event" else max(updated, draft.at)
     ref = draft.ref or ws.ids.ref(draft.kind)
     record = draft._replace(id=record_id, ref=ref, number=number, created=created, updated=updated, at=at)
     if record.kind == "lesson":
         record = record._replace(score=evidence.recount(ws.db, record).score)
-    ws.db.execute(_INSERT, _row(record))
+    # A None is several times slower to bind than any other value, and most columns are NULL.
+    row = _row(record)
+    present = tuple([value is not None for value in row])
+    ws.db.execute(_insert(present), tuple(compress(row, present)))
     if packed:
         chunks.save(ws.db, record.id, packed)
     _link(ws, record)
@@ -120,7 +123,6 @@ def purge(ws: Workspace, record: Record, at: int | None = None) -> None:
     for ref in (record.ref, *filter(refs.is_whole, aliases_of(ws, record))):
         ws.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
     if record.kind == "session":
-        ws.db.settle()
         ws.db.execute("DELETE FROM worktrees WHERE project = ? AND session = ?", (record.project, record.name))
     delete(ws, record)
     ws.counters[scrub.PURGES] += 1
@@ -158,6 +160,12 @@ def _save_tallies(ws: Workspace) -> None:
             ws.db.execute("DELETE FROM tallies WHERE count = 0")
 
 
+@cache
+def _insert(present: tuple[bool, ...]) -> str:
+    columns = list(compress(Record._fields, present))
+    return f"INSERT INTO records ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+
+
 def _row(record: Record) -> tuple[object, ...]:
     tags = jsonio.compact(record.tags) if record.tags else None
     return (*record[:-2], tags, jsonio.compact(dict(record.details)) if record.details else None)
@@ -176,7 +184,7 @@ def _link(ws: Workspace, record: Record) -> None:
 def _unlink(ws: Workspace, record: Record) -> None:
     _count(ws, record, -1)
     if record.kind == "session":
-        ws.db.memo.pop("sessions", None)  # sessions.py's note of which ones exist
+        ws.db.memo.pop("entered", None)  # sessions.py's note of the current one
     if record.tags:
         ws.db.execute_many("DELETE FROM tags WHERE tag = ? AND record = ?", [(tag, record.id) for tag in record.tags])
     if "after" in record.details:

@@ -97,7 +97,6 @@ def open_blockers(ws: Workspace, todo: Record) -> list[Record]:
 
 def ready(ws: Workspace, among: Filter) -> Filter:
     """Narrows a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
-    ws.db.settle()
     return among._replace(statuses=OPEN, condition=(f"NOT {_HELD} AND NOT {_BLOCKED}", [_lapse_time(ws)] * 2))
 
 
@@ -109,7 +108,6 @@ def is_held(ws: Workspace, todo: Record) -> bool:
     """Whether it is in progress under a claim that has not lapsed."""
     if todo.status != "in_progress":
         return False
-    ws.db.settle()
     return bool(ws.db.value(f"SELECT {_HELD} FROM records WHERE id = ?", (*[_lapse_time(ws)] * 2, todo.id)))
 
 

@@ -43,6 +43,8 @@ class Database:
         self._turn = RLock()
         self._owner: int | None = None
         self._writing = False
+        # The connection and its data version for which the memo was kept.
+        self._kept_for: tuple[object, int] | None = None
         self._before_commit: dict[Callable[[], None], None] = {}
         self._afterwards: list[Callable[[], None]] = []
 
@@ -67,18 +69,19 @@ class Database:
         """One snapshot. It never waits for a writer."""
         return _Transaction(self, None)
 
-    def write(self, wait_seconds: float | None = None) -> "_Transaction":
-        """Everything inside is stored, or nothing."""
+    def write(self, wait_seconds: float | None = None, *, keep_memo: bool = False) -> "_Transaction":
+        """Everything inside is stored, or nothing. Writes with `keep_memo` that follow one another, with no other
+        transaction or process between, share one memo; they must leave all of it true."""
         if self.read_only:
             raise ReadOnly("the journal is open read-only, so nothing can be stored")
-        return _Transaction(self, self.wait_seconds if wait_seconds is None else wait_seconds)
+        return _Transaction(self, self.wait_seconds if wait_seconds is None else wait_seconds, keep_memo)
 
     def before_commit(self, flush: Callable[[], None]) -> None:
         """Puts off a write that is cheaper in bulk. It runs once, however often it is asked for."""
         self._before_commit[flush] = None
 
     def settle(self) -> None:
-        """Does the writes that were put off. Needed before reading tallies or a session's time of activity."""
+        """Does the writes that were put off. Needed before reading the tallies or the index."""
         while self._before_commit:
             self._before_commit.popitem()[0]()
 
@@ -158,7 +161,7 @@ class Database:
             if self._file_lock:
                 self._file_lock.close()
 
-    def _begin(self, wait_seconds: float | None) -> None:
+    def _begin(self, wait_seconds: float | None, keep_memo: bool) -> None:
         if os.getpid() != self._process:
             raise Fault("a Journal cannot be used across a fork; open a new one in this process")
         if wait_seconds is None:
@@ -174,6 +177,10 @@ class Database:
                 self._unlock()
                 raise
         self._owner, self._writing = get_ident(), wait_seconds is not None
+        state = (self._handle.connection, self.value("PRAGMA data_version")) if keep_memo else None
+        if state is None or state != self._kept_for:
+            self.memo.clear()
+        self._kept_for = state
 
     def _start(self, connect: Callable[[], sqlite3.Connection], begin: str, deadline: float) -> int:
         """Takes the mutex, starts a transaction and gives the file's format, which may change between any two.
@@ -200,14 +207,17 @@ class Database:
             pass  # opening for writing migrates
 
     def _end(self, commit: bool) -> None:
+        kept_for, self._kept_for = self._kept_for, None
         try:
             if commit:
                 self.settle()
                 self.execute("COMMIT")
+                self._kept_for = kept_for
         finally:
             was_writing, actions = self._writing, self._afterwards
             self._owner, self._writing, self._afterwards = None, False, []
-            self.memo.clear()
+            if self._kept_for is None:
+                self.memo.clear()
             self._before_commit.clear()
             self._let_go()
             if was_writing:
@@ -261,7 +271,8 @@ class Database:
 class _Transaction:
     """A class, not a generator, because every call passes through here."""
 
-    def __init__(self, database: Database, wait_seconds: float | None) -> None:
+    def __init__(self, database: Database, wait_seconds: float | None, keep_memo: bool = False) -> None:
+        self._keep_memo = keep_memo
         self._database = database
         self._wait_seconds = wait_seconds
         self._joined = database.in_transaction
@@ -271,7 +282,7 @@ class _Transaction:
             assert self._wait_seconds is None or self._database.writing, "a write cannot start inside a read"
             return
         try:
-            self._database._begin(self._wait_seconds)
+            self._database._begin(self._wait_seconds, self._keep_memo)
         except (sqlite3.Error, OSError) as error:
             self._database._raise_translated(error, self._wait_seconds)
             raise

@@ -63,12 +63,12 @@ class Index:
         waiting = self._db.memo.setdefault("passages", [])
         self._db.before_commit(self.flush)
         for start, size, terms in passages:
-            waiting.append((terms, record, start, size, None if size == whole else whole))
+            waiting.append((terms, record, start, size, 0 if size == whole else whole))
             if len(waiting) >= (_BATCH if size == whole else _BATCH // 10):
                 self.flush()
 
     def flush(self) -> None:
-        waiting: list[tuple[str, int, int, int, int | None]] | None = self._db.memo.get("passages")
+        waiting: list[tuple[str, int, int, int, int]] | None = self._db.memo.get("passages")
         if not waiting:
             return
         counters, db = self._counters, self._db
@@ -82,7 +82,7 @@ class Index:
             postings.append((passage, terms))
             term_count += length
         waiting.clear()
-        db.execute_many("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", rows)
+        db.execute_many("INSERT INTO passages VALUES (?, ?, ?, ?, nullif(?, 0), ?)", rows)
         db.execute_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", postings)
         counters["last passage"] += len(rows)
         counters["passages"] += len(rows)

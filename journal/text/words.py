@@ -14,6 +14,7 @@ _WORD = re.compile(
     rf"|([A-Za-z](?:\+\+|#)(?![A-Za-z])|{_LETTER}+(?:'{_LETTER}+)*)"  # C++ and C#, or a word
 )
 _PART_BOUNDARY = re.compile(r"[_']+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z](?!s(?![a-z]))[a-z])")
+_PUNCTUATION = '.,:;!?()[]`*"'
 _CLITICS = frozenset(["s", "d", "m", "ll", "re", "ve"])
 
 
@@ -53,7 +54,11 @@ class _TermCache(dict[str, str]):
     """Terms by whitespace-free piece of text. Most pieces recur, which makes indexing one lookup a word."""
 
     def __missing__(self, piece: str) -> str:
-        found = " ".join([stem(form) for word in spellings(piece) for form in word])
+        bare = piece.strip(_PUNCTUATION)
+        if bare.isalpha() and bare.isascii() and bare[1:].islower() and len(bare) <= _LONGEST_WORD:
+            found = stem(bare.lower())
+        else:
+            found = " ".join([stem(form) for word in spellings(piece) for form in word])
         if len(piece) <= 2 * _LONGEST_WORD:
             if len(self) >= 50_000:
                 self.clear()

@@ -52,7 +52,7 @@ def journal_session(
     return {"ref": session.ref, "name": name, "status": session.status}
 
 
-@toolset.tool("write")
+@toolset.tool("write", keep_memo=True)
 def journal_log(
     ws: Workspace,
     text: Text,

@@ -22,13 +22,13 @@ class Toolset:
         self.tools: dict[str, Tool] = {}
 
     def tool(
-        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False
+        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False, keep_memo: bool = False
     ) -> Callable[[_Function], _Function]:
         """Declares a function of a Workspace and its arguments. A write with `own_transaction` has slow work to
-        do first, or writes in batches."""
+        do first, or writes in batches. `keep_memo` is for one that comes in runs: see `Database.write`."""
 
         def declare(function: _Function) -> _Function:
-            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, self.manners)
+            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, keep_memo, self.manners)
             return function
 
         return declare
@@ -36,11 +36,17 @@ class Toolset:
 
 class Tool:
     def __init__(
-        self, function: Callable[..., Any], effect: Effect, idempotent: bool, own_transaction: bool, manners: Manners
+        self,
+        function: Callable[..., Any],
+        effect: Effect,
+        idempotent: bool,
+        own_transaction: bool,
+        keep_memo: bool,
+        manners: Manners,
     ) -> None:
         self.name = function.__name__
         self.function, self.effect, self.own_transaction = function, effect, own_transaction
-        self._idempotent, self._manners = idempotent, manners
+        self._idempotent, self._keep_memo, self._manners = idempotent, keep_memo, manners
 
     @property
     def description(self) -> str:
@@ -94,10 +100,10 @@ class Tool:
         redacted = 0
         if self.effect == "write" and not self._manners.stand_in and ws.settings.redact:
             redacted = _redact(values)
-        if self.own_transaction:
+        if self.own_transaction or ws.db.writing:
             result = self.function(ws, **values)
         else:
-            with ws.db.read() if self.effect == "read" else ws.db.write(wait_seconds):
+            with ws.db.read() if self.effect == "read" else ws.db.write(wait_seconds, keep_memo=self._keep_memo):
                 result = self.function(ws, **values)
         if redacted:
             result["redacted"] = result.get("redacted", 0) + redacted
