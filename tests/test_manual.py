@@ -1,0 +1,83 @@
+"""The manual's commands and examples run as written, and its links lead somewhere."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, command, environment
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    found = re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
+    assert found
+    return found
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs lines where `python` and `journal` are this checkout's, and gives what they print."""
+    folder = tmp_path / "bin"
+    folder.mkdir()
+    for name, arguments in (("python", ""), ("journal", "-m journal")):
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n')
+        (folder / name).chmod(0o755)
+
+    def run(lines):
+        env = environment(PATH=f"{folder}{os.pathsep}{os.environ['PATH']}")
+        done = subprocess.run(["sh", "-ec", lines], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_the_readmes_commands(shell):
+    shutil.copytree(ROOT / "examples", "examples")
+    demo, tour = blocks("README.md", "sh")
+    assert shell(demo) == (ROOT / "examples/expected.json").read_text(encoding="utf-8")
+    assert shell(tour).count("Caching keys in Redis broke rotation") == 2  # in the digest, and found by the search
+    with open("report.html", encoding="utf-8") as report:
+        assert "Rotate keys" in report.read()
+
+
+def test_the_readmes_setup_and_config(shell):
+    (setup,) = re.findall(r"journal setup \w+", blocks("README.md", "console")[0])
+    shell(setup)
+    with open(".mcp.json") as written:
+        assert "serve" in json.load(written)["mcpServers"]["journal"]["args"]
+    pytest.importorskip("mcp")
+    (config,) = blocks("README.md", "json")
+    arguments = json.loads(config)["mcpServers"]["journal"]["args"]
+    assert shell(
+        shlex.join(["python", str(ROOT / "scripts/mcp_smoke.py"), "env", f"PYTHONPATH={ROOT}", "journal", *arguments])
+    ).endswith("ok\n")
+
+
+def test_the_lesson_example(shell):
+    shell(blocks("docs/trust.md", "sh")[0])
+    (lesson,) = json.loads(shell("journal list lesson --json"))["results"]
+    assert json.loads(shell(f"journal read {lesson['ref']} --json"))["successes"] == 1
+
+
+def test_the_request_example():
+    *_, ready = json.loads(command("-", stdin=blocks("docs/requests.md", "json")[0]).stdout)["results"]
+    assert [todo["title"] for todo in ready["results"]] == ["Publish the keys"]
+
+
+def test_the_python_example():
+    names = {}
+    exec(blocks("docs/requests.md", "python")[0], names)
+    assert names["first"]["ref"].startswith("e-")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
