@@ -56,7 +56,7 @@ def _is_request(options: dict[str, str], rest: list[str]) -> bool:
     source = rest[0]
     if len(rest) > 1 or (source.startswith("-") and source != "-"):
         return False
-    if not source.isalpha():
+    if not source.replace("-", "").isalpha():
         return True
     from journal.cli import COMMANDS
 

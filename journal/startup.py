@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from journal.records import indexing
 from journal.records.workspace import Workspace
@@ -19,6 +19,7 @@ def open_workspace(
     seed: int | None = None,
     serving: Sequence[str] | None = None,
     importing: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> Workspace:
     """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
     server's store the first time. A server passes `serving`, the toolsets that it was asked for by name,
@@ -26,7 +27,7 @@ def open_workspace(
     ws = Workspace(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
     try:
         if ws.db.path != MEMORY and ws.db.exists:
-            indexing.catch_up_if_free(ws)
+            indexing.catch_up_if_free(ws, progress)
         if serving or named_stores():
             from journal.transfer import first_start
 

@@ -14,7 +14,9 @@ from journal.text.plurals import counted
 
 
 def opened(options: argparse.Namespace) -> "closing[Workspace]":
-    return closing(open_workspace(options.db, project=inputs.readable(options.project), read_only=options.read_only))
+    project = inputs.readable(options.project)
+    with terminal.progress("Indexing") as progress:
+        return closing(open_workspace(options.db, project=project, read_only=options.read_only, progress=progress))
 
 
 def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:

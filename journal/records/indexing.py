@@ -75,7 +75,7 @@ def catch_up(ws: Workspace, progress: Callable[[int, int], None] | None = None) 
             progress(done, total)
 
 
-def catch_up_if_free(ws: Workspace) -> None:
+def catch_up_if_free(ws: Workspace, progress: Callable[[int, int], None] | None = None) -> None:
     """For opening a journal: the old index serves until a moment when nobody is writing."""
     with ws.db.read():
         if ws.db.read_only or not is_behind(ws):
@@ -83,7 +83,7 @@ def catch_up_if_free(ws: Workspace) -> None:
     with suppress(Fault):
         with ws.db.write(wait_seconds=0):
             pass
-        catch_up(ws)
+        catch_up(ws, progress)
 
 
 def reset(ws: Workspace) -> None:
