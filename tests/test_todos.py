@@ -106,6 +106,12 @@ def test_a_lapsed_claim_passes_to_whoever_takes_up_the_todo(j, wait, taking):
     assert j.read(ref)["claimed_by"] == "second"
 
 
+def test_a_session_can_take_up_its_own_lapsed_claim(j, wait):
+    ref = j.todo("Job", claim=True)["ref"]
+    wait(5)
+    assert [j.todo(claim=True)["ref"] for _ in range(2)] == [ref, None]
+
+
 def test_the_time_to_lapse_is_a_setting(db, wait, monkeypatch):
     monkeypatch.setenv("JOURNAL_CLAIM_HOURS", "0.5")
     with Journal(db) as j:

@@ -127,7 +127,7 @@ def claim(ws: Workspace, todo: Record, session: str) -> Record:
 
 
 def release_if_lapsed(ws: Workspace, todo: Record) -> Record:
-    """Comes before taking a todo over, since any change to it would revive the old claim."""
+    """Comes before taking a todo over, since any change to it or to its session would revive the old claim."""
     lapsed = todo.status == "in_progress" and not is_held(ws, todo)
     return store.revise(ws, todo, status="pending") if lapsed else todo
 

@@ -118,6 +118,7 @@ def journal_todo(
         todo = todos.add(ws, title, tags=tags, session=session or sessions.current_name(ws), **fields)
     elif claim and not fields:
         todo = todos.next_ready(ws, filters.Filter(filters.homes(ws), ("todo",), tags=store.clean_tags(tags)))
+        todo = todo and todos.release_if_lapsed(ws, todo)
     else:
         raise InvalidArgument("journal_todo needs 'title' to add a todo, 'ref' to change one, or 'claim' alone")
     if todo is None:
