@@ -90,6 +90,27 @@ def test_logging_with_no_session_starts_one_and_a_closed_one_is_not_current(j):
     assert j.log("Three")["session"] != first
 
 
+@pytest.mark.parametrize("naming", [lambda j: j.log("Afterthought", session="done"), lambda j: j.session("done")])
+def test_a_closed_session_that_is_named_again_is_current_for_this_process_alone(j, db, naming):
+    j.session("other")
+    j.session("done", status="completed")
+    naming(j)
+    assert j.log("Unnamed")["session"] == "done" and j.read("done")["status"] == "completed"
+    with Journal(db) as fresh:
+        assert fresh.log("Unnamed")["session"] == "other"
+
+
+def test_a_refused_call_or_a_look_at_a_closed_session_leaves_the_current_one(j, db):
+    j.session("done", status="completed")
+    j.session("mine")
+    with Journal(db) as other:
+        other.session("theirs")
+    with refused("invalid_argument", "at"):
+        j.log("Misdated", session="theirs", at="soon")
+    j.resume(session="done")
+    assert j.log("Unnamed")["session"] == "mine"
+
+
 def test_the_current_session_is_the_one_this_process_named_else_the_latest(j, db):
     j.session("mine")
     with Journal(db) as other:

@@ -105,6 +105,25 @@ def test_showings_belong_to_their_session_and_outlive_the_process(j, db):
         assert credited(other) == [ref]
 
 
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_session_can_be_closed_first_and_judged_next(j, db, same_process):
+    older, used = judged(j), judged(j)
+    for session, ref in (("older", older), ("task", used)):
+        j.session(session)
+        j.read(ref)
+    j.session("task", status="completed")
+    with Journal(db) as fresh:
+        assert credited(j if same_process else fresh) == [used]
+
+
+def test_work_after_a_session_was_closed_is_not_credited_to_its_lessons(m):
+    m.session("task")
+    m.read(judged(m))
+    m.session("task", status="abandoned")
+    m.log("This starts another session")
+    assert credited(m) == []
+
+
 def test_a_lesson_shown_before_any_session_is_credited_in_the_first(m):
     ref = judged(m)
     m.resume()

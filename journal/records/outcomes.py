@@ -12,13 +12,13 @@ from journal.records.workspace import Workspace
 _NO_SESSION = ""
 
 
-def note_shown(ws: Workspace, shown: Iterable[Record], session: str | None = None) -> None:
+def note_shown(ws: Workspace, shown: Iterable[Record]) -> None:
     """Remembers the active lessons among these records. Best effort: a read neither waits nor fails for it."""
     refs = [record.ref for record in shown if record.kind == "lesson" and record.status == "active"]
     if not refs or ws.db.read_only:
         return
-    session = session or sessions.current_name(ws) or _NO_SESSION
-    known = set(ws.db.column("SELECT lesson FROM showings WHERE project = ? AND session = ?", (ws.project, session)))
+    session = sessions.current_name(ws) or _NO_SESSION
+    known = _shown_in(ws, session)
     new = {(session, ref) for ref in refs if ref not in known}
     if new:
         ws.db.afterwards(lambda: _save_if_free(ws))
@@ -33,15 +33,22 @@ def record(ws: Workspace, result: str, lessons: Sequence[Record]) -> None:
 
 
 def take_shown(ws: Workspace) -> list[Record]:
-    """The lessons shown in the current session since its last outcome, which this call makes the last."""
+    """The lessons shown in the current session since its last outcome, which this call makes the last. A task is
+    often closed first and judged next, so a session just closed comes before the current one."""
     _save(ws)
+    closed = sessions.just_closed(ws)
+    session = closed if closed and _shown_in(ws, closed) else sessions.current_name(ws)
     where = "FROM showings WHERE project = ? AND session IN (?, ?)"
-    place = (ws.project, sessions.current_name(ws) or _NO_SESSION, _NO_SESSION)
+    place = (ws.project, session or _NO_SESSION, _NO_SESSION)
     shown = lookup.select(
         ws, f"WHERE ref IN (SELECT lesson {where}) AND status = 'active' AND NOT forgotten ORDER BY id", place
     )
     ws.db.execute(f"DELETE {where}", place)
     return shown
+
+
+def _shown_in(ws: Workspace, session: str) -> set[str]:
+    return set(ws.db.column("SELECT lesson FROM showings WHERE project = ? AND session = ?", (ws.project, session)))
 
 
 def _save(ws: Workspace) -> None:

@@ -31,15 +31,14 @@ def find(ws: Workspace, name: str) -> Record | None:
 
 
 def current(ws: Workspace) -> Record | None:
-    """The open session that this process last named, else this worktree's latest, else the project's."""
-    last_named = ws.named_sessions.get(ws.project)
-    if last_named is not None and (session := find(ws, last_named)) and session.status in OPEN:
+    """The session that this process last named, unless it has been closed since; else this worktree's latest open
+    one, else the project's."""
+    session = _last_named(ws)
+    # Only work in a closed session, which takes naming it, puts its activity after its last change.
+    if session and (session.status in OPEN or session.at > session.updated):
         return session
     paused = None
-    for name in ws.db.column(
-        f"SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT {_RECENT}",
-        (ws.project, _worktree(ws)),
-    ):
+    for name in _of_worktree(ws, ws.project, _RECENT):
         session = find(ws, name)
         if session and session.status == "active":
             return session
@@ -50,6 +49,12 @@ def current(ws: Workspace) -> Record | None:
 def current_name(ws: Workspace) -> str | None:
     session = current(ws)
     return session.name if session else None
+
+
+def just_closed(ws: Workspace) -> str | None:
+    """The session last worked in, by this process or else in this worktree, if it is now closed."""
+    session = _last_named(ws) or next((find(ws, name) for name in _of_worktree(ws, ws.project, 1)), None)
+    return session.name if session and session.status not in OPEN else None
 
 
 def turn_to(ws: Workspace, name: str) -> None:
@@ -69,6 +74,8 @@ def enter(ws: Workspace, name: str | None) -> str:
     if entered and entered[0] == key and now - entered[2] < _ACTIVITY_STEP:
         return str(entered[1].name)
     session = (current(ws) if name is None else find(ws, name)) or save(ws, name or _free_name(ws))
+    if session.name != ws.named_sessions.get(project):
+        ws.named_sessions.pop(project, None)
     touch(ws, session)
     ws.db.memo["entered"] = (key, session, now)
     return str(session.name)
@@ -77,11 +84,23 @@ def enter(ws: Workspace, name: str | None) -> str:
 def touch(ws: Workspace, session: Record) -> None:
     """Marks activity in a session from this worktree."""
     ws.db.memo.pop("entered", None)
-    now, place = ws.clock.now(), (session.project, _worktree(ws))
+    now = ws.clock.now()
     ws.db.execute("UPDATE records SET at = ? WHERE id = ? AND at < ?", (now, session.id, now))
-    latest = "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT 1"
-    if ws.db.value(latest, place) != session.name:
-        ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, session.name, now))
+    if _of_worktree(ws, session.project, 1) != [session.name]:
+        ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (session.project, _worktree(ws), session.name, now))
+
+
+def _last_named(ws: Workspace) -> Record | None:
+    name = ws.named_sessions.get(ws.project)
+    return None if name is None else find(ws, name)
+
+
+def _of_worktree(ws: Workspace, project: int, most: int) -> list[str]:
+    """The sessions that this worktree worked in, latest first."""
+    return ws.db.column(
+        "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT ?",
+        (project, _worktree(ws), most),
+    )
 
 
 def _worktree(ws: Workspace) -> str:

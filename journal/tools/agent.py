@@ -47,7 +47,7 @@ def journal_session(
 ) -> Json:
     """Call to start a long task with its goal, switch to one, or close it."""
     session = sessions.save(ws, name, goal=goal, status=status)
-    if session.status in sessions.OPEN:
+    if status is None or status in sessions.OPEN:
         sessions.enter(ws, name)
     return {"ref": session.ref, "name": name, "status": session.status}
 
@@ -189,9 +189,9 @@ def journal_outcome(
     from journal.recall import views
     from journal.records import evidence, outcomes
 
-    judged = outcomes.take_shown(ws)
-    if refs:
-        judged = list({lesson.id: lesson for lesson in (lookup.resolve(ws, ref, "lesson") for ref in refs)}.values())
+    used = {lesson.id: lesson for lesson in (lookup.resolve(ws, ref, "lesson") for ref in refs or ())}
+    shown_since = outcomes.take_shown(ws)
+    judged = list(used.values()) or shown_since
     outcomes.record(ws, result, judged)
     listed = views.fitting(
         {"ref": lesson.ref, "score": evidence.of(ws.db, lesson).score, "label": evidence.label(ws.db, lesson)}

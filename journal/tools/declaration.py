@@ -104,7 +104,12 @@ class Tool:
             result = self.function(ws, **values)
         else:
             with ws.db.read() if self.effect == "read" else ws.db.write(wait_seconds, keep_memo=self._keep_memo):
-                result = self.function(ws, **values)
+                named_sessions = ws.named_sessions.copy()
+                try:
+                    result = self.function(ws, **values)
+                except BaseException:
+                    ws.named_sessions = named_sessions  # a refused call leaves the current session as it was
+                    raise
         if redacted:
             result["redacted"] = result.get("redacted", 0) + redacted
         if ignored and isinstance(result, dict):

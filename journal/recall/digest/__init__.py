@@ -28,7 +28,7 @@ _HOW_TO_BEGIN = (
 def resume(ws: Workspace, session: str | None, focus: str | None, budget: int) -> str:
     """Markdown of at most `budget` characters, which as JSON also fits a reply. Runs inside a read."""
     chosen = _named(ws, session) if session else sessions.current(ws) or _latest(ws)
-    if session and chosen:
+    if session and chosen and chosen.status in sessions.OPEN:
         sessions.turn_to(ws, str(chosen.name))
     budget = min(budget, _LARGEST)
     while True:
