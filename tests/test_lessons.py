@@ -11,6 +11,9 @@ GROUNDED = [
     "helper()",
     "db.connect(url)",
     "commit 9fceb02",
+    'getenv("HOME")',
+    "main.zig:42",
+    "C:\\work\\api",
     "`config.yaml`.",
     "src\\a.cs",
 ]
@@ -22,6 +25,8 @@ GENERAL = [
     "and/or",
     "Node.js",
     "file(s)",
+    "O(n^2) loops",
+    "ed25519 keys",
     "version 3.11",
     "a" * 100_000,
 ]

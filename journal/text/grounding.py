@@ -12,13 +12,15 @@ _EXTENSIONS = (
 )
 _FILE = re.compile(rf"[\w.-]*\w\.(?:{_EXTENSIONS})")
 _LINE_SUFFIX = re.compile(r"(?::[0-9]+(?:[:-][0-9]+)?|#L[0-9]+)$")
-_CALL = re.compile(r"(?<!\w)[A-Za-z_]\w*+\((?:\)|(?!e?s\))\w)")
-_HASH = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,40}")
+_FILE_WITH_LINE = re.compile(r"\w\.[a-z]{1,8}:[0-9]+(?:[:-][0-9]+)?$")
+# Neither O(n) nor file(s) is a call.
+_CALL = re.compile(r"""(?<!\w)(?!O\()[A-Za-z_]\w*+\((?!e?s\))[\w)"'{\[&*.]""")
+_HASH = re.compile(r"(?!ed25519$)(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,40}")
 _SOURCE_FOLDERS = frozenset(
-    "src lib app apps test tests docs scripts cmd pkg internal packages bin config migrations . ..".split()
+    "src lib app apps test tests docs scripts cmd pkg internal packages bin config migrations utils components . ..".split()
 )
 # Products whose names look like files.
-_PRODUCTS = frozenset(f"{name}.js" for name in "node next nuxt vue react express three d3 nest ember".split())
+_PRODUCTS = frozenset(f"{name}.js" for name in "node next nuxt vue react express three d3 nest ember chart".split())
 
 
 def is_grounded(text: str) -> bool:
@@ -28,7 +30,11 @@ def is_grounded(text: str) -> bool:
 
 def mentioned_paths(text: str) -> list[str]:
     """What looks like a path in the text, once each and without line numbers."""
-    return list(dict.fromkeys(_LINE_SUFFIX.sub("", piece) for piece in _pieces(text) if _is_path(piece)))
+    return list(dict.fromkeys(without_line(piece) for piece in _pieces(text) if _is_path(piece)))
+
+
+def without_line(path: str) -> str:
+    return _LINE_SUFFIX.sub("", path)
 
 
 def _pieces(text: str) -> Iterator[str]:
@@ -40,14 +46,13 @@ def _pieces(text: str) -> Iterator[str]:
 def _is_path(piece: str) -> bool:
     if "://" in piece or piece.lower() in _PRODUCTS:
         return False
-    path = _LINE_SUFFIX.sub("", piece)
-    *folders, name = path.replace("\\", "/").split("/")
-    if _FILE.fullmatch(name):
+    *folders, name = without_line(piece).replace("\\", "/").split("/")
+    if _FILE.fullmatch(name) or _FILE_WITH_LINE.search(piece):
         return name.lower() not in _PRODUCTS
     if not folders:
         return False
     # "and/or" and "read/write/execute" are prose; a path shows itself by its start, its end or an extension.
     has_extension = re.search(r"\w\.[a-z]\w{0,7}$", name) is not None
     is_folder = not name and len(folders[-1]) > 2
-    is_absolute = folders[0] in ("", "~") and len(folders) > 1
+    is_absolute = (folders[0] in ("", "~") or folders[0][1:] == ":") and len(folders) > 1
     return folders[0] in _SOURCE_FOLDERS or has_extension or is_folder or is_absolute
