@@ -118,6 +118,17 @@ def test_search_read_and_resume_say_when_a_cited_file_has_changed(j, tmp_path, c
     assert j.resume()["text"].count('stale: "pool.py"') == 2
 
 
+@pytest.mark.parametrize("cited", ["pool.py", "pool.py:3", "web/pool.py"])
+def test_a_file_is_cited_from_a_subfolder_or_from_the_root(db, tmp_path, cited):
+    folder = repository(tmp_path / "api") / "web"
+    folder.mkdir()
+    (folder / "pool.py").write_text("one")
+    with Journal(db, folder=folder) as j:
+        made = [j.learn("Size it", "tuning", files=[cited]), j.log(f"Size it in {cited}", type="decision")]
+        (folder / "pool.py").write_text("two")
+        assert [j.read(one["ref"])["stale"] for one in made] == [["web/pool.py"]] * 2
+
+
 def test_learning_a_lesson_again_makes_it_fresh(j, tmp_path):
     for content in ("one", "two"):
         (tmp_path / "shop" / "pool.py").write_text(content)

@@ -19,9 +19,9 @@ def cite(ws: Workspace, files: Sequence[str], text: str | None = None) -> dict[s
     listed = list(dict.fromkeys(_relative(ws, path) for path in files))
     details: dict[str, Any] = {"files": listed} if listed else {}
     if text is not None and not ws.clock.fixed:
-        from journal.text.grounding import mentioned_paths
+        from journal.text.grounding import mentioned_paths, without_line
 
-        paths = listed + [_relative(ws, path) for path in mentioned_paths(text)[:_MOST_MENTIONS]]
+        paths = [_relative(ws, path) for path in (*map(without_line, files), *mentioned_paths(text)[:_MOST_MENTIONS])]
         states = {path: state for path in paths if (state := _fingerprint(ws.checkout.root, path))}
         if states:
             details["fingerprints"] = states
@@ -48,7 +48,8 @@ def _folders_of(ws: Workspace, project: int) -> list[str]:
 
 def _relative(ws: Workspace, path: str) -> str:
     """Relative to the worktree where it lies inside, so that it means the same in every clone."""
-    if os.path.isabs(path) and "\0" not in path and ws.checkout.contains(real := os.path.realpath(path)):
+    whole = path if (base := ws.base_of(path)) == ws.checkout.root else os.path.join(base, path)
+    if os.path.isabs(whole) and "\0" not in whole and ws.checkout.contains(real := os.path.realpath(whole)):
         return os.path.relpath(real, ws.checkout.root).replace(os.sep, "/")
     return path.removeprefix("./")
 

@@ -67,7 +67,7 @@ def save(
 
 def read_file(ws: Workspace, path: str) -> str:
     """A file's text, with its line endings as they are."""
-    real = os.path.realpath(settings.absolute_path(path, "'path'", ws.checkout.root if ws.confined else ""))
+    real = os.path.realpath(settings.absolute_path(path, "'path'", ws.base_of(path) if ws.confined else ""))
     if ws.confined and not ws.checkout.contains(real):
         raise InvalidArgument(f"'path' must be inside the project folder {ws.checkout.root}; {shown(path)} is not")
     if ws.confined and os.path.dirname(ws.checkout.root) == ws.checkout.root:

@@ -48,8 +48,18 @@ class Workspace:
         self.confined = False
 
     @cached_property
+    def folder(self) -> str:
+        """Where the agent works, which may lie deep in its checkout."""
+        return os.path.realpath(self._folder or settings.host_folder())
+
+    def base_of(self, path: str) -> str:
+        """The folder that a relative path starts from: the agent's if the file is there, else the checkout's root."""
+        nested = self.folder != self.checkout.root and not self.clock.fixed
+        return self.folder if nested and os.path.lexists(os.path.join(self.folder, path)) else self.checkout.root
+
+    @cached_property
     def checkout(self) -> checkout.Checkout:
-        found = checkout.locate(os.fspath(self._folder or settings.host_folder()))
+        found = checkout.locate(self.folder)
         # A repeatable run must not depend on the state of the repository that it happens to start in.
         return checkout.Checkout(found.root, found.root) if self.clock.fixed else found
 
