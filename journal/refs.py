@@ -7,6 +7,7 @@ import zlib
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
 _BYTE_TO_LETTER = _ALPHABET * 8
 _LENGTH = 10
+_CHAIN_END = 50
 _REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{4,10}")
 
 
@@ -39,6 +40,13 @@ def fingerprint(text: str) -> str:
     """A short key for a text. Two checksums, since hashlib takes long to load."""
     data = text.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
+
+
+def chain(refs: list[str]) -> str:
+    """A cycle for an error's message. A long one shows its two ends."""
+    if len(refs) > 2 * _CHAIN_END:
+        refs = [*refs[:_CHAIN_END], f"({len(refs) - 2 * _CHAIN_END:,} more)", *refs[-_CHAIN_END:]]
+    return " -> ".join(refs)
 
 
 def is_prefix(text: str) -> bool:

@@ -88,6 +88,15 @@ def test_no_reply_passes_the_limit_and_a_cut_list_goes_on(j, filler):
     assert max(map(size, replies)) <= 20_000
 
 
+def test_a_reply_of_many_small_items_fits_with_spaces_between_them():
+    with Journal(":memory:") as j:
+        for _ in range(300):
+            j.log("Step")
+        j.save("log", "x\n" * 5000)
+        for reply in (j.list("event", limit=1000), j.read("log", find="x")):
+            assert 15_000 < len(json.dumps(reply)) <= 20_000
+
+
 def test_writes_do_not_echo_their_text(j):
     text = "walrus"
     replies = [j.session("s", goal=text), j.log(text), j.todo(text, details=text), j.remember("k", text)]

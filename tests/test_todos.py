@@ -66,6 +66,15 @@ def test_a_cycle_is_refused_and_named(j):
     assert (j.read(a)["title"], j.read(a)["after"]) == ("A", [])
 
 
+def test_a_long_cycle_is_named_by_its_ends():
+    with Journal(":memory:") as j:
+        first = last = j.todo("Job")["ref"]
+        for _ in range(119):
+            last = j.todo("Job", after=[last])["ref"]
+        with refused("conflict", f"{first} -> {last}", "(21 more)"):
+            j.todo(ref=first, after=[last])
+
+
 def test_claim_alone_takes_each_ready_todo_once(j):
     low, high = j.todo("Low", priority=1, tags=["docs"])["ref"], j.todo("High", priority=9)["ref"]
     j.todo("Blocked", after=[low], priority=99)

@@ -1,6 +1,6 @@
 """One record in full: a page of its text, its fields, its history and its neighbours."""
 
-from journal import jsonio, limits, times
+from journal import limits, times
 from journal.errors import InvalidArgument
 from journal.jsonio import Json
 from journal.recall import views
@@ -33,7 +33,7 @@ def read(ws: Workspace, record: Record, offset: int, length: int, find: str | No
             for back, earlier in enumerate(store.earlier_versions(ws, record, _VERSIONS))
         ]
     reply = _within_room(fields)
-    room = limits.REPLY - len(jsonio.compact(reply)) - _ROOM_FOR_PAGING
+    room = limits.REPLY - views.size(reply) - _ROOM_FOR_PAGING
     if not shown.size and shown.kind == "todo":
         shown = shown._replace(text=shown.title)
     offset = min(offset, shown.size)
@@ -42,7 +42,7 @@ def read(ws: Workspace, record: Record, offset: int, length: int, find: str | No
 
 def _page(ws: Workspace, record: Record, offset: int, length: int, room: int) -> Json:
     text = bodies.read(ws.db, record, offset, offset + min(length, room))
-    while (needed := len(jsonio.compact(text))) > room:
+    while (needed := views.size(text)) > room:
         text = text[: len(text) * room // needed - 1]
     end = offset + len(text)
     return {"text": text, "offset": offset, "total": record.size, "next": end if end < record.size else None}
@@ -53,7 +53,7 @@ def _lines(ws: Workspace, record: Record, find: str, offset: int, room: int) -> 
     reply = {"text": "", "matches": matches, "total": record.size, "next": None}
     for start, line in bodies.find_lines(ws.db, record, find, offset, _LINE):
         match = {"offset": start, "text": line}
-        room -= len(jsonio.compact(match)) + 1
+        room -= views.size(match) + 2
         if room < 0:
             return reply | {"next": start}
         matches.append(match)
@@ -105,8 +105,8 @@ def _version(earlier: Record, number: int) -> Json:
 def _within_room(fields: Json) -> Json:
     """Halves the largest field until there is room for a page of text, and says which were cut."""
     cut = []
-    while len(jsonio.compact(fields)) > _ROOM_FOR_FIELDS:
-        name = max(fields, key=lambda key: len(jsonio.compact(fields[key])))
+    while views.size(fields) > _ROOM_FOR_FIELDS:
+        name = max(fields, key=lambda key: views.size(fields[key]))
         value = fields[name]
         fields[name] = value[: len(value) // 2] if isinstance(value, str | list) else None
         cut.append(name)

@@ -1,8 +1,9 @@
 """Records as the agent toolset shows them. No reply passes limits.REPLY characters."""
 
+import json
 from collections.abc import Iterable
 
-from journal import jsonio, limits, times
+from journal import limits, times
 from journal.jsonio import Json
 from journal.records import citations, evidence, model, projects, todos
 from journal.records.model import Record
@@ -13,6 +14,7 @@ EXCERPT = 240
 _MOST_LISTED = 10
 # What a reply needs beside its list of items.
 _ENVELOPE = 600
+_SPACED = json.JSONEncoder(ensure_ascii=False)
 
 
 def card(ws: Workspace, record: Record) -> Json:
@@ -55,9 +57,9 @@ def summary(ws: Workspace, record: Record) -> Json:
     return shown
 
 
-def opening(record: Record, size: int = EXCERPT) -> str:
+def opening(record: Record, length: int = EXCERPT) -> str:
     """The start of a record's text, or of its title when it has no text. A list unpacks no chunks."""
-    return shorten(record.text or record.title, size)
+    return shorten(record.text or record.title, length)
 
 
 def todo_state(ws: Workspace, todo: Record) -> Json:
@@ -69,11 +71,16 @@ def todo_state(ws: Workspace, todo: Record) -> Json:
     return state
 
 
+def size(value: object) -> int:
+    """Its length as JSON, with the spaces that a client may put between items."""
+    return len(_SPACED.encode(value))
+
+
 def fitting(items: Iterable[Json], room: int = limits.REPLY - _ENVELOPE) -> list[Json]:
     """As many of the first items as fit in a reply."""
     taken = []
     for item in items:
-        room -= len(jsonio.compact(item)) + 1
+        room -= size(item) + 2
         if room < 0:
             break
         taken.append(item)

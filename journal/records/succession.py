@@ -1,5 +1,6 @@
 """One event or lesson replacing another."""
 
+from journal import refs
 from journal.errors import Conflict
 from journal.records import lookup, model, store
 from journal.records.model import Record
@@ -18,7 +19,7 @@ def check_no_loop(ws: Workspace, old: Record, new: Record) -> None:
     for later in _successors(ws, new):
         path.append(later.ref)
         if later.id == old.id:
-            raise Conflict(f"that would make a loop of replacements: {' -> '.join([old.ref, *path])}")
+            raise Conflict(f"that would make a loop of replacements: {refs.chain([old.ref, *path])}")
 
 
 def refuse_if_replaced(ws: Workspace, old: Record) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from journal import times
+from journal import refs, times
 from journal.errors import Conflict
 from journal.records import listing, lookup, model, store
 from journal.records.filters import Filter
@@ -65,7 +65,7 @@ def change(
     if after is not None:
         blockers = _blocker_refs(ws, after)
         if cycle := find_cycle(ws, todo.ref, blockers):
-            raise Conflict(f"these todos would wait for each other in a cycle: {' -> '.join(cycle)}")
+            raise Conflict(f"these todos would wait for each other in a cycle: {refs.chain(cycle)}")
         fields["details"] = model.with_details(todo, after=blockers)
     return store.revise(ws, todo, **{field: value for field, value in fields.items() if value is not None})
 
