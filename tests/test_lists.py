@@ -9,7 +9,7 @@ import journal
 
 
 def size(reply):
-    return len(json.dumps(reply, ensure_ascii=False, separators=(",", ":")))
+    return len(json.dumps(reply, ensure_ascii=False))
 
 
 def pages(j, kind, **options):
@@ -89,7 +89,7 @@ def test_no_reply_passes_the_limit_and_a_cut_list_goes_on(j, filler):
 
 
 def test_a_reply_of_many_small_items_fits_with_spaces_between_them():
-    with Journal(":memory:") as j:
+    with journal.Journal(":memory:") as j:
         for _ in range(300):
             j.log("Step")
         j.save("log", "x\n" * 5000)

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import command, environment, mcp_call, mcp_client
+from support import command, environment, mcp_call, mcp_client, repository
 
 from journal import Journal
 
@@ -78,6 +78,18 @@ def test_path_reads_only_inside_the_project_folder(db, tmp_path):
     asyncio.run(save())
     with Journal(db) as j:
         assert j.list("document")["total"] == 1 and j.save("out", path=str(outside))["size"] == 7
+
+
+def test_path_starts_from_the_agents_folder_in_a_larger_repository(db, tmp_path):
+    repository(tmp_path)
+    (tmp_path / "shop" / "build.log").write_text("inside")
+
+    async def save():
+        async with mcp_client("--db", db) as client:
+            for path in ("build.log", "shop/build.log"):
+                assert (await mcp_call(client, "journal_save", name="log", path=path))["size"] == 6
+
+    asyncio.run(save())
 
 
 def test_tools_chooses_the_listing_and_read_only_refuses_writes(j, db):

@@ -17,7 +17,8 @@ _FILE_WITH_LINE = re.compile(r"\w\.[a-z]{1,8}:[0-9]+(?:[:-][0-9]+)?$")
 _CALL = re.compile(r"""(?<!\w)(?!O\()[A-Za-z_]\w*+\((?!e?s\))[\w)"'{\[&*.]""")
 _HASH = re.compile(r"(?!ed25519$)(?=.*[0-9])(?=.*[a-f])[0-9a-f]{7,40}")
 _SOURCE_FOLDERS = frozenset(
-    "src lib app apps test tests docs scripts cmd pkg internal packages bin config migrations utils components . ..".split()
+    """. .. src lib app apps test tests docs scripts cmd pkg internal packages bin config migrations utils
+    components""".split()
 )
 # Products whose names look like files.
 _PRODUCTS = frozenset(f"{name}.js" for name in "node next nuxt vue react express three d3 nest ember chart".split())
