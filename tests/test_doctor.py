@@ -177,6 +177,14 @@ def test_a_deleted_note_is_erased_by_doctor(j, db, doctor):
     assert traces(db) == []
 
 
+def test_a_purged_session_leaves_its_name_in_no_claim_or_showing(j, db):
+    j.todo("task"), j.learn("Run the linter first", "committing")
+    ref = j.session(SECRET)["ref"]
+    assert j.todo(claim=True)["ref"] and refs(j.search("linter"))
+    assert j.forget(ref, purge=True)["erased"]
+    assert traces(db) == []
+
+
 def test_compressed_text_is_erased_too(j, db, monkeypatch):
     monkeypatch.setitem(sys.modules, "brotli", None)
     text = "x" * 65_536 + SECRET

@@ -123,7 +123,10 @@ def purge(ws: Workspace, record: Record, at: int | None = None) -> None:
     for ref in (record.ref, *filter(refs.is_whole, aliases_of(ws, record))):
         ws.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
     if record.kind == "session":
-        ws.db.execute("DELETE FROM worktrees WHERE project = ? AND session = ?", (record.project, record.name))
+        named = (record.project, record.name)
+        for table in ("worktrees", "showings"):
+            ws.db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", named)
+        ws.db.execute("UPDATE records SET claimant = NULL WHERE kind = 'todo' AND project = ? AND claimant = ?", named)
     delete(ws, record)
     ws.counters[scrub.PURGES] += 1
 
