@@ -14,7 +14,7 @@ INCIDENTAL = 0.3
 # A word in a name, title or tag says what the record is about.
 LABEL = 0.5
 # Words that stand together in the text are likelier to be meant together.
-PROXIMITY = 0.3
+PROXIMITY = 0.4
 # A word that stands in another passage of the record than its best.
 FAR = 0.3
 # A long text has many chances to match by accident. It loses this much for each doubling past a paragraph.
@@ -31,7 +31,7 @@ PREVIOUS = 0.8
 NEARBY = 0.4
 # The question names who said it, or when.
 AUTHOR = 0.6
-PERIOD = 1.0
+PERIOD = 1.25
 
 # Factors that settle near ties: what was written down on purpose comes before what was captured or pasted.
 DELIBERATE = 1.15
