@@ -8,7 +8,7 @@ _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
 _BYTE_TO_LETTER = _ALPHABET * 8
 _LENGTH = 10
 _CHAIN_END = 50
-_REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{4,10}")
+_REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{2,10}")
 
 
 class Ids:
@@ -50,7 +50,7 @@ def chain(refs: list[str]) -> str:
 
 
 def is_prefix(text: str) -> bool:
-    """Whether the text is a ref, or enough of one to look up."""
+    """Whether the text is a ref, or enough of one to look up: four characters, as in "t-4k"."""
     return _REF_OR_PREFIX.fullmatch(text) is not None
 
 

@@ -22,9 +22,9 @@ def test_a_ref_is_the_kinds_letter_and_ten_characters_and_never_changes(j):
 
 def test_a_prefix_of_four_characters_is_enough_except_to_purge(j):
     ref = j.log("Found by its start")["ref"]
-    assert j.read(ref[:6])["ref"] == j.read(f" {ref.upper()} ")["ref"] == ref
+    assert j.read(ref[:4])["ref"] == j.read(f" {ref.upper()} ")["ref"] == ref
     with refused("not_found"):
-        j.read(ref[:5])
+        j.read(ref[:3])
     with refused("invalid_argument", ref):
         j.forget(ref[:8], purge=True)
 
@@ -34,10 +34,10 @@ def test_an_ambiguous_prefix_names_the_choices():
         first_with = {}
         while True:
             ref = j.log("x")["ref"]
-            if first_with.setdefault(ref[:6], ref) != ref:
+            if first_with.setdefault(ref[:4], ref) != ref:
                 break
-        with refused("ambiguous", ref, first_with[ref[:6]]):
-            j.read(ref[:6])
+        with refused("ambiguous", ref, first_with[ref[:4]]):
+            j.read(ref[:4])
 
 
 def test_a_key_wins_over_a_prefix_and_a_shared_name_is_ambiguous(j):
