@@ -49,6 +49,14 @@ def test_a_key_wins_over_a_prefix_and_a_shared_name_is_ambiguous(j):
         j.read(prefix)
 
 
+def test_a_sessions_ref_stands_for_its_name(j):
+    session = j.session("work")["ref"]
+    event, todo = j.log("Walrus", session=session), j.todo("Job", session=session)["ref"]
+    assert event["session"] == j.session(session, status="paused")["name"] == "work"
+    assert refs(j.search("walrus", session=session)) == [event["ref"]]
+    assert refs(j.list("todo", session=session)) == [todo] and refs(j.list("session")) == [session]
+
+
 def test_a_ref_of_the_wrong_kind_is_refused(j):
     with refused("invalid_argument", "event", "todo"):
         j.todo(ref=j.log("An event")["ref"], status="completed")

@@ -1,6 +1,6 @@
 """Sessions, and which one is current."""
 
-from journal import jsonio, times
+from journal import jsonio, refs, times
 from journal.records import lookup, named
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -28,6 +28,14 @@ def save(
 def find(ws: Workspace, name: str) -> Record | None:
     session = lookup.in_home(ws, "session", name, ws.project)
     return session if session and not session.forgotten else None
+
+
+def name_for(ws: Workspace, given: str | None) -> str | None:
+    """A session's name, where its ref was given in place of that. Only a whole ref, since a new name is allowed."""
+    if given is None or not refs.is_whole(given) or find(ws, given):
+        return given
+    session = lookup.by_ref(ws, given)
+    return session.name if session and session.kind == "session" else given
 
 
 def current(ws: Workspace) -> Record | None:

@@ -46,6 +46,7 @@ def journal_session(
     status: SessionStatus | None = None,
 ) -> Json:
     """Call to start a long task with its goal, switch to one, or close it."""
+    name = sessions.name_for(ws, name) or name
     session = sessions.save(ws, name, goal=goal, status=status)
     if status is None or status in sessions.OPEN:
         sessions.enter(ws, name)
@@ -74,7 +75,7 @@ def journal_log(
         ws,
         text,
         event_type=events.known_type(type) if type else None,
-        session=sessions.enter(ws, session),
+        session=sessions.enter(ws, sessions.name_for(ws, session)),
         tags=tags,
         files=files,
         replaces=replaces,
@@ -104,6 +105,7 @@ def journal_todo(
     """
     from journal.records import todos
 
+    session = sessions.name_for(ws, session)
     given = {"details": details, "status": status, "priority": priority, "after": after}
     fields: Json = {name: value for name, value in given.items() if value is not None}
     if claim and fields.pop("status", "in_progress") != "in_progress":
@@ -252,7 +254,7 @@ def journal_search(
     among = filters.Filter(
         filters.homes(ws, scope),
         kinds or (),
-        session=session,
+        session=sessions.name_for(ws, session),
         tags=store.clean_tags(tags),
         since=times.parse_bound(since, "since", now) if since else None,
         until=times.parse_bound(until, "until", now, end=True) if until else None,
@@ -300,6 +302,7 @@ def journal_list(
     if type and kind != "event":
         raise InvalidArgument(f"'type' is for events, and 'kind' is {shown(kind)}")
     types = (events.known_type(type),) if type else ()
+    session = sessions.name_for(ws, session)
     among = filters.Filter(filters.homes(ws), (kind,), types=types, session=session, tags=store.clean_tags(tags))
     status = choose("status", status, statuses_of(kind)) if status else None
     return list_reply(ws, among, status, limit, cursor)
