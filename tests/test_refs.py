@@ -73,6 +73,14 @@ def test_overwriting_keeps_each_earlier_version(j):
         j.read("count", version=4)
 
 
+def test_a_history_that_is_cut_says_how_to_get_the_rest(j):
+    for key, texts in (("short", "ab"), ("many", "abcdefg"), ("long", ["word " * 100, "b"])):
+        for text in texts:
+            j.remember(key, text)
+        assert ("version" in j.read(key).get("versions_cut", "")) == (key != "short")
+        assert j.read(key, version=1)["text"] == texts[0]
+
+
 def test_replacing_links_both_ways_and_happens_once(j):
     old = j.log("Use HS256", type="decision")["ref"]
     new = j.log("Use RS256", type="decision", replaces=old)["ref"]

@@ -28,10 +28,10 @@ def read(ws: Workspace, record: Record, offset: int, length: int, find: str | No
         shown = store.earlier_versions(ws, record, history - version + 1)[-1]
     fields = {**views.card(ws, shown), **_fields(ws, shown), "version": version or history + 1}
     if history:
-        fields["versions"] = [
-            _version(earlier, history - back)
-            for back, earlier in enumerate(store.earlier_versions(ws, record, _VERSIONS))
-        ]
+        latest = store.earlier_versions(ws, record, _VERSIONS)
+        fields["versions"] = [_version(earlier, history - back) for back, earlier in enumerate(latest)]
+        if history > _VERSIONS or any(earlier.size > views.EXCERPT for earlier in latest):
+            fields["versions_cut"] = f"pass version (1 to {history}) to read an earlier one whole"
     reply = _within_room(fields)
     room = limits.REPLY - views.size(reply) - _ROOM_FOR_PAGING
     if not shown.size and shown.kind == "todo":
