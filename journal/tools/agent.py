@@ -235,7 +235,7 @@ def journal_save(
 @toolset.tool("read")
 def journal_search(
     ws: Workspace,
-    query: Annotated[str, Arg(longest=limits.QUERY)],
+    query: Annotated[str, Arg(longest=limits.QUERY, blank=True)],
     *,
     kinds: list[Kind] | None = None,
     session: str | None = None,
