@@ -4,7 +4,7 @@ import pytest
 from support import refs
 
 from journal import Journal
-from journal.recall import candidates
+from journal.recall import candidates, search
 
 pytestmark = pytest.mark.bare
 
@@ -116,6 +116,36 @@ def test_logs_do_not_crowd_out_a_decision(j):
     for number in range(12):
         j.save(f"log-{number}", log_lines(1500, {}))
     assert refs(j.search("worker queue"))[0] == decision["ref"]
+
+
+def test_a_word_that_fills_a_log_still_finds_the_decision(j):
+    decision = j.log("Rejected Redis: one more service to run", type="decision")["ref"]
+    j.log("The tests use a fake clock")
+    j.save("cache.log", "".join(f"{n} redis get took {n % 90} ms\n" for n in range(20_000)))
+    assert refs(j.search("why didn't we use Redis?"))[0] == decision
+
+
+def test_more_logs_than_the_pool_holds_leave_room_for_a_decision(j, monkeypatch):
+    monkeypatch.setattr(search, "POOL", 10)
+    for number in range(20):
+        j.save(f"run-{number}", log_lines(200, {}) + "\n" * 2000 + "quota hit")
+    decision = j.log("We stay under the quota, and sleep when it is hit", type="decision")
+    assert refs(j.search("quota hit"))[0] == decision["ref"]
+
+
+def test_logs_do_not_bury_a_decision_over_a_hyphen(j):
+    decision = j.log("Keep the rate limit at ten", type="decision")["ref"]
+    for number in range(12):
+        j.save(f"run-{number}", log_lines(200, {70: "hit the rate-limit"}))
+    assert refs(j.search("rate-limit"))[0] == decision
+
+
+def test_a_successor_that_matches_too_shows_its_own_match(j):
+    old = j.log("Sign with HS256", type="decision")["ref"]
+    j.log("Partners must verify. " * 100 + "So HS256 is out.", type="decision", replaces=old)
+    (result,) = j.search("sign HS256")["results"]
+    assert "HS256 is out" in result["excerpt"]
+    assert result["replaces"]["ref"] == old
 
 
 def test_a_superseded_match_gives_its_successor(j):

@@ -105,11 +105,36 @@ def test_every_spelling_of_an_identifier_finds_the_others(find, query):
     assert set(find(query)[:2]) == {"camel", "snake"}
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_the_exact_spelling_is_first_within_one_session(j, step):
+    texts = {
+        "getUserById": "getUserById fails",
+        "GetUserById": "GetUserById fails",
+        "get_user_by_id": "After a long afternoon in the accounts module it turned out that get_user_by_id fails",
+    }
+    logged = {spelling: j.log(text, session="one")["ref"] for spelling, text in list(texts.items())[::step]}
+    for spelling, ref in logged.items():
+        assert refs(j.search(spelling))[0] == ref
+
+
+def test_a_number_starts_a_commit_hash_but_no_longer_number(j):
+    commit = j.log("Reverted 48213e0ae598e95dc970b74767f19372d61af8")["ref"]
+    j.log("Imported 4821377 rows")
+    assert refs(j.search("48213")) == [commit]
+
+
+def test_a_lone_character_is_found_whatever_follows_it(j):
+    expected = {j.log(f"库{chr(0x4E00 + n)}")["ref"] for n in range(50)}
+    assert set(refs(j.search("库", limit=50))) == expected
+
+
 def test_the_start_of_a_word_finds_it(find):
     assert set(find("auth")) == {"path", "authentication"}
 
 
-@pytest.mark.parametrize("typo", ["authentcation", "authenticaiton", "autthentication", "authantication"])
+@pytest.mark.parametrize(
+    "typo", ["authentcation", "authenticaiton", "autthentication", "authantication", "uthentication"]
+)
 def test_a_typo_is_corrected_and_the_reply_says_so(find, typo):
     assert find(typo)[0] == "authentication"
     assert find.journal.search(typo)["corrected"] == {typo: "authentication"}
@@ -134,6 +159,9 @@ def test_a_word_that_is_in_the_journal_is_not_corrected(j):
         ('"to typescript"', ["joined"]),
         ('"helper to getUserById"', ["camel"]),
         ('"数据库连"', ["chinese"]),
+        ('"库"', ["chinese"]),
+        ('"重跑gen-itgc后"', ["chinese"]),
+        ('"重跑gen-itgc库"', []),
         ('"cafe de zurich"', ["accents"]),
         ('"authentcation"', []),
     ],
@@ -155,7 +183,7 @@ def test_a_long_phrase_is_found_wherever_passages_are_cut(j):
         assert refs(j.search('"' + " ".join(words[start : start + 30]) + '"')) == [ref]
 
 
-@pytest.mark.parametrize("query", ["zeppelin", "what about the zeppelin?", "?!", "🚢", "*", '""', "\0"])
+@pytest.mark.parametrize("query", ["zeppelin", "what about the zeppelin?", "?!", "🚢", "*", '""', "\0", "", " "])
 def test_no_match_gives_nothing(find, query):
     assert find(query) == []
 

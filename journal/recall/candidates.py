@@ -39,6 +39,11 @@ class Passage(NamedTuple):
     automatic: int
     score: float | None
 
+    @property
+    def is_captured(self) -> bool:
+        """Logs and automatic records come in bulk, and must not crowd out what was written on purpose."""
+        return bool(self.automatic) or self.kind == "document"
+
 
 class _Probe(NamedTuple):
     frequency: int

@@ -5,6 +5,7 @@ from math import log
 from typing import NamedTuple
 
 from journal.recall import spelling, weights
+from journal.records import filters, indexing
 from journal.records.workspace import Workspace
 from journal.storage.index import any_of, quoted
 from journal.text import english, words
@@ -20,6 +21,14 @@ _SHORT = 3
 _PASTED = 25
 _POSITION = r"\b0x[0-9a-fA-F]+|\bline [0-9]+|(?<=\w):[0-9]+\b"
 _MOST_CORRECTIONS = 3
+_MOST_LITERALS = 12
+# A lone Chinese character starts far more pairs than a prefix starts words.
+_MOST_PAIRS = 400
+_SHORT_HASH = 7
+_HASH = r"(?=.*[a-f])[0-9a-f]{7,}"
+# Past this share of the passages, documents would decide which words count as common.
+_MANY_DOCUMENTS = 0.2
+_DOCUMENTS = quoted(indexing.kind_facet("document"))
 _QUOTED = re.compile(r'["“”]([^"“”]+)["“”]')
 
 
@@ -38,7 +47,7 @@ class Query(NamedTuple):
     literals: list[str]  # identifiers, paths and quoted parts: a text that spells them the same ranks higher
     phrase: str | None  # must be matched as written
     corrected: dict[str, str]
-    pasted: bool
+    is_identifier: bool  # the whole query is one identifier or path
 
 
 def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | None = None) -> Query:
@@ -53,17 +62,22 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
     found: list[Word] = []
     corrected: dict[str, str] = {}
     corrections_left = _MOST_CORRECTIONS if guessing else 0
+    documents = _dominant_documents(ws)
     for term, spelled in spellings.items():
         frequency = ws.index.frequency(quoted(term))
         variants = [] if phrase else list(english.equivalents(term))
-        if _is_lone_character(term) or (guessing and _may_be_a_start(spelled, frequency, len(spellings))):
-            variants += spelling.completions(ws.index, spelled)
+        if words.is_lone_character(term) and not pasted:
+            variants += spelling.completions(ws.index, term, _MOST_PAIRS // len(spellings))
+        elif guessing:
+            variants += _longer_words(ws, spelled, frequency, len(spellings))
         word = weigh(ws, term, frequency, [variant for variant in variants if variant not in spellings])
         if corrections_left and not _is_present(word) and _may_be_a_typo(spelled, len(spellings)):
             corrections_left -= 1
             if meant := spelling.correction(ws, spelled):
                 corrected[spelled] = meant
                 word = _scaled(weigh(ws, stem(meant), ws.index.frequency(quoted(stem(meant))), []), weights.VARIANT)
+        if documents and word.frequency > documents:
+            word = _once_a_document(ws, word, documents)
         if (period and spelled in period.wording) or (pasted and term[0].isdigit()):
             word = _scaled(word, weights.INCIDENTAL)
         found.append(word)
@@ -71,7 +85,9 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
     dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MOST_WORDS:]}
     total = sum(word.weight for word in found if word.term not in dropped)
     literals = [phrase] if phrase else [] if pasted else _literals(text, len(spellings))
-    return Query([word for word in present if word.term not in dropped], total, literals, phrase, corrected, pasted)
+    kept = [word for word in present if word.term not in dropped]
+    is_identifier = len(text.split()) == len(literals) == 1 and " " in words.terms(literals[0])
+    return Query(kept, total, literals, phrase, corrected, is_identifier)
 
 
 def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
@@ -79,7 +95,7 @@ def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
     forms: list[str] = []
     for word in words.spellings(text):
         # The last character of a run without spaces is indexed alone only so that it can be searched alone.
-        if not (_is_lone_character(word[0]) and forms and forms[-1][1:] == word[0]):
+        if not (words.is_lone_character(word[0]) and forms and forms[-1][1:] == word[0]):
             forms += word
     content = forms if keep_all else [form for form in forms if form not in english.STOP_WORDS]
     found = list({stem(form): form for form in content or forms}.items())
@@ -95,6 +111,22 @@ def weigh(ws: Workspace, term: str, frequency: int, variants: list[str]) -> Word
     return Word(term, frequency, weight, variants if others else [], others, variant_weight)
 
 
+def _dominant_documents(ws: Workspace) -> int:
+    """The number of documents, if they make up much of the index, else 0."""
+    if ws.index.frequency(_DOCUMENTS) <= _MANY_DOCUMENTS * ws.index.passage_count:
+        return 0
+    where, parameters = filters.Filter(filters.homes(ws, "all"), ["document"]).sql()
+    return int(ws.db.value(f"SELECT count(*) FROM records INDEXED BY by_time WHERE {where}", parameters))
+
+
+def _once_a_document(ws: Workspace, word: Word, documents: int) -> Word:
+    """A word on every line of a log may still be the telling one among the other records."""
+    elsewhere = ws.index.frequency(f"{quoted(word.term)} NOT {_DOCUMENTS}")
+    if not elsewhere:
+        return word
+    return word._replace(weight=max(word.weight, _rarity(elsewhere + documents, ws.index.passage_count)))
+
+
 def _scaled(word: Word, factor: float) -> Word:
     return word._replace(weight=word.weight * factor, variant_weight=word.variant_weight * factor)
 
@@ -108,18 +140,13 @@ def _is_present(word: Word) -> bool:
     return bool(word.frequency or word.variant_frequency)
 
 
-def _is_lone_character(form: str) -> bool:
-    if len(form) > 1 or form.isascii():
-        return False
-    from journal.text.folding import is_unspaced
-
-    return is_unspaced(form)
-
-
-def _may_be_a_start(form: str, frequency: int, word_count: int) -> bool:
-    if form.isdigit() and len(form) < 7:  # a number, unless it is long enough for a commit hash
-        return False
-    return len(form) >= (4 if form.isalpha() else 3) and (not frequency or word_count <= _SHORT)
+def _longer_words(ws: Workspace, form: str, frequency: int, word_count: int) -> list[str]:
+    """The terms that a word may be the start of. A number starts no longer number, but may start a commit hash."""
+    is_number = form.isdigit() and len(form) < _SHORT_HASH
+    if len(form) < (4 if form.isalpha() or is_number else 3) or (frequency and (is_number or word_count > _SHORT)):
+        return []
+    longer = spelling.completions(ws.index, form)
+    return [term for term in longer if re.fullmatch(_HASH, term)] if is_number else longer
 
 
 def _may_be_a_typo(form: str, word_count: int) -> bool:
@@ -131,4 +158,4 @@ def _literals(text: str, word_count: int) -> list[str]:
     literals = [*_QUOTED.findall(text), *(piece for piece in pieces if " " in words.terms(piece))]
     if not literals and word_count <= _SHORT:
         literals = [text.strip(" \t\n?!.")]
-    return [literal for literal in dict.fromkeys(literals) if words.terms(literal)]
+    return [literal for literal in dict.fromkeys(literals) if words.terms(literal)][:_MOST_LITERALS]

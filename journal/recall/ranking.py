@@ -21,6 +21,7 @@ _SHORT_EVENT = 30
 _SESSION_MATCHES = 3
 _LENDERS = 15
 _SPELLING_CHECKS = 30
+_SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
 _DELIBERATE = frozenset(["decision", "failure", "fact", "lesson"])
 
 
@@ -108,19 +109,34 @@ def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period
     )
     project = ws.project
     bonuses = dict.fromkeys(matches, 0.0)
+    spelled = list(_spelled_alike(ws, ordered, query))
     for signal in (
         _from_neighbours(matches, surroundings, best),
         _from_sessions(matches, best),
         _from_first_mentions(matches, best),
         _from_authors(matches, query),
-        _from_spelling(ws, ordered, query),
+        ((record, weights.LITERAL * share * closeness) for record, share, closeness in spelled),
     ):
         for record, bonus in signal:
             bonuses[record] += bonus
     for record, match in matches.items():
         timely = weights.PERIOD * period.closeness(match.passage.at) if period else 0
         match.score = (match.score / best + bonuses[record] + timely) * _standing(match.passage, project)
+    if query.is_identifier:
+        _lift_by_spelling(matches, spelled)
     return _best_first(matches.values())
+
+
+def _lift_by_spelling(matches: dict[int, Match], spelled: list[tuple[int, float, float]]) -> None:
+    """A closer spelling goes ahead of every looser one, whatever their length and context. What was captured
+    stays with the loosest, or a few logs would bury a decision over a hyphen."""
+    levels = {record: _SAME_TERMS if matches[record].passage.is_captured else level for record, _, level in spelled}
+    floor = 0.0
+    for level in sorted({0.0, *levels.values()}):
+        alike = [match for record, match in matches.items() if levels.get(record, 0.0) == level]
+        for match in alike:
+            match.score += floor
+        floor = max((match.score for match in alike), default=floor)
 
 
 def _best_first(matches: Iterable[Match]) -> list[Match]:
@@ -190,23 +206,25 @@ def _from_authors(matches: dict[int, Match], query: Query) -> Iterable[tuple[int
     return [(record, weights.AUTHOR) for record, match in matches.items() if match.passage.author in named]
 
 
-def _from_spelling(ws: Workspace, ordered: list[Match], query: Query) -> Iterable[tuple[int, float]]:
-    """Half for the same terms in a row, and the rest for the same letters and then the same case."""
+def _spelled_alike(ws: Workspace, ordered: list[Match], query: Query) -> Iterable[tuple[int, float, float]]:
+    """Each record that holds a literal, the literal's share of the query, and how closely it is spelled."""
+    checks = None if query.is_identifier else _SPELLING_CHECKS
     asked = {word.term: word.weight for word in query.words}
     for literal in query.literals:
         terms = words.terms(literal)
         share = min(sum(asked.get(term, 0) for term in set(terms.split())) / query.total_weight, 1.0)
         holding = [match for match in ordered if f" {terms} " in f" {match.passage.terms} "]
-        records = lookup.by_ids(ws, [match.passage.record for match in holding[:_SPELLING_CHECKS]]) if holding else {}
+        records = lookup.by_ids(ws, [match.passage.record for match in holding[:checks]]) if holding else {}
         for match in holding:
-            passage, closeness = match.passage, 0.5
+            passage, closeness = match.passage, _SAME_TERMS
             if record := records.get(passage.record):
                 body = bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size)
                 text = f"{indexing.labels(record)}\n{body}"
-                closeness = (
-                    1 if words.holds(text, literal) else 0.9 if words.holds(text.lower(), literal.lower()) else 0.5
-                )
-            yield passage.record, weights.LITERAL * share * closeness
+                if words.holds(text, literal):
+                    closeness = _SAME_CASE
+                elif words.holds(text.lower(), literal.lower()):
+                    closeness = _SAME_LETTERS
+            yield passage.record, share, closeness
 
 
 def _standing(passage: Passage, project: int) -> float:

@@ -1,5 +1,6 @@
 """Search: one ranking across kinds."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from journal.recall import candidates, ranking
@@ -17,7 +18,8 @@ POOL = 100
 _WIDENING = 8
 # A longer text is pasted, and its dates are its own, not the time asked about.
 _LONGEST_QUESTION = 400
-_DATED_CANDIDATES = 2000
+# How far down the rough order a second look goes, for records of the time named or ones written on purpose.
+_SECOND_LOOK = 2000
 
 
 class Hit(NamedTuple):
@@ -60,7 +62,7 @@ def search_raw(ws: Workspace, expression: str, among: Filter, limit: int) -> Fou
 
     order, wanted = raw_query.matches(ws, expression)
     query = parse(ws, " ".join(wanted), exact=True)
-    query = raw_query.with_prefixes(ws, query, wanted)._replace(phrase=expression, literals=[])
+    query = raw_query.with_prefixes(ws, query, wanted)._replace(phrase=expression, literals=[], is_identifier=False)
     pool = candidates.first_records(ws, order, among, max(10 * POOL, limit))
     hits = _hits(ws, query, ranking.rank(ws, query, pool, among, None), among, limit, history=True)
     return Found(hits, {term: word.weight for word in query.words for term in (word.term, *word.variants)}, {})
@@ -87,7 +89,11 @@ def _pool(
         widening *= _WIDENING
     if period and len(order) > size:
         then = among.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
-        pool += candidates.first_records(ws, order[size:_DATED_CANDIDATES], then, size // 2)
+        pool += candidates.first_records(ws, order[size:_SECOND_LOOK], then, size // 2)
+    captured = {passage.record for passage in pool if passage.is_captured}
+    if len(captured) > size // 2:
+        written = among.where("kind <> 'document' AND NOT automatic")
+        pool += candidates.first_records(ws, order[size:_SECOND_LOOK], written, size // 2)
     return pool
 
 
@@ -96,12 +102,17 @@ def _with_phrase(ws: Workspace, phrase: str, among: Filter, size: int) -> list[P
     spelled = words.spellings(phrase)
     opening = spelled if len(phrase) <= passages.OVERLAP // 2 else words.spellings(phrase[: passages.OVERLAP // 2])[:-1]
     terms = words.sure_terms(opening or spelled[:1])
-    near = f"NEAR({' '.join(map(quoted, terms))}, {3 * len(terms)})"
+    distinct = (quoted(term) + "*" * words.is_lone_character(term) for term in dict.fromkeys(terms))
+    near = f"NEAR({' '.join(distinct)}, {3 * len(terms)})"
     order = ws.index.matches(near + candidates.narrowing_of(ws, among)[0])[::-1]
     wanted = words.comparable(phrase)
 
+    @lru_cache(maxsize=1)  # a long text's passages come in a row
+    def record_of(record_id: int) -> Record:
+        return lookup.by_ids(ws, [record_id])[record_id]
+
     def holds_phrase(passage: Passage) -> bool:
-        record = lookup.by_ids(ws, [passage.record])[passage.record]
+        record = record_of(passage.record)
         text = bodies.glimpse(ws.db, record, passage.start, passage.start + passage.size + len(phrase))
         return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
 
@@ -123,7 +134,9 @@ def _hits(
                 standing = _successor(ws, record, among)
                 if standing is None:
                     continue
-                hit = hit._replace(record=standing, start=0, size=passages.SIZE, replaced=record)
+                own = (other.passage for other in ranked if other.passage.record == standing.id)
+                start, size = next(((passage.start, passage.size) for passage in own), (0, passages.SIZE))
+                hit = hit._replace(record=standing, start=start, size=size, replaced=record)
             known = hits.setdefault(hit.record.id, hit)
             if hit.replaced and not known.replaced:
                 hits[hit.record.id] = known._replace(replaced=record)

@@ -13,13 +13,14 @@ _MOST_COMPLETIONS = 40
 _MOST_MEANINGS = 3
 _SAMPLE = 12
 _TELLING_STEM = 6
+_LONG_WORD = 7
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-def completions(index: Index, start: str) -> list[str]:
+def completions(index: Index, start: str, most: int = _MOST_COMPLETIONS) -> list[str]:
     found: list[str] = []
     term = start
-    while len(found) < _MOST_COMPLETIONS and (term := index.term_from(term + "!") or "").startswith(start):
+    while len(found) < most and (term := index.term_from(term + "!") or "").startswith(start):
         found.append(term)
     return found
 
@@ -43,8 +44,8 @@ def _edits(word: str) -> set[str]:
     for place in range(len(word) + 1):
         head, tail = word[:place], word[place:]
         edits.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))
-        # A wrong first letter is rare, and mostly makes another word.
-        if place:
+        # A wrong first letter is rare, and in a short word mostly makes another word.
+        if place or len(word) >= _LONG_WORD:
             edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
     return edits - {word}
 

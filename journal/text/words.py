@@ -74,12 +74,21 @@ def terms(text: str) -> str:
     return " ".join(filter(None, map(terms_of_piece, text.split())))
 
 
+def is_lone_character(form: str) -> bool:
+    """Whether this is one character of a script without spaces. In a text it mostly starts a pair."""
+    if len(form) > 1 or form.isascii():
+        return False
+    from journal.text.folding import is_unspaced
+
+    return is_unspaced(form)
+
+
 def sure_terms(spelled: list[list[str]]) -> list[str]:
-    """The terms of these words that any text holding them has, whatever their case and whatever follows."""
+    """The terms of these words that any text holding them has, whatever their case and whatever follows.
+    A lone character may stand there as the start of a term."""
     forms = [word[-1] for word in spelled]
-    return [
-        stem(form) for before, form in zip(["", *forms], forms, strict=False) if form.isascii() or before[1:] != form
-    ]
+    pairs = zip(["", *forms], forms, strict=False)
+    return [stem(form) for before, form in pairs if not (is_lone_character(form) and before[1:] == form)]
 
 
 def holds(text: str, part: str) -> bool:
