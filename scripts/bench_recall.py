@@ -21,13 +21,14 @@ from journal.recall import weights
 
 SIGNALS = {
     "words close together": ["PROXIMITY"],
-    "long texts count less": ["LONG_TEXT"],
+    "other passages of the record": ["FAR"],
+    "long turns count less": ["LONG_TEXT"],
     "exact spelling": ["LITERAL"],
     "the session": ["SESSION"],
     "first mention": ["FIRST_MENTION"],
     "neighbouring events": ["PREVIOUS", "NEARBY"],
     "the author": ["AUTHOR"],
-    "the date": ["PERIOD"],
+    "the date's bonus": ["PERIOD"],
 }
 ANY_SESSION = "session any@5"
 

@@ -3,7 +3,8 @@
     python scripts/bench_speed.py DIR [--sizes 10000,100000,1000000] [--only search,writes] [--keep FOLDER]
 
 DIR holds work-items.jsonl.gz. "Plain" is one FTS5 table with the porter tokenizer, at the same durability, in
-process. Run it on an idle machine. The journals take minutes to build; --keep reuses them. Hooks are measured by
+process. Run it on an idle machine. The journals take minutes to build; --keep reuses them, so empty it
+after a change to the schema or the index. Hooks are measured by
 bench_hooks.py.
 """
 
@@ -30,6 +31,8 @@ from speed_data import PROJECT, SMALL_PROJECT
 
 from journal import Journal
 from journal.recall import candidates
+
+ROUNDS = 100
 
 
 def seconds(action, *arguments, **named):
@@ -65,11 +68,10 @@ def search(corpus, files, _scratch):
                 partial(large.search, session=speed_data.session_of(size // 2)),
                 small.search,
             )
-            theirs, ours, *filtered = zip(
-                *([seconds(way, query) for way in ways] for query in corpus.queries), strict=True
-            )
+            # A whole pass each, so that no way finds the caches warmed by another's same query.
+            theirs, ours, *filtered = ([seconds(way, query) for query in corpus.queries] for way in ways)
             pruned = [top_ten(large, query) for query in corpus.queries]
-            with patch.object(candidates, "BUDGET", sys.maxsize):
+            with patch.multiple(candidates, BUDGET=sys.maxsize, RESORTED=sys.maxsize):
                 whole = [top_ten(large, query) for query in corpus.queries]
         kept = mean(len(some & every) / len(every) for some, every in zip(pruned, whole, strict=True) if every)
         ratios = (times_as_long(figure(theirs), figure(ours)) for figure in (median, p95))
@@ -134,7 +136,7 @@ def growth(corpus, files, scratch):
 
     work = {
         "log": lambda journal: seconds(journal.log, next(texts)),
-        "read": lambda journal: seconds(journal.read, journal.list("event", limit=1)["results"][0]["ref"]),
+        "read": lambda journal: seconds(journal.read, unread[journal].pop()),
         "list events": lambda journal: seconds(journal.list, "event"),
         "list ready todos": lambda journal: seconds(journal.list, "todo", status="ready"),
         "claim": claim,
@@ -144,10 +146,20 @@ def growth(corpus, files, scratch):
     print_header("Growth, p50 ms", *(f"{size:,}" for size in sizes), "ratio")
     copies = [shutil.copy(files[size][0], scratch / f"growth-{n}.db") for n, size in enumerate(sizes)]
     os.sync()
+    scattered = list(map(random_refs, copies))
     with Journal(copies[0], project=PROJECT) as small, Journal(copies[1], project=PROJECT) as large:
+        unread = dict(zip((small, large), scattered, strict=True))
         for name, action in work.items():
-            few, many = map(median, zip(*((action(small), action(large)) for _ in range(100)), strict=True))
+            few, many = map(median, zip(*((action(small), action(large)) for _ in range(ROUNDS)), strict=True))
             print_row(name, ms(few), ms(many), times_as_long(many, few))
+
+
+def random_refs(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return [
+            ref
+            for (ref,) in connection.execute("SELECT ref FROM records WHERE ref > 'e-' ORDER BY ref LIMIT ?", (ROUNDS,))
+        ]
 
 
 def size(_corpus, files, _scratch):

@@ -69,13 +69,15 @@ def run(path, project, pairs):
 def build(corpus, folder, count):
     """The paths of a journal and of plain FTS5 over the same events. Ones that are there already are kept."""
     path, plain_path = folder / f"journal-{count}.db", folder / f"plain-{count}.db"
-    if not path.exists():
+    if not plain_path.exists():  # made last, so that an interrupted build starts again
+        for leftover in folder.glob(f"*-{count}.*"):
+            leftover.unlink()
         stream, small = calls(corpus, count), corpus.texts(count, seed=2)
         while batch := list(islice(stream, min(_BATCH, count // 10))):
             run(path, PROJECT, batch)
             # A small project's records lie scattered through the file.
             run(path, SMALL_PROJECT, [("journal_log", {"text": text}) for text in islice(small, len(batch) // 500)])
-    if not plain_path.exists():
-        with closing(Plain(plain_path)) as plain:
+        with closing(Plain(plain_path.with_suffix(".partial"))) as plain:
             plain.add_all(corpus.texts(count))
+        plain_path.with_suffix(".partial").rename(plain_path)
     return path, plain_path

@@ -173,3 +173,18 @@ def test_only_the_present_text_is_found(j):
 def test_the_later_of_two_equal_checkpoints_comes_first(j):
     earlier, later = (j.log(f"migration at step {step}", type="checkpoint")["ref"] for step in (1, 2))
     assert refs(j.search("migration")) == [later, earlier]
+
+
+def test_a_long_query_counts_its_first_line_more(j):
+    titled = j.log("walrus", session="a")["ref"]
+    j.log("zeppelin", session="b")
+    filler = " ".join(f"filler{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")
+    assert refs(j.search(f"walrus\n{filler} zeppelin"))[0] == titled
+
+
+def test_use_does_not_outweigh_the_topic(j):
+    decision = j.log(
+        "Rejected Redis, because every session has to survive a restart of the cache host", type="decision"
+    )
+    j.log("We use tabs")
+    assert refs(j.search("why didn't we use Redis?"))[0] == decision["ref"]

@@ -15,7 +15,7 @@ from journal.storage.opening import unpack_terms
 # How many matches of the query's rarest words are read. Commoner words then only add to those passages' scores.
 BUDGET = 2500
 _BUDGET_PER_PASSAGE = 0.022
-_RESORTED = 3000
+RESORTED = 3000
 _PASSAGES_PER_RECORD = 4
 _LARGEST_BATCH = 2000
 
@@ -91,7 +91,7 @@ def _best_first(scores: dict[int, float], mean_length: float) -> list[int]:
     order = sorted(scores, key=scores.__getitem__)[::-1]
     by_length = [weights.saturated(1, length / mean_length) for length in CLASS_LENGTHS]
     mask = (1 << LENGTH_BITS) - 1
-    order[:_RESORTED] = sorted(order[:_RESORTED], key=lambda passage: -scores[passage] * by_length[passage & mask])
+    order[:RESORTED] = sorted(order[:RESORTED], key=lambda passage: -scores[passage] * by_length[passage & mask])
     return order
 
 

@@ -1,6 +1,7 @@
 """Turns any text into what to look for, weighted by how rare it is in this journal."""
 
 import re
+from collections import Counter
 from math import log
 from typing import NamedTuple
 
@@ -20,6 +21,8 @@ _SHORT = 3
 # Past this many, it is pasted, not typed: it has no typos, and its line numbers and addresses are chance.
 _PASTED = 25
 _POSITION = r"\b0x[0-9a-fA-F]+|\bline [0-9]+|(?<=\w):[0-9]+\b"
+_FIRST_LINE = 150
+_MOST_REPEATS = 9
 _MOST_CORRECTIONS = 3
 _MOST_LITERALS = 12
 # A lone Chinese character starts far more pairs than a prefix starts words.
@@ -62,6 +65,7 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
     found: list[Word] = []
     corrected: dict[str, str] = {}
     corrections_left = _MOST_CORRECTIONS if guessing else 0
+    emphasis = _emphasis(text) if pasted else {}
     documents = _dominant_documents(ws)
     for term, spelled in spellings.items():
         frequency = ws.index.frequency(quoted(term))
@@ -78,9 +82,10 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
                 word = _scaled(weigh(ws, stem(meant), ws.index.frequency(quoted(stem(meant))), []), weights.VARIANT)
         if documents and word.frequency > documents:
             word = _once_a_document(ws, word, documents)
-        if (period and spelled in period.wording) or (pasted and term[0].isdigit()):
+        light = term in english.LIGHT_VERBS and len(spellings) <= _SHORT  # it would be much of so short a query
+        if light or (period and spelled in period.wording) or (pasted and term[0].isdigit()):
             word = _scaled(word, weights.INCIDENTAL)
-        found.append(word)
+        found.append(_scaled(word, emphasis[term]) if term in emphasis else word)
     present = list({word.term: word for word in found if _is_present(word)}.values())
     dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MOST_WORDS:]}
     total = sum(word.weight for word in found if word.term not in dropped)
@@ -101,6 +106,15 @@ def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
     found = list({stem(form): form for form in content or forms}.items())
     # An error's own words stand at its start or its end.
     return dict(found[: _MOST_LOOKUPS // 2] + found[-_MOST_LOOKUPS // 2 :])
+
+
+def _emphasis(text: str) -> dict[str, float]:
+    """A long query shows what it is about by its first line, and by what it repeats."""
+    first_line = set(words.terms(text.lstrip().partition("\n")[0][:_FIRST_LINE]).split())
+    return {
+        term: min(count, _MOST_REPEATS) ** weights.REPEATS * (weights.FIRST_LINE if term in first_line else 1)
+        for term, count in Counter(words.terms(text).split()).items()
+    }
 
 
 def weigh(ws: Workspace, term: str, frequency: int, variants: list[str]) -> Word:

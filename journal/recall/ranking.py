@@ -57,7 +57,7 @@ class _Scorer:
             match = best[other.passage.record]
             lacking = {place: weights.FAR * worth for place, worth in other.worth.items() if place not in match.worth}
             match.worth |= lacking
-            match.score += sum(lacking.values()) * _brevity(match.passage.whole)
+            match.score += sum(lacking.values()) * _brevity(match.passage)
         return best
 
     def _match(self, passage: Passage) -> Match | None:
@@ -84,13 +84,13 @@ class _Scorer:
             place, weight = meanings[term]
             worth[place] = max(worth.get(place, 0), weight * weights.saturated(count, relative_length))
         score = sum(worth.values()) + weights.PROXIMITY * sum(together.values())
-        return Match(passage, worth, len(terms), score * _brevity(passage.whole))
+        return Match(passage, worth, len(terms), score * _brevity(passage))
 
 
-def _brevity(characters: int) -> float:
-    if characters <= _PARAGRAPH:
+def _brevity(passage: Passage) -> float:
+    if passage.whole <= _PARAGRAPH or not (passage.author or passage.is_captured):
         return 1.0
-    return 1 - weights.LONG_TEXT * min(log2(characters / _PARAGRAPH), _MOST_DOUBLINGS)
+    return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH), _MOST_DOUBLINGS)
 
 
 def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period: Period | None) -> list[Match]:
@@ -102,11 +102,8 @@ def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period
     best = ordered[0].score
     surroundings = _surroundings(ws, [match for match in ordered if match.passage.kind == "event"][:_LENDERS])
     unseen = {record for around in surroundings.values() for record in around.values()} - matches.keys()
-    matches |= (
-        scorer.best_of_each_record(candidates.load(ws, "record", sorted(unseen), among))
-        if unseen and not query.phrase
-        else {}
-    )
+    if unseen and not query.phrase:
+        matches |= scorer.best_of_each_record(candidates.load(ws, "record", sorted(unseen), among))
     project = ws.project
     bonuses = dict.fromkeys(matches, 0.0)
     spelled = list(_spelled_alike(ws, ordered, query))

@@ -9,15 +9,19 @@ B = 0.5
 
 # How much an abbreviation, a completion or a corrected word counts, beside the word as typed.
 VARIANT = 0.6
-# The same for words that say little of the topic: "three days ago", or the numbers in a pasted error.
+# The same for words that say little of the topic: "use", "three days ago", or the numbers in a pasted error.
 INCIDENTAL = 0.3
+# In a long query, a word's count is raised to this power, and its first line is a title or the error.
+REPEATS = 0.5
+FIRST_LINE = 1.5
 # A word in a name, title or tag says what the record is about.
 LABEL = 0.5
 # Words that stand together in the text are likelier to be meant together.
 PROXIMITY = 0.4
 # A word that stands in another passage of the record than its best.
 FAR = 0.3
-# A long text has many chances to match by accident. It loses this much for each doubling past a paragraph.
+# A log, or a speaker's long turn, has many chances to match by accident. It loses this much for each doubling past
+# a paragraph. Other long records, such as a detailed report, are long because they have more to say.
 LONG_TEXT = 0.09
 
 # An identifier, path or quoted part, spelled the same.

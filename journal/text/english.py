@@ -15,6 +15,8 @@ STOP_WORDS = frozenset(
     because so while until though although whether then there here also too very just only again ever what which who
     whom whose when where why how many much more most""".split()
 )
+# Verbs that fit any topic, though a small journal can make them look rare. Each is its own stem.
+LIGHT_VERBS = frozenset(["use", "get", "make"])
 
 
 @cache
