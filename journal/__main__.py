@@ -16,8 +16,9 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # Python would otherwise complain when it flushes stdout on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        from journal.cli import terminal
+
+        terminal.abandon(sys.stdout)
         return 0
 
 

@@ -4,6 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
+from journal.refs import fingerprint
+
 
 class Checkout(NamedTuple):
     root: str  # this worktree, or the folder itself outside a repository
@@ -26,6 +28,11 @@ class Checkout(NamedTuple):
             commit = packed[1] if packed else ""
         branch = {"branch": ref.removeprefix("refs/heads/")}
         return {**branch, "commit": commit} if is_hash(commit) else branch
+
+    @property
+    def worktree_id(self) -> str:
+        """Tells worktrees apart in records, which are exported and so hold no path."""
+        return fingerprint(self.root)
 
     def contains(self, real_path: str) -> bool:
         return real_path.startswith(os.path.join(self.root, ""))

@@ -4,6 +4,7 @@ from journal.errors import TooLarge
 
 TEXT = 1_000_000
 DOCUMENT = 50_000_000
+DOCUMENT_BYTES = 4 * DOCUMENT  # at UTF-8's most for a character
 NAME = 256
 TAGS = 20
 PATH = 4096

@@ -2,10 +2,10 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from journal.records import indexing
-from journal.records.workspace import Workspace
+from journal.records.workspace import Progress, Workspace
 from journal.settings import MEMORY, named_stores
 
 
@@ -19,7 +19,7 @@ def open_workspace(
     seed: int | None = None,
     serving: Sequence[str] | None = None,
     importing: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Workspace:
     """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
     server's store the first time. A server passes `serving`, the toolsets that it was asked for by name,

@@ -1,7 +1,11 @@
 """How outcomes become a lesson's score and label."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
+Result = Literal["success", "failure", "neutral"]
+# In the order in which Evidence counts them.
+RESULTS: tuple[Result, ...] = get_args(Result)
+LABELS = ("low", "unproven", "high")
 NEUTRAL_SCORE = 0.5
 ENOUGH_OUTCOMES = 5
 _Z = 1.96
@@ -56,7 +60,7 @@ class Evidence(NamedTuple):
         return NEUTRAL_SCORE if self.set_score is None else self.set_score
 
     def label(self, thresholds: Thresholds) -> str:
-        if self.set_label in ("high", "low", "unproven") and not self.decisive and thresholds == Thresholds():
+        if self.set_label in LABELS and not self.decisive and thresholds == Thresholds():
             return self.set_label
         if self.can_be_labelled and self.score >= thresholds.high:
             return "high"

@@ -76,6 +76,5 @@ def _print(lines: Iterable[bytes]) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        # Python would otherwise try the same bytes again on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        terminal.abandon(sys.stdout)
         raise Fault(f"the export is incomplete: {error.strerror}") from None

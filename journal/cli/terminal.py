@@ -48,6 +48,11 @@ def print_error(error: JournalError) -> None:
             sys.stderr.buffer.flush()
 
 
+def abandon(stream: TextIO) -> None:
+    """For a stream that has failed. Python would otherwise try the same bytes again on the way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of (done, total) that draws a bar on stderr, if that is a terminal. A total of 0 is unknown."""
@@ -85,8 +90,7 @@ def _deliver(stream: TextIO, data: bytes) -> None:
     except BrokenPipeError:
         raise
     except OSError as error:
-        # Python would otherwise try the same bytes again on the way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        abandon(stream)
         raise Fault(f"the work is done, but its result could not be printed: {error.strerror}") from None
 
 

@@ -51,7 +51,7 @@ def _state(ws: Workspace, payload: Payload) -> dict[str, Any]:
     gets its own: a session often opens with nothing but a go-ahead."""
     if record := automatic.find(ws, _name(payload)):
         return dict(record.details)
-    worktree = fingerprint(ws.checkout.root)
+    worktree = ws.checkout.worktree_id
     for earlier in automatic.newest(ws, "checkpoint", automatic.KEPT["checkpoint"]):
         if earlier.details.get("worktree") == worktree:
             request = earlier.details.get("request") or earlier.details.get("earlier_request")

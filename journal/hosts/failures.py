@@ -39,7 +39,7 @@ def brief(ws: Workspace, command: str) -> str:
 def log(ws: Workspace, failure: Failure, host: str) -> None:
     known = automatic.find(ws, failure.name)
     details = dict(known.details) if known else {}
-    trying = details["trying"] if known and _is_open(ws, known) else {"worktree": fingerprint(ws.checkout.root)}
+    trying = details["trying"] if known and _is_open(ws, known) else {"worktree": ws.checkout.worktree_id}
     details.update(failure._asdict(), count=details.get("count", 0) + 1, trying={"since": ws.clock.now(), **trying})
     automatic.put(ws, "error", failure.name, _text(details), details, host)
 
@@ -83,7 +83,7 @@ def fix_of(details: Any) -> str:
 
 
 def _is_open(ws: Workspace, error: Record) -> bool:
-    is_here = error.details.get("trying", {}).get("worktree") == fingerprint(ws.checkout.root)
+    is_here = error.details.get("trying", {}).get("worktree") == ws.checkout.worktree_id
     return bool(is_here) and ws.clock.now() - error.at <= _OPEN_FOR
 
 

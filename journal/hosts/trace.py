@@ -10,6 +10,7 @@ from contextlib import suppress
 from journal import times
 from journal.errors import JournalError
 from journal.settings import MEMORY
+from journal.storage.files import HOOK_LOG
 
 _KEPT = 20
 _LONGEST_LINE = 400
@@ -18,7 +19,7 @@ _RECENT = 7 * times.DAY
 
 
 def path_of(database_path: str) -> str:
-    return os.path.realpath(database_path) + "-hooks.log"
+    return os.path.realpath(database_path) + HOOK_LOG
 
 
 def recent(database_path: str) -> list[str]:

@@ -4,8 +4,9 @@ import json
 
 from journal.recall.search import search
 from journal.records import filters, indexing, lessons, lookup
-from journal.records.model import Record
+from journal.records.model import EVERYWHERE, Record
 from journal.records.workspace import Workspace
+from journal.storage.index import quoted
 from journal.text import english, words
 
 _CANDIDATES = 20
@@ -21,11 +22,11 @@ def same(ws: Workspace, text: str, when: str) -> Record | None:
     where, values = among.sql()
     # Only plain words narrow the search: an identifier in another case is cut into other terms.
     plain = " ".join(word for word in text[:400].split()[:-1] if word.isalpha() and word[1:].islower())
-    wanted = " ".join(f'"{term}"' for term in {indexing.kind_facet("lesson"), *words.terms(plain).split()})
+    wanted = " ".join(quoted(term) for term in {indexing.kind_facet("lesson"), *words.terms(plain).split()})
     holding = "SELECT record FROM passages WHERE id IN (SELECT value FROM json_each(?))"
     found = lookup.select(
         ws,
-        f"NOT INDEXED WHERE id IN ({holding}) AND {where} ORDER BY home = 0, id",
+        f"NOT INDEXED WHERE id IN ({holding}) AND {where} ORDER BY home = {EVERYWHERE}, id",
         (json.dumps(ws.index.matches(wanted)), *values),
     )
     return next((lesson for lesson in found if lessons.is_same(lesson, text, when)), None)

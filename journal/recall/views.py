@@ -24,7 +24,7 @@ def card(ws: Workspace, record: Record) -> Json:
         shown.update(type=record.type, session=record.session)
     elif record.name is not None:
         shown["key" if record.kind == "fact" else "name"] = record.name
-    if record.namespace not in ("", model.DEFAULT_NAMESPACE):
+    if record.own_namespace:
         shown["namespace"] = record.namespace
     if record.title:
         shown["when" if record.kind == "lesson" else "title"] = shorten(record.title, EXCERPT)
@@ -76,9 +76,9 @@ def size(value: object) -> int:
     return len(_SPACED.encode(value))
 
 
-def fitting(items: Iterable[Json], room: int = limits.REPLY - _ENVELOPE) -> list[Json]:
+def fitting(items: Iterable[Json]) -> list[Json]:
     """As many of the first items as fit in a reply."""
-    taken = []
+    taken, room = [], limits.REPLY - _ENVELOPE
     for item in items:
         room -= size(item) + 2
         if room < 0:

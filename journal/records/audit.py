@@ -9,13 +9,12 @@ from journal import jsonio
 from journal.errors import Damaged, Fault, MissingExtra
 from journal.records import bodies, derived, indexing, model, store
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.records.workspace import Progress, Workspace
 from journal.redact import redact
 from journal.storage import integrity, scrub
 from journal.text import words
 
 Status = Literal["ok", "warning", "damaged"]
-Progress = Callable[[int, int], None]
 
 # A secret that lies across two chunks is seen whole if it is no longer than this.
 _OVERLAP = 4096

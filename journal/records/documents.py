@@ -11,6 +11,8 @@ from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.storage import chunks
 
+_MOST_FILE_BYTES = limits.DOCUMENT_BYTES + 3  # and a byte-order mark
+
 
 class Body(NamedTuple):
     """A document's text in the form in which it is stored. Making one is slow, so it needs no transaction."""
@@ -79,13 +81,13 @@ def read_file(ws: Workspace, path: str) -> str:
         raise InvalidArgument("'path' names the journal itself")
     try:
         with open(real, "rb") as file:
-            return decode(file.read(4 * limits.DOCUMENT + 4), shown(path))
+            return _decode(file.read(_MOST_FILE_BYTES + 1), shown(path))
     except OSError as error:
         raise InvalidArgument(f"cannot read {shown(path)}: {error.strerror}") from None
 
 
-def decode(data: bytes, what: str) -> str:
-    if len(data) > 4 * limits.DOCUMENT + 3:
+def _decode(data: bytes, what: str) -> str:
+    if len(data) > _MOST_FILE_BYTES:
         raise TooLarge(f"{what} is past the document limit of {limits.DOCUMENT:,} characters")
     try:
         return data.decode(jsonio.encoding_of(data))

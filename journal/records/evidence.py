@@ -6,9 +6,7 @@ from collections.abc import Sequence
 from journal.records import projects
 from journal.records.model import Record
 from journal.storage.database import Database
-from journal.trust import Evidence
-
-_RESULTS = ("success", "failure", "neutral")
+from journal.trust import RESULTS, Evidence
 
 
 def advice_digest(text: str) -> int:
@@ -39,7 +37,7 @@ def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: in
         return False
     if advice == present:
         before = of(db, lesson)
-        counts = [count + (name == result) for name, count in zip(_RESULTS, before[:3], strict=True)]
+        counts = [count + (name == result) for name, count in zip(RESULTS, before[:3], strict=True)]
         db.execute("UPDATE records SET score = ? WHERE id = ?", (_save(db, lesson, counts).score, lesson.id))
     return True
 
@@ -56,7 +54,7 @@ def counted(db: Database, lesson: Record) -> list[int]:
             (lesson.id, advice_digest(lesson.text)),
         )
     )
-    return [counts.get(result, 0) for result in _RESULTS]
+    return [counts.get(result, 0) for result in RESULTS]
 
 
 def _save(db: Database, lesson: Record, counts: list[int]) -> Evidence:

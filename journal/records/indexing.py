@@ -1,14 +1,14 @@
 """What of a record goes into the text index, and keeping the index true to the records."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 from journal.errors import Fault, MissingExtra
 from journal.records import bodies, model
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.records.workspace import Progress, Workspace
 from journal.storage.index import facet
 from journal.text import passages, words
 
@@ -57,7 +57,7 @@ def is_behind(ws: Workspace) -> bool:
     return 0 < built_by < words.TOKENIZER_VERSION
 
 
-def catch_up(ws: Workspace, progress: Callable[[int, int], None] | None = None) -> None:
+def catch_up(ws: Workspace, progress: Progress | None = None) -> None:
     """Indexes again what another tokenizer indexed, in short transactions that can stop and resume anywhere."""
     with ws.db.write():
         if ws.counters["tokenizer"] < words.TOKENIZER_VERSION:
@@ -75,7 +75,7 @@ def catch_up(ws: Workspace, progress: Callable[[int, int], None] | None = None) 
             progress(done, total)
 
 
-def catch_up_if_free(ws: Workspace, progress: Callable[[int, int], None] | None = None) -> None:
+def catch_up_if_free(ws: Workspace, progress: Progress | None = None) -> None:
     """For opening a journal: the old index serves until a moment when nobody is writing."""
     with ws.db.read():
         if ws.db.read_only or not is_behind(ws):

@@ -35,6 +35,10 @@ def page(
     return [found[record] for record in ids]
 
 
+def first(ws: Workspace, chosen: Filter) -> Record | None:
+    return next(iter(page(ws, chosen, 1)), None)
+
+
 def every(ws: Workspace, chosen: Filter, *, oldest_first: bool = False, batch: int = 200) -> Iterator[Record]:
     """All that match, in the order of `page`, with few in memory at a time."""
     cursor = None

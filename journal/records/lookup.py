@@ -82,8 +82,7 @@ def _by_name(ws: Workspace, name: str, kinds: Sequence[str]) -> Record | None:
     found = select(ws, "WHERE name = ? AND home IN (?, ?)", (name, ws.project, model.EVERYWHERE))
 
     def rank(record: Record) -> tuple[bool, ...]:
-        elsewhere = record.namespace not in ("", model.DEFAULT_NAMESPACE)
-        return bool(record.forgotten), record.home == model.EVERYWHERE, elsewhere
+        return bool(record.forgotten), record.home == model.EVERYWHERE, bool(record.own_namespace)
 
     found = sorted((r for r in found if r.kind in model.NAMED_KINDS and r.kind in (kinds or model.KINDS)), key=rank)
     return _only(name, [record for record in found if rank(record) == rank(found[0])])

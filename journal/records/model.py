@@ -10,10 +10,11 @@
     note      its id    title    body      namespace
 
 (1) Only an automatic event that is updated in place has a name.
-(2) A chunked document has no text here, and details["body"], ["size"] and ["bytes"] instead.
+(2) A chunked document has no text here, and details["body"], ["size"], ["bytes"] and maybe ["uncompressed"].
 
 Other keys of `details`: "files" and "fingerprints" (citations.py), "reason" (succession.py), "set_score",
-"evidence" and "merged_from" (lessons.py), "metadata" (an event's), "source_id" (an imported record's own id).
+"set_label", "evidence" and "merged_from" (lessons.py), "git" (a checkpoint's), "metadata" (an event's), "source_id"
+(an imported record's own id). Hooks (hosts/checkpoint.py, hosts/failures.py) and importers add some of their own.
 """
 
 import json
@@ -37,6 +38,9 @@ STATUSES: dict[str, tuple[str, ...]] = {
     "lesson": get_args(LessonStatus),
 }
 NAMED_KINDS: tuple[Kind, ...] = ("fact", "document", "session", "note")
+NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson")
+# The statuses of a lesson or an event that no longer stands.
+RETIRED = ("superseded", "archived")
 DEFAULT_NAMESPACE = "default"
 # The `home` of a global record.
 EVERYWHERE = 0
@@ -78,6 +82,11 @@ class Record(NamedTuple):
         return "global" if self.home == EVERYWHERE else "project"
 
     @property
+    def own_namespace(self) -> str | None:
+        """Its namespace, unless that is the usual one."""
+        return None if self.namespace in ("", DEFAULT_NAMESPACE) else self.namespace
+
+    @property
     def version_id(self) -> str:
         return self.version or self.ref
 
@@ -111,7 +120,7 @@ def home_of(project: int, scope: str | None) -> int:
 
 
 def with_details(record: Record, **changes: object) -> dict[str, Any]:
-    """The record's details with some changed. None or an empty list removes one."""
+    """The record's details with some changed. None, or an empty list or object, removes one."""
     return {key: value for key, value in {**record.details, **changes}.items() if value not in (None, [], {})}
 
 

@@ -2,7 +2,7 @@
 
 from journal.errors import InvalidArgument
 from journal.records import indexing, lookup, projects, uniting
-from journal.records.workspace import Workspace
+from journal.records.workspace import ENTERED, Workspace
 
 _BATCH = 500
 
@@ -41,7 +41,7 @@ def absorb(ws: Workspace, source: int, target: int) -> None:
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     projects.add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
     db.execute("DELETE FROM projects WHERE id = ?", (source,))
-    for key in ("entered", ("project", ws.given_project)):
+    for key in (ENTERED, ("project", ws.given_project)):
         db.memo.pop(key, None)
 
 

@@ -3,7 +3,7 @@
 from journal import jsonio, refs, times
 from journal.records import lookup, named
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.records.workspace import ENTERED, Workspace
 
 OPEN = ("active", "paused")
 _RECENT = 20
@@ -77,7 +77,7 @@ def enter(ws: Workspace, name: str | None) -> str:
         ws.named_sessions[project] = name
     # A run of events asks the same each time.
     key = (project, name, ws.named_sessions.get(project))
-    entered: tuple[object, Record, int] | None = ws.db.memo.get("entered")
+    entered: tuple[object, Record, int] | None = ws.db.memo.get(ENTERED)
     now = ws.clock.now()
     if entered and entered[0] == key and now - entered[2] < _ACTIVITY_STEP:
         return str(entered[1].name)
@@ -85,13 +85,13 @@ def enter(ws: Workspace, name: str | None) -> str:
     if session.name != ws.named_sessions.get(project):
         ws.named_sessions.pop(project, None)
     touch(ws, session)
-    ws.db.memo["entered"] = (key, session, now)
+    ws.db.memo[ENTERED] = (key, session, now)
     return str(session.name)
 
 
 def touch(ws: Workspace, session: Record) -> None:
     """Marks activity in a session from this worktree."""
-    ws.db.memo.pop("entered", None)
+    ws.db.memo.pop(ENTERED, None)
     now = ws.clock.now()
     ws.db.execute("UPDATE records SET at = ? WHERE id = ? AND at < ?", (now, session.id, now))
     if _of_worktree(ws, session.project, 1) != [session.name]:

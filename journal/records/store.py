@@ -10,7 +10,7 @@ from journal import jsonio, limits, refs
 from journal.errors import InvalidArgument, shown
 from journal.records import evidence, indexing, model
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.records.workspace import ENTERED, Workspace
 from journal.storage import chunks, scrub
 
 
@@ -187,7 +187,7 @@ def _link(ws: Workspace, record: Record) -> None:
 def _unlink(ws: Workspace, record: Record) -> None:
     _count(ws, record, -1)
     if record.kind == "session":
-        ws.db.memo.pop("entered", None)  # sessions.py's note of the current one
+        ws.db.memo.pop(ENTERED, None)
     if record.tags:
         ws.db.execute_many("DELETE FROM tags WHERE tag = ? AND record = ?", [(tag, record.id) for tag in record.tags])
     if "after" in record.details:

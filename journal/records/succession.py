@@ -33,7 +33,7 @@ def latest(ws: Workspace, record: Record) -> Record | None:
     """What stands in the record's place: itself, its last successor, or nothing if that is gone."""
     if record.status == "superseded":
         record = next((later for later in _successors(ws, record) if later.status != "superseded"), record)
-    return None if record.status in ("superseded", "archived") or record.forgotten else record
+    return None if record.status in model.RETIRED or record.forgotten else record
 
 
 def predecessors(ws: Workspace, record: Record) -> list[Record]:

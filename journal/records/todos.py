@@ -112,7 +112,7 @@ def is_held(ws: Workspace, todo: Record) -> bool:
 
 
 def next_ready(ws: Workspace, among: Filter) -> Record | None:
-    return next(iter(listing.page(ws, ready(ws, among), 1)), None)
+    return listing.first(ws, ready(ws, among))
 
 
 def claim(ws: Workspace, todo: Record, session: str) -> Record:

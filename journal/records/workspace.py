@@ -1,7 +1,7 @@
 """What every operation works with: the file, the time, and whose project it is."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -11,6 +11,11 @@ from journal.records import projects
 from journal.storage.counters import Counters
 from journal.storage.database import Database
 from journal.storage.index import Index
+
+# What a long operation tells (done, total) now and then. A total of 0 is unknown.
+Progress = Callable[[int, int], None]
+# The key in the transaction's memo of the session last entered. Whatever changes a session drops it.
+ENTERED = "entered"
 
 
 class Workspace:

@@ -9,7 +9,7 @@ from journal import times, trust
 from journal.errors import NotFound, shown, suggestion
 from journal.records import bodies, census, evidence, filters, listing, lookup, sessions, todos
 from journal.records.filters import Filter
-from journal.records.model import Record
+from journal.records.model import RETIRED, Record
 from journal.records.workspace import Workspace
 
 MOST_SESSIONS = 200
@@ -93,7 +93,7 @@ def gather(ws: Workspace, narrowing: Narrowing) -> Contents:
             "Completed": _part(ws, among._replace(kinds=("todo",), statuses=("completed",)), "updated DESC"),
         },
         _part(ws, lessons._replace(statuses=("active",)), "score DESC, at DESC"),
-        _part(ws, lessons._replace(statuses=("superseded", "archived"))),
+        _part(ws, lessons._replace(statuses=RETIRED)),
         *(_part(ws, among._replace(kinds=(kind,))) for kind in ("fact", "document", "note")),
     )
 

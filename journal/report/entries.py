@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from journal import times
 from journal.records.events import MEANINGFUL_TYPES
-from journal.records.model import DEFAULT_NAMESPACE, Record
+from journal.records.model import RETIRED, Record
 from journal.report.contents import Entry, local
 from journal.report.markup import Content, Html, tag
 from journal.text.plurals import counted
@@ -51,9 +51,8 @@ def lesson(entry: Entry, on_page: Container[str]) -> Html:
 def fact(entry: Entry, on_page: Container[str]) -> Html:
     """Or a note, which has a title where a fact has its key."""
     record = entry.record
-    namespace = None if record.namespace in ("", DEFAULT_NAMESPACE) else record.namespace
     title = tag("p.title", record.title if record.kind == "note" else tag("code", record.name))
-    return _item(record, record.kind, title, text(entry), tag("p.meta", _about(record, "%b %d", namespace)))
+    return _item(record, record.kind, title, text(entry), tag("p.meta", _about(record, "%b %d", record.own_namespace)))
 
 
 def document(entry: Entry, on_page: Container[str]) -> Html:
@@ -76,7 +75,7 @@ def moment(at: int, pattern: str) -> Html:
 
 
 def _item(record: Record, classes: str, *content: Content) -> Html:
-    faded = ".replaced" if record.status in ("superseded", "archived") else ".automatic" if record.automatic else ""
+    faded = ".replaced" if record.status in RETIRED else ".automatic" if record.automatic else ""
     return tag(f"li.item.{classes}{faded}", content, id=record.ref)
 
 

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_SQLITE_HEADER = b"SQLite format 3\0"
+SQLITE_HEADER = b"SQLite format 3\0"
+HOOK_LOG = "-hooks.log"
 # What SQLite, the write lock and hooks keep beside a journal.
-_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", "-hooks.log")
+_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", HOOK_LOG)
 
 
 def create_private(path: str) -> None:
@@ -32,7 +33,7 @@ def is_database(path: str) -> bool:
     if not size_of(path):
         return False
     with open(path, "rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
 
 
 def belongs_to(path: str, database_path: str) -> bool:

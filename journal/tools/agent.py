@@ -12,6 +12,7 @@ from journal.records.model import Kind, Scope, SessionStatus, TodoStatus
 from journal.records.workspace import Workspace
 from journal.tools.arguments import Arg, choose
 from journal.tools.declaration import Toolset
+from journal.trust import Result
 
 # A request starts a process, so each tool imports what only it needs.
 toolset = Toolset()
@@ -183,7 +184,7 @@ def journal_learn(
 @toolset.tool("write")
 def journal_outcome(
     ws: Workspace,
-    result: Literal["success", "failure", "neutral"],
+    result: Result,
     *,
     refs: Annotated[list[str] | None, Arg("Lessons used (default: those shown since the last outcome)")] = None,
 ) -> Json:

@@ -15,6 +15,7 @@ from journal.records.workspace import Workspace
 from journal.tools import memory_shapes as shapes
 from journal.tools.arguments import Arg, Manners
 from journal.tools.declaration import Toolset
+from journal.trust import Result
 
 toolset = Toolset(Manners(stand_in=True, parses_strings=False, stringifies=(), takes_null=False, camel_case=True))
 
@@ -86,7 +87,7 @@ def memory_update(
     trust_score: Score = None,
     status: LessonStatus | None = None,
     superseded_by: Annotated[str | None, Arg(blank=True)] = None,
-    outcome: Annotated[Literal["success", "failure", "neutral"] | None, Arg("Of work that used it")] = None,
+    outcome: Annotated[Result | None, Arg("Of work that used it")] = None,
 ) -> Json:
     """Change a memory, or record an outcome so that it earns or loses trust. New content starts unproven again."""
     lesson = _lesson(ws, id)

@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from journal.records.workspace import Workspace
-from journal.transfer.report import Progress
+from journal.records.workspace import Progress, Workspace
 
 Item = TypeVar("Item")
 

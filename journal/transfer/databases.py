@@ -16,7 +16,6 @@ from journal.storage import schema
 from journal.transfer.drafts import Fields
 from journal.transfer.report import Report
 
-MAGIC = b"SQLite format 3\0"
 _ATTEMPTS = 20
 _WAL_HEADER = 32
 
@@ -37,7 +36,7 @@ class Tables:
         return table in self.columns and set(columns) <= set(self.columns[table])
 
     def rows(self, table: str, order: str = "", parameters: Sequence[object] = ()) -> Iterator[Fields]:
-        """None if there is no such table. Damage ends the table and is reported."""
+        """No rows if there is no such table. Damage ends the table and is reported."""
         if table not in self.columns:
             return
         quoted = table.replace('"', '""')

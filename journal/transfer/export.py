@@ -11,8 +11,7 @@ from journal import jsonio, times
 from journal.jsonio import Json
 from journal.records import bodies, lookup, model, projects, store
 from journal.records.model import Record
-from journal.records.workspace import Workspace
-from journal.transfer.report import Progress
+from journal.records.workspace import Progress, Workspace
 
 FORMAT = "journal-export"
 VERSION = 1

@@ -4,13 +4,11 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from journal import jsonio, limits, refs, times
+from journal import jsonio, limits, refs, times, trust
 from journal.errors import InvalidArgument, shown, suggestion
 from journal.jsonio import Json
 from journal.records import model, store
 from journal.records.model import Record
-
-NAMELESS_KINDS = ("todo", "lesson")
 
 
 class ProjectLine(NamedTuple):
@@ -99,7 +97,7 @@ _DETAILS = {
     "git": _LABELS,
     "set_score": _SHARE,
 }
-_BODY_DETAILS = {"body": _NAME, "size": _integer(limits.DOCUMENT), "bytes": _integer(4 * limits.DOCUMENT)}
+_BODY_DETAILS = {"body": _NAME, "size": _integer(limits.DOCUMENT), "bytes": _integer(limits.DOCUMENT_BYTES)}
 # For each kind of line, the keys that it must have and those that it may have.
 _KEYS: dict[str, tuple[dict[str, _Shape], dict[str, _Shape]]] = {
     "project": (
@@ -117,8 +115,7 @@ _KEYS: dict[str, tuple[dict[str, _Shape], dict[str, _Shape]]] = {
     "version": ({"ref": _REF, "updated": _STRING, "version": _NAME}, _CONTENT),
     "text": ({"ref": _REF, "text": _STRING}, {}),
     "outcome": (
-        {"ref": _REF, "id": _NAME, "at": _STRING, "advice": _integer(2**32 - 1)}
-        | {"result": _one_of("success", "failure", "neutral")},
+        {"ref": _REF, "id": _NAME, "at": _STRING, "advice": _integer(2**32 - 1)} | {"result": _one_of(*trust.RESULTS)},
         {},
     ),
 }
@@ -213,7 +210,7 @@ def _check_fit_for_kind(record: Record) -> None:
     kind, details = record.kind, record.details
     if kind in model.NAMED_KINDS and record.name is None:
         raise InvalidArgument(f"a {kind} needs 'name'")
-    if kind in NAMELESS_KINDS and record.name is not None:
+    if kind in model.NAMELESS_KINDS and record.name is not None:
         raise InvalidArgument(f"a {kind} has no 'name'")
     if kind == "event" and record.type is None:
         raise InvalidArgument("an event needs 'type'")

@@ -9,6 +9,8 @@ from journal.records.workspace import Workspace
 from journal.text.plurals import counted
 from journal.transfer import places
 
+_MOST_SAID = 10
+
 
 def stores_to_adopt(ws: Workspace, toolsets: Sequence[str], importing: str | None) -> list[str]:
     """Those that a variable names, if the journal lies where the variables say, and those of these toolsets.
@@ -53,6 +55,6 @@ def adopt(ws: Workspace, path: str, say: Callable[[str], None], *, quietly: bool
         say(f"to try the records that were left out again, run `journal import` on {path}")
 
 
-def _first(problems: list[str], what: str, most: int = 10) -> list[str]:
-    lines = [f"{what}: {problem}" for problem in problems[:most]]
-    return [*lines, f"{what}: {len(problems) - most:,} more"] if len(problems) > most else lines
+def _first(problems: list[str], what: str) -> list[str]:
+    lines = [f"{what}: {problem}" for problem in problems[:_MOST_SAID]]
+    return [*lines, f"{what}: {len(problems) - _MOST_SAID:,} more"] if len(problems) > _MOST_SAID else lines

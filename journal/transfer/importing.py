@@ -7,9 +7,9 @@ from contextlib import ExitStack, closing, contextmanager
 
 from journal import jsonio, settings
 from journal.errors import Fault, InvalidArgument, JournalError, NotFound
-from journal.records.workspace import Workspace
+from journal.records.workspace import Progress, Workspace
 from journal.transfer import folders, intake, merge, places, sources, values
-from journal.transfer.report import Progress, Report
+from journal.transfer.report import Report
 
 
 def import_path(ws: Workspace, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:

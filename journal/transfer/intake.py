@@ -11,13 +11,13 @@ from journal import limits, refs
 from journal.errors import shown
 from journal.records import bodies, evidence, lookup, model, named, projects, sessions, store
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.records.workspace import Progress, Workspace
 from journal.storage import chunks
 from journal.transfer import batches, numbering
 from journal.transfer.adjusting import KNOWN_BY_TITLE, NO_TEXT, Adjusted, adjust
 from journal.transfer.drafts import Draft
 from journal.transfer.links import Links
-from journal.transfer.report import Progress, Renumbered, Report
+from journal.transfer.report import Renumbered, Report
 
 _VERSIONS_TO_COMPARE = 50
 

@@ -11,11 +11,11 @@ from journal import refs
 from journal.errors import BadRequest, InvalidArgument, NewerFormat, TooLarge, shown
 from journal.records import evidence, lookup, model, projects, store, uniting
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.records.workspace import Progress, Workspace
 from journal.storage import chunks, scrub
 from journal.transfer import batches, export, export_lines, merge_cycles, merge_projects
 from journal.transfer.export_lines import OutcomeLine, ProjectLine, RecordLine, TextLine, TombstoneLine
-from journal.transfer.report import Progress, Report
+from journal.transfer.report import Report
 
 
 class _Step(NamedTuple):
@@ -159,7 +159,7 @@ class _Merger:
         record = line.record._replace(project=project, home=model.home_of(project, line.record.scope))
         # Only records that have had a name ever become one. Any other alias is an id from another tool.
         own_refs = [record.ref]
-        if record.kind not in export_lines.NAMELESS_KINDS:
+        if record.kind not in model.NAMELESS_KINDS:
             own_refs += [alias for alias in line.aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
         if graves := [row for ref in own_refs for row in _tombstone(ws, ref)]:
             at, _ = min(graves)

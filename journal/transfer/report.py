@@ -1,15 +1,12 @@
 """What an import did."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from journal.errors import JournalError
 from journal.records.model import KINDS
-
-# Told (done, total) now and then. A total of 0 is unknown.
-Progress = Callable[[int, int], None]
 
 
 class Renumbered(NamedTuple):
@@ -22,8 +19,8 @@ class Renumbered(NamedTuple):
 
 
 class Report:
-    def __init__(self, source_format: str = "", *, dry_run: bool = False) -> None:
-        self.format = source_format
+    def __init__(self, *, dry_run: bool = False) -> None:
+        self.format = ""
         self.dry_run = dry_run
         # New records, by kind.
         self.added: Counter[str] = Counter()

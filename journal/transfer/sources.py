@@ -74,7 +74,7 @@ def _open(path: str, target: Target, report: Report, stack: ExitStack) -> Source
     is_zipped = stream.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
     if is_zipped:
         stream = io.BufferedReader(cast(io.RawIOBase, stack.enter_context(gzip.GzipFile(fileobj=stream))))
-    if stream.peek(len(databases.MAGIC)).startswith(databases.MAGIC):
+    if stream.peek(len(files.SQLITE_HEADER)).startswith(files.SQLITE_HEADER):
         in_place = is_file and not is_zipped and path != STDIN
         source = _database(stack.enter_context(databases.opened(path if in_place else stream, report)), target, report)
     else:

@@ -67,7 +67,7 @@ def _named(ws: Workspace, name: str) -> Record | None:
 
 
 def _latest(ws: Workspace) -> Record | None:
-    return next(iter(listing.page(ws, Filter((ws.project,), ("session",)), 1)), None)
+    return listing.first(ws, Filter((ws.project,), ("session",)))
 
 
 def _no_such_session(ws: Workspace, name: str) -> str:

@@ -3,7 +3,7 @@
 from journal import times
 from journal.recall.digest.layout import Item
 from journal.recall.digest.quoting import word
-from journal.records import citations, evidence, model, todos
+from journal.records import citations, evidence, todos
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 from journal.text.quotes import quoted
@@ -38,7 +38,7 @@ class Describer:
             subject = f" {quoted(str(record.name))}"
         if record.kind != "lesson" and record.title and record.text:
             text = f"{record.title} - {record.text}"
-        if record.namespace not in ("", model.DEFAULT_NAMESPACE):
+        if record.own_namespace:
             notes.append(f"namespace {word(record.namespace)}")
         if record.kind == "fact" and record.scope == "global":
             notes.append("global")

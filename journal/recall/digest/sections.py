@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from journal import refs
 from journal.recall import views
 from journal.recall.digest import choosing, repository
 from journal.recall.digest.items import Describer
@@ -11,7 +10,7 @@ from journal.recall.digest.layout import Item, Section
 from journal.recall.digest.quoting import call
 from journal.records import filters, listing, sessions, todos
 from journal.records.filters import Filter
-from journal.records.model import Record
+from journal.records.model import STATUSES, Record
 from journal.records.workspace import Workspace
 
 # Where no tally has the answer, counting stops here.
@@ -33,7 +32,7 @@ class Outline:
         self._events = Filter((ws.project,), ("event",), ("active",))
         self._todos = Filter(filters.homes(ws), ("todo",))
         self._own = self._events._replace(session=self._name, automatic=False)
-        self._checkpoint = None if lost else self._first(self._own._replace(types=("checkpoint",)))
+        self._checkpoint = None if lost else listing.first(self._ws, self._own._replace(types=("checkpoint",)))
         self._exchanges = self._automatic_checkpoints()
         self._last_known = self._checkpoint or next(iter(self._exchanges), None)
         self._topic = self._present_work()
@@ -41,7 +40,7 @@ class Outline:
     def sections(self, *, with_repository: bool) -> Iterator[Section]:
         """In the order of reading: where the work stands, what is next, what is known, and then the rest."""
         if self._lost:
-            yield self._sessions("Sessions", ("active", "paused", "completed", "abandoned"), 4)
+            yield self._sessions("Sessions", STATUSES["session"], 4)
         else:
             yield from self._where_it_stands()
         if self._focus:
@@ -175,7 +174,7 @@ class Outline:
             call("journal_list", kind="event", type="checkpoint"),
             most=2,
         )
-        if summary := self._first(self._automatic("summary")):
+        if summary := listing.first(self._ws, self._automatic("summary")):
             weight = 1 if self._checkpoint else 2.5
             yield Section("Summary at the last compaction", [self._describe(summary)], weight, "summary", widest=0.3)
         errors = self._automatic("error")
@@ -207,7 +206,9 @@ class Outline:
 
     def _present_work(self) -> str:
         """What the work is about now, as a query."""
-        started, pending = (self._first(self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending"))
+        started, pending = (
+            listing.first(self._ws, self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending")
+        )
         texts = [views.opening(record, _TOPIC) for record in (self._session, self._last_known) if record]
         if todo := started or pending:
             texts.append(todo.title[:_TOPIC])
@@ -221,12 +222,9 @@ class Outline:
     def _automatic_checkpoints(self) -> list[Record]:
         """This worktree's, newest first. Another's is shown only where there would be no checkpoint at all."""
         recent = listing.page(self._ws, self._automatic("checkpoint"), _AUTOMATIC_READ)
-        here = refs.fingerprint(self._ws.checkout.root)
+        here = self._ws.checkout.worktree_id
         own = [event for event in recent if event.details.get("worktree", here) == here]
         return own if own or self._checkpoint else recent[:1]
-
-    def _first(self, among: Filter) -> Record | None:
-        return next(iter(listing.page(self._ws, among, 1)), None)
 
     def _one_for_each(self, characters: int) -> int:
         """A cap for items that soon stop being worth their room, even when there is room."""

@@ -56,7 +56,7 @@ def _outcomes(tables: Tables, report: Report) -> dict[str, list[Outcome]]:
     for row in tables.rows("trust_calibration"):
         with report.attempt(row.where):
             memory, result, at = row.required("memory_id"), row.text("outcome"), row.time("recorded_at")
-            if result not in ("success", "failure", "neutral"):
+            if result not in trust.RESULTS:
                 raise InvalidArgument(f"{shown(result)} is not an outcome")
             outcomes[memory].append(Outcome(refs.derived_id(NAME, memory, row.text("id"), at), result, at))
     return dict(outcomes)
@@ -100,7 +100,5 @@ def _trust(row: Fields) -> dict[str, object]:
         clamped = "" if score == stored else f" became {score:g}, and"
         row.adjustments.append(f"the score {stored:.4g}{clamped} counts as set directly")
     # The original's tuning changes labels and leaves scores alone.
-    is_detached = label in ("high", "low", "unproven") and label != trust.Evidence(set_score=score).label(
-        trust.Thresholds()
-    )
+    is_detached = label in trust.LABELS and label != trust.Evidence(set_score=score).label(trust.Thresholds())
     return {"set_score": score, "set_label": label if is_detached else None}

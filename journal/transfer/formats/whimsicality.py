@@ -10,7 +10,7 @@ from journal.transfer.drafts import Draft, Fields, record
 
 # One for both, so that a record that moved from the predecessor to the database is still the same record.
 FAMILY = "whimsicality"
-MOST_BYTES = 4 * limits.DOCUMENT
+MOST_BYTES = limits.DOCUMENT_BYTES
 
 
 def times_of(row: Fields) -> dict[str, Any]:
