@@ -186,6 +186,27 @@ def test_a_script_that_logs_nothing_is_refused_and_told_how_to_list(j):
     assert (done.returncode, "journal log -n 20" in done.stderr, j.list("event")["total"]) == (2, True, 0)
 
 
+@pytest.mark.parametrize(
+    ("line", "remark"),
+    [
+        ("log -t descision text", "Did you mean 'decision'?"),
+        ("log -t Decision text", ""),
+        ("log -t deploy text", ""),
+        ("session aut --status completed", "There was no session 'aut'"),
+        ("session auth --status completed", ""),
+        ("session other", ""),
+        ("search tokens --session aut", "has no session 'aut'"),
+        ("todo --session aut", "has no session 'aut'"),
+        ("todo --session auth", ""),
+    ],
+)
+def test_a_slip_that_is_no_error_is_pointed_out(line, remark):
+    out("session", "auth")
+    done = command(*line.split())
+    assert done.returncode == 0
+    assert remark in done.stderr if remark else done.stderr == ""
+
+
 def test_help_fits_the_terminal():
     for arguments in (["--help"], ["help", "journal_log"], ["log", "--help"]):
         assert max(map(len, out(*arguments, COLUMNS=80).splitlines())) <= 80

@@ -7,7 +7,9 @@ from contextlib import closing
 from journal import tools
 from journal.cli import inputs, layout, terminal
 from journal.cli.layout import Span
+from journal.errors import shown
 from journal.jsonio import Json
+from journal.records import sessions
 from journal.records.workspace import Workspace
 from journal.startup import open_workspace
 from journal.text.plurals import counted
@@ -35,6 +37,18 @@ def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /,
 def call_once(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:
     with opened(options) as ws:
         return call(ws, name, options, **arguments)
+
+
+def lacks_session(ws: Workspace, given: str | None) -> bool:
+    with ws.db.read():
+        name = sessions.name_for(ws, inputs.readable(given))
+        return name is not None and sessions.find(ws, name) is None
+
+
+def explain_empty(ws: Workspace, options: argparse.Namespace, reply: Json) -> None:
+    """A mistyped --session would pass for a session that holds nothing."""
+    if not reply["results"] and lacks_session(ws, vars(options).get("session")):
+        terminal.warn(f"This project has no session {shown(options.session)}; 'journal session' lists them.")
 
 
 def answer(options: argparse.Namespace, result: Json, show: Callable[[Json], None]) -> int:

@@ -65,7 +65,8 @@ def _list_stores(options: argparse.Namespace) -> int:
 def _tell(report: Report) -> None:
     counts = [counted(count, kind) for kind, count in report.as_json()["added"].items()]
     added = counted(report.added.total(), "record") + (f" ({', '.join(counts)})" if counts else "")
-    terminal.say(f"{'Would add' if report.dry_run else 'Added'} {added} from {report.format}.")
+    source = "a journal's export" if report.format == "journal" else report.format
+    terminal.say(f"{'Would add' if report.dry_run else 'Added'} {added} from {source}.")
     for count, what in (
         (report.updated, "changed since the last import"),
         (report.skipped, "skipped: already here, or deleted"),

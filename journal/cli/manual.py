@@ -21,7 +21,8 @@ Examples:
   make 2>&1 | journal save build-log
   journal search why not redis --since 3d
 
-'journal COMMAND --help' has each command's options and examples."""
+'journal COMMAND --help' has each command's options and examples.
+'journal help TOOL' describes a tool."""
 _NARROWEST = 50
 # What people type who know other tools.
 _OTHER_WORDS = {

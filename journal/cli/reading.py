@@ -57,7 +57,9 @@ def _resume(options: argparse.Namespace) -> int:
 
 def _search(options: argparse.Namespace) -> int:
     query = inputs.text(options.words, "the query", limits.QUERY)
-    reply = calling.call_once("journal_search", options, query=query)
+    with calling.opened(options) as ws:
+        reply = calling.call(ws, "journal_search", options, query=query)
+        calling.explain_empty(ws, options, reply)
     return calling.answer(options, reply, lambda reply: display.hits(reply, inputs.readable(query)))
 
 

@@ -32,6 +32,7 @@ def show_list(options: argparse.Namespace, kind: str, nothing: str, **arguments:
     with calling.opened(options) as ws, ws.db.read():
         reply = _fetch(ws, options, kind=kind, **arguments)
         project = ws.project_name
+        calling.explain_empty(ws, options, reply)
 
     def show(reply: Json) -> None:
         found = reply["results"]
@@ -88,6 +89,7 @@ def remarks(item: Json) -> list[str]:
         "claim lapsed": item.get("claim_lapsed"),
         f"changed since: {' '.join(item.get('stale', ()))}": item.get("stale"),
         "archived": item.get("status") == "archived",
+        "automatic": item.get("automatic"),
         "forgotten": item.get("forgotten"),
         "global": item.get("scope") == "global",
     }

@@ -5,7 +5,7 @@ import argparse
 from journal import limits
 from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
 from journal.cli.layout import Span
-from journal.errors import InvalidArgument
+from journal.errors import InvalidArgument, shown, suggestion
 from journal.jsonio import Json
 from journal.records import lookup
 from journal.records.events import MEANINGFUL_TYPES
@@ -88,7 +88,15 @@ def _log(options: argparse.Namespace) -> int:
         return rows.show_list(options, "event", "No events")
     text = inputs.text(options.words, "the text to log", otherwise=". To see the latest events: journal log -n 20")
     result = calling.call_once("journal_log", options, text=text)
+    if options.type and options.type.lower() not in MEANINGFUL_TYPES:
+        _query_type(options.type)
     return calling.confirm(options, result, "Logged", f" in session {result['session']}")
+
+
+def _query_type(own_type: str) -> None:
+    """A mistyped `decision` or `failure` would miss its section of the digest."""
+    if hint := suggestion(own_type, MEANINGFUL_TYPES):
+        terminal.warn(f"Logged with {shown(own_type)} as a type of your own.{hint}")
 
 
 def _session(options: argparse.Namespace) -> int:
@@ -96,8 +104,16 @@ def _session(options: argparse.Namespace) -> int:
         if options.goal is not None:
             raise InvalidArgument("--goal needs the session's name: journal session NAME --goal TEXT")
         return _sessions(options)
-    result = calling.call_once("journal_session", options)
-    return calling.confirm(options, result, "Session", f" {result['name']} is {result['status']}")
+    with calling.opened(options) as ws:
+        is_new = calling.lacks_session(ws, options.name)
+        result = calling.call(ws, "journal_session", options)
+    if is_new and result["status"] != "active" and options.goal is None:
+        terminal.warn(
+            f"There was no session {shown(result['name'])}, so this is a new one; 'journal session' lists them."
+        )
+    return calling.confirm(
+        options, result, "New session" if is_new else "Session", f" {result['name']} is {result['status']}"
+    )
 
 
 def _sessions(options: argparse.Namespace) -> int:
