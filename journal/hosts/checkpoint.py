@@ -71,7 +71,7 @@ def _text(state: dict[str, Any]) -> str:
     more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
     parts = {
         "Last request": state.get("request"),
-        "Last request of the session before": state.get("earlier_request"),
+        "Last request of the conversation before": state.get("earlier_request"),
         "Answer to the request before" if state.get("unanswered") else "Last answer": state.get("answer"),
         "Files edited": ", ".join(files[:_FILES_NAMED]) + more,
         "Git": " at ".join(filter(None, (git.get("branch"), git.get("commit", "")[:10]))),

@@ -78,8 +78,8 @@ def fix_of(details: Any) -> str:
     fix = details["fix"]
     steps = [f"editing {', '.join(fix['files'])}"] if fix.get("files") else []
     steps += [f"running `{command}`" for command in fix.get("commands", ())]
-    steps += [f"what {ref} records" for ref in fix.get("notes", ())]
-    return f"It passed after {'; '.join(steps)}." if steps else "It passed on a later run, with no change seen."
+    passed = f"It passed after {'; '.join(steps)}." if steps else "It passed on a later run, with no change seen."
+    return f"{passed} Written meanwhile: {', '.join(fix['notes'])}." if fix.get("notes") else passed
 
 
 def _is_open(ws: Workspace, error: Record) -> bool:

@@ -66,7 +66,7 @@ class Outline:
             yield Section("Latest checkpoint", [self._describe(self._checkpoint)], 6, "checkpoint", widest=0.35)
         yield self._since_checkpoint()
         latest, weight = map(self._describe, self._exchanges[:1]), 2.5 if self._checkpoint else 5
-        yield Section("Last exchange with the user", latest, weight, "automatic checkpoint", widest=0.35)
+        yield Section("Last exchange with the user", latest, weight, "last exchange", widest=0.35)
 
     def _since_checkpoint(self) -> Section:
         """Without decisions and failures, which have their own sections."""
@@ -169,7 +169,7 @@ class Outline:
             "Earlier conversations",
             map(self._describe, self._exchanges[1:]),
             1.5,
-            "automatic checkpoint",
+            "earlier conversation",
             (len(self._exchanges) - 1, True),
             call("journal_list", kind="event", type="checkpoint"),
             most=2,
