@@ -66,6 +66,12 @@ def test_the_lesson_example(shell):
     assert json.loads(shell(f"journal read {lesson['ref']} --json"))["successes"] == 1
 
 
+def test_the_digest_shown_is_the_demos():
+    results = json.loads((ROOT / "examples/expected.json").read_text(encoding="utf-8"))["results"]
+    (digest,) = [result["text"] for result in results if list(result) == ["text"]]
+    assert set(blocks("docs/resume.md", "markdown")[0].splitlines()) <= set(digest.splitlines())
+
+
 def test_the_request_example():
     *_, ready = json.loads(command("-", stdin=blocks("docs/requests.md", "json")[0]).stdout)["results"]
     assert [todo["title"] for todo in ready["results"]] == ["Publish the keys"]
@@ -79,5 +85,9 @@ def test_the_python_example():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
