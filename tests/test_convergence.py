@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from swapping import exported, merged
 
 from journal import JournalError, tools
-from journal.hosts import automatic
-from journal.records import lookup, project_merge, projects, succession, todos
+from journal.records import automatic, lookup, project_merge, projects, succession, todos
 from journal.records.model import Record
 from journal.records.workspace import Workspace
 

@@ -6,7 +6,8 @@ import pytest
 from host_events import Host, captured, learn, log
 from support import git, repository
 
-from journal.hosts import automatic, failures, trace
+from journal.hosts import failures, trace
+from journal.records import automatic
 
 HOSTS = ("claude", "codex", "gemini")
 NO_YAML = "Traceback (most recent call last):\n  File \"app.py\", line 3\nModuleNotFoundError: No module named 'yaml'"

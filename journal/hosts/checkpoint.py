@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from journal.hosts import automatic, smalltalk
+from journal.hosts import smalltalk
 from journal.hosts.payload import Payload
+from journal.records import automatic
 from journal.records.workspace import Workspace
 from journal.refs import fingerprint
 

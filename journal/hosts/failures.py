@@ -7,8 +7,8 @@ which is what "trying" held when the command passed.
 from typing import Any, NamedTuple
 
 from journal import times
-from journal.hosts import automatic, symptoms
-from journal.records import listing, lookup, store, succession
+from journal.hosts import symptoms
+from journal.records import automatic, listing, lookup, store, succession
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.records.workspace import Workspace

@@ -7,8 +7,9 @@ import re
 from collections.abc import Callable
 
 from journal import jsonio, limits
-from journal.hosts import contexts, smalltalk
+from journal.hosts import smalltalk
 from journal.hosts.payload import Payload
+from journal.records import contexts
 from journal.records.workspace import Workspace
 
 _DIGEST = 6000
@@ -93,8 +94,8 @@ class Response:
         return None
 
     def _edit(self) -> None:
-        from journal.hosts import automatic, checkpoint, failures, tool_use
-        from journal.records import citations
+        from journal.hosts import checkpoint, failures, tool_use
+        from journal.records import automatic, citations
 
         ws = self._ws
         paths = citations.cite(ws, tool_use.edited_files(self._payload)).get("files", ())
@@ -124,7 +125,8 @@ class Response:
                 self._writes.append(lambda: failures.note_success(ws, failures.brief(ws, command)))
 
     def _failure(self, command: str, output: str, status: int | None) -> str | None:
-        from journal.hosts import automatic, failures, reminders, symptoms
+        from journal.hosts import failures, reminders, symptoms
+        from journal.records import automatic
 
         ws = self._ws
         telling = automatic.cleaned(ws, output, _OUTPUT_START + _OUTPUT_END, from_end=True)

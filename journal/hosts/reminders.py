@@ -37,7 +37,8 @@ def for_prompt(ws: Workspace, prompt: str, shown: set[str]) -> tuple[str, list[s
 
 def for_failure(ws: Workspace, failure: "Failure", shown: set[str]) -> tuple[str, list[str]]:
     """As `for_prompt`. A record comes once for an error even if the context had it before: this is when it counts."""
-    from journal.hosts import automatic, failures
+    from journal.hosts import failures
+    from journal.records import automatic
 
     known = automatic.find(ws, failure.name)
     found = [known, *failures.notes_on_fix(ws, known)] if known and "fix" in known.details else []

@@ -48,7 +48,5 @@ def _labelled(ws: Workspace, chosen: Filter, label: str, order: str) -> list[Rec
     if label == "high":
         lowest = min((projects.thresholds(ws.db, project.id).high for project in projects.every(ws.db)), default=0)
         chosen = chosen.where("score >= ? OR json_extract(details, '$.set_label') = 'high'", lowest)
-    where, values = chosen.sql()
-    ids = ws.db.column(f"SELECT id FROM records INDEXED BY by_time WHERE {where} ORDER BY {order}, id DESC", values)
-    lessons = (lookup.by_ids(ws, [each])[each] for each in ids)
+    lessons = (lookup.by_id(ws, each) for each in listing.ids_by(ws, chosen, f"{order}, id DESC"))
     return list(islice((lesson for lesson in lessons if evidence.label(ws.db, lesson) == label), _LABELLED))

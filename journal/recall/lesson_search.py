@@ -3,7 +3,7 @@
 import re
 
 from journal.recall.search import search
-from journal.records import lookup
+from journal.records import listing, lookup
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -38,6 +38,5 @@ def _best(ws: Workspace, text: str, chosen: Filter, limit: int) -> list[Record]:
 
 
 def _holding(ws: Workspace, text: str, chosen: Filter, limit: int) -> list[Record]:
-    where, values = chosen.holding(text).sql()
-    clauses = f"INDEXED BY by_time WHERE {where} ORDER BY score DESC, updated DESC LIMIT ?"
-    return lookup.select(ws, clauses, (*values, limit))
+    ids = listing.ids_by(ws, chosen.holding(text), "score DESC, updated DESC", limit)
+    return [lookup.by_id(ws, each) for each in ids]

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from journal.records import model
+from journal.records import listing, model
 from journal.records.filters import Filter
 from journal.records.workspace import Workspace
 
@@ -11,12 +11,9 @@ from journal.records.workspace import Workspace
 def by_kind(ws: Workspace, homes: Sequence[int]) -> dict[str, Counter[str]]:
     """Each kind's count by status, and events' by type. Kinds that have neither are counted under "".
     It comes from the tallies, and so without a scan."""
-    ws.db.settle()
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
     for home in homes:
-        for kind, event_type, status, number in ws.db.rows(
-            "SELECT kind, type, status, count FROM tallies WHERE home = ?", (home,)
-        ):
+        for kind, event_type, status, number in listing.tallies(ws, [home]):
             counts[kind][event_type or status] += number
     return counts
 

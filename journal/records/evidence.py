@@ -1,7 +1,7 @@
 """A lesson's outcomes, counted. An outcome judges one wording, so rewritten advice starts afresh."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from journal.records import projects
 from journal.records.model import Record
@@ -40,6 +40,21 @@ def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: in
         counts = [count + (name == result) for name, count in zip(RESULTS, before[:3], strict=True)]
         db.execute("UPDATE records SET score = ? WHERE id = ?", (_save(db, lesson, counts).score, lesson.id))
     return True
+
+
+def keep_earlier(db: Database, lesson: Record, uid: str, result: str, at: int, advice: int) -> bool:
+    """Puts an outcome in the place of a later one with its id. True if it did, and `recount` is then due."""
+    replaced = db.execute(
+        "UPDATE outcomes SET (at, result, advice) = (?1, ?2, ?3) "
+        "WHERE lesson = ?4 AND uid = ?5 AND (at, result, advice) > (?1, ?2, ?3)",
+        (at, result, advice, lesson.id, uid),
+    )
+    return replaced.rowcount > 0
+
+
+def outcomes_of(db: Database, lesson: Record) -> Iterable[tuple[str, int, str, int]]:
+    """(id, time, result, digest of the advice), oldest first."""
+    return db.execute("SELECT uid, at, result, advice FROM outcomes WHERE lesson = ? ORDER BY at, uid", (lesson.id,))
 
 
 def recount(db: Database, lesson: Record) -> Evidence:

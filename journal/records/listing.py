@@ -1,7 +1,7 @@
 """Pages and counts of one kind of record, each read from the index that fits the filter."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from journal import limits
 from journal.errors import InvalidArgument, shown
@@ -19,17 +19,13 @@ def page(
     """Todos by priority and then age; any other kind newest first."""
     source, values = _source(ws, chosen)
     if chosen.kinds[0] == "todo":
-        order, after, keys = (
-            "priority DESC, created, id",
-            "priority <= ? AND (priority < ? OR (created, id) > (?, ?))",
-            4,
-        )
+        order, after = "priority DESC, created, id", "priority <= ? AND (priority < ? OR (created, id) > (?, ?))"
     elif oldest_first:
-        order, after, keys = "at, id", "(at, id) > (?, ?)", 2
+        order, after = "at, id", "(at, id) > (?, ?)"
     else:
-        order, after, keys = "at DESC, id DESC", "(at, id) < (?, ?)", 2
+        order, after = "at DESC, id DESC", "(at, id) < (?, ?)"
     if cursor:
-        source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, keys)]
+        source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, chosen.kinds[0])]
     ids = ws.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
     found = lookup.by_ids(ws, ids) if ids else {}
     return [found[record] for record in ids]
@@ -49,6 +45,22 @@ def every(ws: Workspace, chosen: Filter, *, oldest_first: bool = False, batch: i
         cursor = cursor_after(records[-1])
 
 
+def ids_by(ws: Workspace, chosen: Filter, order: str, limit: int = -1) -> list[int]:
+    """In any order that SQL can spell. It reads every record of the kind, so it is not for events."""
+    where, values = chosen.sql()
+    query = f"SELECT id FROM records INDEXED BY by_time WHERE {where} ORDER BY {order} LIMIT ?"
+    return ws.db.column(query, (*values, limit))
+
+
+def most_trusted(ws: Workspace, home: int, limit: int) -> list[tuple[float, int, int]]:
+    """The score, time and id of a home's best active lessons."""
+    return ws.db.rows(
+        "SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE kind = 'lesson' AND home = ? "
+        "AND status = 'active' AND NOT forgotten ORDER BY score DESC, at DESC LIMIT ?",
+        (home, limit),
+    )
+
+
 def cursor_after(record: Record) -> str:
     keys = (record.priority, record.created, record.id) if record.kind == "todo" else (record.at, record.id)
     return ".".join(f"{key:x}" for key in keys)
@@ -57,14 +69,9 @@ def cursor_after(record: Record) -> str:
 def count(ws: Workspace, chosen: Filter, most: int = limits.COUNT) -> tuple[int, bool]:
     """How many match, and whether that is exact. Counts by kind, type and status always are; others stop at `most`."""
     if chosen == Filter(chosen.homes, chosen.kinds, chosen.statuses, chosen.types):
-        ws.db.settle()
-        rows = ws.db.rows(
-            "SELECT kind, type, status, count FROM tallies WHERE home IN (SELECT value FROM json_each(?))",
-            (json.dumps(list(chosen.homes)),),
-        )
         return sum(
             number
-            for kind, event_type, status, number in rows
+            for kind, event_type, status, number in tallies(ws, chosen.homes)
             if (not chosen.kinds or kind in chosen.kinds)
             and (not chosen.statuses or status in chosen.statuses)
             and (not chosen.types or kind != "event" or event_type in chosen.types)
@@ -72,6 +79,15 @@ def count(ws: Workspace, chosen: Filter, most: int = limits.COUNT) -> tuple[int,
     source, values = _source(ws, chosen)
     counted: int = ws.db.value(f"SELECT count(*) FROM (SELECT 1 FROM records {source} LIMIT ?)", (*values, most + 1))
     return min(counted, most), counted <= most
+
+
+def tallies(ws: Workspace, homes: Sequence[int]) -> list[tuple[str, str, str, int]]:
+    """(kind, type, status, count) of each home's records that are not forgotten, with "" for no type or status."""
+    ws.db.settle()
+    return ws.db.rows(
+        "SELECT kind, type, status, count FROM tallies WHERE home IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(homes)),),
+    )
 
 
 def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
@@ -108,13 +124,12 @@ def _rare_tags(ws: Workspace, chosen: Filter) -> list[str]:
     return []
 
 
-def _parse_cursor(cursor: str, count: int) -> list[int]:
+def _parse_cursor(cursor: str, kind: str) -> list[int]:
+    """The parameters of `page`'s condition, which names a todo's priority twice."""
     try:
         keys = [int(key, 16) for key in cursor.split(".")]
     except ValueError:
         keys = []
-    if len(keys) == 3:
-        keys.insert(0, keys[0])
-    if len(keys) != count or any(key.bit_length() > 63 for key in keys):
+    if len(keys) != (3 if kind == "todo" else 2) or any(key.bit_length() > 63 for key in keys):
         raise InvalidArgument(f"'cursor' must be the one that the last page of this list gave, not {shown(cursor)}")
-    return keys
+    return [keys[0], *keys] if kind == "todo" else keys

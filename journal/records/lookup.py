@@ -24,6 +24,12 @@ def by_ids(ws: Workspace, ids: Iterable[int]) -> dict[int, Record]:
     return {record.id: record for record in found}
 
 
+def by_id(ws: Workspace, record_id: int) -> Record:
+    """For an id that was read in this transaction."""
+    (record,) = select(ws, "WHERE id = ?", (record_id,))
+    return record
+
+
 def by_ref(ws: Workspace, ref: str) -> Record | None:
     """The record with this whole ref or alias, forgotten or not."""
     return first(ws, "WHERE ref = ?", (ref,)) or first(
@@ -32,7 +38,12 @@ def by_ref(ws: Workspace, ref: str) -> Record | None:
 
 
 def is_purged(ws: Workspace, ref: str) -> bool:
-    return ws.db.value("SELECT 1 FROM tombstones WHERE ref = ?", (ref,)) is not None
+    return tombstone(ws, ref) is not None
+
+
+def tombstone(ws: Workspace, ref: str) -> tuple[int, int] | None:
+    """When the ref was purged, and in which project."""
+    return next(iter(ws.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))), None)
 
 
 def in_home(ws: Workspace, kind: str, name: str, home: int, namespace: str = "") -> Record | None:

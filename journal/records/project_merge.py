@@ -22,9 +22,7 @@ def merge(ws: Workspace, source: int, target: int) -> None:
         now = max(ws.clock.now(), *(max(project.named, project.tuned or 0) + 1 for project in (gone, kept)))
         projects.rename(ws.db, target, kept.name, now)
         if tuned := next((project for project in (kept, gone) if project.tuned is not None), None):
-            ws.db.execute(
-                "UPDATE projects SET high = ?, low = ?, tuned = ? WHERE id = ?", (tuned.high, tuned.low, now, target)
-            )
+            projects.put_thresholds(ws.db, target, now, tuned.high, tuned.low)
 
 
 def absorb(ws: Workspace, source: int, target: int) -> None:
@@ -32,7 +30,7 @@ def absorb(ws: Workspace, source: int, target: int) -> None:
     db = ws.db
     db.settle()
     for record_id in db.column("SELECT id FROM records WHERE home = ? AND name IS NOT NULL", (source,)):
-        record = lookup.by_ids(ws, [record_id])[record_id]._replace(project=target, home=target)
+        record = lookup.by_id(ws, record_id)._replace(project=target, home=target)
         if holder := uniting.namesake(ws, record):
             # Under its own home, so that the source's tallies lose it.
             uniting.unite(ws, holder, record._replace(home=source))

@@ -58,6 +58,16 @@ def rename(db: Database, project: int, name: str, now: int) -> None:
     db.execute("UPDATE projects SET name = ?, named = max(?, named + 1) WHERE id = ?", (name, now, project))
 
 
+def put_name(db: Database, project: int, name: str, named: int) -> None:
+    """For merges, which have settled the name and its time themselves."""
+    db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (name, named, project))
+
+
+def by_uid(db: Database, uid: str) -> int | None:
+    own: int | None = db.value("SELECT id FROM projects WHERE uid = ?", (uid,))
+    return own or located(db, "uid", uid)
+
+
 def by_name(db: Database, name: str, ids: Ids, clock: Clock) -> int:
     return find(db, name) or (create(db, name, ids.new(), clock.now()) if db.writing else UNKNOWN)
 
@@ -127,6 +137,11 @@ def set_thresholds(db: Database, project: int, chosen: trust.Thresholds, now: in
         "UPDATE projects SET high = ?, low = ?, tuned = max(?, coalesce(tuned + 1, 0)) WHERE id = ?",
         (*chosen, now, project),
     )
+
+
+def put_thresholds(db: Database, project: int, tuned: int, high: float | None, low: float | None) -> None:
+    """For merges, which have settled the thresholds and their time themselves."""
+    db.execute("UPDATE projects SET tuned = ?, high = ?, low = ? WHERE id = ?", (tuned, high, low, project))
 
 
 def check_name(name: str) -> None:

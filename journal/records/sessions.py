@@ -98,6 +98,12 @@ def touch(ws: Workspace, session: Record) -> None:
         ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (session.project, _worktree(ws), session.name, now))
 
 
+def was_worked_in(ws: Workspace, session: Record) -> bool:
+    """Whether any worktree on this machine has touched it."""
+    query = "SELECT 1 FROM worktrees WHERE project = ? AND session = ? LIMIT 1"
+    return ws.db.value(query, (session.project, session.name)) is not None
+
+
 def _last_named(ws: Workspace) -> Record | None:
     name = ws.named_sessions.get(ws.project)
     return None if name is None else find(ws, name)

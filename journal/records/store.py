@@ -1,7 +1,7 @@
-"""The only code that writes records. It keeps history, the index and the derived tables in step with them."""
+"""Creates, changes and removes records, and keeps history, the index and the derived tables in step with them."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import compress
 from typing import Any
@@ -84,14 +84,17 @@ def overwrite(ws: Workspace, old: Record, new: Record) -> Record:
 
 def earlier_versions(ws: Workspace, record: Record, most: int = -1) -> list[Record]:
     """The record as it was, newest first."""
-    rows = ws.db.execute(
-        "SELECT version, updated, content FROM versions WHERE record = ? ORDER BY updated DESC, version DESC LIMIT ?",
-        (record.id, most),
-    )
-    return [
-        model.with_content(record, json.loads(content))._replace(version=version, updated=updated)
-        for version, updated, content in rows
-    ]
+    return list(_versions(ws, record, "ORDER BY updated DESC, version DESC LIMIT ?", most))
+
+
+def history(ws: Workspace, record: Record) -> Iterator[Record]:
+    """The record as it was, oldest first and one at a time."""
+    return _versions(ws, record, "ORDER BY updated, version")
+
+
+def earlier_version(ws: Workspace, record: Record, version: str | None) -> Record | None:
+    found = list(_versions(ws, record, "AND version = ?", version))
+    return found[0] if found else None
 
 
 def count_earlier_versions(ws: Workspace, record: Record) -> int:
@@ -100,6 +103,11 @@ def count_earlier_versions(ws: Workspace, record: Record) -> int:
 
 def add_alias(ws: Workspace, record: Record, alias: str) -> None:
     ws.db.execute("INSERT OR IGNORE INTO aliases VALUES (?, ?)", (alias, record.id))
+
+
+def take_alias(ws: Workspace, record: Record, alias: str) -> None:
+    """As `add_alias`, but also from a record that has it."""
+    ws.db.execute("REPLACE INTO aliases VALUES (?, ?)", (alias, record.id))
 
 
 def aliases_of(ws: Workspace, record: Record) -> list[str]:
@@ -131,6 +139,10 @@ def purge(ws: Workspace, record: Record, at: int | None = None) -> None:
     ws.counters[scrub.PURGES] += 1
 
 
+def put_tombstone(ws: Workspace, ref: str, project: int, at: int) -> None:
+    ws.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?)", (ref, project, at))
+
+
 def clean_tags(tags: Iterable[str] | None) -> tuple[str, ...]:
     """Trimmed, once each, in the order given."""
     return tuple(dict.fromkeys(filter(None, map(str.strip, tags)))) if tags else ()
@@ -151,6 +163,12 @@ def validate(record: Record) -> None:
         raise InvalidArgument(f"{shown(record.status)} is not a status that a {kind} can have")
     if kind == "todo" and not (record.priority is not None and 0 <= record.priority <= 100):
         raise InvalidArgument(f"a todo's priority must be from 0 to 100, not {shown(record.priority)}")
+
+
+def _versions(ws: Workspace, record: Record, clauses: str, *parameters: object) -> Iterator[Record]:
+    query = f"SELECT version, updated, content FROM versions WHERE record = ? {clauses}"
+    for version, updated, content in ws.db.execute(query, (record.id, *parameters)):
+        yield model.with_content(record, json.loads(content))._replace(version=version, updated=updated)
 
 
 def _save_tallies(ws: Workspace) -> None:

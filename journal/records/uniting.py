@@ -3,8 +3,6 @@
 The result depends only on what is united, never on the order, so journals that swap exports agree.
 """
 
-import json
-
 from journal import jsonio, refs
 from journal.records import lookup, model, projects, store
 from journal.records.model import Record
@@ -77,7 +75,7 @@ def _joined(ws: Workspace, record: Record, other: Record) -> Record:
 
 def _with_version(ws: Workspace, standing: Record, version: Record) -> Record:
     """Adds a version to the record, and gives the one that stands then."""
-    twin = standing if version.version == standing.version else _earlier(ws, standing, version.version_id)
+    twin = standing if version.version == standing.version else store.earlier_version(ws, standing, version.version_id)
     if twin is None:
         return _later_of(ws, standing, version)
     same = model.content_of(twin) == model.content_of(version)
@@ -97,14 +95,6 @@ def _later_of(ws: Workspace, one: Record, other: Record) -> Record:
     if not earlier.automatic:
         store.keep_version(ws, earlier)
     return later
-
-
-def _earlier(ws: Workspace, record: Record, version: str) -> Record | None:
-    for updated, content in ws.db.rows(
-        "SELECT updated, content FROM versions WHERE record = ? AND version = ?", (record.id, version)
-    ):
-        return model.with_content(record, json.loads(content))._replace(version=version, updated=updated)
-    return None
 
 
 def _spelled(version: Record) -> str:

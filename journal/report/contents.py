@@ -109,9 +109,8 @@ def local(at: int) -> datetime:
 
 def _part(ws: Workspace, chosen: Filter, order: str | None = None) -> Part:
     if order:
-        where, values = chosen.sql()
-        ids = ws.db.column(f"SELECT id FROM records WHERE {where} ORDER BY {order} LIMIT {MOST_OF_A_LIST}", values)
-        entries = [_entry(ws, lookup.by_ids(ws, [record])[record]) for record in ids]
+        ids = listing.ids_by(ws, chosen, order, MOST_OF_A_LIST)
+        entries = [_entry(ws, lookup.by_id(ws, record)) for record in ids]
     else:
         entries = _first(ws, chosen, MOST_OF_A_LIST)
     return Part(entries, len(entries) if len(entries) < MOST_OF_A_LIST else listing.count(ws, chosen, 1 << 62)[0])

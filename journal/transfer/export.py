@@ -3,13 +3,12 @@
 docs/storage.md describes the format, and export_lines.py reads it.
 """
 
-import json
 import re
 from collections.abc import Iterator
 
 from journal import jsonio, times
 from journal.jsonio import Json
-from journal.records import bodies, lookup, model, projects, store
+from journal.records import bodies, evidence, lookup, model, projects, store
 from journal.records.model import Record
 from journal.records.workspace import Progress, Workspace
 
@@ -42,7 +41,7 @@ def _values(ws: Workspace, only: int | None, progress: Progress | None) -> Itera
     for done, (record_id,) in enumerate(ids):
         if progress:
             progress(done, total)
-        (record,) = lookup.select(ws, "WHERE id = ?", (record_id,))
+        record = lookup.by_id(ws, record_id)
         yield from _record(ws, record, described[record.project]["id"])
 
 
@@ -71,16 +70,12 @@ def _record(ws: Workspace, record: Record, project: str) -> Iterator[Json]:
     written: set[str] = set()
     yield line | _content(record)
     yield from _text(ws, record, written)
-    for version, updated, content in ws.db.execute(
-        "SELECT version, updated, content FROM versions WHERE record = ? ORDER BY updated, version", (record.id,)
-    ):
-        earlier = model.with_content(record, json.loads(content))
-        yield {"kind": "version", "ref": record.ref, "updated": _time(updated), "version": version, **_content(earlier)}
+    for earlier in store.history(ws, record):
+        identity = {"ref": record.ref, "updated": _time(earlier.updated), "version": earlier.version}
+        yield {"kind": "version", **identity, **_content(earlier)}
         yield from _text(ws, earlier, written)
     if record.kind == "lesson":
-        for uid, at, result, advice in ws.db.execute(
-            "SELECT uid, at, result, advice FROM outcomes WHERE lesson = ? ORDER BY at, uid", (record.id,)
-        ):
+        for uid, at, result, advice in evidence.outcomes_of(ws.db, record):
             yield {"kind": "outcome", "ref": record.ref, "id": uid, "at": _time(at), "result": result, "advice": advice}
 
 

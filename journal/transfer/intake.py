@@ -102,8 +102,7 @@ class _Intake:
         return existing.text != NO_TEXT and all(lines.isdisjoint(text.splitlines()) for text in texts)
 
     def _has_version(self, existing: Record, record: Record) -> bool:
-        kept = "SELECT 1 FROM versions WHERE record = ? AND version = ?"
-        return existing.version == record.version or bool(self._ws.db.value(kept, (existing.id, record.version)))
+        return existing.version == record.version or bool(store.earlier_version(self._ws, existing, record.version))
 
     def _add(self, incoming: Adjusted, record: Record) -> tuple[Record, bool]:
         draft, ws = incoming.draft, self._ws
@@ -191,8 +190,7 @@ class _Intake:
 def _session_in_use(ws: Workspace) -> Record | None:
     """The current session, unless it too was only imported and nobody has worked in it."""
     session = sessions.current(ws)
-    worked_in = "SELECT 1 FROM worktrees WHERE project = ? AND session = ?"
-    return session if session and ws.db.value(worked_in, (session.project, session.name)) else None
+    return session if session and sessions.was_worked_in(ws, session) else None
 
 
 def _has_same_wording(one: Record, other: Record) -> bool:

@@ -148,7 +148,7 @@ class _Merger:
             self._report.updated += 1
 
     def _project(self, uid: str) -> int:
-        project = merge_projects.by_uid(self._ws, uid)
+        project = projects.by_uid(self._ws.db, uid)
         if project is None:
             project = merge_projects.stand_in(self._ws, uid)
             self._report.warnings.append(f"no line gives the project {shown(uid)}, so its id is its name for now")
@@ -161,9 +161,9 @@ class _Merger:
         own_refs = [record.ref]
         if record.kind not in model.NAMELESS_KINDS:
             own_refs += [alias for alias in line.aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
-        if graves := [row for ref in own_refs for row in _tombstone(ws, ref)]:
+        if graves := [grave for ref in own_refs if (grave := lookup.tombstone(ws, ref))]:
             at, _ = min(graves)
-            purged = [self._bury(ref, project, at) for ref in own_refs if not _tombstone(ws, ref)]
+            purged = [self._bury(ref, project, at) for ref in own_refs if not lookup.is_purged(ws, ref)]
             self._report.updated += any(purged)
             self._report.skipped += not any(purged)
             return
@@ -189,7 +189,7 @@ class _Merger:
         """Where two records have the same id from another tool, the older keeps it."""
         owner = lookup.by_ref(self._ws, alias)
         if owner is None or (owner.ref != alias and (record.created, record.ref) < (owner.created, owner.ref)):
-            self._ws.db.execute("REPLACE INTO aliases VALUES (?, ?)", (alias, record.id))
+            store.take_alias(self._ws, record, alias)
 
     def _take_version(self, version: Record, packed: chunks.Packed | None) -> None:
         if stored := self._owner(version.ref):
@@ -204,11 +204,7 @@ class _Merger:
         if lesson is None or evidence.add(db, lesson, line.uid, line.result, line.at, line.advice):
             return
         # One id for two outcomes, as when two machines import one store. Both settle on the earlier.
-        if db.execute(
-            "UPDATE outcomes SET (at, result, advice) = (?1, ?2, ?3) "
-            "WHERE lesson = ?4 AND uid = ?5 AND (at, result, advice) > (?1, ?2, ?3)",
-            (line.at, line.result, line.advice, lesson.id, line.uid),
-        ).rowcount:
+        if evidence.keep_earlier(db, lesson, line.uid, line.result, line.at, line.advice):
             store.overwrite(self._ws, lesson, lesson._replace(score=evidence.recount(db, lesson).score))
 
     def _owner(self, ref: str) -> Record | None:
@@ -231,11 +227,7 @@ class _Merger:
         record = lookup.by_ref(ws, ref)
         if record is not None:
             store.purge(ws, record, at)
-        graves = {(at, project), *_tombstone(ws, ref)}
+        graves = {(at, project), lookup.tombstone(ws, ref) or (at, project)}
         at, project = min(graves, key=lambda grave: (grave[0], len(graves) > 1 and projects.uids(ws.db, grave[1])))
-        ws.db.execute("REPLACE INTO tombstones VALUES (?, ?, ?)", (ref, project, at))
+        store.put_tombstone(ws, ref, project, at)
         return record is not None
-
-
-def _tombstone(ws: Workspace, ref: str) -> list[tuple[int, int]]:
-    return ws.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))

@@ -36,13 +36,11 @@ def stand_in(ws: Workspace, uid: str) -> int:
     return projects.create(ws.db, projects.free_name(ws.db, uid), uid, _NEVER_NAMED)
 
 
-def by_uid(ws: Workspace, uid: str) -> int | None:
-    own: int | None = ws.db.value("SELECT id FROM projects WHERE uid = ?", (uid,))
-    return own or projects.located(ws.db, "uid", uid)
-
-
 def _by_locator(ws: Workspace, line: ProjectLine) -> list[int]:
-    found = [*(by_uid(ws, uid) for uid in line.uids), *(projects.located(ws.db, "url", url) for url in line.urls)]
+    found = [
+        *(projects.by_uid(ws.db, uid) for uid in line.uids),
+        *(projects.located(ws.db, "url", url) for url in line.urls),
+    ]
     return sorted(set(filter(None, found)))
 
 
@@ -62,12 +60,12 @@ def _join(ws: Workspace, line: ProjectLine, matches: list[int], wanted: dict[int
     for source in matches[1:]:
         project_merge.absorb(ws, source, target)
     for uid in line.uids:
-        if by_uid(ws, uid) is None:
+        if projects.by_uid(ws.db, uid) is None:
             projects.add_locator(ws.db, target, "uid", uid)
     for url in line.urls:
         projects.add_locator(ws.db, target, "url", url)
     if tunings := list(filter(None, [line.thresholds, *map(_tuning, known)])):
-        ws.db.execute("UPDATE projects SET tuned = ?, high = ?, low = ? WHERE id = ?", (*max(tunings), target))
+        projects.put_thresholds(ws.db, target, *max(tunings))
     return target
 
 
@@ -84,15 +82,14 @@ def _give_names(ws: Workspace, renamed: dict[int, tuple[int, str]]) -> None:
     names = {name for _, name in renamed.values()}
     holders = {one.id: (one.named, one.name) for one in projects.every(ws.db) if one.name in names}
     queue = sorted((*wish, projects.uids(ws.db, project), project) for project, wish in (holders | renamed).items())
-    for *_, project in queue:
+    for named, _, _, project in queue:
         # No project's name is blank, so these are free.
-        ws.db.execute("UPDATE projects SET name = ? WHERE id = ?", (" " * project, project))
+        projects.put_name(ws.db, project, " " * project, named)
     losers = []
     for named, name, _, project in queue:
         if projects.find(ws.db, name):
             losers.append((named, name, project))
         else:
-            ws.db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (name, named, project))
+            projects.put_name(ws.db, project, name, named)
     for named, name, project in losers:
-        suffixed = projects.free_name(ws.db, name)
-        ws.db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (suffixed, named + 1, project))
+        projects.put_name(ws.db, project, projects.free_name(ws.db, name), named + 1)

@@ -90,7 +90,7 @@ def lessons(ws: Workspace, first: Iterable[Record], relevant: Iterable[Record]) 
     ranked = sorted(
         (row for home in filters.homes(ws) for row in _best_lessons(ws, home)), key=lambda row: row[:3], reverse=True
     )
-    best = (lookup.by_ids(ws, [row[3]])[row[3]] for row in ranked)
+    best = (lookup.by_id(ws, lesson) for *_, lesson in ranked)
     trusted = (lesson for lesson in best if not is_low(ws, lesson))
     relevant = iter(relevant)
     others = in_order(ws, Filter(filters.homes(ws), ("lesson",), ("active",)))
@@ -149,9 +149,5 @@ def _sharing_words(ws: Workspace, topic: str, ids: list[int], among: Filter, lea
 
 def _best_lessons(ws: Workspace, home: int) -> list[tuple[float, bool, int, int]]:
     """Each as its score, whether it is the project's own, its time and its id."""
-    rows = ws.db.rows(
-        "SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE kind = 'lesson' AND home = ? "
-        "AND status = 'active' AND NOT forgotten ORDER BY score DESC, at DESC LIMIT ?",
-        (home, _BEST_LESSONS),
-    )
+    rows = listing.most_trusted(ws, home, _BEST_LESSONS)
     return [(score, home != model.EVERYWHERE, at, lesson) for score, at, lesson in rows]
