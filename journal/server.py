@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import gc
-import os
 import signal
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
-from journal import __version__, jsonio, tools
+from journal import __version__, jsonio, settings, tools
 from journal.errors import Busy, JournalError, MissingExtra
 from journal.records.workspace import Workspace
 from journal.startup import open_workspace
@@ -33,7 +32,7 @@ _RESUME_HELP = "The goal, last checkpoint, todos, standing decisions, failed app
 
 def serve(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> int:
     """Serves until stdin closes."""
-    choice = toolsets or os.environ.get("JOURNAL_TOOLS") or "agent"
+    choice = settings.toolset_list(toolsets)
     listed, replaced = tools.toolset_names(choice), tools.stand_ins_named(choice)
     # The SDK makes many objects that live for good; collecting among them slows the start and the exit.
     gc.disable()

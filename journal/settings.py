@@ -100,6 +100,16 @@ def project_name(given: str | None = None) -> str | None:
     return given or os.environ.get("JOURNAL_PROJECT") or os.environ.get("MEMORY_WORTH_PROJECT") or None
 
 
+def toolset_list(given: str | None = None) -> str | None:
+    """The comma list of toolsets that was chosen, if any was."""
+    return given or os.environ.get("JOURNAL_TOOLS") or None
+
+
+def toolsets_in(listed: str | None) -> list[str]:
+    """The names in such a list, unchecked. With no list, it is the agent toolset."""
+    return [name.strip().lower() for name in (listed or "agent").split(",") if name.strip()]
+
+
 def host_folder() -> str:
     """The folder that the agent works in: the one its host names, else the working directory."""
     for variable in ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"):

@@ -246,6 +246,9 @@ def test_an_ascii_locale_loses_nothing(j):
     ref = out("log", "café 日本", "--session", "été", **ascii_only).strip()
     assert (j.read(ref)["text"], j.read(ref)["session"]) == ("café 日本", "été")
     assert "café 日本" in out("list", **ascii_only)
+    issue = {"id": "bd-1", "title": "Mend the net", "status": "open"}
+    out("import", "-", "--project", "été", stdin=issue, **ascii_only)
+    assert '"name":"été"' in out("export", "--project", "été", **ascii_only)
 
 
 def test_a_closed_stdout_ends_quietly(j):

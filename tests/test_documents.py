@@ -109,11 +109,13 @@ def test_a_file_is_saved_as_people_save_it(j, tmp_path, encoding):
 def test_what_cannot_be_saved_is_refused_with_the_cause(j, db, tmp_path):
     (tmp_path / "shop" / "a.bin").write_bytes(b"ok\xff\x00")
     j.log("The file exists now")
+    (tmp_path / "shop" / "link.db").hardlink_to(db)
     for code, cause, arguments in (
         ("invalid_argument", "UTF-8", {"path": "a.bin"}),
         ("not_found", "missing.txt", {"path": "missing.txt"}),
         ("not_found", "file", {"path": "."}),
         ("invalid_argument", "journal itself", {"path": str(db)}),
+        ("invalid_argument", "journal itself", {"path": "link.db"}),
         ("invalid_argument", "not both", {"path": "a.bin", "text": "x"}),
         ("invalid_argument", "either", {}),
     ):

@@ -136,3 +136,8 @@ def test_only_a_few_records_come_each_quoted_on_one_line(j, db):
 def test_without_the_agent_toolset_the_digest_points_to_the_command(db):
     assert "journal help" in Host("claude", db, "one", "--tools", "db,notes").start()
     assert "journal help" not in Host("claude", db, "one", "--tools=db,agent").start()
+
+
+def test_a_hook_reads_the_list_of_toolsets_as_the_server_does(db, monkeypatch):
+    monkeypatch.setenv("JOURNAL_TOOLS", "DB, Agent")
+    assert "journal help" not in Host("claude", db).start()

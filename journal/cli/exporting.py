@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable
 from contextlib import closing
 
-from journal.cli import AddCommand, saving, terminal
+from journal.cli import AddCommand, inputs, saving, terminal
 from journal.errors import Fault, InvalidArgument, NotFound
 
 
@@ -34,7 +34,7 @@ def _export(options: argparse.Namespace) -> int:
         ws.db.read(),
         terminal.progress("Exporting") as progress,
     ):
-        project = projects.require(ws.db, options.project) if options.project else None
+        project = projects.require(ws.db, inputs.readable(options.project)) if options.project else None
         # A bar would land among the lines of an export that goes to the screen.
         on_screen = options.file == "-" and terminal.is_terminal(sys.stdout)
         lines = export.lines(ws, project, None if on_screen else progress)

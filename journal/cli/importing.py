@@ -7,7 +7,7 @@ import shlex
 from contextlib import closing
 from typing import TYPE_CHECKING
 
-from journal.cli import AddCommand, terminal
+from journal.cli import AddCommand, inputs, terminal
 from journal.text.plurals import counted
 
 if TYPE_CHECKING:
@@ -31,9 +31,9 @@ def _import(options: argparse.Namespace) -> int:
 
     if options.path is None:
         return _list_stores(options)
-    read_only = options.read_only or options.dry_run
+    project, read_only = inputs.readable(options.project), options.read_only or options.dry_run
     with (
-        closing(open_workspace(options.db, project=options.project, read_only=read_only, importing=options.path)) as ws,
+        closing(open_workspace(options.db, project=project, read_only=read_only, importing=options.path)) as ws,
         terminal.progress("Importing") as progress,
     ):
         if options.path == "-":

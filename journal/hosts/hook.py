@@ -59,8 +59,8 @@ def _host(arguments: list[str]) -> str:
 
 
 def _lists_agent_tools(arguments: list[str]) -> bool:
-    given = " ".join(arguments).partition("--tools")[2].lstrip("= ")
-    toolsets = (given or os.environ.get("JOURNAL_TOOLS") or "agent").replace(",", " ").split()
+    given = ",".join(arguments).partition("--tools")[2].lstrip("=,")
+    toolsets = settings.toolsets_in(settings.toolset_list(given))
     return "agent" in toolsets or "all" in toolsets
 
 

@@ -9,7 +9,7 @@ from journal.errors import InvalidArgument, NotFound, TooLarge, shown
 from journal.records import model, named, store
 from journal.records.model import Record
 from journal.records.workspace import Workspace
-from journal.storage import chunks
+from journal.storage import chunks, files
 
 _MOST_FILE_BYTES = limits.DOCUMENT_BYTES + 3  # and a byte-order mark
 
@@ -77,7 +77,7 @@ def read_file(ws: Workspace, path: str) -> str:
     if not os.path.isfile(real):
         raise NotFound(f"'path' must name a file, and there is none at {shown(path)}")
     # Closing a second handle on the journal's own files would drop SQLite's locks on them.
-    if real.removesuffix("-shm").removesuffix("-wal") == os.path.realpath(ws.db.path):
+    if files.belongs_to(real, ws.db.path):
         raise InvalidArgument("'path' names the journal itself")
     try:
         with open(real, "rb") as file:

@@ -4,6 +4,7 @@ from functools import cache
 from importlib import import_module
 
 from journal.errors import InvalidArgument, UnknownTool, shown, suggestion
+from journal.settings import toolsets_in
 from journal.tools.declaration import Tool
 
 TOOLSETS = ("agent", "db", "memory", "notes")
@@ -14,21 +15,17 @@ def toolset(name: str) -> dict[str, Tool]:
     return tools
 
 
-def toolset_names(choice: str) -> list[str]:
+def toolset_names(choice: str | None) -> list[str]:
     """The toolsets in a comma list, which may say "all"."""
-    names = _names(choice)
+    names = toolsets_in(choice)
     if not names or not set(names) <= {*TOOLSETS, "all"}:
         raise InvalidArgument(f"the toolsets are {', '.join(TOOLSETS)} or all, not {shown(choice)}")
     return list(TOOLSETS) if "all" in names else list(dict.fromkeys(names))
 
 
-def stand_ins_named(choice: str) -> list[str]:
+def stand_ins_named(choice: str | None) -> list[str]:
     """The toolsets that stand in for other servers and that a comma list names one by one, not as "all"."""
-    return [name for name in _names(choice) if name not in ("agent", "all")]
-
-
-def _names(choice: str) -> list[str]:
-    return [name.strip().lower() for name in choice.split(",") if name.strip()]
+    return [name for name in toolsets_in(choice) if name not in ("agent", "all")]
 
 
 @cache

@@ -41,7 +41,7 @@ def of(database: str | None, project: str | None, toolsets: str | None, read_onl
     if name := settings.project_name(project):
         projects.check_name(name)
         options += [f"--project={name}"] if name.startswith("-") else ["--project", name]
-    if listed := toolsets or os.environ.get("JOURNAL_TOOLS"):
+    if listed := settings.toolset_list(toolsets):
         tools.toolset_names(listed)
         # Not spelled out: "all" imports no server's store, as a toolset given by name would.
         options += ["--tools", "".join(listed.lower().split())]
