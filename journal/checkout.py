@@ -52,7 +52,7 @@ def locate(folder: str) -> Checkout:
     return Checkout(root, main, _origin(_read(common_dir, "config"), main), git_dir, common_dir)
 
 
-def normalise_url(url: str) -> str:
+def _normalise_url(url: str) -> str:
     """One spelling for every way to clone a repository: host/path, without scheme, credentials or port."""
     remote = re.fullmatch(r"[\w+]+://(?:[^/]*@)?([^/:]*)(?::\d*)?(/[^?#]*).*", url) or re.fullmatch(
         r"(?:[^/]*@)?([^/:\\]{2,}):(.*)", url
@@ -78,7 +78,7 @@ def _origin(config: str, main: str) -> str | None:
             in_origin = line.startswith('[remote "origin"]')
         elif in_origin and key.strip().lower() == "url":
             url = value.strip().strip('"')
-            return normalise_url(os.path.normpath(os.path.join(main, url)) if url.startswith(".") else url)
+            return _normalise_url(os.path.normpath(os.path.join(main, url)) if url.startswith(".") else url)
     return None
 
 

@@ -49,7 +49,7 @@ def from_environment() -> Settings:
     )
 
 
-def data_folder() -> str:
+def _data_folder() -> str:
     """The platform's folder for users' application data."""
     if sys.platform == "win32":
         return os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")
@@ -64,7 +64,7 @@ def database_path(given: "str | os.PathLike[str] | None" = None) -> str:
         given = (
             os.environ.get("JOURNAL_DB")
             or next((store.journal for store in named_stores().values()), None)
-            or os.path.join(data_folder(), "journal", "journal.db")
+            or os.path.join(_data_folder(), "journal", "journal.db")
         )
     return MEMORY if given == MEMORY else absolute_path(os.fspath(given), "the database path")
 

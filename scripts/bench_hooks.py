@@ -13,10 +13,9 @@ import tempfile
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-sys.path.insert(0, str(ROOT))
+from benchmarks import ROOT
 
-import journal  # noqa: E402
+import journal
 
 COMMAND = {"tool_name": "Bash", "tool_input": {"command": "make check"}}
 CASES = {

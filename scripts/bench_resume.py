@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from benchmarks import print_header, print_row
 
 import journal
 
@@ -136,8 +136,9 @@ def main() -> int:
     parser.add_argument("--crowded", action="store_true", help="give the main session routine decisions too")
     parser.add_argument("--show", action="store_true", help="print each digest")
     options = parser.parse_args()
-    print("| Events | Digest: needs | Digest: traps | Newest events: needs | Newest events: traps | Longest digest |")
-    print("|---|---|---|---|---|---|")
+    print_header(
+        "Events", "Digest: needs", "Digest: traps", "Newest events: needs", "Newest events: traps", "Longest digest"
+    )
     passed = True
     for size in options.sizes:
         needs = traps = longest = 0
@@ -155,7 +156,7 @@ def main() -> int:
             held = [before + count for before, count in zip(held, counts, strict=True)]
             needs, traps, longest = needs + len(made.needs), traps + len(made.traps), max(longest, len(digest))
         cells = [f"{count} of {total}" for count, total in zip(held, (needs, traps) * 2, strict=True)]
-        print(f"| {size:,} | {' | '.join(cells)} | {longest:,} |", flush=True)
+        print_row(f"{size:,}", *cells, f"{longest:,}")
         passed = passed and held[0] >= TARGET * needs and not held[1] and longest <= BUDGET
     return 0 if passed or options.crowded else 1
 

@@ -1,4 +1,7 @@
-"""What the benchmarks share: the retrieval sets, plain FTS5 as a baseline, and tables."""
+"""What the benchmarks share: the retrieval sets, plain FTS5 as a baseline, and tables.
+
+Importing it puts this checkout on the path, so it comes before `import journal`.
+"""
 
 import gzip
 import json

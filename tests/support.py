@@ -2,9 +2,10 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,12 @@ def refused(code, *fragments):
 
 def refs(reply):
     return [result["ref"] for result in reply["results"]]
+
+
+def sql(path, statement):
+    """The rows of one statement, run and committed behind the journal's back."""
+    with closing(sqlite3.connect(path, isolation_level=None)) as connection:
+        return connection.execute(statement).fetchall()
 
 
 def git(folder, *arguments):

@@ -93,7 +93,7 @@ def test_a_wrong_lesson_is_corrected_judged_and_forgotten(j):
     assert "journal forget --restore" in command("read", right).stderr
 
 
-def test_sessions_and_facts(j):
+def test_sessions_and_facts():
     out("session", "auth", "--goal", "Use tokens")
     assert columns("session")[0][2:5] == ["active", "auth", "Use tokens"]
     out("remember", "test-command", stdin="pytest -q\n")
@@ -109,7 +109,7 @@ def test_a_build_log_is_saved_without_its_colours_and_found(j):
     assert j.read("build-log")["version"] == 1
 
 
-def test_a_long_document_is_read_whole(j):
+def test_a_long_document_is_read_whole():
     text = "".join(f"line {number} é\n" for number in range(9000))
     Path("long.txt").write_text(text, encoding="utf-8", newline="")
     out("save", "long", "long.txt")

@@ -153,7 +153,7 @@ def test_a_reader_sees_a_journal_that_appears_later(j, db):
     assert refs(j.list("event")) == [ref]
 
 
-def test_writers_get_in_during_a_long_import(j, db, tmp_path):
+def test_writers_get_in_during_a_long_import(j, db):
     from journal.transfer import batches
 
     seen = []

@@ -1,13 +1,11 @@
 import json
-import sqlite3
 import sys
-from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
-from support import refused
+from support import refused, sql
 
 from journal import Journal
 
@@ -25,11 +23,6 @@ def whole(j, name, **options):
     return pages
 
 
-def sql(db, statement):
-    with closing(sqlite3.connect(db)) as connection, connection:
-        return [row[0] for row in connection.execute(statement)]
-
-
 @pytest.mark.bare
 @pytest.mark.parametrize("size", [1, CHUNK, CHUNK + 1, 2 * CHUNK])
 def test_the_pages_add_up_to_the_text_with_zlib(j, db, monkeypatch, size):
@@ -38,13 +31,13 @@ def test_the_pages_add_up_to_the_text_with_zlib(j, db, monkeypatch, size):
     pages = whole(j, "log")
     assert "".join(page["text"] for page in pages) == LONG[:size]
     assert (len(pages[0]["text"]), pages[0]["total"]) == (min(size, 8000), size)
-    assert sql(db, "SELECT DISTINCT codec FROM chunks") == (["zlib"] if size > CHUNK else [])
+    assert sql(db, "SELECT DISTINCT codec FROM chunks") == ([("zlib",)] if size > CHUNK else [])
 
 
 def test_brotli_is_used_when_installed_and_named_when_missing(j, db, monkeypatch):
     pytest.importorskip("brotli")
     j.save("log", LONG)
-    assert sql(db, "SELECT DISTINCT codec FROM chunks") == ["brotli"]
+    assert sql(db, "SELECT DISTINCT codec FROM chunks") == [("brotli",)]
     assert "".join(page["text"] for page in whole(j, "log", length=10**6)) == LONG
     monkeypatch.setitem(sys.modules, "brotli", None)
     with refused("missing_extra", "pip install", "brotli"):

@@ -3,16 +3,14 @@
 import os
 import random
 import shutil
-import sqlite3
 import stat
 import tempfile
 import time
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 import stress
-from support import command, refs, refused
+from support import command, refs, refused, sql
 
 from journal import Journal, JournalError
 from journal.storage import schema
@@ -29,11 +27,6 @@ def filled(db):
         for number in range(20):
             j.log(f"entry {number} about invoices")
     return db
-
-
-def sql(path, query):
-    with closing(sqlite3.connect(path)) as connection:
-        return connection.execute(query).fetchall()
 
 
 def folder_state(folder):

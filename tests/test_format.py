@@ -1,11 +1,9 @@
 """A journal of each released format opens whole."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 import stress
 import swapping
+from support import sql
 
 from journal import Journal
 
@@ -31,6 +29,5 @@ def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
     for path in (swapping.sample(db), tmp_path / "new.db"):
         with Journal(path) as j:
             j.log("one more")
-        with closing(sqlite3.connect(path)) as connection:
-            schemas.append(set(connection.execute("SELECT name, sql FROM sqlite_schema")))
+        schemas.append(set(sql(path, "SELECT name, sql FROM sqlite_schema")))
     assert schemas[0] == schemas[1]

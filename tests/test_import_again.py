@@ -102,7 +102,7 @@ def test_a_dry_run_does_not_wait_for_a_writer(tmp_path, db, j, monkeypatch):
         assert imported(db, SOURCES["beads"](tmp_path), dry_run=True)["added"]["todo"] == 2
 
 
-def test_others_write_in_the_course_of_a_long_import(tmp_path, db, j, monkeypatch):
+def test_others_write_in_the_course_of_a_long_import(tmp_path, db, j):
     source = lines_file(tmp_path / "issues.jsonl", *(issue(f"bd-{number}") for number in range(1100)))
     seen = []
 

@@ -4,10 +4,11 @@ import gzip
 import json
 import random
 import shutil
-from contextlib import closing, suppress
+from contextlib import closing
 
 import pytest
 import stores
+import swapping
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stores import CAMEL_TIMES, entity, imported, issue, lines_file
@@ -159,11 +160,15 @@ def test_with_no_path_the_command_lists_the_stores_in_their_default_places(tmp_p
 
 def survives(path):
     """The import gives a report or a refusal, and all that it stored can be exported and read back."""
-    with suppress(JournalError):
-        report, records = records_from(path)
-        json.dumps(report.as_json(), ensure_ascii=False).encode()
-        again, _ = records_from(lines_file(path.with_name("again.export"), *records))
-        assert (again.errors, again.added) == ([], report.added)
+    with closing(Workspace(":memory:", clock="2024-06-01", seed=1)) as ws:
+        try:
+            report = import_path(ws, str(path))
+        except JournalError:
+            return
+        exported = swapping.exported(ws)
+    json.dumps(report.as_json(), ensure_ascii=False).encode()
+    again, _ = records_from(lines_file(path.with_name("again.export"), exported))
+    assert (again.errors, again.added) == ([], report.added)
 
 
 ODD_SCALARS = st.sampled_from(

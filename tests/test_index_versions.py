@@ -1,10 +1,9 @@
 """The index is derived data, shared by installed versions whose tokenizers differ."""
 
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 import pytest
-from support import command, refs
+from support import command, refs, sql
 
 from journal import Journal
 from journal.text import words
@@ -22,8 +21,7 @@ def newer_version(db):
 
 
 def passages(db):
-    with closing(sqlite3.connect(db)) as connection:
-        return connection.execute("SELECT * FROM passages").fetchall()
+    return sql(db, "SELECT * FROM passages")
 
 
 def test_a_newer_tokenizer_rebuilds_once_and_an_older_one_never(db):

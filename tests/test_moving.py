@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import stores
-from support import COMMAND, command, environment, mcp_call, mcp_client
+from support import COMMAND, command, environment, mcp_call, mcp_client, sql
 
 from journal import Journal
 
@@ -153,8 +153,7 @@ def test_imported_memories_keep_their_ids_and_labels(tmp_path):
 
 def test_a_memory_whose_id_is_taken_shows_an_id_that_finds_it(tmp_path, j):
     first, second = make_store("memory", tmp_path / "a.db"), make_store("memory", tmp_path / "b.db")
-    with closing(sqlite3.connect(second)) as connection, connection:
-        connection.execute("UPDATE memories SET content = 'Paint the capstan', created_at = 1600000000000")
+    sql(second, "UPDATE memories SET content = 'Paint the capstan', created_at = 1600000000000")
     for store in (first, second):
         j.call("db_import", {"source_dir": str(store)})
     rows = j.call("memory_search", {"query": "capstan"})

@@ -18,7 +18,7 @@ _MOST_BYTES = 16_000
 _RECENT = 7 * times.DAY
 
 
-def path_of(database_path: str) -> str:
+def _path_of(database_path: str) -> str:
     return os.path.realpath(database_path) + HOOK_LOG
 
 
@@ -37,7 +37,7 @@ def leave(database_path: str, hook: str, error: BaseException) -> None:
     now = times.iso(time.time_ns() // 10**9 * times.SECOND)
     line = redact(f"{now} {hook}: {_described(error)}")[0][:_LONGEST_LINE]
     lines = ["".join(letter if letter.isprintable() else " " for letter in line)]
-    path, mode = path_of(database_path), os.O_APPEND
+    path, mode = _path_of(database_path), os.O_APPEND
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         if os.path.exists(path) and os.path.getsize(path) > _MOST_BYTES:
@@ -59,7 +59,7 @@ def _described(error: BaseException) -> str:
 
 def _last_lines(database_path: str) -> list[str]:
     try:
-        with open(path_of(database_path), encoding="utf-8", errors="replace") as file:
+        with open(_path_of(database_path), encoding="utf-8", errors="replace") as file:
             return file.read(2 * _MOST_BYTES).splitlines()[-_KEPT:]
     except OSError:
         return []

@@ -49,7 +49,7 @@ def update(ws: Workspace, old: Record, new: Record) -> None:
         add(ws, new)
 
 
-def is_behind(ws: Workspace) -> bool:
+def _is_behind(ws: Workspace) -> bool:
     """Whether this version has indexing to do. It has none in an index that a newer tokenizer owns."""
     built_by = ws.counters["tokenizer"]
     if built_by == words.TOKENIZER_VERSION:
@@ -78,7 +78,7 @@ def catch_up(ws: Workspace, progress: Progress | None = None) -> None:
 def catch_up_if_free(ws: Workspace, progress: Progress | None = None) -> None:
     """For opening a journal: the old index serves until a moment when nobody is writing."""
     with ws.db.read():
-        if ws.db.read_only or not is_behind(ws):
+        if ws.db.read_only or not _is_behind(ws):
             return
     with suppress(Fault):
         with ws.db.write(wait_seconds=0):

@@ -12,7 +12,7 @@ from journal.records.workspace import Workspace
 from journal.text.grounding import is_grounded
 
 
-def detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> str:
+def _detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> str:
     return "project" if files or is_grounded(text) or is_grounded(when) else "global"
 
 
@@ -27,7 +27,7 @@ def add(
     session: str | None = None,
     details: Mapping[str, Any] = model.NO_DETAILS,
 ) -> Record:
-    home = model.home_of(ws.project, scope or detect_scope(text, when, files))
+    home = model.home_of(ws.project, scope or _detect_scope(text, when, files))
     details = {**details, **citations.cite(ws, files or (), f"{text}\n{when}")}
     draft = Record("lesson", ws.project, home, text, when, status="active", session=session, details=details)
     return store.create(ws, draft._replace(tags=store.clean_tags(tags)))

@@ -1,1 +1,1 @@
-"""The SQLite file: connection, schema, the text index and compression."""
+"""The SQLite file: connection, lock, schema, the text index and compression."""

@@ -20,12 +20,12 @@ _SYMPTOMS = (
 )
 
 
-def primary_code(error: BaseException) -> int:
+def _primary_code(error: BaseException) -> int:
     return int(getattr(error, "sqlite_errorcode", 0)) & 0xFF
 
 
 def is_busy(error: BaseException) -> bool:
-    return primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
+    return _primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 
 
 def read_only(path: str) -> Fault:
@@ -48,7 +48,7 @@ def translate(error: BaseException, path: str, wait_seconds: float) -> JournalEr
         return damaged(path, "a record is unreadable")
     if not isinstance(error, sqlite3.Error):
         return None
-    code = primary_code(error)
+    code = _primary_code(error)
     if is_busy(error):
         return busy(path, wait_seconds)
     if code == sqlite3.SQLITE_NOTADB:

@@ -179,7 +179,7 @@ def db_session_update(
     ws: Workspace, id: str, status: SessionStatus = None, name: NewText = None, description: NewText = None
 ) -> Json:
     """Change the given fields of a session."""
-    everywhere.require(ws, "session", id, "session")
+    everywhere.require(ws, "session", id, "session")  # or `save` would create it
     _check_status("session", status)
     everywhere.mark_written(ws, sessions.save(ws, id, title=name, goal=description, status=status, any_project=True))
     return {"updated": True}

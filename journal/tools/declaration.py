@@ -56,6 +56,7 @@ class Tool:
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         # Read from the function itself, and only when the tool is used: `inspect` would slow every start.
+        # The annotations are strings, so a toolset's module needs `from __future__ import annotations`.
         function, code = self.function, self.function.__code__
         names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
         defaults = dict(

@@ -24,7 +24,7 @@ def get(text: str, table: tuple[str, str]) -> Any:
     return parent.get(table[1])
 
 
-def rendered(table: tuple[str, str], values: dict[str, Any]) -> str:
+def _rendered(table: tuple[str, str], values: dict[str, Any]) -> str:
     return "\n".join([f"[{'.'.join(table)}]", *(_assignment(key, value) for key, value in values.items())])
 
 
@@ -35,7 +35,7 @@ def with_table(text: str, table: tuple[str, str], values: dict[str, Any]) -> str
     if wanted == present:
         return text
     if present is None:
-        block = rendered(table, values).replace("\n", newline)
+        block = _rendered(table, values).replace("\n", newline)
         # Without a final line break the file stays without one, so that deleting the table restores it.
         changed = text + newline + (block + newline if text.endswith("\n") else newline + block)
         return _checked(text, changed if text else block + newline, table, wanted)

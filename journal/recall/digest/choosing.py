@@ -31,7 +31,7 @@ def in_order(ws: Workspace, among: Filter) -> Iterator[Record]:
     return listing.every(ws, among, batch=_BATCH)
 
 
-def from_both_ends(ws: Workspace, among: Filter) -> Iterator[Record]:
+def _from_both_ends(ws: Workspace, among: Filter) -> Iterator[Record]:
     """The newest and the oldest in turn: the first decisions are often those that all the others rest on."""
     return in_turn(in_order(ws, among), listing.every(ws, among, oldest_first=True, batch=_BATCH))
 
@@ -76,7 +76,7 @@ def relevant_lessons(ws: Workspace, topic: str, among: Filter) -> list[Record]:
 
 def facts(ws: Workspace, first: Iterable[Record]) -> Iterator[Record]:
     """Without the global ones whose key the project has too."""
-    own, shared = (from_both_ends(ws, Filter((home,), ("fact",))) for home in filters.homes(ws))
+    own, shared = (_from_both_ends(ws, Filter((home,), ("fact",))) for home in filters.homes(ws))
     for fact in once_each(chain(first, in_turn(own, own, shared))):
         rival = (
             None if fact.home == ws.project else lookup.in_home(ws, "fact", str(fact.name), ws.project, fact.namespace)
@@ -122,7 +122,7 @@ def once_each(records: Iterable[Record], seen: set[int] | None = None) -> Iterat
 
 def _telling_first(ws: Workspace, among: Filter, topic: str) -> Iterator[Record]:
     """The newest, the oldest and one that bears on the topic, in turn."""
-    ends = from_both_ends(ws, among)
+    ends = _from_both_ends(ws, among)
     return varied(in_turn(ends, ends, _bearing_on(ws, topic, among)))
 
 
