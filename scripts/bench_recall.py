@@ -21,7 +21,6 @@ from journal.recall import weights
 
 SIGNALS = {
     "words close together": ["PROXIMITY"],
-    "other passages of the record": ["FAR"],
     "long turns count less": ["LONG_TEXT"],
     "exact spelling": ["LITERAL"],
     "the session": ["SESSION"],

@@ -12,6 +12,7 @@ import journal
 
 PROJECT, SMALL_PROJECT = "large", "small"
 _SESSION_EVENTS = 200
+_TEXTS = ("text", "title", "goal", "when")
 _BATCH = 20_000
 
 
@@ -67,17 +68,19 @@ def run(path, project, pairs):
 
 
 def build(corpus, folder, count):
-    """The paths of a journal and of plain FTS5 over the same events. Ones that are there already are kept."""
+    """The paths of a journal and of plain FTS5 over the same texts. Ones that are there already are kept."""
     path, plain_path = folder / f"journal-{count}.db", folder / f"plain-{count}.db"
     if not plain_path.exists():  # made last, so that an interrupted build starts again
         for leftover in folder.glob(f"*-{count}.*"):
             leftover.unlink()
-        stream, small = calls(corpus, count), corpus.texts(count, seed=2)
+        stream, small, texts = calls(corpus, count), corpus.texts(count, seed=2), []
         while batch := list(islice(stream, min(_BATCH, count // 10))):
-            run(path, PROJECT, batch)
             # A small project's records lie scattered through the file.
-            run(path, SMALL_PROJECT, [("journal_log", {"text": text}) for text in islice(small, len(batch) // 500)])
+            scattered = [("journal_log", {"text": text}) for text in islice(small, len(batch) // 500)]
+            run(path, PROJECT, batch)
+            run(path, SMALL_PROJECT, scattered)
+            texts += [args[key] for _, args in batch + scattered for key in _TEXTS if key in args]
         with closing(Plain(plain_path.with_suffix(".partial"))) as plain:
-            plain.add_all(corpus.texts(count))
+            plain.add_all(texts)
         plain_path.with_suffix(".partial").rename(plain_path)
     return path, plain_path

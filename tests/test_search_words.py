@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from support import refs
 
 from journal import Journal
+from journal.storage.packing import pack_terms, unpack_terms
 
 pytestmark = pytest.mark.bare
 
@@ -248,3 +249,8 @@ def test_a_text_with_a_word_is_found_by_itself(text):
         assert ref in refs(journal.search(f"{text} marker"))
         if not set(text) & set('"“”'):
             assert refs(journal.search(f'"{text} marker"')) == [ref]
+
+
+@given(st.text() | st.text("abz09 +.#@|PDA/="), st.booleans())
+def test_stored_terms_come_back_exactly(terms, long):
+    assert unpack_terms(pack_terms(terms, long=long)) == terms

@@ -154,3 +154,8 @@ def test_among_equal_matches_the_trusted_come_first_and_low_ones_are_marked(m):
     found = m.search("feed walrus")
     assert refs(found) == [high, unproven, low]
     assert found["results"][2]["label"] == m.list("lesson")["results"][1]["label"] == "low"
+
+
+def test_tuning_with_no_evidence_keeps_the_thresholds(j):
+    j.call("memory_tune", {"highThreshold": 0.9, "lowThreshold": 0.1})
+    assert j.call("memory_tune")["newThresholds"] == {"high": 0.9, "low": 0.1}

@@ -26,7 +26,7 @@ def save(lines: Iterable[bytes], path: str) -> int | None:
     ordinary = not os.path.exists(path) or (os.path.isfile(path) and not path.startswith(("/dev/std", "/dev/fd/")))
     try:
         if ordinary and files.is_database(path):
-            raise InvalidArgument(f"{path} is a database, and an export would overwrite it; choose another name")
+            raise InvalidArgument(f"{path} is a database, and this would overwrite it; choose another name")
         with files.replacing(path) if ordinary else nullcontext(path) as target, open(target, "ab") as file:
             file.writelines(lines)
     except BrokenPipeError:

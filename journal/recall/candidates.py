@@ -10,7 +10,7 @@ from journal.records import indexing
 from journal.records.filters import Filter
 from journal.records.workspace import Workspace
 from journal.storage.index import CLASS_LENGTHS, LENGTH_BITS, any_of, facet, quoted
-from journal.storage.opening import unpack_terms
+from journal.storage.packing import unpack_terms
 
 # How many matches of the query's rarest words are read. Commoner words then only add to those passages' scores.
 BUDGET = 2500
@@ -23,10 +23,10 @@ _LARGEST_BATCH = 2000
 class Passage(NamedTuple):
     """A passage, and what ranking needs to know of its record."""
 
+    terms: str
     id: int
     start: int
     size: int
-    terms: str
     whole: int  # the size of the record's text
     record: int
     kind: str
@@ -141,10 +141,10 @@ def load(ws: Workspace, key: str, values: Sequence[int], among: Filter) -> list[
     where, parameters = among.sql()
     first_only = "AND start = 0" if key == "record" else ""
     rows = ws.db.rows(
-        "SELECT passages.id, start, size, terms, coalesce(whole, size), record, kind, type, status, home, session, "
+        "SELECT terms, passages.id, start, size, coalesce(whole, size), record, kind, type, status, home, session, "
         "author, at, automatic, score "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
         f"CROSS JOIN records NOT INDEXED ON records.id = record WHERE {where}",
         (json.dumps(values), *parameters),
     )
-    return [Passage._make(row if type(row[3]) is str else (*row[:3], unpack_terms(row[3]), *row[4:])) for row in rows]
+    return [Passage._make((unpack_terms(row[0]), *row[1:])) for row in rows]

@@ -6,7 +6,7 @@ from math import log
 from typing import NamedTuple
 
 from journal.recall import spelling, weights
-from journal.records import filters, indexing
+from journal.records import filters, indexing, listing
 from journal.records.workspace import Workspace
 from journal.storage.index import any_of, quoted
 from journal.text import english, words
@@ -129,8 +129,7 @@ def _dominant_documents(ws: Workspace) -> int:
     """The number of documents, if they make up much of the index, else 0."""
     if ws.index.frequency(_DOCUMENTS) <= _MANY_DOCUMENTS * ws.index.passage_count:
         return 0
-    where, parameters = filters.Filter(filters.homes(ws, "all"), ["document"]).sql()
-    return int(ws.db.value(f"SELECT count(*) FROM records INDEXED BY by_time WHERE {where}", parameters))
+    return listing.count(ws, filters.Filter(filters.homes(ws, "all"), ("document",)))[0]
 
 
 def _once_a_document(ws: Workspace, word: Word, documents: int) -> Word:

@@ -8,13 +8,14 @@ from journal import trust
 from journal.recall import candidates, weights
 from journal.recall.candidates import Passage
 from journal.recall.query import Query
-from journal.records import bodies, indexing, lookup
+from journal.records import bodies, indexing, lookup, model
 from journal.records.filters import Filter
 from journal.records.workspace import Workspace
 from journal.text import words
 from journal.text.periods import Period
 
 _WINDOW = 4
+_FITS_A_PASSAGE = 20
 _PARAGRAPH = 400
 _MOST_DOUBLINGS = 5
 _SHORT_EVENT = 30
@@ -22,6 +23,7 @@ _SESSION_MATCHES = 3
 _LENDERS = 15
 _SPELLING_CHECKS = 30
 _SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
+_DONE_WITH = (*model.RETIRED, "completed")
 _DELIBERATE = frozenset(["decision", "failure", "fact", "lesson"])
 
 
@@ -39,6 +41,7 @@ class Match:
 
 class _Scorer:
     def __init__(self, ws: Workspace, query: Query) -> None:
+        self._is_long = len(query.words) > _FITS_A_PASSAGE
         self._mean_length = ws.index.mean_length
         self._meanings = {
             variant: (place, word.variant_weight) for place, word in enumerate(query.words) for variant in word.variants
@@ -53,7 +56,7 @@ class _Scorer:
                 if (match.score, known.passage.start) > (known.score, match.passage.start):
                     best[match.passage.record], match = match, known
                 others.append(match)
-        for other in others:
+        for other in others if self._is_long else ():
             match = best[other.passage.record]
             lacking = {place: weights.FAR * worth for place, worth in other.worth.items() if place not in match.worth}
             match.worth |= lacking
@@ -232,6 +235,6 @@ def _standing(passage: Passage, project: int) -> float:
         factor *= weights.DELIBERATE
     if passage.score is not None:
         factor *= 1 + weights.TRUST * (passage.score - trust.NEUTRAL_SCORE)
-    if passage.status in ("superseded", "archived"):
-        factor *= weights.REPLACED
+    if passage.status in _DONE_WITH:
+        factor *= weights.DONE_WITH
     return factor * weights.ELSEWHERE if passage.home != project else factor

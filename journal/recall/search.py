@@ -6,7 +6,7 @@ from typing import NamedTuple
 from journal.recall import candidates, ranking
 from journal.recall.candidates import Passage
 from journal.recall.query import Query, parse
-from journal.records import bodies, indexing, lookup, succession
+from journal.records import bodies, census, indexing, lookup, succession
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.records.workspace import Workspace
@@ -26,7 +26,6 @@ class Hit(NamedTuple):
     record: Record
     score: float  # above 0; comparable within one search
     coverage: float  # the share of the query's weight, from 0 to 1, that the best passage matches
-    matched: int  # how many of the query's words that is
     start: int  # where that passage lies in the text
     size: int
     replaced: Record | None = None  # the superseded record that matched, when this is its successor
@@ -69,11 +68,10 @@ def search_raw(ws: Workspace, expression: str, among: Filter, limit: int) -> Fou
 
 
 def _period(ws: Workspace, text: str, among: Filter) -> periods.Period | None:
-    def newest_event() -> int | None:
-        sql = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = 'event' AND forgotten = 0"
-        return max(filter(None, (ws.db.value(sql, (home,)) for home in among.homes)), default=None)
+    def newest() -> int | None:
+        return max(filter(None, (census.last_activity(ws, home, ("event",)) for home in among.homes)), default=None)
 
-    return periods.named_in(text, ws.clock.now(), newest_event)
+    return periods.named_in(text, ws.clock.now(), newest)
 
 
 def _pool(
@@ -109,7 +107,7 @@ def _with_phrase(ws: Workspace, phrase: str, among: Filter, size: int) -> list[P
 
     @lru_cache(maxsize=1)  # a long text's passages come in a row
     def record_of(record_id: int) -> Record:
-        return lookup.by_ids(ws, [record_id])[record_id]
+        return lookup.by_id(ws, record_id)
 
     def holds_phrase(passage: Passage) -> bool:
         record = record_of(passage.record)
@@ -129,7 +127,7 @@ def _hits(
         for match in batch:
             record = records[match.passage.record]
             coverage = min(sum(query.words[place].weight for place in match.worth) / query.total_weight, 1.0)
-            hit = Hit(record, match.score, coverage, len(match.worth), match.passage.start, match.passage.size)
+            hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size)
             if record.status == "superseded" and not history:
                 standing = _successor(ws, record, among)
                 if standing is None:

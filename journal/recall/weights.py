@@ -18,7 +18,7 @@ FIRST_LINE = 1.5
 LABEL = 0.5
 # Words that stand together in the text are likelier to be meant together.
 PROXIMITY = 0.4
-# A word that stands in another passage of the record than its best.
+# A word of a long query, such as a stack trace, that stands in another passage of the record than its best.
 FAR = 0.3
 # A log, or a speaker's long turn, has many chances to match by accident. It loses this much for each doubling past
 # a paragraph. Other long records, such as a detailed report, are long because they have more to say.
@@ -41,7 +41,7 @@ PERIOD = 1.25
 DELIBERATE = 1.15
 AUTOMATIC = 0.7
 ELSEWHERE = 0.95  # global, or another project's
-REPLACED = 0.9
+DONE_WITH = 0.9  # superseded, archived or completed
 # From a lesson's trust score of 0 to one of 1, its factor grows by this much.
 TRUST = 0.5
 

@@ -34,6 +34,6 @@ def by_period(ws: Workspace, events: Filter, length: int) -> Iterable[tuple[int,
     )
 
 
-def last_activity(ws: Workspace, home: int) -> int | None:
+def last_activity(ws: Workspace, home: int, kinds: tuple[str, ...] = model.KINDS) -> int | None:
     latest = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = ? AND forgotten = 0"
-    return max((at for kind in model.KINDS if (at := ws.db.value(latest, (home, kind))) is not None), default=None)
+    return max((at for kind in kinds if (at := ws.db.value(latest, (home, kind))) is not None), default=None)

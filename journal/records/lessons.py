@@ -119,15 +119,20 @@ def of_project(ws: Workspace) -> Filter:
 
 def quartiles(ws: Workspace) -> trust.Thresholds:
     """Of the scores of the project's active lessons that have enough outcomes or a score set directly."""
+    return trust.quartiles(_evidenced_scores(ws))
+
+
+def _evidenced_scores(ws: Workspace) -> list[float]:
     known = (evidence.of(ws.db, lesson) for lesson in listing.every(ws, of_project(ws)._replace(statuses=("active",))))
-    return trust.quartiles([found.score for found in known if found.can_be_labelled])
+    return [found.score for found in known if found.can_be_labelled]
 
 
 def tune(ws: Workspace, high: float | None = None, low: float | None = None) -> trust.Thresholds:
     """Stores the project's thresholds. One that is not given is its quartile. If neither is given and the scores
-    are too alike to tell high from low, they stay as they are."""
-    found = quartiles(ws)
-    if high is None and low is None and found.low >= found.high:
+    are too few or too alike to tell high from low, they stay as they are."""
+    scores = _evidenced_scores(ws)
+    found = trust.quartiles(scores)
+    if high is None and low is None and (not scores or found.low >= found.high):
         return projects.thresholds(ws.db, ws.project)
     chosen = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
     projects.set_thresholds(ws.db, ws.project, chosen, ws.clock.now())

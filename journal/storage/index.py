@@ -12,6 +12,7 @@ from math import log2
 
 from journal.storage.counters import Counters
 from journal.storage.database import Database
+from journal.storage.packing import pack_terms
 from journal.text import words
 
 # A passage's id ends in a class of its length, so that a bare list of matches can be ranked.
@@ -77,7 +78,7 @@ class Index:
         for serial, (terms, record, start, size, whole) in enumerate(waiting, first):
             length = terms.count(" ") + 1
             passage = serial << LENGTH_BITS | _length_class(length)
-            stored = terms if size <= _COMPRESS_ABOVE else zlib.compress(terms.encode(), 3)
+            stored = pack_terms(terms, long=size > _COMPRESS_ABOVE)
             rows.append((passage, record, start, size, whole, stored))
             postings.append((passage, terms))
             term_count += length

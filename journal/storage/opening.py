@@ -2,12 +2,12 @@
 
 import os
 import sqlite3
-import zlib
 from contextlib import closing, suppress
 
 from journal.errors import Fault, NewerFormat, NotAJournal, Unsupported
 from journal.settings import MEMORY
 from journal.storage import faults, files, schema
+from journal.storage.packing import unpack_terms
 
 _OLDEST_SQLITE = (3, 37)
 # SQLite's name for a database in a temporary file, which it deletes itself.
@@ -18,10 +18,6 @@ _HEADER = ("application_id", "user_version", "schema_version", "page_size")
 def uri(path: str, options: str) -> str:
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{options}"
-
-
-def unpack_terms(stored: str | bytes) -> str:
-    return stored if isinstance(stored, str) else zlib.decompress(stored).decode()
 
 
 def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Connection:

@@ -128,7 +128,7 @@ _FORMAT_1 = (
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY, record INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL,
         whole INTEGER,                  -- the size of the record's text, where the passage is not all of it
-        terms ANY NOT NULL              -- text, or zlib for long passages
+        terms ANY NOT NULL              -- see storage/packing.py
     ) STRICT""",
     "CREATE INDEX passages_by_record ON passages (record)",
     "CREATE VIEW passage_terms AS SELECT id, unpack_terms(terms) AS terms FROM passages",
