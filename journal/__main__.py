@@ -1,7 +1,10 @@
 """Chooses the way in. Requests and hooks start often, so they go without argparse."""
 
+import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 
 from journal.errors import BadRequest, JournalError
 
@@ -27,12 +30,25 @@ def _dispatch(argv: list[str]) -> int:
     if rest[:1] == ["hook"] and not {"-h", "--help"} & set(rest):
         from journal.hosts.hook import main as hook
 
-        return hook(rest[1:], options.get("--db"), options.get("--project"), "--read-only" in options)
+        with _no_garbage_collection():
+            return hook(rest[1:], options.get("--db"), options.get("--project"), "--read-only" in options)
     if _is_request(options, rest):
-        return _answer(options, rest[0] if rest else "-")
+        with nullcontext() if "--lines" in options else _no_garbage_collection():
+            return _answer(options, rest[0] if rest else "-")
     from journal.cli.runner import main as command
 
     return command(argv)
+
+
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """For a process that does one thing and ends, collecting is not worth its time, even at the exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _split(argv: list[str]) -> tuple[dict[str, str], list[str]]:
@@ -66,7 +82,6 @@ def _is_request(options: dict[str, str], rest: list[str]) -> bool:
 
 
 def _answer(options: dict[str, str], source: str) -> int:
-    from contextlib import closing
     from functools import partial
 
     from journal import jsonio, request

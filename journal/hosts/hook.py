@@ -1,6 +1,5 @@
 """The entry point of `journal hook HOST`. Whatever happens, it exits 0 and prints valid output or nothing."""
 
-import gc
 import json
 import os
 import sys
@@ -15,8 +14,6 @@ _WAIT_SECONDS = 0.75
 
 
 def main(arguments: list[str], database: str | None, project: str | None, read_only: bool) -> int:
-    # The process is too short for collecting garbage to be worth its time.
-    gc.disable()
     label = "hook"
     try:
         from journal.hosts import payload as payloads
@@ -43,9 +40,6 @@ def main(arguments: list[str], database: str | None, project: str | None, read_o
             from journal.hosts import trace
 
             trace.leave(settings.database_path(database), label, error)
-    finally:
-        gc.freeze()
-        gc.enable()
     return 0
 
 

@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import compress
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any
 
 from journal import jsonio, limits, refs
@@ -31,7 +32,7 @@ def create(ws: Workspace, draft: Record, packed: chunks.Packed | None = None) ->
         record = record._replace(score=evidence.recount(ws.db, record).score)
     # A None is several times slower to bind than any other value, and most columns are NULL.
     row = _row(record)
-    present = tuple([value is not None for value in row])
+    present = tuple(map(is_not, row, repeat(None)))
     ws.db.execute(_insert(present), tuple(compress(row, present)))
     if packed:
         chunks.save(ws.db, record.id, packed)
