@@ -171,7 +171,7 @@ def size(_corpus, files, _scratch):
 
 def documents(corpus, _files, scratch):
     print_header("Document, characters", "save, s", "s per million", "first page, ms", "last page, ms")
-    for characters in (5_000_000, 50_000_000):
+    for characters in (5_000_000, 49_990_000):  # with room for redaction marks
         text = corpus.long_text(characters)
         with Journal(scratch / f"document-{characters}.db", project=PROJECT) as journal:
             saving = seconds(journal.save, "big", text)

@@ -137,3 +137,15 @@ def test_a_call_that_means_nothing_is_refused(j):
     with refused("not_found", "t-0000"):
         j.todo("Job", after=["t-0000"])
     assert j.list("todo")["total"] == 0
+
+
+def test_the_ready_total_counts_unblocked_and_lapsed_todos(db, monkeypatch):
+    with Journal(db) as j:
+        first = j.todo("first")["ref"]
+        j.todo("blocked", after=[first])
+        j.todo("freed", after=[j.todo("done", status="completed")["ref"]])
+        j.todo("taken", claim=True)
+        assert j.list("todo", status="ready", limit=1)["total"] == 2
+    monkeypatch.setenv("JOURNAL_CLAIM_HOURS", "0")
+    with Journal(db) as j:
+        assert j.list("todo", status="ready", limit=1)["total"] == 3

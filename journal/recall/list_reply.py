@@ -14,12 +14,12 @@ def statuses_of(kind: str) -> tuple[str, ...]:
 
 
 def list_reply(ws: Workspace, among: Filter, status: str | None, limit: int, cursor: str | None) -> Json:
-    among = _with_status(ws, among, status)
-    records = listing.page(ws, among, limit + 1, cursor)
+    chosen = _with_status(ws, among, status)
+    records = listing.page(ws, chosen, limit + 1, cursor)
     results = views.fitting(views.summary(ws, record) for record in records[:limit])
     if records and not results:
         results = [{"ref": records[0].ref, "kind": records[0].kind, "cut": "too long to list; journal_read shows it"}]
-    total, exact = listing.count(ws, among)
+    total, exact = todos.count_ready(ws, among) if status == "ready" else listing.count(ws, chosen)
     more = len(results) < len(records)
     reply = {
         "results": results,

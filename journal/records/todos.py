@@ -100,6 +100,23 @@ def ready(ws: Workspace, among: Filter) -> Filter:
     return among._replace(statuses=OPEN, condition=(f"NOT {_HELD} AND NOT {_BLOCKED}", [_lapse_time(ws)] * 2))
 
 
+def count_ready(ws: Workspace, among: Filter) -> tuple[int, bool]:
+    """As `listing.count` gives it, but without looking at the pending todos that have no blockers."""
+    pending = among._replace(statuses=("pending",))
+    counts = [
+        listing.count(ws, chosen)
+        for chosen in (
+            pending,
+            blocked(among)._replace(statuses=("pending",)),
+            ready(ws, among)._replace(statuses=("in_progress",)),
+        )
+    ]
+    if not all(exact for _, exact in counts):
+        return listing.count(ws, ready(ws, among))
+    (waiting, _), (held_up, _), (lapsed, _) = counts
+    return waiting - held_up + lapsed, True
+
+
 def blocked(among: Filter) -> Filter:
     return among._replace(statuses=OPEN, has_blockers=True, condition=(_BLOCKED, ()))
 
