@@ -64,7 +64,7 @@ def test_the_locale_changes_nothing(locale):
 
 
 BAD = [
-    (b'{"tool": "journal_log",\n  "args": {"text": "x",}}', "bad_request", "line 2, column 24"),
+    (b'{"tool": "journal_log",\n  "args": {"text": "x" 1}}', "bad_request", "line 2, column 24"),
     (
         b'{"tool": "a",\n "args": {"k": {"k": "\\"{"},\n  "\\u006b": 2}}',
         "bad_request",

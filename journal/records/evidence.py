@@ -45,9 +45,9 @@ def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: in
 def keep_earlier(db: Database, lesson: Record, uid: str, result: str, at: int, advice: int) -> bool:
     """Puts an outcome in the place of a later one with its id. True if it did, and `recount` is then due."""
     replaced = db.execute(
-        "UPDATE outcomes SET (at, result, advice) = (?1, ?2, ?3) "
-        "WHERE lesson = ?4 AND uid = ?5 AND (at, result, advice) > (?1, ?2, ?3)",
-        (at, result, advice, lesson.id, uid),
+        "UPDATE outcomes SET (at, result, advice) = (?, ?, ?) "
+        "WHERE lesson = ? AND uid = ? AND (at, result, advice) > (?, ?, ?)",
+        (at, result, advice, lesson.id, uid, at, result, advice),
     )
     return replaced.rowcount > 0
 

@@ -32,7 +32,7 @@ def _values(ws: Workspace, only: int | None, progress: Progress | None) -> Itera
     yield {"format": FORMAT, "version": VERSION}
     described = {one.id: _project(ws, one) for one in projects.every(ws.db) if only in (None, one.id)}
     yield from sorted(described.values(), key=lambda project: str(project["id"]))
-    chosen = "WHERE ?1 IS NULL OR project = ?1"
+    chosen = "WHERE project = coalesce(?, project)"
     for ref, project, at in ws.db.execute(f"SELECT ref, project, at FROM tombstones {chosen} ORDER BY ref", (only,)):
         yield {"kind": "tombstone", "ref": ref, "project": described[project]["id"], "at": _time(at)}
     total = ws.db.value(f"SELECT count(*) FROM records {chosen}", (only,)) if progress else 0
