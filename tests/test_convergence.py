@@ -30,7 +30,7 @@ class Machine:
         return tools.find(tool).call(self.ws, arguments)
 
     def pick(self, choice, kind=None):
-        found = lookup.select(self.ws, "WHERE ?1 IS NULL OR kind = ?1 ORDER BY ref", (kind,))
+        found = lookup.select(self.ws, "WHERE kind = coalesce(?, kind) ORDER BY ref", (kind,))
         return found[choice % len(found)] if found else Record("none", 0, 0, ref="none")
 
     def project(self, choice):
