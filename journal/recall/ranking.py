@@ -56,7 +56,9 @@ class _Scorer:
                 if (match.score, known.passage.start) > (known.score, match.passage.start):
                     best[match.passage.record], match = match, known
                 others.append(match)
-        for other in others if self._is_long else ():
+        if not self._is_long:
+            return best
+        for other in others:
             match = best[other.passage.record]
             lacking = {place: weights.FAR * worth for place, worth in other.worth.items() if place not in match.worth}
             match.worth |= lacking
