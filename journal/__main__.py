@@ -87,11 +87,12 @@ def _answer(options: dict[str, str], source: str) -> int:
     from journal import jsonio, request
     from journal.cli import terminal
     from journal.startup import open_workspace
+    from journal.util.files import open_binary
 
     database, project, read_only = options.get("--db"), options.get("--project"), "--read-only" in options
     try:
         try:
-            file = open(0 if source == "-" else source, "rb", closefd=source != "-")  # noqa: SIM115
+            file = open(0, "rb", closefd=False) if source == "-" else open_binary(source)  # noqa: SIM115
         except OSError as error:
             raise BadRequest(f"cannot read the request {source}: {error.strerror}") from None
         with file:

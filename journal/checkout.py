@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from journal.refs import fingerprint
+from journal.util.files import open_binary
 
 
 class Checkout(NamedTuple):
@@ -88,7 +89,7 @@ def is_hash(text: str) -> bool:
 
 def _read(*path: str) -> str:
     try:
-        with open(os.path.join(*path), encoding="utf-8", errors="replace") as file:
-            return file.read().strip()
+        with open_binary(os.path.join(*path)) as file:
+            return file.read().decode(errors="replace").strip()
     except (OSError, ValueError):
         return ""

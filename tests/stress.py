@@ -30,7 +30,7 @@ _WRITER = """
 wait_for_release()
 with Journal(path) as j:
     for number in range(int(sys.argv[3])):
-        say(j.log(f"entry {number} of writer {name}", session=name)["ref"])
+        say(j.log(f"entry {number} of writer {name} in {path}", type="decision", session=name)["ref"])
 """
 _CLAIMER = """
 wait_for_release()

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from journal import settings
 from journal.cli import terminal
 from journal.errors import Fault, InvalidArgument
-from journal.storage import files
+from journal.util import files
 
 
 def destination(given: str, database_path: str) -> str:

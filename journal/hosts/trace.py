@@ -10,7 +10,7 @@ from contextlib import suppress
 from journal import times
 from journal.errors import JournalError
 from journal.settings import MEMORY
-from journal.storage.files import HOOK_LOG
+from journal.util.files import HOOK_LOG
 
 _KEPT = 20
 _LONGEST_LINE = 400

@@ -8,6 +8,7 @@ from typing import Any
 from journal.records import projects
 from journal.records.model import Record
 from journal.records.workspace import Workspace
+from journal.util.files import open_binary
 
 # Larger files are compared by their size and their start.
 _MOST_BYTES = 1 << 20
@@ -59,7 +60,7 @@ def _fingerprint(root: str, path: str) -> str | None:
         real = os.path.realpath(os.path.join(root, path))
         if not real.startswith(os.path.join(root, "")) or not os.path.isfile(real):
             return None
-        with open(real, "rb") as file:
+        with open_binary(real) as file:
             start = file.read(_MOST_BYTES)
         # Line endings differ between checkouts of the same content.
         content = start.replace(b"\r\n", b"\n")

@@ -9,7 +9,8 @@ from journal.errors import InvalidArgument, NotFound, TooLarge, shown
 from journal.records import model, named, store
 from journal.records.model import Record
 from journal.records.workspace import Workspace
-from journal.storage import chunks, files
+from journal.storage import chunks
+from journal.util import files
 
 _MOST_FILE_BYTES = limits.DOCUMENT_BYTES + 3  # and a byte-order mark
 
@@ -76,11 +77,8 @@ def read_file(ws: Workspace, path: str) -> str:
         raise InvalidArgument("'path' needs a project folder, and this server was started in none; pass 'text'")
     if not os.path.isfile(real):
         raise NotFound(f"'path' must name a file, and there is none at {shown(path)}")
-    # Closing a second handle on the journal's own files would drop SQLite's locks on them.
-    if files.belongs_to(real, ws.db.path):
-        raise InvalidArgument("'path' names the journal itself")
     try:
-        with open(real, "rb") as file:
+        with files.open_binary(real) as file:
             return _decode(file.read(_MOST_FILE_BYTES + 1), shown(path))
     except OSError as error:
         raise InvalidArgument(f"cannot read {shown(path)}: {error.strerror}") from None

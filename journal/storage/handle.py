@@ -7,7 +7,8 @@ from _weakrefset import WeakSet
 from contextlib import suppress
 
 from journal.settings import MEMORY
-from journal.storage import faults, files, opening
+from journal.storage import faults, opening
+from journal.util import files
 
 _FORK_WAIT_SECONDS = 2.0
 
@@ -29,6 +30,7 @@ class Handle:
         self._is_stand_in = False
         if path != MEMORY:
             _ON_DISK.add(self)
+            files.protect(self, self.real_path)
 
     @property
     def is_on_file(self) -> bool:

@@ -6,8 +6,9 @@ from contextlib import closing, suppress
 
 from journal.errors import Fault, NewerFormat, NotAJournal, Unsupported
 from journal.settings import MEMORY
-from journal.storage import faults, files, schema
+from journal.storage import faults, schema
 from journal.storage.packing import unpack_terms
+from journal.util import files
 
 _OLDEST_SQLITE = (3, 37)
 # SQLite's name for a database in a temporary file, which it deletes itself.
@@ -117,7 +118,7 @@ def refuse_unusable(path: str) -> None:
 
 
 def is_foreign_database(path: str) -> bool:
-    """Whether it is a readable SQLite file that is no journal. Not for one that this process has open."""
+    """Whether it is a readable SQLite file that is no journal."""
     with suppress(sqlite3.DatabaseError, OSError):
         return files.is_database(path) and _header(path)[0] != schema.APPLICATION_ID
     return False

@@ -15,6 +15,7 @@ from journal.errors import Busy, Damaged, InvalidArgument, shown
 from journal.storage import schema
 from journal.transfer.drafts import Fields
 from journal.transfer.report import Report
+from journal.util.files import open_binary
 
 _ATTEMPTS = 20
 _WAL_HEADER = 32
@@ -78,20 +79,25 @@ def _copy_settled(path: str, copy: str) -> None:
     """Copies the file with its log. A running server may append to the log meanwhile, but not move it into the file."""
     for _ in range(_ATTEMPTS):
         before = _state(path)
-        shutil.copyfile(path, copy)
+        _copy(path, copy)
         for suffix in ("-wal", "-journal"):
             with suppress(FileNotFoundError):
                 os.remove(copy + suffix)
             with suppress(FileNotFoundError):
-                shutil.copyfile(path + suffix, copy + suffix)
+                _copy(path + suffix, copy + suffix)
         if _state(path) == before:
             return
     raise Busy("it kept changing while it was read; stop the program that writes it, and import again")
 
 
+def _copy(path: str, copy: str) -> None:
+    with open_binary(path) as source, open(copy, "wb") as file:
+        shutil.copyfileobj(source, file)
+
+
 def _state(path: str) -> tuple[int, int, bytes]:
     status, header = os.stat(path), b""
     if os.path.isfile(path + "-wal"):
-        with suppress(FileNotFoundError), open(path + "-wal", "rb") as log:
+        with suppress(FileNotFoundError), open_binary(path + "-wal") as log:
             header = log.read(_WAL_HEADER)
     return status.st_mtime_ns, status.st_size, header

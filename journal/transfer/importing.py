@@ -44,7 +44,7 @@ def _run(
     try:
         with ExitStack() as stack:
             into = stack.enter_context(_rehearsal(ws)) if dry_run else ws
-            run = _Import(into, ws.db.path, report, progress, takes_exports)
+            run = _Import(into, report, progress, takes_exports)
             for path in paths:
                 run.take(path)
     except OSError as error:
@@ -66,11 +66,8 @@ def _rehearsal(ws: Workspace) -> Iterator[Workspace]:
 
 
 class _Import:
-    def __init__(
-        self, ws: Workspace, journal_path: str, report: Report, progress: Progress | None, takes_exports: bool
-    ) -> None:
+    def __init__(self, ws: Workspace, report: Report, progress: Progress | None, takes_exports: bool) -> None:
         self._ws = ws
-        self._journal_path = journal_path
         self._report = report
         self._progress = progress
         self._takes_exports = takes_exports
@@ -107,7 +104,7 @@ class _Import:
         ws, report = self._ws, self._report
         with ws.db.read():
             numbers = {kind: ws.counters[kind] for kind in ("todo", "event")}
-            target = sources.Target(self._journal_path, ws.project_name, numbers)
+            target = sources.Target(ws.project_name, numbers)
         with ExitStack() as stack:
             try:
                 source = stack.enter_context(sources.opened(path, target, report))

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, cast
 
 from journal import jsonio
 from journal.errors import BadRequest, InvalidArgument, JournalError
-from journal.storage import files
 from journal.transfer import databases, merge, values
 from journal.transfer.drafts import Draft
 from journal.transfer.formats import (
@@ -24,6 +23,7 @@ from journal.transfer.formats import (
     whimsicality_mcp,
 )
 from journal.transfer.report import Report
+from journal.util import files
 
 STDIN = "-"
 FORMATS = (
@@ -37,7 +37,6 @@ _GZIP_MAGIC = b"\x1f\x8b"
 class Target(NamedTuple):
     """What readers need to know of the journal."""
 
-    path: str
     project: str
     last_numbers: Mapping[str, int]
 
@@ -59,16 +58,15 @@ def opened(path: str, target: Target, report: Report) -> Iterator[Source]:
             source = _open(path, target, report, stack)
         except JournalError as error:
             raise type(error)(f"cannot import {name}: {error}") from None
+        except files.JournalFileError as error:
+            raise InvalidArgument(f"cannot import {name}: {error.strerror}") from None
         except values.READ_ERRORS as error:
             raise BadRequest(f"cannot import {name}: {values.cause(error)}") from None
         yield source
 
 
 def _open(path: str, target: Target, report: Report, stack: ExitStack) -> Source:
-    # Closing a second handle on the journal's own files would drop SQLite's locks on them.
-    if path != STDIN and files.belongs_to(path, target.path):
-        raise InvalidArgument("it is the journal itself")
-    stream = stack.enter_context(open(0 if path == STDIN else path, "rb", closefd=path != STDIN))  # noqa: SIM115
+    stream = stack.enter_context(open(0, "rb", closefd=False) if path == STDIN else files.open_binary(path))  # noqa: SIM115
     status = os.fstat(stream.fileno())
     is_file = stat.S_ISREG(status.st_mode)
     is_zipped = stream.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)

@@ -10,6 +10,7 @@ from journal.jsonio import Json
 from journal.transfer.drafts import Draft, Fields
 from journal.transfer.formats import whimsicality
 from journal.transfer.report import Report
+from journal.util.files import open_binary
 
 NAME = "whimsicality-mcp"
 STORE = "whim-mcp-store.json"
@@ -100,7 +101,7 @@ def _chunk(folder: str, name: str) -> bytes:
         if os.path.isfile(path):
             try:
                 limits.check("its chunk", os.path.getsize(path), whimsicality.MOST_BYTES, "bytes")
-                with open(path, "rb") as file:
+                with open_binary(path) as file:
                     return file.read()
             except OSError as error:
                 raise InvalidArgument(f"its chunk cannot be read: {error.strerror}") from None

@@ -1,13 +1,40 @@
-"""Files that hold a journal's text: private to their owner, and whole or absent."""
+"""Opens and writes files: never a journal's own, and what holds its text is private, and whole or absent.
 
+Closing any handle on a file drops every POSIX lock that the process has on it, SQLite's included. Another process
+would then take the write-ahead log for abandoned, and commits would be lost. So every file that a user, a record or
+a host names is opened through `open_binary`.
+"""
+
+import errno
+import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from weakref import WeakKeyDictionary
 
 SQLITE_HEADER = b"SQLite format 3\0"
 HOOK_LOG = "-hooks.log"
 # What SQLite, the write lock and hooks keep beside a journal.
 _SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", HOOK_LOG)
+
+# The real path of each journal that is open in this process, by the object that holds it open.
+_journals: WeakKeyDictionary[object, str] = WeakKeyDictionary()
+
+
+class JournalFileError(OSError):
+    """The path leads to one of a journal's own files."""
+
+
+def protect(holder: object, real_path: str) -> None:
+    """Keeps `open_binary` away from a journal and its side files for as long as `holder` lives."""
+    _journals[holder] = real_path
+
+
+def open_binary(path: str) -> io.BufferedReader:
+    """Opens a file for reading. Raises JournalFileError for a journal's own file, by whatever link."""
+    if any(belongs_to(path, journal) for journal in set(_journals.copy().values())):
+        raise JournalFileError(errno.EPERM, "it is the journal itself", path)
+    return open(path, "rb")
 
 
 def create_private(path: str) -> None:
@@ -29,20 +56,29 @@ def size_of(path: str) -> int:
 
 
 def is_database(path: str) -> bool:
-    """Not for a database that this process has open: closing a second handle would drop SQLite's locks on it."""
+    """Whether the file starts as an SQLite database does."""
     if not size_of(path):
         return False
-    with open(path, "rb") as file:
+    with open_binary(path) as file:
         return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
 
 
 def belongs_to(path: str, database_path: str) -> bool:
-    """Whether the path leads to the journal or to one of its side files."""
-    real = os.path.realpath(database_path)
-    with suppress(OSError):
-        if os.path.samefile(path, real):
-            return True
-    return os.path.realpath(path) in [real + suffix for suffix in ("", *_SIDE_FILES)]
+    """Whether the path leads to the journal or to one of its side files, by name, symbolic link or hard link."""
+    own = [os.path.realpath(database_path) + suffix for suffix in ("", *_SIDE_FILES)]
+    if os.path.realpath(path) in own:
+        return True
+    found = identity(path)
+    return found is not None and found in map(identity, own)
+
+
+def identity(path: str) -> tuple[int, int] | None:
+    """The device and inode of the file at the path, or None if there is none."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 @contextmanager

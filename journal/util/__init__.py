@@ -1,0 +1,1 @@
+"""Small helpers that know nothing of the database: files, times, refs and JSON."""
