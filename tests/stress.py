@@ -41,6 +41,8 @@ with Journal(path) as j:
 _HOLDERS = {
     "journal": "from journal.records.workspace import Workspace\nws = Workspace(path)\n"
     "with ws.db.write(): wait_for_release()",
+    "maintenance": "from journal.records.workspace import Workspace\nws = Workspace(path)\n"
+    "with ws.db.maintenance(): wait_for_release()",
     **{
         mode: f"import sqlite3\nheld = sqlite3.connect(path)\nheld.execute('BEGIN {mode}')\nwait_for_release()"
         for mode in ("immediate", "exclusive")
@@ -146,7 +148,7 @@ def kill_imports(path, records, rounds, seed):
 @contextmanager
 def held(path, holder):
     """Another process holds the file: "journal" as a writer of ours, "immediate" or "exclusive" as plain SQLite,
-    or "reader"."""
+    "maintenance" with our lock and none of SQLite's, or "reader"."""
     with process(_HOLDERS[holder], path) as child:
         assert child.stdout.readline() == "ready\n"
         yield child

@@ -1,7 +1,9 @@
 """Many processes and threads on one file."""
 
 import os
+import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -12,7 +14,7 @@ from support import command, refs, refused
 from journal import Journal
 from journal.records.workspace import Workspace
 
-WRITE_HOLDERS = ["journal", "immediate", "exclusive"]
+WRITE_HOLDERS = ["journal", "maintenance", "immediate", "exclusive"]
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 
@@ -75,6 +77,66 @@ def test_what_must_not_wait_never_sleeps(db, holder, monkeypatch):
                 pass
             with ws.db.read():
                 assert ws.db.value("PRAGMA busy_timeout") == 0
+
+
+def test_busy_names_the_holders_process(j, db):
+    j.log("first")
+    with stress.held(db, "journal") as holder:
+        done = command("--db", db, "log", "second", JOURNAL_WAIT_SECONDS=0.01)
+    assert done.returncode == 1 and f"(process {holder.pid})" in done.stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGSTOP")
+@pytest.mark.parametrize("holder", ["journal", "immediate"])
+def test_a_suspended_waiter_blocks_nobody(j, db, holder):
+    j.log("first")
+    code = """
+import os, signal, time
+sleep = time.sleep
+def suspend(_):
+    time.sleep = sleep
+    os.kill(os.getpid(), signal.SIGSTOP)
+time.sleep = suspend
+say(Journal(path).log("suspended")["ref"])
+"""
+    with stress.held(db, holder) as child, stress.process(code, db) as waiter:
+        assert os.WIFSTOPPED(os.waitpid(waiter.pid, os.WUNTRACED)[1])
+        stress.release(child)
+        child.wait()
+        with closing(Workspace(db)) as ws, ws.db.write(wait_seconds=0.02):
+            assert ws.db.writing
+        waiter.send_signal(signal.SIGCONT)
+        assert j.read(waiter.stdout.readline().strip())["text"] == "suspended"
+
+
+@pytest.mark.parametrize("connection", ["shared", "separate"])
+def test_a_waiter_gets_a_turn_between_back_to_back_transactions(j, db, connection):
+    j.log("first")
+
+    def wait_for_a_turn(database):
+        with database.write():
+            return finished
+
+    with closing(Workspace(db)) as busy, closing(Workspace(db)) as other, ThreadPoolExecutor(1) as pool:
+        for _ in range(5):
+            finished, waiter = 0, None
+            while finished < 3:
+                with busy.db.write():
+                    waiter = waiter or pool.submit(wait_for_a_turn, (busy if connection == "shared" else other).db)
+                    time.sleep(0.05)
+                    finished += 1
+            assert waiter.result() < 3
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs symbolic links")
+def test_the_lock_never_writes_through_a_link(db, tmp_path):
+    notes = tmp_path / "notes.txt"
+    notes.write_text("my notes")
+    db.parent.mkdir(exist_ok=True)
+    db.with_name(db.name + "-queue").symlink_to(notes)
+    with refused("io_error", "-queue"), Journal(db) as j:
+        j.log("first")
+    assert notes.read_text() == "my notes"
 
 
 def test_the_lock_dies_with_its_holder(j, db):

@@ -3,9 +3,11 @@
 import os
 import random
 import shutil
+import sqlite3
 import stat
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -13,6 +15,7 @@ import stress
 from support import command, refs, refused, sql
 
 from journal import Journal, JournalError
+from journal.records.workspace import Workspace
 from journal.storage import schema
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
@@ -189,6 +192,15 @@ def test_random_damage_gives_an_answer_or_a_named_error(filled):
             codes.add(error.code)
             assert copy.read_bytes() == spoiled
     assert codes == {"damaged"}
+
+
+def test_a_lost_table_is_damage_and_a_misspelt_one_is_not(filled):
+    stress.tamper(filled, "DROP TABLE counters")
+    with closing(Workspace(filled)) as ws:
+        with refused("damaged", "counters"), ws.db.read():
+            ws.db.rows("SELECT * FROM counters")
+        with pytest.raises(sqlite3.OperationalError, match="no such table"), ws.db.read():
+            ws.db.rows("SELECT * FROM counter")
 
 
 def test_a_blank_file_becomes_a_journal(db):

@@ -6,9 +6,10 @@ import time
 from _thread import RLock, get_ident
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
-from journal.errors import Fault, ReadOnly
+from journal.errors import Busy, Fault, ReadOnly
 from journal.settings import MEMORY
 from journal.storage import faults, opening, schema
 from journal.storage.handle import Handle
@@ -21,6 +22,18 @@ _CLOSE_WAIT_SECONDS = 2.0
 # No writer holds a reader up, but another process's recovery or last checkpoint does, for a moment.
 _LEAST_READ_WAIT_SECONDS = 1.0
 _RETRY_SECONDS = 0.002
+
+_cancel_check: ContextVar[Callable[[], None]] = ContextVar("cancel_check", default=lambda: None)
+
+
+@contextmanager
+def cancellable(check: Callable[[], None] | None) -> Iterator[None]:
+    """Makes this thread's writes call `check` while they wait and just before they begin. It cancels by raising."""
+    token = _cancel_check.set(check or (lambda: None))
+    try:
+        yield
+    finally:
+        _cancel_check.reset(token)
 
 
 class Database:
@@ -41,6 +54,8 @@ class Database:
         self._file_lock = None if path == MEMORY else WriteLock(self._handle.real_path)
         # A thread that waits for another process holds only the turn, so that this one's readers go on.
         self._turn = RLock()
+        # Held by the thread that is next for the turn, so that a busy one cannot take it straight back.
+        self._next_turn = RLock()
         self._owner: int | None = None
         self._writing = False
         # The connection and its data version for which the memo was kept.
@@ -86,7 +101,7 @@ class Database:
             self._before_commit.popitem()[0]()
 
     def afterwards(self, action: Callable[[], None]) -> None:
-        """Runs when this transaction has ended well and its locks are released."""
+        """Runs when this transaction has ended well and its locks are released. It cannot be cancelled."""
         self._afterwards.append(action)
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
@@ -151,7 +166,8 @@ class Database:
         locked = False
         if self._handle.is_on_file:
             with suppress(Fault, OSError, sqlite3.Error):
-                self._lock(min(self.wait_seconds, _CLOSE_WAIT_SECONDS) if self._handle.writable else 0)
+                wait_seconds = min(self.wait_seconds, _CLOSE_WAIT_SECONDS) if self._handle.writable else 0
+                self._lock(time.monotonic() + wait_seconds, wait_seconds)
                 locked = True
         with self._turn, self._handle.mutex:
             self._closed = True
@@ -170,17 +186,27 @@ class Database:
                 self._let_go()
                 self._migrate()
         else:
-            deadline = self._lock(wait_seconds)
-            try:
-                self._start(self._handle.for_writing, "BEGIN IMMEDIATE", deadline)
-            except BaseException:
-                self._unlock()
-                raise
+            self._start_writing(wait_seconds)
         self._owner, self._writing = get_ident(), wait_seconds is not None
         state = (self._handle.connection, self.value("PRAGMA data_version")) if keep_memo else None
         if state is None or state != self._kept_for:
             self.memo.clear()
         self._kept_for = state
+
+    def _start_writing(self, wait_seconds: float) -> None:
+        """Takes the write lock and starts a transaction. It waits for SQLite's own lock without holding ours."""
+        deadline = time.monotonic() + wait_seconds
+        while True:
+            self._lock(deadline, wait_seconds)
+            try:
+                _cancel_check.get()()
+                self._start(self._handle.for_writing, "BEGIN IMMEDIATE", deadline=0)
+                return
+            except BaseException as error:
+                self._unlock()
+                if not faults.is_busy(error) or time.monotonic() >= deadline:
+                    raise
+            time.sleep(_RETRY_SECONDS)
 
     def _start(self, connect: Callable[[], sqlite3.Connection], begin: str, deadline: float) -> int:
         """Takes the mutex, starts a transaction and gives the file's format, which may change between any two.
@@ -222,9 +248,10 @@ class Database:
             self._let_go()
             if was_writing:
                 self._unlock()
-        if commit:
-            for action in actions:
-                action()
+        if commit and actions:
+            with cancellable(None):
+                for action in actions:
+                    action()
 
     def _let_go(self) -> None:
         """Rolls back what is not committed, and releases the mutex."""
@@ -236,22 +263,31 @@ class Database:
         finally:
             self._handle.mutex.release()
 
-    def _lock(self, wait_seconds: float) -> float:
-        """Gives the time.monotonic() at which all waiting for this write must end."""
+    def _lock(self, deadline: float, wait_seconds: float) -> None:
+        """Takes the turn and the file lock by the deadline, a time.monotonic(), or raises Busy."""
         self._refuse_if_closed()
-        deadline = time.monotonic() + wait_seconds
-        if not self._turn.acquire(timeout=wait_seconds):
-            raise faults.busy(self.path, wait_seconds)
+        if not self._take_turn(deadline):
+            raise self._busy(wait_seconds)
         try:
             if self._file_lock and not (self._handle.writable and self._handle.is_current()):
                 self._file_lock.close()  # its files may have been deleted with the journal
                 self._handle.make_way()
-            if self._file_lock and not self._file_lock.acquire(deadline):
-                raise faults.busy(self.path, wait_seconds)
+            if self._file_lock and not self._file_lock.acquire(deadline, _cancel_check.get()):
+                raise self._busy(wait_seconds)
         except BaseException:
             self._turn.release()
             raise
-        return deadline
+
+    def _take_turn(self, deadline: float) -> bool:
+        if not self._next_turn.acquire(timeout=max(deadline - time.monotonic(), 0)):
+            return False
+        try:
+            return self._turn.acquire(timeout=max(deadline - time.monotonic(), 0))
+        finally:
+            self._next_turn.release()
+
+    def _busy(self, wait_seconds: float) -> Busy:
+        return faults.busy(self.path, wait_seconds, self._file_lock.holder() if self._file_lock else None)
 
     def _unlock(self) -> None:
         if self._file_lock:

@@ -1,9 +1,11 @@
 """The one place where SQLite's and the system's errors become the journal's."""
 
+import re
 import sqlite3
 from json import JSONDecodeError
 
 from journal.errors import Busy, Damaged, Fault, JournalError, NotAJournal
+from journal.storage import schema
 
 _REASONS = {
     sqlite3.SQLITE_FULL: "the disk is full",
@@ -15,7 +17,7 @@ _REASONS = {
 }
 # Damage that SQLite reports as an ordinary error.
 _SYMPTOMS = (
-    *("Could not decode", "no such table", "unsupported file format", "vtable constructor failed"),
+    *("Could not decode", "unsupported file format", "vtable constructor failed"),
     *("invalid fts5 file format", "user-defined function raised exception"),
 )
 
@@ -32,12 +34,22 @@ def read_only(path: str) -> Fault:
     return Fault(f"cannot use {path}: {_REASONS[sqlite3.SQLITE_READONLY]}")
 
 
-def busy(path: str, seconds: float) -> Busy:
-    return Busy(f"another writer kept {path} locked for more than {seconds:g} s; nothing was stored, try again")
+def busy(path: str, seconds: float, holder: int | None = None) -> Busy:
+    writer = f"another writer (process {holder})" if holder else "another writer"
+    return Busy(f"{writer} kept {path} locked for more than {seconds:g} s; nothing was stored, try again")
 
 
 def damaged(path: str, symptom: object) -> Damaged:
     return Damaged(f"{path} is damaged ({symptom}); run `journal doctor`, or restore a backup")
+
+
+def _is_lost_table(error: sqlite3.Error) -> bool:
+    """Whether SQLite misses a table that the schema creates. Any other name is a mistake in the statement."""
+    missing = re.match(r"no such table: (?:main\.)?(\w+)", str(error))
+    if not missing:
+        return False
+    created = re.compile(rf"\b(?:TABLE|VIEW)\s+{missing[1]}\b")
+    return any(created.search(statement) for migration in schema.MIGRATIONS for statement in migration)
 
 
 def translate(error: BaseException, path: str, wait_seconds: float) -> JournalError | None:
@@ -53,6 +65,6 @@ def translate(error: BaseException, path: str, wait_seconds: float) -> JournalEr
         return busy(path, wait_seconds)
     if code == sqlite3.SQLITE_NOTADB:
         return NotAJournal(f"{path} is not a journal: it is no SQLite database, or its header is damaged")
-    if code == sqlite3.SQLITE_CORRUPT or str(error).startswith(_SYMPTOMS):
+    if code == sqlite3.SQLITE_CORRUPT or str(error).startswith(_SYMPTOMS) or _is_lost_table(error):
         return damaged(path, str(error)[:100])
     return Fault(f"cannot use {path}: {_REASONS[code]} ({error})") if code in _REASONS else None

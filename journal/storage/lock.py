@@ -8,7 +8,17 @@ import os
 import sys
 import time
 from _weakrefset import WeakSet
+from collections.abc import Callable
 from contextlib import suppress
+
+# The queue file holds three numbers: the holder's process id, then the turn marker, which says when the longest
+# waiter began to wait and when it last looked. They are only hints: a wrong one costs a turn, never a write.
+_NUMBER_BYTES = 8
+_HOLDER, _MARKER = 0, _NUMBER_BYTES
+_MARKER_LIFE_NS = 100_000_000
+_FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.0002, 0.002
+# The queue file is written to, so a link must not lead that write elsewhere.
+_OPEN_FLAGS = os.O_RDWR | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 if sys.platform == "win32":
     import msvcrt
@@ -40,7 +50,8 @@ else:
 class WriteLock:
     """Not safe across threads: its owner lets one in at a time.
 
-    Whoever is next holds the queue file while it waits, so a busy writer cannot take the lock straight back.
+    The longest waiter keeps renewing a turn marker, and the others let it go first, so a busy writer cannot take
+    the lock straight back. A waiter holds no lock: if it is suspended or killed, its marker expires.
     """
 
     def __init__(self, database_path: str) -> None:
@@ -49,20 +60,41 @@ class WriteLock:
         self._database_path = database_path
         _EVERY_LOCK.add(self)
 
-    def acquire(self, deadline: float) -> bool:
-        """Takes the lock, unless time.monotonic() passes the deadline first."""
+    def acquire(self, deadline: float, while_waiting: Callable[[], None]) -> bool:
+        """Takes the lock, unless time.monotonic() passes the deadline first or `while_waiting` raises."""
         for path in self._paths[len(self._descriptors) :]:
             self._descriptors.append(self._open(path))
         queue, lock = self._descriptors
-        if not _poll(queue, deadline, longest_pause=0.005):
-            return False
+        since, pause, waited = time.monotonic_ns(), _FIRST_PAUSE_SECONDS, False
         try:
-            return _poll(lock, deadline, longest_pause=0.002)
+            while True:
+                is_next, is_late = _is_next(queue, since), time.monotonic() >= deadline
+                # A writer whose wait is up goes out of turn, rather than fail at a lock that is free.
+                if (is_next or (is_late and waited)) and _try_lock(lock):
+                    _write(queue, _HOLDER, os.getpid())
+                    return True
+                if is_late:
+                    return False
+                waited = True
+                if is_next:
+                    _write(queue, _MARKER, since, time.monotonic_ns())
+                time.sleep(pause)
+                pause = min(pause * 1.5, _LONGEST_PAUSE_SECONDS)
+                while_waiting()
         finally:
-            _unlock(queue)
+            if waited and _read(queue, _MARKER, 2)[0] == since:
+                _write(queue, _MARKER, 0, 0)
 
     def release(self) -> None:
-        _unlock(self._descriptors[1])
+        queue, lock = self._descriptors
+        _write(queue, _HOLDER, 0)
+        _unlock(lock)
+
+    def holder(self) -> int | None:
+        """The id of the process that holds the lock, if it left one. Any thread may ask."""
+        with suppress(OSError), open(self._paths[0], "rb") as queue:
+            return _read(queue.fileno(), _HOLDER, 1)[0] or None
+        return None
 
     def close(self) -> None:
         while self._descriptors:
@@ -73,8 +105,8 @@ class WriteLock:
 
     def _open(self, path: str) -> int:
         with suppress(FileNotFoundError):
-            return os.open(path, os.O_RDWR)
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+            return os.open(path, _OPEN_FLAGS)
+        descriptor = os.open(path, _OPEN_FLAGS | os.O_CREAT, 0o600)
         if sys.platform != "win32":
             # Like SQLite's own side files, so that one command run as root doesn't lock the owner out.
             with suppress(OSError):
@@ -97,11 +129,22 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_close_inherited)
 
 
-def _poll(descriptor: int, deadline: float, longest_pause: float) -> bool:
-    pause = longest_pause / 16
-    while not _try_lock(descriptor):
-        if time.monotonic() >= deadline:
-            return False
-        time.sleep(pause)
-        pause = min(pause * 1.5, longest_pause)
-    return True
+def _is_next(queue: int, since: int) -> bool:
+    """Whether no live marker is older than a wait that began at `since`. Processes share the monotonic clock."""
+    first_since, renewed = _read(queue, _MARKER, 2)
+    return since <= first_since or not 0 <= time.monotonic_ns() - renewed < _MARKER_LIFE_NS
+
+
+def _read(queue: int, offset: int, count: int) -> list[int]:
+    """Returns `count` numbers from the queue file, with 0 for any that cannot be read."""
+    size, data = count * _NUMBER_BYTES, b""
+    with suppress(OSError):
+        os.lseek(queue, offset, os.SEEK_SET)
+        data = os.read(queue, size)
+    return [int.from_bytes(data[start : start + _NUMBER_BYTES]) for start in range(0, size, _NUMBER_BYTES)]
+
+
+def _write(queue: int, offset: int, *numbers: int) -> None:
+    with suppress(OSError):  # the lock must work on a full disk too
+        os.lseek(queue, offset, os.SEEK_SET)
+        os.write(queue, b"".join(number.to_bytes(_NUMBER_BYTES) for number in numbers))
