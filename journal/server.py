@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
+import select
 import signal
 import sys
+import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
@@ -13,8 +16,10 @@ from journal import __version__, jsonio, settings, tools
 from journal.errors import Busy, JournalError, MissingExtra
 from journal.records.workspace import Workspace
 from journal.startup import open_workspace
+from journal.storage.database import cancellable
 
 if TYPE_CHECKING:
+    from anyio import CapacityLimiter
     from mcp.server.lowlevel import Server
 
 INSTRUCTIONS = (
@@ -28,10 +33,11 @@ INSTRUCTIONS = (
 )
 _RESUME_URI = "journal://resume"
 _RESUME_HELP = "The goal, last checkpoint, todos, standing decisions, failed approaches and lessons of this project"
+_MAX_WRITING_THREADS = 40
 
 
 def serve(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> int:
-    """Serves until stdin closes."""
+    """Serves until stdin or stdout closes."""
     choice = settings.toolset_list(toolsets)
     listed, replaced = tools.toolset_names(choice), tools.stand_ins_named(choice)
     # The SDK makes many objects that live for good; collecting among them slows the start and the exit.
@@ -48,65 +54,119 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
     with closing(open_workspace(database, project=project, read_only=read_only, serving=replaced)) as ws:
         ws.confined = True
         try:
-            pipes = _Pipes()
-            anyio.run(_run, _build(ws, listed, pipes), pipes)
+            anyio.run(_run, ws, listed)
         except* BrokenPipeError:
             pass  # the client has gone
     return 0
 
 
-class _Pipes:
-    """Stdin and stdout for the SDK's transport. Its own would drop the replies that are pending when stdin closes."""
+class _Calls:
+    """Runs tools so that none keeps the event loop waiting, and no waiting write holds up a read."""
 
-    def __init__(self) -> None:
-        self._pending = 0
+    def __init__(self, ws: Workspace) -> None:
+        from anyio import CapacityLimiter
 
-    async def in_thread(self, work: Callable[..., Any], *arguments: object) -> Any:
-        from anyio import to_thread
+        self.in_threads = 0
+        self._ws = ws
+        # Calls that wait for no other writer run in the order in which they came.
+        self._in_order = CapacityLimiter(1)
+        self._writers = CapacityLimiter(_MAX_WRITING_THREADS)
 
-        self._pending += 1
+    async def text_of(self, name: str, arguments: dict[str, Any]) -> str:
+        result = await self._result_of(name, arguments)
+        if name == "journal_resume":
+            result = result["text"]
+        return jsonio.encodable(result if isinstance(result, str) else jsonio.compact(result))
+
+    async def _result_of(self, name: str, arguments: dict[str, Any]) -> Any:
+        tool = tools.find(name)
+        if not tool.own_transaction and tool.effect != "erase":
+            with suppress(Busy):
+                # A thread costs more than most calls. But resume runs git, and a call that is already in a thread
+                # may be holding the connection.
+                if name == "journal_resume" or self.in_threads:
+                    return await self._in_thread(self._in_order, lambda: tool.call(self._ws, arguments, wait_seconds=0))
+                return tool.call(self._ws, arguments, wait_seconds=0)
+        return await self._in_thread(self._writers, lambda: tool.call(self._ws, arguments))
+
+    async def _in_thread(self, limiter: CapacityLimiter, call: Callable[[], Any]) -> Any:
+        from anyio import from_thread, to_thread
+
+        def run() -> Any:
+            # The SDK cancels the request's scope, which a thread learns only by asking.
+            with cancellable(from_thread.check_cancelled):
+                return call()
+
+        self.in_threads += 1
         try:
-            return await to_thread.run_sync(work, *arguments)
+            return await to_thread.run_sync(run, limiter=limiter)
         finally:
-            self._pending -= 1
+            self.in_threads -= 1
+
+
+class _Pipes:
+    """Stdin and stdout for the SDK's transport. Its own would drop the replies that are pending when stdin closes,
+    and could not stop while stdin is open."""
+
+    def __init__(self, calls: _Calls, on_stdout_closed: Callable[[], None]) -> None:
+        self._calls = calls
+        self._sending = False
+        self._loop = asyncio.get_running_loop()
+        self._lines = asyncio.Queue[bytes]()
+        # Daemons, because nothing interrupts their waits.
+        threading.Thread(target=self._read_stdin, daemon=True).start()
+        threading.Thread(target=self._watch_stdout, args=(on_stdout_closed,), daemon=True).start()
 
     async def __aiter__(self) -> AsyncIterator[str]:
         import anyio
 
-        while line := await anyio.to_thread.run_sync(sys.stdin.buffer.readline):
+        while line := await self._lines.get():
             yield line.decode("utf-8-sig", "replace")
         await anyio.wait_all_tasks_blocked()
-        while self._pending:
+        while self._calls.in_threads or self._sending:
             await anyio.sleep(0.01)
             await anyio.wait_all_tasks_blocked()
 
     async def write(self, text: str) -> None:
-        await self.in_thread(_send, text.encode())
+        from anyio import to_thread
+
+        self._sending = True
+        try:
+            await to_thread.run_sync(_send, text.encode())
+        finally:
+            self._sending = False
 
     async def flush(self) -> None:
         """`write` has done it, which saves each reply a second trip to a thread."""
 
+    def _read_stdin(self) -> None:
+        try:
+            # Python aborts at exit if a thread is still inside sys.stdin's own buffer.
+            with open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
+                for line in stdin:
+                    self._on_loop(self._lines.put_nowait, line)
+        finally:
+            self._on_loop(self._lines.put_nowait, b"")
+
+    def _watch_stdout(self, on_closed: Callable[[], None]) -> None:
+        if sys.platform != "win32":  # there, only the next reply finds it closed
+            closed, watch = select.POLLERR | select.POLLHUP, select.poll()
+            watch.register(sys.stdout, closed)
+            if any(events & closed for _, events in watch.poll()):
+                self._on_loop(on_closed)
+
+    def _on_loop(self, callback: Callable[..., None], *arguments: object) -> None:
+        with suppress(RuntimeError):  # the loop has ended
+            self._loop.call_soon_threadsafe(callback, *arguments)
+
 
 def _send(data: bytes) -> None:
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    # What a broken pipe left in sys.stdout's own buffer would fail again at exit.
+    with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+        stdout.write(data)
 
 
-async def _call(ws: Workspace, name: str, arguments: dict[str, Any], pipes: _Pipes) -> str:
-    tool = tools.find(name)
-    # A thread costs more than most calls, so only slow calls and writes that have to wait get one.
-    result: Any = None
-    if not tool.own_transaction and tool.effect != "erase":
-        with suppress(Busy):
-            result = tool.call(ws, arguments, wait_seconds=0)
-    if result is None:
-        result = await pipes.in_thread(tool.call, ws, arguments)
-    if name == "journal_resume":
-        result = result["text"]
-    return jsonio.encodable(result if isinstance(result, str) else jsonio.compact(result))
-
-
-def _build(ws: Workspace, toolsets: list[str], pipes: _Pipes) -> Server[Any]:
+def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
     from mcp import MCPError, types
     from mcp.server.lowlevel import Server
 
@@ -116,14 +176,14 @@ def _build(ws: Workspace, toolsets: list[str], pipes: _Pipes) -> Server[Any]:
 
     async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
-            text, failed = await _call(ws, params.name, params.arguments or {}, pipes), False
+            text, failed = await calls.text_of(params.name, params.arguments or {}), False
         except JournalError as error:
             text, failed = jsonio.encodable(f"{error.code}: {error}"), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     async def digest(arguments: dict[str, str]) -> str:
         try:
-            return await _call(ws, "journal_resume", arguments, pipes)
+            return await calls.text_of("journal_resume", arguments)
         except JournalError as error:
             code = types.INVALID_PARAMS if error.exit_status == 2 else types.INTERNAL_ERROR
             raise MCPError(code=code, message=jsonio.encodable(str(error))) from None
@@ -131,6 +191,9 @@ def _build(ws: Workspace, toolsets: list[str], pipes: _Pipes) -> Server[Any]:
     async def list_resources(_context: object, _params: object) -> types.ListResourcesResult:
         resource = types.Resource(uri=_RESUME_URI, name="resume", description=_RESUME_HELP, mime_type="text/markdown")
         return types.ListResourcesResult(resources=[resource])
+
+    async def list_resource_templates(_context: object, _params: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=[])
 
     async def read_resource(_context: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
         if str(params.uri) != _RESUME_URI:
@@ -160,17 +223,23 @@ def _build(ws: Workspace, toolsets: list[str], pipes: _Pipes) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
+        on_list_resource_templates=list_resource_templates,
         on_read_resource=read_resource,
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
     )
 
 
-async def _run(server: Server[Any], pipes: Any) -> None:
+async def _run(ws: Workspace, toolsets: list[str]) -> None:
+    from anyio import CancelScope
     from mcp.server.stdio import stdio_server
 
-    async with stdio_server(pipes, pipes) as (requests, replies):
-        await server.run(requests, replies, server.create_initialization_options())
+    calls = _Calls(ws)
+    server = _build(calls, toolsets)
+    with CancelScope() as serving:
+        pipes: Any = _Pipes(calls, on_stdout_closed=serving.cancel)
+        async with stdio_server(pipes, pipes) as (requests, replies):
+            await server.run(requests, replies, server.create_initialization_options())
 
 
 if __name__ == "__main__":

@@ -2,16 +2,73 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
+import threading
+import time
+from contextlib import contextmanager
 
 import pytest
+import stress
 from support import command, environment, mcp_call, mcp_client, repository
 
 from journal import Journal
 
 READS = {"journal_resume", "journal_search", "journal_read", "journal_list"}
 WRITES = {f"journal_{name}" for name in "session log todo remember learn outcome save forget".split()}
+
+
+HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+
+
+class Wire:
+    """A server's pipes, for what the SDK's client cannot do: choose the order of messages, or close one pipe."""
+
+    def __init__(self, process):
+        self.process = process
+
+    def send(self, method, params=None, **more):
+        self.process.stdin.write(
+            json.dumps({"jsonrpc": "2.0", "method": method, "params": params or {}, **more}) + "\n"
+        )
+        self.process.stdin.flush()
+
+    def call(self, request_id, tool, **arguments):
+        self.send("tools/call", {"name": tool, "arguments": arguments}, id=request_id)
+
+    def reply(self):
+        return json.loads(self.process.stdout.readline())
+
+    def ping(self):
+        """Fails unless the next reply is the ping's."""
+        self.send("ping", id="ping")
+        assert self.reply()["id"] == "ping"
+
+    def finish(self):
+        """Closes stdin, and returns the remaining replies."""
+        self.process.stdin.close()
+        return [json.loads(line) for line in self.process.stdout]
+
+
+@contextmanager
+def wire(db, program=("-m", "journal.server"), **env):
+    pytest.importorskip("mcp")
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(
+        [sys.executable, *program, "--db", db], **pipes, text=True, env=environment(**env)
+    ) as process:
+        watchdog = threading.Timer(25, process.kill)
+        watchdog.start()
+        try:
+            server = Wire(process)
+            server.send("initialize", HELLO, id="hello")
+            server.reply()
+            server.send("notifications/initialized")
+            yield server
+        finally:
+            watchdog.cancel()
+            process.kill()
 
 
 async def error_of(client, tool, **arguments):
@@ -120,11 +177,108 @@ def test_without_the_extra_it_says_what_to_install():
 
 def test_calls_sent_just_before_stdin_closes_are_all_answered(db):
     pytest.importorskip("mcp")
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-    messages = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
+    messages = [{"id": 0, "method": "initialize", "params": HELLO}, {"method": "notifications/initialized"}]
     for number in range(1, 21):
         tool = {"name": "journal_save", "arguments": {"name": f"part-{number}", "text": "text"}}
         messages.append({"id": number, "method": "tools/call", "params": tool})
     done = command("serve", "--db", db, stdin="".join(json.dumps({"jsonrpc": "2.0", **m}) + "\n" for m in messages))
     assert sorted(json.loads(line)["id"] for line in done.stdout.splitlines()) == list(range(21))
     assert done.returncode == 0
+
+
+def test_it_lists_no_resource_templates(db):
+    async def ask():
+        async with mcp_client("--db", db) as client:
+            return (await client.list_resource_templates()).resource_templates
+
+    assert asyncio.run(ask()) == []
+
+
+@pytest.mark.parametrize("holder", ["journal", "immediate"])
+def test_a_write_cancelled_while_it_waits_stores_nothing(j, db, holder):
+    kept = j.log("kept")["ref"]
+    with wire(db) as server, stress.held(db, holder) as child:
+        server.call(0, "journal_log", text="cancelled")
+        server.call(1, "journal_save", name="cancelled", text="text")
+        server.call(2, "journal_forget", ref=kept, purge=True)
+        server.call(3, "journal_log", text="wanted")
+        time.sleep(0.3)
+        server.ping()
+        for number in range(3):
+            server.send("notifications/cancelled", {"requestId": number})
+        server.ping()
+        stress.release(child)
+        assert [reply["id"] for reply in server.finish()] == [3]
+    assert {j.read(ref)["text"] for ref in stress.stored_refs(db, "event")} == {"kept", "wanted"}
+    assert stress.stored_refs(db, "document") == set()
+
+
+def test_waiting_writes_hold_up_neither_ping_nor_reads(j, db):
+    j.log("first")
+    with wire(db) as server, stress.held(db, "journal") as child:
+        for number in range(100):
+            server.call(number, "journal_log", text=f"entry {number}")
+        time.sleep(0.3)
+        server.ping()
+        for tool, arguments in (("journal_list", {"kind": "event"}), ("journal_resume", {})):
+            server.call(tool, tool, **arguments)
+            reply = server.reply()
+            assert reply["id"] == tool and not reply["result"]["isError"]
+        stress.release(child)
+        assert sorted(reply["id"] for reply in server.finish()) == list(range(100))
+    assert j.list("event")["total"] == 101
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell script")
+def test_a_slow_git_holds_up_no_ping_and_calls_keep_their_order(db, tmp_path):
+    repository(tmp_path / "shop")
+    with Journal(db) as j:
+        j.log("first")
+    git, started = tmp_path / "bin" / "git", tmp_path / "started"
+    git.parent.mkdir()
+    git.write_text(f"#!/bin/sh\ntouch '{started}'\nexec sleep 5\n")
+    git.chmod(0o755)
+    with wire(db, PATH=f"{git.parent}{os.pathsep}{os.environ['PATH']}") as server:
+        server.call(0, "journal_resume")
+        while not started.exists() and server.process.poll() is None:
+            time.sleep(0.01)
+        for number in range(1, 9):
+            server.call(number, "journal_log", text=f"entry {number}")
+        server.call(9, "journal_list", kind="event")
+        server.ping()
+        replies = server.finish()
+    assert [reply["id"] for reply in replies] == list(range(10))
+    assert json.loads(replies[-1]["result"]["content"][0]["text"])["total"] == 9
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows tells of a closed pipe only at the next write")
+@pytest.mark.parametrize("state", ["idle", "replying", "waiting"])
+def test_it_exits_quietly_when_stdout_closes(j, db, state):
+    j.log("first")
+    with wire(db) as server, stress.held(db, "journal"):
+        if state == "waiting":
+            server.call(1, "journal_log", text="dropped")
+        server.ping()
+        if state == "replying":
+            for number in range(50):
+                server.send("tools/list", id=number)
+        server.process.stdout.close()
+        assert (server.process.wait(), server.process.stderr.read()) == (0, "")
+    assert j.list("event")["total"] == 1
+
+
+def test_a_tool_that_returns_nothing_runs_once(j, db):
+    code = """
+import sys
+from journal import tools
+from journal.__main__ import main
+tool = tools.find("journal_log")
+tool.parameters
+log = tool.function
+tool.function = lambda ws, **values: log(ws, **values) and print("ran", file=sys.stderr)
+main(["serve", *sys.argv[1:]])
+"""
+    with wire(db, ("-c", code)) as server:
+        server.call(1, "journal_log", text="once")
+        assert len(server.finish()) == 1
+        assert server.process.stderr.read() == "ran\n"
