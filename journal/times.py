@@ -11,6 +11,8 @@ SECOND = 1000 * MILLISECOND
 MINUTE = 60 * SECOND
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+# How far ahead a time may be before it counts as being in the future.
+CLOCK_SLACK = MINUTE
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
@@ -18,14 +20,16 @@ _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 
 
 
 class Clock:
-    """Never gives the same time twice, so that one process's writes keep their order."""
+    """Gives rising times, so that one process's writes keep their order, unless the system's clock is set back."""
 
     def __init__(self, fixed: int | None = None) -> None:
         self.fixed = fixed is not None
         self._last = fixed - 1 if fixed is not None else 0
 
     def now(self) -> int:
-        self._last = self._last + 1 if self.fixed else max(self._last + 1, time.time_ns() // 1000)
+        wall = self._last if self.fixed else time.time_ns() // 1000
+        # Holding on to a time that was wrong would make every claim look lapsed.
+        self._last = self._last + 1 if 0 <= self._last - wall < SECOND else wall
         return self._last
 
 

@@ -31,6 +31,8 @@ def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /,
     )
     if result.get("redacted"):
         terminal.warn(f"Redacted {counted(result['redacted'], 'secret')} before storing.")
+    if tool.effect == "write" and "warning" in result:
+        terminal.warn(f"warning: {result['warning']}")
     return result
 
 

@@ -9,6 +9,7 @@ from journal.records.model import Record
 from journal.records.workspace import Workspace
 
 MEANINGFUL_TYPES = ("decision", "failure", "checkpoint", "milestone", "error", "note")
+_MAX_MISDATED = 20
 
 
 def known_type(given: str) -> str:
@@ -61,6 +62,25 @@ def log(
     if replaced:
         succession.supersede(ws, replaced, event)
     return event
+
+
+def latest(ws: Workspace, among: Filter, count: int = 1) -> list[Record]:
+    """Return the events that happened last, newest first. One dated in the future gets the time of its writing."""
+    now = ws.clock.now()
+    ahead = listing.page(ws, among._replace(since=now + 1), _MAX_MISDATED)
+    past = listing.page(ws, among._replace(until=now), count + _MAX_MISDATED)
+    dated = [event._replace(at=min(event.at, _written_at(ws, event, now))) for event in ahead + past]
+    return sorted(dated, key=lambda event: (event.at, event.id), reverse=True)[:count]
+
+
+def _written_at(ws: Workspace, event: Record, now: int) -> int:
+    """Return when the event was stored. If a wrong clock stamped it, that was just before the next sound one."""
+    if event.updated <= now:
+        return event.updated
+    following = lookup.first(
+        ws, "NOT INDEXED WHERE id > ? AND kind = 'event' AND updated <= ? ORDER BY id", (event.id, now)
+    )
+    return following.updated - 1 if following else now
 
 
 def neighbours(ws: Workspace, event: Record, count: int) -> tuple[list[Record], list[Record]]:

@@ -79,7 +79,7 @@ def enter(ws: Workspace, name: str | None) -> str:
     key = (project, name, ws.named_sessions.get(project))
     entered: tuple[object, Record, int] | None = ws.db.memo.get(ENTERED)
     now = ws.clock.now()
-    if entered and entered[0] == key and now - entered[2] < _ACTIVITY_STEP:
+    if entered and entered[0] == key and 0 <= now - entered[2] < _ACTIVITY_STEP:
         return str(entered[1].name)
     session = (current(ws) if name is None else find(ws, name)) or save(ws, name or _free_name(ws))
     if session.name != ws.named_sessions.get(project):
@@ -93,9 +93,12 @@ def touch(ws: Workspace, session: Record) -> None:
     """Marks activity in a session from this worktree."""
     ws.db.memo.pop(ENTERED, None)
     now = ws.clock.now()
-    ws.db.execute("UPDATE records SET at = ? WHERE id = ? AND at < ?", (now, session.id, now))
+    ws.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
     if _of_worktree(ws, session.project, 1) != [session.name]:
-        ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (session.project, _worktree(ws), session.name, now))
+        place = (session.project, _worktree(ws))
+        # A row that a wrong clock dated ahead would stay the latest.
+        ws.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
+        ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, session.name, now))
 
 
 def was_worked_in(ws: Workspace, session: Record) -> bool:

@@ -83,7 +83,10 @@ def journal_log(
         author=author,
         at=times.parse(at, "at") if at else None,
     )
-    return {"ref": event.ref, "session": event.session}
+    result = {"ref": event.ref, "session": event.session}
+    if event.at > event.updated + times.CLOCK_SLACK:
+        result["warning"] = f"'at' is in the future ({times.age(event.at, event.updated)}); a time with no zone is UTC"
+    return result
 
 
 @toolset.tool("write")

@@ -8,7 +8,7 @@ from journal.recall.digest import choosing, repository
 from journal.recall.digest.items import Describer
 from journal.recall.digest.layout import Item, Section
 from journal.recall.digest.quoting import call
-from journal.records import filters, listing, sessions, todos
+from journal.records import events, filters, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import STATUSES, Record
 from journal.records.workspace import Workspace
@@ -32,7 +32,9 @@ class Outline:
         self._events = Filter((ws.project,), ("event",), ("active",))
         self._todos = Filter(filters.homes(ws), ("todo",))
         self._own = self._events._replace(session=self._name, automatic=False)
-        self._checkpoint = None if lost else listing.first(self._ws, self._own._replace(types=("checkpoint",)))
+        self._checkpoint = (
+            None if lost else next(iter(events.latest(ws, self._own._replace(types=("checkpoint",)))), None)
+        )
         self._exchanges = self._automatic_checkpoints()
         self._last_known = self._checkpoint or next(iter(self._exchanges), None)
         self._topic = self._present_work()
@@ -75,7 +77,10 @@ class Outline:
         count, exact = listing.count(self._ws, later, _MOST_COUNTED)
         if exact:
             count -= listing.count(self._ws, later._replace(types=("decision", "failure")))[0]
+        # A checkpoint that is dated in the future lies among the later events.
         among = later._replace(condition=_NOT_STANDING)
+        if checkpoint:
+            among = among.where("type <> 'checkpoint'")
         telling = (choosing.in_order(self._ws, among._replace(types=(name,))) for name in ("milestone", "error"))
         records = choosing.in_turn(choosing.varied(choosing.in_order(self._ws, among)), *telling)
         return Section(
@@ -221,7 +226,7 @@ class Outline:
 
     def _automatic_checkpoints(self) -> list[Record]:
         """This worktree's, newest first. Another's is shown only where there would be no checkpoint at all."""
-        recent = listing.page(self._ws, self._automatic("checkpoint"), _AUTOMATIC_READ)
+        recent = events.latest(self._ws, self._automatic("checkpoint"), _AUTOMATIC_READ)
         here = self._ws.checkout.worktree_id
         own = [event for event in recent if event.details.get("worktree", here) == here]
         return own if own or self._checkpoint else recent[:1]
