@@ -16,6 +16,13 @@ _ROOM_FOR_FIELDS = 9000
 _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
 _PRIVATE = frozenset(["body", "size", "bytes", "uncompressed", "fingerprints", "set_score"])
+# The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
+_OWN = frozenset(
+    """ref kind at type session key name namespace when title status replaced_by label score scope project stale
+    automatic forgotten created updated tags author priority blocked_by claimed_by claim_lapsed interval set_directly
+    successes failures neutrals replaces neighbours version versions versions_cut cut text offset total next matches
+    details""".split()
+)
 
 
 def read(ws: Workspace, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
@@ -71,7 +78,10 @@ def _fields(ws: Workspace, record: Record) -> Json:
     if record.title:
         fields["when" if record.kind == "lesson" else "title"] = record.title
     fields.update({name: value for name in ("status", "session", "author") if (value := getattr(record, name))})
-    fields.update({key: value for key, value in record.details.items() if key not in _PRIVATE})
+    details = {key: value for key, value in record.details.items() if key not in _PRIVATE}
+    fields.update({key: value for key, value in details.items() if key not in _OWN})
+    if namesakes := {key: value for key, value in details.items() if key in _OWN}:
+        fields["details"] = namesakes
     if record.kind == "todo":
         fields.update(views.todo_state(ws, record), after=record.blockers)
     if record.kind == "lesson":
