@@ -72,7 +72,7 @@ def main() -> None:
         sys.exit(f"there is no part {min(unknown)}; there are: {', '.join(parts)}")
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as folder:
-            os.chdir(folder)
+            os.chdir(folder)  # the journal lies inside the project, and the writers' decisions cite it
             started = time.monotonic()
             print(
                 f"{name}: {parts[name](Path(folder) / 'journal.db')} ({time.monotonic() - started:.0f} s)", flush=True

@@ -76,11 +76,12 @@ def test_the_journal_is_never_the_destination(db, tmp_path, verb):
 def test_a_damaged_journal_does_not_replace_a_good_copy(db, tmp_path, verb):
     good = tmp_path / "copies" / "good"
     good.parent.mkdir()
-    good.write_text("the last good copy")
-    stress.overwrite_table(swapping.sample(db), "versions")
+    command("--db", swapping.sample(db), verb, good)
+    before = good.read_bytes()
+    stress.overwrite_table(db, "versions")
     done = command("--db", db, verb, good)
     assert (done.returncode, "damaged" in done.stderr) == (1, True)
-    assert [file.read_text() for file in good.parent.iterdir()] == ["the last good copy"]
+    assert [file.read_bytes() for file in good.parent.iterdir()] == [before]
 
 
 def test_an_export_overwrites_no_database(db, tmp_path):

@@ -2,12 +2,17 @@
 
 import argparse
 import os
-import sys
-from collections.abc import Iterable
+import tempfile
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
 from journal.cli import AddCommand, inputs, saving, terminal
-from journal.errors import Fault, InvalidArgument, NotFound
+from journal.errors import Fault, InvalidArgument
+from journal.records.workspace import Workspace
+from journal.storage import opening
+from journal.util import files
+
+_BLOCK = 1 << 20
 
 
 def register(add: AddCommand) -> None:
@@ -26,35 +31,43 @@ def register(add: AddCommand) -> None:
 
 def _export(options: argparse.Namespace) -> int:
     from journal.records import projects
-    from journal.records.workspace import Workspace
     from journal.transfer import export
 
-    with (
-        closing(Workspace(options.db, read_only=options.read_only)) as ws,
-        ws.db.read(),
-        terminal.progress("Exporting") as progress,
-    ):
-        project = projects.require(ws.db, inputs.readable(options.project)) if options.project else None
-        # A bar would land among the lines of an export that goes to the screen.
-        on_screen = options.file == "-" and terminal.is_terminal(sys.stdout)
-        lines = export.lines(ws, project, None if on_screen else progress)
+    def lines() -> Generator[bytes, None, None]:
+        with ws.db.read(), terminal.progress("Exporting") as progress:
+            project = projects.require(ws.db, inputs.readable(options.project)) if options.project else None
+            yield from export.lines(ws, project, progress)
+
+    with closing(Workspace(options.db, read_only=options.read_only)) as ws, closing(lines()) as exported:
+        saving.require_journal(ws, "export")
         if options.file == "-":
-            _print(lines)
+            for block in _spooled(exported):
+                terminal.deliver(block, "the export is incomplete")
             return 0
         path = saving.destination(options.file, ws.db.path)
-        size = saving.save(lines, path)
+        size = saving.save(exported if saving.is_ordinary(path) else _spooled(exported), path)
     saving.tell(options, "Exported to", path, size)
     return 0
 
 
-def _backup(options: argparse.Namespace) -> int:
-    from journal.records.workspace import Workspace
-    from journal.storage import opening
+def _spooled(lines: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield the same bytes from a temporary file. A slow reader would otherwise keep the snapshot open, and the
+    journal's log cannot be emptied past an open snapshot."""
+    try:
+        with tempfile.SpooledTemporaryFile(_BLOCK) as spool:
+            for line in lines:
+                spool.write(line)
+            spool.seek(0)
+            while block := spool.read(_BLOCK):
+                yield block
+    except OSError as error:
+        raise Fault(f"cannot hold the export in a temporary file: {error.strerror}; export to a FILE") from None
 
+
+def _backup(options: argparse.Namespace) -> int:
     with closing(Workspace(options.db, read_only=options.read_only)) as ws:
         path = saving.destination(options.file, ws.db.path)
-        if not ws.db.exists:
-            raise NotFound(f"there is no journal at {ws.db.path} to back up")
+        saving.require_journal(ws, "back up")
         if options.file == "-" or (os.path.exists(path) and not os.path.isfile(path)):
             raise InvalidArgument("a backup must go to an ordinary file; `journal export` writes to a pipe")
         # SQLite would apply what is left in that log to the new file.
@@ -62,19 +75,9 @@ def _backup(options: argparse.Namespace) -> int:
             raise InvalidArgument(f"{path} is a database in use, with a -wal file beside it; choose another name")
         if opening.is_foreign_database(path):
             raise InvalidArgument(f"{path} is another program's database; choose another name")
-        ws.db.copy_to(path)
+        if files.size_of(path) and not (os.access(path, os.R_OK) and files.is_database(path)):
+            raise InvalidArgument(f"{path} is not an earlier backup, and this would overwrite it; choose another name")
+        with saving.cleanup_on_termination():
+            ws.db.copy_to(path)
     saving.tell(options, "Backed up to", path, os.path.getsize(path))
     return 0
-
-
-def _print(lines: Iterable[bytes]) -> None:
-    if sys.stdout is None:
-        return
-    try:
-        sys.stdout.buffer.writelines(lines)
-        sys.stdout.buffer.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        terminal.abandon(sys.stdout)
-        raise Fault(f"the export is incomplete: {error.strerror}") from None

@@ -1,6 +1,7 @@
 """journal report"""
 
 import argparse
+import os
 
 from journal import times
 from journal.cli import AddCommand, calling, inputs, saving, terminal
@@ -20,6 +21,8 @@ def _report(options: argparse.Namespace) -> int:
 
     with calling.opened(options) as ws:
         path = None if options.output == "-" else saving.destination(options.output, ws.db.path)
+        if path and os.path.exists(path):
+            saving.require_journal(ws, "report on")
         now = ws.clock.now()
         since = times.parse_bound(options.since, "since", now) if options.since else None
         until = times.parse_bound(options.until, "until", now, end=True) if options.until else None

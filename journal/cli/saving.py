@@ -2,12 +2,15 @@
 
 import argparse
 import os
-from collections.abc import Iterable
-from contextlib import nullcontext
+import signal
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 
 from journal import settings
 from journal.cli import terminal
-from journal.errors import Fault, InvalidArgument
+from journal.errors import Fault, InvalidArgument, NotFound
+from journal.records.workspace import Workspace
 from journal.util import files
 
 
@@ -20,20 +23,50 @@ def destination(given: str, database_path: str) -> str:
     return path
 
 
-def save(lines: Iterable[bytes], path: str) -> int | None:
-    """The size of the file, or None for a pipe or a device, which is written as it is."""
+def require_journal(ws: Workspace, purpose: str) -> None:
+    """Refuse a journal that doesn't exist: a mistyped path must not replace a good file with an empty one."""
+    if not ws.db.exists:
+        raise NotFound(f"there is no journal at {ws.db.path} to {purpose}")
+
+
+def is_ordinary(path: str) -> bool:
+    """Whether the path is free or names a regular file, and so can be replaced whole."""
     # /dev/stdout may lead to an ordinary file, which is then not ours to replace.
-    ordinary = not os.path.exists(path) or (os.path.isfile(path) and not path.startswith(("/dev/std", "/dev/fd/")))
+    return not os.path.exists(path) or (os.path.isfile(path) and not path.startswith(("/dev/std", "/dev/fd/")))
+
+
+def save(lines: Iterable[bytes], path: str) -> int | None:
+    """Write the lines and return the file's size, or None for a pipe or a device, which is written as it is."""
+    ordinary = is_ordinary(path)
     try:
         if ordinary and files.is_database(path):
             raise InvalidArgument(f"{path} is a database, and this would overwrite it; choose another name")
-        with files.replacing(path) if ordinary else nullcontext(path) as target, open(target, "ab") as file:
+        with (
+            cleanup_on_termination(),
+            files.replacing(path) if ordinary else nullcontext(path) as target,
+            open(target, "ab") as file,
+        ):
             file.writelines(lines)
     except BrokenPipeError:
         raise
     except OSError as error:
         raise Fault(f"cannot write {path}: {error.strerror}") from None
     return os.path.getsize(path) if ordinary else None
+
+
+@contextmanager
+def cleanup_on_termination() -> Iterator[None]:
+    """Turn a request to terminate into an exception, so that a partial file is removed on the way out."""
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    # One that is ignored, as under nohup, stays so.
+    handled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def tell(options: argparse.Namespace, done: str, path: str, size: int | None) -> None:

@@ -1,5 +1,6 @@
 """Everything that commands print passes through here, so that stored text cannot drive the terminal."""
 
+import errno
 import os
 import sys
 import time
@@ -31,13 +32,12 @@ def write(safe: str) -> None:
     """Puts on stdout text that is already plain, but for the command's own colours. A pipe or a file gets
     UTF-8 in any locale, so that nothing is lost."""
     if sys.stdout is not None:
-        _deliver(sys.stdout, safe.encode(sys.stdout.encoding if sys.stdout.isatty() else "utf-8", "replace"))
+        deliver(safe.encode(sys.stdout.encoding if sys.stdout.isatty() else "utf-8", "replace"))
 
 
 def print_json(value: object, *, indent: bool = True) -> None:
     """One JSON value in UTF-8, whatever the locale."""
-    if sys.stdout is not None:
-        _deliver(sys.stdout, jsonio.printed(value, indent=indent).encode() + b"\n")
+    deliver(jsonio.printed(value, indent=indent).encode() + b"\n")
 
 
 def print_error(error: JournalError) -> None:
@@ -82,16 +82,20 @@ def _bar(done: int, total: int) -> str:
     return f"[{'#' * round(share * _BAR_WIDTH):<{_BAR_WIDTH}}] {share:4.0%}"
 
 
-def _deliver(stream: TextIO, data: bytes) -> None:
+def deliver(data: bytes, failure: str = "the work is done, but its result could not be printed") -> None:
+    """Write bytes to stdout. Raises BrokenPipeError if the reader has gone, and a Fault for any other failure."""
+    if sys.stdout is None:
+        return
     try:
-        stream.flush()
-        stream.buffer.write(data)
-        stream.buffer.flush()
-    except BrokenPipeError:
-        raise
+        sys.stdout.flush()
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
     except OSError as error:
-        abandon(stream)
-        raise Fault(f"the work is done, but its result could not be printed: {error.strerror}") from None
+        # Windows reports a closed pipe as an invalid argument.
+        if isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL):
+            raise BrokenPipeError from None
+        abandon(sys.stdout)
+        raise Fault(f"{failure}: {error.strerror}") from None
 
 
 def _to_stderr(text: str) -> None:

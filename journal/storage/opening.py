@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import sys
 from contextlib import closing, suppress
 
 from journal.errors import Fault, NewerFormat, NotAJournal, Unsupported
@@ -35,7 +36,11 @@ def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Con
             "trusted_schema = ON",  # the index's view calls unpack_terms
             "secure_delete = OFF",  # a purge rewrites the file, which is surer
             "cache_size = -8000",
-            "mmap_size = 2000000000",
+            # Windows cannot shorten a mapped file, so a purge would leave its text at the end.
+            f"mmap_size = {0 if sys.platform == 'win32' else 2_000_000_000}",
+            # On macOS a plain sync leaves the data in the drive's cache. Other systems ignore these two.
+            f"fullfsync = {synchronous == 'full':d}",
+            "checkpoint_fullfsync = ON",
             "journal_size_limit = 16000000",
         ):
             connection.execute(f"PRAGMA {pragma}")

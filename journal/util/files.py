@@ -8,6 +8,7 @@ a host names is opened through `open_binary`.
 import errno
 import io
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from weakref import WeakKeyDictionary
@@ -16,6 +17,7 @@ SQLITE_HEADER = b"SQLite format 3\0"
 HOOK_LOG = "-hooks.log"
 # What SQLite, the write lock and hooks keep beside a journal.
 _SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", HOOK_LOG)
+_ABANDONED_SECONDS = 3600
 
 # The real path of each journal that is open in this process, by the object that holds it open.
 _journals: WeakKeyDictionary[object, str] = WeakKeyDictionary()
@@ -85,6 +87,7 @@ def identity(path: str) -> tuple[int, int] | None:
 def replacing(destination: str) -> Iterator[str]:
     """Gives the path of a new file, which takes the destination's place once it is written and on disk."""
     real = os.path.realpath(destination)
+    _remove_abandoned(os.path.dirname(real))
     partial = os.path.join(os.path.dirname(real), f".journal-{os.urandom(4).hex()}.partial")
     try:
         create_private(partial)
@@ -101,6 +104,15 @@ def replacing(destination: str) -> Iterator[str]:
         raise
     with suppress(OSError):  # Windows and some file systems cannot open or sync a folder
         _sync(os.path.dirname(real), os.O_RDONLY)
+
+
+def _remove_abandoned(folder: str) -> None:
+    """Remove the partial files that killed processes left in the folder."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            is_partial = entry.name.startswith(".journal-") and entry.name.endswith((".partial", ".partial-journal"))
+            if is_partial and time.time() - entry.stat().st_mtime > _ABANDONED_SECONDS:
+                os.remove(entry.path)
 
 
 def _sync(path: str, mode: int) -> None:

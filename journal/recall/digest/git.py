@@ -1,6 +1,7 @@
 """Asks git about a worktree. It changes nothing, runs nothing that the repository names, and gives up soon."""
 
 import os
+import sys
 import time
 
 from journal.recall.digest.child import output_of
@@ -47,11 +48,20 @@ class Git:
         }
 
     def _ask(self, *arguments: str, settings: dict[str, str] | None = None) -> list[str]:
-        command = ["git", "--no-pager", "-C", self._root, *arguments]
+        command = [_program(), "--no-pager", "-C", self._root, *arguments]
         output = output_of(command, _environment(_SETTINGS | (settings or {})), self._deadline)
         if output is None:
             raise LookupError(arguments[0])
         return output.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def _program() -> str:
+    """Return git's absolute path. Given a bare name, Windows would run a git.exe from the working folder."""
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        path = os.path.join(folder, "git.exe" if sys.platform == "win32" else "git")
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    raise FileNotFoundError("git is not on PATH")
 
 
 def _environment(settings: dict[str, str]) -> dict[str, str]:
