@@ -31,3 +31,26 @@ def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
             j.log("one more")
         schemas.append(set(sql(path, "SELECT name, sql FROM sqlite_schema")))
     assert schemas[0] == schemas[1]
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o400])
+def test_format_1_is_searched_read_only_and_stays_as_it_is(db, mode):
+    before = swapping.sample(db).read_bytes()
+    db.chmod(mode)
+    with Journal(db, project="shop", read_only=True) as j:
+        assert j.search("libzebra")["results"] and j.search("RS256")["results"]
+    assert db.read_bytes() == before
+    assert not list(db.parent.glob("*.backup"))
+
+
+def test_a_read_only_reader_of_format_1_sees_later_writes(db):
+    with Journal(swapping.sample(db), project="shop", read_only=True) as reader:
+        assert reader.read("test command")["text"] == "pytest -q"
+        with Journal(db, project="shop") as writer:
+            writer.remember("test command", "tox")
+        assert reader.read("test command")["text"] == "tox"
+
+
+def test_short_passages_keep_their_terms_as_text(j, db):
+    j.log("plain words")
+    assert sql(db, "SELECT terms FROM passages WHERE terms LIKE 'plain word %'")

@@ -228,7 +228,9 @@ class Database:
 
     def _migrate(self) -> None:
         if self.read_only:
-            raise ReadOnly(f"{self.path} has an older format; open it once without read-only, which upgrades it")
+            with self._handle.mutex:
+                self._handle.read_from_upgraded_copy()
+            return
         with self.write():
             pass  # opening for writing migrates
 

@@ -28,6 +28,8 @@ class Handle:
         # The file that the connection has open. None for one that must be looked for anew each time.
         self._identity: tuple[int, int] | None = None
         self._is_stand_in = False
+        # While `connection` is to a private copy: the connection to the file, and its state when copied.
+        self._original: tuple[sqlite3.Connection, object] | None = None
         if path != MEMORY:
             _ON_DISK.add(self)
             files.protect(self, self.real_path)
@@ -37,6 +39,10 @@ class Handle:
         return self._identity is not None
 
     def for_reading(self) -> sqlite3.Connection:
+        if self._original and self.connection:
+            if self._state(self._original[0]) == self._original[1]:
+                return self.connection
+            self.disconnect()
         if self._path != MEMORY and not self.is_current():
             if self._file_at_path():
                 self._open_file(writing=False)
@@ -46,6 +52,20 @@ class Handle:
             self.connection, self._is_stand_in = opening.connect(MEMORY, self._synchronous), self._path != MEMORY
             opening.migrate(self.connection, MEMORY)
         return self.connection
+
+    def read_from_upgraded_copy(self) -> None:
+        """Serves an older file that must not be changed from a temporary copy, until someone writes to the file."""
+        original = self.for_reading()
+        if self._original:
+            return  # another thread came first
+        state, copy = self._state(original), opening.connect(opening.SCRATCH, "off")
+        try:
+            original.backup(copy)
+            opening.migrate(copy, opening.SCRATCH)
+        except BaseException:
+            copy.close()
+            raise
+        self.connection, self._original = copy, (original, state)
 
     def for_writing(self) -> sqlite3.Connection:
         """The caller holds the write lock, and tries again after SQLITE_BUSY."""
@@ -87,6 +107,9 @@ class Handle:
         self._identity, self._is_stand_in, self.writable = None, False, False
         if connection is not None:
             connection.close()
+        original, self._original = self._original, None
+        if original:
+            original[0].close()
 
     def _file_at_path(self) -> tuple[int, int] | None:
         try:
@@ -94,6 +117,12 @@ class Handle:
         except (FileNotFoundError, NotADirectoryError):
             return None
         return status.st_dev, status.st_ino
+
+    def _state(self, connection: sqlite3.Connection) -> object:
+        """Differs once the file is written to or replaced. A frozen connection notices neither by itself."""
+        identity = self._file_at_path()
+        written = opening.state(self.real_path) if identity and not self.is_on_file else None
+        return identity, written, connection.execute("PRAGMA data_version").fetchall()
 
     def _create_file(self) -> None:
         for suffix in ("-wal", "-shm"):

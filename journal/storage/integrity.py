@@ -9,7 +9,7 @@ from journal.storage import opening
 from journal.storage.database import Database
 
 _MOST_PROBLEMS = 10
-_TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed")
+_TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed", "unfinished")
 # The first release of each series with the fix; every later series has it.
 _WAL_FIXES = ((3, 44, 6), (3, 50, 7), (3, 51, 3))
 

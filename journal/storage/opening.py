@@ -63,7 +63,7 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
     found = format_of(connection, path)
     if found == len(schema.MIGRATIONS):
         return
-    if found:
+    if found and path != SCRATCH:
         copy_to(connection, path, f"{path}.format-{found}.backup")
     connection.execute("BEGIN IMMEDIATE")
     try:
@@ -99,7 +99,7 @@ def refuse_unusable(path: str) -> None:
     """Raises for a file that is plainly foreign, newer or damaged, with nothing written in or beside it."""
     if not os.path.isfile(path):
         raise Fault(f"{path} is not a file; the journal is one file, such as {os.path.join(path, 'journal.db')}")
-    size, _, _ = before = _state(path)
+    size, _, _ = before = state(path)
     if not size:
         return
     try:
@@ -136,7 +136,7 @@ def _header(path: str) -> list[int]:
         return [probe.execute(f"PRAGMA {name}").fetchone()[0] for name in _HEADER]
 
 
-def _state(path: str) -> tuple[int, int, bool]:
+def state(path: str) -> tuple[int, int, bool]:
     """The file's size and time of change, and whether a log beside it may hold part of its content."""
     logged = os.path.exists(path + "-wal") or os.path.exists(path + "-journal")
     status = os.stat(path)
@@ -144,7 +144,7 @@ def _state(path: str) -> tuple[int, int, bool]:
 
 
 def _is_at_rest(path: str, before: tuple[int, int, bool]) -> bool:
-    return not before[2] and _state(path) == before
+    return not before[2] and state(path) == before
 
 
 def _newer(path: str, found: int) -> NewerFormat:

@@ -1,23 +1,16 @@
-"""How a passage's terms are stored: as text, at six bits a character, or for a long passage with zlib."""
+"""How a passage's terms are stored: as text, or for a long passage with zlib."""
 
 import zlib
-from binascii import a2b_base64, b2a_base64
+from binascii import b2a_base64
 
-# Terms have no capitals, so these stand for the symbols that base64 lacks. Reading the result as base64 packs it.
-_SYMBOLS, _STAND_INS = b" .#@|", b"/DHAL"
-_TO_BASE64 = bytes.maketrans(_SYMBOLS + _STAND_INS + b"P=", _STAND_INS + b"!" * 7)
-_FROM_BASE64 = bytes.maketrans(_STAND_INS, _SYMBOLS)
-_ZLIB_START = 0x78  # which a leading "P" rules out
+_ZLIB_START = 0x78
+# Format 1 stored short passages as the bytes whose base64 spells their terms, with capitals for the symbols that
+# base64 lacks and "P" as padding. An upgraded file keeps those until their records are indexed again.
+_FORMAT_1_SYMBOLS = bytes.maketrans(b"/DHAL", b" .#@|")
 
 
 def pack_terms(terms: str, *, long: bool) -> str | bytes:
-    data = terms.encode()
-    if long:
-        return zlib.compress(data, 3)
-    try:
-        return a2b_base64(b"P" + data.translate(_TO_BASE64) + b"PPP"[len(data) % 4 :], strict_mode=True)
-    except ValueError:  # it has other characters
-        return terms
+    return zlib.compress(terms.encode(), 3) if long else terms
 
 
 def unpack_terms(stored: str | bytes) -> str:
@@ -25,4 +18,4 @@ def unpack_terms(stored: str | bytes) -> str:
         return stored
     if stored[0] == _ZLIB_START:
         return zlib.decompress(stored).decode()
-    return b2a_base64(stored).translate(_FROM_BASE64, b"P\n").decode()
+    return b2a_base64(stored).translate(_FORMAT_1_SYMBOLS, b"P\n").decode()

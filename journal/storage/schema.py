@@ -139,4 +139,11 @@ _FORMAT_1 = (
     "CREATE TABLE unindexed (record INTEGER PRIMARY KEY) STRICT",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1,)
+_FORMAT_2 = (
+    """CREATE TABLE unfinished (        -- long texts that are being indexed in steps; see records/indexing.py
+        record INTEGER PRIMARY KEY,
+        start INTEGER                   -- of the next passage; NULL while the earlier passages are being removed
+    ) STRICT""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1, _FORMAT_2)
