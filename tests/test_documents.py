@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
-from support import refused, sql
+from support import command, refused, sql
 
 from journal import Journal
 
@@ -104,7 +104,6 @@ def test_what_cannot_be_saved_is_refused_with_the_cause(j, db, tmp_path):
     j.log("The file exists now")
     (tmp_path / "shop" / "link.db").hardlink_to(db)
     for code, cause, arguments in (
-        ("invalid_argument", "UTF-8", {"path": "a.bin"}),
         ("not_found", "missing.txt", {"path": "missing.txt"}),
         ("not_found", "file", {"path": "."}),
         ("invalid_argument", "journal itself", {"path": str(db)}),
@@ -115,3 +114,11 @@ def test_what_cannot_be_saved_is_refused_with_the_cause(j, db, tmp_path):
         with refused(code, cause):
             j.save("file", **arguments)
     assert j.list("document")["total"] == 0
+
+
+def test_a_byte_that_is_not_utf8_is_taken_by_path_as_when_piped(j, db, tmp_path):
+    data = b"caf\xe9 failed\r\n"
+    (tmp_path / "shop" / "a.log").write_bytes(data)
+    for done in (command("--db", db, "save", "file", "a.log"), command("--db", db, "save", "pipe", stdin=data)):
+        assert done.returncode == 0 and "U+FFFD" in str(done.stderr)
+    assert j.read("file")["text"] == j.read("pipe")["text"] == "caf\ufffd failed\r\n"

@@ -8,6 +8,7 @@ from typing import Any
 from journal import jsonio, limits
 from journal.cli import terminal
 from journal.errors import InvalidArgument, TooLarge
+from journal.text import decoding
 from journal.text.controls import without_escapes
 
 _LONGEST_CHARACTER = 4  # bytes
@@ -54,11 +55,9 @@ def read_stdin(limit: int) -> str:
     data = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
     if len(data) > most:
         raise TooLarge(f"the input is past the limit of {limit:,} characters")
-    try:
-        decoded = data.decode(jsonio.encoding_of(data))
-    except UnicodeDecodeError:
-        decoded = data.decode(jsonio.encoding_of(data), "replace")
-        terminal.warn("Some bytes of the input are not UTF-8; each is kept as U+FFFD.")
+    decoded, replaced = decoding.decode(data)
+    if replaced:
+        terminal.warn(decoding.REPLACED)
     return without_escapes(decoded)
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from journal import jsonio, limits, settings
+from journal import limits, settings
 from journal.errors import InvalidArgument, NotFound, TooLarge, shown
 from journal.records import model, named, store
 from journal.records.model import Record
@@ -68,8 +68,8 @@ def save(
     return existing if changed == existing else store.new_version(ws, existing, changed)
 
 
-def read_file(ws: Workspace, path: str) -> str:
-    """A file's text, with its line endings as they are."""
+def read_file(ws: Workspace, path: str) -> bytes:
+    """The content of a file that is to be saved."""
     real = os.path.realpath(settings.absolute_path(path, "'path'", ws.base_of(path) if ws.confined else ""))
     if ws.confined and not ws.checkout.contains(real):
         raise InvalidArgument(f"'path' must be inside the project folder {ws.checkout.root}; {shown(path)} is not")
@@ -79,17 +79,9 @@ def read_file(ws: Workspace, path: str) -> str:
         raise NotFound(f"'path' must name a file, and there is none at {shown(path)}")
     try:
         with files.open_binary(real) as file:
-            return _decode(file.read(_MOST_FILE_BYTES + 1), shown(path))
+            data = file.read(_MOST_FILE_BYTES + 1)
     except OSError as error:
         raise InvalidArgument(f"cannot read {shown(path)}: {error.strerror}") from None
-
-
-def _decode(data: bytes, what: str) -> str:
     if len(data) > _MOST_FILE_BYTES:
-        raise TooLarge(f"{what} is past the document limit of {limits.DOCUMENT:,} characters")
-    try:
-        return data.decode(jsonio.encoding_of(data))
-    except UnicodeDecodeError as error:
-        raise InvalidArgument(
-            f"{what} is not UTF-8 or UTF-16 text (byte {error.start:,}); convert it to UTF-8"
-        ) from None
+        raise TooLarge(f"{shown(path)} is past the document limit of {limits.DOCUMENT:,} characters")
+    return data

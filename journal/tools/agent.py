@@ -221,18 +221,21 @@ def journal_save(
     """Call to keep a long text (log, spec, output) out of your context, searchable and read in pages."""
     from journal.records import documents
     from journal.redact import redact
+    from journal.text import decoding
 
     if (text is None) == (path is None):
         raise InvalidArgument("journal_save needs either 'text' or 'path'" + (", not both" if text else ""))
-    redacted = 0
+    redacted, replaced = 0, False
     if text is None:
-        text = documents.read_file(ws, str(path))
+        text, replaced = decoding.decode(documents.read_file(ws, str(path)))
         limits.check("the document", len(text), limits.DOCUMENT)
         text, redacted = redact(text) if ws.settings.redact else (text, 0)
     body = documents.prepare(text)
     with ws.db.write():
         document = documents.save(ws, name, body, title=title, tags=tags)
     result = {"ref": document.ref, "size": document.size}
+    if replaced:
+        result["warning"] = decoding.REPLACED
     return {**result, "redacted": redacted} if redacted else result
 
 
