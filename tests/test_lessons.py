@@ -4,6 +4,7 @@ import pytest
 from support import refs, refused, repository
 
 from journal import Journal
+from journal.text import words
 
 GROUNDED = [
     "src/auth/token.py",
@@ -144,3 +145,12 @@ def test_naming_the_project_from_another_folder_does_not_make_its_files_stale(db
         assert "stale" not in outside.read(ref)
         cited.write_text("two")
         assert outside.read(ref)["stale"] == ["pool.py"]
+
+
+def test_learning_a_long_twin_cuts_its_text_into_terms_little_more_than_once(j, monkeypatch):
+    text = " ".join(f"word{n % 500}" for n in range(25_000))
+    first = j.learn(text, "building")["ref"]
+    usual, cut = words.terms, []
+    monkeypatch.setattr(words, "terms", lambda text: cut.append(len(text)) or usual(text))
+    assert [other["ref"] for other in j.learn(f"{text} too", "building")["similar"]] == [first]
+    assert sum(cut) < 2 * len(text)

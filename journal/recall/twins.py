@@ -1,6 +1,7 @@
 """Lessons that a new one repeats, nearly repeats or may contradict."""
 
 import json
+from typing import NamedTuple
 
 from journal.recall.search import search
 from journal.records import filters, indexing, lessons, lookup
@@ -10,7 +11,9 @@ from journal.storage.index import quoted
 from journal.text import english, words
 
 _CANDIDATES = 20
-_MOST_SIMILAR = 3
+MOST_SIMILAR = 3
+# Longer lessons are compared by their starts, since every candidate has to be cut into terms again.
+_COMPARED = 20_000
 _NEGATIONS = frozenset(
     words.terms("not no never don't doesn't shouldn't mustn't cannot can't avoid without stop").split()
 )
@@ -32,28 +35,36 @@ def same(ws: Workspace, text: str, when: str) -> Record | None:
     return next((lesson for lesson in found if lessons.is_same(lesson, text, when)), None)
 
 
-def similar(ws: Workspace, lesson: Record) -> list[tuple[Record, str]]:
-    """Other active lessons, each with its relation: "twin" or "contradiction"."""
+class _Wording(NamedTuple):
+    advice: set[str]
+    occasion: set[str]
+    is_negated: bool
+
+
+def similar(ws: Workspace, text: str, when: str) -> list[tuple[Record, str]]:
+    """The active lessons that are close to this one, each with its relation: "twin" or "contradiction"."""
     among = filters.Filter(filters.homes(ws), ("lesson",), ("active",))
-    related = []
-    for hit in search(ws, f"{lesson.text[:2000]} {lesson.title[:500]}", among, _CANDIDATES, exact=True).hits:
-        if hit.record.id != lesson.id and (relation := _relation(lesson, hit.record)):
-            related.append((hit.record, relation))
-    return related[:_MOST_SIMILAR]
+    hits = search(ws, f"{text[:2000]} {when[:500]}", among, _CANDIDATES, exact=True).hits
+    if not hits:
+        return []
+    new = _wording(text, when)
+    relations = ((hit.record, _relation(new, _wording(hit.record.text, hit.record.title))) for hit in hits)
+    return [(other, relation) for other, relation in relations if relation]
 
 
-def _relation(one: Record, other: Record) -> str | None:
-    advice, occasion = _overlap(one.text, other.text), _overlap(one.title, other.title)
+def _wording(text: str, when: str) -> _Wording:
+    advice, occasion = (set(words.terms(part[:_COMPARED]).split()) for part in (text, when))
+    empty = english.stop_terms() | _NEGATIONS
+    return _Wording(advice - empty, occasion - empty, not _NEGATIONS.isdisjoint(advice))
+
+
+def _relation(one: _Wording, other: _Wording) -> str | None:
+    advice, occasion = _overlap(one.advice, other.advice), _overlap(one.occasion, other.occasion)
     # The same occasion makes less shared advice enough: "use tabs" and "use spaces" are worth a look.
     if advice < (0.3 if occasion >= 0.6 else 0.6):
         return None
-    return "contradiction" if _is_negated(one.text) != _is_negated(other.text) else "twin"
+    return "contradiction" if one.is_negated != other.is_negated else "twin"
 
 
-def _overlap(one: str, other: str) -> float:
-    first, second = (set(words.terms(text).split()) - english.stop_terms() - _NEGATIONS for text in (one, other))
+def _overlap(first: set[str], second: set[str]) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0
-
-
-def _is_negated(text: str) -> bool:
-    return not _NEGATIONS.isdisjoint(words.terms(text).split())

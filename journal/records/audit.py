@@ -114,7 +114,7 @@ def _index(ws: Workspace, progress: Progress | None) -> Check:
         return Check("index", "damaged", "part of it is gone", tuple(missing))
     if ws.counters["tokenizer"] not in (0, words.TOKENIZER_VERSION):
         return Check("index", "warning", "another version of journal built it, so it was not compared")
-    waiting = set(db.column("SELECT record FROM unindexed"))
+    waiting = set(db.column("SELECT record FROM unindexed UNION SELECT record FROM unfinished"))
     total, wrong = db.value("SELECT count(*) FROM records"), []
     for done, record in enumerate(_every_record(ws)):
         with suppress(MissingExtra):
@@ -124,7 +124,7 @@ def _index(ws: Workspace, progress: Progress | None) -> Check:
             progress(done, total)
     if wrong:
         return Check("index", "damaged", "it disagrees with these records", tuple(wrong))
-    if db.value("SELECT 1 FROM passages WHERE record NOT IN (SELECT id FROM records) LIMIT 1"):
+    if not waiting.issuperset(db.column("SELECT record FROM passages EXCEPT SELECT id FROM records")):
         return Check("index", "damaged", "it holds text that belongs to no record")
     if db.value("SELECT count(*) FROM passages") != ws.counters["passages"]:
         return Check("index", "damaged", "its count of passages is wrong")

@@ -1,12 +1,17 @@
-"""What of a record goes into the text index, and keeping the index true to the records."""
+"""What of a record goes into the text index, and keeping the index true to the records.
+
+A long text would hold the write lock for too long. Its record is therefore stored whole, with a row in `unfinished`,
+and then indexed in short transactions before the call returns. The next opening resumes what was cut short.
+"""
 
 import json
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import NamedTuple
 
 from journal.errors import Fault, MissingExtra
-from journal.records import bodies, model
+from journal.records import bodies, lookup, model
 from journal.records.model import Record
 from journal.records.workspace import Progress, Workspace
 from journal.storage.index import facet
@@ -15,6 +20,10 @@ from journal.text import passages, words
 # Stands between a passage's labels (name, title, tags) and its body. The index itself ignores it.
 LABELS_END = "|"
 _BATCH = 2000
+# The characters that are indexed along with their record, and the terms that one later step adds or removes.
+# Chinese is the worst case, with a term for each character.
+_LONG = 50_000
+_STEP_TERMS = 50_000
 
 
 def home_facet(home: int) -> str:
@@ -25,28 +34,137 @@ def kind_facet(kind: str) -> str:
     return f"@{kind[0]}"
 
 
-def passages_of(ws: Workspace, record: Record) -> Iterator[tuple[int, int, str]]:
-    """The start, size and terms of each passage. The first also carries the record's labels."""
+def passages_of(ws: Workspace, record: Record, first: int = 0) -> Iterator[tuple[int, int, str]]:
+    """The start, size and terms of each passage, from the one that starts at `first`. The one at 0 also carries the
+    record's labels."""
     facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
     labelled = labels(record)
     size = passages.DOCUMENT_SIZE if "body" in record.details else passages.SIZE
     short = size == passages.SIZE and len(record.text) <= size
-    for start, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ws.db, record), size):
-        terms = words.terms(text)
+    for offset, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ws.db, record, first), size):
+        start, terms = first + offset, words.terms(text)
         if labelled and not start:
             terms = f"{words.terms(labelled)} {LABELS_END} {terms}"
         yield start, len(text), f"{terms} {facets}"
 
 
 def add(ws: Workspace, record: Record) -> None:
-    if not record.forgotten:
+    if _is_long(record):
+        _put_off(ws, record.id)
+    elif not record.forgotten:
         ws.index.add(record.id, record.size, passages_of(ws, record))
 
 
+def remove(ws: Workspace, record: Record) -> bool:
+    """Takes a record out of the index. False if that is left to the steps, which then index what it has become."""
+    if _is_long(record) or _next_start(ws, record.id):
+        _put_off(ws, record.id)
+        return False
+    return ws.index.remove([record.id])
+
+
 def update(ws: Workspace, old: Record, new: Record) -> None:
-    if _indexed(old) != _indexed(new):
-        ws.index.remove([old.id])
+    if _indexed(old) != _indexed(new) and remove(ws, old):
         add(ws, new)
+
+
+def _is_long(record: Record) -> bool:
+    return not record.forgotten and record.size + len(labels(record)) > _LONG
+
+
+def _put_off(ws: Workspace, record: int) -> None:
+    ws.db.execute("REPLACE INTO unfinished VALUES (?, NULL)", (record,))
+    ws.db.afterwards(lambda: _finish_stored(ws, record))
+    records: set[int] = ws.db.memo.setdefault("put off", set())
+    records.add(record)
+
+    def finish_all() -> None:
+        while records:
+            _finish(ws, records.pop())
+
+    ws.index.before_reading(finish_all)
+
+
+def _finish_stored(ws: Workspace, record: int) -> None:
+    try:
+        _finish(ws, record)
+    except Fault as error:
+        raise type(error)(
+            f"everything is stored, so don't repeat the call, but a long text is not fully searchable until the "
+            f"journal is next opened: {error}"
+        ) from error
+
+
+def _finish(ws: Workspace, record_id: int, *, give_way: bool = False) -> None:
+    """Brings an unfinished record's passages up to date. Any number of processes may do so at once; one that is to
+    `give_way` stops when it meets another. Cutting text into terms is the slow part, and needs no lock."""
+    while True:
+        with ws.db.read():
+            state = _state(ws, record_id)
+            if state is None:
+                return
+            try:
+                batch, following = _next_passages(ws, state)
+            except MissingExtra:
+                return  # it waits for a Python with brotli
+        with ws.db.write():
+            if _state(ws, record_id) == state:
+                _take_step(ws, record_id, state, batch, following)
+            elif give_way:
+                return
+
+
+class _State(NamedTuple):
+    """All that a step depends on, and that any step changes."""
+
+    record: Record | None  # None if it is deleted or forgotten
+    start: int | None  # of the next passage; None while earlier ones have yet to be removed
+    oldest_passage: int | None
+
+
+def _next_start(ws: Workspace, record: int) -> list[int | None]:
+    """Empty unless the record is unfinished."""
+    return ws.db.column("SELECT start FROM unfinished WHERE record = ?", (record,))
+
+
+def _state(ws: Workspace, record_id: int) -> _State | None:
+    for start in _next_start(ws, record_id):
+        ws.index.flush()
+        record = lookup.by_ids(ws, [record_id]).get(record_id)
+        oldest = ws.db.value("SELECT min(id) FROM passages WHERE record = ?", (record_id,))
+        return _State(None if record is None or record.forgotten else record, start if oldest else 0, oldest)
+    return None
+
+
+def _next_passages(ws: Workspace, state: _State) -> tuple[list[tuple[int, int, str]], int | None]:
+    """The passages that the next step adds, and the start of the one after them, if there is one."""
+    batch: list[tuple[int, int, str]] = []
+    if state.record is None:
+        return batch, None
+    if state.start is None:
+        bodies.read(ws.db, state.record, 0, 1)  # the old passages must stay if no new ones can be made
+        return batch, None
+    term_count = 0
+    for start, size, terms in passages_of(ws, state.record, state.start):
+        if term_count >= _STEP_TERMS:
+            return batch, start
+        batch.append((start, size, terms))
+        term_count += terms.count(" ")
+    return batch, None
+
+
+def _take_step(
+    ws: Workspace, record_id: int, state: _State, batch: list[tuple[int, int, str]], following: int | None
+) -> None:
+    if state.start is None:
+        ws.index.remove([record_id], _STEP_TERMS)
+        return
+    if state.record:
+        ws.index.add(record_id, state.record.size, batch)
+    if following is None:
+        ws.db.execute("DELETE FROM unfinished WHERE record = ?", (record_id,))
+    else:
+        ws.db.execute("UPDATE unfinished SET start = ? WHERE record = ?", (following, record_id))
 
 
 def _is_behind(ws: Workspace) -> bool:
@@ -78,12 +196,18 @@ def catch_up(ws: Workspace, progress: Progress | None = None) -> None:
 def catch_up_if_free(ws: Workspace, progress: Progress | None = None) -> None:
     """For opening a journal: the old index serves until a moment when nobody is writing."""
     with ws.db.read():
-        if ws.db.read_only or not _is_behind(ws):
+        if ws.db.read_only:
             return
+        behind, unfinished = _is_behind(ws), ws.db.column("SELECT record FROM unfinished")
+    if not (behind or unfinished):
+        return
     with suppress(Fault):
         with ws.db.write(wait_seconds=0):
             pass
-        catch_up(ws, progress)
+        for record in unfinished:
+            _finish(ws, record, give_way=True)
+        if behind:
+            catch_up(ws, progress)
 
 
 def reset(ws: Workspace) -> None:
@@ -103,9 +227,14 @@ def _index_again(ws: Workspace, batch: list[int]) -> None:
     if ws.db.value(f"SELECT 1 FROM chunks WHERE record {chosen} LIMIT 1", (json.dumps(batch),)):
         waiting = {record for record in batch if not _is_readable(ws, record)}
     ready = [record for record in batch if record not in waiting]
-    ws.index.remove(ready)
-    for row in ws.db.execute(f"SELECT {model.COLUMNS} FROM records WHERE id {chosen}", (json.dumps(ready),)):
-        add(ws, model.from_row(row))
+    records = lookup.by_ids(ws, ready).values()
+    stepwise = {record.id for record in records if _is_long(record) or _next_start(ws, record.id)}
+    ws.index.remove([record for record in ready if record not in stepwise])
+    for record in records:
+        if record.id in stepwise:
+            _put_off(ws, record.id)
+        else:
+            add(ws, record)
     ws.db.execute(f"DELETE FROM unindexed WHERE record {chosen}", (json.dumps(ready),))
 
 

@@ -118,7 +118,7 @@ def aliases_of(ws: Workspace, record: Record) -> list[str]:
 def delete(ws: Workspace, record: Record) -> None:
     """Removes a record and all that hangs on it, with no tombstone."""
     _unlink(ws, record)
-    ws.index.remove([record.id])
+    indexing.remove(ws, record)
     for table, column in (
         *(("records", "id"), ("versions", "record"), ("chunks", "record"), ("aliases", "record")),
         *(("outcomes", "lesson"), ("evidence", "lesson"), ("unindexed", "record")),

@@ -6,9 +6,9 @@ version of the journal can take a passage out exactly, whichever tokenizer put i
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
-from math import log2
+from math import inf, log2
 
 from journal.storage.counters import Counters
 from journal.storage.database import Database
@@ -50,12 +50,12 @@ class Index:
 
     @property
     def passage_count(self) -> int:
-        self.flush()
+        self._make_current()
         return self._counters["passages"]
 
     @property
     def mean_length(self) -> float:
-        self.flush()
+        self._make_current()
         return max(self._counters["terms"] / max(self._counters["passages"], 1), 1.0)
 
     def add(self, record: int, whole: int, passages: Iterable[tuple[int, int, str]]) -> None:
@@ -94,26 +94,43 @@ class Index:
             # Not the index's own tokenizer: the newer of the two versions will index these again.
             db.execute_many("INSERT OR IGNORE INTO unindexed VALUES (?)", [(row[1],) for row in rows])
 
-    def remove(self, records: list[int]) -> None:
+    def before_reading(self, finish: Callable[[], None]) -> None:
+        """Takes indexing that was put off, to be done if this same transaction reads the index."""
+        self._db.memo["before reading"] = finish
+
+    def _make_current(self) -> None:
+        if finish := self._db.memo.pop("before reading", None):
+            finish()
         self.flush()
-        chosen = (json.dumps(records),)
-        passages = "FROM passages WHERE record IN (SELECT value FROM json_each(?))"
-        for passage, terms in self._db.execute(f"SELECT id, unpack_terms(terms) {passages} ORDER BY id", chosen):
+
+    def remove(self, records: list[int], most_terms: float = inf) -> bool:
+        """Takes out the records' passages. False if it stopped early, on reaching `most_terms`."""
+        self.flush()
+        chosen = "SELECT id FROM passages WHERE record IN (SELECT value FROM json_each(?)) ORDER BY id"
+        term_count = 0
+        for passage in self._db.column(chosen, (json.dumps(records),)):
+            if term_count >= most_terms:
+                return False
+            terms = self._db.value("SELECT unpack_terms(terms) FROM passages WHERE id = ?", (passage,))
             self._db.execute("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", (passage, terms))
+            self._db.execute("DELETE FROM passages WHERE id = ?", (passage,))
+            length = terms.count(" ") + 1
             self._counters["passages"] -= 1
-            self._counters["terms"] -= terms.count(" ") + 1
-        self._db.execute(f"DELETE {passages}", chosen)
+            self._counters["terms"] -= length
+            term_count += length
+        return True
 
     def clear(self) -> None:
         self._db.memo.pop("passages", None)
         self._db.execute("INSERT INTO postings (postings) VALUES ('delete-all')")
         self._db.execute("DELETE FROM passages")
+        self._db.execute("DELETE FROM unfinished")
         for name in ("last passage", "passages", "terms"):
             self._counters[name] = 0
 
     def matches(self, expression: str, most: int = -1) -> list[int]:
         """The passages that match an FTS5 expression; past `most`, the newest."""
-        self.flush()
+        self._make_current()
         order = "" if most < 0 else "ORDER BY rowid DESC"
         found = self._db.value(
             f"SELECT group_concat(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ? {order} LIMIT ?)",
@@ -139,6 +156,6 @@ class Index:
 
     def term_from(self, start: str) -> str | None:
         """The first indexed term that is not before `start`."""
-        self.flush()
+        self._make_current()
         term: str | None = self._db.value("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1", (start,))
         return term

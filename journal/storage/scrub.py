@@ -24,6 +24,8 @@ def scrub(db: Database) -> bool:
         with db.write():
             if not is_pending(db):
                 return True
+            if db.value("SELECT 1 FROM unfinished WHERE record NOT IN (SELECT id FROM records)"):
+                return False  # a purged text is still being taken out of the index
             purges = _count(db, PURGES)
             # A deleted term stays in the index as a marker, which even 'optimize' may keep.
             db.execute("INSERT INTO postings (postings) VALUES ('rebuild')")

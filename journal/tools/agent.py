@@ -149,7 +149,7 @@ def journal_remember(ws: Workspace, key: str, text: Text, *, scope: Scope = "pro
     return {"ref": facts.remember(ws, key, text, scope=scope).ref}
 
 
-@toolset.tool("write", idempotent=True)
+@toolset.tool("write", idempotent=True, own_transaction=True)
 def journal_learn(
     ws: Workspace,
     text: Annotated[str, Arg("The advice", longest=limits.TEXT)],
@@ -167,19 +167,24 @@ def journal_learn(
     from journal.recall import twins, views
     from journal.records import lessons, succession
 
-    replaced = lookup.resolve(ws, replaces, "lesson") if replaces else None
-    existing = twins.same(ws, text, when)
-    if existing:
-        lesson = lessons.reaffirm(ws, existing, scope=scope, tags=tags, files=files)
-    else:
-        lesson = lessons.add(ws, text, when, scope=scope, tags=tags, files=files, session=sessions.current_name(ws))
-    if replaced and replaced.successor != lesson.ref:
-        succession.refuse_if_replaced(ws, replaced)
-        succession.supersede(ws, replaced, lesson)
-    similar = [
-        {**views.card(ws, other), "excerpt": views.opening(other), "relation": relation}
-        for other, relation in twins.similar(ws, lesson)
-    ]
+    with ws.db.read():  # comparing long lessons is slow, so it is done without the lock
+        related = twins.similar(ws, text, when)
+    with ws.db.write():
+        replaced = lookup.resolve(ws, replaces, "lesson") if replaces else None
+        existing = twins.same(ws, text, when)
+        if existing:
+            lesson = lessons.reaffirm(ws, existing, scope=scope, tags=tags, files=files)
+        else:
+            session = sessions.current_name(ws)
+            lesson = lessons.add(ws, text, when, scope=scope, tags=tags, files=files, session=session)
+        if replaced and replaced.successor != lesson.ref:
+            succession.refuse_if_replaced(ws, replaced)
+            succession.supersede(ws, replaced, lesson)
+        similar = [
+            {**views.card(ws, other), "excerpt": views.opening(other), "relation": relation}
+            for other, relation in related
+            if other.id not in (lesson.id, replaced and replaced.id)
+        ][: twins.MOST_SIMILAR]
     result = {"ref": lesson.ref, "scope": lesson.scope, "similar": views.fitting(similar)}
     return {**result, "existing": True} if existing else result
 
