@@ -63,7 +63,8 @@ def test_a_new_record_adds_one_line_at_the_end(db):
 
 @pytest.mark.parametrize("verb", ["export", "backup"])
 def test_the_journal_is_never_the_destination(db, tmp_path, verb):
-    before = swapping.sample(db).read_bytes()
+    Journal(swapping.sample(db)).close()  # which upgrades it
+    before = db.read_bytes()
     (tmp_path / "link").symlink_to(db)
     for target in (db, f"{db}-wal", tmp_path / "link", tmp_path):
         assert command("--db", db, verb, target).returncode == 2
