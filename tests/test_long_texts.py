@@ -53,6 +53,7 @@ def found(j, word):
         lambda j: j.call("db_entry_save", {"id": "big", "text": TEXT}),
         lambda j: j.log(TEXT),
         lambda j: j.learn(TEXT, "always"),
+        lambda j: j.learn("take care", TEXT),
     ],
 )
 def test_a_long_text_is_indexed_in_steps_before_the_call_returns(j, db, steps, store):

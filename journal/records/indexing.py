@@ -34,11 +34,22 @@ def kind_facet(kind: str) -> str:
     return f"@{kind[0]}"
 
 
-def passages_of(ws: Workspace, record: Record, first: int = 0) -> Iterator[tuple[int, int, str]]:
-    """The start, size and terms of each passage, from the one that starts at `first`. The one at 0 also carries the
-    record's labels."""
+def passages_of(ws: Workspace, record: Record) -> Iterator[tuple[int, int, str]]:
+    """The start, size and terms of each passage. The first also carries the record's labels."""
+    return ((max(place, 0), size, terms) for place, size, terms in _passages_from(ws, record))
+
+
+def _passages_from(ws: Workspace, record: Record, first: int | None = None) -> Iterator[tuple[int, int, str]]:
+    """The place, size and terms of each passage from the place `first` on. Labels that are too long for one step
+    get passages of their own, at places below 0, which stand for the start of the text."""
     facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
     labelled = labels(record)
+    if len(labelled) > _LONG:
+        rest = labelled if first is None else labelled[first:] if first < 0 else ""
+        for offset, text in passages.cut([rest], passages.SIZE) if rest else ():
+            yield offset - len(rest), min(record.size, passages.SIZE), f"{words.terms(text)} {LABELS_END} {facets}"
+        labelled = ""
+    first = max(first or 0, 0)
     size = passages.DOCUMENT_SIZE if "body" in record.details else passages.SIZE
     short = size == passages.SIZE and len(record.text) <= size
     for offset, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ws.db, record, first), size):
@@ -118,8 +129,12 @@ class _State(NamedTuple):
     """All that a step depends on, and that any step changes."""
 
     record: Record | None  # None if it is deleted or forgotten
-    start: int | None  # of the next passage; None while earlier ones have yet to be removed
+    start: int | None  # the place of the next passage; None until the first is added
     oldest_passage: int | None
+
+    @property
+    def is_removing(self) -> bool:
+        return self.start is None and self.oldest_passage is not None
 
 
 def _next_start(ws: Workspace, record: int) -> list[int | None]:
@@ -132,23 +147,23 @@ def _state(ws: Workspace, record_id: int) -> _State | None:
         ws.index.flush()
         record = lookup.by_ids(ws, [record_id]).get(record_id)
         oldest = ws.db.value("SELECT min(id) FROM passages WHERE record = ?", (record_id,))
-        return _State(None if record is None or record.forgotten else record, start if oldest else 0, oldest)
+        return _State(None if record is None or record.forgotten else record, start, oldest)
     return None
 
 
 def _next_passages(ws: Workspace, state: _State) -> tuple[list[tuple[int, int, str]], int | None]:
-    """The passages that the next step adds, and the start of the one after them, if there is one."""
+    """The passages that the next step adds, and the place of the one after them, if there is one."""
     batch: list[tuple[int, int, str]] = []
     if state.record is None:
         return batch, None
-    if state.start is None:
+    if state.is_removing:
         bodies.read(ws.db, state.record, 0, 1)  # the old passages must stay if no new ones can be made
         return batch, None
     term_count = 0
-    for start, size, terms in passages_of(ws, state.record, state.start):
+    for place, size, terms in _passages_from(ws, state.record, state.start):
         if term_count >= _STEP_TERMS:
-            return batch, start
-        batch.append((start, size, terms))
+            return batch, place
+        batch.append((max(place, 0), size, terms))
         term_count += terms.count(" ")
     return batch, None
 
@@ -156,7 +171,7 @@ def _next_passages(ws: Workspace, state: _State) -> tuple[list[tuple[int, int, s
 def _take_step(
     ws: Workspace, record_id: int, state: _State, batch: list[tuple[int, int, str]], following: int | None
 ) -> None:
-    if state.start is None:
+    if state.is_removing:
         ws.index.remove([record_id], _STEP_TERMS)
         return
     if state.record:

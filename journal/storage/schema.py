@@ -144,6 +144,9 @@ _FORMAT_2 = (
         record INTEGER PRIMARY KEY,
         start INTEGER                   -- of the next passage; NULL while the earlier passages are being removed
     ) STRICT""",
+    # Very long labels are now cut into passages. Only a title or a list of files can make them so.
+    """INSERT OR IGNORE INTO unindexed SELECT id FROM records
+        WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1, _FORMAT_2)
