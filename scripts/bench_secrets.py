@@ -1,15 +1,20 @@
-"""What redaction takes out of text that should have no credentials, and how fast it is. See docs/secrets.md.
+"""How many made-up credentials redaction masks, what else it alters, and how fast it is. See docs/secrets.md.
 
 python scripts/bench_secrets.py [WORK_ITEMS.jsonl.gz] [--show]
 """
 
 import argparse
+import base64
 import gzip
 import json
+import random
+import re
+import string
 import sys
 import sysconfig
 import time
 import timeit
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +23,55 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from journal.redact import redact
 
 SENTENCE = "Moved the retry logic into the queue worker, because the handler timed out under load."
+
+CASES = Path(__file__).with_name("secret_cases")
+ALPHANUMERIC = string.ascii_letters + string.digits
+WORDS = "summer dragon harbor violet monkey copper winter falcon".split()
+
+
+def made_up(kind: str, chance: random.Random) -> str:
+    """A credential of the kind that a form names between « and »."""
+
+    def drawn(alphabet: str, length: int) -> str:
+        return "".join(chance.choices(alphabet, k=length))
+
+    if kind == "password":
+        kind = chance.choice(["signs", "plain", "chosen"])
+    if kind == "key":
+        kind = chance.choice(["hex", "token", "base64"])
+    pem = f"-----BEGIN EC PRIVATE{' '}KEY-----\n{drawn(ALPHANUMERIC, 128)}"
+    return {
+        "signs": drawn(ALPHANUMERIC, 3) + drawn("!#%&()*+/?@^~", 1) + drawn(ALPHANUMERIC + "!#*+-_", 8) + "7",
+        "plain": drawn(ALPHANUMERIC, chance.randint(9, 20)) + drawn(string.digits, 1),
+        "chosen": chance.choice(WORDS).title() + drawn(string.digits, chance.randint(2, 4)) + chance.choice(["", "!"]),
+        "hex": chance.randbytes(chance.choice([16, 20, 32])).hex(),
+        "token": drawn(ALPHANUMERIC, chance.randint(32, 48)),
+        "base64": base64.b64encode(chance.randbytes(chance.randint(24, 48))).decode(),
+        "uuid": str(uuid.UUID(int=chance.getrandbits(128))),
+        "pem": base64.b64encode(pem.encode()).decode(),
+    }[kind]
+
+
+def cases(name: str) -> list[str]:
+    """The cases of a file, which has one to a line and writes ⏎ for a line break."""
+    return [line.replace("⏎", "\n") for line in (CASES / f"{name}.txt").read_text("utf-8").splitlines()]
+
+
+def measure_forms(name: str, show: bool) -> None:
+    """A credential counts as masked if no five of its characters in a row are left."""
+    chance, forms, draws, missed = random.Random(1), cases(name), 20, 0
+    for form in forms:
+        before, kind, after = re.split("[«»]", form)
+        left = []
+        for secret in (made_up(kind, chance) for _ in range(draws)):
+            cleaned = redact(before + secret + after)[0]
+            parts = (secret[start : start + 5] for start in range(len(secret) - 4))
+            if any(part in cleaned and part not in before + after for part in parts):
+                left.append(cleaned)
+        missed += len(left)
+        if show and left:
+            print(f"    {len(left)} of {draws}: {left[0]!r}")
+    print(f"{name}: {1 - missed / len(forms) / draws:.1%} masked, of {draws} credentials in each of {len(forms)} forms")
 
 
 def standard_library() -> Iterator[str]:
@@ -38,9 +92,8 @@ def measure(name: str, texts: list[str], show: bool) -> None:
     results = [redact(text) for text in texts]
     seconds, size = time.process_time() - start, sum(map(len, texts))
     lines, masked = sum(text.count("\n") + 1 for text in texts), sum(count for _, count in results)
-    print(
-        f"{name}: {masked} masked in {len(texts):,} texts, {lines:,} lines; {size / seconds / 1e6:.0f} M characters/s"
-    )
+    altered, speed = sum(count > 0 for _, count in results), size / seconds / 1e6
+    print(f"{name}: {masked} masked in {altered} of {len(texts):,} texts, {lines:,} lines; {speed:.0f} M characters/s")
     for text, (cleaned, count) in zip(texts, results, strict=True):
         if show and count:
             kept = set(cleaned.splitlines())
@@ -52,6 +105,9 @@ def main() -> None:
     parser.add_argument("work_items", nargs="?", type=Path)
     parser.add_argument("--show", action="store_true", help="print each line that lost something")
     options = parser.parse_args()
+    for batch in ("first", "second", "third"):
+        measure_forms(f"forms-{batch}", options.show)
+        measure(f"code-{batch}", cases(f"code-{batch}"), options.show)
     measure("standard library", list(standard_library()), options.show)
     if options.work_items:
         measure("work items", list(work_items(options.work_items)), options.show)

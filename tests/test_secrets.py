@@ -1,6 +1,10 @@
 """Keys are put together from pieces, so that no scanner takes them for real."""
 
+import base64
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -11,6 +15,7 @@ from support import command
 from journal import Journal
 from journal.redact import redact
 
+ROOT = Path(__file__).parent.parent
 RANDOM = "a1B2c3D4e5F6g7H8i9J0" * 5
 GITHUB = "gh" + "p_" + RANDOM[:36]
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
@@ -80,6 +85,23 @@ curl -H "Authorization: Bearer «abc.def-ghi_jkl»" https://example.invalid
 Authorization: Basic «dXNlcjpwYXNz»
 {"Authorization": "Bearer «abc123»"}
 It sent Bearer «abc123def456ghi789».
+DB_PASSWORD=«Xk9(mP2vLq»
+DB_PASSWORD_READONLY="«+Xk9mP2vLq»"
+postgres://app:«Xk9/mP2vLq»@db/shop
+https://«a1B2c3D4e5F6g7H8i9J0»@example.invalid/a.git
+curl -su app:«hunter2» example.invalid
+Cookie: theme=dark; sid=«a1B2c3D4e5F6g7H8»; lang=en
+machine example.invalid login app password «swordfish»
+db:5432:shop:app:«hunter2»
+{"name": "DB_PASSWORD", "value": "«swordfish»"}
+{"value": "«hunter2»", "name": "DB_PASSWORD"}
+<password>«swordfish»</password>
+ALTER ROLE app PASSWORD '«swordfish»';
+ENV DB_PASSWORD «swordfish»
+The password is «hunter2».
+İİ password=«hunter2»
+secret = env.SECRET || "«a1B2c3D4e5F6g7H8»";
+ACME=«aB1cD2eF3gH4iJ5kL6mN7oP8qR9»
 """.strip("\n").splitlines()
 ORDINARY = """
 commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and 123e4567-e89b-12d3-a456-426614174000
@@ -124,6 +146,7 @@ Pass --password to log in, or --token instead.
 postgres://app:${PASSWORD}@db/shop http://localhost:8080/a@b http://localhost:80?to=a@b git@example.invalid:a/b.git
 Authorization: Bearer $TOKEN, Authorization: Bearer <token>, a Bearer token, bearer authentication
 the sk-learn-compatible-estimator and task-0123456789abcdef0123456789
+ed25519_key: ed25519.Ed25519PrivateKey, LEVEL_KEY = "io.modelcontextprotocol/logLevel"
 fetch(url, {credentials: "include"})
 """.strip("\n").splitlines()
 
@@ -144,6 +167,26 @@ def test_a_value_goes_and_its_surroundings_stay(marked):
 @pytest.mark.parametrize("text", [*ORDINARY, f'if "{BEGIN}" in pem and "{END}" in pem:'])
 def test_ordinary_text_stays(text):
     assert redact(text) == (text, 0)
+
+
+@pytest.mark.parametrize("batch", ["first", "second", "third"])
+def test_the_benchmarks_tricky_code_stays(batch):
+    lines = (ROOT / "scripts" / "secret_cases" / f"code-{batch}.txt").read_text("utf-8").splitlines()
+    assert [line for line in lines if redact(line.replace("⏎", "\n"))[1]] == []
+
+
+def test_a_private_key_in_base64_goes_and_a_certificate_stays():
+    key, certificate = (
+        base64.b64encode(f"{begin}\n{RANDOM}".encode()).decode() for begin in (BEGIN, "-----BEGIN CERTIFICATE-----")
+    )
+    assert redact(f"a: {key}\nb: {certificate}") == (f"a: [REDACTED]\nb: {certificate}", 1)
+
+
+def test_ordinary_text_compiles_no_pattern():
+    script = "import re, sys; from journal.redact import redact; re._compile = None; print(redact(sys.argv[1])[1])"
+    text = "The key point: 2 passed, 1 failed. Reset the password, and the token will follow."
+    done = subprocess.run([sys.executable, "-c", script, text], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert done.stdout.strip() == "0"
 
 
 def test_a_credential_that_two_rules_know_counts_once():

@@ -28,25 +28,38 @@ def redact(text: str) -> tuple[str, int]:
 
 
 def _pass(text: str) -> tuple[str, int]:
-    has_long_run = text.encode("ascii", "replace").translate(_WORDS_TO_X).find(_LONG_RUN) >= 0
+    lowered = _lowered(text)
+    has_long_run = lowered.encode().translate(_WORDS_TO_X).find(_LONG_RUN) >= 0
     # A rule that takes a whole value comes before one that could match a part of it.
-    rules = [transport.client_passwords] if " -p" in text or " -u" in text or " --user" in text else []
-    if "=" in text or ":" in text or "--" in text:
-        lowered = text.lower()
-        if "private key" in lowered:
-            rules.append(providers.private_keys)
-        if "@" in text and "://" in text:
-            rules.append(transport.url_passwords)
+    rules = [transport.client_passwords] if " -" in text or "| chpasswd" in text else []
+    if "private key" in lowered:
+        rules.append(providers.private_keys)
+    if ":" in text or "=" in text:
+        if "@" in text:
+            rules.append(transport.url_credentials)
         if "authorization" in lowered:
             rules.append(transport.authorization_headers)
-        if assignments.could_be_in(lowered):
-            rules.append(assignments.secret_values)
-    if "earer " in text or "EARER " in text:
+        if "cookie" in lowered or " -b " in text:
+            rules.append(transport.cookies)
+        if any(map(text.__contains__, transport.PGPASS_PORTS)):
+            rules.append(transport.pgpass_lines)
+    if "(" in text and any(map(lowered.__contains__, ("auth", "login(", "credential(", "getconnection("))):
+        rules.append(transport.login_pairs)
+    if "bearer " in lowered:
         rules.append(transport.bearer_tokens)
-    if has_long_run:
-        rules.append(providers.keys)
     total = 0
     for rule in rules:
         text, count = rule(text)
         total += count
+    text, count = assignments.secret_values(text, _lowered(text) if total else lowered)
+    total += count
+    if has_long_run:
+        for rule in (providers.keys, assignments.random_variables):
+            text, count = rule(text)
+            total += count
     return text, total
+
+
+def _lowered(text: str) -> str:
+    """The text in lower-case ASCII, one character for each, so that positions agree."""
+    return text.encode("ascii", "replace").lower().decode()

@@ -1,131 +1,254 @@
-"""Credentials that show by the name they are given: PASSWORD=..., "api_key": "...", --token ...
+"""Credentials that show by the name they are given: PASSWORD=..., "api_key": "...", --token ..., <secret>...
 
-Code gives such names to variables, calls and types, so each value is judged by how it is written.
+Code gives such names to variables, calls and types. So the name, what joins it to the value, and the value itself are
+each weighed: the less the first two say, the more the value must look like a credential.
 """
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from journal.redact.masking import MASK, has_letter_and_digit, is_stand_in, mask_spans
+from journal.redact import names, values
+from journal.redact.masking import MASK, has_letter_and_digit, mask, mask_spans
+from journal.redact.names import LIKELY, PASSWORD, POSSIBLE, SECRET
 
-_HINTS = ("pass", "secret", "token", "key", "pwd", "credential")
-# The name must end in the word: token_count and password_file name no secret.
-_SETTING = r"""(?ax) (?=[aAcCeEkKmMpPsStT])
-    (?i: (?P<password> pass (?:word|wd|phrase) | (?<=[_.-]) pass | (?<![a-z]) pass (?=[ ]?=) | pwd )
-       | (?P<key> secret (?:[_-]?(?:access[_-]?)?key (?:_base)?)?
-           | (?:api|access|account|auth|client|encryption|master|private|signing) [_-]? (?:key|token) )
-       | token | credentials? | (?<=(?-i:[A-Z])_) (?-i:KEY) )
-    (?i: _?[0-9] | _(?:prod|production|staging|dev|test) )?
-    (?: [\\"'\]]{0,3} (?: :[ ]?(?:str|string|String) (?=[ ]?=) )?
-        (?P<sign> [ \t]{0,24} (?: := | => | =(?![=~]) | :(?!:) ) [ \t]{0,24} ) | (?P<space>[ ]) (?!-) )
+_GAP = r"(?:\s|\\{1,2}[nrt]|(?<=\n)(?:[ ]{0,8}[0-9]{1,6}[→\t:]|[+-]))"  # with the margin of a listing or a diff
+_JOINT = rf"""(?x) (?:[ ][0-9](?=:))? [\\"'`\]*\[]{{0,5}} (?:
+      (?P<pair> (?:</\w{{1,20}}>|[ ]\{{|,)? {_GAP}{{0,60}} [\\"'<-]{{0,4}} (?:Parameter)?
+          (?i:value|default|string|body) [\\"']{{0,4}} (?:[ ]{{0,24}}[=:>][ ]?|(?<=-value)[ ]|(?<=-body)[ ]) )
+    | (?P<block> :[ ]?(?:[|>][-+]?)? \r?\n {_GAP}{{1,60}} )
+    | (?: (?::[ ]?|[ ])&?(?:str|string|String) (?=[ ]?=) )?
+      (?P<sign> [ \t]{{0,32}} (?: [:?]= | => | =(?![=~]) | :(?!:) | ： ) (?:\*\*(?=[ ]))? [ \t]{{0,32}} )
+    | (?P<element> (?:[ ][\w:]{{1,20}}="[^"\n]{{0,200}}")? > (?:<!\[CDATA\[)? )
+    | (?P<argument> (?<=["']),[ ]? | \( ) (?=\\*["'])
+    | (?P<prose> (?:[ ][\w@.'-]{{1,30}}){{0,5}}? [ ](?:is|was|to|be)(?:[ ](?:now|still))?:?[ ]
+        | [ ](?:for|of|on)(?:[ ][\w@.'-]{{1,30}}){{1,4}}:[ ] | [ ]{{1,40}}\|[ ]{{1,8}} )
+    | (?P<space> (?i:[ ](?:with[ ]\w{{1,30}}[ ])?by)? [ \t]{{1,40}} ) (?!-) )
 """
-_QUOTED = r"""[bru]?(?P<quote>\\?["'])(?P<value>[^\s,;)+\]}"'\\].*?)(?<!\\)(?P=quote)"""
-# To the next space or quote, or to the next setting of a query or a connection string.
-_BARE = r"""(?P<value>[^\s"'`]+?)(?=[)}\].,;:]{0,3}(?:[\s"'`]|\\[nr"]|$)|[&;,][\w -]{1,30}=|&&)"""
-_CODE = r"""(?ax) [(\[{&*!@:-]{0,2} [A-Za-z_$]\w* (?: (?:\??\.|::|->) [A-Za-z_]\w* )*
-    (?: [(\[<] (?:[\w.,:*=()\[\]<>+-]*) )? [?!:]? | [(\[{|>\\].{0,2} | [(\[{].*"""
-_PATH = r"(?:~|\.\.?|[A-Z]:)?[/\\][\w./\\ -]*|[\w./-]+\.(?:pem|key|json|txt|env|ya?ml)|https?://.*"
-_NO_VALUE = frozenset(
-    """none null nil undefined true false yes no on off str string bytes int bool boolean number any object unknown
-    required optional missing invalid expired incorrect hidden include omit same-origin""".split()
-)
-_LONGEST_CODE = 200
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+_QUOTED = r"""(?x) [\[(]?[bruN@]?(?P<quote>\\{0,7}["'`])
+    (?P<value>(?![,;)+\]}](?:[\s"']|$))[^\s"'`\\].{0,8192}?)(?<!\\)(?P=quote)"""
+# To the next space, quote or tag, or to the next setting of a query or a connection string.
+_BARE = r"""(?P<value>[^\s"'`]+?)(?=[)}\].,;:]{0,3}(?:[\s"'`，。]|\\+[nr"]|$|</)|\]\]>|[&;,][\w -]{1,30}=|&&)"""
+_LOOSE = r"""(?:(?P<quote>["'`])|[ ])(?P<value>[\w+/!#%&*?@^~-]{10,}=*)(?=["'`\\\s]|[.,;)](?:\s|$)|$)"""
+_VALUE_FIRST = r'"value": ?"(?P<value>[^"\s]+)",\s*"name": ?"$'
+_WINDOW = 200
+# How far after its name a loose value may start.
+_REACH = 40
+_SIGNS_OF_A_VALUE = frozenset("0123456789=:\"'`>_@$!#?")
+_VARIABLE = r"=(?<=[A-Z]{2}=)[\"']?(?P<secret>[A-Za-z0-9][\w-]{23,128})(?![^\s\"'\\])"
+_DEEPEST = 3
 
 
-def could_be_in(lowered: str) -> bool:
-    """Failed tests say "KeyError" and "2 passed", and a hook should not compile the patterns for that."""
-    return _has_hint(lowered) and _has_hint(lowered.replace("keyerror", "").replace("passed", ""))
+class _Setting(NamedTuple):
+    name: str
+    # The kind of joint, as _JOINT's groups name them, and its text.
+    kind: str
+    joint: str
+    value: str
+    # Empty for a bare value.
+    quote: str
+    # What stands before the name in its line, and the characters after the value.
+    before: str
+    after: str
 
 
-def secret_values(text: str) -> tuple[str, int]:
-    return mask_spans(text, list(_spans(text, 0, len(text), look_inside=True)))
+def secret_values(text: str, lowered: str) -> tuple[str, int]:
+    return mask_spans(text, list(_spans(text, lowered)))
 
 
-def _has_hint(lowered: str) -> bool:
-    return any(map(lowered.__contains__, _HINTS))
+def random_variables(text: str) -> tuple[str, int]:
+    """Masks an environment variable whose name says nothing, but whose value can hardly be anything but a key."""
+
+    def is_key(match: re.Match[str]) -> bool:
+        value, name = match["secret"], re.split(r"\W", text[max(match.start() - 60, 0) : match.start()])[-1]
+        is_mixed_case = len(re.findall("[a-z][A-Z]", value)) >= 3
+        return is_mixed_case and name.isupper() and values.is_random(value, 24) and not names.is_about_something(name)
+
+    return mask(_VARIABLE, text, is_key) if "=" in text else (text, 0)
 
 
-def _spans(text: str, position: int, end: int, *, look_inside: bool) -> Iterator[tuple[int, int]]:
-    settings, quoted, bare = re.compile(_SETTING), re.compile(_QUOTED), re.compile(_BARE)
-    while setting := settings.search(text, position, end):
-        position = setting.end()
-        if setting["space"] and not _name(setting).startswith("--"):
+def _spans(text: str, lowered: str) -> Iterator[tuple[int, int]]:
+    masked_to = 0
+    # The ends of the values that were read and kept. A name inside one is looked at, but not inside several, or a
+    # chain of names would take quadratic time.
+    enclosing: list[int] = []
+    for start, end in names.find(lowered):
+        if start < masked_to:
             continue
-        if value := quoted.match(text, position, end) or bare.match(text, position, end):
-            if _is_secret(setting, value):
-                yield value.span("value")
-            elif look_inside:  # only one level deep, or a chain of names would take quadratic time
-                yield from _spans(text, *value.span("value"), look_inside=False)
-            position = value.end("value")
+        if text[start - 1 : start + 1] in ("\\n", "\\t"):
+            start += 1
+        name = text[start:end]
+        strength = names.strength(name)
+        if not strength or not _could_have_value(name, strength, lowered, end):
+            continue
+        enclosing = [stop for stop in enclosing if stop > start]
+        if len(enclosing) >= _DEEPEST:
+            continue
+        span = None
+        if read := _setting_at(text, start, end):
+            setting, span = read
+            if not _is_secret(setting, strength):
+                enclosing.append(span[1])
+                span = None
+        if span is None and strength >= LIKELY:
+            span = _nearby(text, start, end, strength)
+        if span and span[0] >= masked_to:
+            masked_to = span[1]
+            yield span
 
 
-def _name(setting: re.Match[str]) -> str:
-    """The whole name, of which the pattern matched the last word."""
-    before = setting.string[max(setting.start() - 60, 0) : setting.start()]
-    word = setting[0][: len(setting[0]) - len(setting[0].lstrip(_NAME_CHARACTERS))]
-    return before[len(before.rstrip(_NAME_CHARACTERS)) :] + word
+def _setting_at(text: str, start: int, end: int) -> tuple[_Setting, tuple[int, int]] | None:
+    """The setting that a name begins, and the span of its value."""
+    if not (joint := re.compile(_JOINT).match(text, end)):
+        return None
+    quoted = re.compile(_QUOTED).match(text, joint.end())
+    if not (found := quoted or re.compile(_BARE).match(text, joint.end())):
+        return None
+    kind, after = str(joint.lastgroup), text[found.end() : found.end() + 2]
+    before = text[max(start - _WINDOW, 0) : start].rpartition("\n")[2].rpartition("\\n")[2]
+    return _Setting(
+        text[start:end], kind, joint[kind], found["value"], quoted["quote"] if quoted else "", before, after
+    ), found.span("value")
 
 
-def _is_secret(setting: re.Match[str], found: re.Match[str]) -> bool:
-    value, name = found["value"], _name(setting)
+def _nearby(text: str, start: int, end: int, strength: int) -> tuple[int, int] | None:
+    """The span of a plainly generated string soon after a name, in whatever syntax, or of a value that precedes it."""
+    if text.endswith('"name"', 0, text.rfind(":", max(start - 4, 0), start)):
+        earlier = re.compile(_VALUE_FIRST).search(text, max(start - _WINDOW, 0), start)
+        if earlier and values.is_mixed(earlier["value"]) and not values.is_no_credential(earlier["value"]):
+            return earlier.span("value")
+    line = text[end : end + _WINDOW].partition("\n")[0]
+    for found in re.finditer(_LOOSE, line):
+        value = found["value"]
+        if found.start() > _REACH or found.end() == _WINDOW or MASK in line[: found.start()]:
+            break
+        if re.search("[0-9]", value) and _is_generated(value, bool(found["quote"]), strength):
+            # A value that follows a name of its own, as in `id: ...`, is that name's.
+            is_anothers = re.search(r"(?i)(?:id|hash|sha|commit|integrity)\W{1,5}$", line[: found.start("value")])
+            return None if is_anothers else (end + found.start("value"), end + found.end("value"))
+    return None
+
+
+def _is_generated(value: str, is_quoted: bool, strength: int) -> bool:
+    if not values.is_random(value, 10 if strength >= SECRET else 16) or values.is_no_credential(value):
+        return False
+    if value.islower() or value.isupper():  # unquoted, this is as likely a commit
+        return is_quoted and len(value) >= 32 and value.isalnum()
+    return not values.is_expression(value) and not values.is_identifier(value)
+
+
+def _could_have_value(name: str, strength: int, lowered: str, end: int) -> bool:
+    """Spares a hook from compiling the patterns for a sentence that only speaks of keys or passwords."""
+    following = lowered[end : end + _WINDOW]
+    if strength == POSSIBLE:
+        return max(map(len, following.split()), default=0) >= 16
+    if strength == PASSWORD and lowered.find("machine ", max(end - _WINDOW, 0), end) >= 0:  # netrc
+        return True
+    return not name.isalpha() or name.isupper() or not _SIGNS_OF_A_VALUE.isdisjoint(following)
+
+
+def _is_secret(setting: _Setting, strength: int) -> bool:
+    value = setting.value
+    if setting.name.lower() == "identified" and "by" not in setting.joint.lower():
+        return False
+    if setting.quote == "`" and " " in value and _is_variable(setting):  # a shell's command
+        return False
     # A bare value stops short of a closing bracket, even a mask's.
-    if is_stand_in(value) or value.endswith(MASK[:-1]) or value.lower() in _NO_VALUE:
+    if MASK[:-1] in value or (not setting.quote and values.is_expression(value) and not _is_unclosed(setting)):
         return False
-    if len(value) > _LONGEST_CODE:
-        return bool(setting["password"]) or not re.search(r"[\s(]", value)
-    is_variable = name.isupper() and setting["sign"] == "="  # as in a shell or an .env file
-    if (re.fullmatch(_PATH, value) and not _is_encoded(value)) or not _suits_the_name(
-        setting, name, value, is_variable
-    ):
-        return False
-    if "quote" in found.re.groupindex:
-        # Code often keeps a field's or a variable's name under such a name, and forms keep a label.
-        is_label = value.lower() == name.lower().rpartition("_")[2] or re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
-        return is_variable or not is_label
-    return not re.fullmatch(_CODE, value) or _is_literal_word(setting, found, name, is_variable)
+    if not _is_binding(setting):
+        is_explicit = strength == PASSWORD or setting.name.isupper() or re.search(r"\Bpass$|pwd?$", setting.name)
+        strength = min(strength, LIKELY if is_explicit else POSSIBLE)
+    elif strength == LIKELY and _is_variable(setting) and setting.name.endswith("TOKEN"):
+        strength = SECRET
+    if strength == POSSIBLE:
+        looks_right = _is_key(setting)
+    elif strength == LIKELY:
+        looks_right = values.is_mixed(value) and (values.is_random(value, 8) or not _is_phrase(setting))
+    else:
+        looks_right = _is_literal(setting, strength)
+    return looks_right and not values.is_no_credential(value)
 
 
-def _is_encoded(path: str) -> bool:
-    """One key in 64 starts with a slash. Unlike a path's, its letters keep changing case."""
-    return path.startswith("/") and "." not in path and len(re.findall("[a-z0-9][A-Z]", path)) * 10 >= len(path)
+def _is_unclosed(setting: _Setting) -> bool:
+    """Whether a bracket in the value is only one of a password's signs: code would go on to close it."""
+    is_open = not setting.after[:1].strip() and re.fullmatch(r"\w+[(\[{<][\w*+-]+", setting.value)
+    return bool(is_open) and has_letter_and_digit(setting.value) and not setting.value.islower()
 
 
-def _suits_the_name(setting: re.Match[str], name: str, value: str, is_variable: bool) -> bool:
-    """A password can be anything. A key is long, and a mere "token" must also look random."""
-    if setting["password"] and re.search("(?i)pass(?:word|wd|phrase)", name):
-        return len(value) >= (1 if is_variable else 3)
-    if " " in value or (value.isdigit() and len(value) < 8):
-        return False
-    if setting["password"] or setting["key"]:
-        return len(value) >= 4 and (is_variable or len(value) >= 12 or not value.isalpha() or bool(setting["key"]))
-    if name.endswith("_KEY"):  # also a cache's or a table's
-        return len(value) >= 16 and has_letter_and_digit(value) and not re.search("[.:]|PUBLIC", name + value)
-    return (is_variable and len(value) >= 6) or (len(value) >= 8 and has_letter_and_digit(value))
+def _is_binding(setting: _Setting) -> bool:
+    """Whether the syntax gives the value to the name, as opposed to only putting them side by side."""
+    if setting.kind == "space":
+        if setting.quote and setting.name in ("PASSWORD", "IDENTIFIED"):
+            return True
+        is_command = re.search(r"(?:\bENV|\bsetenv|\bSetEnv|#define|\bmachine \S+ login \S+) $", setting.before)
+        return bool(is_command) or setting.name.startswith("--")
+    if setting.kind == "element":
+        return setting.after.startswith(("</", "]]"))
+    if setting.kind == "sign":  # but not the middle of `a ? "password" : "text"`
+        return not (setting.joint.startswith(" :") and setting.before.rstrip("\"' ").endswith("?"))
+    return setting.kind == "pair"
 
 
-def _is_literal_word(setting: re.Match[str], found: re.Match[str], name: str, is_variable: bool) -> bool:
-    """Whether a value that could be code is a credential all the same, as `hunter2` is."""
-    value, text = found["value"], found.string
-    following = text[found.end() : found.end() + 1]
-    if re.search(r"[(\[<]", value) or re.fullmatch(r"(?i)[a-z_.]*(?:pass(?:word|wd)?|secret|token|key)[0-9]", value):
+def _is_variable(setting: _Setting) -> bool:
+    """Whether it is set as in a shell or an .env file, where a bare word is no code."""
+    return setting.name.isupper() and (setting.joint == "=" or setting.kind == "space")
+
+
+def _is_key(setting: _Setting) -> bool:
+    """Under a name that says little, a value must be long, random and written as keys are."""
+    value, name = setting.value, setting.name.lower()
+    if len(value) < 16 or not re.fullmatch(r"(?:base64:)?[\w+/%.~-]+=*", value) or not values.is_random(value, 16):
         return False
-    if re.fullmatch(r"(?:[a-z_]+[0-9]{0,2}\.)+[A-Za-z_]+[0-9]{0,2}", value):  # an attribute
+    if not has_letter_and_digit(value) and (value.islower() or value.isupper()) and not value.isalpha():
         return False
-    if is_variable:
-        return value != name
-    if re.fullmatch(r"[\w.]*[a-z](?:Key|Token|Secret)[A-Za-z]*", value) and setting["sign"] != "=":  # a type
+    if "session" in name and not name.startswith(("_", ".")) and (setting.joint != "=" or "-" in value):
+        return False  # an agent's or a log's session, and no cookie
+    is_hash = re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value)
+    is_generic = name in ("key", "keys") and not setting.before.lower().endswith(("api ", "access ", "secret ", "?"))
+    return not (is_hash and is_generic) and not setting.before.lower().endswith(("public ", "cache "))
+
+
+def _is_phrase(setting: _Setting) -> bool:
+    """Whether a value with a digit in it is words all the same, as `step-2-done` and `TestLogin2` are."""
+    value = setting.value
+    if re.fullmatch(r"[A-Za-z]+[0-9]?(?:[-_/:.][A-Za-z]*[0-9]{0,3})+|(?:[A-Z][a-z]+){2,}[0-9]", value):
+        return True
+    may_be_short = re.search("(?i)pass|pw", setting.name) and (setting.quote or setting.name != "pass")
+    if len(value) < 8 and not may_be_short:
+        return True
+    return bool(re.search(r"[=(\[{<]", value)) or (setting.name == "PASS" and setting.joint != "=")
+
+
+def _is_literal(setting: _Setting, strength: int) -> bool:
+    """Whether the value under a name that surely means a credential is one, and no label, message or variable."""
+    name, value = setting.name, setting.value
+    if values.is_random(value, 8) and not values.is_identifier(value):
+        return True
+    if _is_variable(setting):
+        return value != name and (strength == PASSWORD or len(value) >= 6) and not value.startswith("process.env")
+    if len(value) < 3 or (strength == SECRET and (" " in value or len(value) < (8 if value.isdigit() else 6))):
         return False
-    if has_letter_and_digit(value):
-        is_identifier = re.fullmatch(
-            r"[a-z]+[0-9]{0,3}(?:_[a-z]+[0-9]{0,3})+|[a-z]{1,3}[0-9]|[A-Z0-9]+_[A-Z0-9_]+", value
-        )
-        return not is_identifier or (setting["sign"] == "=" and following not in (",", ")"))
-    if not (setting["password"] or setting["key"]) or name.lower().endswith(value.lower()):
+    if setting.quote or setting.kind in ("element", "pair"):
+        return not _is_label(setting) and (bool(setting.quote) or not values.is_identifier(value))
+    if values.is_mixed(value) or (value.isdigit() and len(value) >= 6):
+        return True
+    if not re.fullmatch(r"[\w!-]+", value) or values.names_a_credential(value) or setting.after[:1] in (",", ")"):
         return False
-    if setting["sign"] == "=" or setting["space"]:  # but not a keyword argument, nor prose about a flag
-        return following not in (",", ")") and not (setting["space"] and len(value) < 9)
+    if setting.joint == "=" or setting.kind == "space":  # but not prose about a flag
+        return len(value) >= (9 if name.startswith("--") and setting.kind == "space" else 4)
     # In YAML, a setting has a line to itself.
-    line_start = text[max(setting.start() - 80, 0) : setting.start()].rpartition("\n")[2]
-    is_alone = following in ("", "\n", "\r") and not line_start.lstrip(" -").strip(_NAME_CHARACTERS)
-    return is_alone and setting["sign"] == ": " and value.islower() and len(value) >= 6
+    is_alone = setting.after[:1] in ("", "\n", "\r") and not setting.before.strip(" \t+-→0123456789")
+    return is_alone and setting.joint == ": " and value.islower() and "_" not in value and len(value) >= 6
+
+
+def _is_label(setting: _Setting) -> bool:
+    """Whether a string is a message, a translation, or the name of a field or a variable."""
+    value = setting.value
+    if " " in value:
+        is_sentence = value[0].isupper() or value.endswith((".", ":", " "))
+        return is_sentence or values.names_a_credential(value) or bool(re.search(r"[{%+|]", value))
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[^\x00-\x7f]+|[a-z]+(?:\|[\w:]+)+", value):
+        return True
+    is_name = re.fullmatch(r"[#.]?[A-Za-z_.:/-]+", value) and values.names_a_credential(value)
+    return bool(is_name) and not set(names.words(value)).isdisjoint(names.words(setting.name))

@@ -1,5 +1,6 @@
 """Credentials that show by their own shape: providers' keys and tokens, and private keys."""
 
+import binascii
 import re
 
 from journal.redact.masking import has_letter_and_digit, mask, mask_spans
@@ -19,8 +20,14 @@ _KEYS = {
     "hf_ npm_ gsk_ xai- r8_ pplx- lin_api_ ntn_ sbp_": r"[A-Za-z0-9]{30,}",  # Hugging Face, npm, Groq, xAI, ...
     "pypi-Ag dckr_pat_ hvs. ATATT3": r"[\w-]{24,}",  # PyPI, Docker, Vault, Atlassian
     "dop_v1_ doo_v1_ shpat_ shpss_ dapi": r"[0-9a-f]{32,}",  # DigitalOcean, Shopify, Databricks
+    "glsa_ glc_ sntrys_ sntryu_ dp.pt. dp.st. pul- PMAK- NRAK- figd_ nfp_ rubygems_ tskey- tvly- pcsk_ lsv2_ "
+    "sq0atp- sq0csp- xkeysib- pscale_pw_ pscale_tkn_ sb_secret_ shpca_ hvb. ATBB": r"(?=[\w-]{0,40}[0-9])[\w-]{24,}",
+    "discord.com/api/webhooks/ discordapp.com/api/webhooks/": r"[0-9]{15,22}/[\w-]{40,}",
+    "api.telegram.org/bot": r"[0-9]{6,12}:[\w-]{30,}",
+    "$2a$ $2b$ $2y$ $apr1$ $6$": r"[\w./]{2,16}\$[\w./]{22,}",  # password hashes
     "AGE-SECRET-KEY-1": r"[A-Z0-9]{50,}",
     "SG.": r"[\w-]{16,32}\.[\w-]{32,}",  # SendGrid
+    "LS0tLS1CRUdJTi": r"[A-Za-z0-9+/]{40,}=*",  # a PEM block in base64
     "eyJ": r"(?<![_-]eyJ)[\w-]{10,}\.eyJ[\w-]{4,}\.[\w-]{4,}",  # a signed JSON Web Token
 }
 _STARTS = " ".join(_KEYS).split()
@@ -30,7 +37,7 @@ _BOUNDARY = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m))"
 _BEGIN = r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
 _END = _BEGIN.replace("BEGIN", "END")
 _KEY_LINE = r"[A-Za-z0-9+/=]{20,}"
-_NEXT_KEY_LINE = rf"(?:\s|\\[nr]|[A-Za-z-]{{4,12}}: [\w,-]{{1,80}}){{1,24}}?{_KEY_LINE}"
+_NEXT_KEY_LINE = rf"(?:\s|\\[nr]|[0-9]{{1,6}}[→\t]|[A-Za-z-]{{4,12}}: [\w,-]{{1,80}}){{1,24}}?{_KEY_LINE}"
 
 
 def keys(text: str) -> tuple[str, int]:
@@ -63,6 +70,8 @@ def private_keys(text: str) -> tuple[str, int]:
 def _is_key(match: re.Match[str]) -> bool:
     """A long name such as sk-learn-compatible-estimator is none."""
     key = match["secret"]
+    if key.startswith("LS0t"):
+        return b"PRIVATE KEY" in binascii.a2b_base64(key[:52])
     is_random = has_letter_and_digit(key) and not key.islower()
     return not key.startswith("sk-") or is_random or re.search("[A-Za-z0-9]{16}", key) is not None
 

@@ -1,0 +1,105 @@
+"""Judges a value by itself: whether it is random, mixed as passwords are, or code, a path or a stand-in."""
+
+import re
+
+from journal.redact.masking import has_letter_and_digit, is_stand_in
+
+# Only this much of a value is read to judge its randomness.
+_SAMPLE = 200
+_CODE = r"""(?ax) [(\[{&*!@:-]{0,2} [A-Za-z_$]\w* (?: (?:[?!]?\.|::|->) [A-Za-z_]\w* )*
+    (?: !?[(\[<{] [\w.,:*&$=(){}\[\]<>+-]* )? [?!:]? | [(\[{|>\\].{0,2} | [(\[{].*"""
+_PATH = r"""(?x) (?:~|\.\.?|[A-Z]:)?[/\\][\w./\\ -]*
+    | [\w./-]+\.(?:pem|key|json|txt|env|ya?ml|[jt]sx?|py|go|md)(?::\d+)*
+    | [a-z]{2,12}://.* | arn:.* | [a-z@][a-z_.-]*(?:/[a-z_.-]+[0-9]?)+"""
+# Versions and their ranges, dates, quantities, patterns, and the names of encodings and ciphers.
+_NOTATION = r"""(?x) (?:[a-z]+:)?[~^<>=v]{0,2}[0-9]+(?:\.[0-9x*]+)+(?:[-+ ].*)? | [0-9]{4}-[0-9]{2}-[0-9]{2}.*
+    | [0-9.,-]+[A-Za-z%]{1,6} | [0-9]+(?:[,.][0-9]+)+
+    | .*(?:\[(?:\^|a-z|A-Z|0-9)|a-zA-Z|\\[sSdw][+*{]|\.[*+][?)]).*
+    | (?i: (?:sha|md|aes|rsa|utf|base|hs|rs|es|ed|x|u?int|float|oauth|pbkdf|argon|ipv|v)
+        -?[0-9]{1,5}(?:-?[a-z]{2,8})? )"""
+_NO_VALUE = frozenset(
+    """none null nil undefined true false yes no on off str string bytes int bool boolean number any object unknown
+    required optional missing invalid expired incorrect hidden include omit same-origin text empty inherit""".split()
+)
+_SAYS_WHAT_IT_IS = r"(?i)pass(?:word|wd|phrase)|secret|token|key|credential"
+
+
+def is_no_credential(value: str) -> bool:
+    """Whether the value is a stand-in, a keyword, a path or a notation, under whatever name."""
+    if is_stand_in(value) or value.lower().rstrip("?") in _NO_VALUE:
+        return True
+    if len(value) > _SAMPLE:
+        return False
+    return bool(re.fullmatch(_NOTATION, value) or (re.fullmatch(_PATH, value) and not _is_encoded(value)))
+
+
+def is_random(value: str, shortest: int) -> bool:
+    """Whether the value is long enough, has no spaces, and is mostly not made of words."""
+    sample = value[:_SAMPLE]
+    if len(sample) < shortest or " " in sample or not sample.isascii():
+        return False
+    pieces = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", sample)
+    letters = sum(len(piece) for piece in pieces if not piece.isdigit())
+    if not letters or (len(sample) < 16 and not has_letter_and_digit(sample)):
+        return False
+    if re.fullmatch("[0-9a-f]{16,}", sample):
+        return True
+    # Without digits, it takes one unbroken run or letters that keep changing case.
+    if not has_letter_and_digit(sample) and 1 < len(pieces) < letters / 3.5:
+        return False
+    if re.fullmatch(r"[\w.]+(?:Key|Token|Secret)", sample):  # a type, such as Ed25519PrivateKey
+        return False
+    # The more pieces a value has, the more of them are words by chance.
+    size = sum(map(len, pieces))
+    return sum(len(piece) for piece in pieces if _is_word(piece)) < size * (0.6 if len(pieces) > 8 else 0.45)
+
+
+def is_mixed(value: str) -> bool:
+    """Whether the value has digits or signs among its letters as a password does, and a word or a name does not."""
+    if len(value) < 6 or " " in value or not value.isascii():
+        return False
+    if is_random(value, 12):
+        return True
+    if is_identifier(value):
+        return False
+    return has_letter_and_digit(value) or bool(re.search(r"[A-Za-z][!@#$%^&]+[A-Za-z]", value))
+
+
+def is_identifier(value: str) -> bool:
+    """Whether the value reads as a name in a program, as `user_pw2`, `self.token2` and `X509Key` do."""
+    if len(value) > _SAMPLE or is_random(value, 16):
+        return False
+    return bool(
+        re.fullmatch(r"[a-z_]+[0-9]{0,3}(?:_[a-z]+[0-9]{0,3})+|[a-z]{1,3}[0-9]|[A-Z][A-Z0-9]*_[A-Z0-9_]+", value)
+        or re.fullmatch(r"(?:[A-Za-z_]+[0-9]{0,3}\.)+[A-Za-z_]+(?:[0-9]{1,3}[A-Za-z_]*)?", value)
+        or re.fullmatch(r"[\w.]+(?:Key|Token|Secret)", value)
+        or (re.fullmatch(r"[A-Za-z_.]+(?:[0-9]+[A-Za-z_]{3,}|[0-9])?", value) and names_a_credential(value))
+    )
+
+
+def is_expression(value: str) -> bool:
+    """Whether an unquoted value reads as a call, a subscript or the like."""
+    if len(value) > _SAMPLE:
+        return "(" in value
+    if not re.search(r"[(\[<{]|^[&*!@:|>\\-]|::|->|[?!]\.", value) or not re.fullmatch(_CODE, value):
+        return False
+    is_generated = is_random(value, 8) and not value.islower() and not value.isupper()
+    return not is_generated or value.endswith(("(", "["))
+
+
+def names_a_credential(value: str) -> bool:
+    """Whether the value speaks of a credential, as labels, messages and the names of fields do."""
+    return re.search(_SAYS_WHAT_IT_IS, value) is not None
+
+
+def _is_word(piece: str) -> bool:
+    lowered = piece.lower()
+    vowels = sum(map(lowered.count, "aeiouy"))
+    return (
+        3 <= len(piece) <= 15 and vowels * 5 >= len(piece) and not re.search("[^aeiouy]{5}|q[^ul]|j[^aeiosu]", lowered)
+    )
+
+
+def _is_encoded(path: str) -> bool:
+    """One key in 64 starts with a slash. Unlike a path's, its letters keep changing case."""
+    return path.startswith("/") and "." not in path and len(re.findall("[a-z0-9][A-Z]", path)) * 10 >= len(path)
