@@ -74,6 +74,11 @@ def _tell(report: Report) -> None:
     ):
         if count:
             terminal.say(f"{count:,} {what}.")
+    if report.credentials:
+        terminal.say(
+            f"{counted(report.credentials, 'record')} may hold a credential. "
+            "Imported text is stored as given; `journal doctor` lists such records."
+        )
     for entry in report.renumbered:
         terminal.say(f"{entry.kind} {entry.old} {'would be' if report.dry_run else 'is now'} {entry.new} ({entry.ref})")
     for warning in report.warnings:

@@ -5,19 +5,14 @@ from contextlib import suppress
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from journal import jsonio
 from journal.errors import Damaged, Fault, MissingExtra
-from journal.records import bodies, derived, indexing, model, store
+from journal.records import bodies, credentials, derived, indexing, model, store
 from journal.records.model import Record
 from journal.records.workspace import Progress, Workspace
-from journal.redact import redact
 from journal.storage import integrity, scrub
 from journal.text import words
 
 Status = Literal["ok", "warning", "damaged"]
-
-# A secret that lies across two chunks is seen whole if it is no longer than this.
-_OVERLAP = 4096
 
 
 class Check(NamedTuple):
@@ -171,7 +166,7 @@ def _secrets(ws: Workspace) -> Check:
     found = [
         record.ref
         for record in _every_record(ws)
-        if any(_has_secret(ws, version) for version in _with_history(ws, record))
+        if any(credentials.in_stored(ws, version) for version in _with_history(ws, record))
     ]
     if found:
         advice = (
@@ -179,17 +174,3 @@ def _secrets(ws: Workspace) -> Check:
         )
         return Check("secrets", "warning", advice, tuple(found))
     return Check("secrets", "ok", "no text looks like one")
-
-
-def _has_secret(ws: Workspace, version: Record) -> bool:
-    details = {key: value for key, value in version.details.items() if key not in ("body", "fingerprints", "git")}
-    labels = [version.name, version.title, *version.tags, jsonio.compact(details) if details else None]
-    if any(redact(label)[1] for label in labels if label):
-        return True
-    tail = ""
-    with suppress(MissingExtra):
-        for piece in bodies.pieces(ws.db, version):
-            if redact(tail + piece)[1]:
-                return True
-            tail = piece[-_OVERLAP:]
-    return False

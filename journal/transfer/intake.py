@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from journal import limits, refs
 from journal.errors import shown
-from journal.records import bodies, evidence, lookup, model, named, projects, sessions, store
+from journal.records import bodies, credentials, evidence, lookup, model, named, projects, sessions, store
 from journal.records.model import Record
 from journal.records.workspace import Progress, Workspace
 from journal.storage import chunks
@@ -25,14 +25,16 @@ _VERSIONS_TO_COMPARE = 50
 def take(ws: Workspace, drafts: Iterable[Draft], modified: int, report: Report, progress: Progress | None) -> None:
     """Sessions must come before the records that name them. `modified` is the time of the source's file."""
 
-    def adjusted() -> Iterator[Adjusted]:
+    def adjusted() -> Iterator[tuple[Adjusted, bool]]:
         for draft in drafts:
             with report.attempt(draft.fields.where):
-                yield adjust(draft, modified)
+                incoming = adjust(draft, modified)
+                # Searched here, before the write lock is taken.
+                yield incoming, credentials.in_record(incoming.draft.record, [incoming.text])
 
     with ws.db.read():
         intake = _Intake(ws, report)
-    batches.write_each(ws, adjusted(), intake.take, progress, lambda one: len(one.text))
+    batches.write_each(ws, adjusted(), lambda one: intake.take(*one), progress, lambda one: len(one[0].text))
     batches.write_each(ws, intake.links.wanted, intake.links.make)
     for project, count in intake.elsewhere.items():
         report.warnings.append(f"records that an earlier import put in the project {shown(project)}: {count:,}")
@@ -48,7 +50,7 @@ class _Intake:
         self.links = Links(ws, report)
         self.elsewhere: Counter[str | None] = Counter()
 
-    def take(self, incoming: Adjusted) -> None:
+    def take(self, incoming: Adjusted, has_credential: bool) -> None:
         draft, ws = incoming.draft, self._ws
         ref, existing = self._identify(incoming)
         if existing is None and (draft.deleted or lookup.is_purged(ws, ref)):
@@ -61,6 +63,7 @@ class _Intake:
         else:
             stored, changed = self._update(incoming, record, existing)
         if changed:
+            self._report.credentials += has_credential
             self._report.warnings += [
                 f"{draft.fields.where}: {note}" for note in dict.fromkeys(draft.fields.adjustments)
             ]

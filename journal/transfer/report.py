@@ -28,6 +28,8 @@ class Report:
         self.updated = 0
         # Records that the journal has already or has purged, and those that the source marks as deleted.
         self.skipped = 0
+        # Records that were added or changed from another tool's store, and that look like they hold a credential.
+        self.credentials = 0
         self.renumbered: list[Renumbered] = []
         # One for each adjustment to a record that was taken.
         self.warnings: list[str] = []
@@ -49,6 +51,7 @@ class Report:
             "added": {kind: self.added[kind] for kind in KINDS if self.added[kind]},
             "updated": self.updated,
             "skipped": self.skipped,
+            "credentials": self.credentials,
             "renumbered": [entry._asdict() for entry in self.renumbered],
             "warnings": list(self.warnings),
             "errors": list(self.errors),

@@ -1,0 +1,35 @@
+"""Tells whether a record looks like it holds a credential."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from journal import jsonio
+from journal.errors import MissingExtra
+from journal.records import bodies
+from journal.records.model import Record
+from journal.records.workspace import Workspace
+from journal.redact import redact
+
+# A secret that lies across two chunks is seen whole if it is no longer than this.
+_OVERLAP = 4096
+
+
+def in_stored(ws: Workspace, version: Record) -> bool:
+    """Whether a stored version holds one. A text that cannot be read without an extra is passed over."""
+    with suppress(MissingExtra):
+        return in_record(version, bodies.pieces(ws.db, version))
+    return False
+
+
+def in_record(record: Record, pieces: Iterable[str]) -> bool:
+    """Whether the record's fields, or its text in these pieces, hold one."""
+    details = {key: value for key, value in record.details.items() if key not in ("body", "fingerprints", "git")}
+    labels = [record.name, record.title, *record.tags, jsonio.compact(details) if details else None]
+    if any(redact(label)[1] for label in labels if label):
+        return True
+    tail = ""
+    for piece in pieces:
+        if redact(tail + piece)[1]:
+            return True
+        tail = piece[-_OVERLAP:]
+    return False
