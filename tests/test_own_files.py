@@ -17,8 +17,8 @@ from journal import Journal, JournalError
 INSIDE = ".agent/journal.db"
 # Asks for all of a file's bytes, which fails while any other process has a lock on one.
 PROBE = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+b'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
-# The one home, and the log of hooks, which is a side file that SQLite never opens.
-MAY_OPEN = {"util/files.py", "hosts/trace.py"}
+# The one home, and the owners of the side files that SQLite never opens.
+MAY_OPEN = {"util/files.py", "hosts/trace.py", "storage/lock.py"}
 
 
 def is_locked(path):
@@ -90,7 +90,7 @@ def test_only_one_module_opens_a_path_for_reading():
         if name != "open":
             return name in ("shutil.copyfile", "shutil.copy", "gzip.open", "io.open")
         mode = call.args[1].value if len(call.args) > 1 else "r"
-        return "r" in mode and ast.unparse(call.args[0]) not in ("0", "source")
+        return "r" in mode and ast.unparse(call.args[0]) not in ("0", "source", "sys.stdin.fileno()")
 
     found = {
         path.relative_to(ROOT / "journal").as_posix()

@@ -45,7 +45,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _is_path(piece: str) -> bool:
-    if "://" in piece or piece.lower() in _PRODUCTS:
+    if piece.isalnum() or "://" in piece or piece.lower() in _PRODUCTS:
         return False
     *folders, name = without_line(piece).replace("\\", "/").split("/")
     if _FILE.fullmatch(name) or _FILE_WITH_LINE.search(piece):
