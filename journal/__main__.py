@@ -28,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
 def _dispatch(argv: list[str]) -> int:
     options, rest = _split(argv)
     if rest[:1] == ["hook"] and not {"-h", "--help"} & set(rest):
-        from journal.hosts.hook import main as hook
+        from journal.hooks.main import main as hook
 
         with _no_garbage_collection():
             return hook(rest[1:], options.get("--db"), options.get("--project"), "--read-only" in options)
@@ -84,9 +84,10 @@ def _is_request(options: dict[str, str], rest: list[str]) -> bool:
 def _answer(options: dict[str, str], source: str) -> int:
     from functools import partial
 
-    from journal import jsonio, request
+    from journal import request
     from journal.cli import terminal
-    from journal.startup import open_workspace
+    from journal.operations.opening import open_workspace
+    from journal.util import jsonio
     from journal.util.files import open_binary
 
     database, project, read_only = options.get("--db"), options.get("--project"), "--read-only" in options

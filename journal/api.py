@@ -6,10 +6,11 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from journal import tools
-from journal.errors import InvalidArgument, shown
-from journal.records.workspace import Workspace
-from journal.startup import open_workspace
-from journal.tools import agent, notes
+from journal.compat import notes
+from journal.context import Workspace
+from journal.errors import InvalidArgument, short_repr
+from journal.operations.opening import open_workspace
+from journal.tools import agent
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -77,7 +78,7 @@ class Journal(_Caller):
     def call(self, tool: str, args: Mapping[str, Any] | None = None) -> Any:
         """Calls any tool of any toolset."""
         if args is not None and not isinstance(args, Mapping):
-            raise InvalidArgument(f"a tool's arguments must be a mapping, not {shown(args)}")
+            raise InvalidArgument(f"a tool's arguments must be a mapping, not {short_repr(args)}")
         return self._call(tool, args or {})
 
     resume = _method(agent.journal_resume)

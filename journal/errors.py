@@ -84,7 +84,7 @@ class MissingExtra(Fault):
         super().__init__(f"{purpose} needs the '{extra}' extra: run pip install '.[{extra}]' in the journal's clone")
 
 
-def shown(value: object) -> str:
+def short_repr(value: object) -> str:
     """A user's value, short and printable enough for a message."""
     if isinstance(value, list | tuple | dict):
         return "an object" if isinstance(value, dict) else "a list"

@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any
 
-from journal import jsonio, tools
-from journal.errors import BadRequest, JournalError, shown, suggestion
-from journal.jsonio import Json
-from journal.records.workspace import Workspace
+from journal import tools
+from journal.context import Workspace
+from journal.errors import BadRequest, JournalError, short_repr, suggestion
+from journal.operations.opening import open_workspace
 from journal.settings import MEMORY
-from journal.startup import open_workspace
-from journal.tools.declaration import Tool
+from journal.tools.tool import Tool
+from journal.util import jsonio
+from journal.util.jsonio import Json
 
 Plan = list[tuple[Tool, Json]]
 
@@ -31,7 +32,7 @@ def run(
 ) -> dict[str, Any]:
     """Runs a request and returns what the command would print. `database` and `project` override its own."""
     if not isinstance(request, Mapping):
-        raise BadRequest(f"a request is an object with 'calls', or with 'tool' and 'args', not {shown(request)}")
+        raise BadRequest(f"a request is an object with 'calls', or with 'tool' and 'args', not {short_repr(request)}")
     if request.keys().isdisjoint(("calls", "tool")) and not request.keys().isdisjoint(_NOTES_KEYS):
         *added, found = run(_notes_as_calls(request), database=database, project=project, read_only=read_only)[
             "results"
@@ -128,7 +129,7 @@ def _settings_of(request: Mapping[str, Any]) -> Json:
     for key, expected in _SETTINGS.items():
         if request.get(key) is not None and type(request[key]) is not expected:
             raise BadRequest(
-                f"'{key}' must be {'a string' if expected is str else 'an integer'}, not {shown(request[key])}"
+                f"'{key}' must be {'a string' if expected is str else 'an integer'}, not {short_repr(request[key])}"
             )
     return {key: request.get(key) for key in _SETTINGS}
 
@@ -137,21 +138,21 @@ def _refuse_unknown(given: Mapping[str, Any], known: list[str], what: str) -> No
     for key in given:
         if key not in known:
             raise BadRequest(
-                f"{what} has no key {shown(key)}.{suggestion(str(key), known)} It takes: {', '.join(sorted(known))}"
+                f"{what} has no key {short_repr(key)}.{suggestion(str(key), known)} It takes: {', '.join(sorted(known))}"
             )
 
 
 def _tool_of(call: Any) -> Tool:
     if not isinstance(call, dict):
-        raise BadRequest(f"a call is an object with 'tool' and 'args', not {shown(call)}")
+        raise BadRequest(f"a call is an object with 'tool' and 'args', not {short_repr(call)}")
     if not call.keys() <= _CALL_KEYS:
         _refuse_unknown(call, list(_CALL_KEYS), "a call")
     if not isinstance(call.get("tool"), str):
         raise BadRequest("a call needs 'tool', the name of a tool")
     if not isinstance(call.get("args"), dict | None):
-        raise BadRequest(f"'args' must be an object, not {shown(call['args'])}")
+        raise BadRequest(f"'args' must be an object, not {short_repr(call['args'])}")
     if "as" in call and not (isinstance(call["as"], str) and call["as"] and "." not in call["as"]):
-        raise BadRequest(f"'as' must be a name without a dot, not {shown(call['as'])}")
+        raise BadRequest(f"'as' must be a name without a dot, not {short_repr(call['as'])}")
     return tools.find(call["tool"])
 
 
@@ -185,6 +186,6 @@ def _substituted(value: Any, named: Json, *, in_list: bool = False) -> Any:
             found = found[int(step) if isinstance(found, list) else step]
         except (LookupError, TypeError, ValueError):
             raise BadRequest(
-                f"'$from' {shown(value['$from'])} finds no {shown(step)}; it starts with an earlier call's 'as' name"
+                f"'$from' {short_repr(value['$from'])} finds no {short_repr(step)}; it starts with an earlier call's 'as' name"
             ) from None
     return found

@@ -12,11 +12,12 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
-from journal import __version__, jsonio, settings, tools
+from journal import __version__, settings, tools
+from journal.context import Workspace
 from journal.errors import Busy, JournalError, MissingExtra
-from journal.records.workspace import Workspace
-from journal.startup import open_workspace
+from journal.operations.opening import open_workspace
 from journal.storage.database import cancellable
+from journal.util import jsonio
 
 if TYPE_CHECKING:
     from anyio import CapacityLimiter

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import NamedTuple
 
-from journal.errors import InvalidArgument, shown
+from journal.errors import InvalidArgument, short_repr
 
 MEMORY = ":memory:"
 # The variables of the servers that the journal replaces, first one first: each with the toolset that stands in
@@ -39,7 +39,7 @@ class NamedStore(NamedTuple):
 def from_environment() -> Settings:
     synchronous = (os.environ.get("JOURNAL_SYNC") or "full").lower()
     if synchronous not in ("full", "normal"):
-        raise InvalidArgument(f"JOURNAL_SYNC must be full or normal, not {shown(synchronous)}")
+        raise InvalidArgument(f"JOURNAL_SYNC must be full or normal, not {short_repr(synchronous)}")
     return Settings(
         synchronous=synchronous,
         wait_seconds=_number("JOURNAL_WAIT_SECONDS", 30),
@@ -92,7 +92,7 @@ def absolute_path(path: str, what: str, base: str = "") -> str:
     except UnicodeEncodeError:
         usable = False
     if not usable:
-        raise InvalidArgument(f"{what} is not a usable file name: {shown(path)}")
+        raise InvalidArgument(f"{what} is not a usable file name: {short_repr(path)}")
     return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
 
 
@@ -132,5 +132,5 @@ def _number(variable: str, default: float) -> float:
     except ValueError:
         value = -1
     if not 0 <= value <= 1_000_000:
-        raise InvalidArgument(f"{variable} must be a number from 0 to 1000000, not {shown(text)}")
+        raise InvalidArgument(f"{variable} must be a number from 0 to 1000000, not {short_repr(text)}")
     return value

@@ -17,7 +17,7 @@ from unittest.mock import patch
 from benchmarks import Plain, haystacks, print_header, print_row
 
 from journal import Journal
-from journal.recall import weights
+from journal.search import weights
 
 SIGNALS = {
     "words close together": ["PROXIMITY"],

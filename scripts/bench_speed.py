@@ -30,7 +30,7 @@ from benchmarks import ROOT, Plain, print_header, print_row
 from speed_data import PROJECT, SMALL_PROJECT
 
 from journal import Journal
-from journal.recall import candidates
+from journal.search import candidates
 
 ROUNDS = 100
 

@@ -18,7 +18,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from journal import Journal, JournalError  # noqa: E402
+from journal import Journal, JournalError
 
 PROJECT = "check"
 NEAREST_STATUS = {"done": "completed", "on-hold": "paused"}

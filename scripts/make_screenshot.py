@@ -12,9 +12,9 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from journal import request  # noqa: E402
+from journal.operations.opening import open_workspace  # noqa: E402
 from journal.report.contents import Narrowing  # noqa: E402
 from journal.report.page import render  # noqa: E402
-from journal.startup import open_workspace  # noqa: E402
 
 
 def demo_page() -> str:

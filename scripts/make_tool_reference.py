@@ -6,9 +6,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from journal import limits, tools  # noqa: E402
+from journal import limits, tools
 from journal.tools import reference  # noqa: E402
-from journal.tools.declaration import Tool  # noqa: E402
+from journal.tools.tool import Tool  # noqa: E402
 
 PAGE = ROOT / "docs" / "tools.md"
 INTRODUCTION = f"""\

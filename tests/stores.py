@@ -7,9 +7,9 @@ from hashlib import sha256
 
 import pytest
 
-from journal.records.workspace import Workspace
-from journal.transfer import export
-from journal.transfer.importing import import_path
+from journal.context import Workspace
+from journal.importers.runner import import_path
+from journal.sync import export
 
 MONDAY, TUESDAY, WEDNESDAY = (f"2024-03-0{day}T10:00:00.250Z" for day in (4, 5, 6))
 MONDAY_MS = 1_709_546_400_250

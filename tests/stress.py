@@ -11,9 +11,8 @@ from contextlib import ExitStack, closing, contextmanager
 import swapping
 from support import environment
 
-from journal import request
-from journal.records import audit
-from journal.records.workspace import Workspace
+from journal import doctor, request
+from journal.context import Workspace
 
 _PRELUDE = """
 import sys
@@ -39,9 +38,8 @@ with Journal(path) as j:
         say(ref)
 """
 _HOLDERS = {
-    "journal": "from journal.records.workspace import Workspace\nws = Workspace(path)\n"
-    "with ws.db.write(): wait_for_release()",
-    "maintenance": "from journal.records.workspace import Workspace\nws = Workspace(path)\n"
+    "journal": "from journal.context import Workspace\nws = Workspace(path)\nwith ws.db.write(): wait_for_release()",
+    "maintenance": "from journal.context import Workspace\nws = Workspace(path)\n"
     "with ws.db.maintenance(): wait_for_release()",
     **{
         mode: f"import sqlite3\nheld = sqlite3.connect(path)\nheld.execute('BEGIN {mode}')\nwait_for_release()"
@@ -160,7 +158,7 @@ def stored_refs(path, kind):
 
 
 def findings(ws):
-    return [check for check in audit.examine(ws) if check.status != "ok"]
+    return [check for check in doctor.examine(ws) if check.status != "ok"]
 
 
 def assert_sound(path):

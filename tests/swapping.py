@@ -5,9 +5,9 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from journal.records.workspace import Workspace
-from journal.transfer import export, merge
-from journal.transfer.report import Report
+from journal.context import Workspace
+from journal.sync import export, merge
+from journal.sync.report import Report
 
 FIXTURE = Path(__file__).parent / "fixtures" / "format-1.db"
 

@@ -12,7 +12,7 @@ import stress
 from support import command, refs, refused
 
 from journal import Journal
-from journal.records.workspace import Workspace
+from journal.context import Workspace
 
 WRITE_HOLDERS = ["journal", "maintenance", "immediate", "exclusive"]
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -216,7 +216,7 @@ def test_a_reader_sees_a_journal_that_appears_later(j, db):
 
 
 def test_writers_get_in_during_a_long_import(j, db):
-    from journal.transfer import batches
+    from journal.records import batches
 
     seen = []
 

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from swapping import exported, merged
 
 from journal import JournalError, tools
-from journal.records import automatic, lookup, project_merge, projects, succession, todos
+from journal.context import Workspace
+from journal.records import captured, lookup, projects, supersede, todos
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.sync import merge_projects
 
 CLOCKS = ("2026-01-05T09:00:00Z", "2026-01-05T09:00:00Z", "2019-06-01T00:00:00Z")
 NAMES = ("shop", "blog", "wiki")
@@ -51,9 +52,9 @@ class Machine:
         self.call("db_entry_save", id=NAMES[a % 2], text=f"text {b}", compress=b % 2 == 0)
 
     def capture(self, a, b):
-        automatic.put(self.ws, "error", NAMES[a % 2], f"failure {b}", {}, "host")
+        captured.put(self.ws, "error", NAMES[a % 2], f"failure {b}", {}, "host")
         if b > 3:
-            self.call("journal_forget", ref=automatic.find(self.ws, NAMES[a % 2]).ref)
+            self.call("journal_forget", ref=captured.find(self.ws, NAMES[a % 2]).ref)
 
     def block(self, a, b):
         self.call("journal_todo", ref=self.pick(a, "todo").ref, after=[self.pick(b, "todo").ref])
@@ -83,7 +84,7 @@ class Machine:
         projects.add_locator(self.ws.db, self.project(a), "url", f"example.com/{b % 3}")
 
     def join(self, a, b):
-        project_merge.merge(self.ws, self.project(a), self.project(b))
+        merge_projects.merge(self.ws, self.project(a), self.project(b))
 
     def tune(self, a, _):
         self.call("memory_tune", high_threshold=0.9, low_threshold=a / 10)
@@ -108,7 +109,7 @@ def assert_no_cycles(ws):
             assert todos.find_cycle(ws, todo.ref, todo.blockers) is None
         for old in lookup.select(ws, "WHERE successor IS NOT NULL"):
             if new := lookup.by_ref(ws, old.successor):
-                succession.check_no_loop(ws, old, new)
+                supersede.check_no_loop(ws, old, new)
 
 
 def check_convergence(script, order):

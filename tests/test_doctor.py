@@ -14,10 +14,10 @@ from support import command, refs
 import journal
 from journal import Journal
 from journal.__main__ import main
+from journal.context import Workspace
 from journal.errors import Busy
-from journal.hosts import trace
-from journal.records.workspace import Workspace
-from journal.storage import integrity
+from journal.hooks import error_log
+from journal.storage import maintenance
 
 # No vowel at the end for a stemmer to take, so that the index holds it as it is.
 SECRET = "qzxjvk7wqzxjvk"
@@ -127,7 +127,7 @@ def test_secrets_and_hook_errors_are_warnings(j, db, doctor):
     # Across the end of the first chunk.
     j.call("db_entry_save", {"id": "log", "text": "." * 65_530 + f" {assigned} "})
     j.log(assigned)  # redacted as it is stored
-    trace.leave(str(db), "prompt", Busy("locked"))
+    error_log.append(str(db), "prompt", Busy("locked"))
     status, found = doctor()
     assert (status, set(found)) == (0, {"secrets", "hooks"})
     assert found["secrets"]["details"] == [overwritten, j.read("log")["ref"]]
@@ -139,7 +139,7 @@ def test_secrets_and_hook_errors_are_warnings(j, db, doctor):
     [((3, 40, 1), True), ((3, 44, 6), False), ((3, 45, 1), True), ((3, 50, 7), False), ((3, 51, 2), True)],
 )
 def test_which_sqlite_has_the_wal_race(version, has_race):
-    assert integrity.has_wal_race(version) == has_race
+    assert maintenance.has_wal_race(version) == has_race
 
 
 WRITES = {

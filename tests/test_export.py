@@ -16,10 +16,10 @@ from support import COMMAND, command, environment, git, refs, refused, repositor
 
 from journal import Journal
 from journal.__main__ import main
+from journal.context import Workspace
 from journal.records import lookup, store
-from journal.records.workspace import Workspace
-from journal.transfer import merge
-from journal.transfer.report import Report
+from journal.sync import merge
+from journal.sync.report import Report
 
 SAMPLE = swapping.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
 

@@ -15,7 +15,7 @@ import stress
 from support import command, refs, refused, sql
 
 from journal import Journal, JournalError
-from journal.records.workspace import Workspace
+from journal.context import Workspace
 from journal.storage import schema
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")

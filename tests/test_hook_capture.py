@@ -6,8 +6,8 @@ import pytest
 from host_events import Host, captured, learn, log
 from support import git, repository
 
-from journal.hosts import failures, trace
-from journal.records import automatic
+from journal.hooks import error_log, failures
+from journal.records import captured as stored
 
 HOSTS = ("claude", "codex", "gemini")
 NO_YAML = "Traceback (most recent call last):\n  File \"app.py\", line 3\nModuleNotFoundError: No module named 'yaml'"
@@ -16,7 +16,7 @@ NO_YAML = "Traceback (most recent call last):\n  File \"app.py\", line 3\nModule
 @pytest.fixture(autouse=True)
 def no_hook_failed(db):
     yield
-    assert trace.recent(str(db)) == []
+    assert error_log.recent(str(db)) == []
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_a_compactions_summary_is_kept(j, claude):
 
 
 def test_automatic_records_are_bounded_and_spare_deliberate_ones_and_known_fixes(j, db, claude, monkeypatch):
-    monkeypatch.setattr(automatic, "KEPT", dict.fromkeys(automatic.KEPT, 4))
+    monkeypatch.setattr(stored, "KEPT", dict.fromkeys(stored.KEPT, 4))
     mine = log(j, "Basket done", "checkpoint")
     claude.run("python app.py", NO_YAML, 1)
     claude.run("python app.py")

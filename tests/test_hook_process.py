@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from support import COMMAND, command, environment
 
 from journal.errors import Fault
-from journal.hosts import trace
+from journal.hooks import error_log
 from journal.hosts.dialects import DIALECTS
 
 FAILURE = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 2\nerror: webhook handler died"}
@@ -47,7 +47,7 @@ def lesson(j):
 def test_an_unreadable_event_gives_silence_and_a_trace(db, stdin):
     done = command("hook", "claude", "--db", db, stdin=stdin)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert "not a JSON object" in trace.recent(str(db))[0]
+    assert "not a JSON object" in error_log.recent(str(db))[0]
 
 
 @pytest.mark.parametrize("arguments", [(), ("emacs",), ("--nonsense",)])
@@ -83,14 +83,14 @@ def test_fields_of_any_type_cause_no_error(db, monkeypatch, data, fields):
     tool = data.draw(st.sampled_from([*dialect.shell_tools, *dialect.edit_tools, "other"]))
     fields = {"tool_name": tool, "tool_input": {"command": "make"}, **fields}
     Host(name, db).send(data.draw(st.sampled_from(sorted(dialect.events))), **fields)
-    assert trace.recent(str(db)) == []
+    assert error_log.recent(str(db)) == []
 
 
 def test_a_locked_journal_still_gives_its_context(db, lesson):
     with closing(sqlite3.connect(db, isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         assert lesson in hook(db, "UserPromptSubmit")
-    assert "claude UserPromptSubmit: busy" in trace.recent(str(db))[0]
+    assert "claude UserPromptSubmit: busy" in error_log.recent(str(db))[0]
 
 
 def test_the_hooks_of_parallel_commands_all_count(j, db):
@@ -98,24 +98,24 @@ def test_the_hooks_of_parallel_commands_all_count(j, db):
         list(pool.map(lambda _: hook(db, "PostToolUseFailure"), range(3)))
     (error,) = captured(j, "error")
     # On a very slow machine one may give up, and then it says so.
-    assert f"{3 - len(trace.recent(str(db)))} times" in error["text"]
+    assert f"{3 - len(error_log.recent(str(db)))} times" in error["text"]
 
 
 def test_a_damaged_journal_is_left_as_it_is(db):
     db.write_bytes(b"not a database" * 100)
     assert [hook(db, event) for event in ("SessionStart", "Stop")] == [None, None]
     assert db.read_bytes() == b"not a database" * 100
-    assert len(trace.recent(str(db))) == 2
+    assert len(error_log.recent(str(db))) == 2
 
 
 def test_a_bad_setting_leaves_a_trace(db):
     assert hook(db, "SessionStart", JOURNAL_SYNC="sometimes") is None
-    assert "JOURNAL_SYNC" in trace.recent(str(db))[0]
+    assert "JOURNAL_SYNC" in error_log.recent(str(db))[0]
 
 
 def test_read_only_hooks_inject_and_store_nothing(j, db, lesson):
     assert lesson in hook(db, "UserPromptSubmit", "--read-only")
-    assert (captured(j, "checkpoint"), trace.recent(str(db))) == ([], [])
+    assert (captured(j, "checkpoint"), error_log.recent(str(db))) == ([], [])
 
 
 def test_a_host_that_stops_listening_gets_status_0(db):
@@ -131,18 +131,18 @@ def test_a_host_that_stops_listening_gets_status_0(db):
 
 def test_the_trace_is_private_bounded_and_quotes_nothing(db):
     for number in range(300):
-        trace.leave(str(db), "claude Stop", Fault(f"{number} PASSWORD=Zq8hunterTwo99\n\x1b[2J" + "x" * 900))
-    trace.leave(str(db), "claude Stop", KeyError("a private prompt"))
+        error_log.append(str(db), "claude Stop", Fault(f"{number} PASSWORD=Zq8hunterTwo99\n\x1b[2J" + "x" * 900))
+    error_log.append(str(db), "claude Stop", KeyError("a private prompt"))
     file = db.with_name("journal.db-hooks.log")
     assert file.stat().st_size < 20_000
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
-    *_, fault, unexpected = trace.recent(str(db))
+    *_, fault, unexpected = error_log.recent(str(db))
     assert "299" in fault
     assert "Zq8" not in fault
     assert fault.isprintable()
     assert unexpected.endswith("claude Stop: KeyError")
     file.write_text("2020-01-01T00:00:00Z claude Stop: long ago\n")
-    assert trace.recent(str(db)) == []
+    assert error_log.recent(str(db)) == []
 
 
 @pytest.mark.parametrize("event", EVENTS)
@@ -157,7 +157,7 @@ def test_a_hook_loads_only_what_its_event_needs(db, lesson, event):
     )
     loaded = set(done.stderr.split())
     heavy = "mcp argparse dataclasses inspect logging pathlib hashlib subprocess tempfile journal.tools journal.cli"
-    assert "journal.hosts.moments" in loaded
+    assert "journal.hooks.handlers" in loaded
     assert not loaded & set(heavy.split())
-    assert ("journal.recall.digest" in loaded) == (event == "SessionStart")
-    assert ("journal.recall.search" in loaded) == (event not in ("SessionStart", "PostToolUse", "Stop"))
+    assert ("journal.resume" in loaded) == (event == "SessionStart")
+    assert ("journal.search" in loaded) == (event not in ("SessionStart", "PostToolUse", "Stop"))

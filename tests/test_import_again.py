@@ -10,8 +10,8 @@ from stores import MONDAY, WEDNESDAY, entity, exported, imported, issue, lines_f
 from support import refused
 
 from journal import Journal
-from journal.records.workspace import Workspace
-from journal.transfer.importing import import_path
+from journal.context import Workspace
+from journal.importers.runner import import_path
 
 SOURCES = {
     "whimsicality-db": lambda folder: stores.whimsicality_db(

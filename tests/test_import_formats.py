@@ -13,7 +13,7 @@ from stores import CAMEL_TIMES, MONDAY, MONDAY_MS, TIMES, TUESDAY, entity, impor
 from support import refused
 
 from journal import limits
-from journal.transfer.formats import whimsicality
+from journal.importers.formats import whimsicality
 
 LONG = "".join(f"berth {number} is free, café\n" for number in range(4000)) + "the lighthouse is last"
 

@@ -15,9 +15,9 @@ from stores import CAMEL_TIMES, entity, imported, issue, lines_file
 from support import command, refused
 
 from journal import JournalError
-from journal.records.workspace import Workspace
-from journal.transfer import export
-from journal.transfer.importing import import_path
+from journal.context import Workspace
+from journal.importers.runner import import_path
+from journal.sync import export
 
 TEXT = "Café 🚢 潮汐\r\nsecond\u2028line"
 SAMPLES = {

@@ -14,8 +14,9 @@ import swapping
 from support import COMMAND, command, environment, refused
 
 import journal
-from journal import JournalError, jsonio, limits, request, tools
-from journal.records.workspace import Workspace
+from journal import JournalError, limits, request, tools
+from journal.context import Workspace
+from journal.util import jsonio
 
 SETTINGS = {"database": ":memory:", "project": "shop", "clock": "2026-01-05T09:00:00Z", "seed": 1}
 CALLS = [

@@ -8,16 +8,16 @@ from support import ROOT
 # Highest first. A module may import from its own layer and those after it; what is not listed is pure logic.
 LAYERS = [
     {"__main__", "cli", "server"},
-    {"hosts", "report"},
+    {"hosts", "hooks", "report"},
     {"api", "request"},
-    {"startup"},
-    {"tools"},
-    {"transfer"},
-    {"recall"},
-    {"records"},
+    {"tools", "compat", "operations"},
+    {"doctor", "importers"},
+    {"sync", "resume"},
+    {"search"},
+    {"context", "records"},
     {"storage"},
 ]
-EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/chunks.py"}
+EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/compression.py"}
 # The package's public names, and the script that hosts run where the package is not installed.
 ENTRY_POINTS = {"__init__.py", "hosts/launcher.py"}
 

@@ -9,9 +9,9 @@ import stress
 from support import command, refs, refused, sql
 
 from journal import Journal
-from journal.records.workspace import Workspace
+from journal.context import Workspace
+from journal.importers.runner import import_path
 from journal.storage.database import Database
-from journal.transfer.importing import import_path
 
 # A term for each character, and more than two steps' worth.
 TEXT = "aardvark " + "".join(random.Random(1).choices("天地玄黄宇宙洪荒日月盈昃", k=130_000)) + " zebra"

@@ -12,12 +12,12 @@ from support import repository
 
 from journal import Journal
 from journal.cli import terminal
-from journal.storage import opening
+from journal.storage import connection
 
 
 def pragma(db, name, synchronous="full"):
-    with closing(opening.connect(str(db), synchronous)) as connection:
-        return connection.execute(f"PRAGMA {name}").fetchone()[0]
+    with closing(connection.connect(str(db), synchronous)) as opened:
+        return opened.execute(f"PRAGMA {name}").fetchone()[0]
 
 
 def test_windows_maps_no_file(j, db, monkeypatch):

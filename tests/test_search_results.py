@@ -3,8 +3,8 @@
 import pytest
 from support import refs
 
-from journal import Journal
-from journal.recall import candidates, search
+from journal import Journal, search
+from journal.search import candidates
 
 pytestmark = pytest.mark.bare
 

@@ -3,11 +3,12 @@
 import argparse
 import sys
 
-from journal import jsonio, tools
+from journal import tools
 from journal.cli import AddCommand, calling, inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.errors import BadRequest, shown
-from journal.jsonio import Json
+from journal.errors import BadRequest, short_repr
+from journal.util import jsonio
+from journal.util.jsonio import Json
 
 
 def register(add: AddCommand) -> None:
@@ -35,9 +36,9 @@ def _call(options: argparse.Namespace) -> int:
 def _arguments(given: str | None) -> Json:
     if sys.stdin and (given == "-" or (given is None and inputs.stdin_is_piped())):
         given = jsonio.read_text(sys.stdin.buffer, "the arguments")
-    arguments = jsonio.parse(inputs.readable(given)) if given and given.strip() else {}
+    arguments = jsonio.parse(inputs.decode_argument(given)) if given and given.strip() else {}
     if not isinstance(arguments, dict):
-        raise BadRequest(f"a tool's arguments are a JSON object, not {shown(arguments)}")
+        raise BadRequest(f"a tool's arguments are a JSON object, not {short_repr(arguments)}")
     return arguments
 
 

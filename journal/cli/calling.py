@@ -7,16 +7,16 @@ from contextlib import closing
 from journal import tools
 from journal.cli import inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.errors import shown
-from journal.jsonio import Json
+from journal.context import Workspace
+from journal.errors import short_repr
+from journal.operations.opening import open_workspace
 from journal.records import sessions
-from journal.records.workspace import Workspace
-from journal.startup import open_workspace
-from journal.text.plurals import counted
+from journal.text.display import counted
+from journal.util.jsonio import Json
 
 
 def opened(options: argparse.Namespace) -> "closing[Workspace]":
-    project = inputs.readable(options.project)
+    project = inputs.decode_argument(options.project)
     with terminal.progress("Indexing") as progress:
         return closing(open_workspace(options.db, project=project, read_only=options.read_only, progress=progress))
 
@@ -27,7 +27,8 @@ def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /,
     given = {key: value for key, value in vars(options).items() if key in tool.parameters} if options else {}
     # A path's bytes are the file system's, whatever they spell.
     result: Json = tool.call(
-        ws, {key: value if key == "path" else inputs.readable(value) for key, value in (given | arguments).items()}
+        ws,
+        {key: value if key == "path" else inputs.decode_argument(value) for key, value in (given | arguments).items()},
     )
     if result.get("redacted"):
         terminal.warn(f"Redacted {counted(result['redacted'], 'secret')} before storing.")
@@ -43,14 +44,14 @@ def call_once(name: str, options: argparse.Namespace, /, **arguments: object) ->
 
 def lacks_session(ws: Workspace, given: str | None) -> bool:
     with ws.db.read():
-        name = sessions.name_for(ws, inputs.readable(given))
+        name = sessions.name_for(ws, inputs.decode_argument(given))
         return name is not None and sessions.find(ws, name) is None
 
 
 def explain_empty(ws: Workspace, options: argparse.Namespace, reply: Json) -> None:
     """A mistyped --session would pass for a session that holds nothing."""
     if not reply["results"] and lacks_session(ws, vars(options).get("session")):
-        terminal.warn(f"This project has no session {shown(options.session)}; 'journal session' lists them.")
+        terminal.warn(f"This project has no session {short_repr(options.session)}; 'journal session' lists them.")
 
 
 def answer(options: argparse.Namespace, result: Json, show: Callable[[Json], None]) -> int:

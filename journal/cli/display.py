@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from journal import jsonio
 from journal.cli import layout, rows, terminal
 from journal.cli.layout import Span
-from journal.jsonio import Json
 from journal.text import english, words
+from journal.util import jsonio
+from journal.util.jsonio import Json
 
 _REF = re.compile(r"(\b[setfldn]-[0-9a-z]{4,10}\b)")
 _INDENT = "    "

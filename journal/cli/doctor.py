@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from journal.cli import AddCommand, terminal
 
 if TYPE_CHECKING:
-    from journal.records.audit import Check
+    from journal.doctor import Check
 
 _MOST_DETAILS = 20
 _REPAIRABLE = ("index", "tables")
@@ -26,15 +26,15 @@ def register(add: AddCommand) -> None:
 
 
 def _doctor(options: argparse.Namespace) -> int:
-    from journal.records import audit
-    from journal.records.workspace import Workspace
+    from journal import doctor
+    from journal.context import Workspace
 
     with closing(Workspace(options.db, read_only=options.read_only)) as ws, terminal.progress("Checking") as progress:
         path, exists = ws.db.path, ws.db.exists
         if exists:
-            checks = audit.examine(ws, repair=options.repair, progress=progress)
+            checks = doctor.examine(ws, repair=options.repair, progress=progress)
         else:
-            checks = [audit.Check("file", "ok", "there is none yet; the first write creates it")]
+            checks = [doctor.Check("file", "ok", "there is none yet; the first write creates it")]
     checks += [*_privacy(path), _sqlite(), _hooks(path)]
     damaged = [check.name for check in checks if check.status == "damaged"]
     repaired = options.repair and exists and not damaged
@@ -50,7 +50,7 @@ def _doctor(options: argparse.Namespace) -> int:
 
 
 def _privacy(path: str) -> "list[Check]":
-    from journal.records.audit import Check
+    from journal.doctor import Check
 
     if sys.platform != "win32" and os.path.isfile(path) and os.stat(path).st_mode & 0o044:
         return [Check("privacy", "warning", "other users may read the file; `chmod 600` stops that")]
@@ -60,18 +60,18 @@ def _privacy(path: str) -> "list[Check]":
 def _sqlite() -> "Check":
     import sqlite3
 
-    from journal.records.audit import Check
-    from journal.storage import integrity
+    from journal.doctor import Check
+    from journal.storage import maintenance
 
-    race = "; the journal's own lock guards against its WAL-reset race" if integrity.has_wal_race() else ""
+    race = "; the journal's own lock guards against its WAL-reset race" if maintenance.has_wal_race() else ""
     return Check("sqlite", "ok", f"SQLite {sqlite3.sqlite_version}{race}")
 
 
 def _hooks(path: str) -> "Check":
-    from journal.hosts import trace
-    from journal.records.audit import Check
+    from journal.doctor import Check
+    from journal.hooks import error_log
 
-    if errors := trace.recent(path):
+    if errors := error_log.recent(path):
         return Check("hooks", "warning", "recent errors", tuple(errors))
     return Check("hooks", "ok", "no recent errors")
 

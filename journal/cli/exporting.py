@@ -7,9 +7,9 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
 from journal.cli import AddCommand, inputs, saving, terminal
+from journal.context import Workspace
 from journal.errors import Fault, InvalidArgument
-from journal.records.workspace import Workspace
-from journal.storage import opening
+from journal.storage import connection
 from journal.util import files
 
 _BLOCK = 1 << 20
@@ -31,11 +31,11 @@ def register(add: AddCommand) -> None:
 
 def _export(options: argparse.Namespace) -> int:
     from journal.records import projects
-    from journal.transfer import export
+    from journal.sync import export
 
     def lines() -> Generator[bytes, None, None]:
         with ws.db.read(), terminal.progress("Exporting") as progress:
-            project = projects.require(ws.db, inputs.readable(options.project)) if options.project else None
+            project = projects.require(ws.db, inputs.decode_argument(options.project)) if options.project else None
             yield from export.lines(ws, project, progress)
 
     with closing(Workspace(options.db, read_only=options.read_only)) as ws, closing(lines()) as exported:
@@ -73,7 +73,7 @@ def _backup(options: argparse.Namespace) -> int:
         # SQLite would apply what is left in that log to the new file.
         if os.path.exists(os.path.realpath(path) + "-wal"):
             raise InvalidArgument(f"{path} is a database in use, with a -wal file beside it; choose another name")
-        if opening.is_foreign_database(path):
+        if connection.is_foreign_database(path):
             raise InvalidArgument(f"{path} is another program's database; choose another name")
         if files.size_of(path) and not (os.access(path, os.R_OK) and files.is_database(path)):
             raise InvalidArgument(f"{path} is not an earlier backup, and this would overwrite it; choose another name")

@@ -8,10 +8,10 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from journal.cli import AddCommand, inputs, terminal
-from journal.text.plurals import counted
+from journal.text.display import counted
 
 if TYPE_CHECKING:
-    from journal.transfer.report import Report
+    from journal.sync.report import Report
 
 
 def register(add: AddCommand) -> None:
@@ -26,20 +26,20 @@ def register(add: AddCommand) -> None:
 
 
 def _import(options: argparse.Namespace) -> int:
-    from journal.startup import open_workspace
-    from journal.transfer import importing
+    from journal.importers import runner
+    from journal.operations.opening import open_workspace
 
     if options.path is None:
         return _list_stores(options)
-    project, read_only = inputs.readable(options.project), options.read_only or options.dry_run
+    project, read_only = inputs.decode_argument(options.project), options.read_only or options.dry_run
     with (
         closing(open_workspace(options.db, project=project, read_only=read_only, importing=options.path)) as ws,
         terminal.progress("Importing") as progress,
     ):
         if options.path == "-":
-            report = importing.import_stdin(ws, dry_run=options.dry_run, progress=progress)
+            report = runner.import_stdin(ws, dry_run=options.dry_run, progress=progress)
         else:
-            report = importing.import_path(ws, options.path, dry_run=options.dry_run, progress=progress)
+            report = runner.import_path(ws, options.path, dry_run=options.dry_run, progress=progress)
     if options.json:
         terminal.print_json(report.as_json())
     else:
@@ -48,7 +48,7 @@ def _import(options: argparse.Namespace) -> int:
 
 
 def _list_stores(options: argparse.Namespace) -> int:
-    from journal.transfer.places import found_stores
+    from journal.compat.legacy_stores import found_stores
 
     stores = found_stores()
     if options.json:

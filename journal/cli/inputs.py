@@ -5,11 +5,12 @@ import os
 import sys
 from typing import Any
 
-from journal import jsonio, limits
+from journal import limits
 from journal.cli import terminal
 from journal.errors import InvalidArgument, TooLarge
 from journal.text import decoding
-from journal.text.controls import without_escapes
+from journal.text.display import without_escapes
+from journal.util import jsonio
 
 _LONGEST_CHARACTER = 4  # bytes
 
@@ -61,10 +62,10 @@ def read_stdin(limit: int) -> str:
     return without_escapes(decoded)
 
 
-def readable(value: Any) -> Any:
+def decode_argument(value: Any) -> Any:
     """An argument whose bytes the locale could not decode, read as UTF-8."""
     if isinstance(value, list):
-        return [readable(item) for item in value]
+        return [decode_argument(item) for item in value]
     if isinstance(value, str) and not jsonio.is_encodable(value):
         return os.fsencode(value).decode(errors="replace")
     return value

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterable
 
 from journal.cli import COMMANDS, GROUPS, AddCommand, layout, parsing, terminal
-from journal.errors import BadRequest, shown, suggestion
+from journal.errors import BadRequest, short_repr, suggestion
 
 _USAGE = """\
 A work journal and memory for coding agents.
@@ -65,10 +65,10 @@ def page(name: str) -> str:
 def unknown_command(name: str) -> BadRequest:
     if name.startswith("-") and name != "-":
         hint = suggestion(name, [*parsing.VALUE_OPTIONS, *parsing.FLAGS, "--version", "--help", "--lines"])
-        return BadRequest(f"there is no option {shown(name)} before a command.{hint} See 'journal --help'.")
+        return BadRequest(f"there is no option {short_repr(name)} before a command.{hint} See 'journal --help'.")
     if name == "-" or os.path.isfile(name):
-        return BadRequest(f"the request {shown(name)} takes no other arguments. See 'journal --help'.")
-    return BadRequest(f"{shown(name)} is neither a command nor a request file.{_hint(name)} See 'journal --help'.")
+        return BadRequest(f"the request {short_repr(name)} takes no other arguments. See 'journal --help'.")
+    return BadRequest(f"{short_repr(name)} is neither a command nor a request file.{_hint(name)} See 'journal --help'.")
 
 
 def _hint(name: str) -> str:
@@ -91,7 +91,7 @@ def _tool_page(name: str) -> str:
     from journal.tools import reference
 
     if "_" not in name:  # Every tool's name has one.
-        raise BadRequest(f"there is no command or tool {shown(name)}.{_hint(name)} See 'journal --help'.")
+        raise BadRequest(f"there is no command or tool {short_repr(name)}.{_hint(name)} See 'journal --help'.")
     tool = tools.find(name)
     arguments = [(name, ". ".join(filter(None, about))) for name, *about in reference.arguments(tool)]
     listed = [_section("arguments (* is required)", arguments, 16)] if arguments else []

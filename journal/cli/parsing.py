@@ -8,7 +8,7 @@ from textwrap import indent
 from typing import Any, NoReturn
 
 from journal.cli import COMMANDS, Run
-from journal.errors import BadRequest, shown, suggestion
+from journal.errors import BadRequest, short_repr, suggestion
 
 VALUE_OPTIONS = {
     "--db": ("FILE", "the journal's file (default: JOURNAL_DB, else in your data folder)"),
@@ -67,14 +67,16 @@ class Command(argparse.ArgumentParser):
         options, extra = self.parse_known_intermixed_args(shielded)
         if unknown := next((word.partition("=")[0] for word in extra if word.startswith("-")), None):
             hint = suggestion(unknown, [*self._spellings, *VALUE_OPTIONS, *FLAGS])
-            self.error(f"there is no option {shown(unknown)}.{hint or ' Text that starts with a dash goes after --'}")
+            self.error(
+                f"there is no option {short_repr(unknown)}.{hint or ' Text that starts with a dash goes after --'}"
+            )
         if extra and extra[0] in self.actions:
             self.error(f"the action comes before the options: {self.prog} {extra[0]} ...")
         if extra and self.actions and all(spelling.startswith("-") for spelling in self._spellings):
             hint = suggestion(extra[0], self.actions) or f" The actions are {', '.join(self.actions)}."
-            self.error(f"there is no action {shown(_unshielded(extra[0]))}.{hint}")
+            self.error(f"there is no action {short_repr(_unshielded(extra[0]))}.{hint}")
         if extra:
-            self.error(f"{shown(_unshielded(extra[0]))} is one argument too many")
+            self.error(f"{short_repr(_unshielded(extra[0]))} is one argument too many")
         return argparse.Namespace(**{name: _unshielded(value) for name, value in vars(options).items()})
 
 

@@ -2,13 +2,13 @@
 
 import argparse
 
-from journal import times
 from journal.cli import AddCommand, calling, inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.jsonio import Json
-from journal.records import census, filters, projects, sessions
-from journal.records.workspace import Workspace
-from journal.text.plurals import counted
+from journal.context import Workspace
+from journal.records import filters, listing, projects, sessions
+from journal.text.display import counted
+from journal.util import times
+from journal.util.jsonio import Json
 
 _MOST_GROUPS = 8
 
@@ -32,7 +32,7 @@ def register(add: AddCommand) -> None:
 
 def _stats(options: argparse.Namespace) -> int:
     with calling.opened(options) as ws, ws.db.read():
-        counts = census.by_kind(ws, filters.homes(ws))
+        counts = listing.count_by_kind(ws, filters.homes(ws))
         result = {
             "database": ws.db.path,
             "bytes": ws.db.size() if ws.db.exists else 0,
@@ -68,11 +68,11 @@ def _list(options: argparse.Namespace) -> int:
 
 
 def _described(ws: Workspace, project: projects.Project) -> Json:
-    active = census.last_activity(ws, project.id)
+    active = listing.last_activity(ws, project.id)
     return {
         "name": project.name,
         "current": project.id == ws.project,
-        "records": sum(groups.total() for groups in census.by_kind(ws, [project.id]).values()),
+        "records": sum(groups.total() for groups in listing.count_by_kind(ws, [project.id]).values()),
         "at": times.iso(project.named if active is None else active),
         "urls": projects.locators(ws.db, project.id, "url"),
         "paths": projects.locators(ws.db, project.id, "path"),
@@ -96,17 +96,17 @@ def _show_projects(reply: Json) -> None:
 
 
 def _rename(options: argparse.Namespace) -> int:
-    old, new = inputs.readable([options.old, options.new])
+    old, new = inputs.decode_argument([options.old, options.new])
     with calling.opened(options) as ws, ws.db.write():
         projects.rename(ws.db, projects.require(ws.db, old), new, ws.clock.now())
     return calling.answer(options, {"name": new, "was": old}, lambda _: terminal.say(f"Renamed {old} to {new}"))
 
 
 def _merge(options: argparse.Namespace) -> int:
-    from journal.records import project_merge
+    from journal.sync import merge_projects
 
-    source, target = inputs.readable([options.source, options.target])
+    source, target = inputs.decode_argument([options.source, options.target])
     with calling.opened(options) as ws, ws.db.write():
-        project_merge.merge(ws, projects.require(ws.db, source), projects.require(ws.db, target))
+        merge_projects.merge(ws, projects.require(ws.db, source), projects.require(ws.db, target))
     result = {"name": target, "merged": source}
     return calling.answer(options, result, lambda _: terminal.say(f"Merged {source} into {target}"))

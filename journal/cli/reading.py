@@ -4,11 +4,11 @@ import argparse
 
 from journal import limits
 from journal.cli import AddCommand, calling, display, inputs, rows
+from journal.context import Workspace
 from journal.errors import InvalidArgument
-from journal.jsonio import Json
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import KINDS
-from journal.records.workspace import Workspace
+from journal.util.jsonio import Json
 
 
 def register(add: AddCommand) -> None:
@@ -60,7 +60,7 @@ def _search(options: argparse.Namespace) -> int:
     with calling.opened(options) as ws:
         reply = calling.call(ws, "journal_search", options, query=query)
         calling.explain_empty(ws, options, reply)
-    return calling.answer(options, reply, lambda reply: display.hits(reply, inputs.readable(query)))
+    return calling.answer(options, reply, lambda reply: display.hits(reply, inputs.decode_argument(query)))
 
 
 def _read(options: argparse.Namespace) -> int:

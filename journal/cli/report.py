@@ -3,8 +3,8 @@
 import argparse
 import os
 
-from journal import times
 from journal.cli import AddCommand, calling, inputs, saving, terminal
+from journal.util import times
 
 
 def register(add: AddCommand) -> None:
@@ -26,7 +26,7 @@ def _report(options: argparse.Namespace) -> int:
         now = ws.clock.now()
         since = times.parse_bound(options.since, "since", now) if options.since else None
         until = times.parse_bound(options.until, "until", now, end=True) if options.until else None
-        page = render(ws, Narrowing(inputs.readable(options.session), since, until))
+        page = render(ws, Narrowing(inputs.decode_argument(options.session), since, until))
     if path is None:
         terminal.write(page)
     else:

@@ -4,8 +4,8 @@ import argparse
 
 from journal.cli import calling, inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.jsonio import Json
-from journal.records.workspace import Workspace
+from journal.context import Workspace
+from journal.util.jsonio import Json
 
 _USUAL_LIMIT = 50
 _LARGEST_PAGE = 200

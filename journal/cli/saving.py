@@ -9,8 +9,8 @@ from contextlib import contextmanager, nullcontext
 
 from journal import settings
 from journal.cli import terminal
+from journal.context import Workspace
 from journal.errors import Fault, InvalidArgument, NotFound
-from journal.records.workspace import Workspace
 from journal.util import files
 
 

@@ -19,7 +19,7 @@ def register(add: AddCommand) -> None:
 
 def _hook(options: argparse.Namespace) -> int:
     # Hosts never get here: __main__ starts their hooks without argparse.
-    from journal.hosts.hook import main
+    from journal.hooks.main import main
 
     return main([options.host, "--tools", options.tools or ""], options.db, options.project, options.read_only)
 

@@ -38,10 +38,10 @@ def register(add: AddCommand) -> None:
 
 
 def _setup(options: argparse.Namespace) -> int:
-    from journal.hosts.setup import launch
-    from journal.hosts.setup.registration import Registration
+    from journal.hosts.setup import command
+    from journal.hosts.setup.install import Registration
 
-    commands = launch.of(options.db, options.project, options.tools, options.read_only)
+    commands = command.of(options.db, options.project, options.tools, options.read_only)
     registration = Registration(options.host, commands, for_user=options.user)
     if not options.remove:
         for word in registration.words_that_expand():

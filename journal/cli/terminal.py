@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from journal import jsonio
 from journal.errors import Fault, JournalError
-from journal.text.controls import plain as plain
+from journal.text.display import plain as plain
+from journal.util import jsonio
 
 _BAR_WIDTH = 24
 _REDRAW_SECONDS = 0.1

@@ -5,7 +5,7 @@ from functools import partial
 
 from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
 from journal.errors import InvalidArgument
-from journal.jsonio import Json
+from journal.util.jsonio import Json
 
 _STATUSES = "open (the default), ready, blocked, pending, in_progress, completed or forgotten"
 # Each action's summary, the status that it sets, and its word for having done so.

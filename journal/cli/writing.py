@@ -5,13 +5,13 @@ import argparse
 from journal import limits
 from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
 from journal.cli.layout import Span
-from journal.errors import InvalidArgument, shown, suggestion
-from journal.jsonio import Json
+from journal.context import Workspace
+from journal.errors import InvalidArgument, short_repr, suggestion
 from journal.records import lookup
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import STATUSES
-from journal.records.workspace import Workspace
-from journal.text.plurals import counted
+from journal.text.display import counted
+from journal.util.jsonio import Json
 
 
 def register(add: AddCommand) -> None:
@@ -96,7 +96,7 @@ def _log(options: argparse.Namespace) -> int:
 def _query_type(own_type: str) -> None:
     """A mistyped `decision` or `failure` would miss its section of the digest."""
     if hint := suggestion(own_type, MEANINGFUL_TYPES):
-        terminal.warn(f"Logged with {shown(own_type)} as a type of your own.{hint}")
+        terminal.warn(f"Logged with {short_repr(own_type)} as a type of your own.{hint}")
 
 
 def _session(options: argparse.Namespace) -> int:
@@ -109,7 +109,7 @@ def _session(options: argparse.Namespace) -> int:
         result = calling.call(ws, "journal_session", options)
     if is_new and result["status"] != "active" and options.goal is None:
         terminal.warn(
-            f"There was no session {shown(result['name'])}, so this is a new one; 'journal session' lists them."
+            f"There was no session {short_repr(result['name'])}, so this is a new one; 'journal session' lists them."
         )
     return calling.confirm(
         options, result, "New session" if is_new else "Session", f" {result['name']} is {result['status']}"

@@ -6,10 +6,11 @@ import re
 import sys
 from typing import Any, BinaryIO
 
-from journal import checkout, jsonio, limits
+from journal import git, limits
 from journal.errors import BadRequest
 from journal.hosts.dialects import DIALECTS
-from journal.refs import fingerprint
+from journal.util import jsonio
+from journal.util.refs import fingerprint
 
 _HOST_BLOCKS = ("hook_context", "system-reminder", "task-notification", "ide_opened_file", "ide_selection")
 
@@ -61,7 +62,7 @@ class Payload:
         if not working or not opened or working == opened:
             return working or opened
         is_inside = os.path.realpath(working).startswith(os.path.join(os.path.realpath(opened), ""))
-        return opened if is_inside and checkout.locate(working).main != checkout.locate(opened).main else working
+        return opened if is_inside and git.locate(working).main != git.locate(opened).main else working
 
 
 def read(host: str, source: BinaryIO) -> Payload:

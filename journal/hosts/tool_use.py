@@ -4,8 +4,9 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from journal import jsonio, limits
+from journal import limits
 from journal.hosts.payload import Payload
+from journal.util import jsonio
 
 _MOST_FILES = 50
 # The status stands in a header (Claude Code, Codex) or in a footer (Gemini), outside the command's own output.

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from journal.errors import MissingExtra
 from journal.records.model import Record
-from journal.storage import chunks
+from journal.storage import compression
 from journal.storage.database import Database
 
 
 def pieces(db: Database, record: Record, start: int = 0, end: int | None = None) -> Iterator[str]:
     end = record.size if end is None else min(end, record.size)
     if "body" in record.details:
-        yield from chunks.pieces(db, record.id, record.details["body"], start, end)
+        yield from compression.pieces(db, record.id, record.details["body"], start, end)
     else:
         yield record.text[start:end]
 
@@ -20,7 +20,7 @@ def read(db: Database, record: Record, start: int = 0, end: int | None = None) -
     return "".join(pieces(db, record, start, end))
 
 
-def glimpse(db: Database, record: Record, start: int, end: int) -> str:
+def read_or_empty(db: Database, record: Record, start: int, end: int) -> str:
     """Like `read`, but empty for chunks that need brotli: one such document must not fail a whole search."""
     try:
         return read(db, record, start, end)

@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+from journal.context import Workspace
 from journal.records import projects
 from journal.records.model import Record
-from journal.records.workspace import Workspace
 from journal.util.files import open_binary
 
 # Larger files are compared by their size and their start.
@@ -20,7 +20,7 @@ def cite(ws: Workspace, files: Sequence[str], text: str | None = None) -> dict[s
     listed = list(dict.fromkeys(_relative(ws, path) for path in files))
     details: dict[str, Any] = {"files": listed} if listed else {}
     if text is not None and not ws.clock.fixed:
-        from journal.text.grounding import mentioned_paths, without_line
+        from journal.text.code_references import mentioned_paths, without_line
 
         paths = [_relative(ws, path) for path in (*map(without_line, files), *mentioned_paths(text)[:_MOST_MENTIONS])]
         states = {path: state for path in paths if (state := _fingerprint(ws.checkout.root, path))}

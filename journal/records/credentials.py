@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from journal import jsonio
+from journal.context import Workspace
 from journal.errors import MissingExtra
 from journal.records import bodies
 from journal.records.model import Record
-from journal.records.workspace import Workspace
 from journal.redact import redact
+from journal.util import jsonio
 
 # A secret that lies across two chunks is seen whole if it is no longer than this.
 _OVERLAP = 4096

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from journal import limits, settings
-from journal.errors import InvalidArgument, NotFound, TooLarge, shown
-from journal.records import model, named, store
+from journal.context import Workspace
+from journal.errors import InvalidArgument, NotFound, TooLarge, short_repr
+from journal.records import model, store
 from journal.records.model import Record
-from journal.records.workspace import Workspace
-from journal.storage import chunks
+from journal.storage import compression
 from journal.util import files
 
 _MOST_FILE_BYTES = limits.DOCUMENT_BYTES + 3  # and a byte-order mark
@@ -20,15 +20,15 @@ class Body(NamedTuple):
 
     text: str
     details: dict[str, Any]
-    packed: chunks.Packed | None
+    packed: compression.Packed | None
 
 
 def prepare(text: str, compress: bool | None = None) -> Body:
     """`compress` forces or forbids compression; by default a text is compressed when it fills more than a chunk."""
     limits.check("the document", len(text), limits.DOCUMENT)
-    if len(text) <= chunks.CHUNK and not compress:
+    if len(text) <= compression.CHUNK and not compress:
         return Body(text, {}, None)
-    packed = chunks.pack(text, compress=compress is not False)
+    packed = compression.pack(text, compress=compress is not False)
     details = {"body": packed.body, "size": len(text), "bytes": packed.byte_size}
     return Body("", {**details, "uncompressed": True} if compress is False else details, packed)
 
@@ -49,7 +49,7 @@ def save(
 ) -> Record:
     """Creates the document or replaces its text. A title, tags or source that is None stays as it was."""
     draft = Record("document", ws.project, ws.project, name=name)
-    existing = named.holder(ws, draft, any_project=any_project)
+    existing = store.find_namesake(ws, draft, any_project=any_project)
     base = existing or draft
     details = model.with_details(base, **{**dict.fromkeys(("body", "size", "bytes", "uncompressed")), **body.details})
     if source is not None:
@@ -64,7 +64,7 @@ def save(
     if existing is None:
         return store.create(ws, changed, body.packed)
     if body.packed:
-        chunks.save(ws.db, existing.id, body.packed)
+        compression.save(ws.db, existing.id, body.packed)
     return existing if changed == existing else store.new_version(ws, existing, changed)
 
 
@@ -72,16 +72,16 @@ def read_file(ws: Workspace, path: str) -> bytes:
     """The content of a file that is to be saved."""
     real = os.path.realpath(settings.absolute_path(path, "'path'", ws.base_of(path) if ws.confined else ""))
     if ws.confined and not ws.checkout.contains(real):
-        raise InvalidArgument(f"'path' must be inside the project folder {ws.checkout.root}; {shown(path)} is not")
+        raise InvalidArgument(f"'path' must be inside the project folder {ws.checkout.root}; {short_repr(path)} is not")
     if ws.confined and os.path.dirname(ws.checkout.root) == ws.checkout.root:
         raise InvalidArgument("'path' needs a project folder, and this server was started in none; pass 'text'")
     if not os.path.isfile(real):
-        raise NotFound(f"'path' must name a file, and there is none at {shown(path)}")
+        raise NotFound(f"'path' must name a file, and there is none at {short_repr(path)}")
     try:
         with files.open_binary(real) as file:
             data = file.read(_MOST_FILE_BYTES + 1)
     except OSError as error:
-        raise InvalidArgument(f"cannot read {shown(path)}: {error.strerror}") from None
+        raise InvalidArgument(f"cannot read {short_repr(path)}: {error.strerror}") from None
     if len(data) > _MOST_FILE_BYTES:
-        raise TooLarge(f"{shown(path)} is past the document limit of {limits.DOCUMENT:,} characters")
+        raise TooLarge(f"{short_repr(path)} is past the document limit of {limits.DOCUMENT:,} characters")
     return data

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from journal.records import citations, listing, lookup, model, store, succession
+from journal.context import Workspace
+from journal.records import citations, listing, lookup, model, store, supersede
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.records.workspace import Workspace
 
 MEANINGFUL_TYPES = ("decision", "failure", "checkpoint", "milestone", "error", "note")
 _MAX_MISDATED = 20
@@ -35,7 +35,7 @@ def log(
     branch and commit under details["git"]."""
     replaced = lookup.resolve(ws, replaces, "event") if replaces else None
     if replaced:
-        succession.refuse_if_replaced(ws, replaced)
+        supersede.refuse_if_replaced(ws, replaced)
     if event_type is None:
         # As a note, a decision's replacement would be missing from the decisions that stand.
         event_type = replaced.type if replaced else "note"
@@ -60,7 +60,7 @@ def log(
     )
     event = store.create(ws, draft)
     if replaced:
-        succession.supersede(ws, replaced, event)
+        supersede.supersede(ws, replaced, event)
     return event
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from journal.records import projects
 from journal.records.model import Record
+from journal.records.trust import RESULTS, Evidence
 from journal.storage.database import Database
-from journal.trust import RESULTS, Evidence
 
 
 def advice_digest(text: str) -> int:

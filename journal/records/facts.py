@@ -1,8 +1,8 @@
 """Facts: small values recalled by key."""
 
-from journal.records import model, named
+from journal.context import Workspace
+from journal.records import model, store
 from journal.records.model import Record
-from journal.records.workspace import Workspace
 
 
 def remember(
@@ -15,4 +15,4 @@ def remember(
     any_project: bool = False,
 ) -> Record:
     draft = Record("fact", ws.project, model.home_of(ws.project, scope), name=key, namespace=namespace)
-    return named.put(ws, draft, any_project=any_project, text=text)
+    return store.put_named(ws, draft, any_project=any_project, text=text)

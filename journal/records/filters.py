@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from journal.context import Workspace
 from journal.records import model, projects
 from journal.records.lookup import sql_word
-from journal.records.workspace import Workspace
 
 
 class Filter(NamedTuple):

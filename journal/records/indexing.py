@@ -10,11 +10,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from journal.context import Progress, Workspace
 from journal.errors import Fault, MissingExtra
 from journal.records import bodies, lookup, model
 from journal.records.model import Record
-from journal.records.workspace import Progress, Workspace
-from journal.storage.index import facet
+from journal.storage.fts import facet
 from journal.text import passages, words
 
 # Stands between a passage's labels (name, title, tags) and its body. The index itself ignores it.

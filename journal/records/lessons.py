@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from journal import limits, trust
+from journal import limits
+from journal.context import Workspace
 from journal.errors import InvalidArgument
-from journal.records import citations, evidence, listing, lookup, model, projects, store, succession
+from journal.records import citations, evidence, listing, lookup, model, projects, store, supersede, trust
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.records.workspace import Workspace
-from journal.text.grounding import is_grounded
+from journal.text.code_references import is_grounded
 
 
 def _detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> str:
@@ -85,14 +85,14 @@ def change(
     if score is not None or (text is not None and evidence.wording(text) != evidence.wording(lesson.text)):
         fields["details"] = model.with_details(lesson, set_score=score, set_label=None)
     if successor is not None:
-        succession.check_no_loop(ws, lesson, successor)
+        supersede.check_no_loop(ws, lesson, successor)
         fields.update(successor=successor.ref, status=status or "superseded")
     return store.revise(ws, lesson, **{field: value for field, value in fields.items() if value is not None})
 
 
 def invalidate(ws: Workspace, old: Record, new: Record, reason: str) -> None:
     """Supersedes a lesson with one that exists, whose details["evidence"] then names it."""
-    succession.supersede(ws, old, new, reason)
+    supersede.supersede(ws, old, new, reason)
     entry = f"invalidated:{known_id(ws, old)}:{reason}"
     store.revise(ws, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
 
@@ -108,7 +108,7 @@ def merge(ws: Workspace, sources: Sequence[Record], text: str, when: str) -> Rec
     files = [path for source in sources for path in source.details.get("files", ())]
     merged = add(ws, text, when, tags=tags[: limits.TAGS], files=files, details=details)
     for source in sources:
-        succession.supersede(ws, source, merged, "merged")
+        supersede.supersede(ws, source, merged, "merged")
     return merged
 
 

@@ -1,14 +1,15 @@
 """Pages and counts of one kind of record, each read from the index that fits the filter."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from journal import limits
-from journal.errors import InvalidArgument, shown
+from journal.context import Workspace
+from journal.errors import InvalidArgument, short_repr
 from journal.records import lookup, model
 from journal.records.filters import Filter, marks
 from journal.records.model import Record
-from journal.records.workspace import Workspace
 
 _RARE_TAG = 2000
 
@@ -131,5 +132,38 @@ def _parse_cursor(cursor: str, kind: str) -> list[int]:
     except ValueError:
         keys = []
     if len(keys) != (3 if kind == "todo" else 2) or any(key.bit_length() > 63 for key in keys):
-        raise InvalidArgument(f"'cursor' must be the one that the last page of this list gave, not {shown(cursor)}")
+        raise InvalidArgument(
+            f"'cursor' must be the one that the last page of this list gave, not {short_repr(cursor)}"
+        )
     return [keys[0], *keys] if kind == "todo" else keys
+
+
+def count_by_kind(ws: Workspace, homes: Sequence[int]) -> dict[str, Counter[str]]:
+    """Each kind's count by status, and events' by type. Kinds that have neither are counted under "".
+    It comes from the tallies, and so without a scan."""
+    counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
+    for home in homes:
+        for kind, event_type, status, number in tallies(ws, [home]):
+            counts[kind][event_type or status] += number
+    return counts
+
+
+def count_by_session(ws: Workspace, events: Filter) -> Iterable[tuple[str | None, str, int, int]]:
+    """(session, type, count, latest time), with the latest last."""
+    where, values = events.sql()
+    return ws.db.execute(
+        f"SELECT session, type, count(*), max(at) FROM records WHERE {where} GROUP BY 1, 2 ORDER BY 4", values
+    )
+
+
+def count_by_period(ws: Workspace, events: Filter, length: int) -> Iterable[tuple[int, str, int]]:
+    """(earliest time, type, count) for each period of that length that has events."""
+    where, values = events.sql()
+    return ws.db.execute(
+        f"SELECT min(at), type, count(*) FROM records WHERE {where} GROUP BY at / {length}, type", values
+    )
+
+
+def last_activity(ws: Workspace, home: int, kinds: tuple[str, ...] = model.KINDS) -> int | None:
+    latest = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = ? AND forgotten = 0"
+    return max((at for kind in kinds if (at := ws.db.value(latest, (home, kind))) is not None), default=None)

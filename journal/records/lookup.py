@@ -3,11 +3,11 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from journal import refs
-from journal.errors import Ambiguous, InvalidArgument, NotFound, shown
+from journal.context import Workspace
+from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
 from journal.records import model
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.util import refs
 
 
 def select(ws: Workspace, clauses: str, parameters: Sequence[object] = ()) -> list[Record]:
@@ -74,7 +74,7 @@ def resolve(ws: Workspace, text: str, *kinds: str, whole: bool = False, forgotte
         if is_purged(ws, ref):
             raise NotFound(f"{ref} was purged")
         what = " or ".join(kinds) or "record"
-        raise NotFound(f"no {what} has the ref, key or name {shown(text)}; search or list to find its ref")
+        raise NotFound(f"no {what} has the ref, key or name {short_repr(text)}; search or list to find its ref")
     if kinds and record.kind not in kinds:
         raise InvalidArgument(f"{record.ref} is of kind {record.kind}, and this takes: {', '.join(kinds)}")
     if record.forgotten and not forgotten:
@@ -114,5 +114,5 @@ def _by_prefix(ws: Workspace, prefix: str) -> Record | None:
 def _only(text: str, found: list[Record]) -> Record | None:
     if len(found) > 1:
         choices = ", ".join(f"{record.ref} ({record.kind})" for record in found[:6])
-        raise Ambiguous(f"{shown(text)} could be {choices}; give one of these refs")
+        raise Ambiguous(f"{short_repr(text)} could be {choices}; give one of these refs")
     return found[0] if found else None

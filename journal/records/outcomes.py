@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from journal.context import Workspace
 from journal.errors import Fault
 from journal.records import evidence, lookup, sessions
 from journal.records.model import Record
-from journal.records.workspace import Workspace
 
 # Stands for the session while there is none.
 _NO_SESSION = ""

@@ -3,12 +3,14 @@
 import os
 from typing import NamedTuple
 
-from journal import jsonio, limits, trust
-from journal.checkout import Checkout
-from journal.errors import Conflict, InvalidArgument, NotFound, shown, suggestion
-from journal.refs import Ids
+from journal import limits
+from journal.errors import Conflict, InvalidArgument, NotFound, short_repr, suggestion
+from journal.git import Checkout
+from journal.records import trust
 from journal.storage.database import Database
-from journal.times import Clock
+from journal.util import jsonio
+from journal.util.refs import Ids
+from journal.util.times import Clock
 
 # The id of a project that has never been written to.
 UNKNOWN = -1
@@ -37,7 +39,7 @@ def find(db: Database, name: str) -> int | None:
 def require(db: Database, name: str) -> int:
     project = find(db, name)
     if project is None:
-        raise NotFound(f"there is no project {shown(name)}.{suggestion(name, (p.name for p in every(db)))}")
+        raise NotFound(f"there is no project {short_repr(name)}.{suggestion(name, (p.name for p in every(db)))}")
     return project
 
 
@@ -53,7 +55,7 @@ def create(db: Database, name: str, uid: str, now: int) -> int:
 
 def rename(db: Database, project: int, name: str, now: int) -> None:
     if find(db, name) not in (None, project):
-        raise Conflict(f"there is already a project {shown(name)}; merge the two instead")
+        raise Conflict(f"there is already a project {short_repr(name)}; merge the two instead")
     # Always later than the name before, even when another machine's clock gave that one.
     db.execute("UPDATE projects SET name = ?, named = max(?, named + 1) WHERE id = ?", (name, now, project))
 
@@ -147,4 +149,4 @@ def put_thresholds(db: Database, project: int, tuned: int, high: float | None, l
 def check_name(name: str) -> None:
     limits.check("the project's name", len(name), limits.NAME)
     if not name.strip() or not jsonio.is_encodable(name):
-        raise InvalidArgument(f"{shown(name)} cannot be a project's name")
+        raise InvalidArgument(f"{short_repr(name)} cannot be a project's name")

@@ -1,9 +1,9 @@
 """Sessions, and which one is current."""
 
-from journal import jsonio, refs, times
-from journal.records import lookup, named
+from journal.context import ENTERED, Workspace
+from journal.records import lookup, store
 from journal.records.model import Record
-from journal.records.workspace import ENTERED, Workspace
+from journal.util import jsonio, refs, times
 
 OPEN = ("active", "paused")
 _RECENT = 20
@@ -22,7 +22,7 @@ def save(
 ) -> Record:
     """Creates a session, or changes the fields that are given."""
     draft = Record("session", ws.project, ws.project, name=name, status="active")
-    return named.put(ws, draft, any_project=any_project, text=goal, title=title, status=status)
+    return store.put_named(ws, draft, any_project=any_project, text=goal, title=title, status=status)
 
 
 def find(ws: Workspace, name: str) -> Record | None:

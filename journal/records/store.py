@@ -7,15 +7,16 @@ from itertools import compress, repeat
 from operator import is_not
 from typing import Any
 
-from journal import jsonio, limits, refs
-from journal.errors import InvalidArgument, shown
-from journal.records import evidence, indexing, model
+from journal import limits
+from journal.context import ENTERED, Workspace
+from journal.errors import InvalidArgument, short_repr
+from journal.records import evidence, indexing, lookup, model
 from journal.records.model import Record
-from journal.records.workspace import ENTERED, Workspace
-from journal.storage import chunks, scrub
+from journal.storage import compression, maintenance
+from journal.util import jsonio, refs
 
 
-def create(ws: Workspace, draft: Record, packed: chunks.Packed | None = None) -> Record:
+def create(ws: Workspace, draft: Record, packed: compression.Packed | None = None) -> Record:
     """Stores a new record. A draft may bring its own ref, times, version and number, as an imported one does."""
     validate(draft)
     updated = draft.updated or ws.clock.now()
@@ -35,7 +36,7 @@ def create(ws: Workspace, draft: Record, packed: chunks.Packed | None = None) ->
     present = tuple(map(is_not, row, repeat(None)))
     ws.db.execute(_insert(present), tuple(compress(row, present)))
     if packed:
-        chunks.save(ws.db, record.id, packed)
+        compression.save(ws.db, record.id, packed)
     _link(ws, record)
     indexing.add(ws, record)
     return record
@@ -137,7 +138,7 @@ def purge(ws: Workspace, record: Record, at: int | None = None) -> None:
             ws.db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", named)
         ws.db.execute("UPDATE records SET claimant = NULL WHERE kind = 'todo' AND project = ? AND claimant = ?", named)
     delete(ws, record)
-    ws.counters[scrub.PURGES] += 1
+    ws.counters[maintenance.PURGES] += 1
 
 
 def put_tombstone(ws: Workspace, ref: str, project: int, at: int) -> None:
@@ -157,13 +158,13 @@ def validate(record: Record) -> None:
         limits.check(f"the {kind}'s title", len(record.title), limits.TEXT)
     for name in (record.name, record.namespace, record.type, record.session, record.author, *record.tags):
         if name and len(name) > limits.NAME:
-            limits.check(f"the name, key or tag {shown(name)}", len(name), limits.NAME)
+            limits.check(f"the name, key or tag {short_repr(name)}", len(name), limits.NAME)
     if len(record.tags) > limits.TAGS:
         limits.check(f"the {kind}", len(record.tags), limits.TAGS, "tags")
     if record.status not in model.STATUSES.get(kind, (None,)):
-        raise InvalidArgument(f"{shown(record.status)} is not a status that a {kind} can have")
+        raise InvalidArgument(f"{short_repr(record.status)} is not a status that a {kind} can have")
     if kind == "todo" and not (record.priority is not None and 0 <= record.priority <= 100):
-        raise InvalidArgument(f"a todo's priority must be from 0 to 100, not {shown(record.priority)}")
+        raise InvalidArgument(f"a todo's priority must be from 0 to 100, not {short_repr(record.priority)}")
 
 
 def _versions(ws: Workspace, record: Record, clauses: str, *parameters: object) -> Iterator[Record]:
@@ -222,3 +223,19 @@ def _count(ws: Workspace, record: Record, change: int) -> None:
         ws.db.before_commit(lambda: _save_tallies(ws))
     group = (record.home, record.kind, record.type or "", record.status or "")
     changes[group] = changes.get(group, 0) + change
+
+
+def find_namesake(ws: Workspace, draft: Record, *, any_project: bool = False) -> Record | None:
+    """The record that a write of this draft would change, which may be a forgotten one."""
+    assert draft.name is not None
+    elsewhere = lookup.in_any_project(ws, draft.kind, draft.name, draft.namespace) if any_project else None
+    return elsewhere or lookup.in_home(ws, draft.kind, draft.name, draft.home, draft.namespace)
+
+
+def put_named(ws: Workspace, draft: Record, *, any_project: bool = False, **fields: Any) -> Record:
+    """Sets the fields that aren't None on the record of that name, creating or restoring it if need be."""
+    given = {field: value for field, value in fields.items() if value is not None}
+    existing = find_namesake(ws, draft, any_project=any_project)
+    if existing is None:
+        return create(ws, draft._replace(**given))
+    return revise(ws, existing, forgotten=0, **given)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from journal import refs, times
+from journal.context import Workspace
 from journal.errors import Conflict
 from journal.records import listing, lookup, model, store
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.records.workspace import Workspace
+from journal.util import refs, times
 
 OPEN = ("pending", "in_progress")
 DEFAULT_PRIORITY = 50

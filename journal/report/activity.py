@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import date, timedelta
 
 from journal.report.markup import Html, tag
-from journal.text.plurals import counted
+from journal.text.display import counted
 
 _FEWEST_DAYS = 14
 _MOST_DAYS = 90

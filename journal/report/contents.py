@@ -5,12 +5,12 @@ from datetime import date, datetime
 from itertools import islice
 from typing import NamedTuple
 
-from journal import times, trust
-from journal.errors import NotFound, shown, suggestion
-from journal.records import bodies, census, evidence, filters, listing, lookup, sessions, todos
+from journal.context import Workspace
+from journal.errors import NotFound, short_repr, suggestion
+from journal.records import bodies, evidence, filters, listing, lookup, sessions, todos, trust
 from journal.records.filters import Filter
 from journal.records.model import RETIRED, Record
-from journal.records.workspace import Workspace
+from journal.util import times
 
 MOST_SESSIONS = 200
 # The newest events of any type, as many again of the key types, and the last few of every session.
@@ -135,7 +135,7 @@ def _entry(ws: Workspace, record: Record) -> Entry:
 
 def _cut(ws: Workspace, record: Record) -> Record:
     title = record.title if len(record.title) <= MOST_CHARACTERS else record.title[:MOST_CHARACTERS] + "…"
-    return record._replace(title=title, text=bodies.glimpse(ws.db, record, 0, MOST_CHARACTERS))
+    return record._replace(title=title, text=bodies.read_or_empty(ws.db, record, 0, MOST_CHARACTERS))
 
 
 def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
@@ -165,10 +165,12 @@ def _census(ws: Workspace, among: Filter) -> tuple[defaultdict[str | None, Count
     if among.session is not None:
         known = sessions.find(ws, among.session)
         if known is None and not _has_events(ws, among, among.session):
-            raise NotFound(f"there is no session {shown(among.session)}.{suggestion(among.session, map(str, latest))}")
+            raise NotFound(
+                f"there is no session {short_repr(among.session)}.{suggestion(among.session, map(str, latest))}"
+            )
         latest = {among.session: known.at} if known else {}
     last_events: dict[str | None, int] = {}
-    for name, event_type, number, at in census.by_session(ws, among._replace(kinds=("event",))):
+    for name, event_type, number, at in listing.count_by_session(ws, among._replace(kinds=("event",))):
         types[name][event_type], last_events[name] = number, at
     if among.session is None:
         # A session belongs to the period of its events, even if they were imported or logged later.
@@ -183,6 +185,6 @@ def _has_events(ws: Workspace, among: Filter, session: str | None) -> bool:
 
 def _days(ws: Workspace, events: Filter) -> dict[date, Counter[str]]:
     days: defaultdict[date, Counter[str]] = defaultdict(Counter)
-    for at, event_type, number in census.by_period(ws, events, _SLOT):
+    for at, event_type, number in listing.count_by_period(ws, events, _SLOT):
         days[local(at).date()][event_type] += number
     return dict(days)

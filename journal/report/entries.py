@@ -2,13 +2,13 @@
 
 from collections.abc import Container
 
-from journal import times
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import RETIRED, Record
 from journal.report.contents import Entry, local
 from journal.report.markup import Content, Html, tag
-from journal.text.plurals import counted
+from journal.text.display import counted
 from journal.text.words import shorten
+from journal.util import times
 
 _MOST_RELATED = 10
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from journal.text.controls import plain
+from journal.text.display import plain
 
 _VOID = ("meta", "link", "input")
 

@@ -8,11 +8,11 @@ from importlib.resources import files
 from itertools import groupby
 
 from journal import __version__
-from journal.records.workspace import Workspace
+from journal.context import Workspace
 from journal.report import activity, entries
 from journal.report.contents import Contents, Entry, Narrowing, Part, Session, gather, local
 from journal.report.markup import Content, Html, tag
-from journal.text.plurals import counted, plural
+from journal.text.display import counted, plural
 
 _OPEN_SESSIONS = 5
 _UNFOLDED_EVENTS = 30

@@ -11,8 +11,8 @@ from typing import Any
 
 from journal.errors import Busy, Fault, ReadOnly
 from journal.settings import MEMORY
-from journal.storage import faults, opening, schema
-from journal.storage.handle import Handle
+from journal.storage import connection, errors, schema
+from journal.storage.connection import Handle, format_of
 from journal.storage.lock import WriteLock
 
 Row = tuple[Any, ...]
@@ -132,12 +132,12 @@ class Database:
         """Writes a consistent copy, while others go on writing."""
         with self.read():
             assert self._handle.connection is not None
-            opening.copy_to(self._handle.connection, self.path, destination)
+            connection.copy_to(self._handle.connection, self.path, destination)
 
     @contextmanager
     def scratch_copy(self) -> Iterator[sqlite3.Connection]:
         """A snapshot that can be written to with no lock, and is then thrown away."""
-        with self.read(), closing(opening.connect(opening.SCRATCH, "off")) as copy:
+        with self.read(), closing(connection.connect(connection.SCRATCH, "off")) as copy:
             assert self._handle.connection is not None
             self._handle.connection.backup(copy)
             yield copy
@@ -204,7 +204,7 @@ class Database:
                 return
             except BaseException as error:
                 self._unlock()
-                if not faults.is_busy(error) or time.monotonic() >= deadline:
+                if not errors.is_busy(error) or time.monotonic() >= deadline:
                     raise
             time.sleep(_RETRY_SECONDS)
 
@@ -219,10 +219,10 @@ class Database:
                 self._refuse_if_closed()
                 connection = connect()
                 connection.execute(begin)
-                return opening.format_of(connection, self.path)
+                return format_of(connection, self.path)
             except BaseException as error:
                 self._let_go()
-                if not faults.is_busy(error) or time.monotonic() >= deadline:
+                if not errors.is_busy(error) or time.monotonic() >= deadline:
                     raise
             time.sleep(_RETRY_SECONDS)
 
@@ -289,7 +289,7 @@ class Database:
             self._next_turn.release()
 
     def _busy(self, wait_seconds: float) -> Busy:
-        return faults.busy(self.path, wait_seconds, self._file_lock.holder() if self._file_lock else None)
+        return errors.busy(self.path, wait_seconds, self._file_lock.holder() if self._file_lock else None)
 
     def _unlock(self) -> None:
         if self._file_lock:
@@ -302,7 +302,7 @@ class Database:
 
     def _raise_translated(self, error: BaseException, wait_seconds: float | None) -> None:
         waited = self.wait_seconds if wait_seconds is None else wait_seconds
-        if translated := faults.translate(error, self.path, waited):
+        if translated := errors.translate(error, self.path, waited):
             raise translated from error
 
 
@@ -334,3 +334,38 @@ class _Transaction:
             raise
         if error is not None:
             self._database._raise_translated(error, self._wait_seconds)
+
+
+class Counters:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def __getitem__(self, name: str) -> int:
+        return self._values().get(name, 0)
+
+    def __setitem__(self, name: str, value: int) -> None:
+        self._changing(name)[name] = value
+
+    def advance(self, name: str, at_least: int = 0) -> int:
+        """The counter's next value."""
+        values = self._changing(name)
+        values[name] = value = max(values.get(name, 0) + 1, at_least)
+        return value
+
+    def _changing(self, name: str) -> dict[str, int]:
+        changed = self._db.memo.get("changed counters")
+        if changed is None:
+            changed = self._db.memo["changed counters"] = set()
+            self._db.before_commit(self._save)
+        changed.add(name)
+        return self._values()
+
+    def _values(self) -> dict[str, int]:
+        values: dict[str, int] | None = self._db.memo.get("counters")
+        if values is None:
+            values = self._db.memo["counters"] = dict(self._db.rows("SELECT name, value FROM counters"))
+        return values
+
+    def _save(self) -> None:
+        values, changed = self._values(), self._db.memo.pop("changed counters")
+        self._db.execute_many("REPLACE INTO counters VALUES (?, ?)", [(name, values[name]) for name in changed])

@@ -1,6 +1,6 @@
 """Turns the bytes of a pipe or a file into text."""
 
-from journal import jsonio
+from journal.util import jsonio
 
 REPLACED = "Some bytes of the input are not UTF-8; each is kept as U+FFFD."
 

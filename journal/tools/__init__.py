@@ -3,15 +3,21 @@
 from functools import cache
 from importlib import import_module
 
-from journal.errors import InvalidArgument, UnknownTool, shown, suggestion
+from journal.errors import InvalidArgument, UnknownTool, short_repr, suggestion
 from journal.settings import toolsets_in
-from journal.tools.declaration import Tool
+from journal.tools.tool import Tool
 
-TOOLSETS = ("agent", "db", "memory", "notes")
+_MODULES = {
+    "agent": "tools.agent",
+    "db": "compat.whimsicality",
+    "memory": "compat.memory_worth",
+    "notes": "compat.notes",
+}
+TOOLSETS = tuple(_MODULES)
 
 
 def toolset(name: str) -> dict[str, Tool]:
-    tools: dict[str, Tool] = import_module(f"journal.tools.{name}").toolset.tools
+    tools: dict[str, Tool] = import_module(f"journal.{_MODULES[name]}").toolset.tools
     return tools
 
 
@@ -19,7 +25,7 @@ def toolset_names(choice: str | None) -> list[str]:
     """The toolsets in a comma list, which may say "all"."""
     names = toolsets_in(choice)
     if not names or not set(names) <= {*TOOLSETS, "all"}:
-        raise InvalidArgument(f"the toolsets are {', '.join(TOOLSETS)} or all, not {shown(choice)}")
+        raise InvalidArgument(f"the toolsets are {', '.join(TOOLSETS)} or all, not {short_repr(choice)}")
     return list(TOOLSETS) if "all" in names else list(dict.fromkeys(names))
 
 
@@ -34,5 +40,5 @@ def find(name: str) -> Tool:
     tool = toolset(family).get(name)
     if tool is None:
         known = [known for each in TOOLSETS for known in toolset(each)]
-        raise UnknownTool(f"there is no tool {shown(name)}.{suggestion(name, known)}")
+        raise UnknownTool(f"there is no tool {short_repr(name)}.{suggestion(name, known)}")
     return tool

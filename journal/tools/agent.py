@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import Annotated, Literal
 
-from journal import limits, times
-from journal.errors import InvalidArgument, shown
-from journal.jsonio import Json
+from journal import limits
+from journal.context import Workspace
+from journal.errors import InvalidArgument, short_repr
 from journal.records import events, filters, lookup, model, sessions, store
 from journal.records.model import Kind, Scope, SessionStatus, TodoStatus
-from journal.records.workspace import Workspace
+from journal.records.trust import Result
 from journal.tools.arguments import Arg, choose
-from journal.tools.declaration import Toolset
-from journal.trust import Result
+from journal.tools.tool import Toolset
+from journal.util import times
+from journal.util.jsonio import Json
 
 # A request starts a process, so each tool imports what only it needs.
 toolset = Toolset()
@@ -33,7 +34,7 @@ def journal_resume(
 ) -> Json:
     """Call first, and after any context reset: the goal, last checkpoint, todos, standing decisions, failed
     approaches and lessons."""
-    from journal.recall.digest import resume
+    from journal.resume import resume
 
     return {"text": resume(ws, session, focus, budget)}
 
@@ -164,28 +165,29 @@ def journal_learn(
 
     The same lesson again returns the existing one, with `existing`.
     """
-    from journal.recall import twins, views
-    from journal.records import lessons, succession
+    from journal.records import lessons, supersede
+    from journal.search import similar_lessons
+    from journal.tools import replies
 
     with ws.db.read():  # comparing long lessons is slow, so it is done without the lock
-        related = twins.similar(ws, text, when)
+        related = similar_lessons.similar(ws, text, when)
     with ws.db.write():
         replaced = lookup.resolve(ws, replaces, "lesson") if replaces else None
-        existing = twins.same(ws, text, when)
+        existing = similar_lessons.same(ws, text, when)
         if existing:
             lesson = lessons.reaffirm(ws, existing, scope=scope, tags=tags, files=files)
         else:
             session = sessions.current_name(ws)
             lesson = lessons.add(ws, text, when, scope=scope, tags=tags, files=files, session=session)
         if replaced and replaced.successor != lesson.ref:
-            succession.refuse_if_replaced(ws, replaced)
-            succession.supersede(ws, replaced, lesson)
+            supersede.refuse_if_replaced(ws, replaced)
+            supersede.supersede(ws, replaced, lesson)
         similar = [
-            {**views.card(ws, other), "excerpt": views.opening(other), "relation": relation}
+            {**replies.card(ws, other), "excerpt": replies.opening(other), "relation": relation}
             for other, relation in related
             if other.id not in (lesson.id, replaced and replaced.id)
-        ][: twins.MOST_SIMILAR]
-    result = {"ref": lesson.ref, "scope": lesson.scope, "similar": views.fitting(similar)}
+        ][: similar_lessons.MOST_SIMILAR]
+    result = {"ref": lesson.ref, "scope": lesson.scope, "similar": replies.fitting(similar)}
     return {**result, "existing": True} if existing else result
 
 
@@ -197,14 +199,14 @@ def journal_outcome(
     refs: Annotated[list[str] | None, Arg("Lessons used (default: those shown since the last outcome)")] = None,
 ) -> Json:
     """Call when a task succeeds or fails, so that lessons earn or lose trust."""
-    from journal.recall import views
     from journal.records import evidence, outcomes
+    from journal.tools import replies
 
     used = {lesson.id: lesson for lesson in (lookup.resolve(ws, ref, "lesson") for ref in refs or ())}
     shown_since = outcomes.take_shown(ws)
     judged = list(used.values()) or shown_since
     outcomes.record(ws, result, judged)
-    listed = views.fitting(
+    listed = replies.fitting(
         {"ref": lesson.ref, "score": evidence.of(ws.db, lesson).score, "label": evidence.label(ws.db, lesson)}
         for lesson in judged
     )
@@ -260,7 +262,7 @@ def journal_search(
 ) -> Json:
     """Call before retrying or deciding again. Takes a plain question, identifier, path, "exact phrase" or
     pasted error."""
-    from journal.recall.search_reply import search_reply
+    from journal.tools.replies import search_reply
 
     now = ws.clock.now()
     among = filters.Filter(
@@ -285,12 +287,12 @@ def journal_read(
     version: Annotated[int | None, Arg("An earlier version's number", least=1, listed=False)] = None,
 ) -> Json:
     """Call for one record in full, with its history. For more text, pass next as offset."""
-    from journal.recall import reading
     from journal.records import outcomes
+    from journal.tools import read_reply
 
     record = lookup.resolve(ws, ref)
     outcomes.note_shown(ws, [record])
-    return reading.read(ws, record, offset, length, find, version)
+    return read_reply.read(ws, record, offset, length, find, version)
 
 
 @toolset.tool("read")
@@ -309,10 +311,10 @@ def journal_list(
 
     The status `forgotten` lists what was forgotten. Lessons are the active ones unless `status` says otherwise.
     """
-    from journal.recall.list_reply import list_reply, statuses_of
+    from journal.tools.replies import list_reply, statuses_of
 
     if type and kind != "event":
-        raise InvalidArgument(f"'type' is for events, and 'kind' is {shown(kind)}")
+        raise InvalidArgument(f"'type' is for events, and 'kind' is {short_repr(kind)}")
     types = (events.known_type(type),) if type else ()
     session = sessions.name_for(ws, session)
     among = filters.Filter(filters.homes(ws), (kind,), types=types, session=session, tags=store.clean_tags(tags))
@@ -328,7 +330,7 @@ def journal_forget(ws: Workspace, ref: str, *, restore: bool = False, purge: boo
     record = lookup.resolve(ws, ref, whole=purge, forgotten=True)
     result: Json = {"ref": record.ref}
     if purge:
-        from journal.storage.scrub import scrub
+        from journal.storage.maintenance import scrub
 
         store.purge(ws, record)
         result["erased"] = False

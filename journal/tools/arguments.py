@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from types import NoneType
 from typing import Any, Literal, NamedTuple, NoReturn, get_args, get_origin
 
-from journal import jsonio, limits
-from journal.errors import InvalidArgument, shown
-from journal.jsonio import Json
+from journal import limits
+from journal.errors import InvalidArgument, short_repr
+from journal.util import jsonio
+from journal.util.jsonio import Json
 
 _LARGEST_INTEGER = 2**63 - 1
 _JSON_TYPES: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
@@ -77,7 +78,7 @@ class Parameter:
         return {**described, "description": arg.help} if arg.help else described
 
     def _refuse(self, expected: str, value: object) -> NoReturn:
-        raise InvalidArgument(f"'{self.name}' must be {expected}, not {shown(value)}")
+        raise InvalidArgument(f"'{self.name}' must be {expected}, not {short_repr(value)}")
 
     def _string(self, value: Any) -> str | None:
         if type(value) is not str:
@@ -169,7 +170,7 @@ def choose(name: str, value: str, choices: Sequence[str]) -> str:
     for candidate in (spelled, spelled.removesuffix("s")):
         if candidate in choices:
             return candidate
-    raise InvalidArgument(f"'{name}' must be one of {', '.join(choices)}, not {shown(value)}")
+    raise InvalidArgument(f"'{name}' must be one of {', '.join(choices)}, not {short_repr(value)}")
 
 
 def _without_none(annotation: Any) -> Any:

@@ -4,7 +4,7 @@ import json
 
 from journal import limits
 from journal.tools.arguments import Parameter
-from journal.tools.declaration import Tool
+from journal.tools.tool import Tool
 
 
 def paragraphs(tool: Tool) -> list[str]:

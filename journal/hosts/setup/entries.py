@@ -1,12 +1,12 @@
 """The server's and the hooks' entries in a host's config, and putting them in or taking them out."""
 
 from journal.hosts.dialects import DIALECTS
-from journal.hosts.setup import launch as launching
-from journal.hosts.setup import toml_text
+from journal.hosts.setup import command as launching
+from journal.hosts.setup import toml_edit
+from journal.hosts.setup.command import Launch
 from journal.hosts.setup.config_file import Unsafe
-from journal.hosts.setup.json_text import JsonText, Path
-from journal.hosts.setup.launch import Launch
-from journal.jsonio import Json
+from journal.hosts.setup.json_edit import JsonText, Path
+from journal.util.jsonio import Json
 
 _NAME = "journal"
 _TOML_TABLE = ("mcp_servers", _NAME)
@@ -26,13 +26,13 @@ def server_entry(host: str, launch: Launch, project_folder: str | None) -> Json:
 
 def set_toml_server(text: str, entry: Json | None) -> str:
     """Adds or updates the entry, or removes it for None."""
-    present = toml_text.get(text, _TOML_TABLE)
+    present = toml_edit.get(text, _TOML_TABLE)
     if entry is None:
-        return toml_text.without_table(text, _TOML_TABLE) if launching.is_our_server(present) else text
+        return toml_edit.without_table(text, _TOML_TABLE) if launching.is_our_server(present) else text
     _refuse_namesake(present)
     if "env" in entry and present and isinstance(present.get("env"), dict):
         entry = {**entry, "env": {**present["env"], **entry["env"]}}
-    return toml_text.with_table(text, _TOML_TABLE, entry)
+    return toml_edit.with_table(text, _TOML_TABLE, entry)
 
 
 def set_server(config: JsonText, host: str, entry: Json | None) -> None:

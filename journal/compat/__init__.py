@@ -1,0 +1,1 @@
+"""What only imitates the three servers that the journal replaces."""

@@ -1,0 +1,100 @@
+"""Records in the shapes that whimsicality-db gives them."""
+
+from journal.context import Workspace
+from journal.records import documents
+from journal.records.model import Record
+from journal.search import Found, Hit, excerpts
+from journal.storage import compression
+from journal.sync.report import Report
+from journal.util import times
+from journal.util.jsonio import Json
+
+KIND_OF_COLLECTION = {"memory": "fact", "entries": "document", "todos": "todo", "events": "event"}
+_COLLECTION_OF_KIND = {kind: collection for collection, kind in KIND_OF_COLLECTION.items()}
+# A search hit carries no more of a value than this.
+_HIT_VALUE = 2000
+
+
+def memory(fact: Record) -> Json:
+    return {"key": fact.name, "namespace": fact.namespace, "value": fact.text, **_times(fact)}
+
+
+def entry(document: Record) -> Json:
+    return {"entry_id": document.name, **entry_labels(document), "original_size": _bytes(document), **_times(document)}
+
+
+def entry_labels(document: Record) -> Json:
+    return {
+        "title": document.title,
+        "is_compressed": documents.is_compressed(document),
+        "tags": list(document.tags),
+        "source": document.details.get("source", ""),
+    }
+
+
+def entry_sizes(ws: Workspace, document: Record) -> Json:
+    original = stored = _bytes(document)
+    if documents.is_compressed(document):
+        stored = compression.stored_size(ws.db, document.id, document.details["body"])
+    return {"original_size": original, "compressed_size": stored, "ratio": stored / original}
+
+
+def todo(record: Record) -> Json:
+    return {
+        "id": record.number,
+        "title": record.title,
+        "description": record.text,
+        "status": record.status,
+        "priority": record.priority,
+        "tags": list(record.tags),
+        "session_id": record.session,
+        **_times(record),
+        "ref": record.ref,
+    }
+
+
+def session(record: Record) -> Json:
+    labels = {"id": record.name, "name": record.title, "description": record.text, "status": record.status}
+    return {**labels, **_times(record)}
+
+
+def event(record: Record) -> Json:
+    return {**_event_labels(record), "content": record.text, "metadata": record.details.get("metadata") or "{}"}
+
+
+def hit(ws: Workspace, match: Hit, found: Found) -> Json:
+    record = match.record
+    shown: Json = {"collection": _COLLECTION_OF_KIND[record.kind], "score": match.score}
+    if record.kind == "todo":
+        return {**shown, "id": record.number, "title": record.title, "status": record.status, "ref": record.ref}
+    if record.kind == "fact":
+        shown.update(id=record.name, namespace=record.namespace, value=record.text[:_HIT_VALUE])
+        if len(record.text) <= _HIT_VALUE:
+            return shown
+        shown["cut"] = f"the value has {len(record.text):,} characters; db_memory_get gives them all"
+    shown["excerpt"], offset = excerpts.excerpt(ws, match, found, ("<<", ">>"))
+    if record.kind == "document":
+        shown.update(id=record.name, title=record.title, offset=offset)
+    return {**shown, **_event_labels(record)} if record.kind == "event" else shown
+
+
+def imported(report: Report) -> Json:
+    return {**{name: report.added[kind] for name, kind in KIND_OF_COLLECTION.items()}, **report.as_json()}
+
+
+def _event_labels(record: Record) -> Json:
+    labels = {"id": record.number, "session_id": record.session, "event_type": record.type}
+    labels.update(created_at=_time(record.created), ref=record.ref)
+    return {**labels, "replaced_by": record.successor} if record.status == "superseded" else labels
+
+
+def _bytes(document: Record) -> int:
+    return int(document.details.get("bytes") or len(document.text.encode()))
+
+
+def _times(record: Record) -> Json:
+    return {"created_at": _time(record.created), "updated_at": _time(record.at)}
+
+
+def _time(at: int) -> str:
+    return times.iso(at, always_milliseconds=True)

@@ -1,0 +1,1 @@
+"""What happens when a host reports an event."""

@@ -1,0 +1,121 @@
+"""Failed commands: one automatic event for each error, which learns its fix when the command next passes.
+
+Details: "command", "error", "count"; "trying" while the error is open, with what has been done since; and "fix",
+which is what "trying" held when the command passed.
+"""
+
+from typing import Any, NamedTuple
+
+from journal.context import Workspace
+from journal.hooks import shell_errors
+from journal.records import captured, listing, lookup, store, supersede
+from journal.records.filters import Filter, homes
+from journal.records.model import Record
+from journal.util import times
+from journal.util.refs import fingerprint
+
+_LONGEST_COMMAND = 200
+# After this long, what is done says little about what fixed an error.
+_OPEN_FOR = 6 * times.HOUR
+_MOST_OPEN = 5
+_STEPS_KEPT = {"files": 6, "commands": 3}
+_NOTES_KEPT = 2
+
+
+class Failure(NamedTuple):
+    command: str
+    error: str
+    status: int | None
+
+    @property
+    def name(self) -> str:
+        return "error:" + fingerprint(shell_errors.signature(self.command, self.error))
+
+
+def brief(ws: Workspace, command: str) -> str:
+    return " ".join(captured.cleaned(ws, command, _LONGEST_COMMAND).split())
+
+
+def log(ws: Workspace, failure: Failure, host: str) -> None:
+    known = captured.find(ws, failure.name)
+    details = dict(known.details) if known else {}
+    trying = details["trying"] if known and _is_open(ws, known) else {"worktree": ws.checkout.worktree_id}
+    details.update(failure._asdict(), count=details.get("count", 0) + 1, trying={"since": ws.clock.now(), **trying})
+    captured.put(ws, "error", failure.name, _text(details), details, host)
+
+
+def still_open(ws: Workspace) -> list[Record]:
+    """This worktree's latest errors whose command has not passed since."""
+    recent = captured.newest(ws, "error", 4 * _MOST_OPEN, ws.clock.now() - _OPEN_FOR)
+    return [error for error in recent if _is_open(ws, error)][:_MOST_OPEN]
+
+
+def note_edits(ws: Workspace, files: list[str]) -> None:
+    for error in still_open(ws):
+        _note_steps(ws, error, "files", files)
+
+
+def note_success(ws: Workspace, command: str) -> None:
+    passed = shell_errors.normalize_command(command)
+    for error in still_open(ws):
+        failed = shell_errors.normalize_command(error.details["command"])
+        if passed == failed or passed.endswith(f" && {failed}"):
+            _close(ws, error, run_first=passed.removesuffix(failed).removesuffix(" && "))
+        else:
+            _note_steps(ws, error, "commands", [command])
+
+
+def notes_on_fix(ws: Workspace, error: Record) -> list[Record]:
+    """What the agent wrote down while it fixed the error, as far as that still stands."""
+    noted = filter(None, (lookup.by_ref(ws, ref) for ref in error.details.get("fix", {}).get("notes", ())))
+    return list(filter(None, (supersede.latest(ws, record) for record in noted)))
+
+
+def fix_of(details: Any) -> str:
+    """A sentence, or nothing while no fix is known."""
+    if "fix" not in details:
+        return ""
+    fix = details["fix"]
+    steps = [f"editing {', '.join(fix['files'])}"] if fix.get("files") else []
+    steps += [f"running `{command}`" for command in fix.get("commands", ())]
+    passed = f"It passed after {'; '.join(steps)}." if steps else "It passed on a later run, with no change seen."
+    return f"{passed} Written meanwhile: {', '.join(fix['notes'])}." if fix.get("notes") else passed
+
+
+def _is_open(ws: Workspace, error: Record) -> bool:
+    is_here = error.details.get("trying", {}).get("worktree") == ws.checkout.worktree_id
+    return bool(is_here) and ws.clock.now() - error.at <= _OPEN_FOR
+
+
+def _note_steps(ws: Workspace, error: Record, kind: str, steps: list[str]) -> None:
+    trying = error.details["trying"]
+    latest = [*(step for step in trying.get(kind, ()) if step not in steps), *steps][-_STEPS_KEPT[kind] :]
+    store.revise(ws, error, details={**error.details, "trying": {**trying, kind: latest}})
+
+
+def _close(ws: Workspace, error: Record, run_first: str) -> None:
+    details = dict(error.details)
+    trying = details.pop("trying")
+    meanwhile = Filter(homes(ws), since=trying["since"], automatic=False, statuses=("active",))
+    noted = listing.page(
+        ws, meanwhile._replace(kinds=("lesson",), condition=("project = ?", (ws.project,))), _NOTES_KEPT
+    )
+    noted += listing.page(ws, meanwhile._replace(kinds=("event",), condition=("type <> 'checkpoint'", ())), _NOTES_KEPT)
+    fix = {
+        "files": trying.get("files"),
+        "commands": [*trying.get("commands", ()), *filter(None, [run_first])],
+        "notes": [record.ref for record in noted[:_NOTES_KEPT]],
+    }
+    fix = {kind: steps for kind, steps in fix.items() if steps}
+    # A pass with nothing done says less than an earlier fix does.
+    details["fix"] = fix or details.get("fix", {})
+    store.revise(ws, error, text=_text(details), details=details)
+
+
+def _text(details: dict[str, Any]) -> str:
+    status = f" with status {details['status']}" if details.get("status") else ""
+    repeats = f", {details['count']} times" if details["count"] > 1 else ""
+    heading = f"`{details['command']}` failed{status}{repeats}"
+    return "\n".join(
+        filter(None, (heading + (":" if details.get("error") else "."), details.get("error"), fix_of(details)))
+    )

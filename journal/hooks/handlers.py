@@ -1,0 +1,174 @@
+"""What a hook does at each moment: first what it tells the model, in a read; then what it stores, in one write.
+
+Each moment imports only what it uses, because a host waits for this process on every prompt and tool call.
+"""
+
+import re
+from collections.abc import Callable
+
+from journal import limits
+from journal.context import Workspace
+from journal.hooks import smalltalk
+from journal.hosts.payload import Payload
+from journal.records import captured
+from journal.util import jsonio
+
+_DIGEST = 6000
+_OUTPUT_START = 4000
+_OUTPUT_END = 12_000
+_REF = r"\b[setfldn]-[0-9a-z]{10}\b"
+_WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
+
+
+class Response:
+    def __init__(self, ws: Workspace, payload: Payload, has_tools: bool) -> None:
+        self._ws = ws
+        self._payload = payload
+        self._footer = "" if has_tools else _WITHOUT_TOOLS
+        self._captures = ws.settings.capture and not ws.db.read_only
+        self._writes: list[Callable[[], None]] = []
+
+    def prepare(self) -> str | None:
+        """The text to inject, if any."""
+        moments: dict[str | None, Callable[[], str | None]] = {
+            "start": self._start,
+            "prompt": self._prompt,
+            "tool": self._tool,
+            "tool_failed": self._tool,
+            "compressing": self._compressing,
+            "compacted": self._compacted,
+            "stop": self._stop,
+        }
+        return moments[self._payload.moment]()
+
+    def store(self) -> None:
+        if self._writes and not self._ws.db.read_only:
+            with self._ws.db.write():
+                for write in self._writes:
+                    write()
+
+    def _start(self) -> str:
+        with self._ws.db.read():
+            return self._digest(afresh=self._payload.text("source") != "resume")
+
+    def _digest(self, afresh: bool) -> str:
+        from journal.resume import resume
+
+        ws, budget = self._ws, _DIGEST - len(self._footer)
+        while True:
+            digest = jsonio.encodable(resume(ws, None, None, budget)) + self._footer
+            share = self._payload.dialect.share_of_cap(digest)
+            if share <= 1:
+                break
+            # Some scripts take several of a host's units for each character.
+            budget = int(min(budget, len(digest)) / share * 0.95)
+            ws.unsaved_showings.clear()
+        if ws.db.exists:
+            self._note_shown(re.findall(_REF, digest), afresh=afresh)
+        return digest
+
+    def _prompt(self) -> str | None:
+        ws, payload, prompt = self._ws, self._payload, self._payload.prompt()
+        has_topic = not smalltalk.is_only(prompt)
+        if has_topic and self._captures and not payload.agent:
+            from journal.hooks import checkpoint
+
+            self._writes.append(lambda: checkpoint.note_request(ws, payload, prompt))
+        if not ws.db.exists or not (has_topic or "compressing" in payload.dialect.events.values()):
+            return None
+        with ws.db.read():
+            shown = captured.shown_in_context(ws, payload.context)
+            if captured.NEEDS_DIGEST in shown:
+                return self._digest(afresh=True)
+            if not has_topic:
+                return None
+            from journal.hooks import reminders
+
+            return self._remind(*reminders.for_prompt(ws, prompt, set(shown)))
+
+    def _tool(self) -> str | None:
+        tool = self._payload.text("tool_name")
+        if tool in self._payload.dialect.shell_tools:
+            return self._command()
+        if tool in self._payload.dialect.edit_tools and self._captures:
+            self._edit()
+        return None
+
+    def _edit(self) -> None:
+        from journal.hooks import checkpoint, failures
+        from journal.hosts import tool_use
+        from journal.records import captured, citations
+
+        ws = self._ws
+        paths = citations.cite(ws, tool_use.edited_files(self._payload)).get("files", ())
+        if files := [captured.cleaned(ws, jsonio.encodable(path), limits.NAME, from_end=True) for path in paths]:
+            self._writes.append(lambda: checkpoint.note_edits(ws, self._payload, files))
+            self._writes.append(lambda: failures.note_edits(ws, files))
+
+    def _command(self) -> str | None:
+        from journal.hooks import shell_errors
+        from journal.hosts import tool_use
+
+        run = tool_use.finished_run(self._payload)
+        if run is None or shell_errors.is_read_only_command(run.command[: limits.QUERY], run.output, run.status):
+            return None
+        is_uncertain = run.status is None or (run.status == 0 and shell_errors.hides_status(run.command))
+        if run.status or (is_uncertain and shell_errors.states_an_error(run.output[-_OUTPUT_END:])):
+            return self._failure(*run)
+        if self._captures and self._ws.db.exists:
+            self._success(run.command)
+        return None
+
+    def _success(self, command: str) -> None:
+        from journal.hooks import failures
+
+        ws = self._ws
+        with ws.db.read():
+            if failures.still_open(ws):
+                self._writes.append(lambda: failures.note_success(ws, failures.brief(ws, command)))
+
+    def _failure(self, command: str, output: str, status: int | None) -> str | None:
+        from journal.hooks import failures, reminders, shell_errors
+        from journal.records import captured
+
+        ws = self._ws
+        telling = captured.cleaned(ws, output, _OUTPUT_START + _OUTPUT_END, from_end=True)
+        if len(output) > _OUTPUT_START + _OUTPUT_END:
+            telling = f"{captured.cleaned(ws, output, _OUTPUT_START)}\n{telling}"
+        failure = failures.Failure(failures.brief(ws, command), shell_errors.diagnostic(telling), status)
+        if self._captures:
+            self._writes.append(lambda: failures.log(ws, failure, self._payload.host))
+        if not ws.db.exists:
+            return None
+        with ws.db.read():
+            return self._remind(
+                *reminders.for_failure(ws, failure, set(captured.shown_in_context(ws, self._payload.context)))
+            )
+
+    def _compressing(self) -> None:
+        # Gemini sends "auto" before every turn, whether or not it then compresses.
+        if self._payload.text("trigger") == "manual" and self._ws.db.exists:
+            self._note_shown([captured.NEEDS_DIGEST], afresh=True)
+
+    def _compacted(self) -> None:
+        summary = self._payload.text("compact_summary")
+        if self._captures and summary.strip() and not self._payload.agent:
+            from journal.hooks import checkpoint
+
+            self._writes.append(lambda: checkpoint.keep_summary(self._ws, self._payload, summary))
+
+    def _stop(self) -> None:
+        if self._captures:
+            from journal.hooks import checkpoint
+
+            answer = self._payload.text("last_assistant_message") or self._payload.text("prompt_response")
+            self._writes.append(lambda: checkpoint.note_answer(self._ws, self._payload, answer))
+
+    def _remind(self, text: str, marks: list[str]) -> str | None:
+        if not marks:
+            return None
+        self._note_shown(marks)
+        return text + self._footer
+
+    def _note_shown(self, marks: list[str], *, afresh: bool = False) -> None:
+        self._writes.append(lambda: captured.mark_shown(self._ws, self._payload.context, marks, afresh=afresh))

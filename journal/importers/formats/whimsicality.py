@@ -1,0 +1,57 @@
+"""What whimsicality-db and its predecessor have in common."""
+
+from typing import Any
+
+from journal import limits
+from journal.errors import InvalidArgument
+from journal.importers.drafts import Draft, Fields, record
+from journal.records import model
+from journal.storage import compression
+
+# One for both, so that a record that moved from the predecessor to the database is still the same record.
+FAMILY = "whimsicality"
+MOST_BYTES = limits.DOCUMENT_BYTES
+
+
+def times_of(row: Fields) -> dict[str, Any]:
+    return {"created": row.time("created_at", "createdAt"), "updated": row.time("updated_at", "updatedAt")}
+
+
+def fact(row: Fields, namespace: str, key: str) -> Draft:
+    """A snippet is a fact too. Its description becomes the title, and its language a tag."""
+    language = row.text("language")
+    drafted = record(
+        "fact",
+        namespace=namespace or model.DEFAULT_NAMESPACE,
+        name=key,
+        text=row.required("value", "code"),
+        title=row.text("description"),
+        tags=(language,) if language else (),
+        **times_of(row),
+    )
+    return Draft(row, (FAMILY, drafted.namespace, key, drafted.created), drafted)
+
+
+def document(row: Fields, collection: str, name: str, **fields: Any) -> Draft:
+    drafted = record("document", name=name, **fields, **times_of(row))
+    return Draft(row, (FAMILY, collection, name, drafted.created), drafted)
+
+
+def doc(row: Fields, name: str) -> Draft:
+    text, details = row.required("value", "text"), {"source": row.text("language")}
+    return document(row, "docs", name, text=text, title=row.text("description"), details=details)
+
+
+def cached(row: Fields, name: str, data: bytes, tags: tuple[str, ...]) -> Draft:
+    topic = row.text("topic")
+    title = row.text("summary") or topic
+    details = {"topic": None if topic == title else topic}
+    drafted = document(row, "cache", name, text=unpack(row, data), title=title, tags=tags, details=details)
+    return drafted._replace(compress=True)
+
+
+def unpack(row: Fields, data: bytes) -> str:
+    try:
+        return row.as_text(compression.unpack_brotli(data, MOST_BYTES))
+    except ValueError as error:
+        raise InvalidArgument(str(error)) from None

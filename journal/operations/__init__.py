@@ -1,0 +1,1 @@
+"""The application layer: typed operations, with no cap on what they return."""

@@ -1,1 +1,0 @@
-"""Getting things back: search, reading, and the resume digest."""

@@ -1,0 +1,48 @@
+"""Long runs of writes, in transactions so short that other writers hardly notice."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from journal.context import Progress, Workspace
+
+Item = TypeVar("Item")
+
+_SECONDS = 0.2
+_MOST_ITEMS = 1000
+_MOST_CHARACTERS = 1_000_000
+
+
+def write_each(
+    ws: Workspace,
+    items: Iterable[Item],
+    write: Callable[[Item], None],
+    progress: Progress | None = None,
+    size_of: Callable[[Item], int] = lambda _: 0,
+) -> None:
+    """Calls `write` on each item, in a transaction; inside the caller's own, it joins that.
+
+    Items are drawn between transactions, so a slow pipe or a large text to unpack keeps nobody waiting.
+    `size_of` gives an item's characters, by which only a few large ones are held at once.
+    """
+    upcoming, waiting, done = iter(items), deque[Item](), 0
+    while True:
+        deadline, held = time.monotonic() + _SECONDS, 0
+        for item in upcoming:
+            waiting.append(item)
+            held += size_of(item)
+            if len(waiting) >= _MOST_ITEMS or held >= _MOST_CHARACTERS or time.monotonic() > deadline:
+                break
+        if not waiting:
+            return
+        while waiting:
+            with ws.db.write():
+                deadline = time.monotonic() + _SECONDS
+                while waiting:
+                    write(waiting.popleft())
+                    done += 1
+                    if time.monotonic() > deadline:
+                        break
+            if progress:
+                progress(done, 0)

@@ -1,0 +1,97 @@
+"""A record as one line of the digest: its ref and age, whatever says how far to rely on it, and its text."""
+
+from journal.context import Workspace
+from journal.records import citations, evidence, todos
+from journal.records.model import Record
+from journal.resume.layout import Item
+from journal.text.display import NAME, as_json, quote_for_prompt, visible
+from journal.util import times
+
+_MOST_NAMED = 3
+_ASIDE = 40
+_WHEN = 120
+
+
+class Describer:
+    """Describes records to someone who resumes `session`."""
+
+    def __init__(self, ws: Workspace, session: str | None) -> None:
+        self._ws, self._session = ws, session
+        self._now = ws.clock.now()
+
+    def item(self, record: Record, *marks: str, with_kind: bool = False) -> Item:
+        """`with_kind` is for a section that mixes kinds or types."""
+        notes = [word(record.type or record.kind)] if with_kind else []
+        notes += [times.age(record.at, self._now), *marks]
+        subject, text = "", record.text or record.title
+        if record.kind == "event":
+            notes += self._event_notes(record)
+            if record.automatic and record.type == "checkpoint":
+                text = text.replace("\n", " | ")  # its lines are fields, which would run together
+        elif record.kind == "todo":
+            notes += self._todo_notes(record)
+        elif record.kind == "lesson":
+            notes.append(self._trust(record))
+            subject = f" when {quote_for_prompt(record.title, _WHEN)}" if record.title else ""
+        elif record.kind != "note":
+            subject = f" {quote_for_prompt(str(record.name))}"
+        if record.kind != "lesson" and record.title and record.text:
+            text = f"{record.title} - {record.text}"
+        if record.own_namespace:
+            notes.append(f"namespace {word(record.namespace)}")
+        if record.kind == "fact" and record.scope == "global":
+            notes.append("global")
+        if stale := citations.stale(self._ws, record):
+            notes.append(f"stale: {_some([quote_for_prompt(path, keep_end=True) for path in stale])} changed since")
+        label = f"{record.ref} ({', '.join(notes)}){subject}"
+        return Item(label, text, record, keep_end=record.kind == "event")
+
+    def _event_notes(self, event: Record) -> list[str]:
+        notes = ["automatic"] if event.automatic else []
+        if event.automatic and "fix" in event.details and "trying" not in event.details:
+            notes.append("has passed since")
+        if event.session not in (None, self._session):
+            notes.append(f"session {quote_for_prompt(str(event.session), _ASIDE)}")
+        return notes
+
+    def _todo_notes(self, todo: Record) -> list[str]:
+        notes = [f"priority {todo.priority}"]
+        if todo.status == "in_progress":
+            if not todos.is_held(self._ws, todo):
+                notes.append("claim lapsed")
+            elif todo.claimant not in (None, self._session):
+                notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _ASIDE)}")
+        if blockers := todos.open_blockers(self._ws, todo):
+            notes.append(
+                f"blocked by {_some([f'{one.ref} {quote_for_prompt(one.title, _ASIDE)}' for one in blockers])}"
+            )
+        return notes
+
+    def _trust(self, lesson: Record) -> str:
+        found, label = evidence.of(self._ws.db, lesson), evidence.label(self._ws.db, lesson)
+        trials = found.successes + found.failures
+        history = f", worked {found.successes} of {trials}" if trials else ""
+        if label == "low":
+            return f"WARNING: low trust{history}, do not rely on it"
+        return ("high trust" if label == "high" else label) + history
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return " and ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def word(text: str) -> str:
+    """A plain word as it is, and anything else quoted."""
+    return (
+        text
+        if len(text) <= NAME and text.isascii() and text.replace("-", "_").isidentifier()
+        else quote_for_prompt(text)
+    )
+
+
+def call(tool: str, **arguments: str | None) -> str:
+    """A call that can be made exactly as it is written."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    printable = all(value.isprintable() and visible(value) == value for value in given.values())
+    return f"{tool} {as_json(given, ascii_only=not printable)}"

@@ -1,0 +1,73 @@
+"""The repository against the last checkpoint."""
+
+from journal.git import Checkout, Git, is_hash
+from journal.records.model import Record
+from journal.resume.layout import Item
+from journal.text.display import counted, quote_for_prompt
+from journal.util import jsonio, times
+
+_MOST_COMMITS = 100
+_SHORT_HASH = 8
+
+
+def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
+    """Nothing, without a repository or a git that can read it."""
+    if checkout.git_dir is None:
+        return []
+    git, now, then = Git(checkout.root), checkout.head(), _head_at(checkpoint)
+    position = f"on {_place(now)}"
+    if then == now:
+        position += ", as at the checkpoint"
+    elif then:
+        position += f"; the checkpoint was on {_place(then)}"
+    found = [Item(position)]
+    try:
+        if "commit" in then and then["commit"] != now.get("commit"):
+            found += _committed_since(git, then["commit"])
+        elif checkpoint and "commit" in now and "commit" not in then:
+            found += _committed_after(git, checkpoint.at // times.SECOND)
+        files = git.uncommitted()
+        found.append(_listed(counted(len(files), "uncommitted file"), files, ", "))
+    except TimeoutError:
+        found.append(Item("git was too slow to say more"))
+    except (OSError, LookupError):
+        return []
+    return found
+
+
+def _committed_since(git: Git, commit: str) -> list[Item]:
+    try:
+        subjects, files = git.subjects_since(commit, _MOST_COMMITS + 1), git.files_since(commit)
+    except LookupError:
+        return [Item("the checkpoint's commit is not in this clone")]
+    return _commits(subjects, files)
+
+
+def _committed_after(git: Git, second: int) -> list[Item]:
+    """By date, for a checkpoint that names no commit: it was backdated, imported, or made before the first."""
+    subjects = git.subjects_after(max(second, 0), _MOST_COMMITS + 1)
+    return _commits(subjects, git.files_after(max(second, 0), _MOST_COMMITS)) if subjects else []
+
+
+def _commits(subjects: list[str], files: list[str]) -> list[Item]:
+    count = f"over {_MOST_COMMITS} commits" if len(subjects) > _MOST_COMMITS else counted(len(subjects), "commit")
+    commits = _listed(f"{count} since" + (", newest first" if len(subjects) > 1 else ""), subjects, "; ")
+    return [commits, _listed(f"{counted(len(files), 'committed file')} changed", files, ", ")] if files else [commits]
+
+
+def _head_at(checkpoint: Record | None) -> dict[str, str]:
+    """Checked, since an imported record can hold anything, and the commit becomes an argument of git."""
+    noted = checkpoint.details.get("git") if checkpoint else None
+    if not isinstance(noted, dict):
+        return {}
+    head = {key: noted[key] for key in ("branch", "commit") if isinstance(noted.get(key), str)}
+    return {key: value for key, value in head.items() if key == "branch" or is_hash(value)}
+
+
+def _place(head: dict[str, str]) -> str:
+    branch = f"branch {quote_for_prompt(head['branch'], 100)}" if "branch" in head else "no branch"
+    return f"{branch} at {head['commit'][:_SHORT_HASH]}" if "commit" in head else branch
+
+
+def _listed(label: str, names: list[str], separator: str) -> Item:
+    return Item(label, jsonio.encodable(separator.join(names)))

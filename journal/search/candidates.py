@@ -1,0 +1,150 @@
+"""The first stage of a search: the passages worth scoring properly, found from the index's lists alone."""
+
+import json
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from journal.context import Workspace
+from journal.records import indexing
+from journal.records.filters import Filter
+from journal.search import weights
+from journal.search.query import Query
+from journal.storage.fts import CLASS_LENGTHS, LENGTH_BITS, any_of, facet, fts_phrase
+from journal.storage.packing import unpack_terms
+
+# How many matches of the query's rarest words are read. Commoner words then only add to those passages' scores.
+BUDGET = 2500
+_BUDGET_PER_PASSAGE = 0.022
+RESORTED = 3000
+_PASSAGES_PER_RECORD = 4
+_LARGEST_BATCH = 2000
+
+
+class Passage(NamedTuple):
+    """A passage, and what ranking needs to know of its record."""
+
+    terms: str
+    id: int
+    start: int
+    size: int
+    whole: int  # the size of the record's text
+    record: int
+    kind: str
+    type: str | None
+    status: str | None
+    home: int
+    session: str | None
+    author: str | None
+    at: int
+    automatic: int
+    score: float | None
+
+    @property
+    def is_captured(self) -> bool:
+        """Logs and automatic records come in bulk, and must not crowd out what was written on purpose."""
+        return bool(self.automatic) or self.kind == "document"
+
+
+class _Probe(NamedTuple):
+    frequency: int
+    weight: float
+    expression: str
+
+
+def rough_order(ws: Workspace, query: Query, among: Filter, widening: float = 1) -> tuple[list[int], bool]:
+    """Matching passages, the likeliest first, and whether those are all that match."""
+    narrowing, share = narrowing_of(ws, among)
+    probes = sorted(
+        [_Probe(word.frequency, word.weight, fts_phrase(word.term)) for word in query.words if word.frequency]
+        + [
+            _Probe(word.variant_frequency, word.variant_weight, any_of(word.variants))
+            for word in query.words
+            if word.variants
+        ]
+    )
+    budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ws.index.passage_count)
+    rare: list[_Probe] = []
+    spent = 0.0
+    for probe in probes:
+        spent += probe.frequency * share
+        if rare and spent > budget:
+            break
+        rare.append(probe)
+    most = int(2 * budget) if probes[0].frequency * share > budget else -1
+    scores: dict[int, float] = {}
+    for probe in rare:
+        _add(scores, ws.index.matches(f"({probe.expression}){narrowing}", most), probe.weight)
+    holding_rare = " OR ".join(probe.expression for probe in rare)
+    for probe in probes[len(rare) :]:
+        _add(scores, ws.index.matches(f"({holding_rare}) AND ({probe.expression}){narrowing}", most), probe.weight)
+    return _best_first(scores, ws.index.mean_length), len(rare) == len(probes) and most < 0
+
+
+def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:
+    earlier = scores.get
+    for passage in passages:
+        scores[passage] = earlier(passage, 0.0) + weight
+
+
+def _best_first(scores: dict[int, float], mean_length: float) -> list[int]:
+    """By the words that they hold, newest first among equals. Only the leaders are worth weighing by length."""
+    order = sorted(scores, key=scores.__getitem__)[::-1]
+    by_length = [weights.saturated(1, length / mean_length) for length in CLASS_LENGTHS]
+    mask = (1 << LENGTH_BITS) - 1
+    order[:RESORTED] = sorted(order[:RESORTED], key=lambda passage: -scores[passage] * by_length[passage & mask])
+    return order
+
+
+def narrowing_of(ws: Workspace, among: Filter) -> tuple[str, float]:
+    """The part of a filter that the index can apply, as text to append to an expression, and the share of
+    passages that it leaves. It only saves work: `load` applies the whole filter."""
+    choices = [[indexing.home_facet(home) for home in among.homes], *([facet("t", tag)] for tag in among.tags)]
+    if among.session is not None:
+        choices.append([facet("s", among.session)])
+    if among.kinds and ("event" not in among.kinds or (among.types and "note" not in among.types)):
+        kinds = [indexing.kind_facet(kind) for kind in among.kinds if kind != "event"]
+        choices.append(kinds + [facet("y", event_type) for event_type in among.types])
+    narrowing, share, total = "", 1.0, max(ws.index.passage_count, 1)
+    for choice in choices:
+        left = ws.index.frequency(any_of(choice)) / total
+        if left < 0.5:
+            narrowing, share = f"{narrowing} AND ({any_of(choice)})", min(share, left)
+    return narrowing, share
+
+
+def first_records(
+    ws: Workspace, order: Sequence[int], among: Filter, count: int, keep: Callable[[Passage], bool] | None = None
+) -> list[Passage]:
+    """The passages of the first `count` records that pass the filter and `keep`. Each record gives only a few, so
+    that one long log can't fill the pool."""
+    taken = []
+    seen: dict[int, int] = {}
+    start, batch = 0, count
+    while start < len(order):
+        full = [record for record, passages in seen.items() if passages == _PASSAGES_PER_RECORD]
+        wanted = among.where("record NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else among
+        loaded = load(ws, "id", order[start : start + batch], wanted)
+        for passage in loaded:
+            if seen.get(passage.record, 0) < _PASSAGES_PER_RECORD and (keep is None or keep(passage)):
+                seen[passage.record] = seen.get(passage.record, 0) + 1
+                taken.append(passage)
+                if len(seen) == count:
+                    return taken
+        start += batch
+        if len(loaded) < batch // 2:
+            batch = min(2 * batch, _LARGEST_BATCH)
+    return taken
+
+
+def load(ws: Workspace, key: str, values: Sequence[int], among: Filter) -> list[Passage]:
+    """Passages by their "id", or the first passage of each "record"."""
+    where, parameters = among.sql()
+    first_only = "AND start = 0" if key == "record" else ""
+    rows = ws.db.rows(
+        "SELECT terms, passages.id, start, size, coalesce(whole, size), record, kind, type, status, home, session, "
+        "author, at, automatic, score "
+        f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
+        f"CROSS JOIN records NOT INDEXED ON records.id = record WHERE {where}",
+        (json.dumps(values), *parameters),
+    )
+    return [Passage._make((unpack_terms(row[0]), *row[1:])) for row in rows]

@@ -1,0 +1,80 @@
+"""The part of a record to show for a match."""
+
+import re
+from collections import Counter
+
+from journal.context import Workspace
+from journal.records import bodies
+from journal.search import Found, Hit
+from journal.text import words
+from journal.tools.replies import EXCERPT
+
+# Words, with long runs cut up so that a match inside one can still be centred.
+_PIECE = re.compile(r"\S{1,80}(?!\S)|\w{1,64}|\S")
+
+
+def excerpt(ws: Workspace, hit: Hit, found: Found, marks: tuple[str, str] = ("", "")) -> tuple[str, int]:
+    """About 240 characters around the match, and the offset of the matching line (or of the excerpt, in a
+    longer line). `marks` go around matching words."""
+    record = hit.record
+    text = (
+        bodies.read_or_empty(ws.db, record, hit.start, hit.start + hit.size)
+        or record.title[: 4 * EXCERPT]
+        or record.name
+        or ""
+    )
+    start, end, anchor = 0, len(text), 0
+    if len(text) > EXCERPT or record.kind == "document":
+        first, last = _densest(text, found)
+        start, end = _around(text, first, last)
+        line = text.rfind("\n", 0, first) + 1
+        anchor = max(line, start)
+    shown = " ".join(text[start:end].split())
+    if marks != ("", ""):
+        shown = _PIECE.sub(lambda piece: _marked(piece[0], found, marks), shown)
+    before = "…" if hit.start + start > 0 else ""
+    after = "…" if end < len(text) or hit.start + end < record.size else ""
+    return before + shown + after, hit.start + anchor
+
+
+def _matching_terms(piece: str, found: Found) -> set[str]:
+    return found.terms.keys() & words.terms_of_piece(piece).split()
+
+
+def _marked(piece: str, found: Found, marks: tuple[str, str]) -> str:
+    if not _matching_terms(piece, found):
+        return piece
+    return re.sub(r"\w+", lambda word: word[0].join(marks) if _matching_terms(word[0], found) else word[0], piece)
+
+
+def _densest(text: str, found: Found) -> tuple[int, int]:
+    """The shortest stretch that fits an excerpt and holds the most of the query's weight."""
+    spots = [(*piece.span(), terms) for piece in _PIECE.finditer(text) if (terms := _matching_terms(piece[0], found))]
+    for literal in found.literals:
+        if (place := text.find(literal)) >= 0:
+            spots.append((place, place + min(len(literal), EXCERPT // 2), {f'"{literal}'}))
+    spots.sort(key=lambda spot: spot[:2])
+    best, best_key, first = (0, 0), (0.0, 0), 0
+    held: Counter[str] = Counter()
+    for _, end, terms in spots:
+        held.update(terms)
+        while end - spots[first][0] > EXCERPT or all(held[term] > 1 for term in spots[first][2]):
+            held.subtract(spots[first][2])
+            first += 1
+        weight = sum(found.terms.get(term, 1.0) for term, count in held.items() if count)
+        if (key := (round(weight, 6), spots[first][0] - end)) > best_key:
+            best, best_key = (spots[first][0], end), key
+    return best
+
+
+def _around(text: str, first: int, last: int) -> tuple[int, int]:
+    """Widens a stretch to an excerpt's length, preferring to start at a line and to cut between words."""
+    start = max(0, min(first - (EXCERPT - (last - first)) // 2, len(text) - EXCERPT))
+    if start:
+        breaks = [text.find(separator, start - 1, first) for separator in "\n "]
+        start = next((place + 1 for place in breaks if place >= 0), start)
+    end = min(start + EXCERPT, len(text))
+    if end < len(text):
+        cut = max(text.rfind(separator, max(last, end - EXCERPT // 4), end + 1) for separator in "\n ")
+        end = cut if cut > 0 else end
+    return start, end

@@ -1,0 +1,70 @@
+"""Lessons that a new one repeats, nearly repeats or may contradict."""
+
+import json
+from typing import NamedTuple
+
+from journal.context import Workspace
+from journal.records import filters, indexing, lessons, lookup
+from journal.records.model import EVERYWHERE, Record
+from journal.search import search
+from journal.storage.fts import fts_phrase
+from journal.text import english, words
+
+_CANDIDATES = 20
+MOST_SIMILAR = 3
+# Longer lessons are compared by their starts, since every candidate has to be cut into terms again.
+_COMPARED = 20_000
+_NEGATIONS = frozenset(
+    words.terms("not no never don't doesn't shouldn't mustn't cannot can't avoid without stop").split()
+)
+
+
+def same(ws: Workspace, text: str, when: str) -> Record | None:
+    """The active lesson in reach that says exactly this."""
+    among = filters.Filter(filters.homes(ws), ("lesson",), ("active",))
+    where, values = among.sql()
+    # Only plain words narrow the search: an identifier in another case is cut into other terms.
+    plain = " ".join(word for word in text[:400].split()[:-1] if word.isalpha() and word[1:].islower())
+    wanted = " ".join(fts_phrase(term) for term in {indexing.kind_facet("lesson"), *words.terms(plain).split()})
+    holding = "SELECT record FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+    found = lookup.select(
+        ws,
+        f"NOT INDEXED WHERE id IN ({holding}) AND {where} ORDER BY home = {EVERYWHERE}, id",
+        (json.dumps(ws.index.matches(wanted)), *values),
+    )
+    return next((lesson for lesson in found if lessons.is_same(lesson, text, when)), None)
+
+
+class _Wording(NamedTuple):
+    advice: set[str]
+    occasion: set[str]
+    is_negated: bool
+
+
+def similar(ws: Workspace, text: str, when: str) -> list[tuple[Record, str]]:
+    """The active lessons that are close to this one, each with its relation: "twin" or "contradiction"."""
+    among = filters.Filter(filters.homes(ws), ("lesson",), ("active",))
+    hits = search(ws, f"{text[:2000]} {when[:500]}", among, _CANDIDATES, exact=True).hits
+    if not hits:
+        return []
+    new = _wording(text, when)
+    relations = ((hit.record, _relation(new, _wording(hit.record.text, hit.record.title))) for hit in hits)
+    return [(other, relation) for other, relation in relations if relation]
+
+
+def _wording(text: str, when: str) -> _Wording:
+    advice, occasion = (set(words.terms(part[:_COMPARED]).split()) for part in (text, when))
+    empty = english.stop_terms() | _NEGATIONS
+    return _Wording(advice - empty, occasion - empty, not _NEGATIONS.isdisjoint(advice))
+
+
+def _relation(one: _Wording, other: _Wording) -> str | None:
+    advice, occasion = _overlap(one.advice, other.advice), _overlap(one.occasion, other.occasion)
+    # The same occasion makes less shared advice enough: "use tabs" and "use spaces" are worth a look.
+    if advice < (0.3 if occasion >= 0.6 else 0.6):
+        return None
+    return "contradiction" if one.is_negated != other.is_negated else "twin"
+
+
+def _overlap(first: set[str], second: set[str]) -> float:
+    return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0

@@ -1,0 +1,72 @@
+"""The indexed terms that a word may stand for: longer ones that start with it, and ones a typo away."""
+
+from bisect import bisect_left
+from collections.abc import Iterable
+
+from journal.context import Workspace
+from journal.records import bodies, indexing, lookup
+from journal.storage.fts import Index, fts_phrase
+from journal.text import words
+from journal.text.stemmer import stem
+
+_MOST_COMPLETIONS = 40
+_MOST_MEANINGS = 3
+_SAMPLE = 12
+_TELLING_STEM = 6
+_LONG_WORD = 7
+_LETTERS = "abcdefghijklmnopqrstuvwxyz"
+
+
+def completions(index: Index, start: str, most: int = _MOST_COMPLETIONS) -> list[str]:
+    found: list[str] = []
+    term = start
+    while len(found) < most and (term := index.term_from(term + "!") or "").startswith(start):
+        found.append(term)
+    return found
+
+
+def correction(ws: Workspace, word: str) -> str | None:
+    """The commonest word in the journal that is one slip of the fingers away."""
+    edits = _edits(word)
+    known = _indexed(ws.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
+    if not known:
+        return None
+    for term in sorted(known, key=lambda term: -ws.index.frequency(fts_phrase(term)))[:_MOST_MEANINGS]:
+        in_use = sorted(form for form in _spellings_near(ws, term) if stem(form) == term)
+        # Sharing a stem with some edit is chance for a short word, but not for a long one.
+        if meant := [form for form in in_use if form in edits] or (in_use if len(term) >= _TELLING_STEM else []):
+            return meant[0]
+    return None
+
+
+def _edits(word: str) -> set[str]:
+    edits: set[str] = set()
+    for place in range(len(word) + 1):
+        head, tail = word[:place], word[place:]
+        edits.update((head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]))
+        # A wrong first letter is rare, and in a short word mostly makes another word.
+        if place or len(word) >= _LONG_WORD:
+            edits.update(head + letter + rest for letter in _LETTERS for rest in (tail, tail[1:]))
+    return edits - {word}
+
+
+def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
+    """Each lookup gives the next term in the index, which rules out all the candidates before it."""
+    ordered, found, place = sorted(set(terms)), [], 0
+    while place < len(ordered) and (following := index.term_from(ordered[place])) is not None:
+        place = bisect_left(ordered, following, place)
+        if ordered[place : place + 1] == [following]:
+            found.append(following)
+            place += 1
+    return found
+
+
+def _spellings_near(ws: Workspace, term: str) -> set[str]:
+    spellings: set[str] = set()
+    for passage in ws.index.matches(fts_phrase(term), _SAMPLE):
+        for record_id, start, size in ws.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
+            for record in lookup.by_ids(ws, [record_id]).values():
+                text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ws.db, record, start, start + size)}"
+                near = " ".join(piece for piece in text.split() if term in words.terms_of_piece(piece))
+                spellings.update(form for word in words.spellings(near) for form in word)
+    return spellings

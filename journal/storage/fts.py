@@ -1,0 +1,160 @@
+"""The one full-text index, over passages of every kind of record.
+
+A passage keeps the terms that it was indexed under. Ranking reads them without cutting the text again, and any
+version of the journal can take a passage out exactly, whichever tokenizer put it in.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from math import inf, log2
+
+from journal.storage.database import Counters, Database
+from journal.storage.packing import pack_terms
+from journal.text import words
+
+# A passage's id ends in a class of its length, so that a bare list of matches can be ranked.
+LENGTH_BITS = 5
+_CLASSES_PER_DOUBLING = 3
+CLASS_LENGTHS = [2 ** (step / _CLASSES_PER_DOUBLING) for step in range(1 << LENGTH_BITS)]
+_COMPRESS_ABOVE = 1500
+_BATCH = 5000
+_SAMPLE = 400
+
+
+def facet(letter: str, value: str) -> str:
+    """A term that no text can produce, by which a filter narrows the matches inside the index."""
+    return f"@{letter}{zlib.crc32(value.encode()) & 0xFFFFFF:x}"
+
+
+def fts_phrase(terms: str) -> str:
+    """Terms in a row, as an FTS5 expression. Terms hold no quotes."""
+    return f'"{terms}"'
+
+
+def any_of(terms: Iterable[str]) -> str:
+    return " OR ".join(map(fts_phrase, terms))
+
+
+@lru_cache(maxsize=1024)
+def _length_class(length: int) -> int:
+    return min(round(log2(length) * _CLASSES_PER_DOUBLING), len(CLASS_LENGTHS) - 1)
+
+
+class Index:
+    def __init__(self, db: Database, counters: Counters) -> None:
+        self._db = db
+        self._counters = counters
+
+    @property
+    def passage_count(self) -> int:
+        self._make_current()
+        return self._counters["passages"]
+
+    @property
+    def mean_length(self) -> float:
+        self._make_current()
+        return max(self._counters["terms"] / max(self._counters["passages"], 1), 1.0)
+
+    def add(self, record: int, whole: int, passages: Iterable[tuple[int, int, str]]) -> None:
+        """Takes the size of a record's text, and each passage's start, size and terms. They are written in
+        batches, which FTS5 needs to be quick."""
+        waiting = self._db.memo.setdefault("passages", [])
+        self._db.before_commit(self.flush)
+        for start, size, terms in passages:
+            waiting.append((terms, record, start, size, 0 if size == whole else whole))
+            if len(waiting) >= (_BATCH if size == whole else _BATCH // 10):
+                self.flush()
+
+    def flush(self) -> None:
+        waiting: list[tuple[str, int, int, int, int]] | None = self._db.memo.get("passages")
+        if not waiting:
+            return
+        counters, db = self._counters, self._db
+        first = counters["last passage"] + 1
+        rows, postings, term_count = [], [], 0
+        for serial, (terms, record, start, size, whole) in enumerate(waiting, first):
+            length = terms.count(" ") + 1
+            passage = serial << LENGTH_BITS | _length_class(length)
+            stored = pack_terms(terms, long=size > _COMPRESS_ABOVE)
+            rows.append((passage, record, start, size, whole, stored))
+            postings.append((passage, terms))
+            term_count += length
+        waiting.clear()
+        db.execute_many("INSERT INTO passages VALUES (?, ?, ?, ?, nullif(?, 0), ?)", rows)
+        db.execute_many("INSERT INTO postings (rowid, terms) VALUES (?, ?)", postings)
+        counters["last passage"] += len(rows)
+        counters["passages"] += len(rows)
+        counters["terms"] += term_count
+        if first == 1 and not counters["tokenizer"]:
+            counters["tokenizer"] = words.TOKENIZER_VERSION
+        if counters["tokenizer"] != words.TOKENIZER_VERSION:
+            # Not the index's own tokenizer: the newer of the two versions will index these again.
+            db.execute_many("INSERT OR IGNORE INTO unindexed VALUES (?)", [(row[1],) for row in rows])
+
+    def before_reading(self, finish: Callable[[], None]) -> None:
+        """Takes indexing that was put off, to be done if this same transaction reads the index."""
+        self._db.memo["before reading"] = finish
+
+    def _make_current(self) -> None:
+        if finish := self._db.memo.pop("before reading", None):
+            finish()
+        self.flush()
+
+    def remove(self, records: list[int], most_terms: float = inf) -> bool:
+        """Takes out the records' passages. False if it stopped early, on reaching `most_terms`."""
+        self.flush()
+        chosen = "SELECT id FROM passages WHERE record IN (SELECT value FROM json_each(?)) ORDER BY id"
+        term_count = 0
+        for passage in self._db.column(chosen, (json.dumps(records),)):
+            if term_count >= most_terms:
+                return False
+            terms = self._db.value("SELECT unpack_terms(terms) FROM passages WHERE id = ?", (passage,))
+            self._db.execute("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", (passage, terms))
+            self._db.execute("DELETE FROM passages WHERE id = ?", (passage,))
+            length = terms.count(" ") + 1
+            self._counters["passages"] -= 1
+            self._counters["terms"] -= length
+            term_count += length
+        return True
+
+    def clear(self) -> None:
+        self._db.memo.pop("passages", None)
+        self._db.execute("INSERT INTO postings (postings) VALUES ('delete-all')")
+        self._db.execute("DELETE FROM passages")
+        self._db.execute("DELETE FROM unfinished")
+        for name in ("last passage", "passages", "terms"):
+            self._counters[name] = 0
+
+    def matches(self, expression: str, most: int = -1) -> list[int]:
+        """The passages that match an FTS5 expression; past `most`, the newest."""
+        self._make_current()
+        order = "" if most < 0 else "ORDER BY rowid DESC"
+        found = self._db.value(
+            f"SELECT group_concat(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ? {order} LIMIT ?)",
+            (expression, most),
+        )
+        passages: list[int] = json.loads(f"[{found or ''}]")
+        return passages
+
+    def frequency(self, expression: str) -> int:
+        """How many passages match: exact when few do, else estimated from both ends of the journal."""
+        total = self.passage_count
+        sample = "SELECT count(*), min(rowid), max(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ?"
+        count, first, early_end = self._db.rows(f"{sample} LIMIT {_SAMPLE})", (expression,))[0]
+        if count < _SAMPLE:
+            return int(count)
+        count, late_start, last = self._db.rows(
+            f"{sample} AND rowid > ? ORDER BY rowid DESC LIMIT {_SAMPLE})", (expression, early_end)
+        )[0]
+        if count < _SAMPLE:
+            return int(_SAMPLE + count)
+        density = 2 * _SAMPLE / (early_end - first + last - late_start)
+        return min(round(density * (last - first)), total)
+
+    def term_from(self, start: str) -> str | None:
+        """The first indexed term that is not before `start`."""
+        self._make_current()
+        term: str | None = self._db.value("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1", (start,))
+        return term

@@ -1,0 +1,114 @@
+"""What SQLite can tell about a file: its pages, its schema and the inside of the text index."""
+
+import sqlite3
+from contextlib import closing
+from typing import NamedTuple
+
+from journal.errors import Fault
+from journal.settings import MEMORY
+from journal.storage import connection
+from journal.storage.database import Database
+
+_MOST_PROBLEMS = 10
+_TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed", "unfinished")
+# The first release of each series with the fix; every later series has it.
+_WAL_FIXES = ((3, 44, 6), (3, 50, 7), (3, 51, 3))
+# Two counters that only grow, so that a scrub never takes credit for a purge that came after it began.
+PURGES = "purges"
+_SCRUBBED = "scrubbed purges"
+_READER_WAIT_SECONDS = 1.0
+
+
+def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:
+    """Whether this SQLite can lose commits when two connections write or checkpoint at once."""
+    return version < _WAL_FIXES[-1] and not any(version[:2] == fix[:2] and version >= fix for fix in _WAL_FIXES)
+
+
+def page_problems(db: Database) -> list[str]:
+    reports = db.column(f"PRAGMA integrity_check({_MOST_PROBLEMS})")
+    lines = [line for report in reports for line in report.splitlines()]
+    # Newer SQLite looks inside the text index here too, and that can be rebuilt.
+    return [line for line in lines if line != "ok" and not line.startswith("***") and "FTS5" not in line]
+
+
+class Part(NamedTuple):
+    """A table, an index or a view."""
+
+    type: str
+    name: str
+    sql: str
+
+    @property
+    def is_text_index(self) -> bool:
+        return self.name.startswith(_TEXT_INDEX)
+
+
+def missing_parts(db: Database) -> list[Part]:
+    """What a new journal has and this one lacks."""
+    present = set(db.column("SELECT name FROM sqlite_schema"))
+    return [part for part in _parts() if part.name not in present]
+
+
+def renew(db: Database) -> None:
+    """Creates what is missing, and the postings anew and empty, in whatever state they were."""
+    with db.write():
+        # FTS5 cannot drop a table whose own tables are damaged, so the entry goes, and then those as plain tables.
+        db.execute("PRAGMA writable_schema = ON")
+        db.execute("DELETE FROM sqlite_schema WHERE name = 'postings'")
+        db.execute("PRAGMA writable_schema = RESET")
+        made_by_fts5 = [part for part in _parts() if part.name.startswith("postings_")]
+        for part in made_by_fts5:
+            db.execute(f"DROP TABLE IF EXISTS {part.name}")
+        for part in missing_parts(db):
+            if part not in made_by_fts5:
+                db.execute(part.sql)
+
+
+def _parts() -> list[Part]:
+    with closing(connection.connect(MEMORY, "off")) as fresh:
+        connection.migrate(fresh, MEMORY)
+        return list(map(Part._make, fresh.execute("SELECT type, name, sql FROM sqlite_schema WHERE sql NOTNULL")))
+
+
+def check_postings(db: Database) -> None:
+    """Raises if the postings don't match the passages. FTS5 checks only in a write, so it is given a copy."""
+    with db.scratch_copy() as copy:
+        copy.execute("INSERT INTO postings (postings, rank) VALUES ('integrity-check', 1)")
+
+
+def is_scrub_pending(db: Database) -> bool:
+    """Whether purged text may still be in the file."""
+    db.settle()
+    return _counter(db, PURGES) > _counter(db, _SCRUBBED)
+
+
+def scrub(db: Database) -> bool:
+    """False if it could not finish, as when a reader still holds an older snapshot. It stays pending then.
+
+    Each step takes the lock anew, so that other writers get in between them.
+    """
+    try:
+        with db.write():
+            if not is_scrub_pending(db):
+                return True
+            if db.value("SELECT 1 FROM unfinished WHERE record NOT IN (SELECT id FROM records)"):
+                return False  # a purged text is still being taken out of the index
+            purges = _counter(db, PURGES)
+            # A deleted term stays in the index as a marker, which even 'optimize' may keep.
+            db.execute("INSERT INTO postings (postings) VALUES ('rebuild')")
+        with db.maintenance() as connection:
+            connection.execute("VACUUM")  # deleted rows stay in the unused parts of pages
+        with db.maintenance(_READER_WAIT_SECONDS) as connection:
+            blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+            if not blocked:
+                connection.execute(
+                    "INSERT INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)",
+                    (_SCRUBBED, purges),
+                )
+        return not blocked
+    except Fault:
+        return False
+
+
+def _counter(db: Database, name: str) -> int:
+    return db.value("SELECT value FROM counters WHERE name = ?", (name,)) or 0

@@ -1,0 +1,79 @@
+"""Removes from text what a terminal would obey instead of showing."""
+
+import json
+import re
+
+from journal.text.words import shorten
+from journal.util import jsonio
+
+# Compiled on first use: every hook loads this module, and most text needs neither pattern.
+_ESCAPE_SEQUENCE = r"""(?x)
+    (?:\x1b\[|\x9b) [0-?]* [ -/]* [@-~]                                          # colours, cursor movement
+    | (?:\x1b[]PX^_]|[\x90\x98\x9d-\x9f]) [^\x07\x1b\x90-\x9f\n]* (?:\x07|\x1b\\|\x9c)   # titles, links, clipboard
+    | \x1b [ -/]* [0-~]"""
+# With the controls go the marks that reorder a line, which can make text read as something else.
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+NAME = 60
+# How much longer than its visible part a text can be, by colours and spacing, and still fill its width.
+_SLACK = 8
+# Characters that a model reads and a person cannot see. Scripts and emoji need one or two joiners or selectors.
+_INVISIBLE = (
+    r"[\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb"
+    r"\U0001d173-\U0001d17a\U000e0000-\U000e0fff]|[\u200c\u200d\ufe00-\ufe0f]{3,}"
+)
+_TAG_START = r"<(?=[^\s\d=<-]| ?/)"
+
+
+def without_escapes(text: str) -> str:
+    return re.sub(_ESCAPE_SEQUENCE, "", text)
+
+
+def plain(text: str) -> str:
+    """The text without escape sequences and controls. Tabs and line breaks stay."""
+    if text.replace("\n", "").isprintable():
+        return text
+    if not re.search(_CONTROL, text):
+        return jsonio.encodable(text)
+    lines = without_escapes(text).replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(_CONTROL, "", jsonio.encodable(lines))
+
+
+def quote_for_prompt(text: str, width: int = NAME, keep_end: bool = False) -> str:
+    """Return the text on one line, in quotes, with at most `width` characters between them.
+
+    `keep_end` cuts the middle: a reason or a next step often comes last.
+    """
+    reach = _SLACK * width
+    if len(text) > 2 * reach:
+        text = f"{text[:reach]} … {text[-reach:]}" if keep_end else f"{text[:reach]} …"
+    text, size = " ".join(visible(text).split()), width
+    while len(result := as_json(_cut(text, size, keep_end))) > width + 2 and size > 1:
+        size = max(min(size, len(text)) * (width + 2) // len(result) - 1, 1)
+    return result
+
+
+def as_json(value: object, *, ascii_only: bool = False) -> str:
+    """Return compact JSON in which nothing looks like the start or the end of a tag."""
+    text = json.dumps(value, ensure_ascii=ascii_only, separators=(",", ":"))
+    return re.sub(_TAG_START, r"\\u003c", text) if "<" in text else text
+
+
+def visible(text: str) -> str:
+    """Return the text without controls and invisible characters."""
+    text = plain(text)
+    return text if text.isascii() else re.sub(_INVISIBLE, "", text)
+
+
+def _cut(text: str, size: int, keep_end: bool) -> str:
+    if keep_end and len(text) > size >= 6:
+        end = text[-(size // 3) :]
+        return f"{shorten(text, size - len(end) - 1)} {end.partition(' ')[2] or end}"
+    return shorten(text, size)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {plural(noun, number)}"
+
+
+def plural(noun: str, number: int) -> str:
+    return noun if number == 1 else f"{noun}s"

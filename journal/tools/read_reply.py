@@ -1,0 +1,126 @@
+"""One record in full: a page of its text, its fields, its history and its neighbours."""
+
+from journal import limits
+from journal.context import Workspace
+from journal.errors import InvalidArgument
+from journal.records import bodies, events, evidence, projects, store, supersede
+from journal.records.model import Record
+from journal.text.words import shorten
+from journal.tools import replies
+from journal.util import times
+from journal.util.jsonio import Json
+
+_VERSIONS = 5
+_NEIGHBOURS = 2
+_LINE = 300
+_ROOM_FOR_FIELDS = 9000
+_ROOM_FOR_PAGING = 200
+# Details that are the journal's own bookkeeping.
+_PRIVATE = frozenset(["body", "size", "bytes", "uncompressed", "fingerprints", "set_score"])
+# The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
+_OWN = frozenset(
+    """ref kind at type session key name namespace when title status replaced_by label score scope project stale
+    automatic forgotten created updated tags author priority blocked_by claimed_by claim_lapsed interval set_directly
+    successes failures neutrals replaces neighbours version versions versions_cut cut text offset total next matches
+    details""".split()
+)
+
+
+def read(ws: Workspace, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
+    """`version` counts from 1, and chooses an earlier version to read in the record's place."""
+    history = store.count_earlier_versions(ws, record)
+    if version is not None and version > history + 1:
+        raise InvalidArgument(f"'version' must be from 1 to {history + 1} for {record.ref}, not {version}")
+    shown = record
+    if version is not None and version <= history:
+        shown = store.earlier_versions(ws, record, history - version + 1)[-1]
+    fields = {**replies.card(ws, shown), **_fields(ws, shown), "version": version or history + 1}
+    if history:
+        latest = store.earlier_versions(ws, record, _VERSIONS)
+        fields["versions"] = [_version(earlier, history - back) for back, earlier in enumerate(latest)]
+        if history > _VERSIONS or any(earlier.size > replies.EXCERPT for earlier in latest):
+            fields["versions_cut"] = f"pass version (1 to {history}) to read an earlier one whole"
+    reply = _within_room(fields)
+    room = limits.REPLY - replies.json_size(reply) - _ROOM_FOR_PAGING
+    if not shown.size and shown.kind == "todo":
+        shown = shown._replace(text=shown.title)
+    offset = min(offset, shown.size)
+    return reply | (_lines(ws, shown, find, offset, room) if find else _page(ws, shown, offset, length, room))
+
+
+def _page(ws: Workspace, record: Record, offset: int, length: int, room: int) -> Json:
+    text = bodies.read(ws.db, record, offset, offset + min(length, room))
+    while (needed := replies.json_size(text)) > room:
+        text = text[: len(text) * room // needed - 1]
+    end = offset + len(text)
+    return {"text": text, "offset": offset, "total": record.size, "next": end if end < record.size else None}
+
+
+def _lines(ws: Workspace, record: Record, find: str, offset: int, room: int) -> Json:
+    matches: list[Json] = []
+    reply = {"text": "", "matches": matches, "total": record.size, "next": None}
+    for start, line in bodies.find_lines(ws.db, record, find, offset, _LINE):
+        match = {"offset": start, "text": line}
+        room -= replies.json_size(match) + 2
+        if room < 0:
+            return reply | {"next": start}
+        matches.append(match)
+    return reply
+
+
+def _fields(ws: Workspace, record: Record) -> Json:
+    fields: Json = {
+        "project": projects.name_of(ws.db, record.project),
+        "scope": record.scope,
+        "created": times.iso(record.created),
+        "updated": times.iso(record.updated),
+        "tags": list(record.tags),
+    }
+    if record.title:
+        fields["when" if record.kind == "lesson" else "title"] = record.title
+    fields.update({name: value for name in ("status", "session", "author") if (value := getattr(record, name))})
+    details = {key: value for key, value in record.details.items() if key not in _PRIVATE}
+    fields.update({key: value for key, value in details.items() if key not in _OWN})
+    if namesakes := {key: value for key, value in details.items() if key in _OWN}:
+        fields["details"] = namesakes
+    if record.kind == "todo":
+        fields.update(replies.todo_state(ws, record), after=record.blockers)
+    if record.kind == "lesson":
+        found = evidence.of(ws.db, record)
+        fields.update(score=found.score, interval=list(found.interval), set_directly=found.set_directly)
+        fields.update(successes=found.successes, failures=found.failures, neutrals=found.neutrals)
+    if record.kind in ("event", "lesson") and (replaced := supersede.predecessors(ws, record)):
+        fields["replaces"] = [earlier.ref for earlier in replaced]
+    if record.kind == "event":
+        before, after = events.neighbours(ws, record, _NEIGHBOURS)
+        fields["neighbours"] = {"before": list(map(_neighbour, before)), "after": list(map(_neighbour, after))}
+    return fields
+
+
+def _neighbour(event: Record) -> Json:
+    shown = {"ref": event.ref, "type": event.type, "excerpt": replies.opening(event, 160)}
+    return {**shown, "status": event.status} if event.status != "active" else shown
+
+
+def _version(earlier: Record, number: int) -> Json:
+    shown: Json = {"version": number, "at": times.iso(earlier.updated), "text": shorten(earlier.text, replies.EXCERPT)}
+    optional = {
+        "title": shorten(earlier.title, replies.EXCERPT),
+        "status": earlier.status,
+        "size": earlier.size if earlier.size > replies.EXCERPT else None,
+        "forgotten": bool(earlier.forgotten),
+    }
+    return shown | {key: value for key, value in optional.items() if value}
+
+
+def _within_room(fields: Json) -> Json:
+    """Halves the largest field until there is room for a page of text, and says which were cut."""
+    cut = []
+    while replies.json_size(fields) > _ROOM_FOR_FIELDS:
+        name = max(fields, key=lambda key: replies.json_size(fields[key]))
+        value = fields[name]
+        fields[name] = value[: len(value) // 2] if isinstance(value, str | list) else None
+        cut.append(name)
+    if cut:
+        fields["cut"] = f"too long to show whole: {', '.join(dict.fromkeys(cut))}; `journal export` has everything"
+    return fields

@@ -1,0 +1,166 @@
+"""A tool is one typed function. Its signature gives validation and JSON Schema, and its docstring gives help."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from journal.context import Workspace
+from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
+from journal.redact import redact
+from journal.tools.arguments import Manners, Parameter
+from journal.util.jsonio import Json
+
+Effect = Literal["read", "write", "erase"]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+# Gemini CLI adds this to every schema, and sends it back.
+_HOST_ARGUMENTS = ("wait_for_previous",)
+
+
+class Toolset:
+    def __init__(self, manners: Manners | None = None) -> None:
+        self.manners = manners or Manners()
+        self.tools: dict[str, Tool] = {}
+
+    def tool(
+        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False, keep_memo: bool = False
+    ) -> Callable[[_Function], _Function]:
+        """Declares a function of a Workspace and its arguments. A write with `own_transaction` has slow work to
+        do first, or writes in batches. `keep_memo` is for one that comes in runs: see `Database.write`."""
+
+        def declare(function: _Function) -> _Function:
+            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, keep_memo, self.manners)
+            return function
+
+        return declare
+
+
+class Tool:
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        effect: Effect,
+        idempotent: bool,
+        own_transaction: bool,
+        keep_memo: bool,
+        manners: Manners,
+    ) -> None:
+        self.name = function.__name__
+        self.function, self.effect, self.own_transaction = function, effect, own_transaction
+        self._idempotent, self._keep_memo, self._manners = idempotent, keep_memo, manners
+
+    @property
+    def description(self) -> str:
+        """The docstring's first paragraph, which is all that a model sees."""
+        return " ".join((self.function.__doc__ or "").split("\n\n")[0].split())
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        # Read from the function itself, and only when the tool is used: `inspect` would slow every start.
+        # The annotations are strings, so a toolset's module needs `from __future__ import annotations`.
+        function, code = self.function, self.function.__code__
+        names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+        defaults = dict(
+            zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
+        )
+        defaults.update(function.__kwdefaults__ or {})
+        declared = (
+            Parameter(
+                name,
+                eval(function.__annotations__[name], function.__globals__),
+                name not in defaults,
+                defaults.get(name),
+                self._manners,
+            )
+            for name in names
+        )
+        return {parameter.name: parameter for parameter in declared}
+
+    def listing(self) -> Json:
+        """The tool as MCP's tools/list gives it."""
+        schema: Json = {
+            "type": "object",
+            "properties": {
+                name: parameter.schema() for name, parameter in self.parameters.items() if parameter.arg.listed
+            },
+        }
+        if self._required:
+            schema["required"] = self._required
+        hints = {"readOnlyHint": self.effect == "read"}
+        if self.effect != "read":
+            hints["destructiveHint"] = self.effect == "erase"
+            if self._idempotent:
+                hints["idempotentHint"] = True
+        hints["openWorldHint"] = False
+        return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
+
+    def call(self, ws: Workspace, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
+        """Checks the arguments, and runs the tool in its transaction or the caller's."""
+        values, ignored = self._bind(arguments)
+        if self.effect != "read" and ws.db.read_only:
+            raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
+        redacted = 0
+        if self.effect == "write" and not self._manners.stand_in and ws.settings.redact:
+            redacted = _redact(values)
+        if self.own_transaction or ws.db.writing:
+            result = self.function(ws, **values)
+        else:
+            with ws.db.read() if self.effect == "read" else ws.db.write(wait_seconds, keep_memo=self._keep_memo):
+                named_sessions = ws.named_sessions.copy()
+                try:
+                    result = self.function(ws, **values)
+                except BaseException:
+                    ws.named_sessions = named_sessions  # a refused call leaves the current session as it was
+                    raise
+        if redacted:
+            result["redacted"] = result.get("redacted", 0) + redacted
+        if ignored and isinstance(result, dict):
+            result["ignored"] = ignored
+        return result
+
+    @cached_property
+    def _required(self) -> list[str]:
+        return [name for name, parameter in self.parameters.items() if parameter.required]
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, Parameter]:
+        return {
+            spelling: parameter
+            for parameter in self.parameters.values()
+            for spelling in (parameter.name, parameter.keyword, *parameter.arg.aliases)
+        }
+
+    def _bind(self, arguments: Mapping[str, Any]) -> tuple[Json, list[str]]:
+        values: Json = {}
+        ignored = []
+        for name, given in arguments.items():
+            parameter = self._by_spelling.get(name)
+            if parameter is None:
+                if name in _HOST_ARGUMENTS:
+                    continue
+                if not self._manners.stand_in:
+                    raise InvalidArgument(
+                        f"{self.name} has no argument {short_repr(name)}.{suggestion(str(name), self.parameters)} "
+                        f"It takes: {', '.join(self.parameters)}"
+                    )
+                ignored.append(name)
+                continue
+            value = parameter.convert(given)
+            if value is not None and values.setdefault(parameter.keyword, value) != value:
+                raise InvalidArgument(f"'{parameter.name}' is given twice, once as '{name}', with different values")
+        for name in self._required:
+            if self.parameters[name].keyword not in values:
+                raise InvalidArgument(f"{self.name} needs the argument '{name}'")
+        return values, ignored
+
+
+def _redact(values: Json) -> int:
+    total = 0
+    for name, value in values.items():
+        if type(value) is str and name != "path":
+            values[name], count = redact(value)
+            total += count
+        elif type(value) is list:
+            cleaned = [redact(item) for item in value]
+            values[name] = [item for item, _ in cleaned]
+            total += sum(count for _, count in cleaned)
+    return total

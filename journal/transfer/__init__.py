@@ -1,1 +1,0 @@
-"""Data in and out: export, and one importer per format."""

@@ -1,0 +1,217 @@
+"""JSON as people really save it on the way in, and always encodable on the way out."""
+
+import codecs
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, BinaryIO, NoReturn
+
+from journal import limits
+from journal.errors import BadRequest, JournalError, TooLarge, short_repr
+
+Json = dict[str, Any]
+
+_LONGEST_NUMBER = 100
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
+_DEPTH_STEP = [1 if byte in b"[{" else -1 for byte in range(256)]
+_TERMINAL_CONTROL = re.compile(r"[\x80-\x9f]")
+_TOKEN = r"""(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*:)?|[{}]|(?P<number>NaN|-?Infinity|-?[0-9][0-9.eE+-]*)"""
+_GAP = re.compile(r"[ \t\r\n\ufeff]*")
+
+
+def encoding_of(start: bytes) -> str:
+    """The codec that a byte-order mark names. PowerShell writes UTF-16; all else is UTF-8."""
+    return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+
+
+def _json_encoding(start: bytes | bytearray) -> str:
+    """JSON starts with ASCII, so UTF-16 shows even without a mark. One stray NUL is not enough to go by."""
+    encoding = json.detect_encoding(bytes(start[:4]))
+    return "utf-8" if encoding.endswith(("-le", "-be")) and start[:4].count(0) < 2 else encoding
+
+
+def decode(data: bytes | bytearray, what: str) -> str:
+    """The text of a JSON file."""
+    try:
+        return data.decode(_json_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise BadRequest(f"{what} is not UTF-8 or UTF-16 text (line {line}); save it as UTF-8") from None
+
+
+def read_text(source: BinaryIO, what: str) -> str:
+    """A whole JSON file or pipe as text, refused as soon as it passes the limit."""
+    data = bytearray()
+    while block := source.read(1 << 20):
+        data += block
+        if len(data) > limits.REQUEST_BYTES:
+            raise _too_large(what)
+    return decode(data, what)
+
+
+def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | JournalError]]:
+    """Each line that isn't blank, as soon as it arrives, with its number. An unreadable one is an error."""
+    encoding = _json_encoding(source.peek(4))
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
+    text = io.TextIOWrapper(source, encoding, errors, newline="\n")
+    number = 0
+    try:
+        while line := text.readline(limits.REQUEST_BYTES + 1):
+            number += 1
+            if len(line) > limits.REQUEST_BYTES:
+                while line and not line.endswith("\n"):
+                    line = text.readline(1 << 20)
+                yield number, _too_large(f"line {number}")
+            elif not is_encodable(line):
+                yield number, BadRequest(f"line {number} is not UTF-8 or UTF-16 text; save it as UTF-8")
+            elif not _GAP.fullmatch(line):
+                yield number, line
+    except UnicodeError:
+        yield number + 1, BadRequest(f"line {number + 1} ends in the middle of a character")
+    finally:
+        if not source.closed:
+            text.detach()
+
+
+def parse_all(text: str, first_line: int = 1) -> list[Any]:
+    """Every JSON value in the text: one for a JSON file, many for JSON Lines."""
+    _check_nesting(text)
+    values = []
+    position = _skip_gap(text, 0)
+    while position < len(text):
+        try:
+            value, end = _DECODER.raw_decode(text, position)
+        except json.JSONDecodeError as error:
+            where = _place(text, error.pos, first_line)
+            raise BadRequest(f"malformed JSON at {where}: {error.msg.removesuffix(' at')}") from None
+        except _Refused as error:
+            raise BadRequest(
+                f"the JSON at {_place(text, _refused_at(text, position), first_line)} has {error}"
+            ) from None
+        values.append(value)
+        position = _skip_gap(text, end)
+    return values
+
+
+def parse(text: str, first_line: int = 1) -> Any:
+    values = parse_all(text, first_line)
+    if len(values) != 1:
+        raise BadRequest(f"expected one JSON value at line {first_line}, found {len(values)}")
+    return values[0]
+
+
+def compact(value: object) -> str:
+    return _COMPACT.encode(value)
+
+
+def is_encodable(text: str) -> bool:
+    """False for text with a lone surrogate, which neither SQLite nor a pipe accepts."""
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            return False
+    return True
+
+
+def encodable(text: str) -> str:
+    """The text with any lone surrogate replaced."""
+    return text if is_encodable(text) else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printed(value: object, *, indent: bool = False) -> str:
+    """JSON for stdout. Floats have 12 decimals, so that it is the same on every platform, and the controls that
+    JSON allows but a terminal obeys are escaped."""
+    value = _rounded(value)
+    text = json.dumps(value, ensure_ascii=False, indent=2) if indent else compact(value)
+    return text if text.isascii() else _TERMINAL_CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", encodable(text))
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: item if type(item) is str else _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return round(value, 12) if isinstance(value, float) else value
+
+
+class _Refused(Exception):
+    """Something that Python's parser would let through."""
+
+
+def _too_large(what: str) -> TooLarge:
+    return TooLarge(f"{what} is larger than the limit of {limits.REQUEST_BYTES >> 20} MiB")
+
+
+def _skip_gap(text: str, position: int) -> int:
+    gap = _GAP.match(text, position)
+    return gap.end() if gap else position
+
+
+def _place(text: str, position: int, first_line: int) -> str:
+    line, line_start = first_line + text.count("\n", 0, position), text.rfind("\n", 0, position)
+    return f"line {line}, column {position - line_start}"
+
+
+def _refused_at(text: str, start: int) -> int:
+    """Where the parser's hooks refused something, which they are not told. An object is judged when it closes."""
+    objects: list[tuple[set[str], list[int]]] = []  # for each open one, its keys and where any came again
+    for token in re.compile(_TOKEN).finditer(text, start):
+        if token["key"]:
+            keys, repeats = objects[-1]
+            if (key := json.loads(token["string"])) in keys:
+                repeats.append(token.start())
+            keys.add(key)
+        elif token["number"]:
+            try:
+                _DECODER.decode(token["number"])
+            except (_Refused, json.JSONDecodeError):
+                return token.start()
+        elif token[0] == "{":
+            objects.append((set(), []))
+        elif token[0] == "}" and (repeats := objects.pop()[1]):
+            return repeats[0]
+    return start
+
+
+def _check_nesting(text: str) -> None:
+    if text.count("[") + text.count("{") <= limits.NESTING:
+        return
+    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside_strings = b"".join(unescaped.translate(None, _NOT_STRUCTURE).split(b'"')[::2])
+    if max(accumulate(map(_DEPTH_STEP.__getitem__, outside_strings)), default=0) > limits.NESTING:
+        raise TooLarge(f"the JSON nests deeper than the limit of {limits.NESTING}")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> Json:
+    built = dict(pairs)
+    if len(built) < len(pairs):
+        seen = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise _Refused(f"the key {short_repr(key)} twice in one object")
+            seen.add(key)
+    return built
+
+
+def _integer(digits: str) -> int:
+    if len(digits) > _LONGEST_NUMBER:
+        raise _Refused(f"an integer of {len(digits):,} digits; the limit is {_LONGEST_NUMBER}")
+    return int(digits)
+
+
+def _float(digits: str) -> float:
+    value = float(digits)
+    if abs(value) == float("inf"):
+        raise _Refused(f"the number {short_repr(digits)}, which is too large")
+    return value
+
+
+def _constant(name: str) -> NoReturn:
+    raise _Refused(f"{name}, which is not a JSON number")
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_int=_integer, parse_float=_float, parse_constant=_constant)
+_COMPACT = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))

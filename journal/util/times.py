@@ -1,0 +1,78 @@
+"""Times are whole microseconds since 1970, in UTC."""
+
+import re
+import time
+from datetime import UTC, datetime, timedelta
+
+from journal.errors import InvalidArgument, short_repr
+
+MILLISECOND = 1000
+SECOND = 1000 * MILLISECOND
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+# How far ahead a time may be before it counts as being in the future.
+CLOCK_SLACK = MINUTE
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+_UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
+
+
+class Clock:
+    """Gives rising times, so that one process's writes keep their order, unless the system's clock is set back."""
+
+    def __init__(self, fixed: int | None = None) -> None:
+        self.fixed = fixed is not None
+        self._last = fixed - 1 if fixed is not None else 0
+
+    def now(self) -> int:
+        wall = self._last if self.fixed else time.time_ns() // 1000
+        # Holding on to a time that was wrong would make every claim look lapsed.
+        self._last = self._last + 1 if 0 <= self._last - wall < SECOND else wall
+        return self._last
+
+
+def from_datetime(moment: datetime) -> int:
+    return (moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) - _EPOCH) // _TICK
+
+
+def to_datetime(at: int) -> datetime:
+    return _EPOCH + at * _TICK
+
+
+def parse(text: str, what: str) -> int:
+    """An ISO 8601 date or time, in UTC unless it names a zone."""
+    try:
+        return from_datetime(datetime.fromisoformat(text.strip().upper()))
+    except (ValueError, OverflowError):
+        raise InvalidArgument(
+            f"'{what}' must be an ISO 8601 time such as 2026-01-05T09:00:00Z, not {short_repr(text)}"
+        ) from None
+
+
+def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
+    """One end of a range: a time, or an age such as 3d. A date that ends a range includes its whole day."""
+    text = text.strip()
+    if age := re.fullmatch(r"([0-9]{1,4}) ?(mo|[smhdwy])(?: ago)?", text):
+        return now - int(age[1]) * _UNITS[age[2]]
+    try:
+        at = parse(text, what)
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{error}; an age such as 90m, 12h, 3d or 2w works too") from None
+    return at + DAY - 1 if end and len(text) <= len("2026-01-05") else at
+
+
+def iso(at: int, *, always_milliseconds: bool = False) -> str:
+    precise = always_milliseconds or at % SECOND >= MILLISECOND
+    return to_datetime(at).isoformat(timespec="milliseconds" if precise else "seconds")[:-6] + "Z"
+
+
+def age(at: int, now: int) -> str:
+    """How long ago, in the largest unit that still says something: "now", "5m ago", "3d ago"."""
+    elapsed = now - at
+    for unit, least in (("y", 2), ("mo", 2), ("d", 1), ("h", 1), ("m", 1)):
+        if abs(elapsed) >= least * _UNITS[unit]:
+            count = abs(elapsed) // _UNITS[unit]
+            return f"{count}{unit} ago" if elapsed > 0 else f"in {count}{unit}"
+    return "now"
