@@ -86,7 +86,7 @@ def _answer(options: dict[str, str], source: str) -> int:
 
     from journal import request
     from journal.cli import terminal
-    from journal.operations.opening import open_workspace
+    from journal.operations.opening import open_context
     from journal.util import jsonio
     from journal.util.files import open_binary
 
@@ -98,8 +98,8 @@ def _answer(options: dict[str, str], source: str) -> int:
             raise BadRequest(f"cannot read the request {source}: {error.strerror}") from None
         with file:
             if "--lines" in options:
-                with closing(open_workspace(database, project=project, read_only=read_only)) as ws:
-                    request.stream(ws, file, partial(terminal.print_json, indent=False))
+                with closing(open_context(database, project=project, read_only=read_only)) as ctx:
+                    request.stream(ctx, file, partial(terminal.print_json, indent=False))
                 return 0
             asked = request.from_values(jsonio.parse_all(jsonio.read_text(file, "the request")))
         terminal.print_json(request.run(asked, database=database, project=project, read_only=read_only))

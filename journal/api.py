@@ -7,9 +7,9 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from journal import tools
 from journal.compat import notes
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.operations.opening import open_workspace
+from journal.operations.opening import open_context
 from journal.tools import agent
 
 _Arguments = ParamSpec("_Arguments")
@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 
 
 def _method(
-    function: Callable[Concatenate[Workspace, _Arguments], _Result],
+    function: Callable[Concatenate[Context, _Arguments], _Result],
 ) -> Callable[Concatenate["_Caller", _Arguments], _Result]:
     """A tool as a method with the tool's own signature, so that the two cannot drift apart."""
     positional = function.__code__.co_varnames[1 : function.__code__.co_argcount]
@@ -36,17 +36,17 @@ def _method(
 
 
 class _Caller:
-    _workspace: Workspace
+    _ctx: Context
 
     def _call(self, tool: str, args: Mapping[str, Any]) -> Any:
-        return tools.find(tool).call(self._workspace, args)
+        return tools.find(tool).call(self._ctx, args)
 
 
 class Notes(_Caller):
     """`Journal.notes`: the tools of the notes toolset."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
 
     add = _method(notes.add_note)
     search = _method(notes.search_notes)
@@ -70,10 +70,8 @@ class Journal(_Caller):
         clock: str | None = None,
         seed: int | None = None,
     ) -> None:
-        self._workspace = open_workspace(
-            path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed
-        )
-        self.notes = Notes(self._workspace)
+        self._ctx = open_context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
+        self.notes = Notes(self._ctx)
 
     def call(self, tool: str, args: Mapping[str, Any] | None = None) -> Any:
         """Calls any tool of any toolset."""
@@ -95,7 +93,7 @@ class Journal(_Caller):
     forget = _method(agent.journal_forget)
 
     def close(self) -> None:
-        self._workspace.close()
+        self._ctx.close()
 
     def __enter__(self) -> Self:
         return self

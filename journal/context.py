@@ -18,7 +18,7 @@ Progress = Callable[[int, int], None]
 ENTERED = "entered"
 
 
-class Workspace:
+class Context:
     def __init__(
         self,
         path: "str | os.PathLike[str] | None" = None,

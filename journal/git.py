@@ -115,17 +115,17 @@ class Git:
         self._root = root
         self._deadline = time.monotonic() + _SECONDS
 
-    def subjects_since(self, commit: str, most: int) -> list[str]:
-        return self._ask("log", "-z", "--format=%s", f"--max-count={most}", f"{commit}..HEAD", "--")
+    def subjects_since(self, commit: str, limit: int) -> list[str]:
+        return self._ask("log", "-z", "--format=%s", f"--max-count={limit}", f"{commit}..HEAD", "--")
 
     def files_since(self, commit: str) -> list[str]:
         return self._ask("diff-tree", "-z", "-r", "--name-only", "--no-renames", commit, "HEAD", "--")
 
-    def subjects_after(self, second: int, most: int) -> list[str]:
-        return self._ask("log", "-z", "--format=%s", f"--max-count={most}", f"--max-age={second}", "HEAD", "--")
+    def subjects_after(self, second: int, limit: int) -> list[str]:
+        return self._ask("log", "-z", "--format=%s", f"--max-count={limit}", f"--max-age={second}", "HEAD", "--")
 
-    def files_after(self, second: int, most: int) -> list[str]:
-        options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-count={most}", f"--max-age={second}")
+    def files_after(self, second: int, limit: int) -> list[str]:
+        options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-count={limit}", f"--max-age={second}")
         return sorted(set(self._ask("log", *options, "HEAD", "--")))
 
     def uncommitted(self) -> list[str]:

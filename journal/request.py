@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from typing import Any
 
 from journal import tools
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import BadRequest, JournalError, short_repr, suggestion
-from journal.operations.opening import open_workspace
+from journal.operations.opening import open_context
 from journal.settings import MEMORY
 from journal.tools.tool import Tool
 from journal.util import jsonio
@@ -40,15 +40,15 @@ def run(
         return {"ids": [note["id"] for note in added], "matches": found["matches"]}
     calls, given = _calls_of(request), _settings_of(request)
     plan = plan_of(calls)
-    ws = open_workspace(
+    ctx = open_context(
         given["database"] if database is None else database,
         project=project or given["project"],
         read_only=read_only,
         clock=given["clock"],
         seed=given["seed"],
     )
-    with closing(ws):
-        return {"database": ws.db.path, "results": run_plan(ws, plan)}
+    with closing(ctx):
+        return {"database": ctx.db.path, "results": run_plan(ctx, plan)}
 
 
 def plan_of(calls: list[Any]) -> Plan:
@@ -63,10 +63,10 @@ def plan_of(calls: list[Any]) -> Plan:
     return plan
 
 
-def run_plan(ws: Workspace, plan: Plan) -> list[Any]:
+def run_plan(ctx: Context, plan: Plan) -> list[Any]:
     """Each call's result. All of them are stored, or none."""
-    with _transaction(ws, plan):
-        return _run_calls(ws, plan)
+    with _transaction(ctx, plan):
+        return _run_calls(ctx, plan)
 
 
 def from_values(values: list[Any]) -> Any:
@@ -81,22 +81,22 @@ def from_values(values: list[Any]) -> Any:
     return {"calls": values}
 
 
-def stream(ws: Workspace, source: io.BufferedReader, answer: Callable[[Json], None]) -> None:
+def stream(ctx: Context, source: io.BufferedReader, answer: Callable[[Json], None]) -> None:
     for number, line in jsonio.read_lines(source):
         try:
             if isinstance(line, JournalError):
                 raise line
             call = jsonio.parse(line.rstrip("\r\n"), number)
-            reply = {"result": _tool_of(call).call(ws, call.get("args") or {})}
+            reply = {"result": _tool_of(call).call(ctx, call.get("args") or {})}
         except JournalError as error:
             reply = {"error": error.as_json()}
         answer(reply)
 
 
-def _transaction(ws: Workspace, plan: Plan) -> AbstractContextManager[None]:
+def _transaction(ctx: Context, plan: Plan) -> AbstractContextManager[None]:
     if len(plan) == 1:  # the tool has its own, and does its slow work outside it
         return nullcontext()
-    return ws.db.write() if not ws.db.read_only and any(tool.effect != "read" for tool, _ in plan) else ws.db.read()
+    return ctx.db.write() if not ctx.db.read_only and any(tool.effect != "read" for tool, _ in plan) else ctx.db.read()
 
 
 def _notes_as_calls(request: Mapping[str, Any]) -> Json:
@@ -156,7 +156,7 @@ def _tool_of(call: Any) -> Tool:
     return tools.find(call["tool"])
 
 
-def _run_calls(ws: Workspace, plan: Plan) -> list[Any]:
+def _run_calls(ctx: Context, plan: Plan) -> list[Any]:
     results: list[Any] = []
     named: Json = {}
     try:
@@ -164,7 +164,7 @@ def _run_calls(ws: Workspace, plan: Plan) -> list[Any]:
             arguments = call.get("args") or {}
             if not _CONTAINERS.isdisjoint(map(type, arguments.values())):
                 arguments = {name: _substituted(value, named) for name, value in arguments.items()}
-            results.append(tool.call(ws, arguments))
+            results.append(tool.call(ctx, arguments))
             if "as" in call:
                 named[call["as"]] = results[-1]
     except JournalError as error:

@@ -13,9 +13,9 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 from journal import __version__, settings, tools
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Busy, JournalError, MissingExtra
-from journal.operations.opening import open_workspace
+from journal.operations.opening import open_context
 from journal.storage.database import cancellable
 from journal.util import jsonio
 
@@ -40,7 +40,7 @@ _MAX_WRITING_THREADS = 40
 def serve(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> int:
     """Serves until stdin or stdout closes."""
     choice = settings.toolset_list(toolsets)
-    listed, replaced = tools.toolset_names(choice), tools.stand_ins_named(choice)
+    listed, replaced = tools.toolset_names(choice), tools.compat_toolsets_named(choice)
     # The SDK makes many objects that live for good; collecting among them slows the start and the exit.
     gc.disable()
     try:
@@ -52,10 +52,10 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
     gc.enable()
     # The SDK would ignore an interrupt until stdin closes. Every answered call is already committed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with closing(open_workspace(database, project=project, read_only=read_only, serving=replaced)) as ws:
-        ws.confined = True
+    with closing(open_context(database, project=project, read_only=read_only, serving=replaced)) as ctx:
+        ctx.confined = True
         try:
-            anyio.run(_run, ws, listed)
+            anyio.run(_run, ctx, listed)
         except* BrokenPipeError:
             pass  # the client has gone
     return 0
@@ -64,11 +64,11 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
 class _Calls:
     """Runs tools so that none keeps the event loop waiting, and no waiting write holds up a read."""
 
-    def __init__(self, ws: Workspace) -> None:
+    def __init__(self, ctx: Context) -> None:
         from anyio import CapacityLimiter
 
         self.in_threads = 0
-        self._ws = ws
+        self._ctx = ctx
         # Calls that wait for no other writer run in the order in which they came.
         self._in_order = CapacityLimiter(1)
         self._writers = CapacityLimiter(_MAX_WRITING_THREADS)
@@ -86,9 +86,11 @@ class _Calls:
                 # A thread costs more than most calls. But resume runs git, and a call that is already in a thread
                 # may be holding the connection.
                 if name == "journal_resume" or self.in_threads:
-                    return await self._in_thread(self._in_order, lambda: tool.call(self._ws, arguments, wait_seconds=0))
-                return tool.call(self._ws, arguments, wait_seconds=0)
-        return await self._in_thread(self._writers, lambda: tool.call(self._ws, arguments))
+                    return await self._in_thread(
+                        self._in_order, lambda: tool.call(self._ctx, arguments, wait_seconds=0)
+                    )
+                return tool.call(self._ctx, arguments, wait_seconds=0)
+        return await self._in_thread(self._writers, lambda: tool.call(self._ctx, arguments))
 
     async def _in_thread(self, limiter: CapacityLimiter, call: Callable[[], Any]) -> Any:
         from anyio import from_thread, to_thread
@@ -231,11 +233,11 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
     )
 
 
-async def _run(ws: Workspace, toolsets: list[str]) -> None:
+async def _run(ctx: Context, toolsets: list[str]) -> None:
     from anyio import CancelScope
     from mcp.server.stdio import stdio_server
 
-    calls = _Calls(ws)
+    calls = _Calls(ctx)
     server = _build(calls, toolsets)
     with CancelScope() as serving:
         pipes: Any = _Pipes(calls, on_stdout_closed=serving.cancel)

@@ -12,7 +12,7 @@ sys.path.insert(0, str(ROOT))
 sys.modules["brotli"] = None  # zlib, so that the fixture opens with no extra
 
 from journal import tools  # noqa: E402
-from journal.context import Workspace  # noqa: E402
+from journal.context import Context  # noqa: E402
 from journal.records import projects, store
 from journal.records.model import Record  # noqa: E402
 from journal.storage import schema  # noqa: E402
@@ -21,9 +21,9 @@ from journal.sync import export  # noqa: E402
 BUILD_LOG = "".join(f"step {number:04}: compiled, café ☕\n" for number in range(2400)) + "linker gave up on libzebra\n"
 
 
-def fill(ws: Workspace) -> None:
+def fill(ctx: Context) -> None:
     def call(tool: str, **arguments: object) -> str:
-        return tools.find(tool).call(ws, arguments).get("ref")
+        return tools.find(tool).call(ctx, arguments).get("ref")
 
     call("journal_session", name="auth", goal="Move sign-in to tokens")
     first = call("journal_log", type="decision", text="Sign tokens with HS256", tags=["auth"])
@@ -44,11 +44,11 @@ def fill(ws: Workspace) -> None:
     call("journal_save", name="build log", text=BUILD_LOG, title="Nightly build")
     call("add_note", namespace="team", title="Standup", body="Weekdays at nine")
     call("memory_tune", high_threshold=0.8, low_threshold=0.25)
-    with ws.db.write():
-        projects.add_locator(ws.db, ws.project, "url", "example.com/acme/shop")
-        noted = Record("event", ws.project, ws.project, "Edited src/keys.py", name="edits", status="active")
-        store.add_alias(ws, store.create(ws, noted._replace(type="note", automatic=1)), "tracker-7")
-        with ws.in_project("blog"):
+    with ctx.db.write():
+        projects.add_locator(ctx.db, ctx.project, "url", "example.com/acme/shop")
+        noted = Record("event", ctx.project, ctx.project, "Edited src/keys.py", name="edits", status="active")
+        store.add_alias(ctx, store.create(ctx, noted._replace(type="note", automatic=1)), "tracker-7")
+        with ctx.in_project("blog"):
             call("journal_remember", key="test command", text="npm test")
 
 
@@ -56,11 +56,11 @@ def main() -> None:
     path = ROOT / "tests" / "fixtures" / f"format-{len(schema.MIGRATIONS)}.db"
     if path.exists():
         sys.exit(f"{path} exists. Delete it first, and only if its format was never released.")
-    with closing(Workspace(":memory:", project="shop", folder="/shop", clock="2026-01-05T09:00:00Z", seed=1)) as ws:
-        fill(ws)
-        ws.db.copy_to(str(path))
-        with ws.db.read():
-            path.with_suffix(".jsonl").write_bytes(b"".join(export.lines(ws)))
+    with closing(Context(":memory:", project="shop", folder="/shop", clock="2026-01-05T09:00:00Z", seed=1)) as ctx:
+        fill(ctx)
+        ctx.db.copy_to(str(path))
+        with ctx.db.read():
+            path.with_suffix(".jsonl").write_bytes(b"".join(export.lines(ctx)))
 
 
 if __name__ == "__main__":

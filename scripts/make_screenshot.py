@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from journal import request  # noqa: E402
-from journal.operations.opening import open_workspace  # noqa: E402
+from journal.operations.opening import open_context  # noqa: E402
 from journal.report.contents import Narrowing  # noqa: E402
 from journal.report.page import render  # noqa: E402
 
@@ -20,9 +20,9 @@ from journal.report.page import render  # noqa: E402
 def demo_page() -> str:
     """The demo's journal is in memory, so its page has to be made before the request's workspace closes."""
     demo = json.loads((ROOT / "examples" / "demo.json").read_text(encoding="utf-8"))
-    with closing(open_workspace(":memory:", project=demo["project"], clock=demo["clock"], seed=demo["seed"])) as ws:
-        request.run_plan(ws, request.plan_of(demo["calls"]))
-        return render(ws, Narrowing())
+    with closing(open_context(":memory:", project=demo["project"], clock=demo["clock"], seed=demo["seed"])) as ctx:
+        request.run_plan(ctx, request.plan_of(demo["calls"]))
+        return render(ctx, Narrowing())
 
 
 def main() -> None:

@@ -7,7 +7,7 @@ from hashlib import sha256
 
 import pytest
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.importers.runner import import_path
 from journal.sync import export
 
@@ -136,13 +136,13 @@ def engram(*observations, **more):
 
 def imported(db, path, *, project=None, **options):
     """The report, as `journal import --json` prints it."""
-    with closing(Workspace(db, project=project)) as ws:
-        return import_path(ws, str(path), **options).as_json()
+    with closing(Context(db, project=project)) as ctx:
+        return import_path(ctx, str(path), **options).as_json()
 
 
 def exported(db):
-    with closing(Workspace(db)) as ws, ws.db.read():
-        return b"".join(export.lines(ws, None))
+    with closing(Context(db)) as ctx, ctx.db.read():
+        return b"".join(export.lines(ctx, None))
 
 
 def contents(db):

@@ -12,7 +12,7 @@ import swapping
 from support import environment
 
 from journal import doctor, request
-from journal.context import Workspace
+from journal.context import Context
 
 _PRELUDE = """
 import sys
@@ -38,9 +38,9 @@ with Journal(path) as j:
         say(ref)
 """
 _HOLDERS = {
-    "journal": "from journal.context import Workspace\nws = Workspace(path)\nwith ws.db.write(): wait_for_release()",
-    "maintenance": "from journal.context import Workspace\nws = Workspace(path)\n"
-    "with ws.db.maintenance(): wait_for_release()",
+    "journal": "from journal.context import Context\nctx = Context(path)\nwith ctx.db.write(): wait_for_release()",
+    "maintenance": "from journal.context import Context\nctx = Context(path)\n"
+    "with ctx.db.maintenance(): wait_for_release()",
     **{
         mode: f"import sqlite3\nheld = sqlite3.connect(path)\nheld.execute('BEGIN {mode}')\nwait_for_release()"
         for mode in ("immediate", "exclusive")
@@ -124,7 +124,7 @@ def kill_writers(path, rounds, seed):
 def kill_imports(path, records, rounds, seed):
     """Kills an import at a random moment after it has stored something new, again and again, then lets it finish."""
     chance, file = random.Random(seed), path.with_suffix(".jsonl")
-    with closing(Workspace(":memory:", project="shop")) as source:
+    with closing(Context(":memory:", project="shop")) as source:
         calls = [{"tool": "journal_log", "args": {"text": f"entry {number}"}} for number in range(records)]
         request.run_plan(source, request.plan_of(calls))
         whole = swapping.exported(source)
@@ -153,18 +153,18 @@ def held(path, holder):
 
 
 def stored_refs(path, kind):
-    with closing(Workspace(path)) as ws, ws.db.read():
-        return set(ws.db.column("SELECT ref FROM records WHERE kind = ?", (kind,)))
+    with closing(Context(path)) as ctx, ctx.db.read():
+        return set(ctx.db.column("SELECT ref FROM records WHERE kind = ?", (kind,)))
 
 
-def findings(ws):
-    return [check for check in doctor.examine(ws) if check.status != "ok"]
+def findings(ctx):
+    return [check for check in doctor.examine(ctx) if check.status != "ok"]
 
 
 def assert_sound(path):
-    with closing(Workspace(path)) as ws:
-        if ws.db.exists:
-            assert findings(ws) == [], findings(ws)
+    with closing(Context(path)) as ctx:
+        if ctx.db.exists:
+            assert findings(ctx) == [], findings(ctx)
 
 
 def tamper(path, *statements):

@@ -5,7 +5,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.sync import export, merge
 from journal.sync.report import Report
 
@@ -17,17 +17,17 @@ def sample(path):
     return Path(shutil.copy(FIXTURE, path))
 
 
-def exported(ws):
-    with ws.db.read():
-        return b"".join(export.lines(ws)).decode()
+def exported(ctx):
+    with ctx.db.read():
+        return b"".join(export.lines(ctx)).decode()
 
 
 def exported_from(path):
-    with closing(Workspace(path)) as ws:
-        return exported(ws)
+    with closing(Context(path)) as ctx:
+        return exported(ctx)
 
 
-def merged(ws, text):
+def merged(ctx, text):
     report = Report()
-    merge.merge_export(ws, enumerate(map(json.loads, text.splitlines()), 1), report)
+    merge.merge_export(ctx, enumerate(map(json.loads, text.splitlines()), 1), report)
     return report

@@ -12,7 +12,7 @@ import stress
 from support import command, refs, refused
 
 from journal import Journal
-from journal.context import Workspace
+from journal.context import Context
 
 WRITE_HOLDERS = ["journal", "maintenance", "immediate", "exclusive"]
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -72,11 +72,11 @@ def test_what_must_not_wait_never_sleeps(db, holder, monkeypatch):
         patch.setattr("time.sleep", lambda _: pytest.fail("it waited"))
         with Journal(db) as reader:
             assert refs(reader.search("linter")) == [lesson]  # tries to note the showing
-        with closing(Workspace(db)) as ws:
-            with refused("busy"), ws.db.write(wait_seconds=0):
+        with closing(Context(db)) as ctx:
+            with refused("busy"), ctx.db.write(wait_seconds=0):
                 pass
-            with ws.db.read():
-                assert ws.db.value("PRAGMA busy_timeout") == 0
+            with ctx.db.read():
+                assert ctx.db.value("PRAGMA busy_timeout") == 0
 
 
 def test_busy_names_the_holders_process(j, db):
@@ -103,8 +103,8 @@ say(Journal(path).log("suspended")["ref"])
         assert os.WIFSTOPPED(os.waitpid(waiter.pid, os.WUNTRACED)[1])
         stress.release(child)
         child.wait()
-        with closing(Workspace(db)) as ws, ws.db.write(wait_seconds=0.02):
-            assert ws.db.writing
+        with closing(Context(db)) as ctx, ctx.db.write(wait_seconds=0.02):
+            assert ctx.db.writing
         waiter.send_signal(signal.SIGCONT)
         assert j.read(waiter.stdout.readline().strip())["text"] == "suspended"
 
@@ -117,7 +117,7 @@ def test_a_waiter_gets_a_turn_between_back_to_back_transactions(j, db, connectio
         with database.write():
             return finished
 
-    with closing(Workspace(db)) as busy, closing(Workspace(db)) as other, ThreadPoolExecutor(1) as pool:
+    with closing(Context(db)) as busy, closing(Context(db)) as other, ThreadPoolExecutor(1) as pool:
         for _ in range(5):
             finished, waiter = 0, None
             while finished < 3:
@@ -152,9 +152,9 @@ def test_a_forked_child_does_not_keep_a_dead_holders_lock(j, db):
     j.log("first")
     code = """
 import os
-from journal.records.workspace import Workspace
-ws = Workspace(path)
-with ws.db.write():
+from journal.records.workspace import Context
+ws = Context(path)
+with ctx.db.write():
     if not os.fork():
         wait_for_release()
         os._exit(0)
@@ -163,8 +163,8 @@ with ws.db.write():
     with stress.process(code, db) as parent:
         assert parent.stdout.readline() == "ready\n"
         parent.wait()
-        with closing(Workspace(db)) as ws, ws.db.write(wait_seconds=0):
-            assert ws.db.writing
+        with closing(Context(db)) as ctx, ctx.db.write(wait_seconds=0):
+            assert ctx.db.writing
 
 
 @needs_fork
@@ -223,7 +223,7 @@ def test_writers_get_in_during_a_long_import(j, db):
     def write(_):
         if not seen:
             writer.start()
-        seen.append(ws.db.value("SELECT count(*) FROM records WHERE kind = 'fact'"))
+        seen.append(ctx.db.value("SELECT count(*) FROM records WHERE kind = 'fact'"))
 
     def until_the_writer_is_done():
         while not seen or writer.is_alive():
@@ -231,13 +231,13 @@ def test_writers_get_in_during_a_long_import(j, db):
         yield None
 
     writer = threading.Thread(target=j.remember, args=("key", "value"))
-    with closing(Workspace(db)) as ws:
-        batches.write_each(ws, until_the_writer_is_done(), write)
+    with closing(Context(db)) as ctx:
+        batches.write_each(ctx, until_the_writer_is_done(), write)
     assert (seen[0], seen[-1]) == (0, 1)
 
 
 @pytest.mark.parametrize(("setting", "level"), [("", 2), ("normal", 1)])
 def test_commits_are_synced_unless_relaxed(db, monkeypatch, setting, level):
     monkeypatch.setenv("JOURNAL_SYNC", setting)
-    with closing(Workspace(db)) as ws, ws.db.write():
-        assert (ws.db.value("PRAGMA synchronous"), ws.db.value("PRAGMA journal_mode")) == (level, "wal")
+    with closing(Context(db)) as ctx, ctx.db.write():
+        assert (ctx.db.value("PRAGMA synchronous"), ctx.db.value("PRAGMA journal_mode")) == (level, "wal")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from swapping import exported, merged
 
 from journal import JournalError, tools
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import captured, lookup, projects, supersede, todos
 from journal.records.model import Record
 from journal.sync import merge_projects
@@ -21,25 +21,25 @@ class Machine:
     """Each action takes two small numbers, which choose its records and its words."""
 
     def __init__(self, number):
-        self.ws = Workspace(":memory:", project="shop", clock=CLOCKS[number], seed=number)
+        self.ctx = Context(":memory:", project="shop", clock=CLOCKS[number], seed=number)
         self.number = number
 
     def close(self):
-        self.ws.close()
+        self.ctx.close()
 
     def call(self, tool, **arguments):
-        return tools.find(tool).call(self.ws, arguments)
+        return tools.find(tool).call(self.ctx, arguments)
 
     def pick(self, choice, kind=None):
-        found = lookup.select(self.ws, "WHERE kind = coalesce(?, kind) ORDER BY ref", (kind,))
+        found = lookup.select(self.ctx, "WHERE kind = coalesce(?, kind) ORDER BY ref", (kind,))
         return found[choice % len(found)] if found else Record("none", 0, 0, ref="none")
 
     def project(self, choice):
-        every = projects.every(self.ws.db)
+        every = projects.every(self.ctx.db)
         return every[choice % len(every)].id
 
     def switch(self, a, _):
-        self.ws.given_project = NAMES[a % 3]
+        self.ctx.given_project = NAMES[a % 3]
 
     def log(self, a, b):
         self.call("journal_log", text=f"entry {a}", session=NAMES[b % 2])
@@ -52,9 +52,9 @@ class Machine:
         self.call("db_entry_save", id=NAMES[a % 2], text=f"text {b}", compress=b % 2 == 0)
 
     def capture(self, a, b):
-        captured.put(self.ws, "error", NAMES[a % 2], f"failure {b}", {}, "host")
+        captured.put(self.ctx, "error", NAMES[a % 2], f"failure {b}", {}, "host")
         if b > 3:
-            self.call("journal_forget", ref=captured.find(self.ws, NAMES[a % 2]).ref)
+            self.call("journal_forget", ref=captured.find(self.ctx, NAMES[a % 2]).ref)
 
     def block(self, a, b):
         self.call("journal_todo", ref=self.pick(a, "todo").ref, after=[self.pick(b, "todo").ref])
@@ -78,13 +78,13 @@ class Machine:
         )
 
     def rename(self, a, b):
-        projects.rename(self.ws.db, self.project(a), NAMES[b % 3], self.ws.clock.now())
+        projects.rename(self.ctx.db, self.project(a), NAMES[b % 3], self.ctx.clock.now())
 
     def locate(self, a, b):
-        projects.add_locator(self.ws.db, self.project(a), "url", f"example.com/{b % 3}")
+        projects.add_locator(self.ctx.db, self.project(a), "url", f"example.com/{b % 3}")
 
     def join(self, a, b):
-        merge_projects.merge(self.ws, self.project(a), self.project(b))
+        merge_projects.merge(self.ctx, self.project(a), self.project(b))
 
     def tune(self, a, _):
         self.call("memory_tune", high_threshold=0.9, low_threshold=a / 10)
@@ -100,16 +100,16 @@ orders = st.permutations([(taker, giver) for taker in range(3) for giver in rang
 
 
 def pull(machine, text):
-    assert merged(machine.ws, text).errors == []
+    assert merged(machine.ctx, text).errors == []
 
 
-def assert_no_cycles(ws):
-    with ws.db.read():
-        for todo in lookup.select(ws, "WHERE kind = 'todo'"):
-            assert todos.find_cycle(ws, todo.ref, todo.blockers) is None
-        for old in lookup.select(ws, "WHERE successor IS NOT NULL"):
-            if new := lookup.by_ref(ws, old.successor):
-                supersede.check_no_loop(ws, old, new)
+def assert_no_cycles(ctx):
+    with ctx.db.read():
+        for todo in lookup.select(ctx, "WHERE kind = 'todo'"):
+            assert todos.find_cycle(ctx, todo.ref, todo.blockers) is None
+        for old in lookup.select(ctx, "WHERE successor IS NOT NULL"):
+            if new := lookup.by_ref(ctx, old.successor):
+                supersede.check_no_loop(ctx, old, new)
 
 
 def check_convergence(script, order):
@@ -118,24 +118,24 @@ def check_convergence(script, order):
         for number in range(3):
             machines[0].call("journal_todo", title=f"task {number}")
             machines[0].call("journal_learn", text=f"advice {number}", when="always")
-        past = [exported(machines[0].ws)]
+        past = [exported(machines[0].ctx)]
         pull(machines[1], past[0])
         machines[2].call("journal_session", name="a project of the same name, made apart")
 
         for who, action, a, b in script:
             machine = machines[who]
             if action == "pull":
-                past.append(exported(machines[a % 3].ws))
+                past.append(exported(machines[a % 3].ctx))
                 pull(machine, past[-1 if b > 1 else a % len(past)])
             else:
-                with suppress(JournalError), machine.ws.db.write():
+                with suppress(JournalError), machine.ctx.db.write():
                     getattr(machine, action)(a, b)
 
         # A merge may itself rename a project or drop a link, which the next round carries to the others.
         for _ in range(3):
             for taker, giver in order:
-                pull(machines[taker], exported(machines[giver].ws))
-            final = {exported(machine.ws) for machine in machines}
+                pull(machines[taker], exported(machines[giver].ctx))
+            final = {exported(machine.ctx) for machine in machines}
             if len(final) == 1:
                 break
         assert len(final) == 1
@@ -144,10 +144,10 @@ def check_convergence(script, order):
             pull(machines[1], text)
         with closing(Machine(0)) as empty:
             pull(empty, *final)
-            assert {exported(machines[1].ws), exported(empty.ws)} == final
+            assert {exported(machines[1].ctx), exported(empty.ctx)} == final
         for machine in machines:
-            assert_no_cycles(machine.ws)
-            assert stress.findings(machine.ws) == []
+            assert_no_cycles(machine.ctx)
+            assert stress.findings(machine.ctx) == []
 
 
 @settings(max_examples=20)

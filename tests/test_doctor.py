@@ -14,7 +14,7 @@ from support import command, refs
 import journal
 from journal import Journal
 from journal.__main__ import main
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Busy
 from journal.hooks import error_log
 from journal.storage import maintenance
@@ -214,8 +214,8 @@ def test_a_reader_delays_erasing_and_doctor_finishes_it(j, db, doctor):
 
 def test_a_purge_that_arrives_in_an_export_erases_too(j, db, tmp_path):
     ref = j.log(SECRET)["ref"]
-    with Journal(tmp_path / "other.db") as other, closing(Workspace(db)) as ws:
-        swapping.merged(other._workspace, swapping.exported(ws))
+    with Journal(tmp_path / "other.db") as other, closing(Context(db)) as ctx:
+        swapping.merged(other._ctx, swapping.exported(ctx))
         other.forget(ref, purge=True)
-        swapping.merged(ws, swapping.exported(other._workspace))
+        swapping.merged(ctx, swapping.exported(other._ctx))
     assert traces(db) == []

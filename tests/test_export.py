@@ -16,7 +16,7 @@ from support import COMMAND, command, environment, git, refs, refused, repositor
 
 from journal import Journal
 from journal.__main__ import main
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import lookup, store
 from journal.sync import merge
 from journal.sync.report import Report
@@ -137,14 +137,14 @@ class TestMerging:
             Journal(":memory:", project="shop", clock=clock) for clock in ("2027-01-01", "2020-01-01")
         ]
         for j in self.both:
-            swapping.merged(j._workspace, SAMPLE)
+            swapping.merged(j._ctx, SAMPLE)
         with self.laptop, self.workstation:
             yield
 
     def swap(self):
-        exports = [swapping.exported(j._workspace) for j in self.both]
-        reports = [swapping.merged(j._workspace, text) for j, text in zip(self.both, exports[::-1], strict=True)]
-        assert swapping.exported(self.laptop._workspace) == swapping.exported(self.workstation._workspace)
+        exports = [swapping.exported(j._ctx) for j in self.both]
+        reports = [swapping.merged(j._ctx, text) for j, text in zip(self.both, exports[::-1], strict=True)]
+        assert swapping.exported(self.laptop._ctx) == swapping.exported(self.workstation._ctx)
         return reports
 
     def test_the_later_edit_wins_and_the_other_stays_in_history(self):
@@ -174,18 +174,18 @@ class TestMerging:
         self.laptop.forget("editor")
         self.swap()
         for j in self.both:
-            report = swapping.merged(j._workspace, SAMPLE)
+            report = swapping.merged(j._ctx, SAMPLE)
             assert (report.added, report.updated, report.errors) == ({}, 0, [])
             assert refs(j.list("fact")) == [again]
-            assert "pytest -q" not in swapping.exported(j._workspace)
+            assert "pytest -q" not in swapping.exported(j._ctx)
 
     def test_an_old_export_does_not_move_an_automatic_event_back(self):
-        ws = self.laptop._workspace
-        with ws.db.write():
-            (event,) = lookup.select(ws, "WHERE automatic")
-            store.revise(ws, event, created=ws.clock.now())
+        ctx = self.laptop._ctx
+        with ctx.db.write():
+            (event,) = lookup.select(ctx, "WHERE automatic")
+            store.revise(ctx, event, created=ctx.clock.now())
         self.swap()
-        assert swapping.merged(ws, SAMPLE).updated == 0
+        assert swapping.merged(ctx, SAMPLE).updated == 0
         assert self.workstation.read(event.ref)["at"].startswith("2027")
 
     def test_outcomes_add_up(self):
@@ -193,7 +193,7 @@ class TestMerging:
         for j in self.both:
             j.outcome("success", refs=[lesson])
         self.swap()
-        assert swapping.exported(self.laptop._workspace).count('"result":"success"') == 4
+        assert swapping.exported(self.laptop._ctx).count('"result":"success"') == 4
 
     def test_a_cycle_loses_its_newest_link(self):
         one, other = (self.workstation.todo(title)["ref"] for title in ("one", "other"))
@@ -205,9 +205,9 @@ class TestMerging:
         assert {one, other} & set(refs(self.workstation.list("todo", status="ready"))) == {other}
 
     def test_an_edited_line_loses_neither_text(self):
-        swapping.merged(self.laptop._workspace, SAMPLE.replace('"vim"', '"emacs"'))
+        swapping.merged(self.laptop._ctx, SAMPLE.replace('"vim"', '"emacs"'))
         self.swap()
-        assert all(f'"{editor}"' in swapping.exported(self.workstation._workspace) for editor in ("vim", "emacs"))
+        assert all(f'"{editor}"' in swapping.exported(self.workstation._ctx) for editor in ("vim", "emacs"))
 
 
 def test_projects_match_by_origin_before_name(tmp_path):
@@ -220,8 +220,8 @@ def test_projects_match_by_origin_before_name(tmp_path):
     ours = remember("laptop", "api", "acme/api", "ours here")
     remember("desk", "api", "other/api", "theirs")
     remember("desk", "backend", "acme/api", "ours there")
-    with closing(Workspace(tmp_path / "laptop.db")) as ws:
-        swapping.merged(ws, swapping.exported_from(tmp_path / "desk.db"))
+    with closing(Context(tmp_path / "laptop.db")) as ctx:
+        swapping.merged(ctx, swapping.exported_from(tmp_path / "desk.db"))
     with Journal(tmp_path / "laptop.db", folder=ours) as j:
         assert {j.read(ref)["text"] for ref in refs(j.list("fact"))} == {"ours here", "ours there"}
 
@@ -229,8 +229,8 @@ def test_projects_match_by_origin_before_name(tmp_path):
 def test_an_older_export_of_a_merged_project_lands_in_its_heir(db):
     assert command("--db", swapping.sample(db), "projects", "merge", "blog", "shop").returncode == 0
     joined = swapping.exported_from(db)
-    with closing(Workspace(db)) as ws:
-        assert swapping.merged(ws, SAMPLE).added == {}
+    with closing(Context(db)) as ctx:
+        assert swapping.merged(ctx, SAMPLE).added == {}
     assert swapping.exported_from(db) == joined
     with Journal(db, project="shop") as j:
         assert (j.read("test command")["text"], len(j.search("npm")["results"])) == ("npm test", 1)
@@ -281,8 +281,8 @@ def test_an_export_saved_by_windows_with_conflict_markers_is_taken(db, tmp_path)
     ],
 )
 def test_a_bad_line_is_named_and_the_rest_is_taken(old, new, complaint):
-    with closing(Workspace(":memory:")) as ws:
-        report = swapping.merged(ws, SAMPLE.replace(old, new))
+    with closing(Context(":memory:")) as ctx:
+        report = swapping.merged(ctx, SAMPLE.replace(old, new))
         assert complaint in report.errors[0] and report.errors[0].startswith("line ")
         assert report.added.total() == SAMPLE.count('"created"') - 1
 
@@ -304,23 +304,23 @@ def test_large_records_are_stored_as_they_are_read():
             stored.append(report.added.total())
             yield number, fact | {"ref": f"f-{number:010}", "name": str(number), "text": " " * 1_000_000}
 
-    with closing(Workspace(":memory:")) as ws:
-        merge.merge_export(ws, lines(), report := Report())
+    with closing(Context(":memory:")) as ctx:
+        merge.merge_export(ctx, lines(), report := Report())
     assert stored == [0, 0, 1, 2, 3]  # one line is read ahead, to see whether text follows
 
 
 def test_records_outlive_their_projects_line_and_find_it_later():
     with Journal(":memory:", project="blog") as j:
         j.remember("theme", "dark")
-        report = swapping.merged(j._workspace, SAMPLE.replace('"name":"blog"', '"name":7'))
+        report = swapping.merged(j._ctx, SAMPLE.replace('"name":"blog"', '"name":7'))
         assert (len(report.errors), len(report.warnings), report.added.total()) == (1, 1, SAMPLE.count('"created"'))
-        swapping.merged(j._workspace, SAMPLE)
+        swapping.merged(j._ctx, SAMPLE)
         assert [j.read(key)["text"] for key in ("theme", "test command")] == ["dark", "npm test"]
 
 
 def test_a_newer_export_is_refused_whole():
-    with closing(Workspace(":memory:")) as ws, refused("newer_format", "version 2"):
-        swapping.merged(ws, SAMPLE.replace('"version":1', '"version":2', 1))
+    with closing(Context(":memory:")) as ctx, refused("newer_format", "version 2"):
+        swapping.merged(ctx, SAMPLE.replace('"version":1', '"version":2', 1))
 
 
 LINES = [json.loads(line) for line in SAMPLE.splitlines()]
@@ -340,11 +340,11 @@ def test_no_edit_of_an_export_damages_the_journal(chance):
         line = chance.choice(lines[1:])
         key = chance.choice([*line, chance.choice(KEYS)])
         line[key] = chance.choice(chance.choice([VALUES, [other[key] for other in LINES if key in other]]))
-    with Journal(":memory:", project="shop") as j, closing(Workspace(":memory:")) as copy:
+    with Journal(":memory:", project="shop") as j, closing(Context(":memory:")) as copy:
         for text in chance.sample([SAMPLE, "\n".join(map(json.dumps, lines))], 2):
-            swapping.merged(j._workspace, text)
-        assert stress.findings(j._workspace) == []
+            swapping.merged(j._ctx, text)
+        assert stress.findings(j._ctx) == []
         assert j.resume()["text"]
-        whole = swapping.exported(j._workspace)
+        whole = swapping.exported(j._ctx)
         assert swapping.merged(copy, whole).errors == []
         assert swapping.exported(copy) == whole

@@ -15,7 +15,7 @@ import stress
 from support import command, refs, refused, sql
 
 from journal import Journal, JournalError
-from journal.context import Workspace
+from journal.context import Context
 from journal.storage import schema
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX limits and permissions")
@@ -196,11 +196,11 @@ def test_random_damage_gives_an_answer_or_a_named_error(filled):
 
 def test_a_lost_table_is_damage_and_a_misspelt_one_is_not(filled):
     stress.tamper(filled, "DROP TABLE counters")
-    with closing(Workspace(filled)) as ws:
-        with refused("damaged", "counters"), ws.db.read():
-            ws.db.rows("SELECT * FROM counters")
-        with pytest.raises(sqlite3.OperationalError, match="no such table"), ws.db.read():
-            ws.db.rows("SELECT * FROM counter")
+    with closing(Context(filled)) as ctx:
+        with refused("damaged", "counters"), ctx.db.read():
+            ctx.db.rows("SELECT * FROM counters")
+        with pytest.raises(sqlite3.OperationalError, match="no such table"), ctx.db.read():
+            ctx.db.rows("SELECT * FROM counter")
 
 
 def test_a_blank_file_becomes_a_journal(db):

@@ -10,7 +10,7 @@ from stores import MONDAY, WEDNESDAY, entity, exported, imported, issue, lines_f
 from support import refused
 
 from journal import Journal
-from journal.context import Workspace
+from journal.context import Context
 from journal.importers.runner import import_path
 
 SOURCES = {
@@ -98,7 +98,7 @@ def test_a_dry_run_gives_the_report_of_the_real_one_and_writes_nothing(tmp_path,
 def test_a_dry_run_does_not_wait_for_a_writer(tmp_path, db, j, monkeypatch):
     j.log("First")
     monkeypatch.setenv("JOURNAL_WAIT_SECONDS", "0")
-    with closing(Workspace(db)) as writer, writer.db.write():
+    with closing(Context(db)) as writer, writer.db.write():
         assert imported(db, SOURCES["beads"](tmp_path), dry_run=True)["added"]["todo"] == 2
 
 
@@ -137,8 +137,8 @@ def test_an_import_that_was_cut_short_is_finished_by_the_next(tmp_path, db, j):
 
 
 def test_inside_a_transaction_an_import_is_undone_with_it(tmp_path, db, j):
-    with closing(Workspace(db)) as ws, pytest.raises(LookupError), ws.db.write():
-        assert import_path(ws, str(SOURCES["beads"](tmp_path))).added["todo"] == 2
+    with closing(Context(db)) as ctx, pytest.raises(LookupError), ctx.db.write():
+        assert import_path(ctx, str(SOURCES["beads"](tmp_path))).added["todo"] == 2
         raise LookupError
     assert j.list("todo")["total"] == 0
 

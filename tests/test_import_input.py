@@ -15,7 +15,7 @@ from stores import CAMEL_TIMES, entity, imported, issue, lines_file
 from support import command, refused
 
 from journal import JournalError
-from journal.context import Workspace
+from journal.context import Context
 from journal.importers.runner import import_path
 from journal.sync import export
 
@@ -49,10 +49,10 @@ FORMS = {
 
 def records_from(path):
     """In a journal whose clock and ids are fixed, so that two can be compared."""
-    with closing(Workspace(":memory:", clock="2024-06-01", seed=1)) as ws:
-        report = import_path(ws, str(path))
-        with ws.db.read():
-            return report, [json.loads(line) for line in export.lines(ws, None)]
+    with closing(Context(":memory:", clock="2024-06-01", seed=1)) as ctx:
+        report = import_path(ctx, str(path))
+        with ctx.db.read():
+            return report, [json.loads(line) for line in export.lines(ctx, None)]
 
 
 @pytest.mark.bare
@@ -160,12 +160,12 @@ def test_with_no_path_the_command_lists_the_stores_in_their_default_places(tmp_p
 
 def survives(path):
     """The import gives a report or a refusal, and all that it stored can be exported and read back."""
-    with closing(Workspace(":memory:", clock="2024-06-01", seed=1)) as ws:
+    with closing(Context(":memory:", clock="2024-06-01", seed=1)) as ctx:
         try:
-            report = import_path(ws, str(path))
+            report = import_path(ctx, str(path))
         except JournalError:
             return
-        exported = swapping.exported(ws)
+        exported = swapping.exported(ctx)
     json.dumps(report.as_json(), ensure_ascii=False).encode()
     again, _ = records_from(lines_file(path.with_name("again.export"), exported))
     assert (again.errors, again.added) == ([], report.added)

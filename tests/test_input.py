@@ -15,7 +15,7 @@ from support import COMMAND, command, environment, refused
 
 import journal
 from journal import JournalError, limits, request, tools
-from journal.context import Workspace
+from journal.context import Context
 from journal.util import jsonio
 
 SETTINGS = {"database": ":memory:", "project": "shop", "clock": "2026-01-05T09:00:00Z", "seed": 1}
@@ -42,8 +42,8 @@ def run_file(data):
 
 def run_stream(data):
     answers = []
-    with closing(Workspace(":memory:", project="shop", clock=SETTINGS["clock"], seed=1)) as ws:
-        request.stream(ws, io.BufferedReader(io.BytesIO(data)), answers.append)
+    with closing(Context(":memory:", project="shop", clock=SETTINGS["clock"], seed=1)) as ctx:
+        request.stream(ctx, io.BufferedReader(io.BytesIO(data)), answers.append)
     return answers
 
 
@@ -165,8 +165,8 @@ def fuzz_arguments(seed, calls):
     sample = swapping.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
     lines = [json.loads(line) for line in sample.splitlines()]
     known = [line[key] for line in lines for key in ("ref", "name", "status", "namespace") if key in line]
-    with closing(Workspace(":memory:", project="shop", clock="2026-02-01", seed=seed + 100)) as ws:
-        swapping.merged(ws, sample)
+    with closing(Context(":memory:", project="shop", clock="2026-02-01", seed=seed + 100)) as ctx:
+        swapping.merged(ctx, sample)
         for tool in chance.choices([tool for name in tools.TOOLSETS for tool in tools.toolset(name).values()], k=calls):
             arguments = {
                 name: odd_value(chance, parameter.schema(), known)
@@ -174,12 +174,12 @@ def fuzz_arguments(seed, calls):
                 if parameter.required or chance.random() < 0.3
             }
             with suppress(JournalError):
-                json.dumps(tool.call(ws, arguments), ensure_ascii=False, allow_nan=False).encode()
+                json.dumps(tool.call(ctx, arguments), ensure_ascii=False, allow_nan=False).encode()
                 answered.add(tool.name)
-        assert stress.findings(ws) == []
-        with closing(Workspace(":memory:")) as copy:
-            assert swapping.merged(copy, swapping.exported(ws)).errors == []
-            assert swapping.exported(copy) == swapping.exported(ws)
+        assert stress.findings(ctx) == []
+        with closing(Context(":memory:")) as copy:
+            assert swapping.merged(copy, swapping.exported(ctx)).errors == []
+            assert swapping.exported(copy) == swapping.exported(ctx)
     return answered
 
 

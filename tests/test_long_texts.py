@@ -9,7 +9,7 @@ import stress
 from support import command, refs, refused, sql
 
 from journal import Journal
-from journal.context import Workspace
+from journal.context import Context
 from journal.importers.runner import import_path
 from journal.storage.database import Database
 
@@ -80,8 +80,8 @@ def test_an_import_indexes_a_long_text_in_steps(db, tmp_path, request):
         other.save("big", TEXT)
     assert command("--db", tmp_path / "other.db", "export", tmp_path / "all.jsonl").returncode == 0
     steps = request.getfixturevalue("steps")
-    with closing(Workspace(db)) as ws:
-        import_path(ws, str(tmp_path / "all.jsonl"))
+    with closing(Context(db)) as ctx:
+        import_path(ctx, str(tmp_path / "all.jsonl"))
     assert max(steps) < 60_000 < len(TEXT) < sum(steps)
     with Journal(db, read_only=True) as j:
         assert len(found(j, "zebra")) == 1
@@ -94,8 +94,8 @@ def test_a_killed_save_is_whole_and_the_next_opening_finishes_its_index(db, writ
     code = f"{_KILLED}j.save('big', j.read('big', offset=9, length=1000)['text'] * 130 + ' yak')"
     with stress.process(code, db, "one", writes) as child:
         assert child.wait() == 9
-    with closing(Workspace(db)) as ws:
-        assert [(check.name, check.status) for check in stress.findings(ws)] == [("index", "warning")]
+    with closing(Context(db)) as ctx:
+        assert [(check.name, check.status) for check in stress.findings(ctx)] == [("index", "warning")]
     with Journal(db) as j:
         assert j.read("big", offset=130_000)["text"] == " yak"
         assert (found(j, "yak"), found(j, "zebra")) == ([ref], [])

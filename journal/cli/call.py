@@ -27,8 +27,8 @@ def _call(options: argparse.Namespace) -> int:
         return calling.answer(options, {"tools": listed}, _show_tools)
     tool = tools.find(options.tool)
     arguments = _arguments(options.arguments)
-    with calling.opened(options) as ws:
-        result = tool.call(ws, arguments)
+    with calling.opened(options) as ctx:
+        result = tool.call(ctx, arguments)
     terminal.print_json(result)
     return 0
 

@@ -7,27 +7,27 @@ from contextlib import closing
 from journal import tools
 from journal.cli import inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import short_repr
-from journal.operations.opening import open_workspace
+from journal.operations.opening import open_context
 from journal.records import sessions
 from journal.text.display import counted
 from journal.util.jsonio import Json
 
 
-def opened(options: argparse.Namespace) -> "closing[Workspace]":
+def opened(options: argparse.Namespace) -> "closing[Context]":
     project = inputs.decode_argument(options.project)
     with terminal.progress("Indexing") as progress:
-        return closing(open_workspace(options.db, project=project, read_only=options.read_only, progress=progress))
+        return closing(open_context(options.db, project=project, read_only=options.read_only, progress=progress))
 
 
-def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:
+def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:
     """Calls a tool with these arguments, and with each option that is named like one of its own."""
     tool = tools.find(name)
     given = {key: value for key, value in vars(options).items() if key in tool.parameters} if options else {}
     # A path's bytes are the file system's, whatever they spell.
     result: Json = tool.call(
-        ws,
+        ctx,
         {key: value if key == "path" else inputs.decode_argument(value) for key, value in (given | arguments).items()},
     )
     if result.get("redacted"):
@@ -38,19 +38,19 @@ def call(ws: Workspace, name: str, options: argparse.Namespace | None = None, /,
 
 
 def call_once(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:
-    with opened(options) as ws:
-        return call(ws, name, options, **arguments)
+    with opened(options) as ctx:
+        return call(ctx, name, options, **arguments)
 
 
-def lacks_session(ws: Workspace, given: str | None) -> bool:
-    with ws.db.read():
-        name = sessions.name_for(ws, inputs.decode_argument(given))
-        return name is not None and sessions.find(ws, name) is None
+def lacks_session(ctx: Context, given: str | None) -> bool:
+    with ctx.db.read():
+        name = sessions.name_for(ctx, inputs.decode_argument(given))
+        return name is not None and sessions.find(ctx, name) is None
 
 
-def explain_empty(ws: Workspace, options: argparse.Namespace, reply: Json) -> None:
+def explain_empty(ctx: Context, options: argparse.Namespace, reply: Json) -> None:
     """A mistyped --session would pass for a session that holds nothing."""
-    if not reply["results"] and lacks_session(ws, vars(options).get("session")):
+    if not reply["results"] and lacks_session(ctx, vars(options).get("session")):
         terminal.warn(f"This project has no session {short_repr(options.session)}; 'journal session' lists them.")
 
 

@@ -11,7 +11,7 @@ from journal.cli import AddCommand, terminal
 if TYPE_CHECKING:
     from journal.doctor import Check
 
-_MOST_DETAILS = 20
+_MAX_DETAILS = 20
 _REPAIRABLE = ("index", "tables")
 
 
@@ -27,12 +27,12 @@ def register(add: AddCommand) -> None:
 
 def _doctor(options: argparse.Namespace) -> int:
     from journal import doctor
-    from journal.context import Workspace
+    from journal.context import Context
 
-    with closing(Workspace(options.db, read_only=options.read_only)) as ws, terminal.progress("Checking") as progress:
-        path, exists = ws.db.path, ws.db.exists
+    with closing(Context(options.db, read_only=options.read_only)) as ctx, terminal.progress("Checking") as progress:
+        path, exists = ctx.db.path, ctx.db.exists
         if exists:
-            checks = doctor.examine(ws, repair=options.repair, progress=progress)
+            checks = doctor.examine(ctx, repair=options.repair, progress=progress)
         else:
             checks = [doctor.Check("file", "ok", "there is none yet; the first write creates it")]
     checks += [*_privacy(path), _sqlite(), _hooks(path)]
@@ -78,10 +78,10 @@ def _hooks(path: str) -> "Check":
 
 def _show(check: "Check") -> None:
     terminal.say(f"  {check.status:<8} {check.name:<8} {check.message}")
-    for detail in check.details[:_MOST_DETAILS]:
+    for detail in check.details[:_MAX_DETAILS]:
         terminal.say(f"{'':<20}{detail}")
-    if len(check.details) > _MOST_DETAILS:
-        terminal.say(f"{'':<20}and {len(check.details) - _MOST_DETAILS:,} more; --json lists them all")
+    if len(check.details) > _MAX_DETAILS:
+        terminal.say(f"{'':<20}and {len(check.details) - _MAX_DETAILS:,} more; --json lists them all")
 
 
 def _verdict(damaged: list[str], repaired: bool) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 
 from journal.cli import AddCommand, inputs, saving, terminal
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Fault, InvalidArgument
 from journal.storage import connection
 from journal.util import files
@@ -34,17 +34,17 @@ def _export(options: argparse.Namespace) -> int:
     from journal.sync import export
 
     def lines() -> Generator[bytes, None, None]:
-        with ws.db.read(), terminal.progress("Exporting") as progress:
-            project = projects.require(ws.db, inputs.decode_argument(options.project)) if options.project else None
-            yield from export.lines(ws, project, progress)
+        with ctx.db.read(), terminal.progress("Exporting") as progress:
+            project = projects.require(ctx.db, inputs.decode_argument(options.project)) if options.project else None
+            yield from export.lines(ctx, project, progress)
 
-    with closing(Workspace(options.db, read_only=options.read_only)) as ws, closing(lines()) as exported:
-        saving.require_journal(ws, "export")
+    with closing(Context(options.db, read_only=options.read_only)) as ctx, closing(lines()) as exported:
+        saving.require_journal(ctx, "export")
         if options.file == "-":
             for block in _spooled(exported):
                 terminal.deliver(block, "the export is incomplete")
             return 0
-        path = saving.destination(options.file, ws.db.path)
+        path = saving.destination(options.file, ctx.db.path)
         size = saving.save(exported if saving.is_ordinary(path) else _spooled(exported), path)
     saving.tell(options, "Exported to", path, size)
     return 0
@@ -65,9 +65,9 @@ def _spooled(lines: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _backup(options: argparse.Namespace) -> int:
-    with closing(Workspace(options.db, read_only=options.read_only)) as ws:
-        path = saving.destination(options.file, ws.db.path)
-        saving.require_journal(ws, "back up")
+    with closing(Context(options.db, read_only=options.read_only)) as ctx:
+        path = saving.destination(options.file, ctx.db.path)
+        saving.require_journal(ctx, "back up")
         if options.file == "-" or (os.path.exists(path) and not os.path.isfile(path)):
             raise InvalidArgument("a backup must go to an ordinary file; `journal export` writes to a pipe")
         # SQLite would apply what is left in that log to the new file.
@@ -78,6 +78,6 @@ def _backup(options: argparse.Namespace) -> int:
         if files.size_of(path) and not (os.access(path, os.R_OK) and files.is_database(path)):
             raise InvalidArgument(f"{path} is not an earlier backup, and this would overwrite it; choose another name")
         with saving.cleanup_on_termination():
-            ws.db.copy_to(path)
+            ctx.db.copy_to(path)
     saving.tell(options, "Backed up to", path, os.path.getsize(path))
     return 0

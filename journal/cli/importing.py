@@ -27,19 +27,19 @@ def register(add: AddCommand) -> None:
 
 def _import(options: argparse.Namespace) -> int:
     from journal.importers import runner
-    from journal.operations.opening import open_workspace
+    from journal.operations.opening import open_context
 
     if options.path is None:
         return _list_stores(options)
     project, read_only = inputs.decode_argument(options.project), options.read_only or options.dry_run
     with (
-        closing(open_workspace(options.db, project=project, read_only=read_only, importing=options.path)) as ws,
+        closing(open_context(options.db, project=project, read_only=read_only, importing=options.path)) as ctx,
         terminal.progress("Importing") as progress,
     ):
         if options.path == "-":
-            report = runner.import_stdin(ws, dry_run=options.dry_run, progress=progress)
+            report = runner.import_stdin(ctx, dry_run=options.dry_run, progress=progress)
         else:
-            report = runner.import_path(ws, options.path, dry_run=options.dry_run, progress=progress)
+            report = runner.import_path(ctx, options.path, dry_run=options.dry_run, progress=progress)
     if options.json:
         terminal.print_json(report.as_json())
     else:

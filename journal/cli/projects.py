@@ -4,13 +4,13 @@ import argparse
 
 from journal.cli import AddCommand, calling, inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import filters, listing, projects, sessions
 from journal.text.display import counted
 from journal.util import times
 from journal.util.jsonio import Json
 
-_MOST_GROUPS = 8
+_MAX_GROUPS = 8
 
 
 def register(add: AddCommand) -> None:
@@ -31,16 +31,16 @@ def register(add: AddCommand) -> None:
 
 
 def _stats(options: argparse.Namespace) -> int:
-    with calling.opened(options) as ws, ws.db.read():
-        counts = listing.count_by_kind(ws, filters.homes(ws))
+    with calling.opened(options) as ctx, ctx.db.read():
+        counts = listing.count_by_kind(ctx, filters.homes(ctx))
         result = {
-            "database": ws.db.path,
-            "bytes": ws.db.size() if ws.db.exists else 0,
-            "project": ws.project_name,
-            "session": sessions.current_name(ws),
+            "database": ctx.db.path,
+            "bytes": ctx.db.size() if ctx.db.exists else 0,
+            "project": ctx.project_name,
+            "session": sessions.current_name(ctx),
             "counts": {kind: groups.total() for kind, groups in counts.items()},
             "groups": {kind: dict(groups.most_common()) for kind, groups in counts.items() if any(groups)},
-            "thresholds": projects.thresholds(ws.db, ws.project)._asdict(),
+            "thresholds": projects.thresholds(ctx.db, ctx.project)._asdict(),
         }
     return calling.answer(options, result, _show_stats)
 
@@ -57,25 +57,25 @@ def _show_stats(stats: Json) -> None:
     digits = len(f"{max(stats['counts'].values()):,}")
     for kind, total in stats["counts"].items():
         groups = [f"{number:,} {name}" for name, number in stats["groups"].get(kind, {}).items()]
-        detail = ", ".join(groups[:_MOST_GROUPS] + ["…"] * (len(groups) > _MOST_GROUPS))
+        detail = ", ".join(groups[:_MAX_GROUPS] + ["…"] * (len(groups) > _MAX_GROUPS))
         layout.line(f"{kind + 's':<11}{total:>{digits},}", Span(detail and f"  ({layout.one_line(detail)})", "dim"))
 
 
 def _list(options: argparse.Namespace) -> int:
-    with calling.opened(options) as ws, ws.db.read():
-        listed = [_described(ws, project) for project in projects.every(ws.db)]
+    with calling.opened(options) as ctx, ctx.db.read():
+        listed = [_described(ctx, project) for project in projects.every(ctx.db)]
     return calling.answer(options, {"projects": listed}, _show_projects)
 
 
-def _described(ws: Workspace, project: projects.Project) -> Json:
-    active = listing.last_activity(ws, project.id)
+def _described(ctx: Context, project: projects.Project) -> Json:
+    active = listing.last_activity(ctx, project.id)
     return {
         "name": project.name,
-        "current": project.id == ws.project,
-        "records": sum(groups.total() for groups in listing.count_by_kind(ws, [project.id]).values()),
+        "current": project.id == ctx.project,
+        "records": sum(groups.total() for groups in listing.count_by_kind(ctx, [project.id]).values()),
         "at": times.iso(project.named if active is None else active),
-        "urls": projects.locators(ws.db, project.id, "url"),
-        "paths": projects.locators(ws.db, project.id, "path"),
+        "urls": projects.locators(ctx.db, project.id, "url"),
+        "paths": projects.locators(ctx.db, project.id, "path"),
     }
 
 
@@ -97,8 +97,8 @@ def _show_projects(reply: Json) -> None:
 
 def _rename(options: argparse.Namespace) -> int:
     old, new = inputs.decode_argument([options.old, options.new])
-    with calling.opened(options) as ws, ws.db.write():
-        projects.rename(ws.db, projects.require(ws.db, old), new, ws.clock.now())
+    with calling.opened(options) as ctx, ctx.db.write():
+        projects.rename(ctx.db, projects.require(ctx.db, old), new, ctx.clock.now())
     return calling.answer(options, {"name": new, "was": old}, lambda _: terminal.say(f"Renamed {old} to {new}"))
 
 
@@ -106,7 +106,7 @@ def _merge(options: argparse.Namespace) -> int:
     from journal.sync import merge_projects
 
     source, target = inputs.decode_argument([options.source, options.target])
-    with calling.opened(options) as ws, ws.db.write():
-        merge_projects.merge(ws, projects.require(ws.db, source), projects.require(ws.db, target))
+    with calling.opened(options) as ctx, ctx.db.write():
+        merge_projects.merge(ctx, projects.require(ctx.db, source), projects.require(ctx.db, target))
     result = {"name": target, "merged": source}
     return calling.answer(options, result, lambda _: terminal.say(f"Merged {source} into {target}"))

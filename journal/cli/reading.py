@@ -4,7 +4,7 @@ import argparse
 
 from journal import limits
 from journal.cli import AddCommand, calling, display, inputs, rows
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import KINDS
@@ -57,24 +57,24 @@ def _resume(options: argparse.Namespace) -> int:
 
 def _search(options: argparse.Namespace) -> int:
     query = inputs.text(options.words, "the query", limits.QUERY)
-    with calling.opened(options) as ws:
-        reply = calling.call(ws, "journal_search", options, query=query)
-        calling.explain_empty(ws, options, reply)
+    with calling.opened(options) as ctx:
+        reply = calling.call(ctx, "journal_search", options, query=query)
+        calling.explain_empty(ctx, options, reply)
     return calling.answer(options, reply, lambda reply: display.hits(reply, inputs.decode_argument(query)))
 
 
 def _read(options: argparse.Namespace) -> int:
-    with calling.opened(options) as ws, ws.db.read():
-        reply = calling.call(ws, "journal_read", options) if options.json else _read_on(ws, options)
+    with calling.opened(options) as ctx, ctx.db.read():
+        reply = calling.call(ctx, "journal_read", options) if options.json else _read_on(ctx, options)
     return calling.answer(options, reply, lambda reply: display.record(reply, options.find))
 
 
-def _read_on(ws: Workspace, options: argparse.Namespace) -> Json:
+def _read_on(ctx: Context, options: argparse.Namespace) -> Json:
     """One reply made of as many pages as it takes."""
     wanted = limits.DOCUMENT if options.length is None else options.length
-    pages = [calling.call(ws, "journal_read", options, length=wanted)]
+    pages = [calling.call(ctx, "journal_read", options, length=wanted)]
     while pages[-1]["next"] is not None and (wanted := wanted - len(pages[-1]["text"])):
-        pages.append(calling.call(ws, "journal_read", options, length=wanted, offset=pages[-1]["next"]))
+        pages.append(calling.call(ctx, "journal_read", options, length=wanted, offset=pages[-1]["next"]))
     whole = pages[0] | {"text": "".join(page["text"] for page in pages), "next": pages[-1]["next"]}
     return whole | {"matches": [match for page in pages for match in page["matches"]]} if options.find else whole
 

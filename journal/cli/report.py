@@ -19,14 +19,14 @@ def _report(options: argparse.Namespace) -> int:
     from journal.report.contents import Narrowing
     from journal.report.page import render
 
-    with calling.opened(options) as ws:
-        path = None if options.output == "-" else saving.destination(options.output, ws.db.path)
+    with calling.opened(options) as ctx:
+        path = None if options.output == "-" else saving.destination(options.output, ctx.db.path)
         if path and os.path.exists(path):
-            saving.require_journal(ws, "report on")
-        now = ws.clock.now()
+            saving.require_journal(ctx, "report on")
+        now = ctx.clock.now()
         since = times.parse_bound(options.since, "since", now) if options.since else None
         until = times.parse_bound(options.until, "until", now, end=True) if options.until else None
-        page = render(ws, Narrowing(inputs.decode_argument(options.session), since, until))
+        page = render(ctx, Narrowing(inputs.decode_argument(options.session), since, until))
     if path is None:
         terminal.write(page)
     else:

@@ -4,7 +4,7 @@ import argparse
 
 from journal.cli import calling, inputs, layout, terminal
 from journal.cli.layout import Span
-from journal.context import Workspace
+from journal.context import Context
 from journal.util.jsonio import Json
 
 _USUAL_LIMIT = 50
@@ -29,10 +29,10 @@ def add_options(command: argparse.ArgumentParser, statuses: str) -> None:
 
 
 def show_list(options: argparse.Namespace, kind: str, nothing: str, **arguments: object) -> int:
-    with calling.opened(options) as ws, ws.db.read():
-        reply = _fetch(ws, options, kind=kind, **arguments)
-        project = ws.project_name
-        calling.explain_empty(ws, options, reply)
+    with calling.opened(options) as ctx, ctx.db.read():
+        reply = _fetch(ctx, options, kind=kind, **arguments)
+        project = ctx.project_name
+        calling.explain_empty(ctx, options, reply)
 
     def show(reply: Json) -> None:
         found = reply["results"]
@@ -96,15 +96,15 @@ def remarks(item: Json) -> list[str]:
     return [remark for remark, applies in said.items() if applies]
 
 
-def _fetch(ws: Workspace, options: argparse.Namespace, **arguments: object) -> Json:
+def _fetch(ctx: Context, options: argparse.Namespace, **arguments: object) -> Json:
     """One reply made of as many of journal_list's as it takes."""
     limit, everything = vars(options).get("limit"), vars(options).get("all")
     if options.json and limit is None and not everything:
-        return calling.call(ws, "journal_list", options, **arguments)
+        return calling.call(ctx, "journal_list", options, **arguments)
     wanted = float("inf") if everything else _USUAL_LIMIT if limit is None else limit
     results: list[Json] = []
     while True:
-        reply = calling.call(ws, "journal_list", options, **arguments, limit=min(wanted - len(results), _LARGEST_PAGE))
+        reply = calling.call(ctx, "journal_list", options, **arguments, limit=min(wanted - len(results), _LARGEST_PAGE))
         results += reply["results"]
         if not reply["cursor"] or len(results) >= wanted:
             return reply | {"results": results}

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 
 from journal import settings
 from journal.cli import terminal
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Fault, InvalidArgument, NotFound
 from journal.util import files
 
@@ -23,10 +23,10 @@ def destination(given: str, database_path: str) -> str:
     return path
 
 
-def require_journal(ws: Workspace, purpose: str) -> None:
+def require_journal(ctx: Context, purpose: str) -> None:
     """Refuse a journal that doesn't exist: a mistyped path must not replace a good file with an empty one."""
-    if not ws.db.exists:
-        raise NotFound(f"there is no journal at {ws.db.path} to {purpose}")
+    if not ctx.db.exists:
+        raise NotFound(f"there is no journal at {ctx.db.path} to {purpose}")
 
 
 def is_ordinary(path: str) -> bool:

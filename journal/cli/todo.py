@@ -85,6 +85,6 @@ def _move(status: str, done: str, options: argparse.Namespace) -> int:
         for result in results:
             calling.announce(result["ref"], done)
 
-    with calling.opened(options) as ws, ws.db.write():
-        results = [calling.call(ws, "journal_todo", ref=ref, status=status) for ref in options.refs]
+    with calling.opened(options) as ctx, ctx.db.write():
+        results = [calling.call(ctx, "journal_todo", ref=ref, status=status) for ref in options.refs]
     return calling.answer(options, results[0] if len(results) == 1 else {"results": results}, show)

@@ -5,7 +5,7 @@ import argparse
 from journal import limits
 from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
 from journal.cli.layout import Span
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, short_repr, suggestion
 from journal.records import lookup
 from journal.records.events import MEANINGFUL_TYPES
@@ -104,9 +104,9 @@ def _session(options: argparse.Namespace) -> int:
         if options.goal is not None:
             raise InvalidArgument("--goal needs the session's name: journal session NAME --goal TEXT")
         return _sessions(options)
-    with calling.opened(options) as ws:
-        is_new = calling.lacks_session(ws, options.name)
-        result = calling.call(ws, "journal_session", options)
+    with calling.opened(options) as ctx:
+        is_new = calling.lacks_session(ctx, options.name)
+        result = calling.call(ctx, "journal_session", options)
     if is_new and result["status"] != "active" and options.goal is None:
         terminal.warn(
             f"There was no session {short_repr(result['name'])}, so this is a new one; 'journal session' lists them."
@@ -129,9 +129,9 @@ def _learn(options: argparse.Namespace) -> int:
     if not options.when and not options.replaces:
         raise InvalidArgument("say when the advice applies, with --when TEXT")
     text = inputs.text(options.words, "the advice")
-    with calling.opened(options) as ws:
-        when = options.when or _when_of(ws, options.replaces)
-        result = calling.call(ws, "journal_learn", options, text=text, when=when)
+    with calling.opened(options) as ctx:
+        when = options.when or _when_of(ctx, options.replaces)
+        result = calling.call(ctx, "journal_learn", options, text=text, when=when)
     reach = " for every project" if result["scope"] == "global" else " for this project"
     calling.confirm(options, result, "Already known as" if result.get("existing") else "Learned", reach)
     for other in () if options.json else result["similar"]:
@@ -139,10 +139,10 @@ def _learn(options: argparse.Namespace) -> int:
     return 0
 
 
-def _when_of(ws: Workspace, ref: str) -> str:
+def _when_of(ctx: Context, ref: str) -> str:
     # Not through journal_read, which would count the lesson as shown and credit it with the next outcome.
-    with ws.db.read():
-        return lookup.resolve(ws, ref, "lesson").title
+    with ctx.db.read():
+        return lookup.resolve(ctx, ref, "lesson").title
 
 
 def _outcome(options: argparse.Namespace) -> int:

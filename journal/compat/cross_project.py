@@ -2,20 +2,20 @@
 
 from itertools import islice
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import NotFound, short_repr
 from journal.records import filters, listing, lookup, model, store
 from journal.records.filters import Filter
 from journal.records.model import Record
 
 
-def in_all_projects(ws: Workspace, *kinds: str) -> Filter:
-    return Filter(filters.homes(ws, "all"), kinds)
+def in_all_projects(ctx: Context, *kinds: str) -> Filter:
+    return Filter(filters.homes(ctx, "all"), kinds)
 
 
-def require(ws: Workspace, kind: str, name: str, what: str, namespace: str = "") -> Record:
+def require(ctx: Context, kind: str, name: str, what: str, namespace: str = "") -> Record:
     """The record that a name means. `what` is the toolset's own word for it."""
-    record = lookup.in_any_project(ws, kind, name, namespace)
+    record = lookup.in_any_project(ctx, kind, name, namespace)
     if record is None:
         raise NotFound(
             f"{what} {short_repr(name)} not found" + (f" in namespace {short_repr(namespace)}" if namespace else "")
@@ -23,36 +23,36 @@ def require(ws: Workspace, kind: str, name: str, what: str, namespace: str = "")
     return record
 
 
-def todo_numbered(ws: Workspace, number: int) -> Record | None:
-    return lookup.first(ws, "WHERE kind = 'todo' AND number = ? AND NOT forgotten", (number,))
+def todo_numbered(ctx: Context, number: int) -> Record | None:
+    return lookup.first(ctx, "WHERE kind = 'todo' AND number = ? AND NOT forgotten", (number,))
 
 
-def page(ws: Workspace, chosen: Filter, limit: int, *, oldest_first: bool = False) -> list[Record]:
+def page(ctx: Context, chosen: Filter, limit: int, *, oldest_first: bool = False) -> list[Record]:
     """As `listing.page`, without the records whose name would find another project's."""
-    records = listing.every(ws, chosen, oldest_first=oldest_first, batch=limit)
-    return list(islice((record for record in records if _is_found_by_its_name(ws, record)), limit))
+    records = listing.every(ctx, chosen, oldest_first=oldest_first, batch=limit)
+    return list(islice((record for record in records if _is_found_by_its_name(ctx, record)), limit))
 
 
-def names(ws: Workspace, chosen: Filter) -> list[str]:
+def names(ctx: Context, chosen: Filter) -> list[str]:
     """Once each, in byte order."""
     where, values = chosen.sql()
-    return ws.db.column(f"SELECT DISTINCT name FROM records INDEXED BY by_time WHERE {where} ORDER BY name", values)
+    return ctx.db.column(f"SELECT DISTINCT name FROM records INDEXED BY by_time WHERE {where} ORDER BY name", values)
 
 
-def mark_written(ws: Workspace, record: Record) -> None:
+def mark_written(ctx: Context, record: Record) -> None:
     """Moves a record's time of activity to now, even if the write changed nothing and so made no version."""
-    store.overwrite(ws, record, record._replace(at=max(record.at, ws.clock.now())))
+    store.overwrite(ctx, record, record._replace(at=max(record.at, ctx.clock.now())))
 
 
-def purge(ws: Workspace, record: Record | None) -> bool:
+def purge(ctx: Context, record: Record | None) -> bool:
     """Whether there was one to purge."""
     if record is not None:
-        store.purge(ws, record)
+        store.purge(ctx, record)
     return record is not None
 
 
-def _is_found_by_its_name(ws: Workspace, record: Record) -> bool:
-    if record.kind not in model.NAMED_KINDS or record.home == ws.project:
+def _is_found_by_its_name(ctx: Context, record: Record) -> bool:
+    if record.kind not in model.NAMED_KINDS or record.home == ctx.project:
         return True
-    found = lookup.in_any_project(ws, record.kind, str(record.name), record.namespace)
+    found = lookup.in_any_project(ctx, record.kind, str(record.name), record.namespace)
     return found is not None and found.id == record.id

@@ -4,21 +4,21 @@ import os
 from collections.abc import Callable, Sequence
 
 from journal import settings
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import JournalError
 from journal.text.display import counted
 from journal.util import jsonio
 
-_MOST_SAID = 10
+_MAX_SAID = 10
 
 
-def stores_to_adopt(ws: Workspace, toolsets: Sequence[str], importing: str | None) -> list[str]:
+def stores_to_adopt(ctx: Context, toolsets: Sequence[str], importing: str | None) -> list[str]:
     """Those that a variable names, if the journal lies where the variables say, and those of these toolsets.
     One at the path `importing` is left to that import, whose report would otherwise count nothing."""
-    if ws.db.path == settings.MEMORY:
+    if ctx.db.path == settings.MEMORY:
         return []
     named = settings.named_stores().values()
-    paths = [store.path for store in named] if any(store.journal == ws.db.path for store in named) else []
+    paths = [store.path for store in named] if any(store.journal == ctx.db.path for store in named) else []
     paths += [path for toolset, path in server_stores().items() if toolset in toolsets]
     if importing:
         given = os.path.realpath(settings.absolute_path(importing, "the path to import"))
@@ -26,27 +26,27 @@ def stores_to_adopt(ws: Workspace, toolsets: Sequence[str], importing: str | Non
     return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
 
 
-def adopt(ws: Workspace, path: str, say: Callable[[str], None], *, quietly: bool) -> None:
+def adopt(ctx: Context, path: str, say: Callable[[str], None], *, quietly: bool) -> None:
     """A store that cannot be read is tried again at the next start; the journal serves meanwhile."""
     mark = f"imported {jsonio.encodable(os.path.realpath(path))}"
-    with ws.db.read():
-        if ws.counters[mark]:
+    with ctx.db.read():
+        if ctx.counters[mark]:
             return
-    if ws.db.read_only:
+    if ctx.db.read_only:
         say(f"{path} is not imported yet, because the journal is open read-only")
         return
     from journal.importers.runner import import_path
 
     try:
-        report = import_path(ws, path)
-        with ws.db.write():
-            ws.counters[mark] = 1
+        report = import_path(ctx, path)
+        with ctx.db.write():
+            ctx.counters[mark] = 1
     except JournalError as error:
         say(f"could not import {path}: {error}")
         return
     if report.errors or report.renumbered or not quietly:
         added = counted(report.added.total(), "record")
-        say(f"imported {added} from {path} into {ws.db.path}; the source is unchanged")
+        say(f"imported {added} from {path} into {ctx.db.path}; the source is unchanged")
         moved = [f"{entry.kind} {entry.old} is now {entry.new}" for entry in report.renumbered]
         for what, lines in (("renumbered", moved), ("adjusted", report.warnings), ("left out", report.errors)):
             for line in _first(lines, what):
@@ -56,8 +56,8 @@ def adopt(ws: Workspace, path: str, say: Callable[[str], None], *, quietly: bool
 
 
 def _first(problems: list[str], what: str) -> list[str]:
-    lines = [f"{what}: {problem}" for problem in problems[:_MOST_SAID]]
-    return [*lines, f"{what}: {len(problems) - _MOST_SAID:,} more"] if len(problems) > _MOST_SAID else lines
+    lines = [f"{what}: {problem}" for problem in problems[:_MAX_SAID]]
+    return [*lines, f"{what}: {len(problems) - _MAX_SAID:,} more"] if len(problems) > _MAX_SAID else lines
 
 
 def server_stores() -> dict[str, str]:

@@ -8,61 +8,61 @@ from typing import Annotated, Literal
 from journal import limits
 from journal.compat import memory_worth_queries
 from journal.compat import memory_worth_replies as shapes
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
 from journal.records import filters, lessons, listing, lookup, model, outcomes, sessions, store
 from journal.records.model import LessonStatus, Record, Scope
 from journal.records.trust import Result
-from journal.tools.arguments import Arg, Manners
+from journal.tools.arguments import Arg, ArgumentPolicy
 from journal.tools.tool import Toolset
 from journal.util.jsonio import Json
 
-toolset = Toolset(Manners(stand_in=True, parses_strings=False, stringifies=(), takes_null=False, camel_case=True))
+toolset = Toolset(ArgumentPolicy(compat=True, parses_strings=False, stringifies=(), takes_null=False, camel_case=True))
 
 _REMINDER = (
     "Search memories before you start, write down what you learn with the files it concerns, and report each memory's "
     "outcome with memory_update: high has worked, low has failed, and unproven has too little evidence."
 )
 
-Text = Annotated[str, Arg(longest=limits.TEXT)]
-NewText = Annotated[str | None, Arg(longest=limits.TEXT, blank=True)]
-Query = Annotated[str, Arg(longest=limits.QUERY)]
+Text = Annotated[str, Arg(max_length=limits.TEXT)]
+NewText = Annotated[str | None, Arg(max_length=limits.TEXT, blank=True)]
+Query = Annotated[str, Arg(max_length=limits.QUERY)]
 Project = Annotated[str | None, Arg("Default: the current one")]
-Tags = Annotated[list[str] | None, Arg(most=limits.TAGS, blank=True)]
-Score = Annotated[float | None, Arg(least=0, most=1)]
+Tags = Annotated[list[str] | None, Arg(maximum=limits.TAGS, blank=True)]
+Score = Annotated[float | None, Arg(minimum=0, maximum=1)]
 
 
 @toolset.tool("read")
 def memory_search(
-    ws: Workspace,
+    ctx: Context,
     query: Query,
     scope: Literal["auto", "project", "global", "all"] = "auto",
     project: Project = None,
-    limit: Annotated[int, Arg("Default 10", least=1, most=100)] = 10,
+    limit: Annotated[int, Arg("Default 10", minimum=1, maximum=100)] = 10,
     min_trust: Score = None,
     tags: Tags = None,
     status: Annotated[Literal["active", "archived", "superseded", "all"], Arg("Default active")] = "active",
 ) -> list[Json]:
     """Find memories by words or by any literal substring. The project's own come first, then global ones."""
-    with ws.in_project(project):
-        homes = filters.homes(ws, "auto" if scope == "project" else scope)
-        among = filters.Filter(homes, ("lesson",), () if status == "all" else (status,), tags=store.clean_tags(tags))
-        found = memory_worth_queries.find(ws, query, among, limit, min_trust or 0)
-    outcomes.note_shown(ws, found)
-    return [shapes.row(ws, lesson) for lesson in found]
+    with ctx.in_project(project):
+        homes = filters.homes(ctx, "auto" if scope == "project" else scope)
+        filter_ = filters.Filter(homes, ("lesson",), () if status == "all" else (status,), tags=store.clean_tags(tags))
+        found = memory_worth_queries.find(ctx, query, filter_, limit, min_trust or 0)
+    outcomes.note_shown(ctx, found)
+    return [shapes.row(ctx, lesson) for lesson in found]
 
 
 @toolset.tool("read")
-def memory_get(ws: Workspace, id: str) -> Json:
+def memory_get(ctx: Context, id: str) -> Json:
     """Get one memory, of any project or status."""
-    lesson = _lesson(ws, id)
-    outcomes.note_shown(ws, [lesson])
-    return shapes.row(ws, lesson)
+    lesson = _lesson(ctx, id)
+    outcomes.note_shown(ctx, [lesson])
+    return shapes.row(ctx, lesson)
 
 
 @toolset.tool("write")
 def memory_write(
-    ws: Workspace,
+    ctx: Context,
     *,
     project: Project = None,
     content: Text,
@@ -72,14 +72,14 @@ def memory_write(
     session_id: str | None = None,
 ) -> Json:
     """Store advice and when it applies. It starts unproven."""
-    with ws.in_project(project):
-        lesson = lessons.add(ws, content, applies_when, scope=scope, tags=tags, session=session_id)
-    return {"id": lesson.ref, **shapes.standing(ws, lesson)}
+    with ctx.in_project(project):
+        lesson = lessons.add(ctx, content, applies_when, scope=scope, tags=tags, session=session_id)
+    return {"id": lesson.ref, **shapes.standing(ctx, lesson)}
 
 
 @toolset.tool("write")
 def memory_update(
-    ws: Workspace,
+    ctx: Context,
     id: str,
     content: NewText = None,
     applies_when: NewText = None,
@@ -90,40 +90,40 @@ def memory_update(
     outcome: Annotated[Result | None, Arg("Of work that used it")] = None,
 ) -> Json:
     """Change a memory, or record an outcome so that it earns or loses trust. New content starts unproven again."""
-    lesson = _lesson(ws, id)
+    lesson = _lesson(ctx, id)
     if all(value is None for value in (content, applies_when, tags, trust_score, status, superseded_by, outcome)):
         raise InvalidArgument("memory_update needs something to change, or an 'outcome'")
     if "" in (content, applies_when):
         raise InvalidArgument("'content' and 'appliesWhen' cannot be emptied; leave one out to keep it")
     if outcome:
         # First, because the work used the advice as it was.
-        outcomes.record(ws, outcome, [lesson])
-        lesson = _lesson(ws, lesson.ref)
+        outcomes.record(ctx, outcome, [lesson])
+        lesson = _lesson(ctx, lesson.ref)
     if superseded_by == "":
-        lesson = store.revise(ws, lesson, successor=None, details=model.with_details(lesson, source_successor=None))
-    successor = _lesson(ws, superseded_by) if superseded_by else None
+        lesson = store.revise(ctx, lesson, successor=None, details=model.with_details(lesson, source_successor=None))
+    successor = _lesson(ctx, superseded_by) if superseded_by else None
     changed = lessons.change(
-        ws, lesson, text=content, when=applies_when, tags=tags, score=trust_score, status=status, successor=successor
+        ctx, lesson, text=content, when=applies_when, tags=tags, score=trust_score, status=status, successor=successor
     )
-    return shapes.row(ws, changed)
+    return shapes.row(ctx, changed)
 
 
 @toolset.tool("erase", idempotent=True)
-def memory_delete(ws: Workspace, id: str, hard: bool = False) -> str:
+def memory_delete(ctx: Context, id: str, hard: bool = False) -> str:
     """Archive a memory, or with hard delete it for good."""
-    lesson = _lesson(ws, id, whole=hard)
+    lesson = _lesson(ctx, id, whole=hard)
     if hard:
-        store.purge(ws, lesson)
+        store.purge(ctx, lesson)
         return f"Memory permanently deleted: {id}"
-    lessons.change(ws, lesson, status="archived")
+    lessons.change(ctx, lesson, status="archived")
     return f"Memory archived: {id}"
 
 
 @toolset.tool("read")
 def memory_synthesize(
-    ws: Workspace,
+    ctx: Context,
     *,
-    memory_ids: Annotated[list[str], Arg(least=1, blank=True)],
+    memory_ids: Annotated[list[str], Arg(minimum=1, blank=True)],
     project: Project = None,
     question: Query,
 ) -> Json:
@@ -131,104 +131,106 @@ def memory_synthesize(
     found = {}
     for memory_id in memory_ids:
         with suppress(NotFound, Ambiguous, InvalidArgument):
-            lesson = _lesson(ws, memory_id)
+            lesson = _lesson(ctx, memory_id)
             found[lesson.id] = lesson
     if not found:
         raise NotFound("none of 'memoryIds' names a memory; memory_search gives their ids")
-    ordered = memory_worth_queries.ordered(ws, list(found.values()), question)
-    outcomes.note_shown(ws, ordered)
-    sources = [shapes.source(ws, lesson) for lesson in ordered]
+    ordered = memory_worth_queries.ordered(ctx, list(found.values()), question)
+    outcomes.note_shown(ctx, ordered)
+    sources = [shapes.source(ctx, lesson) for lesson in ordered]
     return {
         "question": question,
-        "digest": memory_worth_queries.synthesize(ws, ordered),
+        "digest": memory_worth_queries.synthesize(ctx, ordered),
         "sources": sources,
         "combinedInsights": shapes.joined(sources, "high"),
         "conflictingViews": shapes.joined(sources, "low"),
-        "generatedAt": shapes.milliseconds(ws.clock.now()),
+        "generatedAt": shapes.milliseconds(ctx.clock.now()),
     }
 
 
 @toolset.tool("write", idempotent=True)
-def memory_wakeup(ws: Workspace, *, project: Project = None, session_id: str) -> Json:
+def memory_wakeup(ctx: Context, *, project: Project = None, session_id: str) -> Json:
     """Start a session, and get the most trusted, the latest and the newest unproven memories."""
-    with ws.in_project(project):
-        sessions.save(ws, session_id, status="active")
-        sessions.enter(ws, session_id)
-        trusted, recent, unproven = memory_worth_queries.highlights(ws)
-        name = ws.project_name
-    outcomes.note_shown(ws, [*trusted, *recent, *unproven])
+    with ctx.in_project(project):
+        sessions.save(ctx, session_id, status="active")
+        sessions.enter(ctx, session_id)
+        trusted, recent, unproven = memory_worth_queries.highlights(ctx)
+        name = ctx.project_name
+    outcomes.note_shown(ctx, [*trusted, *recent, *unproven])
     return {
         "sessionId": session_id,
         "project": name,
-        "timestamp": shapes.milliseconds(ws.clock.now()),
-        **shapes.wakeup(ws, trusted, recent, unproven),
+        "timestamp": shapes.milliseconds(ctx.clock.now()),
+        **shapes.wakeup(ctx, trusted, recent, unproven),
         "protocolReminder": _REMINDER,
     }
 
 
 @toolset.tool("read")
-def memory_stats(ws: Workspace, project: Project = None) -> Json:
+def memory_stats(ctx: Context, project: Project = None) -> Json:
     """Count a project's memories, and the global ones, by status, trust and tag."""
-    with ws.in_project(project):
-        own = memory_worth_queries.count_lessons(ws, lessons.of_project(ws))
-        shared = memory_worth_queries.count_lessons(ws, filters.Filter((model.EVERYWHERE,), ("lesson",)))
-        return {"project": ws.project_name, **shapes.stats(own, shared)}
+    with ctx.in_project(project):
+        own = memory_worth_queries.count_lessons(ctx, lessons.of_project(ctx))
+        shared = memory_worth_queries.count_lessons(ctx, filters.Filter((model.EVERYWHERE,), ("lesson",)))
+        return {"project": ctx.project_name, **shapes.stats(own, shared)}
 
 
 @toolset.tool("write", idempotent=True)
 def memory_tune(
-    ws: Workspace, project: Project = None, high_threshold: Score = None, low_threshold: Score = None
+    ctx: Context, project: Project = None, high_threshold: Score = None, low_threshold: Score = None
 ) -> Json:
     """Set the scores at which a project's memories count as high and low. Default: the quartiles of those with
     evidence."""
-    with ws.in_project(project):
+    with ctx.in_project(project):
         return {
-            "project": ws.project_name,
-            "previousQuantiles": lessons.quartiles(ws)._asdict(),
-            "newThresholds": lessons.tune(ws, high_threshold, low_threshold)._asdict(),
-            "relabeledCount": listing.count(ws, lessons.of_project(ws)._replace(statuses=("active",)), most=2**62)[0],
+            "project": ctx.project_name,
+            "previousQuantiles": lessons.quartiles(ctx)._asdict(),
+            "newThresholds": lessons.tune(ctx, high_threshold, low_threshold)._asdict(),
+            "relabeledCount": listing.count(ctx, lessons.of_project(ctx)._replace(statuses=("active",)), limit=2**62)[
+                0
+            ],
         }
 
 
 @toolset.tool("write")
-def memory_invalidate(ws: Workspace, id: str, superseded_by: str, reason: Text) -> Json:
+def memory_invalidate(ctx: Context, id: str, superseded_by: str, reason: Text) -> Json:
     """Mark a memory as superseded by another, and say why."""
-    lessons.invalidate(ws, _lesson(ws, id), _lesson(ws, superseded_by), reason)
+    lessons.invalidate(ctx, _lesson(ctx, id), _lesson(ctx, superseded_by), reason)
     return {"invalidated": id, "supersededBy": superseded_by, "reason": reason}
 
 
 @toolset.tool("write")
 def memory_merge(
-    ws: Workspace,
-    memory_ids: Annotated[list[str], Arg(least=2)],
+    ctx: Context,
+    memory_ids: Annotated[list[str], Arg(minimum=2)],
     new_content: Text,
     new_applies_when: Text,
     project: Project = None,
 ) -> Json:
     """Replace several memories with a new one, which keeps their tags and earns its own trust."""
-    with ws.in_project(project):
-        sources = [_lesson(ws, each) for each in memory_ids]
-        merged = lessons.merge(ws, sources, new_content, new_applies_when)
-    result = {"mergedId": merged.ref, "superseded": memory_ids, **shapes.standing(ws, merged)}
+    with ctx.in_project(project):
+        sources = [_lesson(ctx, each) for each in memory_ids]
+        merged = lessons.merge(ctx, sources, new_content, new_applies_when)
+    result = {"mergedId": merged.ref, "superseded": memory_ids, **shapes.standing(ctx, merged)}
     left_out = store.clean_tags(tag for source in sources for tag in source.tags if tag not in merged.tags)
     return {**result, "tagsLeftOut": list(left_out)} if left_out else result
 
 
 @toolset.tool("write", idempotent=True)
-def memory_set_status(ws: Workspace, id: str, status: LessonStatus) -> Json:
+def memory_set_status(ctx: Context, id: str, status: LessonStatus) -> Json:
     """Make a memory active, archived or superseded."""
-    lessons.change(ws, _lesson(ws, id), status=status)
+    lessons.change(ctx, _lesson(ctx, id), status=status)
     return {"id": id, "status": status}
 
 
 @toolset.tool("read")
-def memory_list_tools(ws: Workspace) -> list[Json]:
+def memory_list_tools(ctx: Context) -> list[Json]:
     """List the memory tools and what each does."""
     return [{"name": name, "description": tool.description} for name, tool in toolset.tools.items()]
 
 
-def _lesson(ws: Workspace, memory_id: str, *, whole: bool = False) -> Record:
+def _lesson(ctx: Context, memory_id: str, *, whole: bool = False) -> Record:
     try:
-        return lookup.resolve(ws, memory_id, "lesson", whole=whole)
+        return lookup.resolve(ctx, memory_id, "lesson", whole=whole)
     except NotFound:
         raise NotFound(f"memory {short_repr(memory_id)} not found; memory_search gives the ids of memories") from None

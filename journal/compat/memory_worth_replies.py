@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from journal.compat.memory_worth_queries import LessonCounts
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import citations, evidence, lessons, projects
 from journal.records.model import Record
 from journal.util import jsonio, times
@@ -16,42 +16,42 @@ def milliseconds(at: int) -> int:
     return at // times.MILLISECOND
 
 
-def row(ws: Workspace, lesson: Record) -> Json:
+def row(ctx: Context, lesson: Record) -> Json:
     """Its lists are JSON inside strings, as they were in the original's table."""
-    known = evidence.of(ws.db, lesson)
+    known = evidence.of(ctx.db, lesson)
     shown: Json = {
-        "id": lessons.known_id(ws, lesson),
-        "project": projects.name_of(ws.db, lesson.project),
+        "id": lessons.known_id(ctx, lesson),
+        "project": projects.name_of(ctx.db, lesson.project),
         "scope": lesson.scope,
         "content": lesson.text,
         "applies_when": lesson.title,
         "tags": jsonio.compact(lesson.tags),
         "trust_score": known.score,
-        "trust_label": evidence.label(ws.db, lesson),
+        "trust_label": evidence.label(ctx.db, lesson),
         "evidence_refs": jsonio.compact(lesson.details.get("evidence", ())),
         "created_at": milliseconds(lesson.created),
         "updated_at": milliseconds(lesson.updated),
         "status": lesson.status,
-        "superseded_by": lessons.successor_id(ws, lesson) or lesson.details.get("source_successor"),
+        "superseded_by": lessons.successor_id(ctx, lesson) or lesson.details.get("source_successor"),
         "session_id": lesson.session,
     }
     if known.successes or known.failures or known.neutrals:
         shown.update(successes=known.successes, failures=known.failures, neutrals=known.neutrals)
-    if stale := citations.stale(ws, lesson):
+    if stale := citations.stale(ctx, lesson):
         shown["stale"] = stale
     return shown
 
 
-def standing(ws: Workspace, lesson: Record) -> Json:
-    return {"scope": lesson.scope, "trustScore": lesson.score, "trustLabel": evidence.label(ws.db, lesson)}
+def standing(ctx: Context, lesson: Record) -> Json:
+    return {"scope": lesson.scope, "trustScore": lesson.score, "trustLabel": evidence.label(ctx.db, lesson)}
 
 
-def source(ws: Workspace, lesson: Record) -> Json:
+def source(ctx: Context, lesson: Record) -> Json:
     return {
-        "id": lessons.known_id(ws, lesson),
+        "id": lessons.known_id(ctx, lesson),
         "content": lesson.text,
         "appliesWhen": lesson.title,
-        "trustLabel": evidence.label(ws.db, lesson),
+        "trustLabel": evidence.label(ctx.db, lesson),
         "evidenceRefs": list(lesson.details.get("evidence", ())),
         "status": lesson.status,
     }
@@ -61,10 +61,10 @@ def joined(sources: Sequence[Json], label: str) -> str:
     return "\n---\n".join(source["content"] for source in sources if source["trustLabel"] == label)
 
 
-def wakeup(ws: Workspace, trusted: Sequence[Record], recent: Sequence[Record], unproven: Sequence[Record]) -> Json:
+def wakeup(ctx: Context, trusted: Sequence[Record], recent: Sequence[Record], unproven: Sequence[Record]) -> Json:
     def item(lesson: Record, size: int, **more: object) -> Json:
-        shown = {"id": lessons.known_id(ws, lesson), "summary": lesson.text[:size], **more}
-        return {**shown, "trustLabel": "low"} if evidence.label(ws.db, lesson) == "low" else shown
+        shown = {"id": lessons.known_id(ctx, lesson), "summary": lesson.text[:size], **more}
+        return {**shown, "trustLabel": "low"} if evidence.label(ctx.db, lesson) == "low" else shown
 
     return {
         "highTrustMemories": [item(each, 200, appliesWhen=each.title, trustScore=each.score) for each in trusted],

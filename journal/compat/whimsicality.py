@@ -9,60 +9,60 @@ from typing import Annotated, Literal
 from journal import limits
 from journal.compat import cross_project
 from journal.compat import whimsicality_replies as shapes
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.records import bodies, documents, events, facts, listing, lookup, model, sessions, todos
 from journal.records.model import DEFAULT_NAMESPACE, Record
 from journal.search import search, search_raw
-from journal.tools.arguments import Arg, Manners
+from journal.tools.arguments import Arg, ArgumentPolicy
 from journal.tools.tool import Toolset
 from journal.util.jsonio import Json
 
-toolset = Toolset(Manners(stand_in=True, parses_strings=False, stringifies=(int, float, bool, dict, list)))
+toolset = Toolset(ArgumentPolicy(compat=True, parses_strings=False, stringifies=(int, float, bool, dict, list)))
 
 _LONGEST_ENTRY = 5_000_000
 _LONGEST_TITLE = 10_000
 
-Text = Annotated[str, Arg(longest=limits.TEXT)]
-Title = Annotated[str, Arg(longest=_LONGEST_TITLE)]
-NewText = Annotated[str | None, Arg(longest=limits.TEXT, blank=True)]
-Tags = Annotated[list[str] | None, Arg(most=limits.TAGS)]
-Limit = Annotated[int, Arg(least=1, most=1000)]
+Text = Annotated[str, Arg(max_length=limits.TEXT)]
+Title = Annotated[str, Arg(max_length=_LONGEST_TITLE)]
+NewText = Annotated[str | None, Arg(max_length=limits.TEXT, blank=True)]
+Tags = Annotated[list[str] | None, Arg(maximum=limits.TAGS)]
+Limit = Annotated[int, Arg(minimum=1, maximum=1000)]
 SessionId = Annotated[str | None, Arg(aliases=("sid",))]
 TodoStatus = Annotated[str | None, Arg("pending, in_progress or completed", blank=True)]
 SessionStatus = Annotated[str | None, Arg("active, paused, completed or abandoned", blank=True)]
 
 
 @toolset.tool("write", idempotent=True)
-def db_memory_set(ws: Workspace, key: str, value: Text, namespace: str = DEFAULT_NAMESPACE) -> Json:
+def db_memory_set(ctx: Context, key: str, value: Text, namespace: str = DEFAULT_NAMESPACE) -> Json:
     """Keep a small value under a key. The same key in the same namespace overwrites."""
-    cross_project.mark_written(ws, facts.remember(ws, key, value, namespace=namespace, any_project=True))
+    cross_project.mark_written(ctx, facts.remember(ctx, key, value, namespace=namespace, any_project=True))
     return {"stored": True}
 
 
 @toolset.tool("read")
-def db_memory_get(ws: Workspace, key: str, namespace: str = DEFAULT_NAMESPACE) -> Json:
+def db_memory_get(ctx: Context, key: str, namespace: str = DEFAULT_NAMESPACE) -> Json:
     """Get the value of a key."""
-    return shapes.memory(cross_project.require(ws, "fact", key, "key", namespace))
+    return shapes.memory(cross_project.require(ctx, "fact", key, "key", namespace))
 
 
 @toolset.tool("read")
-def db_memory_list(ws: Workspace, namespace: str = DEFAULT_NAMESPACE) -> Json:
+def db_memory_list(ctx: Context, namespace: str = DEFAULT_NAMESPACE) -> Json:
     """List the keys of a namespace."""
-    return {"keys": cross_project.names(ws, cross_project.in_all_projects(ws, "fact")._replace(namespace=namespace))}
+    return {"keys": cross_project.names(ctx, cross_project.in_all_projects(ctx, "fact")._replace(namespace=namespace))}
 
 
 @toolset.tool("erase", idempotent=True)
-def db_memory_delete(ws: Workspace, key: str, namespace: str = DEFAULT_NAMESPACE) -> Json:
+def db_memory_delete(ctx: Context, key: str, namespace: str = DEFAULT_NAMESPACE) -> Json:
     """Delete a key for good."""
-    return {"deleted": cross_project.purge(ws, lookup.in_any_project(ws, "fact", key, namespace))}
+    return {"deleted": cross_project.purge(ctx, lookup.in_any_project(ctx, "fact", key, namespace))}
 
 
 @toolset.tool("write", idempotent=True, own_transaction=True)
 def db_entry_save(
-    ws: Workspace,
+    ctx: Context,
     id: str,
-    text: Annotated[str, Arg(longest=_LONGEST_ENTRY)],
+    text: Annotated[str, Arg(max_length=_LONGEST_ENTRY)],
     title: Text = "",
     tags: Tags = None,
     source: Text = "",
@@ -71,154 +71,156 @@ def db_entry_save(
     """Keep a text of any length, searchable and read in pages. The same id replaces its text, title, tags and
     source."""
     body = documents.prepare(text, compress)
-    with ws.db.write():
-        document = documents.save(ws, id, body, title=title, tags=tags or (), source=source, any_project=True)
-        cross_project.mark_written(ws, document)
-        return {"id": id, **shapes.entry_sizes(ws, document)}
+    with ctx.db.write():
+        document = documents.save(ctx, id, body, title=title, tags=tags or (), source=source, any_project=True)
+        cross_project.mark_written(ctx, document)
+        return {"id": id, **shapes.entry_sizes(ctx, document)}
 
 
 @toolset.tool("read")
 def db_entry_read(
-    ws: Workspace,
+    ctx: Context,
     id: str,
-    offset: Annotated[int, Arg(least=0)] = 0,
-    length: Annotated[int, Arg("Characters (8000)", least=1, most=_LONGEST_ENTRY)] = 8000,
+    offset: Annotated[int, Arg(minimum=0)] = 0,
+    length: Annotated[int, Arg("Characters (8000)", minimum=1, maximum=_LONGEST_ENTRY)] = 8000,
 ) -> Json:
     """Read a page of an entry."""
-    document = cross_project.require(ws, "document", id, "entry")
+    document = cross_project.require(ctx, "document", id, "entry")
     start = min(offset, document.size)
-    content = bodies.read(ws.db, document, start, start + length)
+    content = bodies.read(ctx.db, document, start, start + length)
     place = {"offset": start, "length": len(content), "total_length": document.size}
     return {"content": content, **shapes.entry_labels(document), **place, "has_more": start + length < document.size}
 
 
 @toolset.tool("read")
-def db_entry_list(ws: Workspace, tag: str | None = None, limit: Limit = 100) -> Json:
+def db_entry_list(ctx: Context, tag: str | None = None, limit: Limit = 100) -> Json:
     """List entries without their text, last saved first."""
-    return _list(ws, "document", shapes.entry, limit, tags=[tag] if tag else [])
+    return _list(ctx, "document", shapes.entry, limit, tags=[tag] if tag else [])
 
 
 @toolset.tool("read")
 def db_entry_by_tags(
-    ws: Workspace, tags: Annotated[list[str], Arg(least=1, most=limits.TAGS)], limit: Limit = 100
+    ctx: Context, tags: Annotated[list[str], Arg(minimum=1, maximum=limits.TAGS)], limit: Limit = 100
 ) -> Json:
     """List the entries that have any of these tags."""
-    return _list(ws, "document", shapes.entry, limit, tags=tags)
+    return _list(ctx, "document", shapes.entry, limit, tags=tags)
 
 
 @toolset.tool("erase", idempotent=True)
-def db_entry_delete(ws: Workspace, id: str) -> Json:
+def db_entry_delete(ctx: Context, id: str) -> Json:
     """Delete an entry for good."""
-    return {"deleted": cross_project.purge(ws, lookup.in_any_project(ws, "document", id))}
+    return {"deleted": cross_project.purge(ctx, lookup.in_any_project(ctx, "document", id))}
 
 
 @toolset.tool("write")
 def db_todo_add(
-    ws: Workspace,
+    ctx: Context,
     title: Title,
     description: Text = "",
-    priority: Annotated[int, Arg("Higher first (0)", least=0, most=100)] = 0,
+    priority: Annotated[int, Arg("Higher first (0)", minimum=0, maximum=100)] = 0,
     tags: Tags = None,
     session_id: SessionId = None,
 ) -> Json:
     """Add a pending todo."""
-    return {"id": todos.add(ws, title, details=description, priority=priority, tags=tags, session=session_id).number}
+    return {"id": todos.add(ctx, title, details=description, priority=priority, tags=tags, session=session_id).number}
 
 
 @toolset.tool("read")
 def db_todo_list(
-    ws: Workspace, status: TodoStatus = None, tag: str | None = None, session_id: SessionId = None, limit: Limit = 100
+    ctx: Context, status: TodoStatus = None, tag: str | None = None, session_id: SessionId = None, limit: Limit = 100
 ) -> Json:
     """List todos by priority, then oldest first."""
-    return _list(ws, "todo", shapes.todo, limit, status=status, tags=[tag] if tag else [], session=session_id)
+    return _list(ctx, "todo", shapes.todo, limit, status=status, tags=[tag] if tag else [], session=session_id)
 
 
 @toolset.tool("write", idempotent=True)
 def db_todo_update(
-    ws: Workspace,
+    ctx: Context,
     id: int,
     status: TodoStatus = None,
     title: NewText = None,
     description: NewText = None,
-    priority: Annotated[int | None, Arg(least=0, most=100)] = None,
+    priority: Annotated[int | None, Arg(minimum=0, maximum=100)] = None,
 ) -> Json:
     """Change the given fields of a todo."""
-    todo = cross_project.todo_numbered(ws, id)
+    todo = cross_project.todo_numbered(ctx, id)
     if todo is None:
         raise NotFound(f"todo {id} not found")
     _check_status("todo", status)
     if title == "":
         raise InvalidArgument("'title' cannot be emptied; leave it out to keep the todo's title")
-    changed = todos.change(ws, todo, title=title, details=description, status=status, priority=priority)
-    cross_project.mark_written(ws, changed)
+    changed = todos.change(ctx, todo, title=title, details=description, status=status, priority=priority)
+    cross_project.mark_written(ctx, changed)
     return {"updated": True}
 
 
 @toolset.tool("erase", idempotent=True)
-def db_todo_delete(ws: Workspace, id: int) -> Json:
+def db_todo_delete(ctx: Context, id: int) -> Json:
     """Delete a todo for good."""
-    return {"deleted": cross_project.purge(ws, cross_project.todo_numbered(ws, id))}
+    return {"deleted": cross_project.purge(ctx, cross_project.todo_numbered(ctx, id))}
 
 
 @toolset.tool("write", idempotent=True)
-def db_session_create(ws: Workspace, id: str, name: Title, description: Text = "") -> Json:
+def db_session_create(ctx: Context, id: str, name: Title, description: Text = "") -> Json:
     """Start a long task, with its goal as the description. An id in use gets the new name and description."""
-    _work_in(ws, sessions.save(ws, id, title=name, goal=description, any_project=True))
+    _work_in(ctx, sessions.save(ctx, id, title=name, goal=description, any_project=True))
     return {"id": id}
 
 
 @toolset.tool("read")
-def db_session_list(ws: Workspace, id: str | None = None, status: SessionStatus = None, limit: Limit = 100) -> Json:
+def db_session_list(ctx: Context, id: str | None = None, status: SessionStatus = None, limit: Limit = 100) -> Json:
     """List sessions, last active first, or get one by its id."""
     if id:
-        return shapes.session(cross_project.require(ws, "session", id, "session"))
-    return _list(ws, "session", shapes.session, limit, status=status)
+        return shapes.session(cross_project.require(ctx, "session", id, "session"))
+    return _list(ctx, "session", shapes.session, limit, status=status)
 
 
 @toolset.tool("write", idempotent=True)
 def db_session_update(
-    ws: Workspace, id: str, status: SessionStatus = None, name: NewText = None, description: NewText = None
+    ctx: Context, id: str, status: SessionStatus = None, name: NewText = None, description: NewText = None
 ) -> Json:
     """Change the given fields of a session."""
-    cross_project.require(ws, "session", id, "session")  # or `save` would create it
+    cross_project.require(ctx, "session", id, "session")  # or `save` would create it
     _check_status("session", status)
-    cross_project.mark_written(ws, sessions.save(ws, id, title=name, goal=description, status=status, any_project=True))
+    cross_project.mark_written(
+        ctx, sessions.save(ctx, id, title=name, goal=description, status=status, any_project=True)
+    )
     return {"updated": True}
 
 
 @toolset.tool("write")
 def db_event_log(
-    ws: Workspace,
+    ctx: Context,
     *,
     session_id: Annotated[str | None, Arg("Must exist", aliases=("sid",), blank=True)] = None,
     event_type: Annotated[str, Arg("Such as decision, failure, checkpoint, milestone, error, note", aliases=("type",))],
     content: Text,
-    metadata: Annotated[str | None, Arg("JSON, as a string", longest=limits.TEXT)] = None,
+    metadata: Annotated[str | None, Arg("JSON, as a string", max_length=limits.TEXT)] = None,
 ) -> Json:
     """Record what happened."""
     if session_id is not None:
-        _work_in(ws, cross_project.require(ws, "session", session_id, "session"))
+        _work_in(ctx, cross_project.require(ctx, "session", session_id, "session"))
     details = {"metadata": metadata} if metadata else {}
-    return {"id": events.log(ws, content, event_type=event_type, session=session_id, details=details).number}
+    return {"id": events.log(ctx, content, event_type=event_type, session=session_id, details=details).number}
 
 
 @toolset.tool("read")
 def db_event_list(
-    ws: Workspace,
+    ctx: Context,
     session_id: SessionId = None,
     event_type: Annotated[str | None, Arg(aliases=("type",))] = None,
     limit: Limit = 100,
 ) -> Json:
     """List events, newest first."""
-    return _list(ws, "event", shapes.event, limit, session=session_id, event_type=event_type)
+    return _list(ctx, "event", shapes.event, limit, session=session_id, event_type=event_type)
 
 
 @toolset.tool("read")
 def db_search(
-    ws: Workspace,
-    query: Annotated[str, Arg(longest=limits.QUERY)],
+    ctx: Context,
+    query: Annotated[str, Arg(max_length=limits.QUERY)],
     collections: list[Literal["memory", "entries", "todos", "events"]] | None = None,
-    top_k: Annotated[int, Arg("Default 10", least=1, most=100, aliases=("k",))] = 10,
+    top_k: Annotated[int, Arg("Default 10", minimum=1, maximum=100, aliases=("k",))] = 10,
     raw: Annotated[bool, Arg("The query is in FTS5 syntax")] = False,
     session_id: Annotated[str | None, Arg("Only its todos and events", aliases=("sid",))] = None,
     namespace: Annotated[str | None, Arg("Only its memory")] = None,
@@ -227,33 +229,33 @@ def db_search(
     if not raw and not re.search(r"\w", query):
         raise InvalidArgument(f"the query {short_repr(query)} has no searchable terms")
     kinds = [kind for name, kind in shapes.KIND_OF_COLLECTION.items() if not collections or name in collections]
-    among = cross_project.in_all_projects(ws, *kinds)._replace(session=session_id, namespace=namespace)
-    found = search_raw(ws, query, among, top_k) if raw else search(ws, query, among, top_k)
-    results = {"results": [shapes.hit(ws, hit, found) for hit in found.hits]}
+    filter_ = cross_project.in_all_projects(ctx, *kinds)._replace(session=session_id, namespace=namespace)
+    found = search_raw(ctx, query, filter_, top_k) if raw else search(ctx, query, filter_, top_k)
+    results = {"results": [shapes.hit(ctx, hit, found) for hit in found.hits]}
     return {**results, "corrected": found.corrected} if found.corrected else results
 
 
 @toolset.tool("read")
-def db_stats(ws: Workspace) -> Json:
+def db_stats(ctx: Context) -> Json:
     """Count the records of each collection, and give the database's size."""
     kinds = {"memory": "fact", "entry": "document", "todo": "todo", "session": "session", "event": "event"}
     counts = {
-        f"{name}_count": listing.count(ws, cross_project.in_all_projects(ws, kind))[0] for name, kind in kinds.items()
+        f"{name}_count": listing.count(ctx, cross_project.in_all_projects(ctx, kind))[0] for name, kind in kinds.items()
     }
-    return {**counts, "db_size_bytes": ws.db.size()}
+    return {**counts, "db_size_bytes": ctx.db.size()}
 
 
 @toolset.tool("write", idempotent=True, own_transaction=True)
-def db_import(ws: Workspace, source_dir: Annotated[str, Arg(longest=limits.PATH, aliases=("path",))]) -> Json:
+def db_import(ctx: Context, source_dir: Annotated[str, Arg(max_length=limits.PATH, aliases=("path",))]) -> Json:
     """Import a whimsicality-mcp folder or a whimsicality.db file. It is never changed, and a second time adds
     nothing."""
     from journal.importers.runner import import_store
 
-    return shapes.imported(import_store(ws, source_dir))
+    return shapes.imported(import_store(ctx, source_dir))
 
 
 def _list(
-    ws: Workspace,
+    ctx: Context,
     kind: str,
     shape: Callable[[Record], Json],
     limit: int,
@@ -265,13 +267,13 @@ def _list(
 ) -> Json:
     if status and status not in model.STATUSES[kind]:
         return {"results": []}
-    chosen = cross_project.in_all_projects(ws, kind)._replace(
+    chosen = cross_project.in_all_projects(ctx, kind)._replace(
         statuses=(status,) if status else (),
         types=(event_type,) if event_type else (),
         any_tag=[tag.strip() for tag in tags or ()],
         session=session,
     )
-    return {"results": [shape(record) for record in cross_project.page(ws, chosen, limit)]}
+    return {"results": [shape(record) for record in cross_project.page(ctx, chosen, limit)]}
 
 
 def _check_status(kind: str, status: str | None) -> None:
@@ -279,7 +281,7 @@ def _check_status(kind: str, status: str | None) -> None:
         raise InvalidArgument(f"'status' must be one of {', '.join(model.STATUSES[kind])}, not {short_repr(status)}")
 
 
-def _work_in(ws: Workspace, session: Record) -> None:
-    sessions.touch(ws, session)
-    if session.project == ws.project:
-        sessions.turn_to(ws, str(session.name))
+def _work_in(ctx: Context, session: Record) -> None:
+    sessions.touch(ctx, session)
+    if session.project == ctx.project:
+        sessions.turn_to(ctx, str(session.name))

@@ -1,6 +1,6 @@
 """Records in the shapes that whimsicality-db gives them."""
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import documents
 from journal.records.model import Record
 from journal.search import Found, Hit, excerpts
@@ -32,10 +32,10 @@ def entry_labels(document: Record) -> Json:
     }
 
 
-def entry_sizes(ws: Workspace, document: Record) -> Json:
+def entry_sizes(ctx: Context, document: Record) -> Json:
     original = stored = _bytes(document)
     if documents.is_compressed(document):
-        stored = compression.stored_size(ws.db, document.id, document.details["body"])
+        stored = compression.stored_size(ctx.db, document.id, document.details["body"])
     return {"original_size": original, "compressed_size": stored, "ratio": stored / original}
 
 
@@ -62,7 +62,7 @@ def event(record: Record) -> Json:
     return {**_event_labels(record), "content": record.text, "metadata": record.details.get("metadata") or "{}"}
 
 
-def hit(ws: Workspace, match: Hit, found: Found) -> Json:
+def hit(ctx: Context, match: Hit, found: Found) -> Json:
     record = match.record
     shown: Json = {"collection": _COLLECTION_OF_KIND[record.kind], "score": match.score}
     if record.kind == "todo":
@@ -72,7 +72,7 @@ def hit(ws: Workspace, match: Hit, found: Found) -> Json:
         if len(record.text) <= _HIT_VALUE:
             return shown
         shown["cut"] = f"the value has {len(record.text):,} characters; db_memory_get gives them all"
-    shown["excerpt"], offset = excerpts.excerpt(ws, match, found, ("<<", ">>"))
+    shown["excerpt"], offset = excerpts.excerpt(ctx, match, found, ("<<", ">>"))
     if record.kind == "document":
         shown.update(id=record.name, title=record.title, offset=offset)
     return {**shown, **_event_labels(record)} if record.kind == "event" else shown

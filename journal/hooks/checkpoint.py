@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.hooks import smalltalk
 from journal.hosts.payload import Payload
 from journal.records import captured
@@ -15,56 +15,56 @@ _FILES_KEPT = 50
 _FILES_NAMED = 12
 
 
-def note_request(ws: Workspace, payload: Payload, prompt: str) -> None:
+def note_request(ctx: Context, payload: Payload, prompt: str) -> None:
     """A go-ahead such as "ok, continue" says nothing of the work, so the request before it stands."""
     if not smalltalk.is_only(prompt):
-        state = _state(ws, payload)
-        state.update(request=_line(ws, prompt, _REQUEST), unanswered=True)
-        _save(ws, payload, state)
+        state = _state(ctx, payload)
+        state.update(request=_line(ctx, prompt, _REQUEST), unanswered=True)
+        _save(ctx, payload, state)
 
 
-def note_answer(ws: Workspace, payload: Payload, answer: str) -> None:
-    state = _state(ws, payload)
+def note_answer(ctx: Context, payload: Payload, answer: str) -> None:
+    state = _state(ctx, payload)
     if not smalltalk.is_only(prompt := payload.prompt()):
-        state["request"] = _line(ws, prompt, _REQUEST)
+        state["request"] = _line(ctx, prompt, _REQUEST)
     if answer.strip():
-        state.update(answer=_opening_and_close(ws, answer), unanswered=False)
+        state.update(answer=_opening_and_close(ctx, answer), unanswered=False)
     if state.keys() & {"request", "answer", "files"}:
-        _save(ws, payload, state)
+        _save(ctx, payload, state)
 
 
-def note_edits(ws: Workspace, payload: Payload, files: list[str]) -> None:
-    state = _state(ws, payload)
+def note_edits(ctx: Context, payload: Payload, files: list[str]) -> None:
+    state = _state(ctx, payload)
     state["files"] = list(dict.fromkeys([*files, *state.get("files", ())]))[:_FILES_KEPT]
-    _save(ws, payload, state)
+    _save(ctx, payload, state)
 
 
-def keep_summary(ws: Workspace, payload: Payload, summary: str) -> None:
+def keep_summary(ctx: Context, payload: Payload, summary: str) -> None:
     # Claude Code puts the model's scratch work before the summary proper.
     if "</analysis>" in summary and "<summary>" in (rest := summary.partition("</analysis>")[2]):
         summary = rest.partition("<summary>")[2].strip().removesuffix("</summary>")
-    if text := captured.cleaned(ws, summary, _SUMMARY):
-        captured.put(ws, "summary", f"summary:{fingerprint(text)}", text, {}, payload.host)
+    if text := captured.cleaned(ctx, summary, _SUMMARY):
+        captured.put(ctx, "summary", f"summary:{fingerprint(text)}", text, {}, payload.host)
 
 
-def _state(ws: Workspace, payload: Payload) -> dict[str, Any]:
+def _state(ctx: Context, payload: Payload) -> dict[str, Any]:
     """What the checkpoint holds. A new one points to this worktree's last one, and has its request until it
     gets its own: a session often opens with nothing but a go-ahead."""
-    if record := captured.find(ws, _name(payload)):
+    if record := captured.find(ctx, _name(payload)):
         return dict(record.details)
-    worktree = ws.checkout.worktree_id
-    for earlier in captured.newest(ws, "checkpoint", captured.KEPT["checkpoint"]):
+    worktree = ctx.checkout.worktree_id
+    for earlier in captured.newest(ctx, "checkpoint", captured.KEPT["checkpoint"]):
         if earlier.details.get("worktree") == worktree:
             request = earlier.details.get("request") or earlier.details.get("earlier_request")
             return {"worktree": worktree, "follows": earlier.ref, "earlier_request": request}
     return {"worktree": worktree}
 
 
-def _save(ws: Workspace, payload: Payload, state: dict[str, Any]) -> None:
+def _save(ctx: Context, payload: Payload, state: dict[str, Any]) -> None:
     if state.get("request"):
         state.pop("earlier_request", None)
-    state["git"] = ws.checkout.head()
-    captured.put(ws, "checkpoint", _name(payload), _text(state), state, payload.host)
+    state["git"] = ctx.checkout.head()
+    captured.put(ctx, "checkpoint", _name(payload), _text(state), state, payload.host)
 
 
 def _text(state: dict[str, Any]) -> str:
@@ -85,12 +85,12 @@ def _name(payload: Payload) -> str:
     return f"checkpoint:{payload.session}"
 
 
-def _opening_and_close(ws: Workspace, answer: str) -> str:
+def _opening_and_close(ctx: Context, answer: str) -> str:
     """A long answer opens with what was done, and closes with what is left."""
     if len(answer) <= _ANSWER:
-        return _line(ws, answer, _ANSWER)
-    return _line(ws, answer, _ANSWER // 2) + " " + _line(ws, answer, _ANSWER // 2, from_end=True)
+        return _line(ctx, answer, _ANSWER)
+    return _line(ctx, answer, _ANSWER // 2) + " " + _line(ctx, answer, _ANSWER // 2, from_end=True)
 
 
-def _line(ws: Workspace, text: str, most: int, *, from_end: bool = False) -> str:
-    return " ".join(captured.cleaned(ws, text, most, from_end=from_end).split())
+def _line(ctx: Context, text: str, limit: int, *, from_end: bool = False) -> str:
+    return " ".join(captured.cleaned(ctx, text, limit, from_end=from_end).split())

@@ -14,7 +14,7 @@ from journal.util.files import HOOK_LOG
 
 _KEPT = 20
 _LONGEST_LINE = 400
-_MOST_BYTES = 16_000
+_MAX_BYTES = 16_000
 _RECENT = 7 * times.DAY
 
 
@@ -40,7 +40,7 @@ def append(database_path: str, hook: str, error: BaseException) -> None:
     path, mode = _path_of(database_path), os.O_APPEND
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        if os.path.exists(path) and os.path.getsize(path) > _MOST_BYTES:
+        if os.path.exists(path) and os.path.getsize(path) > _MAX_BYTES:
             lines, mode = _last_lines(database_path)[-_KEPT // 2 :] + lines, os.O_TRUNC
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | mode, 0o600), "w", encoding="utf-8") as file:
             file.write("\n".join(lines) + "\n")
@@ -60,6 +60,6 @@ def _described(error: BaseException) -> str:
 def _last_lines(database_path: str) -> list[str]:
     try:
         with open(_path_of(database_path), encoding="utf-8", errors="replace") as file:
-            return file.read(2 * _MOST_BYTES).splitlines()[-_KEPT:]
+            return file.read(2 * _MAX_BYTES).splitlines()[-_KEPT:]
     except OSError:
         return []

@@ -6,7 +6,7 @@ which is what "trying" held when the command passed.
 
 from typing import Any, NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.hooks import shell_errors
 from journal.records import captured, listing, lookup, store, supersede
 from journal.records.filters import Filter, homes
@@ -17,7 +17,7 @@ from journal.util.refs import fingerprint
 _LONGEST_COMMAND = 200
 # After this long, what is done says little about what fixed an error.
 _OPEN_FOR = 6 * times.HOUR
-_MOST_OPEN = 5
+_MAX_OPEN = 5
 _STEPS_KEPT = {"files": 6, "commands": 3}
 _NOTES_KEPT = 2
 
@@ -32,43 +32,43 @@ class Failure(NamedTuple):
         return "error:" + fingerprint(shell_errors.signature(self.command, self.error))
 
 
-def brief(ws: Workspace, command: str) -> str:
-    return " ".join(captured.cleaned(ws, command, _LONGEST_COMMAND).split())
+def brief(ctx: Context, command: str) -> str:
+    return " ".join(captured.cleaned(ctx, command, _LONGEST_COMMAND).split())
 
 
-def log(ws: Workspace, failure: Failure, host: str) -> None:
-    known = captured.find(ws, failure.name)
+def log(ctx: Context, failure: Failure, host: str) -> None:
+    known = captured.find(ctx, failure.name)
     details = dict(known.details) if known else {}
-    trying = details["trying"] if known and _is_open(ws, known) else {"worktree": ws.checkout.worktree_id}
-    details.update(failure._asdict(), count=details.get("count", 0) + 1, trying={"since": ws.clock.now(), **trying})
-    captured.put(ws, "error", failure.name, _text(details), details, host)
+    trying = details["trying"] if known and _is_open(ctx, known) else {"worktree": ctx.checkout.worktree_id}
+    details.update(failure._asdict(), count=details.get("count", 0) + 1, trying={"since": ctx.clock.now(), **trying})
+    captured.put(ctx, "error", failure.name, _text(details), details, host)
 
 
-def still_open(ws: Workspace) -> list[Record]:
+def still_open(ctx: Context) -> list[Record]:
     """This worktree's latest errors whose command has not passed since."""
-    recent = captured.newest(ws, "error", 4 * _MOST_OPEN, ws.clock.now() - _OPEN_FOR)
-    return [error for error in recent if _is_open(ws, error)][:_MOST_OPEN]
+    recent = captured.newest(ctx, "error", 4 * _MAX_OPEN, ctx.clock.now() - _OPEN_FOR)
+    return [error for error in recent if _is_open(ctx, error)][:_MAX_OPEN]
 
 
-def note_edits(ws: Workspace, files: list[str]) -> None:
-    for error in still_open(ws):
-        _note_steps(ws, error, "files", files)
+def note_edits(ctx: Context, files: list[str]) -> None:
+    for error in still_open(ctx):
+        _note_steps(ctx, error, "files", files)
 
 
-def note_success(ws: Workspace, command: str) -> None:
+def note_success(ctx: Context, command: str) -> None:
     passed = shell_errors.normalize_command(command)
-    for error in still_open(ws):
+    for error in still_open(ctx):
         failed = shell_errors.normalize_command(error.details["command"])
         if passed == failed or passed.endswith(f" && {failed}"):
-            _close(ws, error, run_first=passed.removesuffix(failed).removesuffix(" && "))
+            _close(ctx, error, run_first=passed.removesuffix(failed).removesuffix(" && "))
         else:
-            _note_steps(ws, error, "commands", [command])
+            _note_steps(ctx, error, "commands", [command])
 
 
-def notes_on_fix(ws: Workspace, error: Record) -> list[Record]:
+def notes_on_fix(ctx: Context, error: Record) -> list[Record]:
     """What the agent wrote down while it fixed the error, as far as that still stands."""
-    noted = filter(None, (lookup.by_ref(ws, ref) for ref in error.details.get("fix", {}).get("notes", ())))
-    return list(filter(None, (supersede.latest(ws, record) for record in noted)))
+    noted = filter(None, (lookup.by_ref(ctx, ref) for ref in error.details.get("fix", {}).get("notes", ())))
+    return list(filter(None, (supersede.latest(ctx, record) for record in noted)))
 
 
 def fix_of(details: Any) -> str:
@@ -82,25 +82,27 @@ def fix_of(details: Any) -> str:
     return f"{passed} Written meanwhile: {', '.join(fix['notes'])}." if fix.get("notes") else passed
 
 
-def _is_open(ws: Workspace, error: Record) -> bool:
-    is_here = error.details.get("trying", {}).get("worktree") == ws.checkout.worktree_id
-    return bool(is_here) and ws.clock.now() - error.at <= _OPEN_FOR
+def _is_open(ctx: Context, error: Record) -> bool:
+    is_here = error.details.get("trying", {}).get("worktree") == ctx.checkout.worktree_id
+    return bool(is_here) and ctx.clock.now() - error.at <= _OPEN_FOR
 
 
-def _note_steps(ws: Workspace, error: Record, kind: str, steps: list[str]) -> None:
+def _note_steps(ctx: Context, error: Record, kind: str, steps: list[str]) -> None:
     trying = error.details["trying"]
     latest = [*(step for step in trying.get(kind, ()) if step not in steps), *steps][-_STEPS_KEPT[kind] :]
-    store.revise(ws, error, details={**error.details, "trying": {**trying, kind: latest}})
+    store.revise(ctx, error, details={**error.details, "trying": {**trying, kind: latest}})
 
 
-def _close(ws: Workspace, error: Record, run_first: str) -> None:
+def _close(ctx: Context, error: Record, run_first: str) -> None:
     details = dict(error.details)
     trying = details.pop("trying")
-    meanwhile = Filter(homes(ws), since=trying["since"], automatic=False, statuses=("active",))
+    meanwhile = Filter(homes(ctx), since=trying["since"], automatic=False, statuses=("active",))
     noted = listing.page(
-        ws, meanwhile._replace(kinds=("lesson",), condition=("project = ?", (ws.project,))), _NOTES_KEPT
+        ctx, meanwhile._replace(kinds=("lesson",), condition=("project = ?", (ctx.project,))), _NOTES_KEPT
     )
-    noted += listing.page(ws, meanwhile._replace(kinds=("event",), condition=("type <> 'checkpoint'", ())), _NOTES_KEPT)
+    noted += listing.page(
+        ctx, meanwhile._replace(kinds=("event",), condition=("type <> 'checkpoint'", ())), _NOTES_KEPT
+    )
     fix = {
         "files": trying.get("files"),
         "commands": [*trying.get("commands", ()), *filter(None, [run_first])],
@@ -109,7 +111,7 @@ def _close(ws: Workspace, error: Record, run_first: str) -> None:
     fix = {kind: steps for kind, steps in fix.items() if steps}
     # A pass with nothing done says less than an earlier fix does.
     details["fix"] = fix or details.get("fix", {})
-    store.revise(ws, error, text=_text(details), details=details)
+    store.revise(ctx, error, text=_text(details), details=details)
 
 
 def _text(details: dict[str, Any]) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from journal import limits
-from journal.context import Workspace
+from journal.context import Context
 from journal.hooks import smalltalk
 from journal.hosts.payload import Payload
 from journal.records import captured
@@ -21,11 +21,11 @@ _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` com
 
 
 class Response:
-    def __init__(self, ws: Workspace, payload: Payload, has_tools: bool) -> None:
-        self._ws = ws
+    def __init__(self, ctx: Context, payload: Payload, has_tools: bool) -> None:
+        self._ctx = ctx
         self._payload = payload
         self._footer = "" if has_tools else _WITHOUT_TOOLS
-        self._captures = ws.settings.capture and not ws.db.read_only
+        self._captures = ctx.settings.capture and not ctx.db.read_only
         self._writes: list[Callable[[], None]] = []
 
     def prepare(self) -> str | None:
@@ -42,49 +42,49 @@ class Response:
         return moments[self._payload.moment]()
 
     def store(self) -> None:
-        if self._writes and not self._ws.db.read_only:
-            with self._ws.db.write():
+        if self._writes and not self._ctx.db.read_only:
+            with self._ctx.db.write():
                 for write in self._writes:
                     write()
 
     def _start(self) -> str:
-        with self._ws.db.read():
+        with self._ctx.db.read():
             return self._digest(afresh=self._payload.text("source") != "resume")
 
     def _digest(self, afresh: bool) -> str:
         from journal.resume import resume
 
-        ws, budget = self._ws, _DIGEST - len(self._footer)
+        ctx, budget = self._ctx, _DIGEST - len(self._footer)
         while True:
-            digest = jsonio.encodable(resume(ws, None, None, budget)) + self._footer
+            digest = jsonio.encodable(resume(ctx, None, None, budget)) + self._footer
             share = self._payload.dialect.share_of_cap(digest)
             if share <= 1:
                 break
             # Some scripts take several of a host's units for each character.
             budget = int(min(budget, len(digest)) / share * 0.95)
-            ws.unsaved_showings.clear()
-        if ws.db.exists:
+            ctx.unsaved_showings.clear()
+        if ctx.db.exists:
             self._note_shown(re.findall(_REF, digest), afresh=afresh)
         return digest
 
     def _prompt(self) -> str | None:
-        ws, payload, prompt = self._ws, self._payload, self._payload.prompt()
+        ctx, payload, prompt = self._ctx, self._payload, self._payload.prompt()
         has_topic = not smalltalk.is_only(prompt)
         if has_topic and self._captures and not payload.agent:
             from journal.hooks import checkpoint
 
-            self._writes.append(lambda: checkpoint.note_request(ws, payload, prompt))
-        if not ws.db.exists or not (has_topic or "compressing" in payload.dialect.events.values()):
+            self._writes.append(lambda: checkpoint.note_request(ctx, payload, prompt))
+        if not ctx.db.exists or not (has_topic or "compressing" in payload.dialect.events.values()):
             return None
-        with ws.db.read():
-            shown = captured.shown_in_context(ws, payload.context)
+        with ctx.db.read():
+            shown = captured.shown_in_context(ctx, payload.context)
             if captured.NEEDS_DIGEST in shown:
                 return self._digest(afresh=True)
             if not has_topic:
                 return None
             from journal.hooks import reminders
 
-            return self._remind(*reminders.for_prompt(ws, prompt, set(shown)))
+            return self._remind(*reminders.for_prompt(ctx, prompt, set(shown)))
 
     def _tool(self) -> str | None:
         tool = self._payload.text("tool_name")
@@ -99,11 +99,11 @@ class Response:
         from journal.hosts import tool_use
         from journal.records import captured, citations
 
-        ws = self._ws
-        paths = citations.cite(ws, tool_use.edited_files(self._payload)).get("files", ())
-        if files := [captured.cleaned(ws, jsonio.encodable(path), limits.NAME, from_end=True) for path in paths]:
-            self._writes.append(lambda: checkpoint.note_edits(ws, self._payload, files))
-            self._writes.append(lambda: failures.note_edits(ws, files))
+        ctx = self._ctx
+        paths = citations.cite(ctx, tool_use.edited_files(self._payload)).get("files", ())
+        if files := [captured.cleaned(ctx, jsonio.encodable(path), limits.NAME, from_end=True) for path in paths]:
+            self._writes.append(lambda: checkpoint.note_edits(ctx, self._payload, files))
+            self._writes.append(lambda: failures.note_edits(ctx, files))
 
     def _command(self) -> str | None:
         from journal.hooks import shell_errors
@@ -115,39 +115,39 @@ class Response:
         is_uncertain = run.status is None or (run.status == 0 and shell_errors.hides_status(run.command))
         if run.status or (is_uncertain and shell_errors.states_an_error(run.output[-_OUTPUT_END:])):
             return self._failure(*run)
-        if self._captures and self._ws.db.exists:
+        if self._captures and self._ctx.db.exists:
             self._success(run.command)
         return None
 
     def _success(self, command: str) -> None:
         from journal.hooks import failures
 
-        ws = self._ws
-        with ws.db.read():
-            if failures.still_open(ws):
-                self._writes.append(lambda: failures.note_success(ws, failures.brief(ws, command)))
+        ctx = self._ctx
+        with ctx.db.read():
+            if failures.still_open(ctx):
+                self._writes.append(lambda: failures.note_success(ctx, failures.brief(ctx, command)))
 
     def _failure(self, command: str, output: str, status: int | None) -> str | None:
         from journal.hooks import failures, reminders, shell_errors
         from journal.records import captured
 
-        ws = self._ws
-        telling = captured.cleaned(ws, output, _OUTPUT_START + _OUTPUT_END, from_end=True)
+        ctx = self._ctx
+        telling = captured.cleaned(ctx, output, _OUTPUT_START + _OUTPUT_END, from_end=True)
         if len(output) > _OUTPUT_START + _OUTPUT_END:
-            telling = f"{captured.cleaned(ws, output, _OUTPUT_START)}\n{telling}"
-        failure = failures.Failure(failures.brief(ws, command), shell_errors.diagnostic(telling), status)
+            telling = f"{captured.cleaned(ctx, output, _OUTPUT_START)}\n{telling}"
+        failure = failures.Failure(failures.brief(ctx, command), shell_errors.diagnostic(telling), status)
         if self._captures:
-            self._writes.append(lambda: failures.log(ws, failure, self._payload.host))
-        if not ws.db.exists:
+            self._writes.append(lambda: failures.log(ctx, failure, self._payload.host))
+        if not ctx.db.exists:
             return None
-        with ws.db.read():
+        with ctx.db.read():
             return self._remind(
-                *reminders.for_failure(ws, failure, set(captured.shown_in_context(ws, self._payload.context)))
+                *reminders.for_failure(ctx, failure, set(captured.shown_in_context(ctx, self._payload.context)))
             )
 
     def _compressing(self) -> None:
         # Gemini sends "auto" before every turn, whether or not it then compresses.
-        if self._payload.text("trigger") == "manual" and self._ws.db.exists:
+        if self._payload.text("trigger") == "manual" and self._ctx.db.exists:
             self._note_shown([captured.NEEDS_DIGEST], afresh=True)
 
     def _compacted(self) -> None:
@@ -155,14 +155,14 @@ class Response:
         if self._captures and summary.strip() and not self._payload.agent:
             from journal.hooks import checkpoint
 
-            self._writes.append(lambda: checkpoint.keep_summary(self._ws, self._payload, summary))
+            self._writes.append(lambda: checkpoint.keep_summary(self._ctx, self._payload, summary))
 
     def _stop(self) -> None:
         if self._captures:
             from journal.hooks import checkpoint
 
             answer = self._payload.text("last_assistant_message") or self._payload.text("prompt_response")
-            self._writes.append(lambda: checkpoint.note_answer(self._ws, self._payload, answer))
+            self._writes.append(lambda: checkpoint.note_answer(self._ctx, self._payload, answer))
 
     def _remind(self, text: str, marks: list[str]) -> str | None:
         if not marks:
@@ -171,4 +171,4 @@ class Response:
         return text + self._footer
 
     def _note_shown(self, marks: list[str], *, afresh: bool = False) -> None:
-        self._writes.append(lambda: captured.mark_shown(self._ws, self._payload.context, marks, afresh=afresh))
+        self._writes.append(lambda: captured.mark_shown(self._ctx, self._payload.context, marks, afresh=afresh))

@@ -23,14 +23,14 @@ def main(arguments: list[str], database: str | None, project: str | None, read_o
             return 0
         label = f"{payload.host} {payload.event}"
 
-        from journal.context import Workspace
+        from journal.context import Context
         from journal.hooks.handlers import Response
 
-        ws = Workspace(
+        ctx = Context(
             database, project=project, folder=payload.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
         )
-        with closing(ws):
-            response = Response(ws, payload, _lists_agent_tools(arguments))
+        with closing(ctx):
+            response = Response(ctx, payload, _lists_agent_tools(arguments))
             # Reads never wait, so the model has its context even if the journal then proves to be locked.
             if context := response.prepare():
                 _inject(payload.host, payload.event, context)

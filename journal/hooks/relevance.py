@@ -8,7 +8,7 @@ import re
 from itertools import pairwise
 from math import log
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.hooks import smalltalk
 from journal.records import indexing
 from journal.records.model import Record
@@ -60,15 +60,15 @@ _PHRASE = 1.35
 
 
 class Topic:
-    def __init__(self, ws: Workspace, text: str) -> None:
-        self._ws = ws
+    def __init__(self, ctx: Context, text: str) -> None:
+        self._ctx = ctx
         self._weights: dict[str, float] = {}
         self._parts: dict[str, list[str]] = {}
         self._sentences = [terms for part in _sentences(text) if (terms := self._terms(part))]
         self._phrases = {phrase for terms in self._sentences for phrase in _phrases(terms)}
         self._all = set(self._weights)
         self._rarities: dict[str, float] = {}
-        self.is_telling = any(weight > _EVERYDAY_WEIGHT for weight in self._weights.values())
+        self.is_distinctive = any(weight > _EVERYDAY_WEIGHT for weight in self._weights.values())
 
     def is_met_by(self, hit: Hit) -> bool:
         record = hit.replaced or hit.record
@@ -97,7 +97,7 @@ class Topic:
             or covers(occasion, _OF_THE_OCCASION)
             or covers(body, _OF_THE_RECORD)
             or covers(self._all, _OF_THE_PROMPT)
-            or any(_is_telling({term: shared[term] for term in phrase}) for phrase in phrases)
+            or any(_is_distinctive({term: shared[term] for term in phrase}) for phrase in phrases)
         )
 
     def _terms(self, text: str) -> list[str]:
@@ -114,7 +114,7 @@ class Topic:
 
     def _rarity(self, term: str) -> float:
         if term not in self._rarities:
-            index = self._ws.index
+            index = self._ctx.index
             one_in = (index.passage_count + _PADDING) / max(index.frequency(fts_phrase(term)), 1)
             self._rarities[term] = min(1.0, log(one_in) / log(_RARE))
         return self._rarities[term]
@@ -141,7 +141,7 @@ def _weight(form: str, is_part: bool) -> float:
     return _GENERAL_WEIGHT if is_part or len(form) <= 3 or form in _GENERAL else 1.0
 
 
-def _is_telling(phrase: dict[str, float]) -> bool:
+def _is_distinctive(phrase: dict[str, float]) -> bool:
     return (
         sum(map(bool, phrase.values())) > 1
         and sum(phrase.values()) >= _PHRASE

@@ -5,7 +5,7 @@ Patterns are compiled on first use, because most commands succeed and need none 
 
 import re
 
-_MOST_LINES = 3
+_MAX_LINES = 3
 _LONGEST_LINE = 200
 
 # Programs that only look. They fix nothing, their output may quote any error, and status 1 means "no".
@@ -80,15 +80,15 @@ def diagnostic(output: str) -> str:
         reason = telling[telling.index(stated[-1]) + 1 :][:1]
         chosen = stated + [line for line in reason if re.search(_HINTED, line)]
     else:
-        chosen = [line for line in telling if re.search(_HINTED, line)][-_MOST_LINES:]
-    return "\n".join(chosen[:_MOST_LINES] or (telling or lines)[-_MOST_LINES:])
+        chosen = [line for line in telling if re.search(_HINTED, line)][-_MAX_LINES:]
+    return "\n".join(chosen[:_MAX_LINES] or (telling or lines)[-_MAX_LINES:])
 
 
 def signature(command: str, error: str) -> str:
     """The same for every occurrence of an error. One that says little is told apart by its command."""
     steady = re.sub(_VARYING, "", error.lower())
-    is_telling = len(re.findall(r"[^\W\d]{2,}", steady)) >= 4
-    return " ".join(steady.split()) + ("" if is_telling else "\n" + normalize_command(command))
+    is_distinctive = len(re.findall(r"[^\W\d]{2,}", steady)) >= 4
+    return " ".join(steady.split()) + ("" if is_distinctive else "\n" + normalize_command(command))
 
 
 def _lines(output: str) -> list[str]:

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-Moment = Literal["start", "prompt", "tool", "tool_failed", "compressing", "compacted", "stop"]
+HookEvent = Literal["start", "prompt", "tool", "tool_failed", "compressing", "compacted", "stop"]
 
 
 class Dialect:
     def __init__(
         self,
-        events: dict[str, Moment],
+        events: dict[str, HookEvent],
         *,
         project_variable: str = "",
         shell_tools: tuple[str, ...] = (),

@@ -8,7 +8,7 @@ from journal import limits
 from journal.hosts.payload import Payload
 from journal.util import jsonio
 
-_MOST_FILES = 50
+_MAX_FILES = 50
 # The status stands in a header (Claude Code, Codex) or in a footer (Gemini), outside the command's own output.
 _HEADER = r"(?m)^(?:Exit code:? |Process exited with code )(-?\d{1,10})\b"
 _FOOTER = r"\n(?:Exit Code: (-?\d{1,10})|(Signal: .*))(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\Z"
@@ -29,7 +29,7 @@ def edited_files(payload: Payload) -> list[str]:
     if patch := payload.text("tool_input", "command"):
         paths += re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
     folder = payload.working_folder() or ""
-    return [os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH][:_MOST_FILES]
+    return [os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH][:_MAX_FILES]
 
 
 def finished_run(payload: Payload) -> Run | None:

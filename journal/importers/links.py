@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Conflict, short_repr
 from journal.importers.drafts import Draft
 from journal.records import lookup, model, store, supersede, todos
@@ -20,8 +20,8 @@ class Wanted(NamedTuple):
 
 
 class Links:
-    def __init__(self, ws: Workspace, report: Report) -> None:
-        self._ws = ws
+    def __init__(self, ctx: Context, report: Report) -> None:
+        self._ctx = ctx
         self._report = report
         self._refs: dict[str, str] = {}
         self.wanted: list[Wanted] = []
@@ -36,7 +36,7 @@ class Links:
     def make(self, wanted: Wanted) -> None:
         """Completes the imported version, so that importing again finishes an import that was cut short.
         A record that was edited since keeps the links that it has."""
-        record = lookup.by_ref(self._ws, wanted.ref)
+        record = lookup.by_ref(self._ctx, wanted.ref)
         if record is None or record.version != wanted.version:
             return
         if wanted.after:
@@ -45,7 +45,7 @@ class Links:
         else:
             linked = record._replace(successor=self._link(wanted, record, wanted.successor))
         if linked != record:
-            store.overwrite(self._ws, record, linked)
+            store.overwrite(self._ctx, record, linked)
 
     def _link(self, wanted: Wanted, record: Record, source_id: str) -> str | None:
         """The ref to link to, if that record exists and closes no loop."""
@@ -63,8 +63,8 @@ class Links:
     def _target(self, record: Record, source_id: str) -> Record | None:
         """A record of this source, else one that an earlier import put in the same project."""
         if source_id in self._refs:
-            return lookup.by_ref(self._ws, self._refs[source_id])
-        earlier = lookup.by_ref(self._ws, source_id)
+            return lookup.by_ref(self._ctx, self._refs[source_id])
+        earlier = lookup.by_ref(self._ctx, source_id)
         return earlier if earlier and (earlier.kind, earlier.project) == (record.kind, record.project) else None
 
     def _closes_loop(self, record: Record, target: Record) -> bool:
@@ -72,12 +72,12 @@ class Links:
         linked_to = (
             "SELECT 1 FROM blockers WHERE blocker = ? UNION ALL SELECT 1 FROM records WHERE successor = ? LIMIT 1"
         )
-        if record.id != target.id and not self._ws.db.value(linked_to, (record.ref, record.ref)):
+        if record.id != target.id and not self._ctx.db.value(linked_to, (record.ref, record.ref)):
             return False
         if record.kind == "todo":
-            return todos.find_cycle(self._ws, record.ref, [target.ref]) is not None
+            return todos.find_cycle(self._ctx, record.ref, [target.ref]) is not None
         try:
-            supersede.check_no_loop(self._ws, record, target)
+            supersede.check_no_loop(self._ctx, record, target)
         except Conflict:
             return True
         return False

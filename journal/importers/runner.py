@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, contextmanager
 
 from journal import settings
 from journal.compat import legacy_stores
-from journal.context import Progress, Workspace
+from journal.context import Context, Progress
 from journal.errors import Fault, InvalidArgument, JournalError, NotFound
 from journal.importers import folders, ingest, json_source, sources
 from journal.sync import merge
@@ -15,22 +15,22 @@ from journal.sync.report import Report
 from journal.util import jsonio
 
 
-def import_path(ws: Workspace, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
+def import_path(ctx: Context, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
     """Writes in short transactions, or inside the caller's. Raises if there is no store at the path."""
-    return _run(ws, _meant_by(path), dry_run, progress)
+    return _run(ctx, _meant_by(path), dry_run, progress)
 
 
-def import_store(ws: Workspace, path: str) -> Report:
+def import_store(ctx: Context, path: str) -> Report:
     """For a tool, where a model chooses the path. It takes no journal's export, whose tombstones would purge
     records, and no pipe or device, which would keep the server waiting."""
     paths = _meant_by(path)
     if any(os.path.exists(each) and not (os.path.isfile(each) or os.path.isdir(each)) for each in paths):
         raise InvalidArgument(f"cannot import {jsonio.encodable(path)}: it is neither a file nor a folder")
-    return _run(ws, paths, takes_exports=False)
+    return _run(ctx, paths, takes_exports=False)
 
 
-def import_stdin(ws: Workspace, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
-    return _run(ws, [sources.STDIN], dry_run, progress)
+def import_stdin(ctx: Context, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
+    return _run(ctx, [sources.STDIN], dry_run, progress)
 
 
 def _meant_by(path: str) -> list[str]:
@@ -38,7 +38,7 @@ def _meant_by(path: str) -> list[str]:
 
 
 def _run(
-    ws: Workspace, paths: list[str], dry_run: bool = False, progress: Progress | None = None, takes_exports: bool = True
+    ctx: Context, paths: list[str], dry_run: bool = False, progress: Progress | None = None, takes_exports: bool = True
 ) -> Report:
     for path in paths:
         if path != sources.STDIN and not os.path.exists(path):
@@ -46,7 +46,7 @@ def _run(
     report = Report(dry_run=dry_run)
     try:
         with ExitStack() as stack:
-            into = stack.enter_context(_rehearsal(ws)) if dry_run else ws
+            into = stack.enter_context(_dry_run_copy(ctx)) if dry_run else ctx
             run = _Import(into, report, progress, takes_exports)
             for path in paths:
                 run.take(path)
@@ -56,21 +56,21 @@ def _run(
 
 
 @contextmanager
-def _rehearsal(ws: Workspace) -> Iterator[Workspace]:
+def _dry_run_copy(ctx: Context) -> Iterator[Context]:
     """A private copy of the journal. Importing into it gives true counts, and needs no lock on the real one."""
-    if ws.db.writing:
+    if ctx.db.writing:
         raise InvalidArgument("a dry run cannot be part of a transaction that writes")
     with tempfile.TemporaryDirectory(prefix="journal-dry-run-") as folder:
         copy = os.path.join(folder, "journal.db")
-        if ws.db.exists:
-            ws.db.copy_to(copy)
-        with closing(Workspace(copy, project=ws.given_project, folder=ws.checkout.root)) as rehearsal:
-            yield rehearsal
+        if ctx.db.exists:
+            ctx.db.copy_to(copy)
+        with closing(Context(copy, project=ctx.given_project, folder=ctx.checkout.root)) as dry_run:
+            yield dry_run
 
 
 class _Import:
-    def __init__(self, ws: Workspace, report: Report, progress: Progress | None, takes_exports: bool) -> None:
-        self._ws = ws
+    def __init__(self, ctx: Context, report: Report, progress: Progress | None, takes_exports: bool) -> None:
+        self._ctx = ctx
         self._report = report
         self._progress = progress
         self._takes_exports = takes_exports
@@ -104,10 +104,10 @@ class _Import:
 
     def _take_file(self, path: str) -> JournalError | None:
         """Gives the reason if the file is of no use. A fault of the journal itself is raised."""
-        ws, report = self._ws, self._report
-        with ws.db.read():
-            numbers = {kind: ws.counters[kind] for kind in ("todo", "event")}
-            target = sources.Target(ws.project_name, numbers)
+        ctx, report = self._ctx, self._report
+        with ctx.db.read():
+            numbers = {kind: ctx.counters[kind] for kind in ("todo", "event")}
+            target = sources.Target(ctx.project_name, numbers)
         with ExitStack() as stack:
             try:
                 source = stack.enter_context(sources.opened(path, target, report))
@@ -119,11 +119,11 @@ class _Import:
                         f"{jsonio.encodable(path)} is a journal's export, and merging one can purge records; "
                         "only the command `journal import` takes it"
                     )
-                merge.merge_export(ws, source.content.numbered, report, self._progress)
+                merge.merge_export(ctx, source.content.numbered, report, self._progress)
             else:
-                now = ws.clock.now()
+                now = ctx.clock.now()
                 modified = source.modified if source.modified and 0 < source.modified < now else now
-                ingest.take(ws, source.content, modified, report, self._progress)
+                ingest.take(ctx, source.content, modified, report, self._progress)
         self._formats[source.format] = None
         report.format = ", ".join(self._formats)
         return None

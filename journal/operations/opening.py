@@ -4,12 +4,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from journal.context import Progress, Workspace
+from journal.context import Context, Progress
 from journal.records import indexing
 from journal.settings import MEMORY, named_stores
 
 
-def open_workspace(
+def open_context(
     path: "str | os.PathLike[str] | None" = None,
     *,
     project: str | None = None,
@@ -20,23 +20,23 @@ def open_workspace(
     serving: Sequence[str] | None = None,
     importing: str | None = None,
     progress: Progress | None = None,
-) -> Workspace:
+) -> Context:
     """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
     server's store the first time. A server passes `serving`, the toolsets that it was asked for by name,
     and `journal import` passes `importing`, its path."""
-    ws = Workspace(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
+    ctx = Context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
     try:
-        if ws.db.path != MEMORY and ws.db.exists:
-            indexing.catch_up_if_free(ws, progress)
+        if ctx.db.path != MEMORY and ctx.db.exists:
+            indexing.catch_up_if_free(ctx, progress)
         if serving or named_stores():
             from journal.compat import legacy_stores
 
-            for store in legacy_stores.stores_to_adopt(ws, serving or (), importing):
-                legacy_stores.adopt(ws, store, _say, quietly=serving is None)
+            for store in legacy_stores.stores_to_adopt(ctx, serving or (), importing):
+                legacy_stores.adopt(ctx, store, _say, quietly=serving is None)
     except BaseException:
-        ws.close()
+        ctx.close()
         raise
-    return ws
+    return ctx
 
 
 def _say(text: str) -> None:

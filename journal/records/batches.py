@@ -5,17 +5,17 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from journal.context import Progress, Workspace
+from journal.context import Context, Progress
 
 Item = TypeVar("Item")
 
 _SECONDS = 0.2
-_MOST_ITEMS = 1000
-_MOST_CHARACTERS = 1_000_000
+_MAX_ITEMS = 1000
+_MAX_CHARACTERS = 1_000_000
 
 
 def write_each(
-    ws: Workspace,
+    ctx: Context,
     items: Iterable[Item],
     write: Callable[[Item], None],
     progress: Progress | None = None,
@@ -32,12 +32,12 @@ def write_each(
         for item in upcoming:
             waiting.append(item)
             held += size_of(item)
-            if len(waiting) >= _MOST_ITEMS or held >= _MOST_CHARACTERS or time.monotonic() > deadline:
+            if len(waiting) >= _MAX_ITEMS or held >= _MAX_CHARACTERS or time.monotonic() > deadline:
                 break
         if not waiting:
             return
         while waiting:
-            with ws.db.write():
+            with ctx.db.write():
                 deadline = time.monotonic() + _SECONDS
                 while waiting:
                     write(waiting.popleft())

@@ -5,53 +5,53 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import projects
 from journal.records.model import Record
 from journal.util.files import open_binary
 
 # Larger files are compared by their size and their start.
-_MOST_BYTES = 1 << 20
-_MOST_MENTIONS = 20
+_MAX_BYTES = 1 << 20
+_MAX_MENTIONS = 20
 
 
-def cite(ws: Workspace, files: Sequence[str], text: str | None = None) -> dict[str, Any]:
+def cite(ctx: Context, files: Sequence[str], text: str | None = None) -> dict[str, Any]:
     """Details that list the files. With `text`, they also hold the state of those and of any that it mentions."""
-    listed = list(dict.fromkeys(_relative(ws, path) for path in files))
+    listed = list(dict.fromkeys(_relative(ctx, path) for path in files))
     details: dict[str, Any] = {"files": listed} if listed else {}
-    if text is not None and not ws.clock.fixed:
+    if text is not None and not ctx.clock.fixed:
         from journal.text.code_references import mentioned_paths, without_line
 
-        paths = [_relative(ws, path) for path in (*map(without_line, files), *mentioned_paths(text)[:_MOST_MENTIONS])]
-        states = {path: state for path in paths if (state := _fingerprint(ws.checkout.root, path))}
+        paths = [_relative(ctx, path) for path in (*map(without_line, files), *mentioned_paths(text)[:_MAX_MENTIONS])]
+        states = {path: state for path in paths if (state := _fingerprint(ctx.checkout.root, path))}
         if states:
             details["fingerprints"] = states
     return details
 
 
-def stale(ws: Workspace, record: Record) -> list[str]:
+def stale(ctx: Context, record: Record) -> list[str]:
     """The cited files that have changed or gone. Nothing, where the project's folder is not on this machine."""
     states = record.details.get("fingerprints")
-    roots = _folders_of(ws, record.project) if states else []
+    roots = _folders_of(ctx, record.project) if states else []
     if not states or not roots:
         return []
     return [path for path, state in states.items() if all(_fingerprint(root, path) != state for root in roots)]
 
 
-def _folders_of(ws: Workspace, project: int) -> list[str]:
+def _folders_of(ctx: Context, project: int) -> list[str]:
     """A project that was chosen by name may lie in this folder, or in the one where it is known."""
-    here = [ws.checkout.root] if project == ws.project else []
-    if here and ws.given_project is None:
+    here = [ctx.checkout.root] if project == ctx.project else []
+    if here and ctx.given_project is None:
         return here
-    known = projects.locators(ws.db, project, "path")
-    return here if here and ws.checkout.main in known else here + list(filter(os.path.isdir, known))[:1]
+    known = projects.locators(ctx.db, project, "path")
+    return here if here and ctx.checkout.main in known else here + list(filter(os.path.isdir, known))[:1]
 
 
-def _relative(ws: Workspace, path: str) -> str:
+def _relative(ctx: Context, path: str) -> str:
     """Relative to the worktree where it lies inside, so that it means the same in every clone."""
-    whole = path if (base := ws.base_of(path)) == ws.checkout.root else os.path.join(base, path)
-    if os.path.isabs(whole) and "\0" not in whole and ws.checkout.contains(real := os.path.realpath(whole)):
-        return os.path.relpath(real, ws.checkout.root).replace(os.sep, "/")
+    whole = path if (base := ctx.base_of(path)) == ctx.checkout.root else os.path.join(base, path)
+    if os.path.isabs(whole) and "\0" not in whole and ctx.checkout.contains(real := os.path.realpath(whole)):
+        return os.path.relpath(real, ctx.checkout.root).replace(os.sep, "/")
     return path.removeprefix("./")
 
 
@@ -61,7 +61,7 @@ def _fingerprint(root: str, path: str) -> str | None:
         if not real.startswith(os.path.join(root, "")) or not os.path.isfile(real):
             return None
         with open_binary(real) as file:
-            start = file.read(_MOST_BYTES)
+            start = file.read(_MAX_BYTES)
         # Line endings differ between checkouts of the same content.
         content = start.replace(b"\r\n", b"\n")
         return f"{os.path.getsize(real) - len(start) + len(content)}:{zlib.crc32(content):08x}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import MissingExtra
 from journal.records import bodies
 from journal.records.model import Record
@@ -14,10 +14,10 @@ from journal.util import jsonio
 _OVERLAP = 4096
 
 
-def in_stored(ws: Workspace, version: Record) -> bool:
+def in_stored(ctx: Context, version: Record) -> bool:
     """Whether a stored version holds one. A text that cannot be read without an extra is passed over."""
     with suppress(MissingExtra):
-        return in_record(version, bodies.pieces(ws.db, version))
+        return in_record(version, bodies.pieces(ctx.db, version))
     return False
 
 

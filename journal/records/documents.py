@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from journal import limits, settings
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, TooLarge, short_repr
 from journal.records import model, store
 from journal.records.model import Record
 from journal.storage import compression
 from journal.util import files
 
-_MOST_FILE_BYTES = limits.DOCUMENT_BYTES + 3  # and a byte-order mark
+_MAX_FILE_BYTES = limits.DOCUMENT_BYTES + 3  # and a byte-order mark
 
 
 class Body(NamedTuple):
@@ -38,7 +38,7 @@ def is_compressed(document: Record) -> bool:
 
 
 def save(
-    ws: Workspace,
+    ctx: Context,
     name: str,
     body: Body,
     *,
@@ -48,8 +48,8 @@ def save(
     any_project: bool = False,
 ) -> Record:
     """Creates the document or replaces its text. A title, tags or source that is None stays as it was."""
-    draft = Record("document", ws.project, ws.project, name=name)
-    existing = store.find_namesake(ws, draft, any_project=any_project)
+    draft = Record("document", ctx.project, ctx.project, name=name)
+    existing = store.find_namesake(ctx, draft, any_project=any_project)
     base = existing or draft
     details = model.with_details(base, **{**dict.fromkeys(("body", "size", "bytes", "uncompressed")), **body.details})
     if source is not None:
@@ -62,26 +62,28 @@ def save(
         forgotten=0,
     )
     if existing is None:
-        return store.create(ws, changed, body.packed)
+        return store.create(ctx, changed, body.packed)
     if body.packed:
-        compression.save(ws.db, existing.id, body.packed)
-    return existing if changed == existing else store.new_version(ws, existing, changed)
+        compression.save(ctx.db, existing.id, body.packed)
+    return existing if changed == existing else store.new_version(ctx, existing, changed)
 
 
-def read_file(ws: Workspace, path: str) -> bytes:
+def read_file(ctx: Context, path: str) -> bytes:
     """The content of a file that is to be saved."""
-    real = os.path.realpath(settings.absolute_path(path, "'path'", ws.base_of(path) if ws.confined else ""))
-    if ws.confined and not ws.checkout.contains(real):
-        raise InvalidArgument(f"'path' must be inside the project folder {ws.checkout.root}; {short_repr(path)} is not")
-    if ws.confined and os.path.dirname(ws.checkout.root) == ws.checkout.root:
+    real = os.path.realpath(settings.absolute_path(path, "'path'", ctx.base_of(path) if ctx.confined else ""))
+    if ctx.confined and not ctx.checkout.contains(real):
+        raise InvalidArgument(
+            f"'path' must be inside the project folder {ctx.checkout.root}; {short_repr(path)} is not"
+        )
+    if ctx.confined and os.path.dirname(ctx.checkout.root) == ctx.checkout.root:
         raise InvalidArgument("'path' needs a project folder, and this server was started in none; pass 'text'")
     if not os.path.isfile(real):
         raise NotFound(f"'path' must name a file, and there is none at {short_repr(path)}")
     try:
         with files.open_binary(real) as file:
-            data = file.read(_MOST_FILE_BYTES + 1)
+            data = file.read(_MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InvalidArgument(f"cannot read {short_repr(path)}: {error.strerror}") from None
-    if len(data) > _MOST_FILE_BYTES:
+    if len(data) > _MAX_FILE_BYTES:
         raise TooLarge(f"{short_repr(path)} is past the document limit of {limits.DOCUMENT:,} characters")
     return data

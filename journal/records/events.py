@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import citations, listing, lookup, model, store, supersede
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -19,7 +19,7 @@ def known_type(given: str) -> str:
 
 
 def log(
-    ws: Workspace,
+    ctx: Context,
     text: str,
     *,
     event_type: str | None = None,
@@ -33,17 +33,17 @@ def log(
 ) -> Record:
     """Stores an event in the session as it is given; `sessions.enter` chooses one. A checkpoint notes the
     branch and commit under details["git"]."""
-    replaced = lookup.resolve(ws, replaces, "event") if replaces else None
+    replaced = lookup.resolve(ctx, replaces, "event") if replaces else None
     if replaced:
-        supersede.refuse_if_replaced(ws, replaced)
+        supersede.refuse_if_replaced(ctx, replaced)
     if event_type is None:
         # As a note, a decision's replacement would be missing from the decisions that stand.
         event_type = replaced.type if replaced else "note"
     if files or event_type == "decision":
-        details = {**details, **citations.cite(ws, files or (), text if event_type == "decision" else None)}
-    if event_type == "checkpoint" and at is None and (head := ws.checkout.head()):
+        details = {**details, **citations.cite(ctx, files or (), text if event_type == "decision" else None)}
+    if event_type == "checkpoint" and at is None and (head := ctx.checkout.head()):
         details = {**details, "git": head}
-    project, now = ws.project, ws.clock.now()
+    project, now = ctx.project, ctx.clock.now()
     draft = Record(
         "event",
         project,
@@ -58,35 +58,35 @@ def log(
         tags=store.clean_tags(tags),
         details=details,
     )
-    event = store.create(ws, draft)
+    event = store.create(ctx, draft)
     if replaced:
-        supersede.supersede(ws, replaced, event)
+        supersede.supersede(ctx, replaced, event)
     return event
 
 
-def latest(ws: Workspace, among: Filter, count: int = 1) -> list[Record]:
+def latest(ctx: Context, filter_: Filter, count: int = 1) -> list[Record]:
     """Return the events that happened last, newest first. One dated in the future gets the time of its writing."""
-    now = ws.clock.now()
-    ahead = listing.page(ws, among._replace(since=now + 1), _MAX_MISDATED)
-    past = listing.page(ws, among._replace(until=now), count + _MAX_MISDATED)
-    dated = [event._replace(at=min(event.at, _written_at(ws, event, now))) for event in ahead + past]
+    now = ctx.clock.now()
+    ahead = listing.page(ctx, filter_._replace(since=now + 1), _MAX_MISDATED)
+    past = listing.page(ctx, filter_._replace(until=now), count + _MAX_MISDATED)
+    dated = [event._replace(at=min(event.at, _written_at(ctx, event, now))) for event in ahead + past]
     return sorted(dated, key=lambda event: (event.at, event.id), reverse=True)[:count]
 
 
-def _written_at(ws: Workspace, event: Record, now: int) -> int:
+def _written_at(ctx: Context, event: Record, now: int) -> int:
     """Return when the event was stored. If a wrong clock stamped it, that was just before the next sound one."""
     if event.updated <= now:
         return event.updated
     following = lookup.first(
-        ws, "NOT INDEXED WHERE id > ? AND kind = 'event' AND updated <= ? ORDER BY id", (event.id, now)
+        ctx, "NOT INDEXED WHERE id > ? AND kind = 'event' AND updated <= ? ORDER BY id", (event.id, now)
     )
     return following.updated - 1 if following else now
 
 
-def neighbours(ws: Workspace, event: Record, count: int) -> tuple[list[Record], list[Record]]:
+def neighbours(ctx: Context, event: Record, count: int) -> tuple[list[Record], list[Record]]:
     """The events just before and just after it in its session, in order."""
     if event.session is None:
         return [], []
     session, cursor = Filter((event.home,), ("event",), session=event.session), listing.cursor_after(event)
-    before = listing.page(ws, session, count, cursor)
-    return before[::-1], listing.page(ws, session, count, cursor, oldest_first=True)
+    before = listing.page(ctx, session, count, cursor)
+    return before[::-1], listing.page(ctx, session, count, cursor, oldest_first=True)

@@ -1,12 +1,12 @@
 """Facts: small values recalled by key."""
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import model, store
 from journal.records.model import Record
 
 
 def remember(
-    ws: Workspace,
+    ctx: Context,
     key: str,
     text: str,
     *,
@@ -14,5 +14,5 @@ def remember(
     namespace: str = model.DEFAULT_NAMESPACE,
     any_project: bool = False,
 ) -> Record:
-    draft = Record("fact", ws.project, model.home_of(ws.project, scope), name=key, namespace=namespace)
-    return store.put_named(ws, draft, any_project=any_project, text=text)
+    draft = Record("fact", ctx.project, model.home_of(ctx.project, scope), name=key, namespace=namespace)
+    return store.put_named(ctx, draft, any_project=any_project, text=text)

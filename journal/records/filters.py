@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import model, projects
 from journal.records.lookup import sql_word
 
@@ -71,13 +71,13 @@ class Filter(NamedTuple):
         return " AND ".join(clauses), values
 
 
-def homes(ws: Workspace, scope: str = "auto") -> tuple[int, ...]:
+def homes(ctx: Context, scope: str = "auto") -> tuple[int, ...]:
     """Where a scope looks: "auto" is the project and what is global."""
     if scope == "all":
-        return (model.EVERYWHERE, *(project.id for project in projects.every(ws.db)))
+        return (model.EVERYWHERE, *(project.id for project in projects.every(ctx.db)))
     if scope == "global":
         return (model.EVERYWHERE,)
-    return (ws.project,) if scope == "project" else (ws.project, model.EVERYWHERE)
+    return (ctx.project,) if scope == "project" else (ctx.project, model.EVERYWHERE)
 
 
 def marks(values: Sequence[object]) -> str:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
-from journal.context import Progress, Workspace
+from journal.context import Context, Progress
 from journal.errors import Fault, MissingExtra
 from journal.records import bodies, lookup, model
 from journal.records.model import Record
@@ -34,12 +34,12 @@ def kind_facet(kind: str) -> str:
     return f"@{kind[0]}"
 
 
-def passages_of(ws: Workspace, record: Record) -> Iterator[tuple[int, int, str]]:
+def passages_of(ctx: Context, record: Record) -> Iterator[tuple[int, int, str]]:
     """The start, size and terms of each passage. The first also carries the record's labels."""
-    return ((max(place, 0), size, terms) for place, size, terms in _passages_from(ws, record))
+    return ((max(place, 0), size, terms) for place, size, terms in _passages_from(ctx, record))
 
 
-def _passages_from(ws: Workspace, record: Record, first: int | None = None) -> Iterator[tuple[int, int, str]]:
+def _passages_from(ctx: Context, record: Record, first: int | None = None) -> Iterator[tuple[int, int, str]]:
     """The place, size and terms of each passage from the place `first` on. Labels that are too long for one step
     get passages of their own, at places below 0, which stand for the start of the text."""
     facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
@@ -52,53 +52,53 @@ def _passages_from(ws: Workspace, record: Record, first: int | None = None) -> I
     first = max(first or 0, 0)
     size = passages.DOCUMENT_SIZE if "body" in record.details else passages.SIZE
     short = size == passages.SIZE and len(record.text) <= size
-    for offset, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ws.db, record, first), size):
+    for offset, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ctx.db, record, first), size):
         start, terms = first + offset, words.terms(text)
         if labelled and not start:
             terms = f"{words.terms(labelled)} {LABELS_END} {terms}"
         yield start, len(text), f"{terms} {facets}"
 
 
-def add(ws: Workspace, record: Record) -> None:
+def add(ctx: Context, record: Record) -> None:
     if _is_long(record):
-        _put_off(ws, record.id)
+        _put_off(ctx, record.id)
     elif not record.forgotten:
-        ws.index.add(record.id, record.size, passages_of(ws, record))
+        ctx.index.add(record.id, record.size, passages_of(ctx, record))
 
 
-def remove(ws: Workspace, record: Record) -> bool:
+def remove(ctx: Context, record: Record) -> bool:
     """Takes a record out of the index. False if that is left to the steps, which then index what it has become."""
-    if _is_long(record) or _next_start(ws, record.id):
-        _put_off(ws, record.id)
+    if _is_long(record) or _next_start(ctx, record.id):
+        _put_off(ctx, record.id)
         return False
-    return ws.index.remove([record.id])
+    return ctx.index.remove([record.id])
 
 
-def update(ws: Workspace, old: Record, new: Record) -> None:
-    if _indexed(old) != _indexed(new) and remove(ws, old):
-        add(ws, new)
+def update(ctx: Context, old: Record, new: Record) -> None:
+    if _indexed(old) != _indexed(new) and remove(ctx, old):
+        add(ctx, new)
 
 
 def _is_long(record: Record) -> bool:
     return not record.forgotten and record.size + len(labels(record)) > _LONG
 
 
-def _put_off(ws: Workspace, record: int) -> None:
-    ws.db.execute("REPLACE INTO unfinished VALUES (?, NULL)", (record,))
-    ws.db.afterwards(lambda: _finish_stored(ws, record))
-    records: set[int] = ws.db.memo.setdefault("put off", set())
+def _put_off(ctx: Context, record: int) -> None:
+    ctx.db.execute("REPLACE INTO unfinished VALUES (?, NULL)", (record,))
+    ctx.db.afterwards(lambda: _finish_stored(ctx, record))
+    records: set[int] = ctx.db.memo.setdefault("put off", set())
     records.add(record)
 
     def finish_all() -> None:
         while records:
-            _finish(ws, records.pop())
+            _finish(ctx, records.pop())
 
-    ws.index.before_reading(finish_all)
+    ctx.index.before_reading(finish_all)
 
 
-def _finish_stored(ws: Workspace, record: int) -> None:
+def _finish_stored(ctx: Context, record: int) -> None:
     try:
-        _finish(ws, record)
+        _finish(ctx, record)
     except Fault as error:
         raise type(error)(
             f"everything is stored, so don't repeat the call, but a long text is not fully searchable until the "
@@ -106,21 +106,21 @@ def _finish_stored(ws: Workspace, record: int) -> None:
         ) from error
 
 
-def _finish(ws: Workspace, record_id: int, *, give_way: bool = False) -> None:
+def _finish(ctx: Context, record_id: int, *, give_way: bool = False) -> None:
     """Brings an unfinished record's passages up to date. Any number of processes may do so at once; one that is to
     `give_way` stops when it meets another. Cutting text into terms is the slow part, and needs no lock."""
     while True:
-        with ws.db.read():
-            state = _state(ws, record_id)
+        with ctx.db.read():
+            state = _state(ctx, record_id)
             if state is None:
                 return
             try:
-                batch, following = _next_passages(ws, state)
+                batch, following = _next_passages(ctx, state)
             except MissingExtra:
                 return  # it waits for a Python with brotli
-        with ws.db.write():
-            if _state(ws, record_id) == state:
-                _take_step(ws, record_id, state, batch, following)
+        with ctx.db.write():
+            if _state(ctx, record_id) == state:
+                _take_step(ctx, record_id, state, batch, following)
             elif give_way:
                 return
 
@@ -137,30 +137,30 @@ class _State(NamedTuple):
         return self.start is None and self.oldest_passage is not None
 
 
-def _next_start(ws: Workspace, record: int) -> list[int | None]:
+def _next_start(ctx: Context, record: int) -> list[int | None]:
     """Empty unless the record is unfinished."""
-    return ws.db.column("SELECT start FROM unfinished WHERE record = ?", (record,))
+    return ctx.db.column("SELECT start FROM unfinished WHERE record = ?", (record,))
 
 
-def _state(ws: Workspace, record_id: int) -> _State | None:
-    for start in _next_start(ws, record_id):
-        ws.index.flush()
-        record = lookup.by_ids(ws, [record_id]).get(record_id)
-        oldest = ws.db.value("SELECT min(id) FROM passages WHERE record = ?", (record_id,))
+def _state(ctx: Context, record_id: int) -> _State | None:
+    for start in _next_start(ctx, record_id):
+        ctx.index.flush()
+        record = lookup.by_ids(ctx, [record_id]).get(record_id)
+        oldest = ctx.db.value("SELECT min(id) FROM passages WHERE record = ?", (record_id,))
         return _State(None if record is None or record.forgotten else record, start, oldest)
     return None
 
 
-def _next_passages(ws: Workspace, state: _State) -> tuple[list[tuple[int, int, str]], int | None]:
+def _next_passages(ctx: Context, state: _State) -> tuple[list[tuple[int, int, str]], int | None]:
     """The passages that the next step adds, and the place of the one after them, if there is one."""
     batch: list[tuple[int, int, str]] = []
     if state.record is None:
         return batch, None
     if state.is_removing:
-        bodies.read(ws.db, state.record, 0, 1)  # the old passages must stay if no new ones can be made
+        bodies.read(ctx.db, state.record, 0, 1)  # the old passages must stay if no new ones can be made
         return batch, None
     term_count = 0
-    for place, size, terms in _passages_from(ws, state.record, state.start):
+    for place, size, terms in _passages_from(ctx, state.record, state.start):
         if term_count >= _STEP_TERMS:
             return batch, place
         batch.append((max(place, 0), size, terms))
@@ -169,95 +169,95 @@ def _next_passages(ws: Workspace, state: _State) -> tuple[list[tuple[int, int, s
 
 
 def _take_step(
-    ws: Workspace, record_id: int, state: _State, batch: list[tuple[int, int, str]], following: int | None
+    ctx: Context, record_id: int, state: _State, batch: list[tuple[int, int, str]], following: int | None
 ) -> None:
     if state.is_removing:
-        ws.index.remove([record_id], _STEP_TERMS)
+        ctx.index.remove([record_id], _STEP_TERMS)
         return
     if state.record:
-        ws.index.add(record_id, state.record.size, batch)
+        ctx.index.add(record_id, state.record.size, batch)
     if following is None:
-        ws.db.execute("DELETE FROM unfinished WHERE record = ?", (record_id,))
+        ctx.db.execute("DELETE FROM unfinished WHERE record = ?", (record_id,))
     else:
-        ws.db.execute("UPDATE unfinished SET start = ? WHERE record = ?", (following, record_id))
+        ctx.db.execute("UPDATE unfinished SET start = ? WHERE record = ?", (following, record_id))
 
 
-def _is_behind(ws: Workspace) -> bool:
+def _is_behind(ctx: Context) -> bool:
     """Whether this version has indexing to do. It has none in an index that a newer tokenizer owns."""
-    built_by = ws.counters["tokenizer"]
+    built_by = ctx.counters["tokenizer"]
     if built_by == words.TOKENIZER_VERSION:
-        return ws.db.value("SELECT 1 FROM unindexed LIMIT 1") is not None
+        return ctx.db.value("SELECT 1 FROM unindexed LIMIT 1") is not None
     return 0 < built_by < words.TOKENIZER_VERSION
 
 
-def catch_up(ws: Workspace, progress: Progress | None = None) -> None:
+def catch_up(ctx: Context, progress: Progress | None = None) -> None:
     """Indexes again what another tokenizer indexed, in short transactions that can stop and resume anywhere."""
-    with ws.db.write():
-        if ws.counters["tokenizer"] < words.TOKENIZER_VERSION:
-            _queue_everything(ws)
-        total = ws.db.value("SELECT count(*) FROM unindexed")
+    with ctx.db.write():
+        if ctx.counters["tokenizer"] < words.TOKENIZER_VERSION:
+            _queue_everything(ctx)
+        total = ctx.db.value("SELECT count(*) FROM unindexed")
     done = after = 0
     while True:
-        with ws.db.write():
-            batch = ws.db.column("SELECT record FROM unindexed WHERE record > ? LIMIT ?", (after, _BATCH))
-            if not batch or ws.counters["tokenizer"] > words.TOKENIZER_VERSION:
+        with ctx.db.write():
+            batch = ctx.db.column("SELECT record FROM unindexed WHERE record > ? LIMIT ?", (after, _BATCH))
+            if not batch or ctx.counters["tokenizer"] > words.TOKENIZER_VERSION:
                 return
-            _index_again(ws, batch)
+            _index_again(ctx, batch)
         done, after = done + len(batch), batch[-1]
         if progress:
             progress(done, total)
 
 
-def catch_up_if_free(ws: Workspace, progress: Progress | None = None) -> None:
+def catch_up_if_free(ctx: Context, progress: Progress | None = None) -> None:
     """For opening a journal: the old index serves until a moment when nobody is writing."""
-    with ws.db.read():
-        if ws.db.read_only:
+    with ctx.db.read():
+        if ctx.db.read_only:
             return
-        behind, unfinished = _is_behind(ws), ws.db.column("SELECT record FROM unfinished")
+        behind, unfinished = _is_behind(ctx), ctx.db.column("SELECT record FROM unfinished")
     if not (behind or unfinished):
         return
     with suppress(Fault):
-        with ws.db.write(wait_seconds=0):
+        with ctx.db.write(wait_seconds=0):
             pass
         for record in unfinished:
-            _finish(ws, record, give_way=True)
+            _finish(ctx, record, give_way=True)
         if behind:
-            catch_up(ws, progress)
+            catch_up(ctx, progress)
 
 
-def reset(ws: Workspace) -> None:
+def reset(ctx: Context) -> None:
     """Empties the index, and leaves every record for `catch_up`."""
-    ws.index.clear()
-    _queue_everything(ws)
+    ctx.index.clear()
+    _queue_everything(ctx)
 
 
-def _queue_everything(ws: Workspace) -> None:
-    ws.db.execute("INSERT OR IGNORE INTO unindexed SELECT id FROM records")
-    ws.counters["tokenizer"] = words.TOKENIZER_VERSION
+def _queue_everything(ctx: Context) -> None:
+    ctx.db.execute("INSERT OR IGNORE INTO unindexed SELECT id FROM records")
+    ctx.counters["tokenizer"] = words.TOKENIZER_VERSION
 
 
-def _index_again(ws: Workspace, batch: list[int]) -> None:
+def _index_again(ctx: Context, batch: list[int]) -> None:
     waiting = set()
     chosen = "IN (SELECT value FROM json_each(?))"
-    if ws.db.value(f"SELECT 1 FROM chunks WHERE record {chosen} LIMIT 1", (json.dumps(batch),)):
-        waiting = {record for record in batch if not _is_readable(ws, record)}
+    if ctx.db.value(f"SELECT 1 FROM chunks WHERE record {chosen} LIMIT 1", (json.dumps(batch),)):
+        waiting = {record for record in batch if not _is_readable(ctx, record)}
     ready = [record for record in batch if record not in waiting]
-    records = lookup.by_ids(ws, ready).values()
-    stepwise = {record.id for record in records if _is_long(record) or _next_start(ws, record.id)}
-    ws.index.remove([record for record in ready if record not in stepwise])
+    records = lookup.by_ids(ctx, ready).values()
+    stepwise = {record.id for record in records if _is_long(record) or _next_start(ctx, record.id)}
+    ctx.index.remove([record for record in ready if record not in stepwise])
     for record in records:
         if record.id in stepwise:
-            _put_off(ws, record.id)
+            _put_off(ctx, record.id)
         else:
-            add(ws, record)
-    ws.db.execute(f"DELETE FROM unindexed WHERE record {chosen}", (json.dumps(ready),))
+            add(ctx, record)
+    ctx.db.execute(f"DELETE FROM unindexed WHERE record {chosen}", (json.dumps(ready),))
 
 
-def _is_readable(ws: Workspace, record: int) -> bool:
+def _is_readable(ctx: Context, record: int) -> bool:
     """A brotli document keeps its old passages until a Python with brotli comes by."""
-    for row in ws.db.rows(f"SELECT {model.COLUMNS} FROM records WHERE id = ?", (record,)):
+    for row in ctx.db.rows(f"SELECT {model.COLUMNS} FROM records WHERE id = ?", (record,)):
         try:
-            bodies.read(ws.db, model.from_row(row), 0, 1)
+            bodies.read(ctx.db, model.from_row(row), 0, 1)
         except MissingExtra:
             return False
     return True

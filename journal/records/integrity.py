@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Iterator
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import evidence, lookup
 from journal.records.model import Record
 from journal.storage.database import Row
@@ -18,42 +18,42 @@ _COUNTERS = {
 }
 
 
-def disagreements(ws: Workspace) -> list[str]:
+def disagreements(ctx: Context) -> list[str]:
     found = [
         f"the table '{table}' disagrees with the records"
-        for table, rows in _true_rows(ws)
-        if _digest(rows) != _digest(ws.db.execute(f"SELECT * FROM {table}"))
+        for table, rows in _true_rows(ctx)
+        if _digest(rows) != _digest(ctx.db.execute(f"SELECT * FROM {table}"))
     ]
-    found += [f"the counter '{name}' is behind" for name, least in _least_counts(ws) if ws.counters[name] < least]
+    found += [f"the counter '{name}' is behind" for name, least in _least_counts(ctx) if ctx.counters[name] < least]
     return found + [
         f"the trust of {lesson.ref} disagrees with its outcomes"
-        for lesson in _lessons(ws)
-        if not _is_scored(ws, lesson)
+        for lesson in _lessons(ctx)
+        if not _is_scored(ctx, lesson)
     ]
 
 
-def rewrite(ws: Workspace) -> None:
-    with ws.db.write():
-        for table, rows in _true_rows(ws):
-            ws.db.execute(f"DELETE FROM {table}")
+def rewrite(ctx: Context) -> None:
+    with ctx.db.write():
+        for table, rows in _true_rows(ctx):
+            ctx.db.execute(f"DELETE FROM {table}")
             for row in rows:
-                ws.db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
-        for name, least in _least_counts(ws):
-            ws.counters[name] = max(ws.counters[name], least)
-        for lesson in _lessons(ws):
-            score = evidence.recount(ws.db, lesson).score
-            ws.db.execute("UPDATE records SET score = ? WHERE id = ?", (score, lesson.id))
+                ctx.db.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(row))})", row)
+        for name, least in _least_counts(ctx):
+            ctx.counters[name] = max(ctx.counters[name], least)
+        for lesson in _lessons(ctx):
+            score = evidence.recount(ctx.db, lesson).score
+            ctx.db.execute("UPDATE records SET score = ? WHERE id = ?", (score, lesson.id))
 
 
-def _true_rows(ws: Workspace) -> Iterator[tuple[str, Iterable[Row]]]:
+def _true_rows(ctx: Context) -> Iterator[tuple[str, Iterable[Row]]]:
     """What each table should hold."""
     tallies = "SELECT home, kind, coalesce(type, ''), coalesce(status, ''), count(*) FROM records WHERE NOT forgotten"
-    yield "tallies", ws.db.rows(f"{tallies} GROUP BY 1, 2, 3, 4")
+    yield "tallies", ctx.db.rows(f"{tallies} GROUP BY 1, 2, 3, 4")
     # Not with json_each, which cuts a string at a NUL.
-    tagged = ws.db.execute("SELECT id, tags FROM records WHERE tags IS NOT NULL")
+    tagged = ctx.db.execute("SELECT id, tags FROM records WHERE tags IS NOT NULL")
     yield "tags", ((tag, record) for record, tags in tagged for tag in set(json.loads(tags)))
     blockers = "SELECT DISTINCT records.id, ref.value FROM records, json_each(details, '$.after') AS ref"
-    yield "blockers", ws.db.execute(blockers)
+    yield "blockers", ctx.db.execute(blockers)
 
 
 def _digest(rows: Iterable[Row]) -> int:
@@ -61,14 +61,14 @@ def _digest(rows: Iterable[Row]) -> int:
     return sum(hash(repr(row)) for row in rows)
 
 
-def _least_counts(ws: Workspace) -> list[tuple[str, int]]:
-    return [(name, ws.db.value(query) or 0) for name, query in _COUNTERS.items()]
+def _least_counts(ctx: Context) -> list[tuple[str, int]]:
+    return [(name, ctx.db.value(query) or 0) for name, query in _COUNTERS.items()]
 
 
-def _lessons(ws: Workspace) -> list[Record]:
-    return lookup.select(ws, "WHERE kind = 'lesson'")
+def _lessons(ctx: Context) -> list[Record]:
+    return lookup.select(ctx, "WHERE kind = 'lesson'")
 
 
-def _is_scored(ws: Workspace, lesson: Record) -> bool:
-    stored = evidence.of(ws.db, lesson)
-    return list(stored[:3]) == evidence.counted(ws.db, lesson) and math.isclose(lesson.score or 0, stored.score)
+def _is_scored(ctx: Context, lesson: Record) -> bool:
+    stored = evidence.of(ctx.db, lesson)
+    return list(stored[:3]) == evidence.counted(ctx.db, lesson) and math.isclose(lesson.score or 0, stored.score)

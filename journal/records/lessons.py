@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from journal import limits
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records import citations, evidence, listing, lookup, model, projects, store, supersede, trust
 from journal.records.filters import Filter
@@ -17,7 +17,7 @@ def _detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> s
 
 
 def add(
-    ws: Workspace,
+    ctx: Context,
     text: str,
     when: str,
     *,
@@ -27,21 +27,21 @@ def add(
     session: str | None = None,
     details: Mapping[str, Any] = model.NO_DETAILS,
 ) -> Record:
-    home = model.home_of(ws.project, scope or _detect_scope(text, when, files))
-    details = {**details, **citations.cite(ws, files or (), f"{text}\n{when}")}
-    draft = Record("lesson", ws.project, home, text, when, status="active", session=session, details=details)
-    return store.create(ws, draft._replace(tags=store.clean_tags(tags)))
+    home = model.home_of(ctx.project, scope or _detect_scope(text, when, files))
+    details = {**details, **citations.cite(ctx, files or (), f"{text}\n{when}")}
+    draft = Record("lesson", ctx.project, home, text, when, status="active", session=session, details=details)
+    return store.create(ctx, draft._replace(tags=store.clean_tags(tags)))
 
 
-def known_id(ws: Workspace, lesson: Record) -> str:
+def known_id(ctx: Context, lesson: Record) -> str:
     """The id that it had where it was imported from, unless another record has that; else its ref."""
     source_id = lesson.details.get("source_id")
-    return str(source_id) if source_id and source_id in store.aliases_of(ws, lesson) else lesson.ref
+    return str(source_id) if source_id and source_id in store.aliases_of(ctx, lesson) else lesson.ref
 
 
-def successor_id(ws: Workspace, lesson: Record) -> str | None:
-    successor = lookup.by_ref(ws, lesson.successor) if lesson.successor else None
-    return known_id(ws, successor) if successor else lesson.successor
+def successor_id(ctx: Context, lesson: Record) -> str | None:
+    successor = lookup.by_ref(ctx, lesson.successor) if lesson.successor else None
+    return known_id(ctx, successor) if successor else lesson.successor
 
 
 def is_same(lesson: Record, text: str, when: str) -> bool:
@@ -52,14 +52,14 @@ def is_same(lesson: Record, text: str, when: str) -> bool:
 
 
 def reaffirm(
-    ws: Workspace, lesson: Record, *, scope: str | None, tags: Sequence[str] | None, files: Sequence[str] | None
+    ctx: Context, lesson: Record, *, scope: str | None, tags: Sequence[str] | None, files: Sequence[str] | None
 ) -> Record:
     """The same lesson was learned again: it takes any new tags and files, and is no longer stale."""
-    if lesson.project != ws.project:
+    if lesson.project != ctx.project:
         return lesson
-    cited = citations.cite(ws, [*lesson.details.get("files", ()), *(files or ())], f"{lesson.text}\n{lesson.title}")
+    cited = citations.cite(ctx, [*lesson.details.get("files", ()), *(files or ())], f"{lesson.text}\n{lesson.title}")
     return store.revise(
-        ws,
+        ctx,
         lesson,
         home=model.home_of(lesson.project, scope or lesson.scope),
         tags=store.clean_tags([*lesson.tags, *(tags or ())]),
@@ -68,7 +68,7 @@ def reaffirm(
 
 
 def change(
-    ws: Workspace,
+    ctx: Context,
     lesson: Record,
     *,
     text: str | None = None,
@@ -85,19 +85,19 @@ def change(
     if score is not None or (text is not None and evidence.wording(text) != evidence.wording(lesson.text)):
         fields["details"] = model.with_details(lesson, set_score=score, set_label=None)
     if successor is not None:
-        supersede.check_no_loop(ws, lesson, successor)
+        supersede.check_no_loop(ctx, lesson, successor)
         fields.update(successor=successor.ref, status=status or "superseded")
-    return store.revise(ws, lesson, **{field: value for field, value in fields.items() if value is not None})
+    return store.revise(ctx, lesson, **{field: value for field, value in fields.items() if value is not None})
 
 
-def invalidate(ws: Workspace, old: Record, new: Record, reason: str) -> None:
+def invalidate(ctx: Context, old: Record, new: Record, reason: str) -> None:
     """Supersedes a lesson with one that exists, whose details["evidence"] then names it."""
-    supersede.supersede(ws, old, new, reason)
-    entry = f"invalidated:{known_id(ws, old)}:{reason}"
-    store.revise(ws, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
+    supersede.supersede(ctx, old, new, reason)
+    entry = f"invalidated:{known_id(ctx, old)}:{reason}"
+    store.revise(ctx, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
 
 
-def merge(ws: Workspace, sources: Sequence[Record], text: str, when: str) -> Record:
+def merge(ctx: Context, sources: Sequence[Record], text: str, when: str) -> Record:
     """One new lesson in place of several. It has as many of their tags as fit, and earns its own trust."""
     if len({source.id for source in sources}) < max(len(sources), 2):
         raise InvalidArgument("a merge takes two or more lessons, each once")
@@ -106,34 +106,36 @@ def merge(ws: Workspace, sources: Sequence[Record], text: str, when: str) -> Rec
     if cited := [entry for source in sources for entry in source.details.get("evidence", ())]:
         details["evidence"] = cited
     files = [path for source in sources for path in source.details.get("files", ())]
-    merged = add(ws, text, when, tags=tags[: limits.TAGS], files=files, details=details)
+    merged = add(ctx, text, when, tags=tags[: limits.TAGS], files=files, details=details)
     for source in sources:
-        supersede.supersede(ws, source, merged, "merged")
+        supersede.supersede(ctx, source, merged, "merged")
     return merged
 
 
-def of_project(ws: Workspace) -> Filter:
+def of_project(ctx: Context) -> Filter:
     """The lessons that were learned in the current project, global ones too."""
-    return Filter((ws.project, model.EVERYWHERE), ("lesson",), condition=("project = ?", (ws.project,)))
+    return Filter((ctx.project, model.EVERYWHERE), ("lesson",), condition=("project = ?", (ctx.project,)))
 
 
-def quartiles(ws: Workspace) -> trust.Thresholds:
+def quartiles(ctx: Context) -> trust.Thresholds:
     """Of the scores of the project's active lessons that have enough outcomes or a score set directly."""
-    return trust.quartiles(_evidenced_scores(ws))
+    return trust.quartiles(_evidenced_scores(ctx))
 
 
-def _evidenced_scores(ws: Workspace) -> list[float]:
-    known = (evidence.of(ws.db, lesson) for lesson in listing.every(ws, of_project(ws)._replace(statuses=("active",))))
+def _evidenced_scores(ctx: Context) -> list[float]:
+    known = (
+        evidence.of(ctx.db, lesson) for lesson in listing.every(ctx, of_project(ctx)._replace(statuses=("active",)))
+    )
     return [found.score for found in known if found.can_be_labelled]
 
 
-def tune(ws: Workspace, high: float | None = None, low: float | None = None) -> trust.Thresholds:
+def tune(ctx: Context, high: float | None = None, low: float | None = None) -> trust.Thresholds:
     """Stores the project's thresholds. One that is not given is its quartile. If neither is given and the scores
     are too few or too alike to tell high from low, they stay as they are."""
-    scores = _evidenced_scores(ws)
+    scores = _evidenced_scores(ctx)
     found = trust.quartiles(scores)
     if high is None and low is None and (not scores or found.low >= found.high):
-        return projects.thresholds(ws.db, ws.project)
+        return projects.thresholds(ctx.db, ctx.project)
     chosen = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
-    projects.set_thresholds(ws.db, ws.project, chosen, ws.clock.now())
+    projects.set_thresholds(ctx.db, ctx.project, chosen, ctx.clock.now())
     return chosen

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from journal import limits
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
 from journal.records import lookup, model
 from journal.records.filters import Filter, marks
@@ -15,10 +15,10 @@ _RARE_TAG = 2000
 
 
 def page(
-    ws: Workspace, chosen: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
+    ctx: Context, chosen: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
 ) -> list[Record]:
     """Todos by priority and then age; any other kind newest first."""
-    source, values = _source(ws, chosen)
+    source, values = _source(ctx, chosen)
     if chosen.kinds[0] == "todo":
         order, after = "priority DESC, created, id", "priority <= ? AND (priority < ? OR (created, id) > (?, ?))"
     elif oldest_first:
@@ -27,35 +27,35 @@ def page(
         order, after = "at DESC, id DESC", "(at, id) < (?, ?)"
     if cursor:
         source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, chosen.kinds[0])]
-    ids = ws.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
-    found = lookup.by_ids(ws, ids) if ids else {}
+    ids = ctx.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
+    found = lookup.by_ids(ctx, ids) if ids else {}
     return [found[record] for record in ids]
 
 
-def first(ws: Workspace, chosen: Filter) -> Record | None:
-    return next(iter(page(ws, chosen, 1)), None)
+def first(ctx: Context, chosen: Filter) -> Record | None:
+    return next(iter(page(ctx, chosen, 1)), None)
 
 
-def every(ws: Workspace, chosen: Filter, *, oldest_first: bool = False, batch: int = 200) -> Iterator[Record]:
+def every(ctx: Context, chosen: Filter, *, oldest_first: bool = False, batch: int = 200) -> Iterator[Record]:
     """All that match, in the order of `page`, with few in memory at a time."""
     cursor = None
-    while records := page(ws, chosen, batch, cursor, oldest_first=oldest_first):
+    while records := page(ctx, chosen, batch, cursor, oldest_first=oldest_first):
         yield from records
         if len(records) < batch:
             return
         cursor = cursor_after(records[-1])
 
 
-def ids_by(ws: Workspace, chosen: Filter, order: str, limit: int = -1) -> list[int]:
+def ids_by(ctx: Context, chosen: Filter, order: str, limit: int = -1) -> list[int]:
     """In any order that SQL can spell. It reads every record of the kind, so it is not for events."""
     where, values = chosen.sql()
     query = f"SELECT id FROM records INDEXED BY by_time WHERE {where} ORDER BY {order} LIMIT ?"
-    return ws.db.column(query, (*values, limit))
+    return ctx.db.column(query, (*values, limit))
 
 
-def most_trusted(ws: Workspace, home: int, limit: int) -> list[tuple[float, int, int]]:
+def most_trusted(ctx: Context, home: int, limit: int) -> list[tuple[float, int, int]]:
     """The score, time and id of a home's best active lessons."""
-    return ws.db.rows(
+    return ctx.db.rows(
         "SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE kind = 'lesson' AND home = ? "
         "AND status = 'active' AND NOT forgotten ORDER BY score DESC, at DESC LIMIT ?",
         (home, limit),
@@ -67,31 +67,31 @@ def cursor_after(record: Record) -> str:
     return ".".join(f"{key:x}" for key in keys)
 
 
-def count(ws: Workspace, chosen: Filter, most: int = limits.COUNT) -> tuple[int, bool]:
+def count(ctx: Context, chosen: Filter, limit: int = limits.COUNT) -> tuple[int, bool]:
     """How many match, and whether that is exact. Counts by kind, type and status always are; others stop at `most`."""
     if chosen == Filter(chosen.homes, chosen.kinds, chosen.statuses, chosen.types):
         return sum(
             number
-            for kind, event_type, status, number in tallies(ws, chosen.homes)
+            for kind, event_type, status, number in tallies(ctx, chosen.homes)
             if (not chosen.kinds or kind in chosen.kinds)
             and (not chosen.statuses or status in chosen.statuses)
             and (not chosen.types or kind != "event" or event_type in chosen.types)
         ), True
-    source, values = _source(ws, chosen)
-    counted: int = ws.db.value(f"SELECT count(*) FROM (SELECT 1 FROM records {source} LIMIT ?)", (*values, most + 1))
-    return min(counted, most), counted <= most
+    source, values = _source(ctx, chosen)
+    counted: int = ctx.db.value(f"SELECT count(*) FROM (SELECT 1 FROM records {source} LIMIT ?)", (*values, limit + 1))
+    return min(counted, limit), counted <= limit
 
 
-def tallies(ws: Workspace, homes: Sequence[int]) -> list[tuple[str, str, str, int]]:
+def tallies(ctx: Context, homes: Sequence[int]) -> list[tuple[str, str, str, int]]:
     """(kind, type, status, count) of each home's records that are not forgotten, with "" for no type or status."""
-    ws.db.settle()
-    return ws.db.rows(
+    ctx.db.flush()
+    return ctx.db.rows(
         "SELECT kind, type, status, count FROM tallies WHERE home IN (SELECT value FROM json_each(?))",
         (json.dumps(list(homes)),),
     )
 
 
-def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
+def _source(ctx: Context, chosen: Filter) -> tuple[str, list[object]]:
     """The index is named because a journal has no statistics for SQLite to choose one by."""
     (kind,) = chosen.kinds
     typed = kind == "event" and chosen.types and "note" not in chosen.types
@@ -99,7 +99,7 @@ def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
         index = "forgotten_by_time"
     elif chosen.session is not None:
         index = "by_session_type" if typed else "by_session"
-    elif rare := _rare_tags(ws, chosen):
+    elif rare := _rare_tags(ctx, chosen):
         where, values = chosen.sql()
         tagged = f"SELECT record FROM tags WHERE tag IN ({marks(rare)})"
         return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [*rare, *values]
@@ -116,11 +116,11 @@ def _source(ws: Workspace, chosen: Filter) -> tuple[str, list[object]]:
     return f"INDEXED BY {index} WHERE {where}", values
 
 
-def _rare_tags(ws: Workspace, chosen: Filter) -> list[str]:
+def _rare_tags(ctx: Context, chosen: Filter) -> list[str]:
     """Tags that so few records have that starting from them beats walking the kind in order."""
     for choice in [[tag] for tag in chosen.tags] + ([list(chosen.any_tag)] if chosen.any_tag else []):
         tagged = f"SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) LIMIT 1 OFFSET ?"
-        if ws.db.value(tagged, (*choice, _RARE_TAG)) is None:
+        if ctx.db.value(tagged, (*choice, _RARE_TAG)) is None:
             return choice
     return []
 
@@ -138,32 +138,32 @@ def _parse_cursor(cursor: str, kind: str) -> list[int]:
     return [keys[0], *keys] if kind == "todo" else keys
 
 
-def count_by_kind(ws: Workspace, homes: Sequence[int]) -> dict[str, Counter[str]]:
+def count_by_kind(ctx: Context, homes: Sequence[int]) -> dict[str, Counter[str]]:
     """Each kind's count by status, and events' by type. Kinds that have neither are counted under "".
     It comes from the tallies, and so without a scan."""
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
     for home in homes:
-        for kind, event_type, status, number in tallies(ws, [home]):
+        for kind, event_type, status, number in tallies(ctx, [home]):
             counts[kind][event_type or status] += number
     return counts
 
 
-def count_by_session(ws: Workspace, events: Filter) -> Iterable[tuple[str | None, str, int, int]]:
+def count_by_session(ctx: Context, events: Filter) -> Iterable[tuple[str | None, str, int, int]]:
     """(session, type, count, latest time), with the latest last."""
     where, values = events.sql()
-    return ws.db.execute(
+    return ctx.db.execute(
         f"SELECT session, type, count(*), max(at) FROM records WHERE {where} GROUP BY 1, 2 ORDER BY 4", values
     )
 
 
-def count_by_period(ws: Workspace, events: Filter, length: int) -> Iterable[tuple[int, str, int]]:
+def count_by_period(ctx: Context, events: Filter, length: int) -> Iterable[tuple[int, str, int]]:
     """(earliest time, type, count) for each period of that length that has events."""
     where, values = events.sql()
-    return ws.db.execute(
+    return ctx.db.execute(
         f"SELECT min(at), type, count(*) FROM records WHERE {where} GROUP BY at / {length}, type", values
     )
 
 
-def last_activity(ws: Workspace, home: int, kinds: tuple[str, ...] = model.KINDS) -> int | None:
+def last_activity(ctx: Context, home: int, kinds: tuple[str, ...] = model.KINDS) -> int | None:
     latest = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = ? AND forgotten = 0"
-    return max((at for kind in kinds if (at := ws.db.value(latest, (home, kind))) is not None), default=None)
+    return max((at for kind in kinds if (at := ctx.db.value(latest, (home, kind))) is not None), default=None)

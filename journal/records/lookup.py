@@ -3,75 +3,75 @@
 import json
 from collections.abc import Iterable, Sequence
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
 from journal.records import model
 from journal.records.model import Record
 from journal.util import refs
 
 
-def select(ws: Workspace, clauses: str, parameters: Sequence[object] = ()) -> list[Record]:
-    return [model.from_row(row) for row in ws.db.execute(f"SELECT {model.COLUMNS} FROM records {clauses}", parameters)]
+def select(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> list[Record]:
+    return [model.from_row(row) for row in ctx.db.execute(f"SELECT {model.COLUMNS} FROM records {clauses}", parameters)]
 
 
-def first(ws: Workspace, clauses: str, parameters: Sequence[object] = ()) -> Record | None:
-    found = select(ws, f"{clauses} LIMIT 1", parameters)
+def first(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> Record | None:
+    found = select(ctx, f"{clauses} LIMIT 1", parameters)
     return found[0] if found else None
 
 
-def by_ids(ws: Workspace, ids: Iterable[int]) -> dict[int, Record]:
-    found = select(ws, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),))
+def by_ids(ctx: Context, ids: Iterable[int]) -> dict[int, Record]:
+    found = select(ctx, "WHERE id IN (SELECT value FROM json_each(?))", (json.dumps(list(ids)),))
     return {record.id: record for record in found}
 
 
-def by_id(ws: Workspace, record_id: int) -> Record:
+def by_id(ctx: Context, record_id: int) -> Record:
     """For an id that was read in this transaction."""
-    (record,) = select(ws, "WHERE id = ?", (record_id,))
+    (record,) = select(ctx, "WHERE id = ?", (record_id,))
     return record
 
 
-def by_ref(ws: Workspace, ref: str) -> Record | None:
+def by_ref(ctx: Context, ref: str) -> Record | None:
     """The record with this whole ref or alias, forgotten or not."""
-    return first(ws, "WHERE ref = ?", (ref,)) or first(
-        ws, "WHERE id = (SELECT record FROM aliases WHERE alias = ?)", (ref,)
+    return first(ctx, "WHERE ref = ?", (ref,)) or first(
+        ctx, "WHERE id = (SELECT record FROM aliases WHERE alias = ?)", (ref,)
     )
 
 
-def is_purged(ws: Workspace, ref: str) -> bool:
-    return tombstone(ws, ref) is not None
+def is_purged(ctx: Context, ref: str) -> bool:
+    return tombstone(ctx, ref) is not None
 
 
-def tombstone(ws: Workspace, ref: str) -> tuple[int, int] | None:
+def tombstone(ctx: Context, ref: str) -> tuple[int, int] | None:
     """When the ref was purged, and in which project."""
-    return next(iter(ws.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))), None)
+    return next(iter(ctx.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))), None)
 
 
-def in_home(ws: Workspace, kind: str, name: str, home: int, namespace: str = "") -> Record | None:
+def in_home(ctx: Context, kind: str, name: str, home: int, namespace: str = "") -> Record | None:
     """The one record that has this name in a project, or among global records. It may be forgotten."""
     clauses = f"WHERE name = ? AND kind = {sql_word(kind)} AND namespace = ? AND home = ?"
-    return first(ws, clauses, (name, namespace, home))
+    return first(ctx, clauses, (name, namespace, home))
 
 
-def in_any_project(ws: Workspace, kind: str, name: str, namespace: str = "") -> Record | None:
+def in_any_project(ctx: Context, kind: str, name: str, namespace: str = "") -> Record | None:
     """For the toolsets that know no projects: the current project's, else the newest."""
     return first(
-        ws,
+        ctx,
         f"WHERE name = ? AND kind = {sql_word(kind)} AND namespace = ? AND NOT forgotten "
         "ORDER BY home = ? DESC, updated DESC, id DESC",
-        (name, namespace, ws.project),
+        (name, namespace, ctx.project),
     )
 
 
-def resolve(ws: Workspace, text: str, *kinds: str, whole: bool = False, forgotten: bool = False) -> Record:
+def resolve(ctx: Context, text: str, *kinds: str, whole: bool = False, forgotten: bool = False) -> Record:
     """The record that a user means. `whole` refuses a prefix; `forgotten` lets a forgotten record be found."""
     ref = text.strip().lower()
-    record = first(ws, "WHERE ref = ?", (ref,)) or _by_name(ws, text, kinds) or by_ref(ws, text.strip())
+    record = first(ctx, "WHERE ref = ?", (ref,)) or _by_name(ctx, text, kinds) or by_ref(ctx, text.strip())
     if record is None and refs.is_prefix(ref):
-        record = _by_prefix(ws, ref)
+        record = _by_prefix(ctx, ref)
         if record and whole and not refs.is_whole(ref):
             raise InvalidArgument(f"this cannot be undone, so give the whole ref: {record.ref}")
     if record is None:
-        if is_purged(ws, ref):
+        if is_purged(ctx, ref):
             raise NotFound(f"{ref} was purged")
         what = " or ".join(kinds) or "record"
         raise NotFound(f"no {what} has the ref, key or name {short_repr(text)}; search or list to find its ref")
@@ -89,8 +89,8 @@ def sql_word(word: str) -> str:
     return f"'{word}'"
 
 
-def _by_name(ws: Workspace, name: str, kinds: Sequence[str]) -> Record | None:
-    found = select(ws, "WHERE name = ? AND home IN (?, ?)", (name, ws.project, model.EVERYWHERE))
+def _by_name(ctx: Context, name: str, kinds: Sequence[str]) -> Record | None:
+    found = select(ctx, "WHERE name = ? AND home IN (?, ?)", (name, ctx.project, model.EVERYWHERE))
 
     def rank(record: Record) -> tuple[bool, ...]:
         return bool(record.forgotten), record.home == model.EVERYWHERE, bool(record.own_namespace)
@@ -99,11 +99,11 @@ def _by_name(ws: Workspace, name: str, kinds: Sequence[str]) -> Record | None:
     return _only(name, [record for record in found if rank(record) == rank(found[0])])
 
 
-def _by_prefix(ws: Workspace, prefix: str) -> Record | None:
+def _by_prefix(ctx: Context, prefix: str) -> Record | None:
     return _only(
         prefix,
         select(
-            ws,
+            ctx,
             "WHERE id IN (SELECT id FROM records WHERE ref BETWEEN ? AND ? "
             "UNION SELECT record FROM aliases WHERE alias BETWEEN ? AND ?) LIMIT 6",
             (prefix, prefix + "~") * 2,

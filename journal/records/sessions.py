@@ -1,6 +1,6 @@
 """Sessions, and which one is current."""
 
-from journal.context import ENTERED, Workspace
+from journal.context import ENTERED, Context
 from journal.records import lookup, store
 from journal.records.model import Record
 from journal.util import jsonio, refs, times
@@ -12,7 +12,7 @@ _ACTIVITY_STEP = 100 * times.MILLISECOND
 
 
 def save(
-    ws: Workspace,
+    ctx: Context,
     name: str,
     *,
     goal: str | None = None,
@@ -21,122 +21,122 @@ def save(
     any_project: bool = False,
 ) -> Record:
     """Creates a session, or changes the fields that are given."""
-    draft = Record("session", ws.project, ws.project, name=name, status="active")
-    return store.put_named(ws, draft, any_project=any_project, text=goal, title=title, status=status)
+    draft = Record("session", ctx.project, ctx.project, name=name, status="active")
+    return store.put_named(ctx, draft, any_project=any_project, text=goal, title=title, status=status)
 
 
-def find(ws: Workspace, name: str) -> Record | None:
-    session = lookup.in_home(ws, "session", name, ws.project)
+def find(ctx: Context, name: str) -> Record | None:
+    session = lookup.in_home(ctx, "session", name, ctx.project)
     return session if session and not session.forgotten else None
 
 
-def name_for(ws: Workspace, given: str | None) -> str | None:
+def name_for(ctx: Context, given: str | None) -> str | None:
     """A session's name, where its ref was given in place of that. Only a whole ref, since a new name is allowed."""
-    if given is None or not refs.is_whole(given) or find(ws, given):
+    if given is None or not refs.is_whole(given) or find(ctx, given):
         return given
-    session = lookup.by_ref(ws, given)
+    session = lookup.by_ref(ctx, given)
     return session.name if session and session.kind == "session" else given
 
 
-def current(ws: Workspace) -> Record | None:
+def current(ctx: Context) -> Record | None:
     """The session that this process last named, unless it has been closed since; else this worktree's latest open
     one, else the project's."""
-    session = _last_named(ws)
+    session = _last_named(ctx)
     # Only work in a closed session, which takes naming it, puts its activity after its last change.
     if session and (session.status in OPEN or session.at > session.updated):
         return session
     paused = None
-    for name in _of_worktree(ws, ws.project, _RECENT):
-        session = find(ws, name)
+    for name in _of_worktree(ctx, ctx.project, _RECENT):
+        session = find(ctx, name)
         if session and session.status == "active":
             return session
         paused = paused or (session if session and session.status == "paused" else None)
-    return paused or _latest(ws, "active") or _latest(ws, "paused")
+    return paused or _latest(ctx, "active") or _latest(ctx, "paused")
 
 
-def current_name(ws: Workspace) -> str | None:
-    session = current(ws)
+def current_name(ctx: Context) -> str | None:
+    session = current(ctx)
     return session.name if session else None
 
 
-def just_closed(ws: Workspace) -> str | None:
+def just_closed(ctx: Context) -> str | None:
     """The session last worked in, by this process or else in this worktree, if it is now closed."""
-    session = _last_named(ws) or next((find(ws, name) for name in _of_worktree(ws, ws.project, 1)), None)
+    session = _last_named(ctx) or next((find(ctx, name) for name in _of_worktree(ctx, ctx.project, 1)), None)
     return session.name if session and session.status not in OPEN else None
 
 
-def turn_to(ws: Workspace, name: str) -> None:
+def turn_to(ctx: Context, name: str) -> None:
     """Notes that this process named the session."""
-    ws.named_sessions[ws.project] = name
+    ctx.named_sessions[ctx.project] = name
 
 
-def enter(ws: Workspace, name: str | None) -> str:
+def enter(ctx: Context, name: str | None) -> str:
     """The session to write in: the named one, created if new; else the current one; else a new one."""
-    project = ws.project
+    project = ctx.project
     if name is not None:
-        ws.named_sessions[project] = name
+        ctx.named_sessions[project] = name
     # A run of events asks the same each time.
-    key = (project, name, ws.named_sessions.get(project))
-    entered: tuple[object, Record, int] | None = ws.db.memo.get(ENTERED)
-    now = ws.clock.now()
+    key = (project, name, ctx.named_sessions.get(project))
+    entered: tuple[object, Record, int] | None = ctx.db.memo.get(ENTERED)
+    now = ctx.clock.now()
     if entered and entered[0] == key and 0 <= now - entered[2] < _ACTIVITY_STEP:
         return str(entered[1].name)
-    session = (current(ws) if name is None else find(ws, name)) or save(ws, name or _free_name(ws))
-    if session.name != ws.named_sessions.get(project):
-        ws.named_sessions.pop(project, None)
-    touch(ws, session)
-    ws.db.memo[ENTERED] = (key, session, now)
+    session = (current(ctx) if name is None else find(ctx, name)) or save(ctx, name or _free_name(ctx))
+    if session.name != ctx.named_sessions.get(project):
+        ctx.named_sessions.pop(project, None)
+    touch(ctx, session)
+    ctx.db.memo[ENTERED] = (key, session, now)
     return str(session.name)
 
 
-def touch(ws: Workspace, session: Record) -> None:
+def touch(ctx: Context, session: Record) -> None:
     """Marks activity in a session from this worktree."""
-    ws.db.memo.pop(ENTERED, None)
-    now = ws.clock.now()
-    ws.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
-    if _of_worktree(ws, session.project, 1) != [session.name]:
-        place = (session.project, _worktree(ws))
+    ctx.db.memo.pop(ENTERED, None)
+    now = ctx.clock.now()
+    ctx.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
+    if _of_worktree(ctx, session.project, 1) != [session.name]:
+        place = (session.project, _worktree(ctx))
         # A row that a wrong clock dated ahead would stay the latest.
-        ws.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
-        ws.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, session.name, now))
+        ctx.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
+        ctx.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, session.name, now))
 
 
-def was_worked_in(ws: Workspace, session: Record) -> bool:
+def was_worked_in(ctx: Context, session: Record) -> bool:
     """Whether any worktree on this machine has touched it."""
     query = "SELECT 1 FROM worktrees WHERE project = ? AND session = ? LIMIT 1"
-    return ws.db.value(query, (session.project, session.name)) is not None
+    return ctx.db.value(query, (session.project, session.name)) is not None
 
 
-def _last_named(ws: Workspace) -> Record | None:
-    name = ws.named_sessions.get(ws.project)
-    return None if name is None else find(ws, name)
+def _last_named(ctx: Context) -> Record | None:
+    name = ctx.named_sessions.get(ctx.project)
+    return None if name is None else find(ctx, name)
 
 
-def _of_worktree(ws: Workspace, project: int, most: int) -> list[str]:
+def _of_worktree(ctx: Context, project: int, limit: int) -> list[str]:
     """The sessions that this worktree worked in, latest first."""
-    return ws.db.column(
+    return ctx.db.column(
         "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT ?",
-        (project, _worktree(ws), most),
+        (project, _worktree(ctx), limit),
     )
 
 
-def _worktree(ws: Workspace) -> str:
-    return jsonio.encodable(ws.checkout.root)
+def _worktree(ctx: Context) -> str:
+    return jsonio.encodable(ctx.checkout.root)
 
 
-def _latest(ws: Workspace, status: str) -> Record | None:
+def _latest(ctx: Context, status: str) -> Record | None:
     return lookup.first(
-        ws,
+        ctx,
         f"INDEXED BY sessions_by_status WHERE kind = 'session' AND home = ? AND status = {lookup.sql_word(status)} "
         "AND NOT forgotten ORDER BY at DESC, id DESC",
-        (ws.project,),
+        (ctx.project,),
     )
 
 
-def _free_name(ws: Workspace) -> str:
-    name = day = times.iso(ws.clock.now())[:10]
+def _free_name(ctx: Context) -> str:
+    name = day = times.iso(ctx.clock.now())[:10]
     suffix = 1
-    while lookup.in_home(ws, "session", name, ws.project):
+    while lookup.in_home(ctx, "session", name, ctx.project):
         suffix += 1
         name = f"{day}-{suffix}"
     return name

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import Conflict
 from journal.records import listing, lookup, model, store
 from journal.records.filters import Filter
@@ -23,7 +23,7 @@ _HELD = """(status = 'in_progress' AND (updated > ? OR EXISTS (
 
 
 def add(
-    ws: Workspace,
+    ctx: Context,
     title: str,
     *,
     details: str = "",
@@ -33,15 +33,15 @@ def add(
     tags: Sequence[str] | None = None,
     session: str | None = None,
 ) -> Record:
-    blockers = _blocker_refs(ws, after)
-    draft = Record("todo", ws.project, ws.project, details, title, status=status, priority=priority, session=session)
+    blockers = _blocker_refs(ctx, after)
+    draft = Record("todo", ctx.project, ctx.project, details, title, status=status, priority=priority, session=session)
     return store.create(
-        ws, draft._replace(tags=store.clean_tags(tags), details={"after": blockers} if blockers else {})
+        ctx, draft._replace(tags=store.clean_tags(tags), details={"after": blockers} if blockers else {})
     )
 
 
 def change(
-    ws: Workspace,
+    ctx: Context,
     todo: Record,
     *,
     title: str | None = None,
@@ -63,14 +63,14 @@ def change(
     if tags is not None:
         fields["tags"] = store.clean_tags(tags)
     if after is not None:
-        blockers = _blocker_refs(ws, after)
-        if cycle := find_cycle(ws, todo.ref, blockers):
+        blockers = _blocker_refs(ctx, after)
+        if cycle := find_cycle(ctx, todo.ref, blockers):
             raise Conflict(f"these todos would wait for each other in a cycle: {refs.chain(cycle)}")
         fields["details"] = model.with_details(todo, after=blockers)
-    return store.revise(ws, todo, **{field: value for field, value in fields.items() if value is not None})
+    return store.revise(ctx, todo, **{field: value for field, value in fields.items() if value is not None})
 
 
-def find_cycle(ws: Workspace, ref: str, blockers: Sequence[str]) -> list[str] | None:
+def find_cycle(ctx: Context, ref: str, blockers: Sequence[str]) -> list[str] | None:
     """The refs along a way from a todo through these blockers back to itself, if there is one."""
     waiter_of, frontier = dict.fromkeys(blockers, ref), list(blockers)
     for waiter in frontier:
@@ -79,7 +79,7 @@ def find_cycle(ws: Workspace, ref: str, blockers: Sequence[str]) -> list[str] | 
             while way[0] != ref:
                 way.insert(0, waiter_of[way[0]])
             return way
-        for blocker in ws.db.column(
+        for blocker in ctx.db.column(
             "SELECT blocker FROM blockers WHERE todo = (SELECT id FROM records WHERE ref = ?)", (waiter,)
         ):
             if blocker not in waiter_of:
@@ -88,75 +88,75 @@ def find_cycle(ws: Workspace, ref: str, blockers: Sequence[str]) -> list[str] | 
     return None
 
 
-def open_blockers(ws: Workspace, todo: Record) -> list[Record]:
+def open_blockers(ctx: Context, todo: Record) -> list[Record]:
     if todo.status == "completed":
         return []
-    blockers = (lookup.by_ref(ws, ref) for ref in todo.blockers)
+    blockers = (lookup.by_ref(ctx, ref) for ref in todo.blockers)
     return [blocker for blocker in blockers if blocker and blocker.status in OPEN and not blocker.forgotten]
 
 
-def ready(ws: Workspace, among: Filter) -> Filter:
+def ready(ctx: Context, filter_: Filter) -> Filter:
     """Narrows a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
-    return among._replace(statuses=OPEN, condition=(f"NOT {_HELD} AND NOT {_BLOCKED}", [_lapse_time(ws)] * 2))
+    return filter_._replace(statuses=OPEN, condition=(f"NOT {_HELD} AND NOT {_BLOCKED}", [_lapse_time(ctx)] * 2))
 
 
-def count_ready(ws: Workspace, among: Filter) -> tuple[int, bool]:
+def count_ready(ctx: Context, filter_: Filter) -> tuple[int, bool]:
     """As `listing.count` gives it, but without looking at the pending todos that have no blockers."""
-    pending = among._replace(statuses=("pending",))
+    pending = filter_._replace(statuses=("pending",))
     counts = [
-        listing.count(ws, chosen)
+        listing.count(ctx, chosen)
         for chosen in (
             pending,
-            blocked(among)._replace(statuses=("pending",)),
-            ready(ws, among)._replace(statuses=("in_progress",)),
+            blocked(filter_)._replace(statuses=("pending",)),
+            ready(ctx, filter_)._replace(statuses=("in_progress",)),
         )
     ]
     if not all(exact for _, exact in counts):
-        return listing.count(ws, ready(ws, among))
+        return listing.count(ctx, ready(ctx, filter_))
     (waiting, _), (held_up, _), (lapsed, _) = counts
     return waiting - held_up + lapsed, True
 
 
-def blocked(among: Filter) -> Filter:
-    return among._replace(statuses=OPEN, has_blockers=True, condition=(_BLOCKED, ()))
+def blocked(filter_: Filter) -> Filter:
+    return filter_._replace(statuses=OPEN, has_blockers=True, condition=(_BLOCKED, ()))
 
 
-def is_held(ws: Workspace, todo: Record) -> bool:
+def is_held(ctx: Context, todo: Record) -> bool:
     """Whether it is in progress under a claim that has not lapsed."""
     if todo.status != "in_progress":
         return False
-    return bool(ws.db.value(f"SELECT {_HELD} FROM records WHERE id = ?", (*[_lapse_time(ws)] * 2, todo.id)))
+    return bool(ctx.db.value(f"SELECT {_HELD} FROM records WHERE id = ?", (*[_lapse_time(ctx)] * 2, todo.id)))
 
 
-def next_ready(ws: Workspace, among: Filter) -> Record | None:
-    return listing.first(ws, ready(ws, among))
+def next_ready(ctx: Context, filter_: Filter) -> Record | None:
+    return listing.first(ctx, ready(ctx, filter_))
 
 
-def claim(ws: Workspace, todo: Record, session: str) -> Record:
+def claim(ctx: Context, todo: Record, session: str) -> Record:
     if todo.status == "completed":
         raise Conflict(f"{todo.ref} is completed; set it to pending to reopen it")
-    if is_held(ws, todo):
+    if is_held(ctx, todo):
         holder = "this session, so carry on with it" if todo.claimant == session else f"session '{todo.claimant}'"
         raise Conflict(f"{todo.ref} is already " + (f"claimed by {holder}" if todo.claimant else "in progress"))
-    if blockers := open_blockers(ws, todo):
+    if blockers := open_blockers(ctx, todo):
         raise Conflict(f"{todo.ref} is blocked by {', '.join(blocker.ref for blocker in blockers[:20])}")
-    return store.new_version(ws, todo, todo._replace(status="in_progress", claimant=session))
+    return store.new_version(ctx, todo, todo._replace(status="in_progress", claimant=session))
 
 
-def release_if_lapsed(ws: Workspace, todo: Record) -> Record:
+def release_if_lapsed(ctx: Context, todo: Record) -> Record:
     """Comes before taking a todo over, since any change to it or to its session would revive the old claim."""
-    lapsed = todo.status == "in_progress" and not is_held(ws, todo)
-    return store.revise(ws, todo, status="pending") if lapsed else todo
+    lapsed = todo.status == "in_progress" and not is_held(ctx, todo)
+    return store.revise(ctx, todo, status="pending") if lapsed else todo
 
 
-def hold(ws: Workspace, todo: Record, session: str | None) -> Record:
+def hold(ctx: Context, todo: Record, session: str | None) -> Record:
     """Notes which session works on a todo that was set in progress without a claim."""
-    return store.overwrite(ws, todo, todo._replace(claimant=session))
+    return store.overwrite(ctx, todo, todo._replace(claimant=session))
 
 
-def _lapse_time(ws: Workspace) -> int:
-    return ws.clock.now() - round(ws.settings.claim_hours * times.HOUR)
+def _lapse_time(ctx: Context) -> int:
+    return ctx.clock.now() - round(ctx.settings.claim_hours * times.HOUR)
 
 
-def _blocker_refs(ws: Workspace, after: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(lookup.resolve(ws, ref, "todo").ref for ref in after))
+def _blocker_refs(ctx: Context, after: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(lookup.resolve(ctx, ref, "todo").ref for ref in after))

@@ -7,7 +7,7 @@ that could match it. Each takes linear time.
 from journal.redact import assignments, providers, transport
 
 _SHORTEST = 8
-_MOST_PASSES = 4
+_MAX_PASSES = 4
 _WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _WORDS_TO_X = bytes(ord("x") if byte in _WORD_CHARACTERS else 0 for byte in range(256))
 # Every provider's key has a run of word characters that is at least this long.
@@ -21,7 +21,7 @@ def redact(text: str) -> tuple[str, int]:
     text, total = _pass(text)
     # Masking one credential can uncover another that it ran into. The bound keeps the time linear.
     count, passes = total, 1
-    while count and passes < _MOST_PASSES:
+    while count and passes < _MAX_PASSES:
         text, count = _pass(text)
         total, passes = total + count, passes + 1
     return text, total

@@ -7,14 +7,14 @@ from journal.report.markup import Html, tag
 from journal.text.display import counted
 
 _FEWEST_DAYS = 14
-_MOST_DAYS = 90
+_MAX_DAYS = 90
 _STACKED = ("decision", "failure")
 
 
 def chart(days: dict[date, Counter[str]], today: date) -> Html:
     # One event with a wrong date in the future must not push all the others out.
     last = max((day for day in days if day <= today), default=max(days))
-    span = min(max((last - min(days)).days + 1, _FEWEST_DAYS), _MOST_DAYS, last.toordinal())
+    span = min(max((last - min(days)).days + 1, _FEWEST_DAYS), _MAX_DAYS, last.toordinal())
     shown = {day: days.get(day, Counter()) for day in (last - timedelta(back) for back in reversed(range(span)))}
     peak = max(types.total() for types in shown.values())
     outside = sum(types.total() for day, types in days.items() if day not in shown)

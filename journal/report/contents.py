@@ -5,19 +5,19 @@ from datetime import date, datetime
 from itertools import islice
 from typing import NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import NotFound, short_repr, suggestion
 from journal.records import bodies, evidence, filters, listing, lookup, sessions, todos, trust
 from journal.records.filters import Filter
 from journal.records.model import RETIRED, Record
 from journal.util import times
 
-MOST_SESSIONS = 200
+MAX_SESSIONS = 200
 # The newest events of any type, as many again of the key types, and the last few of every session.
-MOST_EVENTS = 1000
+MAX_EVENTS = 1000
 LAST_OF_A_SESSION = 5
-MOST_OF_A_LIST = 300
-MOST_CHARACTERS = 2000
+MAX_OF_A_LIST = 300
+MAX_CHARACTERS = 2000
 KEY_TYPES = ("decision", "failure", "checkpoint", "milestone")
 # Every time zone's day starts at a multiple of this.
 _SLOT = 15 * times.MINUTE
@@ -72,29 +72,29 @@ class Contents(NamedTuple):
         return [*self.todos.values(), self.lessons, self.replaced_lessons, self.facts, self.documents, self.notes]
 
 
-def gather(ws: Workspace, narrowing: Narrowing) -> Contents:
+def gather(ctx: Context, narrowing: Narrowing) -> Contents:
     """Call inside one read transaction, so that the counts and the lists agree."""
-    among = Filter(filters.homes(ws), session=narrowing.session, since=narrowing.since, until=narrowing.until)
-    listed, session_total = _sessions(ws, among)
+    filter_ = Filter(filters.homes(ctx), session=narrowing.session, since=narrowing.since, until=narrowing.until)
+    listed, session_total = _sessions(ctx, filter_)
     # What is still to do matters however long ago it was noted.
-    any_age = among._replace(kinds=("todo",), since=None, until=None)
-    lessons = among._replace(kinds=("lesson",))
+    any_age = filter_._replace(kinds=("todo",), since=None, until=None)
+    lessons = filter_._replace(kinds=("lesson",))
     return Contents(
-        ws.project_name,
-        ws.clock.now(),
+        ctx.project_name,
+        ctx.clock.now(),
         narrowing,
         listed,
         session_total,
-        _days(ws, among._replace(kinds=("event",))),
+        _days(ctx, filter_._replace(kinds=("event",))),
         {
-            "In progress": _part(ws, any_age._replace(statuses=("in_progress",))),
-            "Ready": _part(ws, todos.ready(ws, any_age)._replace(statuses=("pending",))),
-            "Blocked": _part(ws, todos.blocked(any_age)._replace(statuses=("pending",))),
-            "Completed": _part(ws, among._replace(kinds=("todo",), statuses=("completed",)), "updated DESC"),
+            "In progress": _part(ctx, any_age._replace(statuses=("in_progress",))),
+            "Ready": _part(ctx, todos.ready(ctx, any_age)._replace(statuses=("pending",))),
+            "Blocked": _part(ctx, todos.blocked(any_age)._replace(statuses=("pending",))),
+            "Completed": _part(ctx, filter_._replace(kinds=("todo",), statuses=("completed",)), "updated DESC"),
         },
-        _part(ws, lessons._replace(statuses=("active",)), "score DESC, at DESC"),
-        _part(ws, lessons._replace(statuses=RETIRED)),
-        *(_part(ws, among._replace(kinds=(kind,))) for kind in ("fact", "document", "note")),
+        _part(ctx, lessons._replace(statuses=("active",)), "score DESC, at DESC"),
+        _part(ctx, lessons._replace(statuses=RETIRED)),
+        *(_part(ctx, filter_._replace(kinds=(kind,))) for kind in ("fact", "document", "note")),
     )
 
 
@@ -107,84 +107,84 @@ def local(at: int) -> datetime:
         return moment
 
 
-def _part(ws: Workspace, chosen: Filter, order: str | None = None) -> Part:
+def _part(ctx: Context, chosen: Filter, order: str | None = None) -> Part:
     if order:
-        ids = listing.ids_by(ws, chosen, order, MOST_OF_A_LIST)
-        entries = [_entry(ws, lookup.by_id(ws, record)) for record in ids]
+        ids = listing.ids_by(ctx, chosen, order, MAX_OF_A_LIST)
+        entries = [_entry(ctx, lookup.by_id(ctx, record)) for record in ids]
     else:
-        entries = _first(ws, chosen, MOST_OF_A_LIST)
-    return Part(entries, len(entries) if len(entries) < MOST_OF_A_LIST else listing.count(ws, chosen, 1 << 62)[0])
+        entries = _first(ctx, chosen, MAX_OF_A_LIST)
+    return Part(entries, len(entries) if len(entries) < MAX_OF_A_LIST else listing.count(ctx, chosen, 1 << 62)[0])
 
 
-def _first(ws: Workspace, chosen: Filter, most: int) -> list[Entry]:
-    return [_entry(ws, record) for record in islice(listing.every(ws, chosen, batch=min(most, 100)), most)]
+def _first(ctx: Context, chosen: Filter, limit: int) -> list[Entry]:
+    return [_entry(ctx, record) for record in islice(listing.every(ctx, chosen, batch=min(limit, 100)), limit)]
 
 
-def _entry(ws: Workspace, record: Record) -> Entry:
-    related = todos.open_blockers(ws, record) if record.kind == "todo" else []
+def _entry(ctx: Context, record: Record) -> Entry:
+    related = todos.open_blockers(ctx, record) if record.kind == "todo" else []
     if record.status == "superseded" and record.successor:
-        successor = lookup.by_ref(ws, record.successor)
+        successor = lookup.by_ref(ctx, record.successor)
         related = [successor] if successor and not successor.forgotten else []
-    entry = Entry(_cut(ws, record), record.size, tuple(_cut(ws, other) for other in related))
+    entry = Entry(_cut(ctx, record), record.size, tuple(_cut(ctx, other) for other in related))
     if record.kind == "lesson":
-        return entry._replace(evidence=evidence.of(ws.db, record), label=evidence.label(ws.db, record))
-    if record.status == "in_progress" and not todos.is_held(ws, record):
+        return entry._replace(evidence=evidence.of(ctx.db, record), label=evidence.label(ctx.db, record))
+    if record.status == "in_progress" and not todos.is_held(ctx, record):
         return entry._replace(label="claim lapsed")
     return entry
 
 
-def _cut(ws: Workspace, record: Record) -> Record:
-    title = record.title if len(record.title) <= MOST_CHARACTERS else record.title[:MOST_CHARACTERS] + "…"
-    return record._replace(title=title, text=bodies.read_or_empty(ws.db, record, 0, MOST_CHARACTERS))
+def _cut(ctx: Context, record: Record) -> Record:
+    title = record.title if len(record.title) <= MAX_CHARACTERS else record.title[:MAX_CHARACTERS] + "…"
+    return record._replace(title=title, text=bodies.read_or_empty(ctx.db, record, 0, MAX_CHARACTERS))
 
 
-def _sessions(ws: Workspace, among: Filter) -> tuple[list[Session], int]:
-    events = among._replace(kinds=("event",))
-    types, latest = _census(ws, among)
-    names = sorted(latest, key=lambda name: -latest[name])[:MOST_SESSIONS]
-    newest = _first(ws, events, MOST_EVENTS) + _first(ws, events._replace(types=KEY_TYPES), MOST_EVENTS)
-    newest += [e for name in names if name for e in _first(ws, events._replace(session=name), LAST_OF_A_SESSION)]
+def _sessions(ctx: Context, filter_: Filter) -> tuple[list[Session], int]:
+    events = filter_._replace(kinds=("event",))
+    types, latest = _census(ctx, filter_)
+    names = sorted(latest, key=lambda name: -latest[name])[:MAX_SESSIONS]
+    newest = _first(ctx, events, MAX_EVENTS) + _first(ctx, events._replace(types=KEY_TYPES), MAX_EVENTS)
+    newest += [e for name in names if name for e in _first(ctx, events._replace(session=name), LAST_OF_A_SESSION)]
     timelines: defaultdict[str | None, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(newest, key=lambda entry: (entry.record.at, entry.record.id)):
         timelines[entry.record.session][entry.record.id] = entry
     checkpoints = events._replace(types=("checkpoint",), statuses=("active",))
     chosen = []
     for name in names:
-        record = None if name is None else sessions.find(ws, name)
-        checkpoint = None if name is None else next(iter(_first(ws, checkpoints._replace(session=name), 1)), None)
+        record = None if name is None else sessions.find(ctx, name)
+        checkpoint = None if name is None else next(iter(_first(ctx, checkpoints._replace(session=name), 1)), None)
         timeline = list(timelines[name].values())
-        chosen.append(Session(name, record and _entry(ws, record), checkpoint, timeline, types[name], latest[name]))
+        chosen.append(Session(name, record and _entry(ctx, record), checkpoint, timeline, types[name], latest[name]))
     return chosen, len(latest)
 
 
-def _census(ws: Workspace, among: Filter) -> tuple[defaultdict[str | None, Counter[str]], dict[str | None, int]]:
+def _census(ctx: Context, filter_: Filter) -> tuple[defaultdict[str | None, Counter[str]], dict[str | None, int]]:
     """Each session's events by type, and its latest time."""
     types: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
-    every = listing.every(ws, among._replace(kinds=("session",), session=None))
+    every = listing.every(ctx, filter_._replace(kinds=("session",), session=None))
     latest: dict[str | None, int] = {session.name: session.at for session in every}
-    if among.session is not None:
-        known = sessions.find(ws, among.session)
-        if known is None and not _has_events(ws, among, among.session):
+    if filter_.session is not None:
+        known = sessions.find(ctx, filter_.session)
+        if known is None and not _has_events(ctx, filter_, filter_.session):
             raise NotFound(
-                f"there is no session {short_repr(among.session)}.{suggestion(among.session, map(str, latest))}"
+                f"there is no session {short_repr(filter_.session)}.{suggestion(filter_.session, map(str, latest))}"
             )
-        latest = {among.session: known.at} if known else {}
+        latest = {filter_.session: known.at} if known else {}
     last_events: dict[str | None, int] = {}
-    for name, event_type, number, at in listing.count_by_session(ws, among._replace(kinds=("event",))):
+    for name, event_type, number, at in listing.count_by_session(ctx, filter_._replace(kinds=("event",))):
         types[name][event_type], last_events[name] = number, at
-    if among.session is None:
+    if filter_.session is None:
         # A session belongs to the period of its events, even if they were imported or logged later.
-        latest = {name: at for name, at in latest.items() if name not in types and not _has_events(ws, among, name)}
+        latest = {name: at for name, at in latest.items() if name not in types and not _has_events(ctx, filter_, name)}
     return types, latest | last_events
 
 
-def _has_events(ws: Workspace, among: Filter, session: str | None) -> bool:
+def _has_events(ctx: Context, filter_: Filter, session: str | None) -> bool:
     """Whether it has any, at any time."""
-    return listing.count(ws, Filter(among.homes, ("event",), session=session), 1)[0] > 0
+    return listing.count(ctx, Filter(filter_.homes, ("event",), session=session), 1)[0] > 0
 
 
-def _days(ws: Workspace, events: Filter) -> dict[date, Counter[str]]:
+def _days(ctx: Context, events: Filter) -> dict[date, Counter[str]]:
     days: defaultdict[date, Counter[str]] = defaultdict(Counter)
-    for at, event_type, number in listing.count_by_period(ws, events, _SLOT):
+    for at, event_type, number in listing.count_by_period(ctx, events, _SLOT):
         days[local(at).date()][event_type] += number
     return dict(days)

@@ -10,7 +10,7 @@ from journal.text.display import counted
 from journal.text.words import shorten
 from journal.util import times
 
-_MOST_RELATED = 10
+_MAX_RELATED = 10
 
 
 def event(entry: Entry, on_page: Container[str]) -> Html:
@@ -23,7 +23,7 @@ def event(entry: Entry, on_page: Container[str]) -> Html:
 def todo(entry: Entry, on_page: Container[str]) -> Html:
     record = entry.record
     claim = entry.label or (record.claimant and f"claimed by {record.claimant}")
-    blockers = [_pointer("Blocked by", blocker, on_page) for blocker in entry.related[:_MOST_RELATED]]
+    blockers = [_pointer("Blocked by", blocker, on_page) for blocker in entry.related[:_MAX_RELATED]]
     more = len(entry.related) - len(blockers)
     return _item(
         record,
@@ -85,7 +85,7 @@ def _about(record: Record, time_pattern: str | None, *remarks: str | None) -> Co
         *remarks,
         "global" if record.scope == "global" else None,
         *(f"#{name}" for name in record.tags),
-        *(tag("code", shorten(path, 200)) for path in record.details.get("files", ())[:_MOST_RELATED]),
+        *(tag("code", shorten(path, 200)) for path in record.details.get("files", ())[:_MAX_RELATED]),
     ]
     return [[tag("span", part), " "] for part in parts if part] + [[tag("code.ref", record.ref)]]
 

@@ -8,7 +8,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from journal import __version__
-from journal.context import Workspace
+from journal.context import Context
 from journal.report import activity, entries
 from journal.report.contents import Contents, Entry, Narrowing, Part, Session, gather, local
 from journal.report.markup import Content, Html, tag
@@ -24,9 +24,9 @@ _TRUST_LEGEND = "On a scale from 0 to 1, the dot is the trust score and the band
 _Show = Callable[[Entry, Container[str]], Html]
 
 
-def render(ws: Workspace, narrowing: Narrowing) -> str:
-    with ws.db.read():
-        contents = gather(ws, narrowing)
+def render(ctx: Context, narrowing: Narrowing) -> str:
+    with ctx.db.read():
+        contents = gather(ctx, narrowing)
     script = _asset("report.js")
     digest = b64encode(sha256(script.encode()).digest()).decode()
     # Only this script can run, and it evaluates nothing; browser automation does.

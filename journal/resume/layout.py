@@ -38,7 +38,7 @@ class Section(NamedTuple):
     noun: str  # what the closing line calls one of its items
     total: tuple[int, bool] = (1, True)  # how many there are, and whether that is exact
     rest: str = ""  # the call that lists them
-    most: int | None = None
+    limit: int | None = None
     widest: float = 0.15  # the share of the budget that one text may take
 
 
@@ -107,7 +107,7 @@ class _Sheet:
             part.advance()
             self._redraw(part, part.items, part.lines)
             return True
-        if len(part.items) == part.section.most:
+        if len(part.items) == part.section.limit:
             return False
         part.advance()
         # A first item is worth showing even in a few words.

@@ -1,13 +1,13 @@
 """A record as one line of the digest: its ref and age, whatever says how far to rely on it, and its text."""
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import citations, evidence, todos
 from journal.records.model import Record
 from journal.resume.layout import Item
 from journal.text.display import NAME, as_json, quote_for_prompt, visible
 from journal.util import times
 
-_MOST_NAMED = 3
+_MAX_NAMED = 3
 _ASIDE = 40
 _WHEN = 120
 
@@ -15,9 +15,9 @@ _WHEN = 120
 class Describer:
     """Describes records to someone who resumes `session`."""
 
-    def __init__(self, ws: Workspace, session: str | None) -> None:
-        self._ws, self._session = ws, session
-        self._now = ws.clock.now()
+    def __init__(self, ctx: Context, session: str | None) -> None:
+        self._ctx, self._session = ctx, session
+        self._now = ctx.clock.now()
 
     def item(self, record: Record, *marks: str, with_kind: bool = False) -> Item:
         """`with_kind` is for a section that mixes kinds or types."""
@@ -41,7 +41,7 @@ class Describer:
             notes.append(f"namespace {word(record.namespace)}")
         if record.kind == "fact" and record.scope == "global":
             notes.append("global")
-        if stale := citations.stale(self._ws, record):
+        if stale := citations.stale(self._ctx, record):
             notes.append(f"stale: {_some([quote_for_prompt(path, keep_end=True) for path in stale])} changed since")
         label = f"{record.ref} ({', '.join(notes)}){subject}"
         return Item(label, text, record, keep_end=record.kind == "event")
@@ -57,18 +57,18 @@ class Describer:
     def _todo_notes(self, todo: Record) -> list[str]:
         notes = [f"priority {todo.priority}"]
         if todo.status == "in_progress":
-            if not todos.is_held(self._ws, todo):
+            if not todos.is_held(self._ctx, todo):
                 notes.append("claim lapsed")
             elif todo.claimant not in (None, self._session):
                 notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _ASIDE)}")
-        if blockers := todos.open_blockers(self._ws, todo):
+        if blockers := todos.open_blockers(self._ctx, todo):
             notes.append(
                 f"blocked by {_some([f'{one.ref} {quote_for_prompt(one.title, _ASIDE)}' for one in blockers])}"
             )
         return notes
 
     def _trust(self, lesson: Record) -> str:
-        found, label = evidence.of(self._ws.db, lesson), evidence.label(self._ws.db, lesson)
+        found, label = evidence.of(self._ctx.db, lesson), evidence.label(self._ctx.db, lesson)
         trials = found.successes + found.failures
         history = f", worked {found.successes} of {trials}" if trials else ""
         if label == "low":
@@ -77,8 +77,8 @@ class Describer:
 
 
 def _some(names: list[str]) -> str:
-    rest = len(names) - _MOST_NAMED
-    return " and ".join(names[:_MOST_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(names) - _MAX_NAMED
+    return " and ".join(names[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def word(text: str) -> str:

@@ -6,7 +6,7 @@ from journal.resume.layout import Item
 from journal.text.display import counted, quote_for_prompt
 from journal.util import jsonio, times
 
-_MOST_COMMITS = 100
+_MAX_COMMITS = 100
 _SHORT_HASH = 8
 
 
@@ -37,7 +37,7 @@ def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
 
 def _committed_since(git: Git, commit: str) -> list[Item]:
     try:
-        subjects, files = git.subjects_since(commit, _MOST_COMMITS + 1), git.files_since(commit)
+        subjects, files = git.subjects_since(commit, _MAX_COMMITS + 1), git.files_since(commit)
     except LookupError:
         return [Item("the checkpoint's commit is not in this clone")]
     return _commits(subjects, files)
@@ -45,12 +45,12 @@ def _committed_since(git: Git, commit: str) -> list[Item]:
 
 def _committed_after(git: Git, second: int) -> list[Item]:
     """By date, for a checkpoint that names no commit: it was backdated, imported, or made before the first."""
-    subjects = git.subjects_after(max(second, 0), _MOST_COMMITS + 1)
-    return _commits(subjects, git.files_after(max(second, 0), _MOST_COMMITS)) if subjects else []
+    subjects = git.subjects_after(max(second, 0), _MAX_COMMITS + 1)
+    return _commits(subjects, git.files_after(max(second, 0), _MAX_COMMITS)) if subjects else []
 
 
 def _commits(subjects: list[str], files: list[str]) -> list[Item]:
-    count = f"over {_MOST_COMMITS} commits" if len(subjects) > _MOST_COMMITS else counted(len(subjects), "commit")
+    count = f"over {_MAX_COMMITS} commits" if len(subjects) > _MAX_COMMITS else counted(len(subjects), "commit")
     commits = _listed(f"{count} since" + (", newest first" if len(subjects) > 1 else ""), subjects, "; ")
     return [commits, _listed(f"{counted(len(files), 'committed file')} changed", files, ", ")] if files else [commits]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import events, filters, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import STATUSES, Record
@@ -13,7 +13,7 @@ from journal.resume.lines import Describer, call
 from journal.tools import replies
 
 # Where no tally has the answer, counting stops here.
-_MOST_COUNTED = 500
+_MAX_COUNTED = 500
 _NOT_STANDING = ("type IS NULL OR type NOT IN ('decision', 'failure')", ())
 _TOPIC = 200
 _AUTOMATIC_READ = 30
@@ -24,15 +24,15 @@ _FOCUS_MATCHES = 12
 class Outline:
     """The sections for resuming `session`. `lost` says that the caller named a session that doesn't exist."""
 
-    def __init__(self, ws: Workspace, session: Record | None, focus: str | None, budget: int, *, lost: bool) -> None:
-        self._ws, self._session, self._focus, self._budget, self._lost = ws, session, focus, budget, lost
+    def __init__(self, ctx: Context, session: Record | None, focus: str | None, budget: int, *, lost: bool) -> None:
+        self._ctx, self._session, self._focus, self._budget, self._lost = ctx, session, focus, budget, lost
         self._name = session.name if session else None
-        self._describe = Describer(ws, self._name).item
-        self._events = Filter((ws.project,), ("event",), ("active",))
-        self._todos = Filter(filters.homes(ws), ("todo",))
+        self._describe = Describer(ctx, self._name).item
+        self._events = Filter((ctx.project,), ("event",), ("active",))
+        self._todos = Filter(filters.homes(ctx), ("todo",))
         self._own = self._events._replace(session=self._name, automatic=False)
         self._checkpoint = (
-            None if lost else next(iter(events.latest(ws, self._own._replace(types=("checkpoint",)))), None)
+            None if lost else next(iter(events.latest(ctx, self._own._replace(types=("checkpoint",)))), None)
         )
         self._exchanges = self._automatic_checkpoints()
         self._last_known = self._checkpoint or next(iter(self._exchanges), None)
@@ -52,7 +52,7 @@ class Outline:
         yield self._facts()
         yield self._lessons()
         if with_repository:
-            items = repository.items(self._ws.checkout, self._last_known)
+            items = repository.items(self._ctx.checkout, self._last_known)
             yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._lost:
             yield from self._captured()
@@ -73,15 +73,15 @@ class Outline:
         """Without decisions and failures, which have their own sections."""
         checkpoint = self._checkpoint
         later = self._own._replace(since=checkpoint.at + 1 if checkpoint else None)
-        count, exact = listing.count(self._ws, later, _MOST_COUNTED)
+        count, exact = listing.count(self._ctx, later, _MAX_COUNTED)
         if exact:
-            count -= listing.count(self._ws, later._replace(types=("decision", "failure")))[0]
+            count -= listing.count(self._ctx, later._replace(types=("decision", "failure")))[0]
         # A checkpoint that is dated in the future lies among the later events.
-        among = later._replace(condition=_NOT_STANDING)
+        filter_ = later._replace(condition=_NOT_STANDING)
         if checkpoint:
-            among = among.where("type <> 'checkpoint'")
-        telling = (selection.in_order(self._ws, among._replace(types=(name,))) for name in ("milestone", "error"))
-        records = selection.in_turn(selection.varied(selection.in_order(self._ws, among)), *telling)
+            filter_ = filter_.where("type <> 'checkpoint'")
+        telling = (selection.in_order(self._ctx, filter_._replace(types=(name,))) for name in ("milestone", "error"))
+        records = selection.in_turn(selection.varied(selection.in_order(self._ctx, filter_)), *telling)
         return Section(
             "Since the checkpoint" if checkpoint else "Recent events",
             (self._describe(event, with_kind=True)._replace(place=(event.at, event.id)) for event in records),
@@ -89,7 +89,7 @@ class Outline:
             "event",
             (count, exact),
             call("journal_list", kind="event", session=self._name),
-            most=self._one_for_each(300),
+            limit=self._one_for_each(300),
         )
 
     def _about(self, focus: str) -> Section:
@@ -97,14 +97,14 @@ class Outline:
         from journal.search import excerpts, search
 
         kinds = ("event", "todo", "document", "note")
-        among = Filter(filters.homes(self._ws), kinds, condition=_NOT_STANDING)
-        found = search(self._ws, focus, among, _FOCUS_MATCHES)
+        filter_ = Filter(filters.homes(self._ctx), kinds, condition=_NOT_STANDING)
+        found = search(self._ctx, focus, filter_, _FOCUS_MATCHES)
         items = []
         for hit in found.hits:
             if hit.record.status != "completed":
                 item = self._describe(hit.record, with_kind=True)
                 if hit.record.size > replies.EXCERPT and hit.record.kind != "todo":
-                    item = item._replace(text=excerpts.excerpt(self._ws, hit, found)[0])
+                    item = item._replace(text=excerpts.excerpt(self._ctx, hit, found)[0])
                 items.append(item)
         total = (len(items), len(found.hits) < _FOCUS_MATCHES)
         return Section(
@@ -112,29 +112,29 @@ class Outline:
         )
 
     def _todo_sections(self) -> Iterator[Section]:
-        ws = self._ws
+        ctx = self._ctx
         started, pending = (self._todos._replace(statuses=(status,)) for status in ("in_progress", "pending"))
-        ready = todos.ready(ws, self._todos)._replace(statuses=pending.statuses)
+        ready = todos.ready(ctx, self._todos)._replace(statuses=pending.statuses)
         blocked = todos.blocked(self._todos)._replace(statuses=pending.statuses)
-        blocked_count, exact = listing.count(ws, blocked, _MOST_COUNTED)
+        blocked_count, exact = listing.count(ctx, blocked, _MAX_COUNTED)
         ready_total = (
-            (listing.count(ws, pending)[0] - blocked_count, True) if exact else listing.count(ws, ready, _MOST_COUNTED)
+            (listing.count(ctx, pending)[0] - blocked_count, True) if exact else listing.count(ctx, ready, _MAX_COUNTED)
         )
         # Among many agents' claims, this session's own come first.
-        leading = listing.page(ws, started, _CLAIMS_READ)
+        leading = listing.page(ctx, started, _CLAIMS_READ)
         own = [todo for todo in leading if todo.claimant == self._name]
-        in_progress = selection.once_each(chain(own, leading, selection.in_order(ws, started)))
+        in_progress = selection.once_each(chain(own, leading, selection.in_order(ctx, started)))
         for status, records, weight, total in (
-            ("in_progress", in_progress, 3, listing.count(ws, started)),
-            ("ready", selection.in_order(ws, ready), 3, ready_total),
-            ("blocked", selection.in_order(ws, blocked), 1.5, (blocked_count, exact)),
+            ("in_progress", in_progress, 3, listing.count(ctx, started)),
+            ("ready", selection.in_order(ctx, ready), 3, ready_total),
+            ("blocked", selection.in_order(ctx, blocked), 1.5, (blocked_count, exact)),
         ):
             state, rest = status.replace("_", " "), call("journal_list", kind="todo", status=status)
             yield Section(f"Todos {state}", map(self._describe, records), weight, f"{state} todo", total, rest)
 
     def _standing(self, event_type: str, heading: str, weight: float) -> Section:
-        among = self._events._replace(types=(event_type,))
-        matches = selection.matching(self._ws, self._focus, among)
+        filter_ = self._events._replace(types=(event_type,))
+        matches = selection.matching(self._ctx, self._focus, filter_)
         ranks = {event.id: rank for rank, event in enumerate(matches)}
 
         def item(event: Record) -> Item:
@@ -142,28 +142,30 @@ class Outline:
             described = self._describe(event, *(["after the checkpoint"] if new else []))
             return described._replace(place=(ranks.get(event.id, len(ranks)), -event.at, -event.id))
 
-        records = selection.once_each(chain(matches, selection.session_first(self._ws, among, self._name, self._topic)))
+        records = selection.once_each(
+            chain(matches, selection.session_first(self._ctx, filter_, self._name, self._topic))
+        )
         rest = call("journal_list", kind="event", type=event_type, status="active")
-        return Section(heading, map(item, records), weight, event_type, listing.count(self._ws, among), rest)
+        return Section(heading, map(item, records), weight, event_type, listing.count(self._ctx, filter_), rest)
 
     def _facts(self) -> Section:
-        among = Filter(filters.homes(self._ws), ("fact",))
-        records = selection.facts(self._ws, selection.matching(self._ws, self._focus, among))
+        filter_ = Filter(filters.homes(self._ctx), ("fact",))
+        records = selection.facts(self._ctx, selection.matching(self._ctx, self._focus, filter_))
         rest = call("journal_list", kind="fact")
-        return Section("Facts", map(self._describe, records), 2.5, "fact", listing.count(self._ws, among), rest)
+        return Section("Facts", map(self._describe, records), 2.5, "fact", listing.count(self._ctx, filter_), rest)
 
     def _lessons(self) -> Section:
-        ws = self._ws
-        among = Filter(filters.homes(ws), ("lesson",), ("active",))
-        total = listing.count(ws, among)
-        focused = selection.matching(ws, self._focus, among)
-        relevant = selection.relevant_lessons(ws, self._topic, among) if total[0] > 1 and not focused else []
+        ctx = self._ctx
+        filter_ = Filter(filters.homes(ctx), ("lesson",), ("active",))
+        total = listing.count(ctx, filter_)
+        focused = selection.matching(ctx, self._focus, filter_)
+        relevant = selection.relevant_lessons(ctx, self._topic, filter_) if total[0] > 1 and not focused else []
         items = (
-            self._describe(lesson)._replace(place=(selection.is_low(ws, lesson),))
-            for lesson in selection.lessons(ws, focused, relevant)
+            self._describe(lesson)._replace(place=(selection.is_low(ctx, lesson),))
+            for lesson in selection.lessons(ctx, focused, relevant)
         )
         rest = call("journal_list", kind="lesson")
-        return Section("Lessons", items, 2.5, "lesson", total, rest, most=self._one_for_each(600))
+        return Section("Lessons", items, 2.5, "lesson", total, rest, limit=self._one_for_each(600))
 
     def _captured(self) -> Iterator[Section]:
         """What hooks recorded after the last deliberate checkpoint."""
@@ -175,27 +177,27 @@ class Outline:
             "earlier conversation",
             (len(self._exchanges) - 1, True),
             call("journal_list", kind="event", type="checkpoint"),
-            most=2,
+            limit=2,
         )
-        if summary := listing.first(self._ws, self._automatic("summary")):
+        if summary := listing.first(self._ctx, self._automatic("summary")):
             weight = 1 if self._checkpoint else 2.5
             yield Section("Summary at the last compaction", [self._describe(summary)], weight, "summary", widest=0.3)
         errors = self._automatic("error")
         yield Section(
             "Commands that failed",
-            map(self._describe, selection.in_order(self._ws, errors)),
+            map(self._describe, selection.in_order(self._ctx, errors)),
             1,
             "failed command",
-            listing.count(self._ws, errors, _MOST_COUNTED),
+            listing.count(self._ctx, errors, _MAX_COUNTED),
             call("journal_list", kind="event", type="error"),
-            most=self._one_for_each(2000),
+            limit=self._one_for_each(2000),
             widest=0,
         )
 
     def _sessions(self, heading: str, statuses: tuple[str, ...], weight: float) -> Section:
-        among = Filter((self._ws.project,), ("session",), statuses)
-        others = (other for other in selection.in_order(self._ws, among) if other.name != self._name)
-        count = listing.count(self._ws, among)[0] - bool(self._session and self._session.status in statuses)
+        filter_ = Filter((self._ctx.project,), ("session",), statuses)
+        others = (other for other in selection.in_order(self._ctx, filter_) if other.name != self._name)
+        count = listing.count(self._ctx, filter_)[0] - bool(self._session and self._session.status in statuses)
         return Section(
             heading,
             (self._describe(other, str(other.status)) for other in others),
@@ -203,14 +205,14 @@ class Outline:
             "session",
             (count, True),
             call("journal_list", kind="session"),
-            most=self._one_for_each(750),
+            limit=self._one_for_each(750),
             widest=0,
         )
 
     def _present_work(self) -> str:
         """What the work is about now, as a query."""
         started, pending = (
-            listing.first(self._ws, self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending")
+            listing.first(self._ctx, self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending")
         )
         texts = [replies.opening(record, _TOPIC) for record in (self._session, self._last_known) if record]
         if todo := started or pending:
@@ -224,8 +226,8 @@ class Outline:
 
     def _automatic_checkpoints(self) -> list[Record]:
         """This worktree's, newest first. Another's is shown only where there would be no checkpoint at all."""
-        recent = events.latest(self._ws, self._automatic("checkpoint"), _AUTOMATIC_READ)
-        here = self._ws.checkout.worktree_id
+        recent = events.latest(self._ctx, self._automatic("checkpoint"), _AUTOMATIC_READ)
+        here = self._ctx.checkout.worktree_id
         own = [event for event in recent if event.details.get("worktree", here) == here]
         return own if own or self._checkpoint else recent[:1]
 

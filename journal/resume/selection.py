@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import evidence, filters, listing, lookup, model
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -26,20 +26,20 @@ _ALIKE = 0.8  # the share of their words that two texts have in common
 _NEVER_WAIT = 2  # such as the newest and the oldest
 
 
-def in_order(ws: Workspace, among: Filter) -> Iterator[Record]:
+def in_order(ctx: Context, filter_: Filter) -> Iterator[Record]:
     """Todos by priority, and anything else newest first."""
-    return listing.every(ws, among, batch=_BATCH)
+    return listing.every(ctx, filter_, batch=_BATCH)
 
 
-def _from_both_ends(ws: Workspace, among: Filter) -> Iterator[Record]:
+def _from_both_ends(ctx: Context, filter_: Filter) -> Iterator[Record]:
     """The newest and the oldest in turn: the first decisions are often those that all the others rest on."""
-    return in_turn(in_order(ws, among), listing.every(ws, among, oldest_first=True, batch=_BATCH))
+    return in_turn(in_order(ctx, filter_), listing.every(ctx, filter_, oldest_first=True, batch=_BATCH))
 
 
-def session_first(ws: Workspace, among: Filter, session: str | None, topic: str) -> Iterator[Record]:
+def session_first(ctx: Context, filter_: Filter, session: str | None, topic: str) -> Iterator[Record]:
     """Four of the session's own for each one from the whole project."""
-    own = _telling_first(ws, among._replace(session=session), topic) if session else iter(())
-    return in_turn(own, own, own, own, _telling_first(ws, among, topic))
+    own = _most_relevant_first(ctx, filter_._replace(session=session), topic) if session else iter(())
+    return in_turn(own, own, own, own, _most_relevant_first(ctx, filter_, topic))
 
 
 def varied(records: Iterable[Record]) -> Iterator[Record]:
@@ -57,48 +57,50 @@ def varied(records: Iterable[Record]) -> Iterator[Record]:
     yield from chain(repeats, records)
 
 
-def matching(ws: Workspace, focus: str | None, among: Filter, *, exact: bool = False) -> list[Record]:
+def matching(ctx: Context, focus: str | None, filter_: Filter, *, exact: bool = False) -> list[Record]:
     if not focus:
         return []
     from journal.search import search
 
-    return [hit.record for hit in search(ws, focus, among, _MATCHES, exact=exact).hits]
+    return [hit.record for hit in search(ctx, focus, filter_, _MATCHES, exact=exact).hits]
 
 
-def relevant_lessons(ws: Workspace, topic: str, among: Filter) -> list[Record]:
+def relevant_lessons(ctx: Context, topic: str, filter_: Filter) -> list[Record]:
     """A search slows as the journal grows, so a large one ranks only its newest and its most trusted lessons."""
-    if ws.index.passage_count <= _LARGEST_SEARCHED:
-        return matching(ws, topic, among, exact=True)
-    ids = {lesson.id for lesson in listing.page(ws, among, _COMPARED)}
-    ids.update(row[-1] for home in among.homes for row in _best_lessons(ws, home))
-    return _sharing_words(ws, topic, sorted(ids), among, 0)
+    if ctx.index.passage_count <= _LARGEST_SEARCHED:
+        return matching(ctx, topic, filter_, exact=True)
+    ids = {lesson.id for lesson in listing.page(ctx, filter_, _COMPARED)}
+    ids.update(row[-1] for home in filter_.homes for row in _best_lessons(ctx, home))
+    return _sharing_words(ctx, topic, sorted(ids), filter_, 0)
 
 
-def facts(ws: Workspace, first: Iterable[Record]) -> Iterator[Record]:
+def facts(ctx: Context, first: Iterable[Record]) -> Iterator[Record]:
     """Without the global ones whose key the project has too."""
-    own, shared = (_from_both_ends(ws, Filter((home,), ("fact",))) for home in filters.homes(ws))
+    own, shared = (_from_both_ends(ctx, Filter((home,), ("fact",))) for home in filters.homes(ctx))
     for fact in once_each(chain(first, in_turn(own, own, shared))):
         rival = (
-            None if fact.home == ws.project else lookup.in_home(ws, "fact", str(fact.name), ws.project, fact.namespace)
+            None
+            if fact.home == ctx.project
+            else lookup.in_home(ctx, "fact", str(fact.name), ctx.project, fact.namespace)
         )
         if rival is None or rival.forgotten:
             yield fact
 
 
-def lessons(ws: Workspace, first: Iterable[Record], relevant: Iterable[Record]) -> Iterator[Record]:
+def lessons(ctx: Context, first: Iterable[Record], relevant: Iterable[Record]) -> Iterator[Record]:
     """Two relevant ones for each that is merely trusted. One of low trust comes early only if it is relevant."""
     ranked = sorted(
-        (row for home in filters.homes(ws) for row in _best_lessons(ws, home)), key=lambda row: row[:3], reverse=True
+        (row for home in filters.homes(ctx) for row in _best_lessons(ctx, home)), key=lambda row: row[:3], reverse=True
     )
-    best = (lookup.by_id(ws, lesson) for *_, lesson in ranked)
-    trusted = (lesson for lesson in best if not is_low(ws, lesson))
+    best = (lookup.by_id(ctx, lesson) for *_, lesson in ranked)
+    trusted = (lesson for lesson in best if not is_low(ctx, lesson))
     relevant = iter(relevant)
-    others = in_order(ws, Filter(filters.homes(ws), ("lesson",), ("active",)))
+    others = in_order(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",)))
     return once_each(chain(first, in_turn(relevant, trusted, relevant), others))
 
 
-def is_low(ws: Workspace, lesson: Record) -> bool:
-    return evidence.label(ws.db, lesson) == "low"
+def is_low(ctx: Context, lesson: Record) -> bool:
+    return evidence.label(ctx.db, lesson) == "low"
 
 
 def in_turn(*sources: Iterator[Record]) -> Iterator[Record]:
@@ -120,34 +122,34 @@ def once_each(records: Iterable[Record], seen: set[int] | None = None) -> Iterat
             yield record
 
 
-def _telling_first(ws: Workspace, among: Filter, topic: str) -> Iterator[Record]:
+def _most_relevant_first(ctx: Context, filter_: Filter, topic: str) -> Iterator[Record]:
     """The newest, the oldest and one that bears on the topic, in turn."""
-    ends = _from_both_ends(ws, among)
-    return varied(in_turn(ends, ends, _bearing_on(ws, topic, among)))
+    ends = _from_both_ends(ctx, filter_)
+    return varied(in_turn(ends, ends, _bearing_on(ctx, topic, filter_)))
 
 
-def _bearing_on(ws: Workspace, topic: str, among: Filter) -> Iterator[Record]:
+def _bearing_on(ctx: Context, topic: str, filter_: Filter) -> Iterator[Record]:
     """Of the newest. A generator, so that nothing is read for a section that has no room left."""
-    if topic and len(newest := listing.page(ws, among, _COMPARED)) > _ALL_FIT:
-        yield from _sharing_words(ws, topic, [record.id for record in newest], among, 1)
+    if topic and len(newest := listing.page(ctx, filter_, _COMPARED)) > _ALL_FIT:
+        yield from _sharing_words(ctx, topic, [record.id for record in newest], filter_, 1)
 
 
-def _sharing_words(ws: Workspace, topic: str, ids: list[int], among: Filter, least: float) -> list[Record]:
+def _sharing_words(ctx: Context, topic: str, ids: list[int], filter_: Filter, least: float) -> list[Record]:
     """Those that have most in common with the topic. A word is worth 1, divided among the records that hold it:
     that stands in for its rarity in the index, which is the slow part to look up."""
     from journal.search import candidates
 
     wanted = {stem(form) for word in words.spellings(topic) for form in word if form not in english.STOP_WORDS}
-    openings = candidates.load(ws, "record", ids, among)
+    openings = candidates.load(ctx, "record", ids, filter_)
     shared = {opening.record: wanted.intersection(opening.terms.split()) for opening in openings}
     holders = Counter(chain.from_iterable(shared.values()))
     ranked = [(sum(1 / holders[term] for term in sorted(terms)), record) for record, terms in shared.items() if terms]
     best = [record for worth, record in sorted(ranked, reverse=True)[:_MATCHES] if worth >= least]
-    found = lookup.by_ids(ws, best)
+    found = lookup.by_ids(ctx, best)
     return [found[record] for record in best]
 
 
-def _best_lessons(ws: Workspace, home: int) -> list[tuple[float, bool, int, int]]:
+def _best_lessons(ctx: Context, home: int) -> list[tuple[float, bool, int, int]]:
     """Each as its score, whether it is the project's own, its time and its id."""
-    rows = listing.most_trusted(ws, home, _BEST_LESSONS)
+    rows = listing.most_trusted(ctx, home, _BEST_LESSONS)
     return [(score, home != model.EVERYWHERE, at, lesson) for score, at, lesson in rows]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import indexing
 from journal.records.filters import Filter
 from journal.search import weights
@@ -51,9 +51,9 @@ class _Probe(NamedTuple):
     expression: str
 
 
-def rough_order(ws: Workspace, query: Query, among: Filter, widening: float = 1) -> tuple[list[int], bool]:
+def rough_order(ctx: Context, query: Query, filter_: Filter, widening: float = 1) -> tuple[list[int], bool]:
     """Matching passages, the likeliest first, and whether those are all that match."""
-    narrowing, share = narrowing_of(ws, among)
+    narrowing, share = narrowing_of(ctx, filter_)
     probes = sorted(
         [_Probe(word.frequency, word.weight, fts_phrase(word.term)) for word in query.words if word.frequency]
         + [
@@ -62,7 +62,7 @@ def rough_order(ws: Workspace, query: Query, among: Filter, widening: float = 1)
             if word.variants
         ]
     )
-    budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ws.index.passage_count)
+    budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ctx.index.passage_count)
     rare: list[_Probe] = []
     spent = 0.0
     for probe in probes:
@@ -70,14 +70,14 @@ def rough_order(ws: Workspace, query: Query, among: Filter, widening: float = 1)
         if rare and spent > budget:
             break
         rare.append(probe)
-    most = int(2 * budget) if probes[0].frequency * share > budget else -1
+    limit = int(2 * budget) if probes[0].frequency * share > budget else -1
     scores: dict[int, float] = {}
     for probe in rare:
-        _add(scores, ws.index.matches(f"({probe.expression}){narrowing}", most), probe.weight)
+        _add(scores, ctx.index.matches(f"({probe.expression}){narrowing}", limit), probe.weight)
     holding_rare = " OR ".join(probe.expression for probe in rare)
     for probe in probes[len(rare) :]:
-        _add(scores, ws.index.matches(f"({holding_rare}) AND ({probe.expression}){narrowing}", most), probe.weight)
-    return _best_first(scores, ws.index.mean_length), len(rare) == len(probes) and most < 0
+        _add(scores, ctx.index.matches(f"({holding_rare}) AND ({probe.expression}){narrowing}", limit), probe.weight)
+    return _best_first(scores, ctx.index.mean_length), len(rare) == len(probes) and limit < 0
 
 
 def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:
@@ -95,25 +95,25 @@ def _best_first(scores: dict[int, float], mean_length: float) -> list[int]:
     return order
 
 
-def narrowing_of(ws: Workspace, among: Filter) -> tuple[str, float]:
+def narrowing_of(ctx: Context, filter_: Filter) -> tuple[str, float]:
     """The part of a filter that the index can apply, as text to append to an expression, and the share of
     passages that it leaves. It only saves work: `load` applies the whole filter."""
-    choices = [[indexing.home_facet(home) for home in among.homes], *([facet("t", tag)] for tag in among.tags)]
-    if among.session is not None:
-        choices.append([facet("s", among.session)])
-    if among.kinds and ("event" not in among.kinds or (among.types and "note" not in among.types)):
-        kinds = [indexing.kind_facet(kind) for kind in among.kinds if kind != "event"]
-        choices.append(kinds + [facet("y", event_type) for event_type in among.types])
-    narrowing, share, total = "", 1.0, max(ws.index.passage_count, 1)
+    choices = [[indexing.home_facet(home) for home in filter_.homes], *([facet("t", tag)] for tag in filter_.tags)]
+    if filter_.session is not None:
+        choices.append([facet("s", filter_.session)])
+    if filter_.kinds and ("event" not in filter_.kinds or (filter_.types and "note" not in filter_.types)):
+        kinds = [indexing.kind_facet(kind) for kind in filter_.kinds if kind != "event"]
+        choices.append(kinds + [facet("y", event_type) for event_type in filter_.types])
+    narrowing, share, total = "", 1.0, max(ctx.index.passage_count, 1)
     for choice in choices:
-        left = ws.index.frequency(any_of(choice)) / total
+        left = ctx.index.frequency(any_of(choice)) / total
         if left < 0.5:
             narrowing, share = f"{narrowing} AND ({any_of(choice)})", min(share, left)
     return narrowing, share
 
 
 def first_records(
-    ws: Workspace, order: Sequence[int], among: Filter, count: int, keep: Callable[[Passage], bool] | None = None
+    ctx: Context, order: Sequence[int], filter_: Filter, count: int, keep: Callable[[Passage], bool] | None = None
 ) -> list[Passage]:
     """The passages of the first `count` records that pass the filter and `keep`. Each record gives only a few, so
     that one long log can't fill the pool."""
@@ -122,8 +122,8 @@ def first_records(
     start, batch = 0, count
     while start < len(order):
         full = [record for record, passages in seen.items() if passages == _PASSAGES_PER_RECORD]
-        wanted = among.where("record NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else among
-        loaded = load(ws, "id", order[start : start + batch], wanted)
+        wanted = filter_.where("record NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else filter_
+        loaded = load(ctx, "id", order[start : start + batch], wanted)
         for passage in loaded:
             if seen.get(passage.record, 0) < _PASSAGES_PER_RECORD and (keep is None or keep(passage)):
                 seen[passage.record] = seen.get(passage.record, 0) + 1
@@ -136,11 +136,11 @@ def first_records(
     return taken
 
 
-def load(ws: Workspace, key: str, values: Sequence[int], among: Filter) -> list[Passage]:
+def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list[Passage]:
     """Passages by their "id", or the first passage of each "record"."""
-    where, parameters = among.sql()
+    where, parameters = filter_.sql()
     first_only = "AND start = 0" if key == "record" else ""
-    rows = ws.db.rows(
+    rows = ctx.db.rows(
         "SELECT terms, passages.id, start, size, coalesce(whole, size), record, kind, type, status, home, session, "
         "author, at, automatic, score "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import bodies
 from journal.search import Found, Hit
 from journal.text import words
@@ -13,12 +13,12 @@ from journal.tools.replies import EXCERPT
 _PIECE = re.compile(r"\S{1,80}(?!\S)|\w{1,64}|\S")
 
 
-def excerpt(ws: Workspace, hit: Hit, found: Found, marks: tuple[str, str] = ("", "")) -> tuple[str, int]:
+def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", "")) -> tuple[str, int]:
     """About 240 characters around the match, and the offset of the matching line (or of the excerpt, in a
     longer line). `marks` go around matching words."""
     record = hit.record
     text = (
-        bodies.read_or_empty(ws.db, record, hit.start, hit.start + hit.size)
+        bodies.read_or_empty(ctx.db, record, hit.start, hit.start + hit.size)
         or record.title[: 4 * EXCERPT]
         or record.name
         or ""

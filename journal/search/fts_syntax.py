@@ -3,7 +3,7 @@
 import re
 import sqlite3
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
 from journal.search import spelling
 from journal.search.query import Query, weigh
@@ -15,7 +15,7 @@ _OPERATORS = frozenset(["AND", "OR", "NOT", "NEAR"])
 _SYNTAX = 'it may have words, "phrases", prefix*, AND, OR, NOT, NEAR(a b, 5) and brackets'
 
 
-def matches(ws: Workspace, expression: str) -> tuple[list[int], list[str]]:
+def matches(ctx: Context, expression: str) -> tuple[list[int], list[str]]:
     """The matching passages, newest first, and the words that the expression names (prefixes end in *)."""
     translated: list[str] = []
     named: list[str] = []
@@ -31,24 +31,24 @@ def matches(ws: Workspace, expression: str) -> tuple[list[int], list[str]]:
         if star and terms:
             # The index holds stems, which may be shorter than the prefix that was typed.
             typed = words.spellings(text)[-1][-1]
-            if spelling.completions(ws.index, typed):
+            if spelling.completions(ctx.index, typed):
                 terms = " ".join([*terms.split()[:-1], typed])
             named.append(terms.split()[-1] + "*")
         named.append(text.strip('"'))
         translated.append(fts_phrase(terms) + star.strip())
     try:
-        return ws.index.matches(" ".join(translated))[::-1], named
+        return ctx.index.matches(" ".join(translated))[::-1], named
     except sqlite3.OperationalError as error:
         if error.sqlite_errorcode != sqlite3.SQLITE_ERROR:
             raise
         raise InvalidArgument(f"the raw query {short_repr(expression)} is malformed; {_SYNTAX}") from None
 
 
-def with_prefixes(ws: Workspace, query: Query, named: list[str]) -> Query:
+def with_prefixes(ctx: Context, query: Query, named: list[str]) -> Query:
     """Adds what the prefixes stand for to the words that rank the matches."""
     starts = [word[:-1] for word in named if word.endswith("*")]
     added = [
-        weigh(ws, start, ws.index.frequency(fts_phrase(start)), spelling.completions(ws.index, start))
+        weigh(ctx, start, ctx.index.frequency(fts_phrase(start)), spelling.completions(ctx.index, start))
         for start in starts
     ]
     return query._replace(

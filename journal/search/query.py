@@ -5,7 +5,7 @@ from collections import Counter
 from math import log
 from typing import NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import filters, indexing, listing
 from journal.search import spelling, weights
 from journal.storage.fts import any_of, fts_phrase
@@ -14,19 +14,19 @@ from journal.text.periods import Period
 from journal.text.stemmer import stem
 
 # A longer query, such as a stack trace, keeps its most telling words.
-_MOST_WORDS = 40
-_MOST_LOOKUPS = 400
+_MAX_WORDS = 40
+_MAX_LOOKUPS = 400
 # Up to this many words, a query is a name for something, and its words may be the starts of longer ones.
 _SHORT = 3
 # Past this many, it is pasted, not typed: it has no typos, and its line numbers and addresses are chance.
 _PASTED = 25
 _POSITION = r"\b0x[0-9a-fA-F]+|\bline [0-9]+|(?<=\w):[0-9]+\b"
 _FIRST_LINE = 150
-_MOST_REPEATS = 9
-_MOST_CORRECTIONS = 3
-_MOST_LITERALS = 12
+_MAX_REPEATS = 9
+_MAX_CORRECTIONS = 3
+_MAX_LITERALS = 12
 # A lone Chinese character starts far more pairs than a prefix starts words.
-_MOST_PAIRS = 400
+_MAX_PAIRS = 400
 _SHORT_HASH = 7
 _HASH = r"(?=.*[a-f])[0-9a-f]{7,}"
 # Past this share of the passages, documents would decide which words count as common.
@@ -53,7 +53,7 @@ class Query(NamedTuple):
     is_identifier: bool  # the whole query is one identifier or path
 
 
-def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | None = None) -> Query:
+def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None = None) -> Query:
     """`exact` takes the words as typed. `period` is the time that the text names, whose words then count less."""
     whole = _QUOTED.fullmatch(text.strip())
     phrase = whole[1].strip() if whole else None
@@ -64,30 +64,32 @@ def parse(ws: Workspace, text: str, *, exact: bool = False, period: Period | Non
     guessing = not (exact or phrase or pasted)
     found: list[Word] = []
     corrected: dict[str, str] = {}
-    corrections_left = _MOST_CORRECTIONS if guessing else 0
+    corrections_left = _MAX_CORRECTIONS if guessing else 0
     emphasis = _emphasis(text) if pasted else {}
-    documents = _dominant_documents(ws)
+    documents = _dominant_documents(ctx)
     for term, spelled in spellings.items():
-        frequency = ws.index.frequency(fts_phrase(term))
+        frequency = ctx.index.frequency(fts_phrase(term))
         variants = [] if phrase else list(english.equivalents(term))
         if words.is_lone_character(term) and not pasted:
-            variants += spelling.completions(ws.index, term, _MOST_PAIRS // len(spellings))
+            variants += spelling.completions(ctx.index, term, _MAX_PAIRS // len(spellings))
         elif guessing:
-            variants += _longer_words(ws, spelled, frequency, len(spellings))
-        word = weigh(ws, term, frequency, [variant for variant in variants if variant not in spellings])
+            variants += _longer_words(ctx, spelled, frequency, len(spellings))
+        word = weigh(ctx, term, frequency, [variant for variant in variants if variant not in spellings])
         if corrections_left and not _is_present(word) and _may_be_a_typo(spelled, len(spellings)):
             corrections_left -= 1
-            if meant := spelling.correction(ws, spelled):
+            if meant := spelling.correction(ctx, spelled):
                 corrected[spelled] = meant
-                word = _scaled(weigh(ws, stem(meant), ws.index.frequency(fts_phrase(stem(meant))), []), weights.VARIANT)
+                word = _scaled(
+                    weigh(ctx, stem(meant), ctx.index.frequency(fts_phrase(stem(meant))), []), weights.VARIANT
+                )
         if documents and word.frequency > documents:
-            word = _once_a_document(ws, word, documents)
+            word = _once_a_document(ctx, word, documents)
         light = term in english.LIGHT_VERBS and len(spellings) <= _SHORT  # it would be much of so short a query
         if light or (period and spelled in period.wording) or (pasted and term[0].isdigit()):
             word = _scaled(word, weights.INCIDENTAL)
         found.append(_scaled(word, emphasis[term]) if term in emphasis else word)
     present = list({word.term: word for word in found if _is_present(word)}.values())
-    dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MOST_WORDS:]}
+    dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MAX_WORDS:]}
     total = sum(word.weight for word in found if word.term not in dropped)
     literals = [phrase] if phrase else [] if pasted else _literals(text, len(spellings))
     kept = [word for word in present if word.term not in dropped]
@@ -105,39 +107,39 @@ def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
     content = forms if keep_all else [form for form in forms if form not in english.STOP_WORDS]
     found = list({stem(form): form for form in content or forms}.items())
     # An error's own words stand at its start or its end.
-    return dict(found[: _MOST_LOOKUPS // 2] + found[-_MOST_LOOKUPS // 2 :])
+    return dict(found[: _MAX_LOOKUPS // 2] + found[-_MAX_LOOKUPS // 2 :])
 
 
 def _emphasis(text: str) -> dict[str, float]:
     """A long query shows what it is about by its first line, and by what it repeats."""
     first_line = set(words.terms(text.lstrip().partition("\n")[0][:_FIRST_LINE]).split())
     return {
-        term: min(count, _MOST_REPEATS) ** weights.REPEATS * (weights.FIRST_LINE if term in first_line else 1)
+        term: min(count, _MAX_REPEATS) ** weights.REPEATS * (weights.FIRST_LINE if term in first_line else 1)
         for term, count in Counter(words.terms(text).split()).items()
     }
 
 
-def weigh(ws: Workspace, term: str, frequency: int, variants: list[str]) -> Word:
-    total = ws.index.passage_count
-    others = ws.index.frequency(any_of(variants)) if variants else 0
+def weigh(ctx: Context, term: str, frequency: int, variants: list[str]) -> Word:
+    total = ctx.index.passage_count
+    others = ctx.index.frequency(any_of(variants)) if variants else 0
     variant_weight = _rarity(min(frequency + others, total), total) * (weights.VARIANT if frequency else 1.0)
     weight = _rarity(frequency, total) if frequency or not others else variant_weight
     return Word(term, frequency, weight, variants if others else [], others, variant_weight)
 
 
-def _dominant_documents(ws: Workspace) -> int:
+def _dominant_documents(ctx: Context) -> int:
     """The number of documents, if they make up much of the index, else 0."""
-    if ws.index.frequency(_DOCUMENTS) <= _MANY_DOCUMENTS * ws.index.passage_count:
+    if ctx.index.frequency(_DOCUMENTS) <= _MANY_DOCUMENTS * ctx.index.passage_count:
         return 0
-    return listing.count(ws, filters.Filter(filters.homes(ws, "all"), ("document",)))[0]
+    return listing.count(ctx, filters.Filter(filters.homes(ctx, "all"), ("document",)))[0]
 
 
-def _once_a_document(ws: Workspace, word: Word, documents: int) -> Word:
+def _once_a_document(ctx: Context, word: Word, documents: int) -> Word:
     """A word on every line of a log may still be the telling one among the other records."""
-    elsewhere = ws.index.frequency(f"{fts_phrase(word.term)} NOT {_DOCUMENTS}")
+    elsewhere = ctx.index.frequency(f"{fts_phrase(word.term)} NOT {_DOCUMENTS}")
     if not elsewhere:
         return word
-    return word._replace(weight=max(word.weight, _rarity(elsewhere + documents, ws.index.passage_count)))
+    return word._replace(weight=max(word.weight, _rarity(elsewhere + documents, ctx.index.passage_count)))
 
 
 def _scaled(word: Word, factor: float) -> Word:
@@ -153,12 +155,12 @@ def _is_present(word: Word) -> bool:
     return bool(word.frequency or word.variant_frequency)
 
 
-def _longer_words(ws: Workspace, form: str, frequency: int, word_count: int) -> list[str]:
+def _longer_words(ctx: Context, form: str, frequency: int, word_count: int) -> list[str]:
     """The terms that a word may be the start of. A number starts no longer number, but may start a commit hash."""
     is_number = form.isdigit() and len(form) < _SHORT_HASH
     if len(form) < (4 if form.isalpha() or is_number else 3) or (frequency and (is_number or word_count > _SHORT)):
         return []
-    longer = spelling.completions(ws.index, form)
+    longer = spelling.completions(ctx.index, form)
     return [term for term in longer if re.fullmatch(_HASH, term)] if is_number else longer
 
 
@@ -171,4 +173,4 @@ def _literals(text: str, word_count: int) -> list[str]:
     literals = [*_QUOTED.findall(text), *(piece for piece in pieces if " " in words.terms(piece))]
     if not literals and word_count <= _SHORT:
         literals = [text.strip(" \t\n?!.")]
-    return [literal for literal in dict.fromkeys(literals) if words.terms(literal)][:_MOST_LITERALS]
+    return [literal for literal in dict.fromkeys(literals) if words.terms(literal)][:_MAX_LITERALS]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from math import log2
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import bodies, indexing, lookup, model, trust
 from journal.records.filters import Filter
 from journal.search import candidates, weights
@@ -16,10 +16,10 @@ from journal.text.periods import Period
 _WINDOW = 4
 _FITS_A_PASSAGE = 20
 _PARAGRAPH = 400
-_MOST_DOUBLINGS = 5
+_MAX_DOUBLINGS = 5
 _SHORT_EVENT = 30
 _SESSION_MATCHES = 3
-_LENDERS = 15
+_EVENTS_WITH_NEIGHBOURS = 15
 _SPELLING_CHECKS = 30
 _SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
 _DONE_WITH = (*model.RETIRED, "completed")
@@ -39,9 +39,9 @@ class Match:
 
 
 class _Scorer:
-    def __init__(self, ws: Workspace, query: Query) -> None:
+    def __init__(self, ctx: Context, query: Query) -> None:
         self._is_long = len(query.words) > _FITS_A_PASSAGE
-        self._mean_length = ws.index.mean_length
+        self._mean_length = ctx.index.mean_length
         self._meanings = {
             variant: (place, word.variant_weight) for place, word in enumerate(query.words) for variant in word.variants
         } | {word.term: (place, word.weight) for place, word in enumerate(query.words)}
@@ -94,23 +94,25 @@ class _Scorer:
 def _brevity(passage: Passage) -> float:
     if passage.whole <= _PARAGRAPH or not (passage.author or passage.is_captured):
         return 1.0
-    return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH), _MOST_DOUBLINGS)
+    return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH), _MAX_DOUBLINGS)
 
 
-def rank(ws: Workspace, query: Query, pool: list[Passage], among: Filter, period: Period | None) -> list[Match]:
-    scorer = _Scorer(ws, query)
+def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, period: Period | None) -> list[Match]:
+    scorer = _Scorer(ctx, query)
     matches = scorer.best_of_each_record(pool)
     if not matches:
         return []
     ordered = _best_first(matches.values())
     best = ordered[0].score
-    surroundings = _surroundings(ws, [match for match in ordered if match.passage.kind == "event"][:_LENDERS])
+    surroundings = _surroundings(
+        ctx, [match for match in ordered if match.passage.kind == "event"][:_EVENTS_WITH_NEIGHBOURS]
+    )
     unseen = {record for around in surroundings.values() for record in around.values()} - matches.keys()
     if unseen and not query.phrase:
-        matches |= scorer.best_of_each_record(candidates.load(ws, "record", sorted(unseen), among))
-    project = ws.project
+        matches |= scorer.best_of_each_record(candidates.load(ctx, "record", sorted(unseen), filter_))
+    project = ctx.project
     bonuses = dict.fromkeys(matches, 0.0)
-    spelled = list(_spelled_alike(ws, ordered, query))
+    spelled = list(_spelled_alike(ctx, ordered, query))
     for signal in (
         _from_neighbours(matches, surroundings, best),
         _from_sessions(matches, best),
@@ -144,14 +146,14 @@ def _best_first(matches: Iterable[Match]) -> list[Match]:
     return sorted(matches, key=lambda match: (match.score, match.passage.at, match.passage.record), reverse=True)
 
 
-def _surroundings(ws: Workspace, lenders: list[Match]) -> dict[int, dict[int, int]]:
+def _surroundings(ctx: Context, sources: list[Match]) -> dict[int, dict[int, int]]:
     """For each event, the events around it in its session, by their distance from it."""
     near = "SELECT id FROM records INDEXED BY by_session WHERE session = e.session AND kind = 'event' AND (at, id)"
-    rows = ws.db.rows(
+    rows = ctx.db.rows(
         f"SELECT id, (SELECT json_group_array(id) FROM ({near} < (e.at, e.id) ORDER BY at DESC, id DESC LIMIT 2)), "
         f"(SELECT json_group_array(id) FROM ({near} > (e.at, e.id) ORDER BY at, id LIMIT 2)) "
         "FROM records AS e WHERE id IN (SELECT value FROM json_each(?))",
-        (json.dumps([match.passage.record for match in lenders]),),
+        (json.dumps([match.passage.record for match in sources]),),
     )
     return {
         event: dict(zip((-1, -2), json.loads(before), strict=False))
@@ -164,11 +166,11 @@ def _from_neighbours(
     matches: dict[int, Match], surroundings: dict[int, dict[int, int]], best: float
 ) -> Iterable[tuple[int, float]]:
     for event, around in surroundings.items():
-        lender = matches[event]
+        source = matches[event]
         for distance, record in around.items():
-            if borrower := matches.get(record):
-                shortness = min(1.0, _SHORT_EVENT / max(lender.length, borrower.length))
-                lacking = sum(max(worth - borrower.worth.get(place, 0), 0) for place, worth in lender.worth.items())
+            if neighbour := matches.get(record):
+                shortness = min(1.0, _SHORT_EVENT / max(source.length, neighbour.length))
+                lacking = sum(max(worth - neighbour.worth.get(place, 0), 0) for place, worth in source.worth.items())
                 yield record, (weights.PREVIOUS if distance == 1 else weights.NEARBY) * shortness * lacking / best
 
 
@@ -207,7 +209,7 @@ def _from_authors(matches: dict[int, Match], query: Query) -> Iterable[tuple[int
     return [(record, weights.AUTHOR) for record, match in matches.items() if match.passage.author in named]
 
 
-def _spelled_alike(ws: Workspace, ordered: list[Match], query: Query) -> Iterable[tuple[int, float, float]]:
+def _spelled_alike(ctx: Context, ordered: list[Match], query: Query) -> Iterable[tuple[int, float, float]]:
     """Each record that holds a literal, the literal's share of the query, and how closely it is spelled."""
     checks = None if query.is_identifier else _SPELLING_CHECKS
     asked = {word.term: word.weight for word in query.words}
@@ -215,11 +217,11 @@ def _spelled_alike(ws: Workspace, ordered: list[Match], query: Query) -> Iterabl
         terms = words.terms(literal)
         share = min(sum(asked.get(term, 0) for term in set(terms.split())) / query.total_weight, 1.0)
         holding = [match for match in ordered if f" {terms} " in f" {match.passage.terms} "]
-        records = lookup.by_ids(ws, [match.passage.record for match in holding[:checks]]) if holding else {}
+        records = lookup.by_ids(ctx, [match.passage.record for match in holding[:checks]]) if holding else {}
         for match in holding:
             passage, closeness = match.passage, _SAME_TERMS
             if record := records.get(passage.record):
-                body = bodies.read_or_empty(ws.db, record, passage.start, passage.start + passage.size)
+                body = bodies.read_or_empty(ctx.db, record, passage.start, passage.start + passage.size)
                 text = f"{indexing.labels(record)}\n{body}"
                 if words.holds(text, literal):
                     closeness = _SAME_CASE

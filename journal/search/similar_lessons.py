@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import filters, indexing, lessons, lookup
 from journal.records.model import EVERYWHERE, Record
 from journal.search import search
@@ -11,7 +11,7 @@ from journal.storage.fts import fts_phrase
 from journal.text import english, words
 
 _CANDIDATES = 20
-MOST_SIMILAR = 3
+MAX_SIMILAR = 3
 # Longer lessons are compared by their starts, since every candidate has to be cut into terms again.
 _COMPARED = 20_000
 _NEGATIONS = frozenset(
@@ -19,18 +19,18 @@ _NEGATIONS = frozenset(
 )
 
 
-def same(ws: Workspace, text: str, when: str) -> Record | None:
+def same(ctx: Context, text: str, when: str) -> Record | None:
     """The active lesson in reach that says exactly this."""
-    among = filters.Filter(filters.homes(ws), ("lesson",), ("active",))
-    where, values = among.sql()
+    filter_ = filters.Filter(filters.homes(ctx), ("lesson",), ("active",))
+    where, values = filter_.sql()
     # Only plain words narrow the search: an identifier in another case is cut into other terms.
     plain = " ".join(word for word in text[:400].split()[:-1] if word.isalpha() and word[1:].islower())
     wanted = " ".join(fts_phrase(term) for term in {indexing.kind_facet("lesson"), *words.terms(plain).split()})
     holding = "SELECT record FROM passages WHERE id IN (SELECT value FROM json_each(?))"
     found = lookup.select(
-        ws,
+        ctx,
         f"NOT INDEXED WHERE id IN ({holding}) AND {where} ORDER BY home = {EVERYWHERE}, id",
-        (json.dumps(ws.index.matches(wanted)), *values),
+        (json.dumps(ctx.index.matches(wanted)), *values),
     )
     return next((lesson for lesson in found if lessons.is_same(lesson, text, when)), None)
 
@@ -41,10 +41,10 @@ class _Wording(NamedTuple):
     is_negated: bool
 
 
-def similar(ws: Workspace, text: str, when: str) -> list[tuple[Record, str]]:
+def similar(ctx: Context, text: str, when: str) -> list[tuple[Record, str]]:
     """The active lessons that are close to this one, each with its relation: "twin" or "contradiction"."""
-    among = filters.Filter(filters.homes(ws), ("lesson",), ("active",))
-    hits = search(ws, f"{text[:2000]} {when[:500]}", among, _CANDIDATES, exact=True).hits
+    filter_ = filters.Filter(filters.homes(ctx), ("lesson",), ("active",))
+    hits = search(ctx, f"{text[:2000]} {when[:500]}", filter_, _CANDIDATES, exact=True).hits
     if not hits:
         return []
     new = _wording(text, when)

@@ -3,36 +3,36 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import bodies, indexing, lookup
 from journal.storage.fts import Index, fts_phrase
 from journal.text import words
 from journal.text.stemmer import stem
 
-_MOST_COMPLETIONS = 40
-_MOST_MEANINGS = 3
+_MAX_COMPLETIONS = 40
+_MAX_MEANINGS = 3
 _SAMPLE = 12
 _TELLING_STEM = 6
 _LONG_WORD = 7
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
-def completions(index: Index, start: str, most: int = _MOST_COMPLETIONS) -> list[str]:
+def completions(index: Index, start: str, limit: int = _MAX_COMPLETIONS) -> list[str]:
     found: list[str] = []
     term = start
-    while len(found) < most and (term := index.term_from(term + "!") or "").startswith(start):
+    while len(found) < limit and (term := index.term_from(term + "!") or "").startswith(start):
         found.append(term)
     return found
 
 
-def correction(ws: Workspace, word: str) -> str | None:
+def correction(ctx: Context, word: str) -> str | None:
     """The commonest word in the journal that is one slip of the fingers away."""
     edits = _edits(word)
-    known = _indexed(ws.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
+    known = _indexed(ctx.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
     if not known:
         return None
-    for term in sorted(known, key=lambda term: -ws.index.frequency(fts_phrase(term)))[:_MOST_MEANINGS]:
-        in_use = sorted(form for form in _spellings_near(ws, term) if stem(form) == term)
+    for term in sorted(known, key=lambda term: -ctx.index.frequency(fts_phrase(term)))[:_MAX_MEANINGS]:
+        in_use = sorted(form for form in _spellings_near(ctx, term) if stem(form) == term)
         # Sharing a stem with some edit is chance for a short word, but not for a long one.
         if meant := [form for form in in_use if form in edits] or (in_use if len(term) >= _TELLING_STEM else []):
             return meant[0]
@@ -61,12 +61,12 @@ def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
     return found
 
 
-def _spellings_near(ws: Workspace, term: str) -> set[str]:
+def _spellings_near(ctx: Context, term: str) -> set[str]:
     spellings: set[str] = set()
-    for passage in ws.index.matches(fts_phrase(term), _SAMPLE):
-        for record_id, start, size in ws.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
-            for record in lookup.by_ids(ws, [record_id]).values():
-                text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ws.db, record, start, start + size)}"
+    for passage in ctx.index.matches(fts_phrase(term), _SAMPLE):
+        for record_id, start, size in ctx.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
+            for record in lookup.by_ids(ctx, [record_id]).values():
+                text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ctx.db, record, start, start + size)}"
                 near = " ".join(piece for piece in text.split() if term in words.terms_of_piece(piece))
                 spellings.update(form for word in words.spellings(near) for form in word)
     return spellings

@@ -171,7 +171,7 @@ class Handle:
         self._wait_seconds = wait_seconds
         # The file that the connection has open. None for one that must be looked for anew each time.
         self._identity: tuple[int, int] | None = None
-        self._is_stand_in = False
+        self._is_empty_database = False
         # While `connection` is to a private copy: the connection to the file, and its state when copied.
         self._original: tuple[sqlite3.Connection, object] | None = None
         if path != MEMORY:
@@ -190,10 +190,10 @@ class Handle:
         if self._path != MEMORY and not self.is_current():
             if self._file_at_path():
                 self._open_file(writing=False)
-            elif not self._is_stand_in:
+            elif not self._is_empty_database:
                 self.disconnect()
         if self.connection is None:
-            self.connection, self._is_stand_in = connect(MEMORY, self._synchronous), self._path != MEMORY
+            self.connection, self._is_empty_database = connect(MEMORY, self._synchronous), self._path != MEMORY
             migrate(self.connection, MEMORY)
         return self.connection
 
@@ -232,7 +232,7 @@ class Handle:
             self.writable = True
         return connection
 
-    def make_way(self) -> None:
+    def prepare_path(self) -> None:
         """Before lock files appear beside it: refuses a file that cannot be written, or makes a new one's folder."""
         if not self._file_at_path():
             os.makedirs(os.path.dirname(self.real_path), mode=0o700, exist_ok=True)
@@ -248,7 +248,7 @@ class Handle:
 
     def disconnect(self) -> None:
         connection, self.connection = self.connection, None
-        self._identity, self._is_stand_in, self.writable = None, False, False
+        self._identity, self._is_empty_database, self.writable = None, False, False
         if connection is not None:
             connection.close()
         original, self._original = self._original, None

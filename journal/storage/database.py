@@ -95,7 +95,7 @@ class Database:
         """Puts off a write that is cheaper in bulk. It runs once, however often it is asked for."""
         self._before_commit[flush] = None
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         """Does the writes that were put off. Needed before reading the tallies or the index."""
         while self._before_commit:
             self._before_commit.popitem()[0]()
@@ -183,7 +183,7 @@ class Database:
         if wait_seconds is None:
             deadline = time.monotonic() + max(self.wait_seconds, _LEAST_READ_WAIT_SECONDS)
             while self._start(self._handle.for_reading, "BEGIN", deadline) < len(schema.MIGRATIONS):
-                self._let_go()
+                self._rollback_and_release()
                 self._migrate()
         else:
             self._start_writing(wait_seconds)
@@ -221,7 +221,7 @@ class Database:
                 connection.execute(begin)
                 return format_of(connection, self.path)
             except BaseException as error:
-                self._let_go()
+                self._rollback_and_release()
                 if not errors.is_busy(error) or time.monotonic() >= deadline:
                     raise
             time.sleep(_RETRY_SECONDS)
@@ -238,7 +238,7 @@ class Database:
         kept_for, self._kept_for = self._kept_for, None
         try:
             if commit:
-                self.settle()
+                self.flush()
                 self.execute("COMMIT")
                 self._kept_for = kept_for
         finally:
@@ -247,7 +247,7 @@ class Database:
             if self._kept_for is None:
                 self.memo.clear()
             self._before_commit.clear()
-            self._let_go()
+            self._rollback_and_release()
             if was_writing:
                 self._unlock()
         if commit and actions:
@@ -255,7 +255,7 @@ class Database:
                 for action in actions:
                     action()
 
-    def _let_go(self) -> None:
+    def _rollback_and_release(self) -> None:
         """Rolls back what is not committed, and releases the mutex."""
         connection = self._handle.connection
         try:
@@ -273,7 +273,7 @@ class Database:
         try:
             if self._file_lock and not (self._handle.writable and self._handle.is_current()):
                 self._file_lock.close()  # its files may have been deleted with the journal
-                self._handle.make_way()
+                self._handle.prepare_path()
             if self._file_lock and not self._file_lock.acquire(deadline, _cancel_check.get()):
                 raise self._busy(wait_seconds)
         except BaseException:

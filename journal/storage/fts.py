@@ -127,13 +127,13 @@ class Index:
         for name in ("last passage", "passages", "terms"):
             self._counters[name] = 0
 
-    def matches(self, expression: str, most: int = -1) -> list[int]:
+    def matches(self, expression: str, limit: int = -1) -> list[int]:
         """The passages that match an FTS5 expression; past `most`, the newest."""
         self._make_current()
-        order = "" if most < 0 else "ORDER BY rowid DESC"
+        order = "" if limit < 0 else "ORDER BY rowid DESC"
         found = self._db.value(
             f"SELECT group_concat(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ? {order} LIMIT ?)",
-            (expression, most),
+            (expression, limit),
         )
         passages: list[int] = json.loads(f"[{found or ''}]")
         return passages

@@ -9,7 +9,7 @@ from journal.settings import MEMORY
 from journal.storage import connection
 from journal.storage.database import Database
 
-_MOST_PROBLEMS = 10
+_MAX_PROBLEMS = 10
 _TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed", "unfinished")
 # The first release of each series with the fix; every later series has it.
 _WAL_FIXES = ((3, 44, 6), (3, 50, 7), (3, 51, 3))
@@ -25,7 +25,7 @@ def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool
 
 
 def page_problems(db: Database) -> list[str]:
-    reports = db.column(f"PRAGMA integrity_check({_MOST_PROBLEMS})")
+    reports = db.column(f"PRAGMA integrity_check({_MAX_PROBLEMS})")
     lines = [line for report in reports for line in report.splitlines()]
     # Newer SQLite looks inside the text index here too, and that can be rebuilt.
     return [line for line in lines if line != "ok" and not line.startswith("***") and "FTS5" not in line]
@@ -78,7 +78,7 @@ def check_postings(db: Database) -> None:
 
 def is_scrub_pending(db: Database) -> bool:
     """Whether purged text may still be in the file."""
-    db.settle()
+    db.flush()
     return _counter(db, PURGES) > _counter(db, _SCRUBBED)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import lookup, model, store
 from journal.records.model import Record
 from journal.sync import merge_records
@@ -22,15 +22,15 @@ _LINKS = """
     SELECT * FROM links WHERE +source IN (SELECT target FROM links) AND +target IN (SELECT source FROM links)"""
 
 
-def break_cycles(ws: Workspace) -> list[tuple[str, str]]:
+def break_cycles(ctx: Context) -> list[tuple[str, str]]:
     """Gives the links that it dropped. Every machine drops the same ones, with the same new versions."""
-    links = _without_loose_ends(ws.db.rows(_LINKS))
+    links = _without_loose_ends(ctx.db.rows(_LINKS))
     links = _reversed(_without_loose_ends(_reversed(links)))
     kept: dict[str, list[str]] = defaultdict(list)
     dropped = []
-    for source, written, target in sorted(links, key=lambda link: (_since(ws, *link[:2]), link)):
+    for source, written, target in sorted(links, key=lambda link: (_since(ctx, *link[:2]), link)):
         if _reaches(kept, target, source):
-            _drop(ws, source, written)
+            _drop(ctx, source, written)
             dropped.append((source, written))
         else:
             kept[source].append(target)
@@ -65,24 +65,24 @@ def _reaches(links: dict[str, list[str]], start: str, goal: str) -> bool:
     return goal in seen
 
 
-def _record(ws: Workspace, ref: str) -> Record:
-    (record,) = lookup.select(ws, "WHERE ref = ?", (ref,))
+def _record(ctx: Context, ref: str) -> Record:
+    (record,) = lookup.select(ctx, "WHERE ref = ?", (ref,))
     return record
 
 
-def _since(ws: Workspace, source: str, written: str) -> int:
+def _since(ctx: Context, source: str, written: str) -> int:
     """When the link was made: the time of the earliest version from which it has stood."""
-    record = _record(ws, source)
+    record = _record(ctx, source)
     since = record.updated
-    for version in store.earlier_versions(ws, record):
+    for version in store.earlier_versions(ctx, record):
         if written not in (*version.blockers, version.successor):
             break
         since = version.updated
     return since
 
 
-def _drop(ws: Workspace, source: str, written: str) -> None:
-    record = _record(ws, source)
+def _drop(ctx: Context, source: str, written: str) -> None:
+    record = _record(ctx, source)
     if record.successor == written:
         status = "active" if record.status == "superseded" else record.status
         mended = record._replace(successor=None, status=status, details=model.with_details(record, reason=None))
@@ -91,4 +91,4 @@ def _drop(ws: Workspace, source: str, written: str) -> None:
         mended = record._replace(details=model.with_details(record, after=after))
     # Only just later than the version that it mends, so that any real edit elsewhere wins over it.
     version = refs.derived_id(record.version_id, "without", written)
-    merge_records.unite(ws, record, mended._replace(version=version, updated=record.updated + 1))
+    merge_records.unite(ctx, record, mended._replace(version=version, updated=record.updated + 1))

@@ -6,7 +6,7 @@ docs/storage.md describes the format, and export_lines.py reads it.
 import re
 from collections.abc import Iterator
 
-from journal.context import Progress, Workspace
+from journal.context import Context, Progress
 from journal.records import bodies, evidence, lookup, model, projects, store
 from journal.records.model import Record
 from journal.util import jsonio, times
@@ -19,45 +19,45 @@ VERSION = 1
 _UNRULY = re.compile(r"[\x80-\x9f\u2028\u2029]")
 
 
-def lines(ws: Workspace, project: int | None = None, progress: Progress | None = None) -> Iterator[bytes]:
+def lines(ctx: Context, project: int | None = None, progress: Progress | None = None) -> Iterator[bytes]:
     """The export of one project or of all, a line at a time. The caller holds a transaction."""
-    for value in _values(ws, project, progress):
+    for value in _values(ctx, project, progress):
         text = jsonio.compact(value)
         if not text.isascii():
             text = _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
         yield text.encode() + b"\n"
 
 
-def _values(ws: Workspace, only: int | None, progress: Progress | None) -> Iterator[Json]:
+def _values(ctx: Context, only: int | None, progress: Progress | None) -> Iterator[Json]:
     yield {"format": FORMAT, "version": VERSION}
-    described = {one.id: _project(ws, one) for one in projects.every(ws.db) if only in (None, one.id)}
+    described = {one.id: _project(ctx, one) for one in projects.every(ctx.db) if only in (None, one.id)}
     yield from sorted(described.values(), key=lambda project: str(project["id"]))
     chosen = "WHERE project = coalesce(?, project)"
-    for ref, project, at in ws.db.execute(f"SELECT ref, project, at FROM tombstones {chosen} ORDER BY ref", (only,)):
+    for ref, project, at in ctx.db.execute(f"SELECT ref, project, at FROM tombstones {chosen} ORDER BY ref", (only,)):
         yield {"kind": "tombstone", "ref": ref, "project": described[project]["id"], "at": _time(at)}
-    total = ws.db.value(f"SELECT count(*) FROM records {chosen}", (only,)) if progress else 0
+    total = ctx.db.value(f"SELECT count(*) FROM records {chosen}", (only,)) if progress else 0
     # Oldest first, so that new records land at the end of the file. Only ids are sorted, never text.
-    ids = ws.db.execute(f"SELECT id FROM records {chosen} ORDER BY created, updated, ref", (only,))
+    ids = ctx.db.execute(f"SELECT id FROM records {chosen} ORDER BY created, updated, ref", (only,))
     for done, (record_id,) in enumerate(ids):
         if progress:
             progress(done, total)
-        record = lookup.by_id(ws, record_id)
-        yield from _record(ws, record, described[record.project]["id"])
+        record = lookup.by_id(ctx, record_id)
+        yield from _record(ctx, record, described[record.project]["id"])
 
 
-def _project(ws: Workspace, project: projects.Project) -> Json:
-    uid, *merged = projects.uids(ws.db, project.id)
+def _project(ctx: Context, project: projects.Project) -> Json:
+    uid, *merged = projects.uids(ctx.db, project.id)
     line: Json = {"kind": "project", "id": uid, "name": project.name, "named": _time(project.named)}
     if merged:
         line["aliases"] = merged
-    if urls := projects.locators(ws.db, project.id, "url"):
+    if urls := projects.locators(ctx.db, project.id, "url"):
         line["urls"] = urls
     if project.tuned is not None:
         line.update(high=project.high, low=project.low, tuned=_time(project.tuned))
     return line
 
 
-def _record(ws: Workspace, record: Record, project: str) -> Iterator[Json]:
+def _record(ctx: Context, record: Record, project: str) -> Iterator[Json]:
     line: Json = {"kind": record.kind, "ref": record.ref, "project": project, "created": _time(record.created)}
     if record.updated != record.created:
         line["updated"] = _time(record.updated)
@@ -65,17 +65,17 @@ def _record(ws: Workspace, record: Record, project: str) -> Iterator[Json]:
         line["version"] = record.version
     if record.kind != "event" and record.at > record.updated:
         line["active"] = _time(record.at)
-    if aliases := store.aliases_of(ws, record):
+    if aliases := store.aliases_of(ctx, record):
         line["aliases"] = aliases
     written: set[str] = set()
     yield line | _content(record)
-    yield from _text(ws, record, written)
-    for earlier in store.history(ws, record):
+    yield from _text(ctx, record, written)
+    for earlier in store.history(ctx, record):
         identity = {"ref": record.ref, "updated": _time(earlier.updated), "version": earlier.version}
         yield {"kind": "version", **identity, **_content(earlier)}
-        yield from _text(ws, earlier, written)
+        yield from _text(ctx, earlier, written)
     if record.kind == "lesson":
-        for uid, at, result, advice in evidence.outcomes_of(ws.db, record):
+        for uid, at, result, advice in evidence.outcomes_of(ctx.db, record):
             yield {"kind": "outcome", "ref": record.ref, "id": uid, "at": _time(at), "result": result, "advice": advice}
 
 
@@ -84,12 +84,12 @@ def _content(version: Record) -> Json:
     return content | {flag: True for flag in ("forgotten", "automatic") if flag in content}
 
 
-def _text(ws: Workspace, version: Record, written: set[str]) -> Iterator[Json]:
+def _text(ctx: Context, version: Record, written: set[str]) -> Iterator[Json]:
     """A chunked text follows the first version that has it."""
     body = version.details.get("body")
     if body is not None and body not in written:
         written.add(body)
-        for piece in bodies.pieces(ws.db, version):
+        for piece in bodies.pieces(ctx.db, version):
             yield {"kind": "text", "ref": version.ref, "text": piece}
 
 

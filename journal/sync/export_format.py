@@ -63,8 +63,8 @@ def _one_of(*choices: str) -> _Shape:
     return _Shape(" or ".join(choices), lambda value: value in choices)
 
 
-def _integer(most: int) -> _Shape:
-    return _Shape(f"an integer from 0 to {most:,}", lambda value: type(value) is int and 0 <= value <= most)
+def _integer(limit: int) -> _Shape:
+    return _Shape(f"an integer from 0 to {limit:,}", lambda value: type(value) is int and 0 <= value <= limit)
 
 
 _STRING = _Shape("a string", lambda value: type(value) is str)

@@ -7,7 +7,7 @@ running it again, and journals that swap exports end up alike.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from journal.context import Progress, Workspace
+from journal.context import Context, Progress
 from journal.errors import BadRequest, InvalidArgument, NewerFormat, TooLarge, short_repr
 from journal.records import batches, evidence, lookup, model, projects, store
 from journal.records.model import Record
@@ -45,19 +45,19 @@ def _is_header(value: Any) -> bool:
 
 
 def merge_export(
-    ws: Workspace, values: Iterator[tuple[int, Any]], report: Report, progress: Progress | None = None
+    ctx: Context, values: Iterator[tuple[int, Any]], report: Report, progress: Progress | None = None
 ) -> None:
     """Takes each line's number and value, from the first on. A line that is wrong goes into the report."""
-    batches.write_each(ws, _steps(_lines(values, report), report), _Merger(ws, report).take, progress, _Step.size)
-    with ws.db.write():
-        for source, target in cycles.break_cycles(ws):
+    batches.write_each(ctx, _steps(_lines(values, report), report), _Merger(ctx, report).take, progress, _Step.size)
+    with ctx.db.write():
+        for source, target in cycles.break_cycles(ctx):
             report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
-        if maintenance.is_scrub_pending(ws.db):
-            ws.db.afterwards(lambda: _scrub(ws, report))
+        if maintenance.is_scrub_pending(ctx.db):
+            ctx.db.afterwards(lambda: _scrub(ctx, report))
 
 
-def _scrub(ws: Workspace, report: Report) -> None:
-    if not maintenance.scrub(ws.db):
+def _scrub(ctx: Context, report: Report) -> None:
+    if not maintenance.scrub(ctx.db):
         report.warnings.append("purged text is still in the file's bytes; run `journal doctor` to erase it")
 
 
@@ -118,21 +118,21 @@ def _steps(lines: Iterator[tuple[int, export_format.Line]], report: Report) -> I
 
 
 class _Merger:
-    def __init__(self, ws: Workspace, report: Report) -> None:
-        self._ws, self._report = ws, report
+    def __init__(self, ctx: Context, report: Report) -> None:
+        self._ctx, self._report = ctx, report
         # The record whose lines are passing, while none of them has brought anything new.
         self._unchanged: str | None = None
 
     def take(self, step: _Step) -> None:
-        line, db = step.line, self._ws.db
+        line, db = step.line, self._ctx.db
         if isinstance(line, list):
-            merge_projects.merge_projects(self._ws, line)
+            merge_projects.merge_projects(self._ctx, line)
             return
         ref = line.record.ref if isinstance(line, RecordLine) else line.ref
         changes = db.changes
         try:
             if isinstance(line, TombstoneLine):
-                self._report.updated += self._bury(ref, self._project(line.project), line.at)
+                self._report.updated += self._apply_tombstone(ref, self._project(line.project), line.at)
             elif isinstance(line, OutcomeLine):
                 self._take_outcome(line)
             elif line.project is None:
@@ -148,38 +148,38 @@ class _Merger:
             self._report.updated += 1
 
     def _project(self, uid: str) -> int:
-        project = projects.by_uid(self._ws.db, uid)
+        project = projects.by_uid(self._ctx.db, uid)
         if project is None:
-            project = merge_projects.placeholder_project(self._ws, uid)
+            project = merge_projects.placeholder_project(self._ctx, uid)
             self._report.warnings.append(f"no line gives the project {short_repr(uid)}, so its id is its name for now")
         return project
 
     def _take_record(self, line: RecordLine, project: int, packed: compression.Packed | None) -> None:
-        ws = self._ws
+        ctx = self._ctx
         record = line.record._replace(project=project, home=model.home_of(project, line.record.scope))
         # Only records that have had a name ever become one. Any other alias is an id from another tool.
         own_refs = [record.ref]
         if record.kind not in model.NAMELESS_KINDS:
             own_refs += [alias for alias in line.aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
-        if graves := [grave for ref in own_refs if (grave := lookup.tombstone(ws, ref))]:
-            at, _ = min(graves)
-            purged = [self._bury(ref, project, at) for ref in own_refs if not lookup.is_purged(ws, ref)]
+        if tombstones := [tombstone for ref in own_refs if (tombstone := lookup.tombstone(ctx, ref))]:
+            at, _ = min(tombstones)
+            purged = [self._apply_tombstone(ref, project, at) for ref in own_refs if not lookup.is_purged(ctx, ref)]
             self._report.updated += any(purged)
             self._report.skipped += not any(purged)
             return
-        copies = [copy for ref in own_refs if (copy := lookup.by_ref(ws, ref))]
+        copies = [copy for ref in own_refs if (copy := lookup.by_ref(ctx, ref))]
         if any(copy.kind != record.kind for copy in copies):
             raise InvalidArgument(f"{record.ref} is an alias of a record of another kind")
-        stored = copies[0] if copies else merge_records.namesake(ws, record)
+        stored = copies[0] if copies else merge_records.namesake(ctx, record)
         self._bring_text(stored, record, packed)
         if stored is None:
-            stored = store.create(ws, record, packed)
+            stored = store.create(ctx, record, packed)
             self._report.added[record.kind] += 1
         else:
             for copy_id in {copy.id for copy in copies} - {stored.id}:
-                for copy in lookup.by_ids(ws, [copy_id]).values():
-                    stored = merge_records.unite(ws, stored, copy)
-            stored = merge_records.unite(ws, stored, record)
+                for copy in lookup.by_ids(ctx, [copy_id]).values():
+                    stored = merge_records.unite(ctx, stored, copy)
+            stored = merge_records.unite(ctx, stored, record)
             self._report.skipped += 1
             self._unchanged = record.ref
         for alias in line.aliases:
@@ -187,47 +187,50 @@ class _Merger:
 
     def _take_alias(self, record: Record, alias: str) -> None:
         """Where two records have the same id from another tool, the older keeps it."""
-        owner = lookup.by_ref(self._ws, alias)
+        owner = lookup.by_ref(self._ctx, alias)
         if owner is None or (owner.ref != alias and (record.created, record.ref) < (owner.created, owner.ref)):
-            store.take_alias(self._ws, record, alias)
+            store.take_alias(self._ctx, record, alias)
 
     def _take_version(self, version: Record, packed: compression.Packed | None) -> None:
         if stored := self._owner(version.ref):
             self._bring_text(stored, version, packed)
             earlier = model.with_content(stored, model.content_of(version))
-            merge_records.unite(self._ws, stored, earlier._replace(version=version.version, updated=version.updated))
+            merge_records.unite(self._ctx, stored, earlier._replace(version=version.version, updated=version.updated))
 
     def _take_outcome(self, line: OutcomeLine) -> None:
         if line.ref[0] != "l":
             raise InvalidArgument(f"only a lesson has outcomes, and {line.ref} is none")
-        db, lesson = self._ws.db, self._owner(line.ref)
+        db, lesson = self._ctx.db, self._owner(line.ref)
         if lesson is None or evidence.add(db, lesson, line.uid, line.result, line.at, line.advice):
             return
         # One id for two outcomes, as when two machines import one store. Both settle on the earlier.
         if evidence.keep_earlier(db, lesson, line.uid, line.result, line.at, line.advice):
-            store.overwrite(self._ws, lesson, lesson._replace(score=evidence.recount(db, lesson).score))
+            store.overwrite(self._ctx, lesson, lesson._replace(score=evidence.recount(db, lesson).score))
 
     def _owner(self, ref: str) -> Record | None:
         """The record that a version or an outcome belongs to, or None if it was purged."""
-        record = lookup.by_ref(self._ws, ref)
-        if (record is None and not lookup.is_purged(self._ws, ref)) or (record and record.ref[0] != ref[0]):
+        record = lookup.by_ref(self._ctx, ref)
+        if (record is None and not lookup.is_purged(self._ctx, ref)) or (record and record.ref[0] != ref[0]):
             raise InvalidArgument(f"no line above gives the record {ref}")
         return record
 
     def _bring_text(self, stored: Record | None, version: Record, packed: compression.Packed | None) -> None:
-        db, body = self._ws.db, version.details.get("body")
+        db, body = self._ctx.db, version.details.get("body")
         if packed and stored:
             compression.save(db, stored.id, packed)
         if body and not packed and not (stored and compression.has(db, stored.id, body, version.size)):
             raise InvalidArgument(f"the text of {version.ref} is missing")
 
-    def _bury(self, ref: str, project: int, at: int) -> bool:
+    def _apply_tombstone(self, ref: str, project: int, at: int) -> bool:
         """Leaves the earliest tombstone that is known for the ref. True if that purged a record."""
-        ws = self._ws
-        record = lookup.by_ref(ws, ref)
+        ctx = self._ctx
+        record = lookup.by_ref(ctx, ref)
         if record is not None:
-            store.purge(ws, record, at)
-        graves = {(at, project), lookup.tombstone(ws, ref) or (at, project)}
-        at, project = min(graves, key=lambda grave: (grave[0], len(graves) > 1 and projects.uids(ws.db, grave[1])))
-        store.put_tombstone(ws, ref, project, at)
+            store.purge(ctx, record, at)
+        tombstones = {(at, project), lookup.tombstone(ctx, ref) or (at, project)}
+        at, project = min(
+            tombstones,
+            key=lambda tombstone: (tombstone[0], len(tombstones) > 1 and projects.uids(ctx.db, tombstone[1])),
+        )
+        store.put_tombstone(ctx, ref, project, at)
         return record is not None

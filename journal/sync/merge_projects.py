@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from journal.context import ENTERED, Workspace
+from journal.context import ENTERED, Context
 from journal.errors import InvalidArgument
 from journal.records import indexing, lookup, projects
 from journal.records.projects import Project
@@ -13,62 +13,62 @@ _NEVER_NAMED = 0
 _BATCH = 500
 
 
-def merge_projects(ws: Workspace, incoming: Sequence[ProjectLine]) -> None:
+def merge_projects(ctx: Context, incoming: Sequence[ProjectLine]) -> None:
     """All at once, since a name that one project gives up may be the one that another takes."""
-    wanted = {project.id: (project.named, project.name) for project in projects.every(ws.db)}
+    wanted = {project.id: (project.named, project.name) for project in projects.every(ctx.db)}
     before = dict(wanted)
     claimed: set[int] = set()
     strangers = []
     for line in incoming:
-        matches = _by_locator(ws, line)
+        matches = _by_locator(ctx, line)
         if any(wanted[project][0] != _NEVER_NAMED for project in matches):
-            claimed.add(_join(ws, line, matches, wanted))
+            claimed.add(_join(ctx, line, matches, wanted))
         else:
             strangers.append(line)
     for line in strangers:
-        matches = _by_locator(ws, line)
+        matches = _by_locator(ctx, line)
         if claimed.isdisjoint(matches):
-            matches = sorted({*matches, *_by_name(ws, line, claimed)})
-        matches = matches or [projects.create(ws.db, projects.free_name(ws.db, line.name), line.uids[0], line.named)]
-        claimed.add(_join(ws, line, matches, wanted))
-    _give_names(ws, {project: name for project, name in wanted.items() if before.get(project) != name})
+            matches = sorted({*matches, *_by_name(ctx, line, claimed)})
+        matches = matches or [projects.create(ctx.db, projects.free_name(ctx.db, line.name), line.uids[0], line.named)]
+        claimed.add(_join(ctx, line, matches, wanted))
+    _give_names(ctx, {project: name for project, name in wanted.items() if before.get(project) != name})
 
 
-def placeholder_project(ws: Workspace, uid: str) -> int:
+def placeholder_project(ctx: Context, uid: str) -> int:
     """A project for records whose own project's line is lost. That line names it, whenever it comes."""
-    return projects.create(ws.db, projects.free_name(ws.db, uid), uid, _NEVER_NAMED)
+    return projects.create(ctx.db, projects.free_name(ctx.db, uid), uid, _NEVER_NAMED)
 
 
-def _by_locator(ws: Workspace, line: ProjectLine) -> list[int]:
+def _by_locator(ctx: Context, line: ProjectLine) -> list[int]:
     found = [
-        *(projects.by_uid(ws.db, uid) for uid in line.uids),
-        *(projects.located(ws.db, "url", url) for url in line.urls),
+        *(projects.by_uid(ctx.db, uid) for uid in line.uids),
+        *(projects.located(ctx.db, "url", url) for url in line.urls),
     ]
     return sorted(set(filter(None, found)))
 
 
-def _by_name(ws: Workspace, line: ProjectLine, claimed: set[int]) -> list[int]:
+def _by_name(ctx: Context, line: ProjectLine, claimed: set[int]) -> list[int]:
     """A namesake is the same project, unless the export lists it apart or the two have different origins."""
-    project = projects.find(ws.db, line.name)
-    if project is None or project in claimed or (line.urls and projects.locators(ws.db, project, "url")):
+    project = projects.find(ctx.db, line.name)
+    if project is None or project in claimed or (line.urls and projects.locators(ctx.db, project, "url")):
         return []
     return [project]
 
 
-def _join(ws: Workspace, line: ProjectLine, matches: list[int], wanted: dict[int, tuple[int, str]]) -> int:
+def _join(ctx: Context, line: ProjectLine, matches: list[int], wanted: dict[int, tuple[int, str]]) -> int:
     """Makes one project of the line and all that it matches. The latest name and thresholds win."""
-    known = [project for project in projects.every(ws.db) if project.id in matches]
+    known = [project for project in projects.every(ctx.db) if project.id in matches]
     target = matches[0]
     wanted[target] = max([(line.named, line.name), *(wanted.pop(project) for project in matches if project in wanted)])
     for source in matches[1:]:
-        absorb(ws, source, target)
+        absorb(ctx, source, target)
     for uid in line.uids:
-        if projects.by_uid(ws.db, uid) is None:
-            projects.add_locator(ws.db, target, "uid", uid)
+        if projects.by_uid(ctx.db, uid) is None:
+            projects.add_locator(ctx.db, target, "uid", uid)
     for url in line.urls:
-        projects.add_locator(ws.db, target, "url", url)
+        projects.add_locator(ctx.db, target, "url", url)
     if tunings := list(filter(None, [line.thresholds, *map(_tuning, known)])):
-        projects.put_thresholds(ws.db, target, *max(tunings))
+        projects.put_thresholds(ctx.db, target, *max(tunings))
     return target
 
 
@@ -78,66 +78,66 @@ def _tuning(project: Project) -> tuple[int, float, float] | None:
     return project.tuned, project.high, project.low
 
 
-def _give_names(ws: Workspace, renamed: dict[int, tuple[int, str]]) -> None:
+def _give_names(ctx: Context, renamed: dict[int, tuple[int, str]]) -> None:
     """Of two projects that want one name, the later gets a suffix. That is a rename, so it travels too."""
     if not renamed:
         return
     names = {name for _, name in renamed.values()}
-    holders = {one.id: (one.named, one.name) for one in projects.every(ws.db) if one.name in names}
-    queue = sorted((*wish, projects.uids(ws.db, project), project) for project, wish in (holders | renamed).items())
+    holders = {one.id: (one.named, one.name) for one in projects.every(ctx.db) if one.name in names}
+    queue = sorted((*wish, projects.uids(ctx.db, project), project) for project, wish in (holders | renamed).items())
     for named, _, _, project in queue:
         # No project's name is blank, so these are free.
-        projects.put_name(ws.db, project, " " * project, named)
+        projects.put_name(ctx.db, project, " " * project, named)
     losers = []
     for named, name, _, project in queue:
-        if projects.find(ws.db, name):
+        if projects.find(ctx.db, name):
             losers.append((named, name, project))
         else:
-            projects.put_name(ws.db, project, name, named)
+            projects.put_name(ctx.db, project, name, named)
     for named, name, project in losers:
-        projects.put_name(ws.db, project, projects.free_name(ws.db, name), named + 1)
+        projects.put_name(ctx.db, project, projects.free_name(ctx.db, name), named + 1)
 
 
-def merge(ws: Workspace, source: int, target: int) -> None:
+def merge(ctx: Context, source: int, target: int) -> None:
     """Moves all that the source has into the target, which keeps its name and any thresholds of its own.
 
     Exports carry the merge to other journals, and older exports of the source land in the target.
     """
     if source == target:
         raise InvalidArgument("a project cannot be merged into itself")
-    with ws.db.write():
-        known = {project.id: project for project in projects.every(ws.db)}
+    with ctx.db.write():
+        known = {project.id: project for project in projects.every(ctx.db)}
         gone, kept = known[source], known[target]
-        absorb(ws, source, target)
+        absorb(ctx, source, target)
         # The later name and thresholds win when exports merge, so the chosen ones are made the later.
-        now = max(ws.clock.now(), *(max(project.named, project.tuned or 0) + 1 for project in (gone, kept)))
-        projects.rename(ws.db, target, kept.name, now)
+        now = max(ctx.clock.now(), *(max(project.named, project.tuned or 0) + 1 for project in (gone, kept)))
+        projects.rename(ctx.db, target, kept.name, now)
         if tuned := next((project for project in (kept, gone) if project.tuned is not None), None):
-            projects.put_thresholds(ws.db, target, now, tuned.high, tuned.low)
+            projects.put_thresholds(ctx.db, target, now, tuned.high, tuned.low)
 
 
-def absorb(ws: Workspace, source: int, target: int) -> None:
+def absorb(ctx: Context, source: int, target: int) -> None:
     """Moves the source's records and locators, and removes it. Its id lives on as a locator of the target."""
-    db = ws.db
-    db.settle()
+    db = ctx.db
+    db.flush()
     for record_id in db.column("SELECT id FROM records WHERE home = ? AND name IS NOT NULL", (source,)):
-        record = lookup.by_id(ws, record_id)._replace(project=target, home=target)
-        if holder := merge_records.namesake(ws, record):
+        record = lookup.by_id(ctx, record_id)._replace(project=target, home=target)
+        if holder := merge_records.namesake(ctx, record):
             # Under its own home, so that the source's tallies lose it.
-            merge_records.unite(ws, holder, record._replace(home=source))
-    _move_records(ws, source, target)
+            merge_records.unite(ctx, holder, record._replace(home=source))
+    _move_records(ctx, source, target)
     for table in ("locators", "tombstones", "showings", "worktrees"):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     projects.add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
     db.execute("DELETE FROM projects WHERE id = ?", (source,))
-    for key in (ENTERED, ("project", ws.given_project)):
+    for key in (ENTERED, ("project", ctx.given_project)):
         db.memo.pop(key, None)
 
 
-def _move_records(ws: Workspace, source: int, target: int) -> None:
+def _move_records(ctx: Context, source: int, target: int) -> None:
     """In bulk, since moving them one at a time would keep other writers out for many times as long."""
-    db = ws.db
-    db.settle()
+    db = ctx.db
+    db.flush()
     moved = db.column("SELECT id FROM records WHERE home = ? ORDER BY id", (source,))
     db.execute("UPDATE records SET project = ?, home = iif(home, ?, home) WHERE project = ?", (target, target, source))
     db.execute(
@@ -148,6 +148,6 @@ def _move_records(ws: Workspace, source: int, target: int) -> None:
     db.execute("DELETE FROM tallies WHERE home = ?", (source,))
     for start in range(0, len(moved), _BATCH):
         batch = moved[start : start + _BATCH]
-        ws.index.remove(batch)
-        for record in lookup.by_ids(ws, batch).values():
-            indexing.add(ws, record)
+        ctx.index.remove(batch)
+        for record in lookup.by_ids(ctx, batch).values():
+            indexing.add(ctx, record)

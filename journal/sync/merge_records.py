@@ -3,13 +3,13 @@
 The result depends only on what is united, never on the order, so journals that swap exports agree.
 """
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import lookup, model, projects, store
 from journal.records.model import Record
 from journal.util import jsonio, refs
 
 
-def unite(ws: Workspace, stored: Record, other: Record) -> Record:
+def unite(ctx: Context, stored: Record, other: Record) -> Record:
     """The stored record takes in another, which has an id if it is stored too.
 
     The older one's ref stays and the other becomes an alias. The later version stands and the other is history.
@@ -20,17 +20,17 @@ def unite(ws: Workspace, stored: Record, other: Record) -> Record:
     joining: Record | None = other
     while joining is not None:
         if joining.id not in (0, stored.id):
-            _take_over(ws, stored, joining)
-        united = _joined(ws, united, joining)
-        joining = namesake(ws, united) if _place(united) != _place(stored) else None
-    return stored if united == stored else store.overwrite(ws, stored, united)
+            _take_over(ctx, stored, joining)
+        united = _joined(ctx, united, joining)
+        joining = namesake(ctx, united) if _place(united) != _place(stored) else None
+    return stored if united == stored else store.overwrite(ctx, stored, united)
 
 
-def namesake(ws: Workspace, record: Record) -> Record | None:
+def namesake(ctx: Context, record: Record) -> Record | None:
     """The other record that has this one's name where this one shows."""
     if record.name is None:
         return None
-    holder = lookup.in_home(ws, record.kind, record.name, record.home, record.namespace)
+    holder = lookup.in_home(ctx, record.kind, record.name, record.home, record.namespace)
     return holder if holder and holder.id != record.id else None
 
 
@@ -38,13 +38,13 @@ def _place(record: Record) -> tuple[object, ...]:
     return record.name, record.namespace, record.home
 
 
-def _take_over(ws: Workspace, heir: Record, other: Record) -> None:
+def _take_over(ctx: Context, heir: Record, other: Record) -> None:
     for table in ("versions", "chunks", "aliases"):
-        ws.db.execute(f"UPDATE OR IGNORE {table} SET record = ? WHERE record = ?", (heir.id, other.id))
-    store.delete(ws, other)
+        ctx.db.execute(f"UPDATE OR IGNORE {table} SET record = ? WHERE record = ?", (heir.id, other.id))
+    store.delete(ctx, other)
 
 
-def _joined(ws: Workspace, record: Record, other: Record) -> Record:
+def _joined(ctx: Context, record: Record, other: Record) -> Record:
     # An automatic event moves in time whenever it happens again, so its time is part of its version.
     moves = record.automatic and other.automatic
 
@@ -53,13 +53,13 @@ def _joined(ws: Workspace, record: Record, other: Record) -> Record:
 
     older, younger = sorted((record, other), key=age)
     if age(older) == age(younger) and older.project != younger.project:
-        older = min(record, other, key=lambda one: projects.uids(ws.db, one.project))
+        older = min(record, other, key=lambda one: projects.uids(ctx.db, one.project))
     if older.ref != younger.ref:
-        ws.db.execute("DELETE FROM aliases WHERE alias = ?", (older.ref,))
-        store.add_alias(ws, record, younger.ref)
+        ctx.db.execute("DELETE FROM aliases WHERE alias = ?", (older.ref,))
+        store.add_alias(ctx, record, younger.ref)
     # A first version's id is its record's ref, which may be about to change.
     standing = _with_version(
-        ws, record._replace(version=record.version_id), other._replace(id=record.id, version=other.version_id)
+        ctx, record._replace(version=record.version_id), other._replace(id=record.id, version=other.version_id)
     )
     created = standing.created if moves else older.created
     identity = record._replace(
@@ -73,27 +73,27 @@ def _joined(ws: Workspace, record: Record, other: Record) -> Record:
     return model.with_content(identity, model.content_of(standing))
 
 
-def _with_version(ws: Workspace, standing: Record, version: Record) -> Record:
+def _with_version(ctx: Context, standing: Record, version: Record) -> Record:
     """Adds a version to the record, and gives the one that stands then."""
-    twin = standing if version.version == standing.version else store.earlier_version(ws, standing, version.version_id)
+    twin = standing if version.version == standing.version else store.earlier_version(ctx, standing, version.version_id)
     if twin is None:
-        return _later_of(ws, standing, version)
+        return _later_of(ctx, standing, version)
     same = model.content_of(twin) == model.content_of(version)
     if same and version.updated <= twin.updated:
         return standing
     # One id for two contents: an export was edited, or two machines imported two states of another tool's store.
     loser, winner = sorted((twin, version), key=lambda one: (one.updated, _spelled(one)))
-    ws.db.execute("DELETE FROM versions WHERE record = ? AND version = ?", (standing.id, version.version))
-    standing = winner if twin is standing else _later_of(ws, standing, winner)
+    ctx.db.execute("DELETE FROM versions WHERE record = ? AND version = ?", (standing.id, version.version))
+    standing = winner if twin is standing else _later_of(ctx, standing, winner)
     if same:
         return standing
-    return _with_version(ws, standing, loser._replace(version=refs.derived_id(loser.version, _spelled(loser))))
+    return _with_version(ctx, standing, loser._replace(version=refs.derived_id(loser.version, _spelled(loser))))
 
 
-def _later_of(ws: Workspace, one: Record, other: Record) -> Record:
+def _later_of(ctx: Context, one: Record, other: Record) -> Record:
     earlier, later = sorted((one, other), key=lambda version: (version.updated, version.version_id))
     if not earlier.automatic:
-        store.keep_version(ws, earlier)
+        store.keep_version(ctx, earlier)
     return later
 
 

@@ -29,7 +29,7 @@ def toolset_names(choice: str | None) -> list[str]:
     return list(TOOLSETS) if "all" in names else list(dict.fromkeys(names))
 
 
-def stand_ins_named(choice: str | None) -> list[str]:
+def compat_toolsets_named(choice: str | None) -> list[str]:
     """The toolsets that stand in for other servers and that a comma list names one by one, not as "all"."""
     return [name for name in toolsets_in(choice) if name not in ("agent", "all")]
 

@@ -18,9 +18,9 @@ class Arg(NamedTuple):
     """What an annotation says beyond the type, as in `Annotated[int, Arg("How many", least=1, most=50)]`."""
 
     help: str = ""
-    least: float | None = None  # of a number, or of a list's length
-    most: float | None = None
-    longest: int = limits.NAME  # of a string, or of a list's items
+    minimum: float | None = None  # of a number, or of a list's length
+    maximum: float | None = None
+    max_length: int = limits.NAME  # of a string, or of a list's items
     blank: bool = False  # an empty string or item is a value; otherwise it means that the argument is absent
     listed: bool = True  # False: accepted, but left out of the schema
     aliases: tuple[str, ...] = ()
@@ -28,10 +28,10 @@ class Arg(NamedTuple):
     null: object = None  # what null means, if not that the argument is absent
 
 
-class Manners(NamedTuple):
+class ArgumentPolicy(NamedTuple):
     """How a toolset takes its arguments. One that stands in for another server keeps that server's manners."""
 
-    stand_in: bool = False  # ignores unknown arguments, and stores text exactly as given
+    compat: bool = False  # ignores unknown arguments, and stores text exactly as given
     parses_strings: bool = True  # "3", "true", "a, b" and "In Progress" are taken for what they spell
     stringifies: tuple[type, ...] = (int, float)  # taken as their JSON where a string is wanted
     takes_null: bool = True
@@ -41,11 +41,11 @@ class Manners(NamedTuple):
 class Parameter:
     """One of: a string, a Literal of strings, an int, a float, a bool, or a list of strings or of a Literal."""
 
-    def __init__(self, keyword: str, annotation: Any, required: bool, default: object, manners: Manners) -> None:
+    def __init__(self, keyword: str, annotation: Any, required: bool, default: object, policy: ArgumentPolicy) -> None:
         self.keyword, self.required, self.default = keyword, required, default
         first, *others = keyword.split("_")
-        self.name = first + "".join(map(str.title, others)) if manners.camel_case else keyword
-        self._manners = manners
+        self.name = first + "".join(map(str.title, others)) if policy.camel_case else keyword
+        self._policy = policy
         annotation = _without_none(annotation)
         self.arg: Arg = annotation.__metadata__[-1] if hasattr(annotation, "__metadata__") else Arg()
         annotation = _without_none(annotation.__origin__ if hasattr(annotation, "__metadata__") else annotation)
@@ -64,7 +64,7 @@ class Parameter:
 
     def convert(self, value: Any) -> Any:
         """The value in its declared type, or None for one that counts as absent."""
-        return self.arg.null if value is None and self._manners.takes_null else self._convert(value)
+        return self.arg.null if value is None and self._policy.takes_null else self._convert(value)
 
     def schema(self) -> Json:
         arg = self.arg
@@ -72,9 +72,11 @@ class Parameter:
         strings = {"type": "string", "enum": list(arg.choices)} if arg.choices else {"type": "string"}
         described.update({"items": strings} if self.type is list else strings if self.type is str else {})
         if self.type in (int, float):
-            described.update({key: n for key, n in (("minimum", arg.least), ("maximum", arg.most)) if n is not None})
-        if self.type is list and arg.least:
-            described["minItems"] = arg.least
+            described.update(
+                {key: n for key, n in (("minimum", arg.minimum), ("maximum", arg.maximum)) if n is not None}
+            )
+        if self.type is list and arg.minimum:
+            described["minItems"] = arg.minimum
         return {**described, "description": arg.help} if arg.help else described
 
     def _refuse(self, expected: str, value: object) -> NoReturn:
@@ -84,16 +86,16 @@ class Parameter:
         if type(value) is not str:
             value = self._as_text(value)
         arg = self.arg
-        if len(value) > arg.longest:
-            limits.check(f"'{self.name}'", len(value), arg.longest)
+        if len(value) > arg.max_length:
+            limits.check(f"'{self.name}'", len(value), arg.max_length)
         if not value.isascii() and not jsonio.is_encodable(value):
             raise InvalidArgument(f"'{self.name}' has a lone surrogate (half of a character), which cannot be stored")
-        if not value or (value.isspace() and not self._manners.stand_in):
-            if not arg.blank and (self.required or (arg.choices and not self._manners.parses_strings)):
+        if not value or (value.isspace() and not self._policy.compat):
+            if not arg.blank and (self.required or (arg.choices and not self._policy.parses_strings)):
                 self._refuse("text that isn't empty", value)
             return value if arg.blank else None
         if arg.choices and value not in arg.choices:
-            if not self._manners.parses_strings:
+            if not self._policy.parses_strings:
                 self._refuse(f"one of {', '.join(arg.choices)}", value)
             return choose(self.name, value, arg.choices)
         return str(value)
@@ -101,7 +103,7 @@ class Parameter:
     def _as_text(self, value: Any) -> str:
         if isinstance(value, str):
             return str(value)
-        if type(value) in self._manners.stringifies and (type(value) is not int or abs(value) <= _LARGEST_INTEGER):
+        if type(value) in self._policy.stringifies and (type(value) is not int or abs(value) <= _LARGEST_INTEGER):
             try:
                 return json.dumps(value, ensure_ascii=False, allow_nan=False)
             except (TypeError, ValueError, RecursionError):
@@ -109,9 +111,9 @@ class Parameter:
         self._refuse("a string", value)
 
     def _number(self, value: Any) -> float | None:
-        least, most = self.arg.least, self.arg.most
+        minimum, maximum = self.arg.minimum, self.arg.maximum
         number = value
-        if isinstance(value, str) and self._manners.parses_strings:
+        if isinstance(value, str) and self._policy.parses_strings:
             if not value.strip():
                 return None
             try:
@@ -120,26 +122,28 @@ class Parameter:
                 number = None
         if (
             type(number) in (int, float)
-            and (-_LARGEST_INTEGER if least is None else least)
+            and (-_LARGEST_INTEGER if minimum is None else minimum)
             <= number
-            <= (_LARGEST_INTEGER if most is None else most)
+            <= (_LARGEST_INTEGER if maximum is None else maximum)
             and (self.type is float or number == int(number))
         ):
             return float(number) if self.type is float else int(number)
-        bounds = "" if least is None else f" of at least {least}" if most is None else f" from {least} to {most}"
+        bounds = (
+            "" if minimum is None else f" of at least {minimum}" if maximum is None else f" from {minimum} to {maximum}"
+        )
         self._refuse(("a number" if self.type is float else "an integer") + bounds, value)
 
     def _boolean(self, value: Any) -> bool | None:
         if isinstance(value, bool):
             return value
-        spelled = value.strip().lower() if isinstance(value, str) and self._manners.parses_strings else None
+        spelled = value.strip().lower() if isinstance(value, str) and self._policy.parses_strings else None
         if spelled not in ("true", "false", ""):
             self._refuse("true or false", value)
         return spelled == "true" if spelled else None
 
     def _list(self, value: Any) -> list[str] | None:
         items = value
-        if isinstance(value, str) and self._manners.parses_strings:
+        if isinstance(value, str) and self._policy.parses_strings:
             if not value.strip():
                 return None
             if value.lstrip().startswith("["):
@@ -151,11 +155,11 @@ class Parameter:
                 items = [item.strip() for item in value.split(",") if item.strip()]
         if not isinstance(items, list | tuple):
             self._refuse("a list of strings", value)
-        limits.check(f"'{self.name}'", len(items), int(self.arg.most or limits.LIST_ITEMS), "items")
-        if len(items) < (self.arg.least or 0):
-            raise InvalidArgument(f"'{self.name}' must have {self.arg.least} or more items, not {len(items)}")
+        limits.check(f"'{self.name}'", len(items), int(self.arg.maximum or limits.LIST_ITEMS), "items")
+        if len(items) < (self.arg.minimum or 0):
+            raise InvalidArgument(f"'{self.name}' must have {self.arg.minimum} or more items, not {len(items)}")
         converted = []
-        item_types = (str, int, float) if self._manners.parses_strings else (str,)
+        item_types = (str, int, float) if self._policy.parses_strings else (str,)
         for item in items:
             text = self._string(item) if type(item) in item_types else None
             if text is None:

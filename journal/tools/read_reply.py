@@ -1,7 +1,7 @@
 """One record in full: a page of its text, its fields, its history and its neighbours."""
 
 from journal import limits
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records import bodies, events, evidence, projects, store, supersede
 from journal.records.model import Record
@@ -26,17 +26,17 @@ _OWN = frozenset(
 )
 
 
-def read(ws: Workspace, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
+def read(ctx: Context, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
     """`version` counts from 1, and chooses an earlier version to read in the record's place."""
-    history = store.count_earlier_versions(ws, record)
+    history = store.count_earlier_versions(ctx, record)
     if version is not None and version > history + 1:
         raise InvalidArgument(f"'version' must be from 1 to {history + 1} for {record.ref}, not {version}")
     shown = record
     if version is not None and version <= history:
-        shown = store.earlier_versions(ws, record, history - version + 1)[-1]
-    fields = {**replies.card(ws, shown), **_fields(ws, shown), "version": version or history + 1}
+        shown = store.earlier_versions(ctx, record, history - version + 1)[-1]
+    fields = {**replies.card(ctx, shown), **_fields(ctx, shown), "version": version or history + 1}
     if history:
-        latest = store.earlier_versions(ws, record, _VERSIONS)
+        latest = store.earlier_versions(ctx, record, _VERSIONS)
         fields["versions"] = [_version(earlier, history - back) for back, earlier in enumerate(latest)]
         if history > _VERSIONS or any(earlier.size > replies.EXCERPT for earlier in latest):
             fields["versions_cut"] = f"pass version (1 to {history}) to read an earlier one whole"
@@ -45,21 +45,21 @@ def read(ws: Workspace, record: Record, offset: int, length: int, find: str | No
     if not shown.size and shown.kind == "todo":
         shown = shown._replace(text=shown.title)
     offset = min(offset, shown.size)
-    return reply | (_lines(ws, shown, find, offset, room) if find else _page(ws, shown, offset, length, room))
+    return reply | (_lines(ctx, shown, find, offset, room) if find else _page(ctx, shown, offset, length, room))
 
 
-def _page(ws: Workspace, record: Record, offset: int, length: int, room: int) -> Json:
-    text = bodies.read(ws.db, record, offset, offset + min(length, room))
+def _page(ctx: Context, record: Record, offset: int, length: int, room: int) -> Json:
+    text = bodies.read(ctx.db, record, offset, offset + min(length, room))
     while (needed := replies.json_size(text)) > room:
         text = text[: len(text) * room // needed - 1]
     end = offset + len(text)
     return {"text": text, "offset": offset, "total": record.size, "next": end if end < record.size else None}
 
 
-def _lines(ws: Workspace, record: Record, find: str, offset: int, room: int) -> Json:
+def _lines(ctx: Context, record: Record, find: str, offset: int, room: int) -> Json:
     matches: list[Json] = []
     reply = {"text": "", "matches": matches, "total": record.size, "next": None}
-    for start, line in bodies.find_lines(ws.db, record, find, offset, _LINE):
+    for start, line in bodies.find_lines(ctx.db, record, find, offset, _LINE):
         match = {"offset": start, "text": line}
         room -= replies.json_size(match) + 2
         if room < 0:
@@ -68,9 +68,9 @@ def _lines(ws: Workspace, record: Record, find: str, offset: int, room: int) -> 
     return reply
 
 
-def _fields(ws: Workspace, record: Record) -> Json:
+def _fields(ctx: Context, record: Record) -> Json:
     fields: Json = {
-        "project": projects.name_of(ws.db, record.project),
+        "project": projects.name_of(ctx.db, record.project),
         "scope": record.scope,
         "created": times.iso(record.created),
         "updated": times.iso(record.updated),
@@ -84,15 +84,15 @@ def _fields(ws: Workspace, record: Record) -> Json:
     if namesakes := {key: value for key, value in details.items() if key in _OWN}:
         fields["details"] = namesakes
     if record.kind == "todo":
-        fields.update(replies.todo_state(ws, record), after=record.blockers)
+        fields.update(replies.todo_state(ctx, record), after=record.blockers)
     if record.kind == "lesson":
-        found = evidence.of(ws.db, record)
+        found = evidence.of(ctx.db, record)
         fields.update(score=found.score, interval=list(found.interval), set_directly=found.set_directly)
         fields.update(successes=found.successes, failures=found.failures, neutrals=found.neutrals)
-    if record.kind in ("event", "lesson") and (replaced := supersede.predecessors(ws, record)):
+    if record.kind in ("event", "lesson") and (replaced := supersede.predecessors(ctx, record)):
         fields["replaces"] = [earlier.ref for earlier in replaced]
     if record.kind == "event":
-        before, after = events.neighbours(ws, record, _NEIGHBOURS)
+        before, after = events.neighbours(ctx, record, _NEIGHBOURS)
         fields["neighbours"] = {"before": list(map(_neighbour, before)), "after": list(map(_neighbour, after))}
     return fields
 

@@ -22,15 +22,15 @@ def arguments(tool: Tool) -> list[tuple[str, str, str]]:
 def _takes(parameter: Parameter) -> str:
     arg = parameter.arg
     if parameter.type is list:
-        most = f"up to {arg.most:,.0f} " if arg.most else ""
-        return f"list of {most}{', '.join(arg.choices) or 'strings'}"
+        maximum = f"up to {arg.maximum:,.0f} " if arg.maximum else ""
+        return f"list of {maximum}{', '.join(arg.choices) or 'strings'}"
     if arg.choices:
         return f"one of {', '.join(arg.choices)}"
     kind = str(parameter.schema()["type"])
     if parameter.type is str:
-        return kind if arg.longest == limits.NAME else f"{kind}, up to {arg.longest:,} characters"
-    lower = "" if arg.least is None else f" from {arg.least:,}"
-    return kind + lower + ("" if arg.most is None else f" to {arg.most:,}")
+        return kind if arg.max_length == limits.NAME else f"{kind}, up to {arg.max_length:,} characters"
+    lower = "" if arg.minimum is None else f" from {arg.minimum:,}"
+    return kind + lower + ("" if arg.maximum is None else f" to {arg.maximum:,}")
 
 
 def _notes(parameter: Parameter) -> str:

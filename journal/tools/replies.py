@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from journal import limits
-from journal.context import Workspace
+from journal.context import Context
 from journal.records import citations, evidence, listing, model, outcomes, projects, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -14,13 +14,13 @@ from journal.util import times
 from journal.util.jsonio import Json
 
 EXCERPT = 240
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 # What a reply needs beside its list of items.
 _ENVELOPE = 600
 _SPACED = json.JSONEncoder(ensure_ascii=False)
 
 
-def card(ws: Workspace, record: Record) -> Json:
+def card(ctx: Context, record: Record) -> Json:
     """What identifies a record and says whether to rely on it: the part shared by search, list and read."""
     shown: Json = {"ref": record.ref, "kind": record.kind, "at": times.iso(record.at)}
     if record.kind == "event":
@@ -36,23 +36,23 @@ def card(ws: Workspace, record: Record) -> Json:
     if record.status == "superseded":
         shown["replaced_by"] = record.successor
     if record.kind == "lesson":
-        shown.update(label=evidence.label(ws.db, record), score=round(record.score or 0.0, 4))
+        shown.update(label=evidence.label(ctx.db, record), score=round(record.score or 0.0, 4))
     if record.home == model.EVERYWHERE:
         shown["scope"] = "global"
-    elif record.project != ws.project:
-        shown["project"] = projects.name_of(ws.db, record.project)
-    if stale := citations.stale(ws, record):
-        shown["stale"] = [shorten(path, EXCERPT) for path in stale[:_MOST_LISTED]]
+    elif record.project != ctx.project:
+        shown["project"] = projects.name_of(ctx.db, record.project)
+    if stale := citations.stale(ctx, record):
+        shown["stale"] = [shorten(path, EXCERPT) for path in stale[:_MAX_LISTED]]
     shown.update({flag: True for flag in ("automatic", "forgotten") if getattr(record, flag)})
     return shown
 
 
-def summary(ws: Workspace, record: Record) -> Json:
+def summary(ctx: Context, record: Record) -> Json:
     """A record in a list."""
-    shown = card(ws, record)
+    shown = card(ctx, record)
     shown["excerpt"] = opening(record)
     if record.kind == "todo":
-        shown.update(todo_state(ws, record))
+        shown.update(todo_state(ctx, record))
     if record.kind == "document":
         shown["size"] = record.size
     if record.tags:
@@ -65,12 +65,12 @@ def opening(record: Record, length: int = EXCERPT) -> str:
     return shorten(record.text or record.title, length)
 
 
-def todo_state(ws: Workspace, todo: Record) -> Json:
+def todo_state(ctx: Context, todo: Record) -> Json:
     state: Json = {"priority": todo.priority}
-    if blockers := todos.open_blockers(ws, todo):
-        state["blocked_by"] = [blocker.ref for blocker in blockers[: 5 * _MOST_LISTED]]
+    if blockers := todos.open_blockers(ctx, todo):
+        state["blocked_by"] = [blocker.ref for blocker in blockers[: 5 * _MAX_LISTED]]
     if todo.status == "in_progress":
-        state.update({"claimed_by": todo.claimant} if todos.is_held(ws, todo) else {"claim_lapsed": True})
+        state.update({"claimed_by": todo.claimant} if todos.is_held(ctx, todo) else {"claim_lapsed": True})
     return state
 
 
@@ -96,13 +96,13 @@ def statuses_of(kind: str) -> tuple[str, ...]:
     return (*model.STATUSES.get(kind, ()), *derived, "forgotten")
 
 
-def list_reply(ws: Workspace, among: Filter, status: str | None, limit: int, cursor: str | None) -> Json:
-    chosen = _with_status(ws, among, status)
-    records = listing.page(ws, chosen, limit + 1, cursor)
-    results = fitting(summary(ws, record) for record in records[:limit])
+def list_reply(ctx: Context, filter_: Filter, status: str | None, limit: int, cursor: str | None) -> Json:
+    chosen = _with_status(ctx, filter_, status)
+    records = listing.page(ctx, chosen, limit + 1, cursor)
+    results = fitting(summary(ctx, record) for record in records[:limit])
     if records and not results:
         results = [{"ref": records[0].ref, "kind": records[0].kind, "cut": "too long to list; journal_read shows it"}]
-    total, exact = todos.count_ready(ws, among) if status == "ready" else listing.count(ws, chosen)
+    total, exact = todos.count_ready(ctx, filter_) if status == "ready" else listing.count(ctx, chosen)
     more = len(results) < len(records)
     reply = {
         "results": results,
@@ -112,24 +112,24 @@ def list_reply(ws: Workspace, among: Filter, status: str | None, limit: int, cur
     return reply if exact else {**reply, "total_is_at_least": True}
 
 
-def _with_status(ws: Workspace, among: Filter, status: str | None) -> Filter:
+def _with_status(ctx: Context, filter_: Filter, status: str | None) -> Filter:
     if status == "ready":
-        return todos.ready(ws, among)
+        return todos.ready(ctx, filter_)
     if status == "blocked":
-        return todos.blocked(among)
+        return todos.blocked(filter_)
     if status == "open":
-        return among._replace(statuses=todos.OPEN)
+        return filter_._replace(statuses=todos.OPEN)
     if status == "forgotten":
-        return among._replace(forgotten=True)
-    if status is None and among.kinds[0] == "lesson":
+        return filter_._replace(forgotten=True)
+    if status is None and filter_.kinds[0] == "lesson":
         status = "active"
-    return among._replace(statuses=(status,)) if status else among
+    return filter_._replace(statuses=(status,)) if status else filter_
 
 
-def search_reply(ws: Workspace, query: str, among: Filter, limit: int, history: bool) -> Json:
-    found = search(ws, query, among, limit, history=history)
-    results = fitting(_result(ws, hit, found) for hit in found.hits)
-    outcomes.note_shown(ws, (hit.record for hit in found.hits[: len(results)]))
+def search_reply(ctx: Context, query: str, filter_: Filter, limit: int, history: bool) -> Json:
+    found = search(ctx, query, filter_, limit, history=history)
+    results = fitting(_result(ctx, hit, found) for hit in found.hits)
+    outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     reply: Json = {"results": results}
     if found.corrected:
         reply["corrected"] = found.corrected
@@ -138,9 +138,9 @@ def search_reply(ws: Workspace, query: str, among: Filter, limit: int, history: 
     return reply
 
 
-def _result(ws: Workspace, hit: Hit, found: Found) -> Json:
-    result = card(ws, hit.record)
-    result["excerpt"], offset = excerpts.excerpt(ws, hit, found)
+def _result(ctx: Context, hit: Hit, found: Found) -> Json:
+    result = card(ctx, hit.record)
+    result["excerpt"], offset = excerpts.excerpt(ctx, hit, found)
     if hit.record.kind == "document" or offset > 1000:
         result["offset"] = offset
     if hit.replaced:

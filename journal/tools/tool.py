@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from journal.context import Workspace
+from journal.context import Context
 from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
 from journal.redact import redact
-from journal.tools.arguments import Manners, Parameter
+from journal.tools.arguments import ArgumentPolicy, Parameter
 from journal.util.jsonio import Json
 
 Effect = Literal["read", "write", "erase"]
@@ -17,18 +17,18 @@ _HOST_ARGUMENTS = ("wait_for_previous",)
 
 
 class Toolset:
-    def __init__(self, manners: Manners | None = None) -> None:
-        self.manners = manners or Manners()
+    def __init__(self, policy: ArgumentPolicy | None = None) -> None:
+        self.policy = policy or ArgumentPolicy()
         self.tools: dict[str, Tool] = {}
 
     def tool(
         self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False, keep_memo: bool = False
     ) -> Callable[[_Function], _Function]:
-        """Declares a function of a Workspace and its arguments. A write with `own_transaction` has slow work to
+        """Declares a function of a Context and its arguments. A write with `own_transaction` has slow work to
         do first, or writes in batches. `keep_memo` is for one that comes in runs: see `Database.write`."""
 
         def declare(function: _Function) -> _Function:
-            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, keep_memo, self.manners)
+            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, keep_memo, self.policy)
             return function
 
         return declare
@@ -42,11 +42,11 @@ class Tool:
         idempotent: bool,
         own_transaction: bool,
         keep_memo: bool,
-        manners: Manners,
+        policy: ArgumentPolicy,
     ) -> None:
         self.name = function.__name__
         self.function, self.effect, self.own_transaction = function, effect, own_transaction
-        self._idempotent, self._keep_memo, self._manners = idempotent, keep_memo, manners
+        self._idempotent, self._keep_memo, self._policy = idempotent, keep_memo, policy
 
     @property
     def description(self) -> str:
@@ -69,7 +69,7 @@ class Tool:
                 eval(function.__annotations__[name], function.__globals__),
                 name not in defaults,
                 defaults.get(name),
-                self._manners,
+                self._policy,
             )
             for name in names
         )
@@ -93,23 +93,23 @@ class Tool:
         hints["openWorldHint"] = False
         return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
 
-    def call(self, ws: Workspace, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
+    def call(self, ctx: Context, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
         """Checks the arguments, and runs the tool in its transaction or the caller's."""
         values, ignored = self._bind(arguments)
-        if self.effect != "read" and ws.db.read_only:
+        if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
         redacted = 0
-        if self.effect == "write" and not self._manners.stand_in and ws.settings.redact:
+        if self.effect == "write" and not self._policy.compat and ctx.settings.redact:
             redacted = _redact(values)
-        if self.own_transaction or ws.db.writing:
-            result = self.function(ws, **values)
+        if self.own_transaction or ctx.db.writing:
+            result = self.function(ctx, **values)
         else:
-            with ws.db.read() if self.effect == "read" else ws.db.write(wait_seconds, keep_memo=self._keep_memo):
-                named_sessions = ws.named_sessions.copy()
+            with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds, keep_memo=self._keep_memo):
+                named_sessions = ctx.named_sessions.copy()
                 try:
-                    result = self.function(ws, **values)
+                    result = self.function(ctx, **values)
                 except BaseException:
-                    ws.named_sessions = named_sessions  # a refused call leaves the current session as it was
+                    ctx.named_sessions = named_sessions  # a refused call leaves the current session as it was
                     raise
         if redacted:
             result["redacted"] = result.get("redacted", 0) + redacted
@@ -137,7 +137,7 @@ class Tool:
             if parameter is None:
                 if name in _HOST_ARGUMENTS:
                     continue
-                if not self._manners.stand_in:
+                if not self._policy.compat:
                     raise InvalidArgument(
                         f"{self.name} has no argument {short_repr(name)}.{suggestion(str(name), self.parameters)} "
                         f"It takes: {', '.join(self.parameters)}"

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from journal.util.files import open_binary
 
-_MOST_BYTES = 64 * 1024 * 1024
+_MAX_BYTES = 64 * 1024 * 1024
 _MARKS = ((codecs.BOM_UTF8, "utf-8"), (codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be"))
 
 
@@ -74,8 +74,8 @@ class ConfigFile:
             return None
         if not stat.S_ISREG(found.st_mode):
             raise Unsafe("it is not a file")
-        if found.st_size > _MOST_BYTES:
-            raise Unsafe(f"it is larger than {_MOST_BYTES >> 20} MiB")
+        if found.st_size > _MAX_BYTES:
+            raise Unsafe(f"it is larger than {_MAX_BYTES >> 20} MiB")
         with open_binary(self._real_path) as file:
             return file.read()
 

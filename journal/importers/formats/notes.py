@@ -13,7 +13,7 @@ from journal.sync.report import Report
 
 NAME = "notes"
 _NAMESPACE_COLUMNS = ("namespace", "ns")
-_MOST_COLUMNS = 12
+_MAX_COLUMNS = 12
 _ROWS_TO_TRY = 3
 
 
@@ -52,7 +52,7 @@ def _by_names(tables: Tables, table: str) -> Layout | None:
 def _by_ids(tables: Tables, table: str) -> Layout | None:
     """The title and body are the two columns from which a third, the id, can be worked out."""
     columns = tables.columns[table]
-    for row in islice(tables.rows(table), _ROWS_TO_TRY if len(columns) <= _MOST_COLUMNS else 0):
+    for row in islice(tables.rows(table), _ROWS_TO_TRY if len(columns) <= _MAX_COLUMNS else 0):
         texts = {column: row.text(column) for column in columns if isinstance(row.get(column), str)}
         column_of = {text: column for column, text in texts.items()}
         for title, body in permutations(texts, 2):

@@ -10,7 +10,7 @@ from journal.storage import compression
 
 # One for both, so that a record that moved from the predecessor to the database is still the same record.
 FAMILY = "whimsicality"
-MOST_BYTES = limits.DOCUMENT_BYTES
+MAX_BYTES = limits.DOCUMENT_BYTES
 
 
 def times_of(row: Fields) -> dict[str, Any]:
@@ -52,6 +52,6 @@ def cached(row: Fields, name: str, data: bytes, tags: tuple[str, ...]) -> Draft:
 
 def unpack(row: Fields, data: bytes) -> str:
     try:
-        return row.as_text(compression.unpack_brotli(data, MOST_BYTES))
+        return row.as_text(compression.unpack_brotli(data, MAX_BYTES))
     except ValueError as error:
         raise InvalidArgument(str(error)) from None

@@ -100,7 +100,7 @@ def _chunk(folder: str, name: str) -> bytes:
             raise InvalidArgument("its chunk would lie outside the store's cache-chunks folder")
         if os.path.isfile(path):
             try:
-                limits.check("its chunk", os.path.getsize(path), whimsicality.MOST_BYTES, "bytes")
+                limits.check("its chunk", os.path.getsize(path), whimsicality.MAX_BYTES, "bytes")
                 with open_binary(path) as file:
                     return file.read()
             except OSError as error:
