@@ -138,7 +138,8 @@ def _refuse_unknown(given: Mapping[str, Any], known: list[str], what: str) -> No
     for key in given:
         if key not in known:
             raise BadRequest(
-                f"{what} has no key {short_repr(key)}.{suggestion(str(key), known)} It takes: {', '.join(sorted(known))}"
+                f"{what} has no key {short_repr(key)}.{suggestion(str(key), known)} "
+                f"It takes: {', '.join(sorted(known))}"
             )
 
 
@@ -186,6 +187,7 @@ def _substituted(value: Any, named: Json, *, in_list: bool = False) -> Any:
             found = found[int(step) if isinstance(found, list) else step]
         except (LookupError, TypeError, ValueError):
             raise BadRequest(
-                f"'$from' {short_repr(value['$from'])} finds no {short_repr(step)}; it starts with an earlier call's 'as' name"
+                f"'$from' {short_repr(value['$from'])} finds no {short_repr(step)}; "
+                "it starts with an earlier call's 'as' name"
             ) from None
     return found

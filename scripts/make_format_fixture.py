@@ -11,12 +11,12 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 sys.modules["brotli"] = None  # zlib, so that the fixture opens with no extra
 
-from journal import tools  # noqa: E402
-from journal.context import Context  # noqa: E402
+from journal import tools
+from journal.context import Context
 from journal.records import projects, store
-from journal.records.model import Record  # noqa: E402
-from journal.storage import schema  # noqa: E402
-from journal.sync import export  # noqa: E402
+from journal.records.model import Record
+from journal.storage import schema
+from journal.sync import export
 
 BUILD_LOG = "".join(f"step {number:04}: compiled, café ☕\n" for number in range(2400)) + "linker gave up on libzebra\n"
 

@@ -11,10 +11,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from journal import request  # noqa: E402
-from journal.operations.opening import open_context  # noqa: E402
-from journal.report.contents import Narrowing  # noqa: E402
-from journal.report.page import render  # noqa: E402
+from journal import request
+from journal.operations.opening import open_context
+from journal.report.contents import Narrowing
+from journal.report.page import render
 
 
 def demo_page() -> str:

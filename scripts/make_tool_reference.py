@@ -7,8 +7,8 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from journal import limits, tools
-from journal.tools import reference  # noqa: E402
-from journal.tools.tool import Tool  # noqa: E402
+from journal.tools import reference
+from journal.tools.tool import Tool
 
 PAGE = ROOT / "docs" / "tools.md"
 INTRODUCTION = f"""\

@@ -8,16 +8,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
+sys.path[:0] = [str(ROOT / folder) for folder in ("", "tests", "tests/helpers", "tests/records", "tests/sync")]
 
-import stress  # noqa: E402
-import test_convergence  # noqa: E402
-import test_input  # noqa: E402
-import test_store_model  # noqa: E402
-from hypothesis import HealthCheck, given, settings  # noqa: E402
-from hypothesis.stateful import run_state_machine_as_test  # noqa: E402
+import stress
+import test_convergence
+import test_input
+import test_store_model
+from hypothesis import HealthCheck, given, settings
+from hypothesis.stateful import run_state_machine_as_test
 
-from journal import Journal  # noqa: E402
+from journal import Journal
 
 LONG = settings(max_examples=200, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 

@@ -97,12 +97,8 @@ def _close(ctx: Context, error: Record, run_first: str) -> None:
     details = dict(error.details)
     trying = details.pop("trying")
     meanwhile = Filter(homes(ctx), since=trying["since"], automatic=False, statuses=("active",))
-    noted = listing.page(
-        ctx, meanwhile._replace(kinds=("lesson",), condition=("project = ?", (ctx.project,))), _NOTES_KEPT
-    )
-    noted += listing.page(
-        ctx, meanwhile._replace(kinds=("event",), condition=("type <> 'checkpoint'", ())), _NOTES_KEPT
-    )
+    noted = listing.page(ctx, meanwhile._replace(kinds=("lesson",), project=ctx.project), _NOTES_KEPT)
+    noted += listing.page(ctx, meanwhile._replace(kinds=("event",), without_types=("checkpoint",)), _NOTES_KEPT)
     fix = {
         "files": trying.get("files"),
         "commands": [*trying.get("commands", ()), *filter(None, [run_first])],

@@ -15,6 +15,8 @@ class Filter(NamedTuple):
     kinds: Sequence[str] = ()
     statuses: Sequence[str] = ()
     types: Sequence[str] = ()  # of events; other kinds pass
+    without_types: Sequence[str] = ()
+    project: int | None = None  # where it was made, even if it is global
     session: str | None = None
     namespace: str | None = None
     tags: Sequence[str] = ()  # all of them
@@ -52,7 +54,10 @@ class Filter(NamedTuple):
         if self.types:
             typed = f"type IN ({marks(self.types)})" + ("" if "note" in self.types else " AND type <> 'note'")
             require(typed if tuple(self.kinds) == ("event",) else f"(type IS NULL OR {typed})", *self.types)
+        if self.without_types:
+            require(f"(type IS NULL OR type NOT IN ({marks(self.without_types)}))", *self.without_types)
         for clause, value in (
+            ("project = ?", self.project),
             ("session = ?", self.session),
             ("namespace = ?", self.namespace),
             ("at >= ?", self.since),

@@ -114,7 +114,7 @@ def merge(ctx: Context, sources: Sequence[Record], text: str, when: str) -> Reco
 
 def of_project(ctx: Context) -> Filter:
     """The lessons that were learned in the current project, global ones too."""
-    return Filter((ctx.project, model.EVERYWHERE), ("lesson",), condition=("project = ?", (ctx.project,)))
+    return Filter((ctx.project, model.EVERYWHERE), ("lesson",), project=ctx.project)
 
 
 def quartiles(ctx: Context) -> trust.Thresholds:

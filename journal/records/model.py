@@ -22,7 +22,9 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, get_args
 
+from journal import limits
 from journal.storage.database import Row
+from journal.text.words import shorten
 
 Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note"]
 SessionStatus = Literal["active", "paused", "completed", "abandoned"]
@@ -94,6 +96,10 @@ class Record(NamedTuple):
     def size(self) -> int:
         """The length of its text, chunked or not."""
         return int(self.details["size"]) if "body" in self.details else len(self.text)
+
+    def opening(self, length: int = limits.EXCERPT) -> str:
+        """Return the start of its text, or of its title when it has no text. No chunk is unpacked."""
+        return shorten(self.text or self.title, length)
 
     @property
     def blockers(self) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from journal import limits
 from journal.context import Context
 from journal.records import events, filters, listing, sessions, todos
 from journal.records.filters import Filter
@@ -10,11 +11,10 @@ from journal.records.model import STATUSES, Record
 from journal.resume import repository, selection
 from journal.resume.layout import Item, Section
 from journal.resume.lines import Describer, call
-from journal.tools import replies
 
 # Where no tally has the answer, counting stops here.
 _MAX_COUNTED = 500
-_NOT_STANDING = ("type IS NULL OR type NOT IN ('decision', 'failure')", ())
+_STANDING = ("decision", "failure")
 _TOPIC = 200
 _AUTOMATIC_READ = 30
 _CLAIMS_READ = 30
@@ -77,9 +77,7 @@ class Outline:
         if exact:
             count -= listing.count(self._ctx, later._replace(types=("decision", "failure")))[0]
         # A checkpoint that is dated in the future lies among the later events.
-        filter_ = later._replace(condition=_NOT_STANDING)
-        if checkpoint:
-            filter_ = filter_.where("type <> 'checkpoint'")
+        filter_ = later._replace(without_types=(*_STANDING, "checkpoint"))
         telling = (selection.in_order(self._ctx, filter_._replace(types=(name,))) for name in ("milestone", "error"))
         records = selection.in_turn(selection.varied(selection.in_order(self._ctx, filter_)), *telling)
         return Section(
@@ -97,13 +95,13 @@ class Outline:
         from journal.search import excerpts, search
 
         kinds = ("event", "todo", "document", "note")
-        filter_ = Filter(filters.homes(self._ctx), kinds, condition=_NOT_STANDING)
+        filter_ = Filter(filters.homes(self._ctx), kinds, without_types=_STANDING)
         found = search(self._ctx, focus, filter_, _FOCUS_MATCHES)
         items = []
         for hit in found.hits:
             if hit.record.status != "completed":
                 item = self._describe(hit.record, with_kind=True)
-                if hit.record.size > replies.EXCERPT and hit.record.kind != "todo":
+                if hit.record.size > limits.EXCERPT and hit.record.kind != "todo":
                     item = item._replace(text=excerpts.excerpt(self._ctx, hit, found)[0])
                 items.append(item)
         total = (len(items), len(found.hits) < _FOCUS_MATCHES)
@@ -214,7 +212,7 @@ class Outline:
         started, pending = (
             listing.first(self._ctx, self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending")
         )
-        texts = [replies.opening(record, _TOPIC) for record in (self._session, self._last_known) if record]
+        texts = [record.opening(_TOPIC) for record in (self._session, self._last_known) if record]
         if todo := started or pending:
             texts.append(todo.title[:_TOPIC])
         return " ".join(texts).replace('"', " ").strip()  # quotes would demand a phrase

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 from journal.context import Context
+from journal.limits import EXCERPT
 from journal.records import bodies
 from journal.search import Found, Hit
 from journal.text import words
-from journal.tools.replies import EXCERPT
 
 # Words, with long runs cut up so that a match inside one can still be centred.
 _PIECE = re.compile(r"\S{1,80}(?!\S)|\w{1,64}|\S")

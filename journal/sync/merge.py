@@ -79,7 +79,8 @@ def _check_version(version: Any, number: int) -> None:
         raise BadRequest(f"line {number}: an export's 'version' is a positive integer, not {short_repr(version)}")
     if version > export.VERSION:
         raise NewerFormat(
-            f"the export has version {short_repr(version)}, and this journal reads up to {export.VERSION}; upgrade journal"
+            f"the export has version {short_repr(version)}, and this journal reads up to {export.VERSION}; "
+            "upgrade journal"
         )
 
 

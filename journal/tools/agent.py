@@ -183,7 +183,7 @@ def journal_learn(
             supersede.refuse_if_replaced(ctx, replaced)
             supersede.supersede(ctx, replaced, lesson)
         similar = [
-            {**replies.card(ctx, other), "excerpt": replies.opening(other), "relation": relation}
+            {**replies.card(ctx, other), "excerpt": other.opening(), "relation": relation}
             for other, relation in related
             if other.id not in (lesson.id, replaced and replaced.id)
         ][: similar_lessons.MAX_SIMILAR]

@@ -38,7 +38,7 @@ def read(ctx: Context, record: Record, offset: int, length: int, find: str | Non
     if history:
         latest = store.earlier_versions(ctx, record, _VERSIONS)
         fields["versions"] = [_version(earlier, history - back) for back, earlier in enumerate(latest)]
-        if history > _VERSIONS or any(earlier.size > replies.EXCERPT for earlier in latest):
+        if history > _VERSIONS or any(earlier.size > limits.EXCERPT for earlier in latest):
             fields["versions_cut"] = f"pass version (1 to {history}) to read an earlier one whole"
     reply = _within_room(fields)
     room = limits.REPLY - replies.json_size(reply) - _ROOM_FOR_PAGING
@@ -98,16 +98,16 @@ def _fields(ctx: Context, record: Record) -> Json:
 
 
 def _neighbour(event: Record) -> Json:
-    shown = {"ref": event.ref, "type": event.type, "excerpt": replies.opening(event, 160)}
+    shown = {"ref": event.ref, "type": event.type, "excerpt": event.opening(160)}
     return {**shown, "status": event.status} if event.status != "active" else shown
 
 
 def _version(earlier: Record, number: int) -> Json:
-    shown: Json = {"version": number, "at": times.iso(earlier.updated), "text": shorten(earlier.text, replies.EXCERPT)}
+    shown: Json = {"version": number, "at": times.iso(earlier.updated), "text": shorten(earlier.text, limits.EXCERPT)}
     optional = {
-        "title": shorten(earlier.title, replies.EXCERPT),
+        "title": shorten(earlier.title, limits.EXCERPT),
         "status": earlier.status,
-        "size": earlier.size if earlier.size > replies.EXCERPT else None,
+        "size": earlier.size if earlier.size > limits.EXCERPT else None,
         "forgotten": bool(earlier.forgotten),
     }
     return shown | {key: value for key, value in optional.items() if value}

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from journal import limits
 from journal.context import Context
+from journal.limits import EXCERPT
 from journal.records import citations, evidence, listing, model, outcomes, projects, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -13,7 +14,6 @@ from journal.text.words import shorten
 from journal.util import times
 from journal.util.jsonio import Json
 
-EXCERPT = 240
 _MAX_LISTED = 10
 # What a reply needs beside its list of items.
 _ENVELOPE = 600
@@ -50,7 +50,7 @@ def card(ctx: Context, record: Record) -> Json:
 def summary(ctx: Context, record: Record) -> Json:
     """A record in a list."""
     shown = card(ctx, record)
-    shown["excerpt"] = opening(record)
+    shown["excerpt"] = record.opening()
     if record.kind == "todo":
         shown.update(todo_state(ctx, record))
     if record.kind == "document":
@@ -58,11 +58,6 @@ def summary(ctx: Context, record: Record) -> Json:
     if record.tags:
         shown["tags"] = list(record.tags)
     return shown
-
-
-def opening(record: Record, length: int = EXCERPT) -> str:
-    """The start of a record's text, or of its title when it has no text. A list unpacks no chunks."""
-    return shorten(record.text or record.title, length)
 
 
 def todo_state(ctx: Context, todo: Record) -> Json:
@@ -144,5 +139,5 @@ def _result(ctx: Context, hit: Hit, found: Found) -> Json:
     if hit.record.kind == "document" or offset > 1000:
         result["offset"] = offset
     if hit.replaced:
-        result["replaces"] = {"ref": hit.replaced.ref, "excerpt": opening(hit.replaced, 120)}
+        result["replaces"] = {"ref": hit.replaced.ref, "excerpt": hit.replaced.opening(120)}
     return result

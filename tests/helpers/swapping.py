@@ -9,7 +9,7 @@ from journal.context import Context
 from journal.sync import export, merge
 from journal.sync.report import Report
 
-FIXTURE = Path(__file__).parent / "fixtures" / "format-1.db"
+FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.db"
 
 
 def sample(path):

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from random import Random
 
-from benchmarks import Plain, haystacks
+from common import Plain, haystacks
 
 import journal
 

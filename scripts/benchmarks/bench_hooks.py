@@ -1,6 +1,6 @@
 """Times whole hook processes against `python -c "import sqlite3, json"`, taking turns so that both see the same load.
 
-Usage: python scripts/bench_hooks.py [EVENTS [RUNS]]
+Usage: python scripts/benchmarks/bench_hooks.py [EVENTS [RUNS]]
 """
 
 import json
@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import ROOT
+from common import ROOT
 
 import journal
 

@@ -15,6 +15,7 @@ from support import command, repository
 
 from journal import Journal
 from journal.__main__ import main
+from journal.hosts.setup import command as launch
 
 FILES = {
     "claude": ([".mcp.json", ".claude/settings.json"], [".claude.json", ".claude/settings.json"]),
@@ -34,7 +35,7 @@ GEMINI, CODEX = Path(".gemini/settings.json"), Path(".codex/config.toml")
 @pytest.fixture
 def setup(monkeypatch):
     """Runs the command in this process, without the probe for how Python finds the package."""
-    monkeypatch.setattr(command, "_program", lambda: ["/opt/python", "-P", "-m", "journal"])
+    monkeypatch.setattr(launch, "_program", lambda: ["/opt/python", "-P", "-m", "journal"])
     return lambda *arguments: main(["setup", *map(str, arguments)])
 
 

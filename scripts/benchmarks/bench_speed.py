@@ -1,6 +1,6 @@
 """Speed and size, as ratios against baselines measured in the same run.
 
-    python scripts/bench_speed.py DIR [--sizes 10000,100000,1000000] [--only search,writes] [--keep FOLDER]
+    python scripts/benchmarks/bench_speed.py DIR [--sizes 10000,100000,1000000] [--only search,writes] [--keep FOLDER]
 
 DIR holds work-items.jsonl.gz. "Plain" is one FTS5 table with the porter tokenizer, at the same durability, in
 process. Run it on an idle machine. The journals take minutes to build; --keep reuses them, so empty it
@@ -26,7 +26,7 @@ from unittest.mock import patch
 
 import speed_data
 import speed_processes
-from benchmarks import ROOT, Plain, print_header, print_row
+from common import ROOT, Plain, print_header, print_row
 from speed_data import PROJECT, SMALL_PROJECT
 
 from journal import Journal

@@ -12,7 +12,7 @@ import pytest
 
 from journal import JournalError
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 COMMAND = [sys.executable, "-m", "journal"]
 
 

@@ -1,6 +1,6 @@
 """Recall@10 of journal_search beside plain FTS5.
 
-    python scripts/bench_recall.py DIR [--signals]
+    python scripts/benchmarks/bench_recall.py DIR [--signals]
 
 DIR holds NAME.jsonl.gz files, one haystack a line: {docs: [{id, session, time, author, text}], queries: [{text,
 relevant, category, time, relevant_sessions?}]}. Each haystack gets a fresh journal, its docs go through journal_log
@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-from benchmarks import Plain, haystacks, print_header, print_row
+from common import Plain, haystacks, print_header, print_row
 
 from journal import Journal
 from journal.search import weights

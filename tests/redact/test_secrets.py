@@ -171,7 +171,7 @@ def test_ordinary_text_stays(text):
 
 @pytest.mark.parametrize("batch", ["first", "second", "third"])
 def test_the_benchmarks_tricky_code_stays(batch):
-    lines = (ROOT / "scripts" / "secret_cases" / f"code-{batch}.txt").read_text("utf-8").splitlines()
+    lines = (ROOT / "scripts" / "benchmarks" / "secret_cases" / f"code-{batch}.txt").read_text("utf-8").splitlines()
     assert [line for line in lines if redact(line.replace("⏎", "\n"))[1]] == []
 
 

@@ -1,6 +1,6 @@
 """How many made-up credentials redaction masks, what else it alters, and how fast it is. See docs/secrets.md.
 
-python scripts/bench_secrets.py [WORK_ITEMS.jsonl.gz] [--show]
+python scripts/benchmarks/bench_secrets.py [WORK_ITEMS.jsonl.gz] [--show]
 """
 
 import argparse
@@ -18,7 +18,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from journal.redact import redact
 

@@ -1,6 +1,6 @@
 """Does the default digest hold what an agent needs, and nothing outdated? Method and figures: docs/resume.md.
 
-python scripts/bench_resume.py [--sizes 100 5000 100000] [--seeds 3] [--crowded] [--show]
+python scripts/benchmarks/bench_resume.py [--sizes 100 5000 100000] [--seeds 3] [--crowded] [--show]
 """
 
 import argparse
@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import print_header, print_row
+from common import print_header, print_row
 
 import journal
 

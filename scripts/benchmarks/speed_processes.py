@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter, sleep
 
-from benchmarks import ROOT
+from common import ROOT
 from speed_data import PROJECT
 
 JOURNAL = [sys.executable, "-m", "journal"]

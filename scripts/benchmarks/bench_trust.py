@@ -1,6 +1,6 @@
 """Whether trust finds the truth, through the public tools.
 
-    python scripts/bench_trust.py
+    python scripts/benchmarks/bench_trust.py
 
 100 lessons have a hidden usefulness, uniform in 0..1. Each of 10,000 episodes uses 8 at random, and succeeds with
 their mean usefulness. Printed: Spearman's correlation of usefulness with what the journal then says of each lesson.
@@ -9,7 +9,7 @@ their mean usefulness. Printed: Spearman's correlation of usefulness with what t
 from random import Random
 from statistics import correlation, mean
 
-from benchmarks import print_header, print_row
+from common import print_header, print_row
 
 from journal import Journal
 

@@ -15,7 +15,9 @@ _TYPES = {"<text>": (str,), "<number>": (int, float)}
 
 
 def calls(toolset):
-    lines = (Path(__file__).parent / "calls" / f"{toolset}.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (
+        (Path(__file__).parents[1] / "fixtures" / "calls" / f"{toolset}.jsonl").read_text(encoding="utf-8").splitlines()
+    )
     return [json.loads(line) for line in lines]
 
 
