@@ -1,7 +1,7 @@
 """The resume digest: what a model with no other context needs in order to carry on.
 
-sections.py says what it holds, choosing.py which records come first, items.py how each reads, and layout.py how
-much fits.
+sections.py says what it holds, selection.py which records come first, lines.py how each reads, repository.py what git
+has to add, and budget.py how much fits.
 """
 
 from contextlib import suppress
@@ -12,13 +12,13 @@ from journal.errors import JournalError
 from journal.records import listing, lookup, outcomes, sessions
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.resume import layout
+from journal.resume.budget import FULL_NOTES_BUDGET, Page, fit
 from journal.resume.sections import Outline
 from journal.text.display import counted, quote_for_prompt
 from journal.util import jsonio, refs
 
-_LARGEST = limits.REPLY - 1000
-_NAMES_COMPARED = 200
+_MAX_BUDGET = limits.REPLY - 1000
+_MAX_NAMES_COMPARED = 200
 _HOW_TO_BEGIN = (
     "Empty so far. Begin with journal_session (a name and a goal). Then journal_log each decision and failed approach "
     "with its reason, and a checkpoint after each step. Keep what is left to do in journal_todo."
@@ -26,39 +26,43 @@ _HOW_TO_BEGIN = (
 
 
 def resume(ctx: Context, session: str | None, focus: str | None, budget: int) -> str:
-    """Markdown of at most `budget` characters, which as JSON also fits a reply. Runs inside a read."""
-    chosen = _named(ctx, session) if session else sessions.current(ctx) or _latest(ctx)
-    if session and chosen and chosen.status in sessions.OPEN:
-        sessions.turn_to(ctx, str(chosen.name))
-    budget = min(budget, _LARGEST)
+    """Return the digest: Markdown of at most `budget` characters, which as JSON also fits a reply.
+
+    Runs inside a read. An open session that is named becomes the current one, and the lessons are noted as shown.
+    """
+    resumed = _find_session(ctx, session) if session else sessions.current(ctx) or _latest_session(ctx)
+    if session and resumed and resumed.status in sessions.OPEN:
+        sessions.turn_to(ctx, str(resumed.name))
+    budget = min(budget, _MAX_BUDGET)
     while True:
-        page = _page(ctx, chosen, None if chosen else session, focus, budget)
-        if (escaped := len(jsonio.compact(page.text))) <= _LARGEST + 500:
+        page = _page(ctx, resumed, None if resumed else session, focus, budget)
+        if (escaped := len(jsonio.compact(page.text))) <= _MAX_BUDGET + 500:
             break
-        budget = len(page.text) * _LARGEST // escaped
+        budget = len(page.text) * _MAX_BUDGET // escaped
     outcomes.note_shown(ctx, page.records)
     return page.text
 
 
-def _page(ctx: Context, session: Record | None, unknown: str | None, focus: str | None, budget: int) -> layout.Page:
+def _page(ctx: Context, session: Record | None, unknown_name: str | None, focus: str | None, budget: int) -> Page:
+    """Build the digest. `unknown_name` is the session that was asked for, if there is no such session."""
     is_empty = not listing.count(ctx, Filter((ctx.project,)))[0]
     top = [f"# Journal of {quote_for_prompt(ctx.project_name)}"]
-    if unknown:
-        top.append(_no_such_session(ctx, unknown))
+    if unknown_name:
+        top.append(_no_such_session(ctx, unknown_name))
     if is_empty:
         top.append(_HOW_TO_BEGIN)
-    elif budget >= layout.ROOMY:
+    elif budget >= FULL_NOTES_BUDGET:
         top.append(_how_to_read(ctx))
-        if not unknown and not (session and session.status in sessions.OPEN):
+        if not unknown_name and not (session and session.status in sessions.OPEN):
             top.append(
                 "No session is open here. journal_session starts one with a goal, or reopens one (status active)."
             )
-    outline = Outline(ctx, session, focus, budget, lost=unknown is not None)
-    return layout.fit("\n".join(top), outline.sections(with_repository=not is_empty), budget)
+    outline = Outline(ctx, session, focus, budget, unknown_session=unknown_name is not None)
+    return fit("\n".join(top), outline.sections(with_repository=not is_empty), budget)
 
 
-def _named(ctx: Context, name: str) -> Record | None:
-    """The project's session with this name or ref."""
+def _find_session(ctx: Context, name: str) -> Record | None:
+    """Return the project's session with this name or ref, or None."""
     session = sessions.find(ctx, name)
     if session is None and refs.is_prefix(name):
         with suppress(JournalError):
@@ -66,14 +70,14 @@ def _named(ctx: Context, name: str) -> Record | None:
     return session if session and session.project == ctx.project else None
 
 
-def _latest(ctx: Context) -> Record | None:
+def _latest_session(ctx: Context) -> Record | None:
     return listing.first(ctx, Filter((ctx.project,), ("session",)))
 
 
 def _no_such_session(ctx: Context, name: str) -> str:
     from difflib import get_close_matches
 
-    recent = listing.page(ctx, Filter((ctx.project,), ("session",)), _NAMES_COMPARED)
+    recent = listing.page(ctx, Filter((ctx.project,), ("session",)), _MAX_NAMES_COMPARED)
     close = get_close_matches(name, [str(session.name) for session in recent], n=1)
     guess = f" Did you mean {quote_for_prompt(close[0], limits.NAME)}?" if close else ""
     return f"There is no session {quote_for_prompt(name)}.{guess} journal_session starts one."

@@ -1,15 +1,15 @@
-"""A record as one line of the digest: its ref and age, whatever says how far to rely on it, and its text."""
+"""Formats a record as one line of the digest: its ref and age, whatever says how far to rely on it, and its text."""
 
 from journal.context import Context
 from journal.records import citations, evidence, todos
 from journal.records.model import Record
-from journal.resume.layout import Item
-from journal.text.display import NAME, as_json, quote_for_prompt, visible
+from journal.resume.budget import Item
+from journal.text.display import NAME_WIDTH, as_json, quote_for_prompt, visible
 from journal.util import times
 
 _MAX_NAMED = 3
-_ASIDE = 40
-_WHEN = 120
+_NOTE_WIDTH = 40
+_TRIGGER_WIDTH = 120
 
 
 class Describer:
@@ -20,8 +20,8 @@ class Describer:
         self._now = ctx.clock.now()
 
     def item(self, record: Record, *marks: str, with_kind: bool = False) -> Item:
-        """`with_kind` is for a section that mixes kinds or types."""
-        notes = [word(record.type or record.kind)] if with_kind else []
+        """Return the record as an item, with `marks` among its notes. `with_kind` suits a section of mixed kinds."""
+        notes = [quote_unless_word(record.type or record.kind)] if with_kind else []
         notes += [times.age(record.at, self._now), *marks]
         subject, text = "", record.text or record.title
         if record.kind == "event":
@@ -32,17 +32,18 @@ class Describer:
             notes += self._todo_notes(record)
         elif record.kind == "lesson":
             notes.append(self._trust(record))
-            subject = f" when {quote_for_prompt(record.title, _WHEN)}" if record.title else ""
+            subject = f" when {quote_for_prompt(record.title, _TRIGGER_WIDTH)}" if record.title else ""
         elif record.kind != "note":
             subject = f" {quote_for_prompt(str(record.name))}"
         if record.kind != "lesson" and record.title and record.text:
             text = f"{record.title} - {record.text}"
         if record.own_namespace:
-            notes.append(f"namespace {word(record.namespace)}")
+            notes.append(f"namespace {quote_unless_word(record.namespace)}")
         if record.kind == "fact" and record.scope == "global":
             notes.append("global")
         if stale := citations.stale(self._ctx, record):
-            notes.append(f"stale: {_some([quote_for_prompt(path, keep_end=True) for path in stale])} changed since")
+            paths = [quote_for_prompt(path, keep_end=True) for path in stale]
+            notes.append(f"stale: {_first_few(paths)} changed since")
         label = f"{record.ref} ({', '.join(notes)}){subject}"
         return Item(label, text, record, keep_end=record.kind == "event")
 
@@ -51,7 +52,7 @@ class Describer:
         if event.automatic and "fix" in event.details and "trying" not in event.details:
             notes.append("has passed since")
         if event.session not in (None, self._session):
-            notes.append(f"session {quote_for_prompt(str(event.session), _ASIDE)}")
+            notes.append(f"session {quote_for_prompt(str(event.session), _NOTE_WIDTH)}")
         return notes
 
     def _todo_notes(self, todo: Record) -> list[str]:
@@ -60,11 +61,10 @@ class Describer:
             if not todos.is_held(self._ctx, todo):
                 notes.append("claim lapsed")
             elif todo.claimant not in (None, self._session):
-                notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _ASIDE)}")
+                notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _NOTE_WIDTH)}")
         if blockers := todos.open_blockers(self._ctx, todo):
-            notes.append(
-                f"blocked by {_some([f'{one.ref} {quote_for_prompt(one.title, _ASIDE)}' for one in blockers])}"
-            )
+            names = [f"{blocker.ref} {quote_for_prompt(blocker.title, _NOTE_WIDTH)}" for blocker in blockers]
+            notes.append(f"blocked by {_first_few(names)}")
         return notes
 
     def _trust(self, lesson: Record) -> str:
@@ -76,22 +76,22 @@ class Describer:
         return ("high trust" if label == "high" else label) + history
 
 
-def _some(names: list[str]) -> str:
+def _first_few(names: list[str]) -> str:
     rest = len(names) - _MAX_NAMED
     return " and ".join(names[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
-def word(text: str) -> str:
-    """A plain word as it is, and anything else quoted."""
+def quote_unless_word(text: str) -> str:
+    """Return a plain word as it is, and anything else quoted."""
     return (
         text
-        if len(text) <= NAME and text.isascii() and text.replace("-", "_").isidentifier()
+        if len(text) <= NAME_WIDTH and text.isascii() and text.replace("-", "_").isidentifier()
         else quote_for_prompt(text)
     )
 
 
-def call(tool: str, **arguments: str | None) -> str:
-    """A call that can be made exactly as it is written."""
+def tool_call(tool: str, **arguments: str | None) -> str:
+    """Return the text of a tool call that can be made exactly as it is written."""
     given = {name: value for name, value in arguments.items() if value is not None}
     printable = all(value.isprintable() and visible(value) == value for value in given.values())
     return f"{tool} {as_json(given, ascii_only=not printable)}"

@@ -2,7 +2,7 @@
 
 from journal.git import Checkout, Git, is_hash
 from journal.records.model import Record
-from journal.resume.layout import Item
+from journal.resume.budget import Item
 from journal.text.display import counted, quote_for_prompt
 from journal.util import jsonio, times
 

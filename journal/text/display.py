@@ -1,4 +1,4 @@
-"""Removes from text what a terminal would obey instead of showing."""
+"""Prepares stored text for a terminal or a model's prompt, so that it is shown and not obeyed. Also counts nouns."""
 
 import json
 import re
@@ -13,9 +13,9 @@ _ESCAPE_SEQUENCE = r"""(?x)
     | \x1b [ -/]* [0-~]"""
 # With the controls go the marks that reorder a line, which can make text read as something else.
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
-NAME = 60
+NAME_WIDTH = 60
 # How much longer than its visible part a text can be, by colours and spacing, and still fill its width.
-_SLACK = 8
+_MAX_EXPANSION = 8
 # Characters that a model reads and a person cannot see. Scripts and emoji need one or two joiners or selectors.
 _INVISIBLE = (
     r"[\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb"
@@ -25,11 +25,12 @@ _TAG_START = r"<(?=[^\s\d=<-]| ?/)"
 
 
 def without_escapes(text: str) -> str:
+    """Return the text without terminal escape sequences."""
     return re.sub(_ESCAPE_SEQUENCE, "", text)
 
 
 def plain(text: str) -> str:
-    """The text without escape sequences and controls. Tabs and line breaks stay."""
+    """Return the text without escape sequences and controls. Tabs and line breaks stay."""
     if text.replace("\n", "").isprintable():
         return text
     if not re.search(_CONTROL, text):
@@ -38,12 +39,12 @@ def plain(text: str) -> str:
     return re.sub(_CONTROL, "", jsonio.encodable(lines))
 
 
-def quote_for_prompt(text: str, width: int = NAME, keep_end: bool = False) -> str:
+def quote_for_prompt(text: str, width: int = NAME_WIDTH, keep_end: bool = False) -> str:
     """Return the text on one line, in quotes, with at most `width` characters between them.
 
     `keep_end` cuts the middle: a reason or a next step often comes last.
     """
-    reach = _SLACK * width
+    reach = _MAX_EXPANSION * width
     if len(text) > 2 * reach:
         text = f"{text[:reach]} … {text[-reach:]}" if keep_end else f"{text[:reach]} …"
     text, size = " ".join(visible(text).split()), width
@@ -72,8 +73,10 @@ def _cut(text: str, size: int, keep_end: bool) -> str:
 
 
 def counted(number: int, noun: str) -> str:
+    """Return the number with its noun, such as "1 file" or "1,200 files"."""
     return f"{number:,} {plural(noun, number)}"
 
 
 def plural(noun: str, number: int) -> str:
+    """Return the noun, with an s unless the number is 1."""
     return noun if number == 1 else f"{noun}s"

@@ -199,7 +199,7 @@ def test_with_no_open_session_the_last_one_is_shown_as_closed(j):
 @pytest.mark.parametrize("is_large", [False, True])
 def test_lessons_are_the_relevant_and_the_trusted_and_low_ones_are_warnings(j, db, monkeypatch, is_large):
     if is_large:
-        monkeypatch.setattr("journal.resume.selection._LARGEST_SEARCHED", 0)
+        monkeypatch.setattr("journal.resume.selection._MAX_PASSAGES_SEARCHED", 0)
     j.session("work", goal="Speed up the invoice export")
     j.learn("Stream the invoice rows", "an export is slow")
     bad = j.learn("Load every invoice at once", "writing an export")["ref"]
