@@ -1,8 +1,7 @@
-"""What every operation works with: the file, the time, and whose project it is."""
+"""One client's view of a journal: its project, folder and current session, over a database that others may share."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cached_property
 
 from journal import git, settings
@@ -12,13 +11,21 @@ from journal.storage.database import Counters, Database
 from journal.storage.fts import Index
 from journal.util import refs, times
 
-# What a long operation tells (done, total) now and then. A total of 0 is unknown.
+# Called by a long operation now and then with (done, total). A total of 0 is unknown.
 Progress = Callable[[int, int], None]
-# The key in the transaction's memo of the session last entered. Whatever changes a session drops it.
-ENTERED = "entered"
+
+
+class _ProjectIds(dict[str | git.Checkout, int]):
+    """The projects that a transaction has looked up, by name or by checkout."""
 
 
 class Context:
+    """What every operation works with. The constructor opens a database; `for_client` and `for_project` share it.
+
+    A `confined` client is one whose paths a model chooses: its files are read only inside the project folder.
+    With `sharing`, the database, clock and ids are that context's, and the arguments that describe them are unused.
+    """
+
     def __init__(
         self,
         path: "str | os.PathLike[str] | None" = None,
@@ -29,28 +36,48 @@ class Context:
         clock: str | None = None,
         seed: int | None = None,
         wait_seconds: float | None = None,
+        confined: bool = False,
+        sharing: "Context | None" = None,
     ) -> None:
-        self.settings = settings.from_environment()
-        self.db = Database(
-            settings.database_path(path),
-            synchronous=self.settings.synchronous,
-            wait_seconds=self.settings.wait_seconds if wait_seconds is None else wait_seconds,
-            read_only=read_only,
-        )
-        if (clock is not None or seed is not None) and self.db.path != settings.MEMORY:
-            raise InvalidArgument("'clock' and 'seed' are allowed only with the database ':memory:'")
-        self.clock = times.Clock(None if clock is None else times.parse(clock, "clock"))
-        self.ids = refs.Ids(seed)
-        self.counters = Counters(self.db)
-        self.index = Index(self.db, self.counters)
+        if sharing is None:
+            self.settings = settings.from_environment()
+            self.db = Database(
+                settings.database_path(path),
+                synchronous=self.settings.synchronous,
+                wait_seconds=self.settings.wait_seconds if wait_seconds is None else wait_seconds,
+                read_only=read_only,
+            )
+            if (clock is not None or seed is not None) and self.db.path != settings.MEMORY:
+                raise InvalidArgument("'clock' and 'seed' are allowed only with the database ':memory:'")
+            self.clock = times.Clock(None if clock is None else times.parse(clock, "clock"))
+            self.ids = refs.Ids(seed)
+            self.counters = Counters(self.db)
+            self.index = Index(self.db, self.counters)
+        else:
+            self.settings, self.db, self.clock, self.ids = sharing.settings, sharing.db, sharing.clock, sharing.ids
+            self.counters, self.index = sharing.counters, sharing.index
+        self._owns_database = sharing is None
         self.given_project = settings.project_name(project)
+        self.confined = confined
         self._folder = folder
-        # The session that this process last named, by project.
-        self.named_sessions: dict[int, str] = {}
-        # Showings that could not be noted without waiting: (session, lesson's ref) by the project as it was given.
-        self.unsaved_showings: dict[str | None, set[tuple[str, str]]] = {}
-        # Set where a model chooses the paths: files are then read only inside the project folder.
-        self.confined = False
+        # The session that this client last named, by project.
+        self._named_sessions: dict[int, str | None] = {}
+        # Showings that could not be noted without waiting: (session, lesson's ref) by the context that showed them.
+        self.unsaved_showings: dict[Context, set[tuple[str, str]]] = {}
+
+    def for_client(
+        self, *, project: str | None = None, folder: "str | os.PathLike[str] | None" = None, confined: bool = False
+    ) -> "Context":
+        """Return a context for another client of the same database, with a current session of its own."""
+        return Context(project=project, folder=folder, confined=confined, sharing=self)
+
+    def for_project(self, name: str | None) -> "Context":
+        """Return this client's context in the named project, or this very one if no name is given."""
+        if not name or name == self.given_project:
+            return self
+        derived = self.for_client(project=name, folder=self._folder, confined=self.confined)
+        derived._named_sessions, derived.unsaved_showings = self._named_sessions, self.unsaved_showings
+        return derived
 
     @cached_property
     def folder(self) -> str:
@@ -58,7 +85,7 @@ class Context:
         return os.path.realpath(self._folder or settings.host_folder())
 
     def base_of(self, path: str) -> str:
-        """The folder that a relative path starts from: the agent's if the file is there, else the checkout's root."""
+        """Return where a relative path starts: the agent's folder if the file is there, else the checkout's root."""
         nested = self.folder != self.checkout.root and not self.clock.fixed
         return self.folder if nested and os.path.lexists(os.path.join(self.folder, path)) else self.checkout.root
 
@@ -71,30 +98,36 @@ class Context:
     @property
     def project(self) -> int:
         """The current project's id. A write creates it; to a read, an unknown project is simply empty."""
-        key = ("project", self.given_project)
-        project: int | None = self.db.memo.get(key)
-        if project is None:
-            if self.given_project is not None:
-                project = projects.by_name(self.db, self.given_project, self.ids, self.clock)
+        known, key = self.db.state(_ProjectIds), self.given_project or self.checkout
+        if key not in known:
+            if isinstance(key, str):
+                known[key] = projects.by_name(self.db, key, self.ids, self.clock)
             else:
-                project = projects.by_checkout(self.db, self.checkout, self.ids, self.clock)
-            self.db.memo[key] = project
-        return project
+                known[key] = projects.by_checkout(self.db, key, self.ids, self.clock)
+        return known[key]
 
     @property
     def project_name(self) -> str:
         known = projects.name_of(self.db, self.project)
         return known or self.given_project or projects.default_name(self.checkout)
 
-    @contextmanager
-    def in_project(self, name: str | None) -> Iterator[None]:
-        """Makes a named project current for a while. Only inside a transaction, which keeps other threads out."""
-        usual = self.given_project
-        self.given_project = name or usual
-        try:
-            yield
-        finally:
-            self.given_project = usual
+    def reload_projects(self) -> None:
+        """Make `project` look its id up again, after this transaction has removed a project."""
+        self.db.state(_ProjectIds).clear()
+
+    @property
+    def named_session(self) -> str | None:
+        """The session that this client last named in the current project."""
+        return self._named_sessions.get(self.project)
+
+    def name_session(self, name: str | None) -> None:
+        """Set `named_session`. If the transaction fails, it goes back to what it was."""
+        project, before = self.project, self.named_session
+        if name != before:
+            self._named_sessions[project] = name
+            self.db.on_rollback(lambda: self._named_sessions.update({project: before}))
 
     def close(self) -> None:
-        self.db.close()
+        """Close the database, if this context opened it."""
+        if self._owns_database:
+            self.db.close()

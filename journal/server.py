@@ -52,8 +52,7 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
     gc.enable()
     # The SDK would ignore an interrupt until stdin closes. Every answered call is already committed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with closing(open_context(database, project=project, read_only=read_only, serving=replaced)) as ctx:
-        ctx.confined = True
+    with closing(open_context(database, project=project, read_only=read_only, serving=replaced, confined=True)) as ctx:
         try:
             anyio.run(_run, ctx, listed)
         except* BrokenPipeError:

@@ -48,8 +48,7 @@ def fill(ctx: Context) -> None:
         projects.add_locator(ctx.db, ctx.project, "url", "example.com/acme/shop")
         noted = Record("event", ctx.project, ctx.project, "Edited src/keys.py", name="edits", status="active")
         store.add_alias(ctx, store.create(ctx, noted._replace(type="note", automatic=1)), "tracker-7")
-        with ctx.in_project("blog"):
-            call("journal_remember", key="test command", text="npm test")
+        tools.find("journal_remember").call(ctx.for_project("blog"), {"key": "test command", "text": "npm test"})
 
 
 def main() -> None:

@@ -44,10 +44,10 @@ def memory_search(
     status: Annotated[Literal["active", "archived", "superseded", "all"], Arg("Default active")] = "active",
 ) -> list[Json]:
     """Find memories by words or by any literal substring. The project's own come first, then global ones."""
-    with ctx.in_project(project):
-        homes = filters.homes(ctx, "auto" if scope == "project" else scope)
-        filter_ = filters.Filter(homes, ("lesson",), () if status == "all" else (status,), tags=store.clean_tags(tags))
-        found = memory_worth_queries.find(ctx, query, filter_, limit, min_trust or 0)
+    scoped = ctx.for_project(project)
+    homes = filters.homes(scoped, "auto" if scope == "project" else scope)
+    filter_ = filters.Filter(homes, ("lesson",), () if status == "all" else (status,), tags=store.clean_tags(tags))
+    found = memory_worth_queries.find(scoped, query, filter_, limit, min_trust or 0)
     outcomes.note_shown(ctx, found)
     return [shapes.row(ctx, lesson) for lesson in found]
 
@@ -72,8 +72,8 @@ def memory_write(
     session_id: str | None = None,
 ) -> Json:
     """Store advice and when it applies. It starts unproven."""
-    with ctx.in_project(project):
-        lesson = lessons.add(ctx, content, applies_when, scope=scope, tags=tags, session=session_id)
+    scoped = ctx.for_project(project)
+    lesson = lessons.add(scoped, content, applies_when, scope=scope, tags=tags, session=session_id)
     return {"id": lesson.ref, **shapes.standing(ctx, lesson)}
 
 
@@ -151,11 +151,11 @@ def memory_synthesize(
 @toolset.tool("write", idempotent=True)
 def memory_wakeup(ctx: Context, *, project: Project = None, session_id: str) -> Json:
     """Start a session, and get the most trusted, the latest and the newest unproven memories."""
-    with ctx.in_project(project):
-        sessions.save(ctx, session_id, status="active")
-        sessions.enter(ctx, session_id)
-        trusted, recent, unproven = memory_worth_queries.highlights(ctx)
-        name = ctx.project_name
+    scoped = ctx.for_project(project)
+    sessions.save(scoped, session_id, status="active")
+    sessions.enter(scoped, session_id)
+    trusted, recent, unproven = memory_worth_queries.highlights(scoped)
+    name = scoped.project_name
     outcomes.note_shown(ctx, [*trusted, *recent, *unproven])
     return {
         "sessionId": session_id,
@@ -169,10 +169,10 @@ def memory_wakeup(ctx: Context, *, project: Project = None, session_id: str) -> 
 @toolset.tool("read")
 def memory_stats(ctx: Context, project: Project = None) -> Json:
     """Count a project's memories, and the global ones, by status, trust and tag."""
-    with ctx.in_project(project):
-        own = memory_worth_queries.count_lessons(ctx, lessons.of_project(ctx))
-        shared = memory_worth_queries.count_lessons(ctx, filters.Filter((model.EVERYWHERE,), ("lesson",)))
-        return {"project": ctx.project_name, **shapes.stats(own, shared)}
+    scoped = ctx.for_project(project)
+    own = memory_worth_queries.count_lessons(scoped, lessons.of_project(scoped))
+    shared = memory_worth_queries.count_lessons(scoped, filters.Filter((model.EVERYWHERE,), ("lesson",)))
+    return {"project": scoped.project_name, **shapes.stats(own, shared)}
 
 
 @toolset.tool("write", idempotent=True)
@@ -181,15 +181,15 @@ def memory_tune(
 ) -> Json:
     """Set the scores at which a project's memories count as high and low. Default: the quartiles of those with
     evidence."""
-    with ctx.in_project(project):
-        return {
-            "project": ctx.project_name,
-            "previousQuantiles": lessons.quartiles(ctx)._asdict(),
-            "newThresholds": lessons.tune(ctx, high_threshold, low_threshold)._asdict(),
-            "relabeledCount": listing.count(ctx, lessons.of_project(ctx)._replace(statuses=("active",)), limit=2**62)[
-                0
-            ],
-        }
+    scoped = ctx.for_project(project)
+    return {
+        "project": scoped.project_name,
+        "previousQuantiles": lessons.quartiles(scoped)._asdict(),
+        "newThresholds": lessons.tune(scoped, high_threshold, low_threshold)._asdict(),
+        "relabeledCount": listing.count(scoped, lessons.of_project(scoped)._replace(statuses=("active",)), limit=2**62)[
+            0
+        ],
+    }
 
 
 @toolset.tool("write")
@@ -208,9 +208,9 @@ def memory_merge(
     project: Project = None,
 ) -> Json:
     """Replace several memories with a new one, which keeps their tags and earns its own trust."""
-    with ctx.in_project(project):
-        sources = [_lesson(ctx, each) for each in memory_ids]
-        merged = lessons.merge(ctx, sources, new_content, new_applies_when)
+    scoped = ctx.for_project(project)
+    sources = [_lesson(scoped, each) for each in memory_ids]
+    merged = lessons.merge(scoped, sources, new_content, new_applies_when)
     result = {"mergedId": merged.ref, "superseded": memory_ids, **shapes.standing(ctx, merged)}
     left_out = store.clean_tags(tag for source in sources for tag in source.tags if tag not in merged.tags)
     return {**result, "tagsLeftOut": list(left_out)} if left_out else result

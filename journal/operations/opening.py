@@ -17,6 +17,7 @@ def open_context(
     read_only: bool = False,
     clock: str | None = None,
     seed: int | None = None,
+    confined: bool = False,
     serving: Sequence[str] | None = None,
     importing: str | None = None,
     progress: Progress | None = None,
@@ -24,7 +25,7 @@ def open_context(
     """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
     server's store the first time. A server passes `serving`, the toolsets that it was asked for by name,
     and `journal import` passes `importing`, its path."""
-    ctx = Context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
+    ctx = Context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed, confined=confined)
     try:
         if ctx.db.path != MEMORY and ctx.db.exists:
             indexing.catch_up_if_free(ctx, progress)

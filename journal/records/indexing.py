@@ -83,10 +83,14 @@ def _is_long(record: Record) -> bool:
     return not record.forgotten and record.size + len(labels(record)) > _LONG
 
 
+class _PutOff(set[int]):
+    """The ids of the records whose indexing this transaction has put off."""
+
+
 def _put_off(ctx: Context, record: int) -> None:
     ctx.db.execute("REPLACE INTO unfinished VALUES (?, NULL)", (record,))
     ctx.db.afterwards(lambda: _finish_stored(ctx, record))
-    records: set[int] = ctx.db.memo.setdefault("put off", set())
+    records = ctx.db.state(_PutOff)
     records.add(record)
 
     def finish_all() -> None:

@@ -22,7 +22,7 @@ def note_shown(ctx: Context, shown: Iterable[Record]) -> None:
     new = {(session, ref) for ref in refs if ref not in known}
     if new:
         ctx.db.afterwards(lambda: _save_if_free(ctx))
-        ctx.unsaved_showings.setdefault(ctx.given_project, set()).update(new)
+        ctx.unsaved_showings.setdefault(ctx, set()).update(new)
 
 
 def record(ctx: Context, result: str, lessons: Sequence[Record]) -> None:
@@ -53,11 +53,9 @@ def _shown_in(ctx: Context, session: str) -> set[str]:
 
 def _save(ctx: Context) -> None:
     while ctx.unsaved_showings:
-        project_name, showings = ctx.unsaved_showings.popitem()
-        with ctx.in_project(project_name):
-            ctx.db.execute_many(
-                "INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", [(ctx.project, *row) for row in showings]
-            )
+        shown_by, showings = ctx.unsaved_showings.popitem()
+        project = shown_by.project
+        ctx.db.execute_many("INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", [(project, *row) for row in showings])
 
 
 def _save_if_free(ctx: Context) -> None:

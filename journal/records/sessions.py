@@ -1,6 +1,6 @@
 """Sessions, and which one is current."""
 
-from journal.context import ENTERED, Context
+from journal.context import Context
 from journal.records import lookup, store
 from journal.records.model import Record
 from journal.util import jsonio, refs, times
@@ -9,6 +9,13 @@ OPEN = ("active", "paused")
 _RECENT = 20
 # In a run of events, the session's time of activity moves this often.
 _ACTIVITY_STEP = 100 * times.MILLISECOND
+
+
+class _LastTouch:
+    """The session that this transaction last marked as active, in which version and worktree, and when."""
+
+    key: tuple[object, ...] = ()
+    at = 0
 
 
 def save(
@@ -39,7 +46,7 @@ def name_for(ctx: Context, given: str | None) -> str | None:
 
 
 def current(ctx: Context) -> Record | None:
-    """The session that this process last named, unless it has been closed since; else this worktree's latest open
+    """The session that this client last named, unless it has been closed since; else this worktree's latest open
     one, else the project's."""
     session = _last_named(ctx)
     # Only work in a closed session, which takes naming it, puts its activity after its last change.
@@ -60,39 +67,35 @@ def current_name(ctx: Context) -> str | None:
 
 
 def just_closed(ctx: Context) -> str | None:
-    """The session last worked in, by this process or else in this worktree, if it is now closed."""
+    """The session last worked in, by this client or else in this worktree, if it is now closed."""
     session = _last_named(ctx) or next((find(ctx, name) for name in _of_worktree(ctx, ctx.project, 1)), None)
     return session.name if session and session.status not in OPEN else None
 
 
 def turn_to(ctx: Context, name: str) -> None:
-    """Notes that this process named the session."""
-    ctx.named_sessions[ctx.project] = name
+    """Notes that this client named the session."""
+    ctx.name_session(name)
 
 
 def enter(ctx: Context, name: str | None) -> str:
     """The session to write in: the named one, created if new; else the current one; else a new one."""
-    project = ctx.project
-    if name is not None:
-        ctx.named_sessions[project] = name
-    # A run of events asks the same each time.
-    key = (project, name, ctx.named_sessions.get(project))
-    entered: tuple[object, Record, int] | None = ctx.db.memo.get(ENTERED)
-    now = ctx.clock.now()
-    if entered and entered[0] == key and 0 <= now - entered[2] < _ACTIVITY_STEP:
-        return str(entered[1].name)
     session = (current(ctx) if name is None else find(ctx, name)) or save(ctx, name or _free_name(ctx))
-    if session.name != ctx.named_sessions.get(project):
-        ctx.named_sessions.pop(project, None)
-    touch(ctx, session)
-    ctx.db.memo[ENTERED] = (key, session, now)
+    if name is not None or session.name != ctx.named_session:
+        ctx.name_session(name)
+    last = ctx.db.state(_LastTouch)
+    if last.key != _touch_key(ctx, session) or not 0 <= ctx.clock.now() - last.at < _ACTIVITY_STEP:
+        touch(ctx, session)
     return str(session.name)
 
 
+def _touch_key(ctx: Context, session: Record) -> tuple[object, ...]:
+    return session.id, session.project, session.updated, ctx.checkout.root
+
+
 def touch(ctx: Context, session: Record) -> None:
-    """Marks activity in a session from this worktree."""
-    ctx.db.memo.pop(ENTERED, None)
-    now = ctx.clock.now()
+    """Mark activity in a session from this worktree."""
+    now, last = ctx.clock.now(), ctx.db.state(_LastTouch)
+    last.key, last.at = _touch_key(ctx, session), now
     ctx.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
     if _of_worktree(ctx, session.project, 1) != [session.name]:
         place = (session.project, _worktree(ctx))
@@ -108,7 +111,7 @@ def was_worked_in(ctx: Context, session: Record) -> bool:
 
 
 def _last_named(ctx: Context) -> Record | None:
-    name = ctx.named_sessions.get(ctx.project)
+    name = ctx.named_session
     return None if name is None else find(ctx, name)
 
 

@@ -2,18 +2,21 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from functools import cache
-from itertools import compress, repeat
-from operator import is_not
 from typing import Any
 
 from journal import limits
-from journal.context import ENTERED, Context
+from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
 from journal.records import evidence, indexing, lookup, model
 from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.util import jsonio, refs
+
+_INSERT = f"INSERT INTO records ({model.COLUMNS}) VALUES ({', '.join('?' * len(Record._fields))})"
+
+
+class _TallyChanges(dict[tuple[int, str, str, str], int]):
+    """What this transaction has yet to add to the tallies, by home, kind, type and status."""
 
 
 def create(ctx: Context, draft: Record, packed: compression.Packed | None = None) -> Record:
@@ -31,10 +34,7 @@ def create(ctx: Context, draft: Record, packed: compression.Packed | None = None
     record = draft._replace(id=record_id, ref=ref, number=number, created=created, updated=updated, at=at)
     if record.kind == "lesson":
         record = record._replace(score=evidence.recount(ctx.db, record).score)
-    # A None is several times slower to bind than any other value, and most columns are NULL.
-    row = _row(record)
-    present = tuple(map(is_not, row, repeat(None)))
-    ctx.db.execute(_insert(present), tuple(compress(row, present)))
+    ctx.db.execute(_INSERT, _row(record))
     if packed:
         compression.save(ctx.db, record.id, packed)
     _link(ctx, record)
@@ -174,19 +174,14 @@ def _versions(ctx: Context, record: Record, clauses: str, *parameters: object) -
 
 
 def _save_tallies(ctx: Context) -> None:
-    if changes := ctx.db.memo.pop("tallies", None):
+    if changes := ctx.db.state(_TallyChanges):
         ctx.db.execute_many(
             "INSERT INTO tallies VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count",
             [(*group, change) for group, change in changes.items() if change],
         )
         if min(changes.values()) < 0:
             ctx.db.execute("DELETE FROM tallies WHERE count = 0")
-
-
-@cache
-def _insert(present: tuple[bool, ...]) -> str:
-    columns = list(compress(Record._fields, present))
-    return f"INSERT INTO records ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        changes.clear()
 
 
 def _row(record: Record) -> tuple[object, ...]:
@@ -206,8 +201,6 @@ def _link(ctx: Context, record: Record) -> None:
 
 def _unlink(ctx: Context, record: Record) -> None:
     _count(ctx, record, -1)
-    if record.kind == "session":
-        ctx.db.memo.pop(ENTERED, None)
     if record.tags:
         ctx.db.execute_many("DELETE FROM tags WHERE tag = ? AND record = ?", [(tag, record.id) for tag in record.tags])
     if "after" in record.details:
@@ -217,9 +210,8 @@ def _unlink(ctx: Context, record: Record) -> None:
 def _count(ctx: Context, record: Record, change: int) -> None:
     if record.forgotten:
         return
-    changes = ctx.db.memo.get("tallies")
-    if changes is None:
-        changes = ctx.db.memo["tallies"] = {}
+    changes = ctx.db.state(_TallyChanges)
+    if not changes:
         ctx.db.before_commit(lambda: _save_tallies(ctx))
     group = (record.home, record.kind, record.type or "", record.status or "")
     changes[group] = changes.get(group, 0) + change

@@ -3,9 +3,9 @@
 import os
 import sqlite3
 import sys
-from _thread import RLock
-from _weakrefset import WeakSet
 from contextlib import closing, suppress
+from threading import RLock
+from weakref import WeakSet
 
 from journal.errors import Fault, NewerFormat, NotAJournal, Unsupported
 from journal.settings import MEMORY

@@ -3,11 +3,11 @@
 import os
 import sqlite3
 import time
-from _thread import RLock, get_ident
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from threading import RLock, get_ident
+from typing import Any, TypeVar
 
 from journal.errors import Busy, Fault, ReadOnly
 from journal.settings import MEMORY
@@ -17,6 +17,7 @@ from journal.storage.lock import WriteLock
 
 Row = tuple[Any, ...]
 Parameters = Sequence[object]
+_State = TypeVar("_State")
 
 _CLOSE_WAIT_SECONDS = 2.0
 # No writer holds a reader up, but another process's recovery or last checkpoint does, for a moment.
@@ -46,8 +47,6 @@ class Database:
         self.path = path
         self.wait_seconds = wait_seconds
         self.read_only = read_only
-        # Values that hold until the transaction ends.
-        self.memo: dict[object, Any] = {}
         self._handle = Handle(path, synchronous, wait_seconds)
         self._closed = False
         self._process = os.getpid()
@@ -58,8 +57,9 @@ class Database:
         self._next_turn = RLock()
         self._owner: int | None = None
         self._writing = False
-        # The connection and its data version for which the memo was kept.
-        self._kept_for: tuple[object, int] | None = None
+        # These four belong to the open transaction.
+        self._states: dict[type, Any] = {}
+        self._on_rollback: list[Callable[[], None]] = []
         self._before_commit: dict[Callable[[], None], None] = {}
         self._afterwards: list[Callable[[], None]] = []
 
@@ -84,12 +84,26 @@ class Database:
         """One snapshot. It never waits for a writer."""
         return _Transaction(self, None)
 
-    def write(self, wait_seconds: float | None = None, *, keep_memo: bool = False) -> "_Transaction":
-        """Everything inside is stored, or nothing. Writes with `keep_memo` that follow one another, with no other
-        transaction or process between, share one memo; they must leave all of it true."""
+    def write(self, wait_seconds: float | None = None) -> "_Transaction":
+        """Return a write transaction: everything inside is stored, or nothing."""
         if self.read_only:
             raise ReadOnly("the journal is open read-only, so nothing can be stored")
-        return _Transaction(self, self.wait_seconds if wait_seconds is None else wait_seconds, keep_memo)
+        return _Transaction(self, self.wait_seconds if wait_seconds is None else wait_seconds)
+
+    def state(self, kind: type[_State]) -> _State:
+        """Return this transaction's one instance of a class, made on first use and dropped when the transaction ends.
+
+        A module keeps what it has read or put off in a private class of its own, so no other can touch it.
+        """
+        state: _State | None = self._states.get(kind)
+        if state is None:
+            assert self._owner is not None, "no transaction"
+            state = self._states[kind] = kind()
+        return state
+
+    def on_rollback(self, undo: Callable[[], None]) -> None:
+        """Call `undo` if this transaction fails, the latest first and before another thread can start one."""
+        self._on_rollback.append(undo)
 
     def before_commit(self, flush: Callable[[], None]) -> None:
         """Puts off a write that is cheaper in bulk. It runs once, however often it is asked for."""
@@ -177,7 +191,7 @@ class Database:
             if self._file_lock:
                 self._file_lock.close()
 
-    def _begin(self, wait_seconds: float | None, keep_memo: bool) -> None:
+    def _begin(self, wait_seconds: float | None) -> None:
         if os.getpid() != self._process:
             raise Fault("a Journal cannot be used across a fork; open a new one in this process")
         if wait_seconds is None:
@@ -188,10 +202,6 @@ class Database:
         else:
             self._start_writing(wait_seconds)
         self._owner, self._writing = get_ident(), wait_seconds is not None
-        state = (self._handle.connection, self.value("PRAGMA data_version")) if keep_memo else None
-        if state is None or state != self._kept_for:
-            self.memo.clear()
-        self._kept_for = state
 
     def _start_writing(self, wait_seconds: float) -> None:
         """Takes the write lock and starts a transaction. It waits for SQLite's own lock without holding ours."""
@@ -235,17 +245,17 @@ class Database:
             pass  # opening for writing migrates
 
     def _end(self, commit: bool) -> None:
-        kept_for, self._kept_for = self._kept_for, None
         try:
             if commit:
                 self.flush()
                 self.execute("COMMIT")
-                self._kept_for = kept_for
+                self._on_rollback.clear()
         finally:
             was_writing, actions = self._writing, self._afterwards
             self._owner, self._writing, self._afterwards = None, False, []
-            if self._kept_for is None:
-                self.memo.clear()
+            while self._on_rollback:
+                self._on_rollback.pop()()
+            self._states.clear()
             self._before_commit.clear()
             self._rollback_and_release()
             if was_writing:
@@ -309,8 +319,7 @@ class Database:
 class _Transaction:
     """A class, not a generator, because every call passes through here."""
 
-    def __init__(self, database: Database, wait_seconds: float | None, keep_memo: bool = False) -> None:
-        self._keep_memo = keep_memo
+    def __init__(self, database: Database, wait_seconds: float | None) -> None:
         self._database = database
         self._wait_seconds = wait_seconds
         self._joined = database.in_transaction
@@ -320,7 +329,7 @@ class _Transaction:
             assert self._wait_seconds is None or self._database.writing, "a write cannot start inside a read"
             return
         try:
-            self._database._begin(self._wait_seconds, self._keep_memo)
+            self._database._begin(self._wait_seconds)
         except (sqlite3.Error, OSError) as error:
             self._database._raise_translated(error, self._wait_seconds)
             raise
@@ -336,7 +345,17 @@ class _Transaction:
             self._database._raise_translated(error, self._wait_seconds)
 
 
+class _CounterValues:
+    """The counters as a transaction has read them, and the names of those that it has changed."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, int] | None = None
+        self.changed: set[str] = set()
+
+
 class Counters:
+    """The named integers in the `counters` table, read once in a transaction and written when it commits."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -344,28 +363,22 @@ class Counters:
         return self._values().get(name, 0)
 
     def __setitem__(self, name: str, value: int) -> None:
-        self._changing(name)[name] = value
+        self._values()[name] = value
+        self._db.state(_CounterValues).changed.add(name)
+        self._db.before_commit(self._save)
 
     def advance(self, name: str, at_least: int = 0) -> int:
-        """The counter's next value."""
-        values = self._changing(name)
-        values[name] = value = max(values.get(name, 0) + 1, at_least)
+        """Increase a counter, and return its new value."""
+        self[name] = value = max(self[name] + 1, at_least)
         return value
 
-    def _changing(self, name: str) -> dict[str, int]:
-        changed = self._db.memo.get("changed counters")
-        if changed is None:
-            changed = self._db.memo["changed counters"] = set()
-            self._db.before_commit(self._save)
-        changed.add(name)
-        return self._values()
-
     def _values(self) -> dict[str, int]:
-        values: dict[str, int] | None = self._db.memo.get("counters")
-        if values is None:
-            values = self._db.memo["counters"] = dict(self._db.rows("SELECT name, value FROM counters"))
-        return values
+        state = self._db.state(_CounterValues)
+        if state.values is None:
+            state.values = dict(self._db.rows("SELECT name, value FROM counters"))
+        return state.values
 
     def _save(self) -> None:
-        values, changed = self._values(), self._db.memo.pop("changed counters")
-        self._db.execute_many("REPLACE INTO counters VALUES (?, ?)", [(name, values[name]) for name in changed])
+        changed = self._db.state(_CounterValues).changed
+        self._db.execute_many("REPLACE INTO counters VALUES (?, ?)", [(name, self[name]) for name in changed])
+        changed.clear()

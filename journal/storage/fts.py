@@ -42,6 +42,15 @@ def _length_class(length: int) -> int:
     return min(round(log2(length) * _CLASSES_PER_DOUBLING), len(CLASS_LENGTHS) - 1)
 
 
+class _Pending:
+    """The indexing that a transaction has put off."""
+
+    def __init__(self) -> None:
+        # Each passage's terms, record, start and size, and the size of the whole text if it has several.
+        self.passages: list[tuple[str, int, int, int, int]] = []
+        self.before_reading: Callable[[], None] | None = None
+
+
 class Index:
     def __init__(self, db: Database, counters: Counters) -> None:
         self._db = db
@@ -60,7 +69,7 @@ class Index:
     def add(self, record: int, whole: int, passages: Iterable[tuple[int, int, str]]) -> None:
         """Takes the size of a record's text, and each passage's start, size and terms. They are written in
         batches, which FTS5 needs to be quick."""
-        waiting = self._db.memo.setdefault("passages", [])
+        waiting = self._db.state(_Pending).passages
         self._db.before_commit(self.flush)
         for start, size, terms in passages:
             waiting.append((terms, record, start, size, 0 if size == whole else whole))
@@ -68,7 +77,7 @@ class Index:
                 self.flush()
 
     def flush(self) -> None:
-        waiting: list[tuple[str, int, int, int, int]] | None = self._db.memo.get("passages")
+        waiting = self._db.state(_Pending).passages
         if not waiting:
             return
         counters, db = self._counters, self._db
@@ -95,10 +104,12 @@ class Index:
 
     def before_reading(self, finish: Callable[[], None]) -> None:
         """Takes indexing that was put off, to be done if this same transaction reads the index."""
-        self._db.memo["before reading"] = finish
+        self._db.state(_Pending).before_reading = finish
 
     def _make_current(self) -> None:
-        if finish := self._db.memo.pop("before reading", None):
+        pending = self._db.state(_Pending)
+        if finish := pending.before_reading:
+            pending.before_reading = None
             finish()
         self.flush()
 
@@ -120,7 +131,7 @@ class Index:
         return True
 
     def clear(self) -> None:
-        self._db.memo.pop("passages", None)
+        self._db.state(_Pending).passages.clear()
         self._db.execute("INSERT INTO postings (postings) VALUES ('delete-all')")
         self._db.execute("DELETE FROM passages")
         self._db.execute("DELETE FROM unfinished")

@@ -7,9 +7,9 @@ builds take the lock too, because they may share the file with one that isn't.
 import os
 import sys
 import time
-from _weakrefset import WeakSet
 from collections.abc import Callable
 from contextlib import suppress
+from weakref import WeakSet
 
 # The queue file holds three numbers: the holder's process id, then the turn marker, which says when the longest
 # waiter began to wait and when it last looked. They are only hints: a wrong one costs a turn, never a write.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from journal.context import ENTERED, Context
+from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records import indexing, lookup, projects
 from journal.records.projects import Project
@@ -130,8 +130,7 @@ def absorb(ctx: Context, source: int, target: int) -> None:
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     projects.add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
     db.execute("DELETE FROM projects WHERE id = ?", (source,))
-    for key in (ENTERED, ("project", ctx.given_project)):
-        db.memo.pop(key, None)
+    ctx.reload_projects()
 
 
 def _move_records(ctx: Context, source: int, target: int) -> None:

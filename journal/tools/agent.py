@@ -55,7 +55,7 @@ def journal_session(
     return {"ref": session.ref, "name": name, "status": session.status}
 
 
-@toolset.tool("write", keep_memo=True)
+@toolset.tool("write")
 def journal_log(
     ctx: Context,
     text: Text,

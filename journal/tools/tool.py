@@ -22,13 +22,13 @@ class Toolset:
         self.tools: dict[str, Tool] = {}
 
     def tool(
-        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False, keep_memo: bool = False
+        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False
     ) -> Callable[[_Function], _Function]:
         """Declares a function of a Context and its arguments. A write with `own_transaction` has slow work to
-        do first, or writes in batches. `keep_memo` is for one that comes in runs: see `Database.write`."""
+        do first, or writes in batches."""
 
         def declare(function: _Function) -> _Function:
-            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, keep_memo, self.policy)
+            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, self.policy)
             return function
 
         return declare
@@ -41,12 +41,11 @@ class Tool:
         effect: Effect,
         idempotent: bool,
         own_transaction: bool,
-        keep_memo: bool,
         policy: ArgumentPolicy,
     ) -> None:
         self.name = function.__name__
         self.function, self.effect, self.own_transaction = function, effect, own_transaction
-        self._idempotent, self._keep_memo, self._policy = idempotent, keep_memo, policy
+        self._idempotent, self._policy = idempotent, policy
 
     @property
     def description(self) -> str:
@@ -104,13 +103,8 @@ class Tool:
         if self.own_transaction or ctx.db.writing:
             result = self.function(ctx, **values)
         else:
-            with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds, keep_memo=self._keep_memo):
-                named_sessions = ctx.named_sessions.copy()
-                try:
-                    result = self.function(ctx, **values)
-                except BaseException:
-                    ctx.named_sessions = named_sessions  # a refused call leaves the current session as it was
-                    raise
+            with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds):
+                result = self.function(ctx, **values)
         if redacted:
             result["redacted"] = result.get("redacted", 0) + redacted
         if ignored and isinstance(result, dict):

@@ -39,7 +39,7 @@ class Machine:
         return every[choice % len(every)].id
 
     def switch(self, a, _):
-        self.ctx.given_project = NAMES[a % 3]
+        self.ctx = self.ctx.for_project(NAMES[a % 3])
 
     def log(self, a, b):
         self.call("journal_log", text=f"entry {a}", session=NAMES[b % 2])
