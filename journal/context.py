@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 
-from journal import git, settings
+from journal import git, hosts, settings
 from journal.errors import InvalidArgument
 from journal.records import projects
 from journal.storage.database import Counters, Database
@@ -82,7 +82,7 @@ class Context:
     @cached_property
     def folder(self) -> str:
         """Where the agent works, which may lie deep in its checkout."""
-        return os.path.realpath(self._folder or settings.host_folder())
+        return os.path.realpath(self._folder or hosts.working_folder())
 
     def base_of(self, path: str) -> str:
         """Return where a relative path starts: the agent's folder if the file is there, else the checkout's root."""

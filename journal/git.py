@@ -1,11 +1,13 @@
-"""Which checkout a folder belongs to, read from git's own files: starting git would slow every hook."""
+"""All of git: which checkout a folder belongs to, and questions about its history.
+
+The checkout is read from git's own files, since starting git would slow every hook. Running git changes nothing, runs
+nothing that the repository names, and gives up soon.
+"""
 
 import os
 import re
-import select
 import sys
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from journal.util.files import open_binary
@@ -16,8 +18,6 @@ _SETTINGS = {"core.fsmonitor": "", "log.showSignature": "false", "i18n.logOutput
 # No index lock, and no fetch of objects that a partial clone lacks.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
-_SIGKILL = 9
-_PAUSE_SECONDS = 0.0005
 
 
 class Checkout(NamedTuple):
@@ -28,7 +28,7 @@ class Checkout(NamedTuple):
     common_dir: str | None = None
 
     def head(self) -> dict[str, str]:
-        """The `branch` and `commit` that are checked out, as far as there are any."""
+        """Return the `branch` and `commit` that are checked out, as far as there are any."""
         if self.git_dir is None or self.common_dir is None:
             return {}
         head = _read(self.git_dir, "HEAD")
@@ -44,7 +44,7 @@ class Checkout(NamedTuple):
 
     @property
     def worktree_id(self) -> str:
-        """Tells worktrees apart in records, which are exported and so hold no path."""
+        """An id that tells worktrees apart in records, which are exported and so hold no path."""
         return fingerprint(self.root)
 
     def contains(self, real_path: str) -> bool:
@@ -52,6 +52,7 @@ class Checkout(NamedTuple):
 
 
 def locate(folder: str) -> Checkout:
+    """Return the checkout that holds the folder. Outside a repository, the folder is its own."""
     folder = root = os.path.realpath(folder)
     while (git_dir := _git_dir(root)) is None:
         if os.path.dirname(root) == root:
@@ -66,7 +67,7 @@ def locate(folder: str) -> Checkout:
 
 
 def _normalise_url(url: str) -> str:
-    """One spelling for every way to clone a repository: host/path, without scheme, credentials or port."""
+    """Return one spelling for every way to clone a repository: host/path, without scheme, credentials or port."""
     remote = re.fullmatch(r"[\w+]+://(?:[^/]*@)?([^/:]*)(?::\d*)?(/[^?#]*).*", url) or re.fullmatch(
         r"(?:[^/]*@)?([^/:\\]{2,}):(.*)", url
     )
@@ -108,12 +109,15 @@ def _read(*path: str) -> str:
 
 
 class Git:
-    """Its methods share one deadline, and raise TimeoutError past it, OSError without git, and LookupError when
-    git refuses."""
+    """Asks git about a worktree.
 
-    def __init__(self, root: str) -> None:
+    Its methods share one deadline. They raise TimeoutError past it, OSError without git, and LookupError
+    if git refuses.
+    """
+
+    def __init__(self, root: str, seconds: float = _SECONDS) -> None:
         self._root = root
-        self._deadline = time.monotonic() + _SECONDS
+        self._deadline = time.monotonic() + seconds
 
     def subjects_since(self, commit: str, limit: int) -> list[str]:
         return self._ask("log", "-z", "--format=%s", f"--max-count={limit}", f"{commit}..HEAD", "--")
@@ -133,7 +137,7 @@ class Git:
         return [entry[3:] for entry in self._ask("status", *options, settings=self._without_own_filters())]
 
     def _without_own_filters(self) -> dict[str, str]:
-        """`status` would pipe files through the filters that the repository's config defines. The user's own stay."""
+        """Return settings that turn off the repository's filters, which `status` would run. The user's own stay."""
         listed = self._ask("config", "-z", "--list", "--name-only", "--show-scope")
         return {
             key: ""
@@ -141,12 +145,28 @@ class Git:
             if key.startswith("filter.") and scope in ("local", "worktree")
         }
 
-    def _ask(self, *arguments: str, settings: dict[str, str] | None = None) -> list[str]:
-        command = [_program(), "--no-pager", "-C", self._root, *arguments]
-        output = output_of(command, _git_environment(_SETTINGS | (settings or {})), self._deadline)
-        if output is None:
+    def run(self, *arguments: str, settings: dict[str, str] | None = None) -> str:
+        """Run a git command with these config settings, and return its output."""
+        import subprocess
+
+        try:
+            done = subprocess.run(
+                [_program(), "--no-pager", "-C", self._root, *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=_environment(_SETTINGS | (settings or {})),
+                timeout=max(self._deadline - time.monotonic(), 0),
+            )
+        except subprocess.TimeoutExpired:
+            raise TimeoutError from None
+        if done.returncode:
             raise LookupError(arguments[0])
-        return output.decode(errors="surrogateescape").split("\0")[:-1]
+        return done.stdout.decode(errors="surrogateescape")
+
+    def _ask(self, *arguments: str, settings: dict[str, str] | None = None) -> list[str]:
+        """Return the entries of an output in which each ends with NUL."""
+        return self.run(*arguments, settings=settings).split("\0")[:-1]
 
 
 def _program() -> str:
@@ -158,67 +178,9 @@ def _program() -> str:
     raise FileNotFoundError("git is not on PATH")
 
 
-def _git_environment(settings: dict[str, str]) -> dict[str, str]:
-    """Without variables such as GIT_DIR, which would point git at another repository."""
+def _environment(settings: dict[str, str]) -> dict[str, str]:
+    """Return git's environment, without variables such as GIT_DIR that would point it at another repository."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in _KEPT}
     for index, (key, value) in enumerate(settings.items()):
         environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
     return environment | _ENVIRONMENT | {"GIT_CONFIG_COUNT": str(len(settings))}
-
-
-def output_of(command: list[str], environment: dict[str, str], deadline: float) -> bytes | None:
-    """None if it fails. Raises TimeoutError past the `time.monotonic` deadline, and OSError if it cannot start."""
-    if sys.platform == "win32" or not (hasattr(os, "posix_spawnp") and hasattr(select, "poll")):
-        return _by_subprocess(command, environment, deadline)
-    source, sink = os.pipe()
-    with open(source, "rb", buffering=0):
-        actions = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 2)]
-        try:
-            child = os.posix_spawnp(
-                command[0], command, environment, file_actions=[(os.POSIX_SPAWN_DUP2, sink, 1), *actions], setpgroup=0
-            )
-        finally:
-            os.close(sink)
-        try:
-            output, status = _read_all(source, deadline), _status_of(child, deadline)
-        except BaseException:
-            with suppress(OSError):
-                os.killpg(child, _SIGKILL)
-                os.waitpid(child, 0)
-            raise
-    return None if status else output
-
-
-def _read_all(source: int, deadline: float) -> bytes:
-    waiting, chunks = select.poll(), []
-    waiting.register(source, select.POLLIN)
-    while True:
-        if waiting.poll(_seconds_left(deadline) * 1000):
-            chunks.append(os.read(source, 1 << 16))
-            if not chunks[-1]:
-                return b"".join(chunks)
-
-
-def _status_of(child: int, deadline: float) -> int:
-    while not (ended := os.waitpid(child, os.WNOHANG))[0]:
-        time.sleep(min(_PAUSE_SECONDS, _seconds_left(deadline)))
-    return ended[1]
-
-
-def _seconds_left(deadline: float) -> float:
-    if (left := deadline - time.monotonic()) <= 0:
-        raise TimeoutError
-    return left
-
-
-def _by_subprocess(command: list[str], environment: dict[str, str], deadline: float) -> bytes | None:
-    from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-
-    left = _seconds_left(deadline)
-    with Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL, env=environment) as process:
-        try:
-            output = process.communicate(timeout=left)[0]
-        except TimeoutExpired:
-            process.kill()
-            raise TimeoutError from None
-    return None if process.returncode else output

@@ -50,7 +50,7 @@ def from_environment() -> Settings:
 
 
 def _data_folder() -> str:
-    """The platform's folder for users' application data."""
+    """Return the platform's folder for users' application data."""
     if sys.platform == "win32":
         return os.environ.get("LOCALAPPDATA") or os.path.expanduser(r"~\AppData\Local")
     if sys.platform == "darwin":
@@ -59,7 +59,7 @@ def _data_folder() -> str:
 
 
 def database_path(given: "str | os.PathLike[str] | None" = None) -> str:
-    """The journal's absolute path, or ":memory:"."""
+    """Return the journal's absolute path, or ":memory:"."""
     if given is None:
         given = (
             os.environ.get("JOURNAL_DB")
@@ -86,7 +86,7 @@ def named_stores() -> dict[str, NamedStore]:
 
 
 def absolute_path(path: str, what: str, base: str = "") -> str:
-    """A user's path with `~` expanded, refused if no file could have that name."""
+    """Return a user's path with `~` expanded, refused if no file could have that name."""
     try:
         usable = bool(path) and b"\0" not in os.fsencode(path)
     except UnicodeEncodeError:
@@ -101,24 +101,13 @@ def project_name(given: str | None = None) -> str | None:
 
 
 def toolset_list(given: str | None = None) -> str | None:
-    """The comma list of toolsets that was chosen, if any was."""
+    """Return the comma list of toolsets that was chosen, if any was."""
     return given or os.environ.get("JOURNAL_TOOLS") or None
 
 
 def toolsets_in(listed: str | None) -> list[str]:
-    """The names in such a list, unchecked. With no list, it is the agent toolset."""
+    """Return the names in a comma list of toolsets, unchecked. With no list, it is the agent toolset."""
     return [name.strip().lower() for name in (listed or "agent").split(",") if name.strip()]
-
-
-def host_folder() -> str:
-    """The folder that the agent works in: the one its host names, else the working directory."""
-    for variable in ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CURSOR_PROJECT_DIR"):
-        if folder := os.environ.get(variable):
-            return folder
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        raise InvalidArgument("the working directory no longer exists; change to one that does") from None
 
 
 def _is_on(variable: str) -> bool:

@@ -8,7 +8,7 @@ from support import ROOT
 # Highest first. A module may import from its own layer and those after it; what is not listed is pure logic.
 LAYERS = [
     {"__main__", "cli", "server"},
-    {"hosts", "hooks", "report"},
+    {"hosts/setup", "hooks", "report"},
     {"api", "request"},
     {"tools", "compat", "operations"},
     {"doctor", "importers"},
@@ -32,15 +32,16 @@ def imports():
                 yield from ((source, [*node.module.split("."), alias.name]) for alias in node.names)
 
 
-def layer(name):
-    return next((depth for depth, names in enumerate(LAYERS) if name.removesuffix(".py") in names), len(LAYERS))
+def layer(parts):
+    names = {parts[0].removesuffix(".py"), "/".join(parts[:2])}
+    return next((depth for depth, members in enumerate(LAYERS) if names & members), len(LAYERS))
 
 
 def test_imports_point_down():
     upward = [
         (source, target)
         for source, target in imports()
-        if target[0] == "journal" and source not in ENTRY_POINTS and layer(target[1]) < layer(source.split("/")[0])
+        if target[0] == "journal" and source not in ENTRY_POINTS and layer(target[1:]) < layer(source.split("/"))
     ]
     assert upward == []
 

@@ -3,18 +3,10 @@
 import argparse
 from importlib.util import find_spec
 
+from journal import hosts
 from journal.cli import AddCommand, terminal
 from journal.errors import MissingExtra
-from journal.hosts.setup.places import HOSTS
 
-_NEXT_STEP = {
-    "claude": "Restart Claude Code, and approve the server if it asks.",
-    "codex": "Restart Codex, and trust the new hooks in /hooks. A project's files count once its folder is trusted.",
-    "gemini": "Restart Gemini CLI. A project's settings count once its folder is trusted.",
-    "cursor": "Restart Cursor.",
-    "claude-desktop": "Restart Claude Desktop.",
-    "vscode": "Start the server from VS Code's 'MCP: List Servers'.",
-}
 _DONE = {
     "written": "Registered the {} in {}",
     "removed": "Removed the {} from {}",
@@ -29,7 +21,7 @@ def register(add: AddCommand) -> None:
         _setup,
         "journal setup claude\njournal setup codex --user\njournal setup gemini --print\njournal setup claude --remove",
     )
-    command.add_argument("host", choices=HOSTS, metavar="HOST", help=", ".join(HOSTS))
+    command.add_argument("host", choices=hosts.NAMES, metavar="HOST", help=", ".join(hosts.NAMES))
     command.add_argument("--user", action="store_true", help="for every project, not just this one")
     command.add_argument("--tools", metavar="LIST", help="toolsets to list: agent (default), db, memory, notes or all")
     instead = command.add_mutually_exclusive_group()
@@ -42,7 +34,8 @@ def _setup(options: argparse.Namespace) -> int:
     from journal.hosts.setup.install import Registration
 
     commands = command.of(options.db, options.project, options.tools, options.read_only)
-    registration = Registration(options.host, commands, for_user=options.user)
+    host = hosts.get(options.host)
+    registration = Registration(host, commands, for_user=options.user)
     if not options.remove:
         for word in registration.words_that_expand():
             terminal.warn(f"journal: {options.host} may take the $ in {word} for a variable when it starts the server")
@@ -67,7 +60,7 @@ def _setup(options: argparse.Namespace) -> int:
     if options.json:
         terminal.print_json({"host": options.host, "files": files})
     elif "written" in statuses:
-        terminal.say(_NEXT_STEP[options.host])
-        if not options.user and options.host != "claude-desktop":
+        terminal.say(host.next_step)
+        if not options.user and host.has_project_files:
             terminal.say("These files hold paths of this machine: keep them out of commits, or use --user.")
     return 1 if "left_alone" in statuses else 0

@@ -4,7 +4,7 @@ from typing import Any
 
 from journal.context import Context
 from journal.hooks import smalltalk
-from journal.hosts.payload import Payload
+from journal.hooks.call import HookCall
 from journal.records import captured
 from journal.util.refs import fingerprint
 
@@ -15,42 +15,42 @@ _FILES_KEPT = 50
 _FILES_NAMED = 12
 
 
-def note_request(ctx: Context, payload: Payload, prompt: str) -> None:
+def note_request(ctx: Context, call: HookCall, prompt: str) -> None:
     """A go-ahead such as "ok, continue" says nothing of the work, so the request before it stands."""
     if not smalltalk.is_only(prompt):
-        state = _state(ctx, payload)
+        state = _state(ctx, call)
         state.update(request=_line(ctx, prompt, _REQUEST), unanswered=True)
-        _save(ctx, payload, state)
+        _save(ctx, call, state)
 
 
-def note_answer(ctx: Context, payload: Payload, answer: str) -> None:
-    state = _state(ctx, payload)
-    if not smalltalk.is_only(prompt := payload.prompt()):
+def note_answer(ctx: Context, call: HookCall, answer: str) -> None:
+    state = _state(ctx, call)
+    if not smalltalk.is_only(prompt := call.prompt()):
         state["request"] = _line(ctx, prompt, _REQUEST)
     if answer.strip():
         state.update(answer=_opening_and_close(ctx, answer), unanswered=False)
     if state.keys() & {"request", "answer", "files"}:
-        _save(ctx, payload, state)
+        _save(ctx, call, state)
 
 
-def note_edits(ctx: Context, payload: Payload, files: list[str]) -> None:
-    state = _state(ctx, payload)
+def note_edits(ctx: Context, call: HookCall, files: list[str]) -> None:
+    state = _state(ctx, call)
     state["files"] = list(dict.fromkeys([*files, *state.get("files", ())]))[:_FILES_KEPT]
-    _save(ctx, payload, state)
+    _save(ctx, call, state)
 
 
-def keep_summary(ctx: Context, payload: Payload, summary: str) -> None:
+def keep_summary(ctx: Context, call: HookCall, summary: str) -> None:
     # Claude Code puts the model's scratch work before the summary proper.
     if "</analysis>" in summary and "<summary>" in (rest := summary.partition("</analysis>")[2]):
         summary = rest.partition("<summary>")[2].strip().removesuffix("</summary>")
     if text := captured.cleaned(ctx, summary, _SUMMARY):
-        captured.put(ctx, "summary", f"summary:{fingerprint(text)}", text, {}, payload.host)
+        captured.put(ctx, "summary", f"summary:{fingerprint(text)}", text, {}, call.host.name)
 
 
-def _state(ctx: Context, payload: Payload) -> dict[str, Any]:
+def _state(ctx: Context, call: HookCall) -> dict[str, Any]:
     """What the checkpoint holds. A new one points to this worktree's last one, and has its request until it
     gets its own: a session often opens with nothing but a go-ahead."""
-    if record := captured.find(ctx, _name(payload)):
+    if record := captured.find(ctx, _name(call)):
         return dict(record.details)
     worktree = ctx.checkout.worktree_id
     for earlier in captured.newest(ctx, "checkpoint", captured.KEPT["checkpoint"]):
@@ -60,11 +60,11 @@ def _state(ctx: Context, payload: Payload) -> dict[str, Any]:
     return {"worktree": worktree}
 
 
-def _save(ctx: Context, payload: Payload, state: dict[str, Any]) -> None:
+def _save(ctx: Context, call: HookCall, state: dict[str, Any]) -> None:
     if state.get("request"):
         state.pop("earlier_request", None)
     state["git"] = ctx.checkout.head()
-    captured.put(ctx, "checkpoint", _name(payload), _text(state), state, payload.host)
+    captured.put(ctx, "checkpoint", _name(call), _text(state), state, call.host.name)
 
 
 def _text(state: dict[str, Any]) -> str:
@@ -81,8 +81,8 @@ def _text(state: dict[str, Any]) -> str:
     return "\n".join(f"{label}: {value}" for label, value in parts.items() if value)
 
 
-def _name(payload: Payload) -> str:
-    return f"checkpoint:{payload.session}"
+def _name(call: HookCall) -> str:
+    return f"checkpoint:{call.conversation}"
 
 
 def _opening_and_close(ctx: Context, answer: str) -> str:

@@ -5,35 +5,39 @@ import os
 import sys
 from contextlib import closing, suppress
 
-from journal import settings
+from journal import hosts, settings
 from journal.errors import BadRequest, short_repr
-from journal.hosts.dialects import DIALECTS
+from journal.hooks.call import HookCall
+from journal.hosts import payload
+from journal.hosts.host import Host
 
 # Long enough for the hooks of parallel tool calls to take turns.
 _WAIT_SECONDS = 0.75
 
 
-def main(arguments: list[str], database: str | None, project: str | None, read_only: bool) -> int:
+def main(
+    arguments: list[str], database: str | None, project: str | None, read_only: bool, toolsets: str | None = None
+) -> int:
+    """Answer the event on stdin. `arguments` names the host, and `toolsets` are those that its server lists."""
     label = "hook"
     try:
-        from journal.hosts import payload as payloads
-
-        payload = payloads.read(_host(arguments), sys.stdin.buffer)
-        if payload.moment is None:
+        call = HookCall(_host(arguments), payload.read(sys.stdin.buffer))
+        if call.event is None:
             return 0
-        label = f"{payload.host} {payload.event}"
+        label = f"{call.host.name} {call.event_name}"
 
         from journal.context import Context
         from journal.hooks.handlers import Response
 
         ctx = Context(
-            database, project=project, folder=payload.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
+            database, project=project, folder=call.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
         )
         with closing(ctx):
-            response = Response(ctx, payload, _lists_agent_tools(arguments))
+            listed = settings.toolsets_in(settings.toolset_list(toolsets))
+            response = Response(ctx, call, "agent" in listed or "all" in listed)
             # Reads never wait, so the model has its context even if the journal then proves to be locked.
             if context := response.prepare():
-                _inject(payload.host, payload.event, context)
+                _print(call.host.reply(call.event_name, context))
             response.store()
     except BaseException as error:
         with suppress(Exception):
@@ -43,25 +47,18 @@ def main(arguments: list[str], database: str | None, project: str | None, read_o
     return 0
 
 
-def _host(arguments: list[str]) -> str:
-    host = next((word for word in arguments if word in DIALECTS), None)
-    if host is not None and not sys.stdin.isatty():
+def _host(arguments: list[str]) -> Host:
+    host = next((hosts.get(word) for word in arguments if word in hosts.NAMES), None)
+    is_known = host is not None and bool(host.events)
+    if host and is_known and not sys.stdin.isatty():
         return host
-    problem = "it reads a host's event on stdin" if host else f"{short_repr(' '.join(arguments))} names no host"
-    print(f"journal hook {'|'.join(DIALECTS)}: {problem}; `journal setup HOST` registers it", file=sys.stderr)
+    problem = "it reads a host's event on stdin" if is_known else f"{short_repr(' '.join(arguments))} names no host"
+    names = "|".join(each.name for each in hosts.every() if each.events)
+    print(f"journal hook {names}: {problem}; `journal setup HOST` registers it", file=sys.stderr)
     raise BadRequest(problem)
 
 
-def _lists_agent_tools(arguments: list[str]) -> bool:
-    given = ",".join(arguments).partition("--tools")[2].lstrip("=,")
-    toolsets = settings.toolsets_in(settings.toolset_list(given))
-    return "agent" in toolsets or "all" in toolsets
-
-
-def _inject(host: str, event: str, context: str) -> None:
-    reply: dict[str, object] = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
-    if host == "cursor":
-        reply = {"additional_context": context}
+def _print(reply: object) -> None:
     # Unbuffered, so that a closed pipe fails here and not while Python exits.
     data = json.dumps(reply).encode() + b"\n"
     while data:

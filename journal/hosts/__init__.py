@@ -1,1 +1,39 @@
-"""Hooks and setup for coding agents."""
+"""The coding agents that the journal works with. Each has one module, whose `HOST` holds all that is its own."""
+
+import os
+from importlib import import_module
+
+from journal.errors import InvalidArgument
+from journal.hosts.host import Host
+
+# Each host's name in commands, and its module. A hook loads only its own.
+_MODULES = {
+    "claude": "claude",
+    "codex": "codex",
+    "gemini": "gemini",
+    "cursor": "cursor",
+    "claude-desktop": "desktop",
+    "vscode": "vscode",
+}
+NAMES = tuple(_MODULES)
+
+
+def get(name: str) -> Host:
+    """Return the host that has this name, which must be one of NAMES."""
+    host: Host = import_module(f"journal.hosts.{_MODULES[name]}").HOST
+    return host
+
+
+def every() -> list[Host]:
+    return [get(name) for name in NAMES]
+
+
+def working_folder() -> str:
+    """Return the folder that the agent works in: the one that its host names, else the working directory."""
+    for host in every():
+        if folder := os.environ.get(host.project_variable):
+            return folder
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        raise InvalidArgument("the working directory no longer exists; change to one that does") from None

@@ -11,7 +11,7 @@ _SHORT_HASH = 8
 
 
 def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
-    """Nothing, without a repository or a git that can read it."""
+    """Return the repository's lines of the digest, or none without a repository that git can read."""
     if checkout.git_dir is None:
         return []
     git, now, then = Git(checkout.root), checkout.head(), _head_at(checkpoint)
@@ -44,7 +44,7 @@ def _committed_since(git: Git, commit: str) -> list[Item]:
 
 
 def _committed_after(git: Git, second: int) -> list[Item]:
-    """By date, for a checkpoint that names no commit: it was backdated, imported, or made before the first."""
+    """Describe the commits after a time, for a checkpoint that names none: it was backdated or imported."""
     subjects = git.subjects_after(max(second, 0), _MAX_COMMITS + 1)
     return _commits(subjects, git.files_after(max(second, 0), _MAX_COMMITS)) if subjects else []
 
@@ -56,7 +56,7 @@ def _commits(subjects: list[str], files: list[str]) -> list[Item]:
 
 
 def _head_at(checkpoint: Record | None) -> dict[str, str]:
-    """Checked, since an imported record can hold anything, and the commit becomes an argument of git."""
+    """Return the checkpoint's branch and commit, checked: an import can hold anything, and git is given it."""
     noted = checkpoint.details.get("git") if checkpoint else None
     if not isinstance(noted, dict):
         return {}

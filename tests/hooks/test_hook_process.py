@@ -15,9 +15,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import COMMAND, command, environment
 
+from journal import hosts
 from journal.errors import Fault
 from journal.hooks import error_log
-from journal.hosts.dialects import DIALECTS
 
 FAILURE = {"tool_name": "Bash", "tool_input": {"command": "make"}, "error": "Exit code 2\nerror: webhook handler died"}
 EVENTS = {
@@ -78,8 +78,8 @@ _FIELDS = "session_id cwd prompt tool_input tool_response error compact_summary 
 @given(data=st.data(), fields=st.dictionaries(st.sampled_from(_FIELDS.split()), _VALUES))
 def test_fields_of_any_type_cause_no_error(db, monkeypatch, data, fields):
     monkeypatch.setenv("JOURNAL_SYNC", "normal")
-    name = data.draw(st.sampled_from(sorted(DIALECTS)))
-    dialect = DIALECTS[name]
+    name = data.draw(st.sampled_from([host.name for host in hosts.every() if host.events]))
+    dialect = hosts.get(name)
     tool = data.draw(st.sampled_from([*dialect.shell_tools, *dialect.edit_tools, "other"]))
     fields = {"tool_name": tool, "tool_input": {"command": "make"}, **fields}
     Host(name, db).send(data.draw(st.sampled_from(sorted(dialect.events))), **fields)

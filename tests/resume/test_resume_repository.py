@@ -1,4 +1,5 @@
 import os
+import time
 
 import pytest
 from support import git, repository
@@ -11,13 +12,6 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="uses shell scripts")
 @pytest.fixture
 def repo(tmp_path):
     return repository(tmp_path / "shop")
-
-
-@pytest.fixture(params=["with posix_spawn", "without"])
-def either_way(request, monkeypatch):
-    if request.param == "without":
-        monkeypatch.delattr(os, "posix_spawnp", raising=False)
-        monkeypatch.setattr("subprocess._USE_POSIX_SPAWN", False)
 
 
 def commit(repo, name, subject):
@@ -33,7 +27,7 @@ def script(path, body):
     return path
 
 
-def test_it_shows_what_changed_since_the_checkpoint(either_way, repo, j):
+def test_it_shows_what_changed_since_the_checkpoint(repo, j):
     commit(repo, "old.py", "Before the checkpoint")
     j.log("Ready to start", type="checkpoint")
     assert "as at the checkpoint\n- 0 uncommitted files" in j.resume()["text"]
@@ -49,7 +43,7 @@ def test_it_shows_what_changed_since_the_checkpoint(either_way, repo, j):
     assert '2 uncommitted files: "old.py, né w.py"' in text
 
 
-def test_a_clone_that_lacks_the_commit_says_so(either_way, tmp_path, db):
+def test_a_clone_that_lacks_the_commit_says_so(tmp_path, db):
     for name in ("here", "there"):
         commit(repository(tmp_path / name, "https://example.invalid/shop.git"), "a.py", name)
     with Journal(db, folder=tmp_path / "here") as here, Journal(db, folder=tmp_path / "there") as there:
@@ -62,7 +56,7 @@ def test_without_a_repository_it_is_left_out(j):
     assert "Repository" not in j.resume()["text"]
 
 
-def test_without_git_it_is_left_out(either_way, repo, j, monkeypatch, tmp_path):
+def test_without_git_it_is_left_out(repo, j, monkeypatch, tmp_path):
     j.log("A note")
     monkeypatch.setenv("PATH", str(tmp_path / "home"))
     text = j.resume()["text"]
@@ -78,9 +72,9 @@ def test_variables_that_name_another_repository_are_ignored(repo, j, monkeypatch
 
 
 @posix_only
-def test_a_slow_git_is_cut_short(either_way, repo, j, monkeypatch, tmp_path):
+def test_a_slow_git_is_cut_short(repo, j, monkeypatch, tmp_path):
     j.log("A note")
-    monkeypatch.setenv("PATH", f"{script(tmp_path / 'bin' / 'git', 'sleep 600').parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{script(tmp_path / 'bin' / 'git', 'exec sleep 600').parent}:{os.environ['PATH']}")
     text = j.resume()["text"]
     assert 'on branch "main"' in text and "too slow" in text
 
@@ -107,5 +101,6 @@ def test_a_checkpoint_without_a_commit_is_compared_by_date(repo, j):
     j.log("Long ago", type="checkpoint", at="1960-01-01")
     assert 'newest first: "Add two; Add one' in j.resume()["text"]
     assert 'changed: "one.py, two.py"' in j.resume()["text"]
+    time.sleep(1)  # git dates commits to the second, and a future checkpoint counts from its writing
     j.log("Later than any commit", type="checkpoint", at="2090-01-01")
     assert "Add two" not in j.resume()["text"]

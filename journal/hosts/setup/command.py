@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from journal import settings, tools
 from journal.errors import InvalidArgument, short_repr
+from journal.hosts.host import Host
 from journal.records import projects
 from journal.util import jsonio
 
@@ -23,18 +24,17 @@ class Launch(NamedTuple):
     def server(self) -> jsonio.Json:
         return {"command": self.program[0], "args": [*self.program[1:], "serve", *self.options]}
 
-    def hook(self, host: str) -> str:
-        """A shell command. Should it ever fail to start, it gives status 1: a higher one would block the host."""
-        words = [*self.program, "hook", host, *self.options]
-        # On Windows, Claude Code runs hooks in Git Bash and the others in PowerShell.
-        if sys.platform == "win32" and host != "claude":
+    def hook(self, host: Host) -> str:
+        """Return the hook's shell command. If it fails to start it gives status 1, since 2 would block the host."""
+        words = [*self.program, "hook", host.name, *self.options]
+        if sys.platform == "win32" and host.windows_shell == "powershell":
             return "& " + " ".join("'" + re.sub("(['‘’‚‛])", r"\1\1", word) + "'" for word in words)
         # Gemini replaces $NAME in its settings even inside quotes, so a dollar is parted from what follows.
         return " ".join(shlex.quote(word).replace("$", "$''") for word in words) + " || exit 1"
 
 
 def of(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> Launch:
-    """Whatever the environment decides is spelled out, because hosts pass little of theirs on."""
+    """Return the commands to register. What the environment decides is spelled out: hosts pass little of it on."""
     path = settings.database_path(database)
     if path == settings.MEMORY:
         raise InvalidArgument("the server and the hooks cannot share ':memory:'; give --db a file")
@@ -54,7 +54,7 @@ def of(database: str | None, project: str | None, toolsets: str | None, read_onl
 
 
 def is_our_hook(command: object, host: str) -> bool:
-    """Whichever installation wrote it, or a person."""
+    """True if the command runs the journal's hook for this host, whoever wrote it."""
     pattern = rf"(?:^|[\s/\\'\"])journal(?:\.exe|[/\\]hosts[/\\]launcher\.py)?['\"]?\s(?:.*\s)?'?hook'?\s+'?{host}\b"
     return isinstance(command, str) and re.search(pattern, command, re.DOTALL) is not None
 
@@ -69,13 +69,13 @@ def is_our_server(entry: object) -> bool:
 
 
 def _store_variables() -> dict[str, str]:
-    """Where a replaced server kept its store, so that the journal's first start imports that one."""
+    """Return the variables that name a replaced server's store, so that the first start imports that one."""
     named = settings.named_stores().values()
     return {store.variable: store.value for store in named if store.journal != settings.MEMORY}
 
 
 def _program() -> list[str]:
-    """-P keeps the project's folder off Python's path, where its own `journal` or `json.py` would be run instead."""
+    """Return the words that start the journal. -P keeps a project's own `journal` or `json.py` off the path."""
     python = [os.path.abspath(sys.executable), "-P"]
     probe = subprocess.run(
         [*python, "-E", "-c", "import journal, os; os.write(1, os.fsencode(journal.__path__[0]))"],

@@ -33,7 +33,7 @@ class ConfigFile:
         return os.path.islink(self._path)
 
     def write(self, text: str, *, private: bool) -> None:
-        """`private` is for a new file. One that exists keeps its permissions and its owner."""
+        """Replace the file's text. `private` is for a new file: one that exists keeps its permissions and owner."""
         os.makedirs(os.path.dirname(self._real_path), exist_ok=True)
         before = None if self._data is None else os.stat(self._real_path)
         partial = f"{self._real_path}.{os.urandom(4).hex()}.partial"

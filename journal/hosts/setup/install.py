@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from journal import git
-from journal.hosts.setup import entries, places
+from journal.hosts.host import Host
+from journal.hosts.setup import entries
 from journal.hosts.setup.command import Launch
 from journal.hosts.setup.config_file import ConfigFile, Unsafe
 from journal.hosts.setup.json_edit import JsonText
@@ -21,18 +22,18 @@ class Outcome(NamedTuple):
 
 
 class Registration:
-    def __init__(self, host: str, launch: Launch, *, for_user: bool) -> None:
+    def __init__(self, host: Host, launch: Launch, *, for_user: bool) -> None:
         self._host = host
         self._launch = launch
         self._folder = None if for_user else _project_folder()
-        self._places = places.of(host, self._folder)
+        self._places = host.config_files(self._folder)
         self.paths = list(dict.fromkeys(filter(None, self._places)))
 
     def holds(self, path: str) -> str:
         return " and ".join(what for what, place in self._places._asdict().items() if place == path)
 
     def snippet(self, path: str) -> str:
-        """What setup would put in an empty file."""
+        """Return what setup would put in an empty file."""
         return self._edited(path, "", remove=False).rstrip()
 
     def apply(self, path: str, *, remove: bool) -> Outcome:
@@ -55,9 +56,9 @@ class Registration:
         return Outcome("removed" if remove else "written")
 
     def words_that_expand(self) -> list[str]:
-        """Arguments in which the host would take a dollar for a variable. No host has a way to escape one."""
-        pattern = {"gemini": r"\$[\w{]", "codex": r"(?!)"}.get(self._host, r"\$\{")
-        return [word for word in self._launch.program + self._launch.options if re.search(pattern, word)]
+        """Return the arguments in which the host would take a dollar for a variable."""
+        pattern = self._host.expands
+        return [word for word in self._launch.program + self._launch.options if pattern and re.search(pattern, word)]
 
     def _edited(self, path: str, text: str, *, remove: bool) -> str:
         server = None if remove else entries.server_entry(self._host, self._launch, self._folder)
@@ -83,7 +84,7 @@ def _was_made_by_setup(path: str, before: str, left: str) -> bool:
 
 
 def _project_folder() -> str:
-    """The worktree's top, unless that is the home folder, whose files would be the user's own."""
+    """Return the worktree's top, unless that is the home folder, whose files would be the user's own."""
     here = os.path.realpath(".")
     root = git.locate(here).root
     return here if root == os.path.realpath(os.path.expanduser("~")) else root

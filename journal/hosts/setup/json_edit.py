@@ -41,7 +41,7 @@ class JsonText:
         self._indent = indented[1] if indented else "  "
 
     def get(self, path: Path, expected: type | None = None) -> Any:
-        """The value, or None where there is none."""
+        """Return the value, or None where there is none."""
         value: Any = self._value
         for depth, key in enumerate(path):
             if isinstance(value, list) and isinstance(key, int):
@@ -85,7 +85,7 @@ class JsonText:
             self._splice(members[0].start, members[1].start, "")
 
     def delete_and_prune(self, path: Path) -> None:
-        """Also deletes each object or list that this leaves empty, unless it was found empty."""
+        """Delete the value, and each object or list that this leaves empty, unless it was found empty."""
         stays = len(path) == 1 or self.was_found_empty(path[:-1])
         self.delete(path)
         if not stays and not self.get(path[:-1]):
@@ -108,7 +108,7 @@ class JsonText:
             self._splice(start + 1, end - 1, self._newline.join(lines))
 
     def _margin(self, position: int) -> str | None:
-        """The indentation before a position, or None if more than that precedes it on its line."""
+        """Return the indentation before a position, or None if more than that precedes it on its line."""
         before = self.text[self.text.rfind("\n", 0, position) + 1 : position]
         return None if before.strip() else before
 

@@ -29,7 +29,7 @@ def _rendered(table: tuple[str, str], values: dict[str, Any]) -> str:
 
 
 def with_table(text: str, table: tuple[str, str], values: dict[str, Any]) -> str:
-    """The text with these keys set in the table. Its other keys stay."""
+    """Return the text with these keys set in the table. Its other keys stay."""
     present, newline = get(text, table), line_ending(text)
     wanted = {**(present or {}), **values}
     if wanted == present:
@@ -64,7 +64,7 @@ def _ending_like(before: str, after: str) -> str:
 
 
 def _checked(before: str, after: str, table: tuple[str, str], wanted: object) -> str:
-    """Inline tables and dotted keys can spell the same table in ways that these edits don't follow."""
+    """Check an edit by parsing it: inline tables and dotted keys can spell a table in ways that edits miss."""
     try:
         if get(after, table) == wanted and _all_but(before, table) == _all_but(after, table):
             return after
@@ -87,7 +87,7 @@ def _parse(text: str) -> dict[str, Any]:
 
 
 def _statements(text: str) -> list[_Statement]:
-    """A statement is as few lines as parse alone, so a header inside a multi-line string is not taken for one."""
+    """Split the text into statements: as few lines as parse alone, so that a multi-line string stays whole."""
     statements, lines = [], []
     table: tuple[str, ...] = ()
     for line in re.findall(r"[^\n]*\n|[^\n]+", text):

@@ -1,0 +1,19 @@
+"""VS Code, as a client of the server."""
+
+from collections.abc import Mapping
+
+from journal.hosts.host import ConfigFiles, Host, path, settings_folder
+
+
+class VSCode(Host):
+    name = "vscode"
+    next_step = "Start the server from VS Code's 'MCP: List Servers'."
+    servers_key = "servers"
+    server_keys: Mapping[str, str] = {"type": "stdio"}
+
+    def config_files(self, project_folder: str | None) -> ConfigFiles:
+        folder = path(project_folder, ".vscode") if project_folder else path(settings_folder(), "Code", "User")
+        return ConfigFiles(path(folder, "mcp.json"))
+
+
+HOST = VSCode()
