@@ -66,13 +66,9 @@ def test_the_locale_changes_nothing(locale):
 
 BAD = [
     (b'{"tool": "journal_log",\n  "args": {"text": "x" 1}}', "bad_request", "line 2, column 24"),
-    (
-        b'{"tool": "a",\n "args": {"k": {"k": "\\"{"},\n  "\\u006b": 2}}',
-        "bad_request",
-        "line 3, column 3 has the key 'k'",
-    ),
-    (b'{"tool": "NaN",\n "args": [1.5, NaN]}', "bad_request", "line 2, column 16 has NaN"),
-    (b'{"seed": -1e999}', "bad_request", "column 10"),
+    (b'{"tool": "a",\n "args": {"k": {"k": "\\"{"},\n  "\\u006b": 2}}', "bad_request", "line 1 has the key 'k' twice"),
+    (b'{"tool": "NaN",\n "args": [1.5, NaN]}', "bad_request", "line 1 has NaN"),
+    (b'{"seed": -1e999}', "bad_request", "'-1e999', which is too large"),
     (b'{"seed": ' + b"9" * 5000 + b"}", "bad_request", "5,000 digits"),
     (b'{"tool": "journal_list", "args": {"kind": "todo", "limit": 18446744073709551616}}', "invalid_argument", "limit"),
     (b'{"tool": "journal_log", "args": {"text": "\\ud800"}}', "invalid_argument", "surrogate"),
@@ -89,6 +85,24 @@ def test_bad_input_is_named_and_ends_no_stream(data, code, fragment):
         run_file(data)
     bad, *good = run_stream(data.replace(b"\n", b" ") + b"\n" + LINES.encode())
     assert (bad["error"]["code"], [list(answer) for answer in good]) == (code, [["result"]] * 2)
+
+
+def test_a_refusal_in_json_lines_names_its_line():
+    data = LINES.encode() + b'\n{"tool": "journal_log", "tool": "journal_resume"}\n'
+    with refused("bad_request", "line 4 has the key 'tool' twice"):
+        run_file(data)
+    assert "line 4 has the key 'tool' twice" in run_stream(data)[-1]["error"]["message"]
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"[{": ', "}"), ('[1, "]", ', "]")])
+def test_nesting_is_allowed_up_to_the_limit(opening, closing):
+    def nested(depth):
+        return opening * depth + "0" + closing * depth
+
+    assert jsonio.parse(nested(limits.NESTING)) == json.loads(nested(limits.NESTING))
+    for depth in (limits.NESTING + 1, 100_000):
+        with refused("too_large", "nests deeper than the limit of 64"):
+            jsonio.parse(nested(depth))
 
 
 def test_past_the_size_limit_is_refused(monkeypatch):

@@ -1,11 +1,11 @@
-"""JSON as people really save it on the way in, and always encodable on the way out."""
+"""Reads JSON as people really save it, and writes JSON that can always be encoded."""
 
 import codecs
 import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import chain
 from typing import Any, BinaryIO, NoReturn
 
 from journal import limits
@@ -13,27 +13,27 @@ from journal.errors import BadRequest, JournalError, TooLarge, short_repr
 
 Json = dict[str, Any]
 
-_LONGEST_NUMBER = 100
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
-_DEPTH_STEP = [1 if byte in b"[{" else -1 for byte in range(256)]
+_MAX_DIGITS = 100
 _TERMINAL_CONTROL = re.compile(r"[\x80-\x9f]")
-_TOKEN = r"""(?P<string>"(?:[^"\\]++|\\.)*+")(?P<key>\s*:)?|[{}]|(?P<number>NaN|-?Infinity|-?[0-9][0-9.eE+-]*)"""
 _GAP = re.compile(r"[ \t\r\n\ufeff]*")
 
 
 def encoding_of(start: bytes) -> str:
-    """The codec that a byte-order mark names. PowerShell writes UTF-16; all else is UTF-8."""
+    """Return the codec that a byte-order mark names. PowerShell writes UTF-16; all else is UTF-8."""
     return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
 
 
 def _json_encoding(start: bytes | bytearray) -> str:
-    """JSON starts with ASCII, so UTF-16 shows even without a mark. One stray NUL is not enough to go by."""
+    """Return the codec of JSON that starts with these bytes.
+
+    JSON starts with ASCII, so UTF-16 shows even without a mark. One stray NUL is not enough to go by.
+    """
     encoding = json.detect_encoding(bytes(start[:4]))
     return "utf-8" if encoding.endswith(("-le", "-be")) and start[:4].count(0) < 2 else encoding
 
 
 def decode(data: bytes | bytearray, what: str) -> str:
-    """The text of a JSON file."""
+    """Return the text of a JSON file. `what` names the file in an error."""
     try:
         return data.decode(_json_encoding(data))
     except UnicodeDecodeError as error:
@@ -42,7 +42,7 @@ def decode(data: bytes | bytearray, what: str) -> str:
 
 
 def read_text(source: BinaryIO, what: str) -> str:
-    """A whole JSON file or pipe as text, refused as soon as it passes the limit."""
+    """Return a whole JSON file or pipe as text, or raise TooLarge as soon as it passes the limit."""
     data = bytearray()
     while block := source.read(1 << 20):
         data += block
@@ -52,7 +52,7 @@ def read_text(source: BinaryIO, what: str) -> str:
 
 
 def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | JournalError]]:
-    """Each line that isn't blank, as soon as it arrives, with its number. An unreadable one is an error."""
+    """Yield each line that isn't blank with its number, as soon as it arrives. An unreadable one comes as an error."""
     encoding = _json_encoding(source.peek(4))
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     text = io.TextIOWrapper(source, encoding, errors, newline="\n")
@@ -76,26 +76,33 @@ def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | Journal
 
 
 def parse_all(text: str, first_line: int = 1) -> list[Any]:
-    """Every JSON value in the text: one for a JSON file, many for JSON Lines."""
-    _check_nesting(text)
+    """Return every JSON value in the text: one for a JSON file, many for JSON Lines.
+
+    Refuses duplicate keys, NaN, huge numbers and deep nesting too. In errors, the text starts at line `first_line`.
+    """
     values = []
     position = _skip_gap(text, 0)
     while position < len(text):
         try:
             value, end = _DECODER.raw_decode(text, position)
         except json.JSONDecodeError as error:
-            where = _place(text, error.pos, first_line)
+            where = f"line {first_line + error.lineno - 1}, column {error.colno}"
             raise BadRequest(f"malformed JSON at {where}: {error.msg.removesuffix(' at')}") from None
         except _Refused as error:
-            raise BadRequest(
-                f"the JSON at {_place(text, _refused_at(text, position), first_line)} has {error}"
-            ) from None
+            # The decoder does not tell its hooks where they are.
+            line = first_line + text.count("\n", 0, position)
+            raise BadRequest(f"the JSON that starts at line {line} has {error}") from None
+        except RecursionError:
+            raise _too_deep() from None
+        if _nests_too_deep(value):
+            raise _too_deep()
         values.append(value)
         position = _skip_gap(text, end)
     return values
 
 
 def parse(text: str, first_line: int = 1) -> Any:
+    """Return the one JSON value in the text, under the rules of `parse_all`."""
     values = parse_all(text, first_line)
     if len(values) != 1:
         raise BadRequest(f"expected one JSON value at line {first_line}, found {len(values)}")
@@ -103,11 +110,12 @@ def parse(text: str, first_line: int = 1) -> Any:
 
 
 def compact(value: object) -> str:
+    """Return JSON with no spaces, and with characters outside ASCII as they are."""
     return _COMPACT.encode(value)
 
 
 def is_encodable(text: str) -> bool:
-    """False for text with a lone surrogate, which neither SQLite nor a pipe accepts."""
+    """True unless the text has a lone surrogate, which neither SQLite nor a pipe accepts."""
     if not text.isascii():
         try:
             text.encode()
@@ -117,13 +125,16 @@ def is_encodable(text: str) -> bool:
 
 
 def encodable(text: str) -> str:
-    """The text with any lone surrogate replaced."""
+    """Return the text with any lone surrogate replaced."""
     return text if is_encodable(text) else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def printed(value: object, *, indent: bool = False) -> str:
-    """JSON for stdout. Floats have 12 decimals, so that it is the same on every platform, and the controls that
-    JSON allows but a terminal obeys are escaped."""
+    """Return JSON for stdout.
+
+    Floats have 12 decimals, so that it is the same on every platform, and the controls that JSON allows but a terminal
+    obeys are escaped.
+    """
     value = _rounded(value)
     text = json.dumps(value, ensure_ascii=False, indent=2) if indent else compact(value)
     return text if text.isascii() else _TERMINAL_CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", encodable(text))
@@ -138,11 +149,15 @@ def _rounded(value: Any) -> Any:
 
 
 class _Refused(Exception):
-    """Something that Python's parser would let through."""
+    """Raised by the decoder's hooks for something that Python's parser would let through."""
 
 
 def _too_large(what: str) -> TooLarge:
     return TooLarge(f"{what} is larger than the limit of {limits.REQUEST_BYTES >> 20} MiB")
+
+
+def _too_deep() -> TooLarge:
+    return TooLarge(f"the JSON nests deeper than the limit of {limits.NESTING}")
 
 
 def _skip_gap(text: str, position: int) -> int:
@@ -150,39 +165,14 @@ def _skip_gap(text: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _place(text: str, position: int, first_line: int) -> str:
-    line, line_start = first_line + text.count("\n", 0, position), text.rfind("\n", 0, position)
-    return f"line {line}, column {position - line_start}"
-
-
-def _refused_at(text: str, start: int) -> int:
-    """Where the parser's hooks refused something, which they are not told. An object is judged when it closes."""
-    objects: list[tuple[set[str], list[int]]] = []  # for each open one, its keys and where any came again
-    for token in re.compile(_TOKEN).finditer(text, start):
-        if token["key"]:
-            keys, repeats = objects[-1]
-            if (key := json.loads(token["string"])) in keys:
-                repeats.append(token.start())
-            keys.add(key)
-        elif token["number"]:
-            try:
-                _DECODER.decode(token["number"])
-            except (_Refused, json.JSONDecodeError):
-                return token.start()
-        elif token[0] == "{":
-            objects.append((set(), []))
-        elif token[0] == "}" and (repeats := objects.pop()[1]):
-            return repeats[0]
-    return start
-
-
-def _check_nesting(text: str) -> None:
-    if text.count("[") + text.count("{") <= limits.NESTING:
-        return
-    unescaped = text.encode(errors="replace").replace(b"\\\\", b"").replace(b'\\"', b"")
-    outside_strings = b"".join(unescaped.translate(None, _NOT_STRUCTURE).split(b'"')[::2])
-    if max(accumulate(map(_DEPTH_STEP.__getitem__, outside_strings)), default=0) > limits.NESTING:
-        raise TooLarge(f"the JSON nests deeper than the limit of {limits.NESTING}")
+def _nests_too_deep(value: Any) -> bool:
+    """True if lists and objects lie inside each other to more levels than the limit."""
+    level = [value]
+    for _ in range(limits.NESTING):
+        children = (item.values() if type(item) is dict else item for item in level if type(item) in (dict, list))
+        if not (level := [child for child in chain.from_iterable(children) if type(child) in (dict, list)]):
+            return False
+    return True
 
 
 def _object(pairs: list[tuple[str, Any]]) -> Json:
@@ -197,8 +187,8 @@ def _object(pairs: list[tuple[str, Any]]) -> Json:
 
 
 def _integer(digits: str) -> int:
-    if len(digits) > _LONGEST_NUMBER:
-        raise _Refused(f"an integer of {len(digits):,} digits; the limit is {_LONGEST_NUMBER}")
+    if len(digits) > _MAX_DIGITS:
+        raise _Refused(f"an integer of {len(digits):,} digits; the limit is {_MAX_DIGITS}")
     return int(digits)
 
 
