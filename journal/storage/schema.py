@@ -140,6 +140,30 @@ _FORMAT_1 = (
 )
 
 _FORMAT_2 = (
+    # The status "cancelled" and the kind "rule" need a wider CHECK, which SQLite gives only to a new table.
+    "ALTER TABLE records RENAME TO format_1_records",
+    """CREATE TABLE records (           -- the columns are explained in format 1
+        id INTEGER PRIMARY KEY, ref TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+        project INTEGER NOT NULL, home INTEGER NOT NULL,
+        at INTEGER NOT NULL, created INTEGER NOT NULL, updated INTEGER NOT NULL, version TEXT,
+        forgotten INTEGER NOT NULL, automatic INTEGER NOT NULL,
+        status TEXT, type TEXT, session TEXT, author TEXT, namespace TEXT NOT NULL, name TEXT,
+        priority INTEGER, successor TEXT, number INTEGER, claimant TEXT, score REAL,
+        tags TEXT, details TEXT, title TEXT NOT NULL, text TEXT NOT NULL,
+        CONSTRAINT valid_priority CHECK (priority BETWEEN 0 AND 100),
+        CONSTRAINT valid_status CHECK (coalesce(CASE kind
+            WHEN 'event' THEN status IN ('active', 'superseded')
+            WHEN 'session' THEN status IN ('active', 'paused', 'completed', 'abandoned')
+            WHEN 'todo' THEN status IN ('pending', 'in_progress', 'completed', 'cancelled')
+            WHEN 'lesson' THEN status IN ('active', 'archived', 'superseded')
+            WHEN 'rule' THEN status IN ('active', 'superseded')
+            ELSE kind IN ('fact', 'document', 'note') AND status IS NULL END, 0))
+    ) STRICT""",
+    "INSERT INTO records SELECT * FROM format_1_records",
+    "DROP TABLE format_1_records",
+    *(index for index in _FORMAT_1 if " ON records (" in index),
+    """CREATE INDEX deferred_todos ON records (home, status, priority DESC, created)
+        WHERE kind = 'todo' AND instr(details, '"until":')""",
     """CREATE TABLE unfinished (        -- long texts that are being indexed in steps; see records/indexing.py
         record INTEGER PRIMARY KEY,
         start INTEGER                   -- of the next passage; NULL while the earlier passages are being removed

@@ -33,6 +33,16 @@ def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
     assert schemas[0] == schemas[1]
 
 
+def test_format_1_keeps_every_row_and_index_of_its_records(db):
+    rows, indexes = "SELECT * FROM records", "SELECT name, sql FROM sqlite_schema WHERE tbl_name = 'records'"
+    indexes += " AND type = 'index'"
+    before = sql(swapping.sample(db), rows), set(sql(db, indexes))
+    with Journal(db, project="shop") as j:
+        j.list("todo")
+    assert sql(db, "PRAGMA user_version") == [(2,)]
+    assert sql(db, rows) == before[0] and set(sql(db, indexes)) >= before[1]
+
+
 @pytest.mark.parametrize("mode", [0o600, 0o400])
 def test_format_1_is_searched_read_only_and_stays_as_it_is(db, mode):
     before = swapping.sample(db).read_bytes()
