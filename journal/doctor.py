@@ -1,21 +1,28 @@
 """The checks of `journal doctor`, and its repair."""
 
-from collections.abc import Callable, Iterable, Iterator
+import os
+import sqlite3
+import sys
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from journal.context import Context, Progress
-from journal.errors import Damaged, Fault, MissingExtra
-from journal.records import bodies, credentials, indexing, integrity, model, store
+from journal.errors import Damaged, Fault, InvalidArgument, MissingExtra
+from journal.records import bodies, credentials, indexing, integrity, lookup, store
 from journal.records.model import Record
 from journal.storage import maintenance
 from journal.text import words
 
 Status = Literal["ok", "warning", "damaged"]
 
+# The checks of what is derived from the records, which a repair rebuilds.
+_DERIVED = ("index", "tables")
+
 
 class Check(NamedTuple):
+    """The result of one check."""
+
     name: str
     status: Status
     message: str
@@ -23,8 +30,39 @@ class Check(NamedTuple):
     details: tuple[str, ...] = ()
 
 
+class Diagnosis(NamedTuple):
+    """What the checks found. `ok` is false if any found damage; a warning is not damage."""
+
+    database: str
+    ok: bool
+    repaired: bool
+    checks: list[Check]
+
+    @property
+    def is_repairable(self) -> bool:
+        """True if a repair would mend all the damage that was found."""
+        return all(check.name in _DERIVED for check in self.checks if check.status == "damaged")
+
+
+def diagnose(ctx: Context, *, repair: bool = False, progress: Progress | None = None) -> Diagnosis:
+    """Run every check. `repair` first rebuilds the index and all else that is derived from the records."""
+    if ctx.db.in_transaction:
+        raise InvalidArgument("the checks cannot be part of a transaction")
+    exists = ctx.db.exists
+    if exists:
+        checks = examine(ctx, repair=repair, progress=progress)
+    else:
+        checks = [Check("file", "ok", "there is none yet; the first write creates it")]
+    checks += [*_privacy(ctx.db.path), _sqlite()]
+    ok = all(check.status != "damaged" for check in checks)
+    return Diagnosis(ctx.db.path, ok, repair and exists and ok, checks)
+
+
 def examine(ctx: Context, *, repair: bool = False, progress: Progress | None = None) -> list[Check]:
-    """Writes nothing to a file whose pages or records are damaged: only what is derived can be repaired."""
+    """Check the content of a file that exists.
+
+    Nothing is written to one whose pages or records are damaged: only what is derived can be repaired.
+    """
     checks = [_guarded(ctx, "file", _file)]
     if checks[-1].status != "damaged":
         checks.append(_guarded(ctx, "records", _records))
@@ -48,15 +86,7 @@ def _guarded(ctx: Context, name: str, check: Callable[[Context], Check]) -> Chec
         with ctx.db.read():
             return check(ctx)
     except Damaged as error:
-        return Check(name, "damaged", _symptom(error))
-
-
-def _symptom(error: Damaged) -> str:
-    return str(error).partition("; run `journal doctor`")[0]
-
-
-def _every_record(ctx: Context) -> Iterator[Record]:
-    return map(model.from_row, ctx.db.execute(f"SELECT {model.COLUMNS} FROM records"))
+        return Check(name, "damaged", error.problem)
 
 
 def _with_history(ctx: Context, record: Record) -> list[Record]:
@@ -64,7 +94,7 @@ def _with_history(ctx: Context, record: Record) -> list[Record]:
 
 
 def _missing(ctx: Context, check: str) -> list[str]:
-    """The missing parts of the schema that concern a check. Only those of "file" held anything of their own."""
+    """List the missing parts of the schema that concern a check. Only those of "file" held anything of their own."""
 
     def concerns(part: maintenance.Part) -> str:
         if part.is_text_index:
@@ -78,14 +108,13 @@ def _missing(ctx: Context, check: str) -> list[str]:
 def _file(ctx: Context) -> Check:
     if problems := maintenance.page_problems(ctx.db) or _missing(ctx, "file"):
         return Check("file", "damaged", f"{ctx.db.path} is damaged", tuple(problems))
-    return Check("file", "ok", f"{ctx.db.size():,} bytes, format {ctx.db.value('PRAGMA user_version')}")
+    return Check("file", "ok", f"{ctx.db.size():,} bytes, format {ctx.db.format()}")
 
 
 def _records(ctx: Context) -> Check:
-    homeless = ctx.db.column("SELECT ref FROM records WHERE project NOT IN (SELECT id FROM projects)")
-    problems = [f"{ref} belongs to no project" for ref in homeless]
+    problems = [f"{ref} belongs to no project" for ref in integrity.without_project(ctx)]
     unread, count = [], 0
-    for record in _every_record(ctx):
+    for record in lookup.every(ctx):
         count += 1
         try:
             for version in _with_history(ctx, record):
@@ -103,37 +132,28 @@ def _records(ctx: Context) -> Check:
 
 
 def _index(ctx: Context, progress: Progress | None) -> Check:
-    """Whether the passages are those that the records give."""
-    db = ctx.db
+    """Check that the passages are those that the records give."""
     if missing := _missing(ctx, "index"):
         return Check("index", "damaged", "part of it is gone", tuple(missing))
     if ctx.counters["tokenizer"] not in (0, words.TOKENIZER_VERSION):
         return Check("index", "warning", "another version of journal built it, so it was not compared")
-    waiting = set(db.column("SELECT record FROM unindexed UNION SELECT record FROM unfinished"))
-    total, wrong = db.value("SELECT count(*) FROM records"), []
-    for done, record in enumerate(_every_record(ctx)):
+    waiting = integrity.awaiting_index(ctx)
+    total, wrong = lookup.total(ctx), []
+    for done, record in enumerate(lookup.every(ctx)):
         with suppress(MissingExtra):
-            if record.id not in waiting and not _is_indexed(ctx, record):
+            if record.id not in waiting and not integrity.is_indexed(ctx, record):
                 wrong.append(record.ref)
         if progress:
             progress(done, total)
     if wrong:
         return Check("index", "damaged", "it disagrees with these records", tuple(wrong))
-    if not waiting.issuperset(db.column("SELECT record FROM passages EXCEPT SELECT id FROM records")):
+    if integrity.indexed_but_gone(ctx) - waiting:
         return Check("index", "damaged", "it holds text that belongs to no record")
-    if db.value("SELECT count(*) FROM passages") != ctx.counters["passages"]:
+    if not integrity.is_passage_count_right(ctx):
         return Check("index", "damaged", "its count of passages is wrong")
     if waiting:
         return Check("index", "warning", f"{len(waiting):,} records wait to be indexed; the next command does that")
     return Check("index", "ok", "")
-
-
-def _is_indexed(ctx: Context, record: Record) -> bool:
-    true: Iterable[tuple[int, int, str]] = () if record.forgotten else indexing.passages_of(ctx, record)
-    stored = ctx.db.execute(
-        "SELECT start, size, unpack_terms(terms) FROM passages WHERE record = ? ORDER BY id", (record.id,)
-    )
-    return all(one == other for one, other in zip_longest(true, stored))
 
 
 def _postings(ctx: Context) -> Check:
@@ -165,7 +185,7 @@ def _purges(ctx: Context) -> Check:
 def _secrets(ctx: Context) -> Check:
     found = [
         record.ref
-        for record in _every_record(ctx)
+        for record in lookup.every(ctx)
         if any(credentials.in_stored(ctx, version) for version in _with_history(ctx, record))
     ]
     if found:
@@ -174,3 +194,14 @@ def _secrets(ctx: Context) -> Check:
         )
         return Check("secrets", "warning", advice, tuple(found))
     return Check("secrets", "ok", "no text looks like one")
+
+
+def _privacy(path: str) -> list[Check]:
+    if sys.platform != "win32" and os.path.isfile(path) and os.stat(path).st_mode & 0o044:
+        return [Check("privacy", "warning", "other users may read the file; `chmod 600` stops that")]
+    return []
+
+
+def _sqlite() -> Check:
+    race = "; the journal's own lock guards against its WAL-reset race" if maintenance.has_wal_race() else ""
+    return Check("sqlite", "ok", f"SQLite {sqlite3.sqlite_version}{race}")

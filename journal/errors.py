@@ -31,7 +31,13 @@ class UnknownTool(JournalError):
 
 
 class NotFound(JournalError):
+    """Nothing has that ref or name. `forgotten` is the record's ref if it exists and could be restored."""
+
     code = "not_found"
+
+    def __init__(self, message: str, forgotten: str | None = None) -> None:
+        super().__init__(message)
+        self.forgotten = forgotten
 
 
 class Ambiguous(JournalError):
@@ -62,7 +68,13 @@ class Busy(Fault):
 
 
 class Damaged(Fault):
+    """Stored data cannot be read. `problem` is the message without its advice."""
+
     code = "damaged"
+
+    def __init__(self, problem: str, advice: str = "") -> None:
+        super().__init__(f"{problem}; {advice}" if advice else problem)
+        self.problem = problem
 
 
 class NotAJournal(Fault):

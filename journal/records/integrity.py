@@ -1,11 +1,12 @@
-"""Tables that only repeat what the records say: whether they still agree, and writing them anew."""
+"""Compares the index and the other derived tables with the records, and rewrites those tables."""
 
 import json
 import math
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from journal.context import Context
-from journal.records import evidence, lookup
+from journal.records import evidence, indexing, lookup
 from journal.records.model import Record
 from journal.storage.database import Row
 
@@ -18,7 +19,36 @@ _COUNTERS = {
 }
 
 
+def without_project(ctx: Context) -> list[str]:
+    """Return the refs of the records whose project is gone."""
+    return ctx.db.column("SELECT ref FROM records WHERE project NOT IN (SELECT id FROM projects)")
+
+
+def awaiting_index(ctx: Context) -> set[int]:
+    """Return the ids of the records whose indexing is yet to be done or finished."""
+    return set(ctx.db.column("SELECT record FROM unindexed UNION SELECT record FROM unfinished"))
+
+
+def indexed_but_gone(ctx: Context) -> set[int]:
+    """Return the ids that have passages and no record."""
+    return set(ctx.db.column("SELECT record FROM passages EXCEPT SELECT id FROM records"))
+
+
+def is_passage_count_right(ctx: Context) -> bool:
+    return bool(ctx.db.value("SELECT count(*) FROM passages") == ctx.counters["passages"])
+
+
+def is_indexed(ctx: Context, record: Record) -> bool:
+    """True if the record's stored passages are those that its text gives."""
+    expected: Iterable[tuple[int, int, str]] = () if record.forgotten else indexing.passages_of(ctx, record)
+    stored = ctx.db.execute(
+        "SELECT start, size, unpack_terms(terms) FROM passages WHERE record = ? ORDER BY id", (record.id,)
+    )
+    return all(one == other for one, other in zip_longest(expected, stored))
+
+
 def disagreements(ctx: Context) -> list[str]:
+    """Describe each derived table, counter and score that disagrees with the records."""
     found = [
         f"the table '{table}' disagrees with the records"
         for table, rows in _true_rows(ctx)
@@ -33,6 +63,7 @@ def disagreements(ctx: Context) -> list[str]:
 
 
 def rewrite(ctx: Context) -> None:
+    """Compute the derived tables, counters and scores again from the records."""
     with ctx.db.write():
         for table, rows in _true_rows(ctx):
             ctx.db.execute(f"DELETE FROM {table}")

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from journal import limits
 from journal.context import Context
@@ -11,6 +12,9 @@ from journal.records import lookup, model
 from journal.records.filters import Filter, marks
 from journal.records.model import Record
 
+Order = Literal["last_changed", "most_trusted"]
+
+_ORDERS: dict[Order, str] = {"last_changed": "updated DESC", "most_trusted": "score DESC, at DESC"}
 _RARE_TAG = 2000
 
 
@@ -46,8 +50,13 @@ def every(ctx: Context, chosen: Filter, *, oldest_first: bool = False, batch: in
         cursor = cursor_after(records[-1])
 
 
+def in_order(ctx: Context, chosen: Filter, order: Order, limit: int) -> list[Record]:
+    """Return the first matches in that order. It reads every record of the kind, so it is not for events."""
+    return [lookup.by_id(ctx, record) for record in ids_by(ctx, chosen, _ORDERS[order], limit)]
+
+
 def ids_by(ctx: Context, chosen: Filter, order: str, limit: int = -1) -> list[int]:
-    """In any order that SQL can spell. It reads every record of the kind, so it is not for events."""
+    """Return the ids of the matches in an order given as SQL, and so only for records/ and search/."""
     where, values = chosen.sql()
     query = f"SELECT id FROM records INDEXED BY by_time WHERE {where} ORDER BY {order} LIMIT ?"
     return ctx.db.column(query, (*values, limit))

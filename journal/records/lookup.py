@@ -1,7 +1,10 @@
-"""Finds one record by its ref, the start of its ref, an alias or its name."""
+"""Finds records by id, ref, the start of a ref, alias or name.
+
+`select`, `first` and `sql_word` deal in SQL text, and are only for records/ and search/.
+"""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
@@ -17,6 +20,28 @@ def select(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> lis
 def first(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> Record | None:
     found = select(ctx, f"{clauses} LIMIT 1", parameters)
     return found[0] if found else None
+
+
+def every(ctx: Context) -> Iterator[Record]:
+    """Yield every record of every project, forgotten ones too."""
+    return map(model.from_row, ctx.db.execute(f"SELECT {model.COLUMNS} FROM records"))
+
+
+def total(ctx: Context, project: int | None = None) -> int:
+    """Count the records made in one project or in all, forgotten ones too."""
+    return int(ctx.db.value("SELECT count(*) FROM records WHERE project = coalesce(?, project)", (project,)))
+
+
+def oldest_first(ctx: Context, project: int | None = None) -> Iterator[Record]:
+    """Yield the records made in one project or in all, in an order that is the same on every machine."""
+    # Only ids are sorted, never text.
+    query = "SELECT id FROM records WHERE project = coalesce(?, project) ORDER BY created, updated, ref"
+    return (by_id(ctx, record_id) for (record_id,) in ctx.db.execute(query, (project,)))
+
+
+def named_ids(ctx: Context, home: int) -> list[int]:
+    """Return the ids of a home's records that have a name."""
+    return ctx.db.column("SELECT id FROM records WHERE home = ? AND name IS NOT NULL", (home,))
 
 
 def by_ids(ctx: Context, ids: Iterable[int]) -> dict[int, Record]:
@@ -44,6 +69,27 @@ def is_purged(ctx: Context, ref: str) -> bool:
 def tombstone(ctx: Context, ref: str) -> tuple[int, int] | None:
     """When the ref was purged, and in which project."""
     return next(iter(ctx.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))), None)
+
+
+def tombstones(ctx: Context, project: int | None = None) -> Iterable[tuple[str, int, int]]:
+    """Return the ref, project and time of each purge in one project or in all, by ref."""
+    query = "SELECT ref, project, at FROM tombstones WHERE project = coalesce(?, project) ORDER BY ref"
+    return ctx.db.execute(query, (project,))
+
+
+def chained_links(ctx: Context) -> list[tuple[str, str, str]]:
+    """Return the links to blockers and successors that have another link before and after them, as any in a cycle has.
+
+    Each is its record's ref, the ref or alias that it names, and the ref that this stands for.
+    """
+    return ctx.db.rows("""
+        WITH links AS MATERIALIZED (
+            SELECT source, written, coalesce(
+                (SELECT ref FROM records WHERE id = (SELECT record FROM aliases WHERE alias = written)), written
+            ) AS target
+            FROM (SELECT ref AS source, blocker AS written FROM blockers CROSS JOIN records ON id = todo
+                  UNION ALL SELECT ref, successor FROM records WHERE successor IS NOT NULL))
+        SELECT * FROM links WHERE +source IN (SELECT target FROM links) AND +target IN (SELECT source FROM links)""")
 
 
 def in_home(ctx: Context, kind: str, name: str, home: int, namespace: str = "") -> Record | None:
@@ -78,7 +124,7 @@ def resolve(ctx: Context, text: str, *kinds: str, whole: bool = False, forgotten
     if kinds and record.kind not in kinds:
         raise InvalidArgument(f"{record.ref} is of kind {record.kind}, and this takes: {', '.join(kinds)}")
     if record.forgotten and not forgotten:
-        raise NotFound(f"{record.ref} is forgotten; journal_forget with restore: true brings it back")
+        raise NotFound(f"{record.ref} is forgotten; journal_forget with restore: true brings it back", record.ref)
     return record
 
 

@@ -60,6 +60,14 @@ def rename(db: Database, project: int, name: str, now: int) -> None:
     db.execute("UPDATE projects SET name = ?, named = max(?, named + 1) WHERE id = ?", (name, now, project))
 
 
+def dissolve(db: Database, source: int, target: int) -> None:
+    """Remove a project that has no records left. The target gets all else that it had, and its id as a locator."""
+    for table in ("locators", "tombstones", "showings", "worktrees"):
+        db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
+    add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
+    db.execute("DELETE FROM projects WHERE id = ?", (source,))
+
+
 def put_name(db: Database, project: int, name: str, named: int) -> None:
     """For merges, which have settled the name and its time themselves."""
     db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (name, named, project))

@@ -12,6 +12,7 @@ from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.util import jsonio, refs
 
+_MOVE_BATCH = 500
 _INSERT = f"INSERT INTO records ({model.COLUMNS}) VALUES ({', '.join('?' * len(Record._fields))})"
 
 
@@ -65,6 +66,10 @@ def keep_version(ctx: Context, version: Record) -> None:
     )
 
 
+def remove_version(ctx: Context, record: Record, version: str) -> None:
+    ctx.db.execute("DELETE FROM versions WHERE record = ? AND version = ?", (record.id, version))
+
+
 def overwrite(ctx: Context, old: Record, new: Record) -> Record:
     """Puts `new` in the record's row as it is, with no new version."""
     new = new._replace(at=new.created if new.kind == "event" else max(new.updated, new.at))
@@ -112,6 +117,10 @@ def take_alias(ctx: Context, record: Record, alias: str) -> None:
     ctx.db.execute("REPLACE INTO aliases VALUES (?, ?)", (alias, record.id))
 
 
+def remove_alias(ctx: Context, alias: str) -> None:
+    ctx.db.execute("DELETE FROM aliases WHERE alias = ?", (alias,))
+
+
 def aliases_of(ctx: Context, record: Record) -> list[str]:
     return ctx.db.column("SELECT alias FROM aliases WHERE record = ? ORDER BY alias", (record.id,))
 
@@ -125,6 +134,35 @@ def delete(ctx: Context, record: Record) -> None:
         *(("outcomes", "lesson"), ("evidence", "lesson"), ("unindexed", "record")),
     ):
         ctx.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (record.id,))
+
+
+def delete_into(ctx: Context, record: Record, heir: Record) -> None:
+    """Delete a record, and give its history, chunks and aliases to another."""
+    for table in ("versions", "chunks", "aliases"):
+        ctx.db.execute(f"UPDATE OR IGNORE {table} SET record = ? WHERE record = ?", (heir.id, record.id))
+    delete(ctx, record)
+
+
+def move_all(ctx: Context, source: int, target: int) -> None:
+    """Move all of one project's records to another, where none has a namesake.
+
+    It works in bulk, since moving them one at a time would keep other writers out for many times as long.
+    """
+    db = ctx.db
+    db.flush()
+    moved = db.column("SELECT id FROM records WHERE home = ? ORDER BY id", (source,))
+    db.execute("UPDATE records SET project = ?, home = iif(home, ?, home) WHERE project = ?", (target, target, source))
+    db.execute(
+        "INSERT INTO tallies SELECT ?, kind, type, status, count FROM tallies WHERE home = ? "
+        "ON CONFLICT DO UPDATE SET count = count + excluded.count",
+        (target, source),
+    )
+    db.execute("DELETE FROM tallies WHERE home = ?", (source,))
+    for start in range(0, len(moved), _MOVE_BATCH):
+        batch = moved[start : start + _MOVE_BATCH]
+        ctx.index.remove(batch)
+        for record in lookup.by_ids(ctx, batch).values():
+            indexing.add(ctx, record)
 
 
 def purge(ctx: Context, record: Record, at: int | None = None) -> None:

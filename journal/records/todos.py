@@ -97,7 +97,7 @@ def open_blockers(ctx: Context, todo: Record) -> list[Record]:
 
 def ready(ctx: Context, filter_: Filter) -> Filter:
     """Narrows a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
-    return filter_._replace(statuses=OPEN, condition=(f"NOT {_HELD} AND NOT {_BLOCKED}", [_lapse_time(ctx)] * 2))
+    return filter_._replace(statuses=OPEN).where(f"NOT {_HELD} AND NOT {_BLOCKED}", *[_lapse_time(ctx)] * 2)
 
 
 def count_ready(ctx: Context, filter_: Filter) -> tuple[int, bool]:
@@ -118,7 +118,8 @@ def count_ready(ctx: Context, filter_: Filter) -> tuple[int, bool]:
 
 
 def blocked(filter_: Filter) -> Filter:
-    return filter_._replace(statuses=OPEN, has_blockers=True, condition=(_BLOCKED, ()))
+    """Narrow a filter to open todos that wait for another."""
+    return filter_._replace(statuses=OPEN, has_blockers=True).where(_BLOCKED)
 
 
 def is_held(ctx: Context, todo: Record) -> bool:

@@ -90,9 +90,9 @@ def gather(ctx: Context, narrowing: Narrowing) -> Contents:
             "In progress": _part(ctx, any_age._replace(statuses=("in_progress",))),
             "Ready": _part(ctx, todos.ready(ctx, any_age)._replace(statuses=("pending",))),
             "Blocked": _part(ctx, todos.blocked(any_age)._replace(statuses=("pending",))),
-            "Completed": _part(ctx, filter_._replace(kinds=("todo",), statuses=("completed",)), "updated DESC"),
+            "Completed": _part(ctx, filter_._replace(kinds=("todo",), statuses=("completed",)), "last_changed"),
         },
-        _part(ctx, lessons._replace(statuses=("active",)), "score DESC, at DESC"),
+        _part(ctx, lessons._replace(statuses=("active",)), "most_trusted"),
         _part(ctx, lessons._replace(statuses=RETIRED)),
         *(_part(ctx, filter_._replace(kinds=(kind,))) for kind in ("fact", "document", "note")),
     )
@@ -107,10 +107,9 @@ def local(at: int) -> datetime:
         return moment
 
 
-def _part(ctx: Context, chosen: Filter, order: str | None = None) -> Part:
+def _part(ctx: Context, chosen: Filter, order: listing.Order | None = None) -> Part:
     if order:
-        ids = listing.ids_by(ctx, chosen, order, MAX_OF_A_LIST)
-        entries = [_entry(ctx, lookup.by_id(ctx, record)) for record in ids]
+        entries = [_entry(ctx, record) for record in listing.in_order(ctx, chosen, order, MAX_OF_A_LIST)]
     else:
         entries = _first(ctx, chosen, MAX_OF_A_LIST)
     return Part(entries, len(entries) if len(entries) < MAX_OF_A_LIST else listing.count(ctx, chosen, 1 << 62)[0])

@@ -142,6 +142,10 @@ class Database:
     def size(self) -> int:
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
+    def format(self) -> int:
+        """Return the file's format number."""
+        return int(self.value("PRAGMA user_version"))
+
     def copy_to(self, destination: str) -> None:
         """Writes a consistent copy, while others go on writing."""
         with self.read():

@@ -40,7 +40,7 @@ def busy(path: str, seconds: float, holder: int | None = None) -> Busy:
 
 
 def damaged(path: str, symptom: object) -> Damaged:
-    return Damaged(f"{path} is damaged ({symptom}); run `journal doctor`, or restore a backup")
+    return Damaged(f"{path} is damaged ({symptom})", "run `journal doctor`, or restore a backup")
 
 
 def _is_lost_table(error: sqlite3.Error) -> bool:

@@ -12,19 +12,10 @@ from journal.util import refs
 # From a record's ref to the ref that it names, as it names it, and the record that this stands for.
 _Link = tuple[str, str, str]
 
-# A link of a cycle has another before it and another after it. Most links don't, and never reach memory.
-_LINKS = """
-    WITH links AS MATERIALIZED (
-        SELECT source, written, coalesce(
-            (SELECT ref FROM records WHERE id = (SELECT record FROM aliases WHERE alias = written)), written) AS target
-        FROM (SELECT ref AS source, blocker AS written FROM blockers CROSS JOIN records ON id = todo
-              UNION ALL SELECT ref, successor FROM records WHERE successor IS NOT NULL))
-    SELECT * FROM links WHERE +source IN (SELECT target FROM links) AND +target IN (SELECT source FROM links)"""
-
 
 def break_cycles(ctx: Context) -> list[tuple[str, str]]:
     """Gives the links that it dropped. Every machine drops the same ones, with the same new versions."""
-    links = _without_loose_ends(ctx.db.rows(_LINKS))
+    links = _without_loose_ends(lookup.chained_links(ctx))
     links = _reversed(_without_loose_ends(_reversed(links)))
     kept: dict[str, list[str]] = defaultdict(list)
     dropped = []
@@ -66,7 +57,8 @@ def _reaches(links: dict[str, list[str]], start: str, goal: str) -> bool:
 
 
 def _record(ctx: Context, ref: str) -> Record:
-    (record,) = lookup.select(ctx, "WHERE ref = ?", (ref,))
+    record = lookup.by_ref(ctx, ref)
+    assert record is not None, "links start from stored records"
     return record
 
 

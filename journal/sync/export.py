@@ -1,6 +1,6 @@
 """Writes a journal as JSON Lines. Journals that hold the same records give the same bytes.
 
-docs/storage.md describes the format, and export_lines.py reads it.
+docs/storage.md describes the format, and export_format.py reads it.
 """
 
 import re
@@ -32,16 +32,13 @@ def _values(ctx: Context, only: int | None, progress: Progress | None) -> Iterat
     yield {"format": FORMAT, "version": VERSION}
     described = {one.id: _project(ctx, one) for one in projects.every(ctx.db) if only in (None, one.id)}
     yield from sorted(described.values(), key=lambda project: str(project["id"]))
-    chosen = "WHERE project = coalesce(?, project)"
-    for ref, project, at in ctx.db.execute(f"SELECT ref, project, at FROM tombstones {chosen} ORDER BY ref", (only,)):
+    for ref, project, at in lookup.tombstones(ctx, only):
         yield {"kind": "tombstone", "ref": ref, "project": described[project]["id"], "at": _time(at)}
-    total = ctx.db.value(f"SELECT count(*) FROM records {chosen}", (only,)) if progress else 0
-    # Oldest first, so that new records land at the end of the file. Only ids are sorted, never text.
-    ids = ctx.db.execute(f"SELECT id FROM records {chosen} ORDER BY created, updated, ref", (only,))
-    for done, (record_id,) in enumerate(ids):
+    total = lookup.total(ctx, only) if progress else 0
+    # Oldest first, so that new records land at the end of the file.
+    for done, record in enumerate(lookup.oldest_first(ctx, only)):
         if progress:
             progress(done, total)
-        record = lookup.by_id(ctx, record_id)
         yield from _record(ctx, record, described[record.project]["id"])
 
 

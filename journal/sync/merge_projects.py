@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.records import indexing, lookup, projects
+from journal.records import lookup, projects, store
 from journal.records.projects import Project
 from journal.sync import merge_records
 from journal.sync.export_format import ProjectLine
 
 _NEVER_NAMED = 0
-_BATCH = 500
 
 
 def merge_projects(ctx: Context, incoming: Sequence[ProjectLine]) -> None:
@@ -118,35 +117,11 @@ def merge(ctx: Context, source: int, target: int) -> None:
 
 def absorb(ctx: Context, source: int, target: int) -> None:
     """Moves the source's records and locators, and removes it. Its id lives on as a locator of the target."""
-    db = ctx.db
-    db.flush()
-    for record_id in db.column("SELECT id FROM records WHERE home = ? AND name IS NOT NULL", (source,)):
+    for record_id in lookup.named_ids(ctx, source):
         record = lookup.by_id(ctx, record_id)._replace(project=target, home=target)
         if holder := merge_records.namesake(ctx, record):
             # Under its own home, so that the source's tallies lose it.
             merge_records.unite(ctx, holder, record._replace(home=source))
-    _move_records(ctx, source, target)
-    for table in ("locators", "tombstones", "showings", "worktrees"):
-        db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
-    projects.add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
-    db.execute("DELETE FROM projects WHERE id = ?", (source,))
+    store.move_all(ctx, source, target)
+    projects.dissolve(ctx.db, source, target)
     ctx.reload_projects()
-
-
-def _move_records(ctx: Context, source: int, target: int) -> None:
-    """In bulk, since moving them one at a time would keep other writers out for many times as long."""
-    db = ctx.db
-    db.flush()
-    moved = db.column("SELECT id FROM records WHERE home = ? ORDER BY id", (source,))
-    db.execute("UPDATE records SET project = ?, home = iif(home, ?, home) WHERE project = ?", (target, target, source))
-    db.execute(
-        "INSERT INTO tallies SELECT ?, kind, type, status, count FROM tallies WHERE home = ? "
-        "ON CONFLICT DO UPDATE SET count = count + excluded.count",
-        (target, source),
-    )
-    db.execute("DELETE FROM tallies WHERE home = ?", (source,))
-    for start in range(0, len(moved), _BATCH):
-        batch = moved[start : start + _BATCH]
-        ctx.index.remove(batch)
-        for record in lookup.by_ids(ctx, batch).values():
-            indexing.add(ctx, record)

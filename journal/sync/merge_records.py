@@ -20,7 +20,7 @@ def unite(ctx: Context, stored: Record, other: Record) -> Record:
     joining: Record | None = other
     while joining is not None:
         if joining.id not in (0, stored.id):
-            _take_over(ctx, stored, joining)
+            store.delete_into(ctx, joining, stored)
         united = _joined(ctx, united, joining)
         joining = namesake(ctx, united) if _place(united) != _place(stored) else None
     return stored if united == stored else store.overwrite(ctx, stored, united)
@@ -38,12 +38,6 @@ def _place(record: Record) -> tuple[object, ...]:
     return record.name, record.namespace, record.home
 
 
-def _take_over(ctx: Context, heir: Record, other: Record) -> None:
-    for table in ("versions", "chunks", "aliases"):
-        ctx.db.execute(f"UPDATE OR IGNORE {table} SET record = ? WHERE record = ?", (heir.id, other.id))
-    store.delete(ctx, other)
-
-
 def _joined(ctx: Context, record: Record, other: Record) -> Record:
     # An automatic event moves in time whenever it happens again, so its time is part of its version.
     moves = record.automatic and other.automatic
@@ -55,7 +49,7 @@ def _joined(ctx: Context, record: Record, other: Record) -> Record:
     if age(older) == age(younger) and older.project != younger.project:
         older = min(record, other, key=lambda one: projects.uids(ctx.db, one.project))
     if older.ref != younger.ref:
-        ctx.db.execute("DELETE FROM aliases WHERE alias = ?", (older.ref,))
+        store.remove_alias(ctx, older.ref)
         store.add_alias(ctx, record, younger.ref)
     # A first version's id is its record's ref, which may be about to change.
     standing = _with_version(
@@ -83,7 +77,7 @@ def _with_version(ctx: Context, standing: Record, version: Record) -> Record:
         return standing
     # One id for two contents: an export was edited, or two machines imported two states of another tool's store.
     loser, winner = sorted((twin, version), key=lambda one: (one.updated, _spelled(one)))
-    ctx.db.execute("DELETE FROM versions WHERE record = ? AND version = ?", (standing.id, version.version))
+    store.remove_version(ctx, standing, version.version_id)
     standing = winner if twin is standing else _later_of(ctx, standing, winner)
     if same:
         return standing

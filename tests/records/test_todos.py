@@ -1,9 +1,13 @@
 import time
+from contextlib import closing
 
 import pytest
 from support import refs, refused
 
 from journal import Journal
+from journal.context import Context
+from journal.records import listing, todos
+from journal.records.filters import Filter
 
 
 @pytest.fixture
@@ -149,3 +153,13 @@ def test_the_ready_total_counts_unblocked_and_lapsed_todos(db, monkeypatch):
     monkeypatch.setenv("JOURNAL_CLAIM_HOURS", "0")
     with Journal(db) as j:
         assert j.list("todo", status="ready", limit=1)["total"] == 3
+
+
+def test_ready_and_blocked_keep_a_filters_earlier_condition():
+    with closing(Context(":memory:", project="shop")) as ctx, ctx.db.write():
+        cart, search = todos.add(ctx, "build the cart"), todos.add(ctx, "build the search")
+        ship_cart = todos.add(ctx, "ship the cart", after=[cart.ref])
+        todos.add(ctx, "ship the search", after=[search.ref])
+        about_cart = Filter((ctx.project,), ("todo",)).holding("cart")
+        assert listing.page(ctx, todos.ready(ctx, about_cart), 10) == [cart]
+        assert listing.page(ctx, todos.blocked(about_cart), 10) == [ship_cart]
