@@ -11,7 +11,7 @@ class JournalError(Exception):
     call: int | None = None
 
     def as_json(self) -> dict[str, str | int]:
-        """The error as requests and streams print it."""
+        """Return the error as requests and streams print it."""
         described: dict[str, str | int] = {"code": self.code, "message": str(self)}
         if self.call is not None:
             described["call"] = self.call
@@ -97,7 +97,7 @@ class MissingExtra(Fault):
 
 
 def short_repr(value: object) -> str:
-    """A user's value, short and printable enough for a message."""
+    """Return a user's value in a form that is short and printable enough for a message."""
     if isinstance(value, list | tuple | dict):
         return "an object" if isinstance(value, dict) else "a list"
     if isinstance(value, int) and value.bit_length() > 128:
@@ -106,7 +106,7 @@ def short_repr(value: object) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence offering the known name nearest to a mistyped one, or nothing."""
+    """Return a sentence that offers the known name nearest to a mistyped one, or an empty string."""
     from difflib import get_close_matches
 
     close = get_close_matches(word[:80], list(known), n=1)

@@ -18,5 +18,6 @@ COUNT = 10_000
 
 
 def check(what: str, size: int, limit: int, unit: str = "characters") -> None:
+    """Raise TooLarge, naming `what`, if the size is past the limit."""
     if size > limit:
         raise TooLarge(f"{what} has {size:,} {unit}; the limit is {limit:,}")

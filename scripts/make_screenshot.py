@@ -13,7 +13,7 @@ sys.path.insert(0, str(ROOT))
 
 from journal import request
 from journal.operations.opening import open_context
-from journal.report.contents import Narrowing
+from journal.report.contents import ReportFilter
 from journal.report.page import render
 
 
@@ -22,7 +22,7 @@ def demo_page() -> str:
     demo = json.loads((ROOT / "examples" / "demo.json").read_text(encoding="utf-8"))
     with closing(open_context(":memory:", project=demo["project"], clock=demo["clock"], seed=demo["seed"])) as ctx:
         request.run_plan(ctx, request.plan_of(demo["calls"]))
-        return render(ctx, Narrowing())
+        return render(ctx, ReportFilter())
 
 
 def main() -> None:

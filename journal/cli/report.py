@@ -16,7 +16,7 @@ def register(add: AddCommand) -> None:
 
 
 def _report(options: argparse.Namespace) -> int:
-    from journal.report.contents import Narrowing
+    from journal.report.contents import ReportFilter
     from journal.report.page import render
 
     with calling.opened(options) as ctx:
@@ -26,7 +26,7 @@ def _report(options: argparse.Namespace) -> int:
         now = ctx.clock.now()
         since = times.parse_bound(options.since, "since", now) if options.since else None
         until = times.parse_bound(options.until, "until", now, end=True) if options.until else None
-        page = render(ctx, Narrowing(inputs.decode_argument(options.session), since, until))
+        page = render(ctx, ReportFilter(inputs.decode_argument(options.session), since, until))
     if path is None:
         terminal.write(page)
     else:

@@ -6,7 +6,7 @@ that could match it. Each takes linear time.
 
 from journal.redact import assignments, providers, transport
 
-_SHORTEST = 8
+_MIN_TEXT_LENGTH = 8
 _MAX_PASSES = 4
 _WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _WORDS_TO_X = bytes(ord("x") if byte in _WORD_CHARACTERS else 0 for byte in range(256))
@@ -15,19 +15,20 @@ _LONG_RUN = b"x" * 20
 
 
 def redact(text: str) -> tuple[str, int]:
-    """The text without its credentials, and how many there were. A second pass finds none."""
-    if len(text) < _SHORTEST:
+    """Return the text with its credentials masked, and how many there were. A second call finds none."""
+    if len(text) < _MIN_TEXT_LENGTH:
         return text, 0
-    text, total = _pass(text)
+    text, total = _apply_rules(text)
     # Masking one credential can uncover another that it ran into. The bound keeps the time linear.
     count, passes = total, 1
     while count and passes < _MAX_PASSES:
-        text, count = _pass(text)
+        text, count = _apply_rules(text)
         total, passes = total + count, passes + 1
     return text, total
 
 
-def _pass(text: str) -> tuple[str, int]:
+def _apply_rules(text: str) -> tuple[str, int]:
+    """Apply once each rule that could match. Like every rule, it returns the text and the number masked."""
     lowered = _lowered(text)
     has_long_run = lowered.encode().translate(_WORDS_TO_X).find(_LONG_RUN) >= 0
     # A rule that takes a whole value comes before one that could match a part of it.
@@ -61,5 +62,5 @@ def _pass(text: str) -> tuple[str, int]:
 
 
 def _lowered(text: str) -> str:
-    """The text in lower-case ASCII, one character for each, so that positions agree."""
+    """Return the text in lower-case ASCII, one character for each, so that positions agree."""
     return text.encode("ascii", "replace").lower().decode()

@@ -1,11 +1,11 @@
-"""What all the rules share: replacing a match, and telling a value from a stand-in for one."""
+"""What all the rules share: replacing a match, and telling a value from a placeholder for one."""
 
 import re
 from collections.abc import Callable
 
 MASK = "[REDACTED]"
 
-_STAND_IN = r"""(?x)
+_PLACEHOLDER = r"""(?x)
     \$[{(] .* | \$ (?: [A-Z_][A-Z0-9_]* | [a-z_][A-Za-z_.:]* | [0-9] ) (?: [/:.$-] .* )?     # shell variables
     | [#%]?\{ (?: [{%] .* | [\w.:!\[\]() ]* (?:\}.*)? )                                   # templates
     | <%.* | <.*> | <[A-Za-z_-]+ | \[ [A-Za-z_ -]* \]?
@@ -13,16 +13,17 @@ _STAND_IN = r"""(?x)
     | (?i: [*x.…•?_-]+ | (?:[a-z]+[-_])* your[-_] [a-z_-]+ | [a-z_-]+ (?:[-_]here|x{4}|\*{3}) | redacted )
     | .{0,12} (?: \.\.\. | … )
 """
-_LONGEST_STAND_IN = 200
+_MAX_PLACEHOLDER_LENGTH = 200
 
 
 def mask(pattern: str, text: str, is_secret: Callable[[re.Match[str]], object]) -> tuple[str, int]:
-    """Replaces the group `secret` in each match that `is_secret` accepts."""
+    """Mask the group `secret` in each match that `is_secret` accepts. Return the text and the number masked."""
     spans = [match.span("secret") for match in re.finditer(pattern, text) if is_secret(match)]
     return mask_spans(text, spans)
 
 
 def mask_spans(text: str, spans: list[tuple[int, int]]) -> tuple[str, int]:
+    """Mask the spans, which are in order and do not overlap. Return the text and the number masked."""
     kept, position = [], 0
     for start, end in spans:
         kept.append(text[position:start])
@@ -30,9 +31,9 @@ def mask_spans(text: str, spans: list[tuple[int, int]]) -> tuple[str, int]:
     return MASK.join([*kept, text[position:]]), len(spans)
 
 
-def is_stand_in(value: str) -> bool:
-    """Such as $PASSWORD, <token>, {key}, **** or an earlier mask."""
-    return MASK in value or (len(value) <= _LONGEST_STAND_IN and re.fullmatch(_STAND_IN, value) is not None)
+def is_placeholder(value: str) -> bool:
+    """True if the value is a placeholder, such as $PASSWORD, <token>, {key}, **** or an earlier mask."""
+    return MASK in value or (len(value) <= _MAX_PLACEHOLDER_LENGTH and re.fullmatch(_PLACEHOLDER, value) is not None)
 
 
 def has_letter_and_digit(value: str) -> bool:

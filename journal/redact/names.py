@@ -11,14 +11,14 @@ _HINTS = """dockerconfig pass pw secret token key cred auth sess sig salt psk hm
     login securestring""".split()
 _CHARACTERS = b"abcdefghijklmnopqrstuvwxyz0123456789_.-"
 _NAMES_TO_X = bytes(ord("x") if byte in _CHARACTERS else ord(" ") for byte in range(256))
-_LONGEST = 80
+_MAX_NAME_LENGTH = 80
 _KINDS_OF_KEY = tuple("api access account app auth client encryption license master private secret signing".split())
 _LIKELY = frozenset("pass pw pwd psk token credential credentials creds auth secrets passwords tokens".split())
 _POSSIBLE = frozenset(
     "key keys salt sig hmac bearer pat sessionid sessid session webhook dockerconfigjson login".split()
 )
-# After the telling word, these make the name one of something about the credential, as in token_count.
-_ABOUT = frozenset(
+# After a word for a credential, these make the name one of something about it, as in token_count.
+_METADATA_WORDS = frozenset(
     """id ids name names file path dir url uri endpoint host type kind count length len size limit min max field label
     header prefix suffix pattern regex format policy error message prompt hint ref arn env var version expiry expires
     ttl timeout at method mode provider algorithm alg encoding fingerprint user username class usage""".split()
@@ -31,7 +31,7 @@ _HARMLESS_KEYS = frozenset(
 
 
 def find(lowered: str) -> list[tuple[int, int]]:
-    """The spans, in order, of the names that hold a hint. This compiles no pattern."""
+    """Return the spans, in order, of the names that hold a hint. This compiles no pattern."""
     if not (hints := list(filter(lowered.__contains__, _HINTS))):
         return []
     shape = lowered.encode().translate(_NAMES_TO_X) + b" "
@@ -40,38 +40,38 @@ def find(lowered: str) -> list[tuple[int, int]]:
         end = 0
         while (at := lowered.find(hint, end)) >= 0:
             start, end = shape.rfind(b" ", 0, at) + 1, shape.find(b" ", at)
-            spans.add((max(start, end - _LONGEST), end))
+            spans.add((max(start, end - _MAX_NAME_LENGTH), end))
     return sorted(spans)
 
 
 def words(name: str) -> list[str]:
-    """The words of a name in any of the usual styles, in lower case and without digits."""
+    """Return the words of a name in any of the usual styles, in lower case and without digits."""
     if name.isalpha() and (name.islower() or name.istitle()):
         return [name.lower()]
     return [word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
 
 
-def is_about_something(name: str) -> bool:
-    """Whether a name says that its value is an id, a hash, a path or something public."""
+def names_metadata(name: str) -> bool:
+    """True if a name says that its value is an id, a hash, a path or something public."""
     parts = words(name)
-    return not (_ABOUT.isdisjoint(parts) and _HARMLESS_KEYS.isdisjoint(parts) and _DIGESTS.isdisjoint(parts))
+    return not (_METADATA_WORDS.isdisjoint(parts) and _HARMLESS_KEYS.isdisjoint(parts) and _DIGESTS.isdisjoint(parts))
 
 
 @lru_cache(maxsize=4096)
 def strength(name: str) -> int:
-    """How strongly a name says that its value is a credential. Its last telling word decides."""
+    """Return how strongly a name says that its value is a credential. Its last word that says anything decides."""
     parts = words(name)
     for index in reversed(range(len(parts))):
-        if parts[index] in _ABOUT:
+        if parts[index] in _METADATA_WORDS:
             break
-        if found := _of_word(parts[index], parts[index - 1] if index else "", name):
+        if found := _word_strength(parts[index], parts[index - 1] if index else "", name):
             if index == len(parts) - 1:
                 return found
             return LIKELY if found >= SECRET else POSSIBLE
     return NONE
 
 
-def _of_word(word: str, previous: str, name: str) -> int:
+def _word_strength(word: str, previous: str, name: str) -> int:
     if word.endswith(("password", "passwd", "passphrase", "passcode")) or word == "identified":
         return PASSWORD
     if previous + word == "securestring":  # PowerShell's

@@ -41,6 +41,7 @@ _NEXT_KEY_LINE = rf"(?:\s|\\[nr]|[0-9]{{1,6}}[→\t]|[A-Za-z-]{{4,12}}: [\w,-]{{
 
 
 def keys(text: str) -> tuple[str, int]:
+    """Mask the keys and tokens that start as a known provider's do."""
     if not any(start in text for start in _STARTS):
         return text, 0
     shapes = "|".join(f"(?:{'|'.join(map(re.escape, starts.split()))}){rest}" for starts, rest in _KEYS.items())
@@ -49,7 +50,7 @@ def keys(text: str) -> tuple[str, int]:
 
 
 def private_keys(text: str) -> tuple[str, int]:
-    """From BEGIN to END or, of a key that was cut short, to its last line."""
+    """Mask private keys from BEGIN to END or, of a key that was cut short, to its last line."""
     spans: list[tuple[int, int]] = []
     for begin in re.finditer(_BEGIN, text):
         if spans and begin.start() < spans[-1][1]:
@@ -68,7 +69,7 @@ def private_keys(text: str) -> tuple[str, int]:
 
 
 def _is_key(match: re.Match[str]) -> bool:
-    """A long name such as sk-learn-compatible-estimator is none."""
+    """True unless the match only looks like a key, as the name sk-learn-compatible-estimator does."""
     key = match["secret"]
     if key.startswith("LS0t"):
         return b"PRIVATE KEY" in binascii.a2b_base64(key[:52])
@@ -77,6 +78,6 @@ def _is_key(match: re.Match[str]) -> bool:
 
 
 def _is_key_material(body: str) -> bool:
-    """As opposed to code or prose that names both markers."""
+    """True if the text between the markers is a key, and not code or prose that names both."""
     lines = body.replace("\\n", "\n").strip(" ")
     return bool(re.search(_KEY_LINE, body) or re.match(r"\r?\n[ \t]*[A-Za-z0-9+/]", lines))

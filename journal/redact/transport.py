@@ -3,7 +3,7 @@
 import re
 
 from journal.redact import values
-from journal.redact.masking import has_letter_and_digit, is_stand_in, mask, mask_spans
+from journal.redact.masking import has_letter_and_digit, is_placeholder, mask, mask_spans
 
 # A port followed by a path or a query is no password, even when an address comes later.
 _URL = r"""://[^\s/:"'<>]{0,256}:(?![0-9]{1,5}[?#,/])(?P<secret>[^\s/"']{1,2048}|[^\s"'<>@]{1,128})@(?=[\w\[$/{<])"""
@@ -46,10 +46,11 @@ _PORTS = r"[0-9.]+(?::[0-9]+)+"  # docker run --name mysql -p3306:3306
 
 
 def url_credentials(text: str) -> tuple[str, int]:
+    """Mask passwords and tokens in URLs and connection strings."""
     total = 0
     for sign, pattern in (("://", _URL), ("@tcp(", _DSN), ("@unix(", _DSN), ("sqlplus ", _ORACLE), ("thin:", _ORACLE)):
         if sign in text:
-            text, count = mask(pattern, text, lambda match: not is_stand_in(match["secret"]))
+            text, count = mask(pattern, text, lambda match: not is_placeholder(match["secret"]))
             total += count
     if "://" in text:
         text, count = mask(_URL_USER, text, lambda match: values.is_random(match["secret"], 16))
@@ -58,9 +59,10 @@ def url_credentials(text: str) -> tuple[str, int]:
 
 
 def client_passwords(text: str) -> tuple[str, int]:
+    """Mask the passwords that are given or piped to known programs on a command line."""
     total = 0
     if "echo " in text and any(map(text.__contains__, _READS_A_PASSWORD)):
-        text, total = mask(_PIPED, text, lambda match: not is_stand_in(match["secret"]))
+        text, total = mask(_PIPED, text, lambda match: not is_placeholder(match["secret"]))
     for programs, option in _CLIENTS.items():
         for program in programs:
             if program in text:
@@ -70,49 +72,54 @@ def client_passwords(text: str) -> tuple[str, int]:
 
 
 def cookies(text: str) -> tuple[str, int]:
-    """Masks the cookies whose values are random. A theme or a path stays."""
+    """Mask the cookies whose values are random. A theme or a path stays."""
     spans = [
         cookie.span("secret")
         for header in re.finditer(_COOKIES, text)
         for cookie in re.compile(_COOKIE).finditer(text, *header.span("jar"))
-        if values.is_random(cookie["secret"], 10) and not values.is_no_credential(cookie["secret"])
+        if values.is_random(cookie["secret"], 10) and not values.is_harmless(cookie["secret"])
     ]
     return mask_spans(text, spans)
 
 
 def pgpass_lines(text: str) -> tuple[str, int]:
-    return mask(_PGPASS, text, lambda match: not is_stand_in(match["secret"]))
+    """Mask the password in each line of a PostgreSQL password file."""
+    return mask(_PGPASS, text, lambda match: not is_placeholder(match["secret"]))
 
 
 def login_pairs(text: str) -> tuple[str, int]:
-    """Masks the second string of a user and a password, as in `auth=("app", "...")`."""
+    """Mask the second string of a user and a password, as in `auth=("app", "...")`."""
     if '",' not in text and "'," not in text:
         return text, 0
-    return mask(_LOGIN, text, lambda match: values.is_mixed(match["secret"]) and not is_stand_in(match["secret"]))
+    return mask(_LOGIN, text, lambda match: values.is_mixed(match["secret"]) and not is_placeholder(match["secret"]))
 
 
 def authorization_headers(text: str) -> tuple[str, int]:
+    """Mask the token in each Authorization header."""
     return mask(_HEADER, text, lambda match: _is_token(match["secret"], sure=bool(match["scheme"])))
 
 
 def bearer_tokens(text: str) -> tuple[str, int]:
+    """Mask a token that follows the word "Bearer"."""
     return mask(_BEARER, text, lambda match: _is_token(match["secret"], sure=False))
 
 
 def _passwords_of(program: str, option: str, text: str) -> tuple[str, int]:
-    """Only in the program's own command."""
+    """Mask the values of a password option, but only in the program's own command."""
     named = rf"(?:(?<!/)|(?<=bin/)){program.rstrip()}(?:dump|admin|\.exe)?(?:\s|$)"
 
     def is_password(match: re.Match[str]) -> bool:
         before = text[max(match.start() - 500, 0) : match.start()].replace("\\\n", " ")
         is_its_command = program.rstrip() in before and re.search(named, re.split(r"\n|&&|\|", before)[-1])
-        return bool(is_its_command) and not is_stand_in(match["secret"]) and not re.fullmatch(_PORTS, match["secret"])
+        return (
+            bool(is_its_command) and not is_placeholder(match["secret"]) and not re.fullmatch(_PORTS, match["secret"])
+        )
 
     return mask(option, text, is_password)
 
 
 def _is_token(value: str, *, sure: bool) -> bool:
-    """`sure` says that a token belongs here, so that only a word such as TOKEN or "header" isn't one."""
-    if is_stand_in(value) or re.fullmatch("[A-Z_]{1,19}|[A-Z]?[a-z]{1,14}", value):
+    """True if the value is a token. With `sure`, one belongs here, so only a word such as TOKEN isn't one."""
+    if is_placeholder(value) or re.fullmatch("[A-Z_]{1,19}|[A-Z]?[a-z]{1,14}", value):
         return False
     return sure or (len(value) >= 12 and has_letter_and_digit(value)) or (len(value) >= 24 and value.isalpha())

@@ -1,11 +1,11 @@
-"""Judges a value by itself: whether it is random, mixed as passwords are, or code, a path or a stand-in."""
+"""Judges a value by itself: whether it is random, mixed as passwords are, or code, a path or a placeholder."""
 
 import re
 
-from journal.redact.masking import has_letter_and_digit, is_stand_in
+from journal.redact.masking import has_letter_and_digit, is_placeholder
 
 # Only this much of a value is read to judge its randomness.
-_SAMPLE = 200
+_SAMPLE_LENGTH = 200
 _CODE = r"""(?ax) [(\[{&*!@:-]{0,2} [A-Za-z_$]\w* (?: (?:[?!]?\.|::|->) [A-Za-z_]\w* )*
     (?: !?[(\[<{] [\w.,:*&$=(){}\[\]<>+-]* )? [?!:]? | [(\[{|>\\].{0,2} | [(\[{].*"""
 _PATH = r"""(?x) (?:~|\.\.?|[A-Z]:)?[/\\][\w./\\ -]*
@@ -21,22 +21,22 @@ _NO_VALUE = frozenset(
     """none null nil undefined true false yes no on off str string bytes int bool boolean number any object unknown
     required optional missing invalid expired incorrect hidden include omit same-origin text empty inherit""".split()
 )
-_SAYS_WHAT_IT_IS = r"(?i)pass(?:word|wd|phrase)|secret|token|key|credential"
+_CREDENTIAL_WORD = r"(?i)pass(?:word|wd|phrase)|secret|token|key|credential"
 
 
-def is_no_credential(value: str) -> bool:
-    """Whether the value is a stand-in, a keyword, a path or a notation, under whatever name."""
-    if is_stand_in(value) or value.lower().rstrip("?") in _NO_VALUE:
+def is_harmless(value: str) -> bool:
+    """True if the value is a placeholder, a keyword, a path or a notation, under whatever name."""
+    if is_placeholder(value) or value.lower().rstrip("?") in _NO_VALUE:
         return True
-    if len(value) > _SAMPLE:
+    if len(value) > _SAMPLE_LENGTH:
         return False
     return bool(re.fullmatch(_NOTATION, value) or (re.fullmatch(_PATH, value) and not _is_encoded(value)))
 
 
-def is_random(value: str, shortest: int) -> bool:
-    """Whether the value is long enough, has no spaces, and is mostly not made of words."""
-    sample = value[:_SAMPLE]
-    if len(sample) < shortest or " " in sample or not sample.isascii():
+def is_random(value: str, min_length: int) -> bool:
+    """True if the value is long enough, has no spaces, and is mostly not made of words."""
+    sample = value[:_SAMPLE_LENGTH]
+    if len(sample) < min_length or " " in sample or not sample.isascii():
         return False
     pieces = re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", sample)
     letters = sum(len(piece) for piece in pieces if not piece.isdigit())
@@ -55,7 +55,7 @@ def is_random(value: str, shortest: int) -> bool:
 
 
 def is_mixed(value: str) -> bool:
-    """Whether the value has digits or signs among its letters as a password does, and a word or a name does not."""
+    """True if the value has digits or signs among its letters as a password does, and a word or a name does not."""
     if len(value) < 6 or " " in value or not value.isascii():
         return False
     if is_random(value, 12):
@@ -66,8 +66,8 @@ def is_mixed(value: str) -> bool:
 
 
 def is_identifier(value: str) -> bool:
-    """Whether the value reads as a name in a program, as `user_pw2`, `self.token2` and `X509Key` do."""
-    if len(value) > _SAMPLE or is_random(value, 16):
+    """True if the value reads as a name in a program, as `user_pw2`, `self.token2` and `X509Key` do."""
+    if len(value) > _SAMPLE_LENGTH or is_random(value, 16):
         return False
     return bool(
         re.fullmatch(r"[a-z_]+[0-9]{0,3}(?:_[a-z]+[0-9]{0,3})+|[a-z]{1,3}[0-9]|[A-Z][A-Z0-9]*_[A-Z0-9_]+", value)
@@ -78,8 +78,8 @@ def is_identifier(value: str) -> bool:
 
 
 def is_expression(value: str) -> bool:
-    """Whether an unquoted value reads as a call, a subscript or the like."""
-    if len(value) > _SAMPLE:
+    """True if an unquoted value reads as a call, a subscript or the like."""
+    if len(value) > _SAMPLE_LENGTH:
         return "(" in value
     if not re.search(r"[(\[<{]|^[&*!@:|>\\-]|::|->|[?!]\.", value) or not re.fullmatch(_CODE, value):
         return False
@@ -88,8 +88,8 @@ def is_expression(value: str) -> bool:
 
 
 def names_a_credential(value: str) -> bool:
-    """Whether the value speaks of a credential, as labels, messages and the names of fields do."""
-    return re.search(_SAYS_WHAT_IT_IS, value) is not None
+    """True if the value speaks of a credential, as labels, messages and the names of fields do."""
+    return re.search(_CREDENTIAL_WORD, value) is not None
 
 
 def _is_word(piece: str) -> bool:
@@ -101,5 +101,5 @@ def _is_word(piece: str) -> bool:
 
 
 def _is_encoded(path: str) -> bool:
-    """One key in 64 starts with a slash. Unlike a path's, its letters keep changing case."""
+    """True if a seeming path is base64. One key in 64 starts with a slash, but its letters keep changing case."""
     return path.startswith("/") and "." not in path and len(re.findall("[a-z0-9][A-Z]", path)) * 10 >= len(path)

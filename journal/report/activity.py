@@ -1,4 +1,4 @@
-"""Events per day, as stacked bars."""
+"""Draws events per day, as stacked bars."""
 
 from collections import Counter
 from datetime import date, timedelta
@@ -6,15 +6,16 @@ from datetime import date, timedelta
 from journal.report.markup import Html, tag
 from journal.text.display import counted
 
-_FEWEST_DAYS = 14
+_MIN_DAYS = 14
 _MAX_DAYS = 90
 _STACKED = ("decision", "failure")
 
 
 def chart(days: dict[date, Counter[str]], today: date) -> Html:
+    """Return the chart of the last days that have events. `days` counts each day's events by type."""
     # One event with a wrong date in the future must not push all the others out.
     last = max((day for day in days if day <= today), default=max(days))
-    span = min(max((last - min(days)).days + 1, _FEWEST_DAYS), _MAX_DAYS, last.toordinal())
+    span = min(max((last - min(days)).days + 1, _MIN_DAYS), _MAX_DAYS, last.toordinal())
     shown = {day: days.get(day, Counter()) for day in (last - timedelta(back) for back in reversed(range(span)))}
     peak = max(types.total() for types in shown.values())
     outside = sum(types.total() for day, types in days.items() if day not in shown)
@@ -23,7 +24,12 @@ def chart(days: dict[date, Counter[str]], today: date) -> Html:
         "figure.activity.card",
         tag("figcaption", tag("h2", "Activity per day"), legend),
         tag("div.bars", [_bar(day, types, peak) for day, types in shown.items()]),
-        tag("p.axis", tag("span", _named(min(shown))), tag("span", f"busiest: {peak:,}"), tag("span", _named(last))),
+        tag(
+            "p.axis",
+            tag("span", _date_label(min(shown))),
+            tag("span", f"busiest: {peak:,}"),
+            tag("span", _date_label(last)),
+        ),
         tag("p.omitted", f"{counted(outside, 'event')} of other days left out of the chart.") if outside else None,
         id="activity",
     )
@@ -41,5 +47,5 @@ def _bar(day: date, types: Counter[str], peak: int) -> Html:
     return tag("div.day", bar, role="img", aria_label=label, title=label)
 
 
-def _named(day: date) -> str:
+def _date_label(day: date) -> str:
     return f"{day:%b} {day.day}, {day.year}"

@@ -1,4 +1,4 @@
-"""Chooses what the page shows. Every part has a limit, and knows how much it left out."""
+"""Selects what the page shows. Every part has a limit, and knows how much it left out."""
 
 from collections import Counter, defaultdict
 from datetime import date, datetime
@@ -15,15 +15,17 @@ from journal.util import times
 MAX_SESSIONS = 200
 # The newest events of any type, as many again of the key types, and the last few of every session.
 MAX_EVENTS = 1000
-LAST_OF_A_SESSION = 5
-MAX_OF_A_LIST = 300
+MIN_EVENTS_PER_SESSION = 5
+MAX_LIST_ENTRIES = 300
 MAX_CHARACTERS = 2000
 KEY_TYPES = ("decision", "failure", "checkpoint", "milestone")
 # Every time zone's day starts at a multiple of this.
-_SLOT = 15 * times.MINUTE
+_TIME_BUCKET = 15 * times.MINUTE
 
 
-class Narrowing(NamedTuple):
+class ReportFilter(NamedTuple):
+    """The session and the period that a report is limited to."""
+
     session: str | None = None
     since: int | None = None
     until: int | None = None
@@ -40,11 +42,15 @@ class Entry(NamedTuple):
 
 
 class Part(NamedTuple):
+    """The entries of one list that are shown, and how many there are in all."""
+
     entries: list[Entry]
     total: int
 
 
 class Session(NamedTuple):
+    """A session as the page shows it."""
+
     name: str | None
     entry: Entry | None  # none for events with no session, or whose session is gone
     checkpoint: Entry | None
@@ -54,9 +60,11 @@ class Session(NamedTuple):
 
 
 class Contents(NamedTuple):
+    """Everything that the page shows."""
+
     project: str
     now: int
-    narrowing: Narrowing
+    report_filter: ReportFilter
     sessions: list[Session]
     session_total: int
     days: dict[date, Counter[str]]  # events by type
@@ -72,9 +80,11 @@ class Contents(NamedTuple):
         return [*self.todos.values(), self.lessons, self.replaced_lessons, self.facts, self.documents, self.notes]
 
 
-def gather(ctx: Context, narrowing: Narrowing) -> Contents:
-    """Call inside one read transaction, so that the counts and the lists agree."""
-    filter_ = Filter(filters.homes(ctx), session=narrowing.session, since=narrowing.since, until=narrowing.until)
+def gather(ctx: Context, report_filter: ReportFilter) -> Contents:
+    """Read the page's contents. Call inside one read transaction, so that the counts and the lists agree."""
+    filter_ = Filter(
+        filters.homes(ctx), session=report_filter.session, since=report_filter.since, until=report_filter.until
+    )
     listed, session_total = _sessions(ctx, filter_)
     # What is still to do matters however long ago it was noted.
     any_age = filter_._replace(kinds=("todo",), since=None, until=None)
@@ -82,7 +92,7 @@ def gather(ctx: Context, narrowing: Narrowing) -> Contents:
     return Contents(
         ctx.project_name,
         ctx.clock.now(),
-        narrowing,
+        report_filter,
         listed,
         session_total,
         _days(ctx, filter_._replace(kinds=("event",))),
@@ -98,8 +108,8 @@ def gather(ctx: Context, narrowing: Narrowing) -> Contents:
     )
 
 
-def local(at: int) -> datetime:
-    """The time in this machine's zone, or in UTC where the platform cannot say."""
+def local_time(at: int) -> datetime:
+    """Return the time in this machine's zone, or in UTC where the platform cannot say."""
     moment = times.to_datetime(at)
     try:
         return moment.astimezone()
@@ -107,16 +117,16 @@ def local(at: int) -> datetime:
         return moment
 
 
-def _part(ctx: Context, chosen: Filter, order: listing.Order | None = None) -> Part:
+def _part(ctx: Context, filter_: Filter, order: listing.Order | None = None) -> Part:
     if order:
-        entries = [_entry(ctx, record) for record in listing.in_order(ctx, chosen, order, MAX_OF_A_LIST)]
+        entries = [_entry(ctx, record) for record in listing.in_order(ctx, filter_, order, MAX_LIST_ENTRIES)]
     else:
-        entries = _first(ctx, chosen, MAX_OF_A_LIST)
-    return Part(entries, len(entries) if len(entries) < MAX_OF_A_LIST else listing.count(ctx, chosen, 1 << 62)[0])
+        entries = _first(ctx, filter_, MAX_LIST_ENTRIES)
+    return Part(entries, len(entries) if len(entries) < MAX_LIST_ENTRIES else listing.count(ctx, filter_, 1 << 62)[0])
 
 
-def _first(ctx: Context, chosen: Filter, limit: int) -> list[Entry]:
-    return [_entry(ctx, record) for record in islice(listing.every(ctx, chosen, batch=min(limit, 100)), limit)]
+def _first(ctx: Context, filter_: Filter, limit: int) -> list[Entry]:
+    return [_entry(ctx, record) for record in islice(listing.every(ctx, filter_, batch=min(limit, 100)), limit)]
 
 
 def _entry(ctx: Context, record: Record) -> Entry:
@@ -124,7 +134,7 @@ def _entry(ctx: Context, record: Record) -> Entry:
     if record.status == "superseded" and record.successor:
         successor = lookup.by_ref(ctx, record.successor)
         related = [successor] if successor and not successor.forgotten else []
-    entry = Entry(_cut(ctx, record), record.size, tuple(_cut(ctx, other) for other in related))
+    entry = Entry(_truncated(ctx, record), record.size, tuple(_truncated(ctx, other) for other in related))
     if record.kind == "lesson":
         return entry._replace(evidence=evidence.of(ctx.db, record), label=evidence.label(ctx.db, record))
     if record.status == "in_progress" and not todos.is_held(ctx, record):
@@ -132,32 +142,35 @@ def _entry(ctx: Context, record: Record) -> Entry:
     return entry
 
 
-def _cut(ctx: Context, record: Record) -> Record:
+def _truncated(ctx: Context, record: Record) -> Record:
     title = record.title if len(record.title) <= MAX_CHARACTERS else record.title[:MAX_CHARACTERS] + "…"
     return record._replace(title=title, text=bodies.read_or_empty(ctx.db, record, 0, MAX_CHARACTERS))
 
 
 def _sessions(ctx: Context, filter_: Filter) -> tuple[list[Session], int]:
+    """Return the most recently active sessions, and how many there are in all."""
     events = filter_._replace(kinds=("event",))
-    types, latest = _census(ctx, filter_)
+    types, latest = _session_counts(ctx, filter_)
     names = sorted(latest, key=lambda name: -latest[name])[:MAX_SESSIONS]
     newest = _first(ctx, events, MAX_EVENTS) + _first(ctx, events._replace(types=KEY_TYPES), MAX_EVENTS)
-    newest += [e for name in names if name for e in _first(ctx, events._replace(session=name), LAST_OF_A_SESSION)]
+    newest += [e for name in names if name for e in _first(ctx, events._replace(session=name), MIN_EVENTS_PER_SESSION)]
     timelines: defaultdict[str | None, dict[int, Entry]] = defaultdict(dict)
     for entry in sorted(newest, key=lambda entry: (entry.record.at, entry.record.id)):
         timelines[entry.record.session][entry.record.id] = entry
     checkpoints = events._replace(types=("checkpoint",), statuses=("active",))
-    chosen = []
+    listed = []
     for name in names:
         record = None if name is None else sessions.find(ctx, name)
         checkpoint = None if name is None else next(iter(_first(ctx, checkpoints._replace(session=name), 1)), None)
         timeline = list(timelines[name].values())
-        chosen.append(Session(name, record and _entry(ctx, record), checkpoint, timeline, types[name], latest[name]))
-    return chosen, len(latest)
+        listed.append(Session(name, record and _entry(ctx, record), checkpoint, timeline, types[name], latest[name]))
+    return listed, len(latest)
 
 
-def _census(ctx: Context, filter_: Filter) -> tuple[defaultdict[str | None, Counter[str]], dict[str | None, int]]:
-    """Each session's events by type, and its latest time."""
+def _session_counts(
+    ctx: Context, filter_: Filter
+) -> tuple[defaultdict[str | None, Counter[str]], dict[str | None, int]]:
+    """Return each session's counts of events by type, and its latest time."""
     types: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
     every = listing.every(ctx, filter_._replace(kinds=("session",), session=None))
     latest: dict[str | None, int] = {session.name: session.at for session in every}
@@ -178,12 +191,12 @@ def _census(ctx: Context, filter_: Filter) -> tuple[defaultdict[str | None, Coun
 
 
 def _has_events(ctx: Context, filter_: Filter, session: str | None) -> bool:
-    """Whether it has any, at any time."""
+    """True if the session has an event, at any time."""
     return listing.count(ctx, Filter(filter_.homes, ("event",), session=session), 1)[0] > 0
 
 
 def _days(ctx: Context, events: Filter) -> dict[date, Counter[str]]:
     days: defaultdict[date, Counter[str]] = defaultdict(Counter)
-    for at, event_type, number in listing.count_by_period(ctx, events, _SLOT):
-        days[local(at).date()][event_type] += number
+    for at, event_type, number in listing.count_by_period(ctx, events, _TIME_BUCKET):
+        days[local_time(at).date()][event_type] += number
     return dict(days)

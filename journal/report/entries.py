@@ -1,10 +1,10 @@
-"""Each kind of record as a list item."""
+"""Renders each kind of record as a list item. `on_page` holds the refs that a link can lead to."""
 
 from collections.abc import Container
 
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import RETIRED, Record
-from journal.report.contents import Entry, local
+from journal.report.contents import Entry, local_time
 from journal.report.markup import Content, Html, tag
 from journal.text.display import counted
 from journal.text.words import shorten
@@ -16,14 +16,14 @@ _MAX_RELATED = 10
 def event(entry: Entry, on_page: Container[str]) -> Html:
     record = entry.record
     style = record.type if record.type in MEANINGFUL_TYPES else "other"
-    heading = tag("p.meta", tag("span.type", record.type), " ", _about(record, "%H:%M", record.author))
+    heading = tag("p.meta", tag("span.type", record.type), " ", _metadata(record, "%H:%M", record.author))
     return _item(record, f"event.{style}", heading, text(entry), _successor(entry, on_page))
 
 
 def todo(entry: Entry, on_page: Container[str]) -> Html:
     record = entry.record
     claim = entry.label or (record.claimant and f"claimed by {record.claimant}")
-    blockers = [_pointer("Blocked by", blocker, on_page) for blocker in entry.related[:_MAX_RELATED]]
+    blockers = [_link("Blocked by", blocker, on_page) for blocker in entry.related[:_MAX_RELATED]]
     more = len(entry.related) - len(blockers)
     return _item(
         record,
@@ -32,7 +32,7 @@ def todo(entry: Entry, on_page: Container[str]) -> Html:
         text(entry),
         blockers,
         tag("p.omitted", f"and {more:,} more") if more else None,
-        tag("p.meta", _about(record, None, f"priority {record.priority}", claim or record.session)),
+        tag("p.meta", _metadata(record, None, f"priority {record.priority}", claim or record.session)),
     )
 
 
@@ -44,33 +44,37 @@ def lesson(entry: Entry, on_page: Container[str]) -> Html:
         text(entry),
         tag("p.when", "When: ", record.title),
         _trust(entry) if record.status == "active" else _successor(entry, on_page),
-        tag("p.meta", _about(record, None, "archived" if record.status == "archived" else None)),
+        tag("p.meta", _metadata(record, None, "archived" if record.status == "archived" else None)),
     )
 
 
 def fact(entry: Entry, on_page: Container[str]) -> Html:
-    """Or a note, which has a title where a fact has its key."""
+    """Render a fact, or a note, which has a title where a fact has its key."""
     record = entry.record
     title = tag("p.title", record.title if record.kind == "note" else tag("code", record.name))
-    return _item(record, record.kind, title, text(entry), tag("p.meta", _about(record, "%b %d", record.own_namespace)))
+    return _item(
+        record, record.kind, title, text(entry), tag("p.meta", _metadata(record, "%b %d", record.own_namespace))
+    )
 
 
 def document(entry: Entry, on_page: Container[str]) -> Html:
     record = entry.record
     name = tag("summary.title", tag("code", record.name), " ", record.title)
-    about = tag("p.meta", _about(record, "%b %d", counted(entry.size, "character")))
+    about = tag("p.meta", _metadata(record, "%b %d", counted(entry.size, "character")))
     return _item(record, "document", tag("details", name, text(entry)), about)
 
 
 def text(entry: Entry) -> Content:
+    """Render the entry's text, and how to read the rest if it was cut."""
     shown, rest = entry.record.text, entry.size - len(entry.record.text)
-    way = tag("code", f"journal read {entry.record.ref}")
-    omitted = tag("p.omitted", f"{counted(rest, 'more character')} left out: ", way) if rest else None
+    command = tag("code", f"journal read {entry.record.ref}")
+    omitted = tag("p.omitted", f"{counted(rest, 'more character')} left out: ", command) if rest else None
     return [tag("p.text", shown, dir="auto") if shown else None, omitted]
 
 
-def moment(at: int, pattern: str) -> Html:
-    here = local(at)
+def time_tag(at: int, pattern: str) -> Html:
+    """Render a time in the local zone by a strftime pattern, in which %d has no leading zero."""
+    here = local_time(at)
     return tag("time", here.strftime(pattern.replace("%d", str(here.day))), datetime=times.iso(at))
 
 
@@ -79,9 +83,9 @@ def _item(record: Record, classes: str, *content: Content) -> Html:
     return tag(f"li.item.{classes}{faded}", content, id=record.ref)
 
 
-def _about(record: Record, time_pattern: str | None, *remarks: str | None) -> Content:
+def _metadata(record: Record, time_pattern: str | None, *remarks: str | None) -> Content:
     parts = [
-        moment(record.at, time_pattern) if time_pattern else None,
+        time_tag(record.at, time_pattern) if time_pattern else None,
         *remarks,
         "global" if record.scope == "global" else None,
         *(f"#{name}" for name in record.tags),
@@ -93,10 +97,10 @@ def _about(record: Record, time_pattern: str | None, *remarks: str | None) -> Co
 def _successor(entry: Entry, on_page: Container[str]) -> Content:
     if entry.record.status == "superseded" and not entry.related:
         return tag("p.pointer", "Replaced")
-    return [_pointer("Replaced by", successor, on_page) for successor in entry.related]
+    return [_link("Replaced by", successor, on_page) for successor in entry.related]
 
 
-def _pointer(relation: str, target: Record, on_page: Container[str]) -> Html:
+def _link(relation: str, target: Record, on_page: Container[str]) -> Html:
     label = shorten(target.title if target.kind == "todo" else target.text, 90)
     if target.ref in on_page:
         return tag("p.pointer", f"{relation} ", tag("a", label, href=f"#{target.ref}"))
@@ -104,7 +108,7 @@ def _pointer(relation: str, target: Record, on_page: Container[str]) -> Html:
 
 
 def _trust(entry: Entry) -> Html:
-    """The interval as a band on a scale from 0 to 1, with the score as a dot."""
+    """Render the interval as a band on a scale from 0 to 1, with the score as a dot."""
     found = entry.evidence
     low, high = found.interval
     described = f"Trust {found.score:.2f}; 95% interval of the success rate {low:.2f} to {high:.2f}"

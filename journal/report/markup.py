@@ -16,7 +16,10 @@ Content = str | None | Iterable["Content"]
 
 
 def tag(selector: str, /, *content: Content, **attributes: str | bool | None) -> Html:
-    """`tag("li.item.todo", "text", aria_label="...")`. An attribute that is None or False is left out."""
+    """Return an element, as in `tag("li.item.todo", "text", aria_label="...")`.
+
+    Text and attributes are escaped. An attribute that is None or False is left out.
+    """
     name, *classes = selector.split(".")
     written = "".join(
         f" {key.replace('_', '-')}" + ("" if value is True else f'="{escape(plain(value))}"')

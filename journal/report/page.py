@@ -10,7 +10,7 @@ from itertools import groupby
 from journal import __version__
 from journal.context import Context
 from journal.report import activity, entries
-from journal.report.contents import Contents, Entry, Narrowing, Part, Session, gather, local
+from journal.report.contents import Contents, Entry, Part, ReportFilter, Session, gather, local_time
 from journal.report.markup import Content, Html, tag
 from journal.text.display import counted, plural
 
@@ -21,12 +21,13 @@ _DAY = "%a %b %d, %Y"
 _MINUTE = "%b %d, %Y, %H:%M"
 _TRUST_LEGEND = "On a scale from 0 to 1, the dot is the trust score and the band the 95% interval of the success rate."
 
-_Show = Callable[[Entry, Container[str]], Html]
+_Renderer = Callable[[Entry, Container[str]], Html]
 
 
-def render(ctx: Context, narrowing: Narrowing) -> str:
+def render(ctx: Context, report_filter: ReportFilter) -> str:
+    """Return the report as one HTML document."""
     with ctx.db.read():
-        contents = gather(ctx, narrowing)
+        contents = gather(ctx, report_filter)
     script = _asset("report.js")
     digest = b64encode(sha256(script.encode()).digest()).decode()
     # Only this script can run, and it evaluates nothing; browser automation does.
@@ -51,15 +52,17 @@ def _body(contents: Contents) -> Content:
     on_page = {entry.record.ref for entry in listed + [e for session in contents.sessions for e in session.events]}
     sessions, sides = _sessions(contents, on_page), _side_sections(contents, on_page)
     sections = ({"Sessions": sessions} if sessions else {}) | sides
-    chart = activity.chart(contents.days, local(contents.now).date()) if contents.days else None
-    made = tag("p.made", _narrowed(contents.narrowing), "Made ", entries.moment(contents.now, f"{_MINUTE} %Z"))
+    chart = activity.chart(contents.days, local_time(contents.now).date()) if contents.days else None
+    made = tag(
+        "p.made", _filter_summary(contents.report_filter), "Made ", entries.time_tag(contents.now, f"{_MINUTE} %Z")
+    )
     return [
         tag("header.wide", tag("h1", contents.project, " ", tag("span", "journal")), made),
         _toolbar(list(sections)) if sections else None,
         tag(
             "main.wide",
             tag("p.found", id="found", role="status"),
-            tag("div.overview", _totals(contents), chart) if sections else _nothing(contents),
+            tag("div.overview", _totals(contents), chart) if sections else _empty_state(contents),
             _left_out(contents),
             tag("div.columns", sessions, tag("div.side", sides.values()) if sides else None),
         ),
@@ -67,31 +70,31 @@ def _body(contents: Contents) -> Content:
     ]
 
 
-def _narrowed(narrowing: Narrowing) -> Content:
-    bounds = (("Since ", narrowing.since), ("Until ", narrowing.until))
-    limits: list[Content] = [[word, entries.moment(at, _MINUTE)] for word, at in bounds if at is not None]
+def _filter_summary(report_filter: ReportFilter) -> Content:
+    bounds = (("Since ", report_filter.since), ("Until ", report_filter.until))
+    limits: list[Content] = [[word, entries.time_tag(at, _MINUTE)] for word, at in bounds if at is not None]
     return [
         [tag("strong", limit), " · "]
-        for limit in [narrowing.session and f"Session {narrowing.session}", *limits]
+        for limit in [report_filter.session and f"Session {report_filter.session}", *limits]
         if limit
     ]
 
 
 def _toolbar(headings: list[str]) -> Html:
-    """Its controls need the script, which reveals them."""
+    """Render the toolbar. Its controls need the script, which reveals them."""
     box = tag("input", type="search", id="filter", placeholder="Filter (press /)", aria_label="Filter", hidden=True)
     links = tag("nav", [tag("a", name, href=f"#{name.lower()}") for name in headings], aria_label="Sections")
     theme = tag("button", type="button", id="theme", hidden=True)
     return tag("div.toolbar", tag("div.wide", box, links, theme))
 
 
-def _nothing(contents: Contents) -> Html:
-    if contents.narrowing != Narrowing():
+def _empty_state(contents: Contents) -> Html:
+    if contents.report_filter != ReportFilter():
         return tag("div.empty.card", tag("h2", "Nothing in this period"), tag("p", "Try an earlier --since."))
-    way = tag(
+    advice = tag(
         "p", "Connect an agent with ", tag("code", "journal setup"), ", or write with ", tag("code", "journal log"), "."
     )
-    return tag("div.empty.card", tag("h2", "Nothing recorded yet"), way)
+    return tag("div.empty.card", tag("h2", "Nothing recorded yet"), advice)
 
 
 def _totals(contents: Contents) -> Html:
@@ -117,16 +120,17 @@ def _event_types(contents: Contents) -> Counter[str]:
 
 
 def _left_out(contents: Contents) -> Content:
+    """Render the notice of what the page's limits left out, if anything."""
     missing = {
         "older event": _event_types(contents).total() - sum(len(session.events) for session in contents.sessions),
         "older session": contents.session_total - len(contents.sessions),
         "other record": sum(part.total - len(part.entries) for part in contents.parts),
     }
-    said = ", ".join(counted(number, noun) for noun, number in missing.items() if number)
+    summary = ", ".join(counted(number, noun) for noun, number in missing.items() if number)
     options = [tag("code", "--session"), ", ", tag("code", "--since"), " or ", tag("code", "--until")]
     advice = [" The filter sees only what is here. Narrow the report with ", options, ", or use "]
     advice += [tag("code", "journal list"), "."]
-    return tag("p.notice", tag("strong", f"Left out to keep this page quick: {said}."), advice) if said else None
+    return tag("p.notice", tag("strong", f"Left out to keep this page quick: {summary}."), advice) if summary else None
 
 
 def _section(heading: str, total: int, *content: Content) -> Html:
@@ -147,12 +151,14 @@ def _session(session: Session, unfolded: bool, on_page: Container[str]) -> Html:
         "summary",
         tag("h3.name", session.name or "No session", [" · ", record.title] if record and record.title else None),
         tag(f"span.status.{record.status}", record.status) if record else None,
-        tag("span.meta", [[tag("span", part), " "] for part in (entries.moment(session.at, _MINUTE), *counts)]),
+        tag("span.meta", [[tag("span", part), " "] for part in (entries.time_tag(session.at, _MINUTE), *counts)]),
     )
     goal = tag("div.item.goal", entries.text(session.entry)) if session.entry and session.entry.size else None
     checkpoint = session.checkpoint and tag(
         "div.item.standing",
-        tag("p.meta", tag("span.type", "Last checkpoint"), " ", entries.moment(session.checkpoint.record.at, _MINUTE)),
+        tag(
+            "p.meta", tag("span.type", "Last checkpoint"), " ", entries.time_tag(session.checkpoint.record.at, _MINUTE)
+        ),
         entries.text(session.checkpoint),
     )
     earlier, recent = session.events[:-_UNFOLDED_EVENTS], session.events[-_UNFOLDED_EVENTS:]
@@ -170,14 +176,14 @@ def _session(session: Session, unfolded: bool, on_page: Container[str]) -> Html:
 
 
 def _timeline(events: Sequence[Entry], on_page: Container[str]) -> Iterator[Html]:
-    for _, group in groupby(events, lambda entry: local(entry.record.at).date()):
+    for _, group in groupby(events, lambda entry: local_time(entry.record.at).date()):
         of_day = list(group)
-        day = tag("h4", entries.moment(of_day[0].record.at, _DAY))
+        day = tag("h4", entries.time_tag(of_day[0].record.at, _DAY))
         yield tag("div.group", day, tag("ol.timeline", [entries.event(entry, on_page) for entry in of_day]))
 
 
 def _side_sections(contents: Contents, on_page: Container[str]) -> dict[str, Html]:
-    groups: dict[str, tuple[_Show, dict[str, Part]]] = {
+    groups: dict[str, tuple[_Renderer, dict[str, Part]]] = {
         "Todos": (entries.todo, contents.todos),
         "Lessons": (entries.lesson, {"": contents.lessons, "Replaced or archived": contents.replaced_lessons}),
         "Facts": (entries.fact, {"": contents.facts}),
@@ -193,7 +199,7 @@ def _side_sections(contents: Contents, on_page: Container[str]) -> dict[str, Htm
     return sections
 
 
-def _list(heading: str, part: Part, show: _Show, on_page: Container[str]) -> Content:
+def _list(heading: str, part: Part, show: _Renderer, on_page: Container[str]) -> Content:
     if not part.total:
         return None
     items = [show(entry, on_page) for entry in part.entries]

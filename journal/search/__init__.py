@@ -1,4 +1,8 @@
-"""Search: one ranking across kinds."""
+"""Search: one ranking across all kinds of record.
+
+query.py parses the text, candidates.py picks a pool from the index, ranking.py scores it with the numbers in
+weights.py, and excerpts.py cuts out what to show.
+"""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -15,14 +19,16 @@ from journal.text import passages, periods, words
 
 # How many records are scored properly.
 POOL = 100
-_WIDENING = 8
+_WIDENING_FACTOR = 8
 # A longer text is pasted, and its dates are its own, not the time asked about.
-_LONGEST_QUESTION = 400
-# How far down the rough order a second look goes, for records of the time named or ones written on purpose.
-_SECOND_LOOK = 2000
+_MAX_QUESTION_LENGTH = 400
+# How far down the rough order a second pass goes, for records of the time named or ones written on purpose.
+_SECOND_PASS_DEPTH = 2000
 
 
 class Hit(NamedTuple):
+    """A record that matched, with its best passage."""
+
     record: Record
     score: float  # above 0; comparable within one search
     coverage: float  # the share of the query's weight, from 0 to 1, that the best passage matches
@@ -32,6 +38,8 @@ class Hit(NamedTuple):
 
 
 class Found(NamedTuple):
+    """A search's hits, best first, and what was looked for."""
+
     hits: list[Hit]
     terms: dict[str, float]  # the index terms that were looked for, with their weights
     corrected: dict[str, str]
@@ -41,9 +49,12 @@ class Found(NamedTuple):
 def search(
     ctx: Context, text: str, filter_: Filter, limit: int, *, history: bool = False, exact: bool = False
 ) -> Found:
-    """The best matches of any text. `history` keeps superseded and archived records as they are; `exact`
-    takes the words as typed, with no spelling correction or completion."""
-    period = _period(ctx, text, filter_) if len(text) <= _LONGEST_QUESTION else None
+    """Return the records that best match any text.
+
+    `history` keeps superseded and archived records as they are. `exact` takes the words as typed, with no spelling
+    correction or completion.
+    """
+    period = _period(ctx, text, filter_) if len(text) <= _MAX_QUESTION_LENGTH else None
     query = parse(ctx, text, exact=exact, period=period)
     if not query.words:
         return Found([], {}, {})
@@ -62,7 +73,7 @@ def search(
 
 
 def search_raw(ctx: Context, expression: str, filter_: Filter, limit: int) -> Found:
-    """The matches of an expression in FTS5's query syntax. A malformed one raises InvalidArgument."""
+    """Return the matches of an expression in FTS5's query syntax. A malformed one raises InvalidArgument."""
     from journal.search import fts_syntax
 
     order, wanted = fts_syntax.matches(ctx, expression)
@@ -74,6 +85,8 @@ def search_raw(ctx: Context, expression: str, filter_: Filter, limit: int) -> Fo
 
 
 def _period(ctx: Context, text: str, filter_: Filter) -> periods.Period | None:
+    """Return the period that the text names, if any."""
+
     def newest() -> int | None:
         return max(filter(None, (listing.last_activity(ctx, home, ("event",)) for home in filter_.homes)), default=None)
 
@@ -83,6 +96,7 @@ def _period(ctx: Context, text: str, filter_: Filter) -> periods.Period | None:
 def _pool(
     ctx: Context, query: Query, filter_: Filter, size: int, limit: int, period: periods.Period | None
 ) -> list[Passage]:
+    """Return the passages to score: the likeliest, and more if those lack the period or are mostly captured."""
     widening = 1
     while True:
         order, complete = candidates.rough_order(ctx, query, filter_, widening)
@@ -90,57 +104,59 @@ def _pool(
         # The filter may have left too few of the passages that hold the rarest words.
         if complete or len({passage.record for passage in pool}) >= limit:
             break
-        widening *= _WIDENING
+        widening *= _WIDENING_FACTOR
     if period and len(order) > size:
         then = filter_.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
-        pool += candidates.first_records(ctx, order[size:_SECOND_LOOK], then, size // 2)
+        pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], then, size // 2)
     captured = {passage.record for passage in pool if passage.is_captured}
     if len(captured) > size // 2:
         written = filter_.where("kind <> 'document' AND NOT automatic")
-        pool += candidates.first_records(ctx, order[size:_SECOND_LOOK], written, size // 2)
+        pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], written, size // 2)
     return pool
 
 
 def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[Passage]:
+    """Return the passages that contain the phrase, newest first."""
     # Only its start is sure to lie in one passage. An identifier is looked for joined, since its parts depend on case.
     spelled = words.spellings(phrase)
     opening = spelled if len(phrase) <= passages.OVERLAP // 2 else words.spellings(phrase[: passages.OVERLAP // 2])[:-1]
     terms = words.sure_terms(opening or spelled[:1])
     distinct = (fts_phrase(term) + "*" * words.is_lone_character(term) for term in dict.fromkeys(terms))
     near = f"NEAR({' '.join(distinct)}, {3 * len(terms)})"
-    order = ctx.index.matches(near + candidates.narrowing_of(ctx, filter_)[0])[::-1]
+    order = ctx.index.matches(near + candidates.index_filter(ctx, filter_)[0])[::-1]
     wanted = words.comparable(phrase)
 
     @lru_cache(maxsize=1)  # a long text's passages come in a row
     def record_of(record_id: int) -> Record:
         return lookup.by_id(ctx, record_id)
 
-    def holds_phrase(passage: Passage) -> bool:
+    def contains_phrase(passage: Passage) -> bool:
         record = record_of(passage.record)
         text = bodies.read_or_empty(ctx.db, record, passage.start, passage.start + passage.size + len(phrase))
         return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
 
-    return candidates.first_records(ctx, order, filter_, size, holds_phrase)
+    return candidates.first_records(ctx, order, filter_, size, contains_phrase)
 
 
 def _hits(
     ctx: Context, query: Query, ranked: list[ranking.Match], filter_: Filter, limit: int, history: bool
 ) -> list[Hit]:
+    """Return the first `limit` matches as hits. Without `history`, a superseded record gives its successor."""
     hits: dict[int, Hit] = {}
     for first in range(0, len(ranked), limit):
         batch = ranked[first : first + limit]
         records = lookup.by_ids(ctx, [match.passage.record for match in batch])
         for match in batch:
             record = records[match.passage.record]
-            coverage = min(sum(query.words[place].weight for place in match.worth) / query.total_weight, 1.0)
+            coverage = min(sum(query.words[index].weight for index in match.word_scores) / query.total_weight, 1.0)
             hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size)
             if record.status == "superseded" and not history:
-                standing = _successor(ctx, record, filter_)
-                if standing is None:
+                successor = _successor(ctx, record, filter_)
+                if successor is None:
                     continue
-                own = (other.passage for other in ranked if other.passage.record == standing.id)
+                own = (other.passage for other in ranked if other.passage.record == successor.id)
                 start, size = next(((passage.start, passage.size) for passage in own), (0, passages.SIZE))
-                hit = hit._replace(record=standing, start=start, size=size, replaced=record)
+                hit = hit._replace(record=successor, start=start, size=size, replaced=record)
             known = hits.setdefault(hit.record.id, hit)
             if hit.replaced and not known.replaced:
                 hits[hit.record.id] = known._replace(replaced=record)
@@ -150,6 +166,6 @@ def _hits(
 
 
 def _successor(ctx: Context, record: Record, filter_: Filter) -> Record | None:
-    """What stands in a record's place, even in a later session or under other tags, but never another project's."""
-    standing = supersede.latest(ctx, record)
-    return standing if standing and standing.home in filter_.homes else None
+    """Return what replaces a record, even in a later session or under other tags, but never another project's."""
+    successor = supersede.latest(ctx, record)
+    return successor if successor and successor.home in filter_.homes else None

@@ -17,7 +17,7 @@ BUDGET = 2500
 _BUDGET_PER_PASSAGE = 0.022
 RESORTED = 3000
 _PASSAGES_PER_RECORD = 4
-_LARGEST_BATCH = 2000
+_MAX_BATCH = 2000
 
 
 class Passage(NamedTuple):
@@ -41,43 +41,43 @@ class Passage(NamedTuple):
 
     @property
     def is_captured(self) -> bool:
-        """Logs and automatic records come in bulk, and must not crowd out what was written on purpose."""
+        """True for a document or an automatic record. These come in bulk, and must not crowd out the rest."""
         return bool(self.automatic) or self.kind == "document"
 
 
-class _Probe(NamedTuple):
+class _Lookup(NamedTuple):
     frequency: int
     weight: float
     expression: str
 
 
 def rough_order(ctx: Context, query: Query, filter_: Filter, widening: float = 1) -> tuple[list[int], bool]:
-    """Matching passages, the likeliest first, and whether those are all that match."""
-    narrowing, share = narrowing_of(ctx, filter_)
-    probes = sorted(
-        [_Probe(word.frequency, word.weight, fts_phrase(word.term)) for word in query.words if word.frequency]
+    """Return the ids of matching passages, the likeliest first, and whether those are all that match."""
+    restriction, share = index_filter(ctx, filter_)
+    lookups = sorted(
+        [_Lookup(word.frequency, word.weight, fts_phrase(word.term)) for word in query.words if word.frequency]
         + [
-            _Probe(word.variant_frequency, word.variant_weight, any_of(word.variants))
+            _Lookup(word.variant_frequency, word.variant_weight, any_of(word.variants))
             for word in query.words
             if word.variants
         ]
     )
     budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ctx.index.passage_count)
-    rare: list[_Probe] = []
+    rare: list[_Lookup] = []
     spent = 0.0
-    for probe in probes:
-        spent += probe.frequency * share
+    for lookup in lookups:
+        spent += lookup.frequency * share
         if rare and spent > budget:
             break
-        rare.append(probe)
-    limit = int(2 * budget) if probes[0].frequency * share > budget else -1
+        rare.append(lookup)
+    limit = int(2 * budget) if lookups[0].frequency * share > budget else -1
     scores: dict[int, float] = {}
-    for probe in rare:
-        _add(scores, ctx.index.matches(f"({probe.expression}){narrowing}", limit), probe.weight)
-    holding_rare = " OR ".join(probe.expression for probe in rare)
-    for probe in probes[len(rare) :]:
-        _add(scores, ctx.index.matches(f"({holding_rare}) AND ({probe.expression}){narrowing}", limit), probe.weight)
-    return _best_first(scores, ctx.index.mean_length), len(rare) == len(probes) and limit < 0
+    for lookup in rare:
+        _add(scores, ctx.index.matches(f"({lookup.expression}){restriction}", limit), lookup.weight)
+    any_rare = " OR ".join(lookup.expression for lookup in rare)
+    for lookup in lookups[len(rare) :]:
+        _add(scores, ctx.index.matches(f"({any_rare}) AND ({lookup.expression}){restriction}", limit), lookup.weight)
+    return _best_first(scores, ctx.index.mean_length), len(rare) == len(lookups) and limit < 0
 
 
 def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:
@@ -87,36 +87,40 @@ def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:
 
 
 def _best_first(scores: dict[int, float], mean_length: float) -> list[int]:
-    """By the words that they hold, newest first among equals. Only the leaders are worth weighing by length."""
+    """Order passages by the words that they hold, newest first among equals. Only the leaders are weighed by length."""
     order = sorted(scores, key=scores.__getitem__)[::-1]
-    by_length = [weights.saturated(1, length / mean_length) for length in CLASS_LENGTHS]
+    by_length = [weights.bm25_tf(1, length / mean_length) for length in CLASS_LENGTHS]
     mask = (1 << LENGTH_BITS) - 1
     order[:RESORTED] = sorted(order[:RESORTED], key=lambda passage: -scores[passage] * by_length[passage & mask])
     return order
 
 
-def narrowing_of(ctx: Context, filter_: Filter) -> tuple[str, float]:
-    """The part of a filter that the index can apply, as text to append to an expression, and the share of
-    passages that it leaves. It only saves work: `load` applies the whole filter."""
+def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
+    """Return the part of a filter that the index can apply, and the share of passages that it leaves.
+
+    The first is text to append to an expression. It only saves work: `load` applies the whole filter.
+    """
     choices = [[indexing.home_facet(home) for home in filter_.homes], *([facet("t", tag)] for tag in filter_.tags)]
     if filter_.session is not None:
         choices.append([facet("s", filter_.session)])
     if filter_.kinds and ("event" not in filter_.kinds or (filter_.types and "note" not in filter_.types)):
         kinds = [indexing.kind_facet(kind) for kind in filter_.kinds if kind != "event"]
         choices.append(kinds + [facet("y", event_type) for event_type in filter_.types])
-    narrowing, share, total = "", 1.0, max(ctx.index.passage_count, 1)
+    restriction, share, total = "", 1.0, max(ctx.index.passage_count, 1)
     for choice in choices:
         left = ctx.index.frequency(any_of(choice)) / total
         if left < 0.5:
-            narrowing, share = f"{narrowing} AND ({any_of(choice)})", min(share, left)
-    return narrowing, share
+            restriction, share = f"{restriction} AND ({any_of(choice)})", min(share, left)
+    return restriction, share
 
 
 def first_records(
     ctx: Context, order: Sequence[int], filter_: Filter, count: int, keep: Callable[[Passage], bool] | None = None
 ) -> list[Passage]:
-    """The passages of the first `count` records that pass the filter and `keep`. Each record gives only a few, so
-    that one long log can't fill the pool."""
+    """Return the passages of the first `count` records that pass the filter and `keep`.
+
+    Each record gives only a few, so that one long log can't fill the pool.
+    """
     taken = []
     seen: dict[int, int] = {}
     start, batch = 0, count
@@ -132,12 +136,12 @@ def first_records(
                     return taken
         start += batch
         if len(loaded) < batch // 2:
-            batch = min(2 * batch, _LARGEST_BATCH)
+            batch = min(2 * batch, _MAX_BATCH)
     return taken
 
 
 def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list[Passage]:
-    """Passages by their "id", or the first passage of each "record"."""
+    """Return the passages that pass the filter: by their "id", or the first of each "record", as `key` says."""
     where, parameters = filter_.sql()
     first_only = "AND start = 0" if key == "record" else ""
     rows = ctx.db.rows(

@@ -1,4 +1,4 @@
-"""The part of a record to show for a match."""
+"""Cuts out the part of a record to show for a match."""
 
 import re
 from collections import Counter
@@ -14,8 +14,10 @@ _PIECE = re.compile(r"\S{1,80}(?!\S)|\w{1,64}|\S")
 
 
 def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", "")) -> tuple[str, int]:
-    """About 240 characters around the match, and the offset of the matching line (or of the excerpt, in a
-    longer line). `marks` go around matching words."""
+    """Return about 240 characters around the match, and the offset of the matching line.
+
+    In a longer line, the offset is the excerpt's own. `marks` go around matching words.
+    """
     record = hit.record
     text = (
         bodies.read_or_empty(ctx.db, record, hit.start, hit.start + hit.size)
@@ -48,27 +50,27 @@ def _marked(piece: str, found: Found, marks: tuple[str, str]) -> str:
 
 
 def _densest(text: str, found: Found) -> tuple[int, int]:
-    """The shortest stretch that fits an excerpt and holds the most of the query's weight."""
-    spots = [(*piece.span(), terms) for piece in _PIECE.finditer(text) if (terms := _matching_terms(piece[0], found))]
+    """Return the shortest span that fits an excerpt and holds the most of the query's weight."""
+    matches = [(*piece.span(), terms) for piece in _PIECE.finditer(text) if (terms := _matching_terms(piece[0], found))]
     for literal in found.literals:
         if (place := text.find(literal)) >= 0:
-            spots.append((place, place + min(len(literal), EXCERPT // 2), {f'"{literal}'}))
-    spots.sort(key=lambda spot: spot[:2])
+            matches.append((place, place + min(len(literal), EXCERPT // 2), {f'"{literal}'}))
+    matches.sort(key=lambda match: match[:2])
     best, best_key, first = (0, 0), (0.0, 0), 0
     held: Counter[str] = Counter()
-    for _, end, terms in spots:
+    for _, end, terms in matches:
         held.update(terms)
-        while end - spots[first][0] > EXCERPT or all(held[term] > 1 for term in spots[first][2]):
-            held.subtract(spots[first][2])
+        while end - matches[first][0] > EXCERPT or all(held[term] > 1 for term in matches[first][2]):
+            held.subtract(matches[first][2])
             first += 1
         weight = sum(found.terms.get(term, 1.0) for term, count in held.items() if count)
-        if (key := (round(weight, 6), spots[first][0] - end)) > best_key:
-            best, best_key = (spots[first][0], end), key
+        if (key := (round(weight, 6), matches[first][0] - end)) > best_key:
+            best, best_key = (matches[first][0], end), key
     return best
 
 
 def _around(text: str, first: int, last: int) -> tuple[int, int]:
-    """Widens a stretch to an excerpt's length, preferring to start at a line and to cut between words."""
+    """Widen a span to an excerpt's length, preferring to start at a line and to cut between words."""
     start = max(0, min(first - (EXCERPT - (last - first)) // 2, len(text) - EXCERPT))
     if start:
         breaks = [text.find(separator, start - 1, first) for separator in "\n "]

@@ -16,7 +16,7 @@ _SYNTAX = 'it may have words, "phrases", prefix*, AND, OR, NOT, NEAR(a b, 5) and
 
 
 def matches(ctx: Context, expression: str) -> tuple[list[int], list[str]]:
-    """The matching passages, newest first, and the words that the expression names (prefixes end in *)."""
+    """Return the matching passages, newest first, and the words that the expression names (prefixes end in *)."""
     translated: list[str] = []
     named: list[str] = []
     for text, star, symbol in _TOKEN.findall(expression):
@@ -45,7 +45,7 @@ def matches(ctx: Context, expression: str) -> tuple[list[int], list[str]]:
 
 
 def with_prefixes(ctx: Context, query: Query, named: list[str]) -> Query:
-    """Adds what the prefixes stand for to the words that rank the matches."""
+    """Return the query with the terms that its prefixes stand for, so that they rank the matches too."""
     starts = [word[:-1] for word in named if word.endswith("*")]
     added = [
         weigh(ctx, start, ctx.index.frequency(fts_phrase(start)), spelling.completions(ctx.index, start))

@@ -13,15 +13,15 @@ from journal.text import english, words
 from journal.text.periods import Period
 from journal.text.stemmer import stem
 
-# A longer query, such as a stack trace, keeps its most telling words.
+# A longer query, such as a stack trace, keeps its most distinctive words.
 _MAX_WORDS = 40
 _MAX_LOOKUPS = 400
 # Up to this many words, a query is a name for something, and its words may be the starts of longer ones.
-_SHORT = 3
+_SHORT_QUERY_WORDS = 3
 # Past this many, it is pasted, not typed: it has no typos, and its line numbers and addresses are chance.
-_PASTED = 25
+_PASTED_QUERY_WORDS = 25
 _POSITION = r"\b0x[0-9a-fA-F]+|\bline [0-9]+|(?<=\w):[0-9]+\b"
-_FIRST_LINE = 150
+_FIRST_LINE_LENGTH = 150
 _MAX_REPEATS = 9
 _MAX_CORRECTIONS = 3
 _MAX_LITERALS = 12
@@ -36,6 +36,8 @@ _QUOTED = re.compile(r'["“”]([^"“”]+)["“”]')
 
 
 class Word(NamedTuple):
+    """A term of the query, with the other terms that may count for it."""
+
     term: str
     frequency: int  # passages that hold it
     weight: float
@@ -45,6 +47,8 @@ class Word(NamedTuple):
 
 
 class Query(NamedTuple):
+    """A parsed query."""
+
     words: list[Word]  # in the order of the text; each is in the journal, itself or as a variant
     total_weight: float  # those that are not count here too
     literals: list[str]  # identifiers, paths and quoted parts: a text that spells them the same ranks higher
@@ -54,17 +58,20 @@ class Query(NamedTuple):
 
 
 def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None = None) -> Query:
-    """`exact` takes the words as typed. `period` is the time that the text names, whose words then count less."""
+    """Parse any text into a query.
+
+    `exact` takes the words as typed. `period` is the time that the text names, whose words then count less.
+    """
     whole = _QUOTED.fullmatch(text.strip())
     phrase = whole[1].strip() if whole else None
-    spellings = _meaningful(text, keep_all=phrase is not None)
-    pasted = len(spellings) > _PASTED
+    spellings = _content_terms(text, keep_all=phrase is not None)
+    pasted = len(spellings) > _PASTED_QUERY_WORDS
     if pasted and not phrase:
-        spellings = _meaningful(re.sub(_POSITION, " ", text), keep_all=False)
-    guessing = not (exact or phrase or pasted)
+        spellings = _content_terms(re.sub(_POSITION, " ", text), keep_all=False)
+    may_expand = not (exact or phrase or pasted)
     found: list[Word] = []
     corrected: dict[str, str] = {}
-    corrections_left = _MAX_CORRECTIONS if guessing else 0
+    corrections_left = _MAX_CORRECTIONS if may_expand else 0
     emphasis = _emphasis(text) if pasted else {}
     documents = _dominant_documents(ctx)
     for term, spelled in spellings.items():
@@ -72,7 +79,7 @@ def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None
         variants = [] if phrase else list(english.equivalents(term))
         if words.is_lone_character(term) and not pasted:
             variants += spelling.completions(ctx.index, term, _MAX_PAIRS // len(spellings))
-        elif guessing:
+        elif may_expand:
             variants += _longer_words(ctx, spelled, frequency, len(spellings))
         word = weigh(ctx, term, frequency, [variant for variant in variants if variant not in spellings])
         if corrections_left and not _is_present(word) and _may_be_a_typo(spelled, len(spellings)):
@@ -83,8 +90,10 @@ def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None
                     weigh(ctx, stem(meant), ctx.index.frequency(fts_phrase(stem(meant))), []), weights.VARIANT
                 )
         if documents and word.frequency > documents:
-            word = _once_a_document(ctx, word, documents)
-        light = term in english.LIGHT_VERBS and len(spellings) <= _SHORT  # it would be much of so short a query
+            word = _counted_once_per_document(ctx, word, documents)
+        light = (
+            term in english.LIGHT_VERBS and len(spellings) <= _SHORT_QUERY_WORDS
+        )  # it would be much of so short a query
         if light or (period and spelled in period.wording) or (pasted and term[0].isdigit()):
             word = _scaled(word, weights.INCIDENTAL)
         found.append(_scaled(word, emphasis[term]) if term in emphasis else word)
@@ -97,8 +106,8 @@ def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None
     return Query(kept, total, literals, phrase, corrected, is_identifier)
 
 
-def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
-    """Each term, with the word that it comes from. Stop words count only where there is nothing else."""
+def _content_terms(text: str, *, keep_all: bool) -> dict[str, str]:
+    """Return each term with the word that it comes from. Stop words count only where there is nothing else."""
     forms: list[str] = []
     for word in words.spellings(text):
         # The last character of a run without spaces is indexed alone only so that it can be searched alone.
@@ -111,8 +120,8 @@ def _meaningful(text: str, *, keep_all: bool) -> dict[str, str]:
 
 
 def _emphasis(text: str) -> dict[str, float]:
-    """A long query shows what it is about by its first line, and by what it repeats."""
-    first_line = set(words.terms(text.lstrip().partition("\n")[0][:_FIRST_LINE]).split())
+    """Return a factor for each term of a long query, which shows its topic by its first line and what it repeats."""
+    first_line = set(words.terms(text.lstrip().partition("\n")[0][:_FIRST_LINE_LENGTH]).split())
     return {
         term: min(count, _MAX_REPEATS) ** weights.REPEATS * (weights.FIRST_LINE if term in first_line else 1)
         for term, count in Counter(words.terms(text).split()).items()
@@ -120,34 +129,38 @@ def _emphasis(text: str) -> dict[str, float]:
 
 
 def weigh(ctx: Context, term: str, frequency: int, variants: list[str]) -> Word:
+    """Return the term as a Word, with it and its variants weighted by their rarity."""
     total = ctx.index.passage_count
     others = ctx.index.frequency(any_of(variants)) if variants else 0
-    variant_weight = _rarity(min(frequency + others, total), total) * (weights.VARIANT if frequency else 1.0)
-    weight = _rarity(frequency, total) if frequency or not others else variant_weight
+    variant_weight = _idf(min(frequency + others, total), total) * (weights.VARIANT if frequency else 1.0)
+    weight = _idf(frequency, total) if frequency or not others else variant_weight
     return Word(term, frequency, weight, variants if others else [], others, variant_weight)
 
 
 def _dominant_documents(ctx: Context) -> int:
-    """The number of documents, if they make up much of the index, else 0."""
+    """Return the number of documents if they make up much of the index, else 0."""
     if ctx.index.frequency(_DOCUMENTS) <= _MANY_DOCUMENTS * ctx.index.passage_count:
         return 0
     return listing.count(ctx, filters.Filter(filters.homes(ctx, "all"), ("document",)))[0]
 
 
-def _once_a_document(ctx: Context, word: Word, documents: int) -> Word:
-    """A word on every line of a log may still be the telling one among the other records."""
+def _counted_once_per_document(ctx: Context, word: Word, documents: int) -> Word:
+    """Reweigh the word as if each document held it once.
+
+    A word on every line of a log may still be distinctive among the other records.
+    """
     elsewhere = ctx.index.frequency(f"{fts_phrase(word.term)} NOT {_DOCUMENTS}")
     if not elsewhere:
         return word
-    return word._replace(weight=max(word.weight, _rarity(elsewhere + documents, ctx.index.passage_count)))
+    return word._replace(weight=max(word.weight, _idf(elsewhere + documents, ctx.index.passage_count)))
 
 
 def _scaled(word: Word, factor: float) -> Word:
     return word._replace(weight=word.weight * factor, variant_weight=word.variant_weight * factor)
 
 
-def _rarity(frequency: int, total: int) -> float:
-    """BM25's inverse document frequency, in the form that stays above zero."""
+def _idf(frequency: int, total: int) -> float:
+    """Return BM25's inverse document frequency, in the form that stays above zero."""
     return log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
 
 
@@ -156,21 +169,24 @@ def _is_present(word: Word) -> bool:
 
 
 def _longer_words(ctx: Context, form: str, frequency: int, word_count: int) -> list[str]:
-    """The terms that a word may be the start of. A number starts no longer number, but may start a commit hash."""
+    """Return the terms that a word may be the start of. A number starts no longer number, but may start a hash."""
     is_number = form.isdigit() and len(form) < _SHORT_HASH
-    if len(form) < (4 if form.isalpha() or is_number else 3) or (frequency and (is_number or word_count > _SHORT)):
+    if len(form) < (4 if form.isalpha() or is_number else 3) or (
+        frequency and (is_number or word_count > _SHORT_QUERY_WORDS)
+    ):
         return []
     longer = spelling.completions(ctx.index, form)
     return [term for term in longer if re.fullmatch(_HASH, term)] if is_number else longer
 
 
 def _may_be_a_typo(form: str, word_count: int) -> bool:
-    return (5 if word_count <= _SHORT else 6) <= len(form) <= 24 and form.isascii() and form.isalpha()
+    return (5 if word_count <= _SHORT_QUERY_WORDS else 6) <= len(form) <= 24 and form.isascii() and form.isalpha()
 
 
 def _literals(text: str, word_count: int) -> list[str]:
+    """Return the quoted parts, identifiers and paths of the text, or else a short query as a whole."""
     pieces = (piece.strip("\"'`“”()[]{}<>,;:!?.*") for piece in text.split())
     literals = [*_QUOTED.findall(text), *(piece for piece in pieces if " " in words.terms(piece))]
-    if not literals and word_count <= _SHORT:
+    if not literals and word_count <= _SHORT_QUERY_WORDS:
         literals = [text.strip(" \t\n?!.")]
     return [literal for literal in dict.fromkeys(literals) if words.terms(literal)][:_MAX_LITERALS]

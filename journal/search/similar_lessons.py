@@ -1,4 +1,4 @@
-"""Lessons that a new one repeats, nearly repeats or may contradict."""
+"""Finds the lessons that a new one repeats, nearly repeats or may contradict."""
 
 import json
 from typing import NamedTuple
@@ -10,17 +10,17 @@ from journal.search import search
 from journal.storage.fts import fts_phrase
 from journal.text import english, words
 
-_CANDIDATES = 20
+_MAX_CANDIDATES = 20
 MAX_SIMILAR = 3
 # Longer lessons are compared by their starts, since every candidate has to be cut into terms again.
-_COMPARED = 20_000
+_COMPARED_LENGTH = 20_000
 _NEGATIONS = frozenset(
     words.terms("not no never don't doesn't shouldn't mustn't cannot can't avoid without stop").split()
 )
 
 
 def same(ctx: Context, text: str, when: str) -> Record | None:
-    """The active lesson in reach that says exactly this."""
+    """Return the active lesson, the project's or a global one, that says exactly this, or None."""
     filter_ = filters.Filter(filters.homes(ctx), ("lesson",), ("active",))
     where, values = filter_.sql()
     # Only plain words narrow the search: an identifier in another case is cut into other terms.
@@ -35,36 +35,36 @@ def same(ctx: Context, text: str, when: str) -> Record | None:
     return next((lesson for lesson in found if lessons.is_same(lesson, text, when)), None)
 
 
-class _Wording(NamedTuple):
+class _Terms(NamedTuple):
     advice: set[str]
     occasion: set[str]
     is_negated: bool
 
 
 def similar(ctx: Context, text: str, when: str) -> list[tuple[Record, str]]:
-    """The active lessons that are close to this one, each with its relation: "twin" or "contradiction"."""
+    """Return the active lessons that are close to this one, each with its relation: "twin" or "contradiction"."""
     filter_ = filters.Filter(filters.homes(ctx), ("lesson",), ("active",))
-    hits = search(ctx, f"{text[:2000]} {when[:500]}", filter_, _CANDIDATES, exact=True).hits
+    hits = search(ctx, f"{text[:2000]} {when[:500]}", filter_, _MAX_CANDIDATES, exact=True).hits
     if not hits:
         return []
-    new = _wording(text, when)
-    relations = ((hit.record, _relation(new, _wording(hit.record.text, hit.record.title))) for hit in hits)
+    new = _terms(text, when)
+    relations = ((hit.record, _relation(new, _terms(hit.record.text, hit.record.title))) for hit in hits)
     return [(other, relation) for other, relation in relations if relation]
 
 
-def _wording(text: str, when: str) -> _Wording:
-    advice, occasion = (set(words.terms(part[:_COMPARED]).split()) for part in (text, when))
+def _terms(text: str, when: str) -> _Terms:
+    advice, occasion = (set(words.terms(part[:_COMPARED_LENGTH]).split()) for part in (text, when))
     empty = english.stop_terms() | _NEGATIONS
-    return _Wording(advice - empty, occasion - empty, not _NEGATIONS.isdisjoint(advice))
+    return _Terms(advice - empty, occasion - empty, not _NEGATIONS.isdisjoint(advice))
 
 
-def _relation(one: _Wording, other: _Wording) -> str | None:
-    advice, occasion = _overlap(one.advice, other.advice), _overlap(one.occasion, other.occasion)
+def _relation(one: _Terms, other: _Terms) -> str | None:
+    advice, occasion = _dice_coefficient(one.advice, other.advice), _dice_coefficient(one.occasion, other.occasion)
     # The same occasion makes less shared advice enough: "use tabs" and "use spaces" are worth a look.
     if advice < (0.3 if occasion >= 0.6 else 0.6):
         return None
     return "contradiction" if one.is_negated != other.is_negated else "twin"
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
+def _dice_coefficient(first: set[str], second: set[str]) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0

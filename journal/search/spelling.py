@@ -1,4 +1,4 @@
-"""The indexed terms that a word may stand for: longer ones that start with it, and ones a typo away."""
+"""Finds the indexed terms that a word may stand for: longer ones that start with it, and ones a typo away."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
@@ -10,14 +10,15 @@ from journal.text import words
 from journal.text.stemmer import stem
 
 _MAX_COMPLETIONS = 40
-_MAX_MEANINGS = 3
-_SAMPLE = 12
-_TELLING_STEM = 6
+_MAX_CANDIDATES = 3
+_SAMPLED_PASSAGES = 12
+_DISTINCTIVE_STEM_LENGTH = 6
 _LONG_WORD = 7
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 def completions(index: Index, start: str, limit: int = _MAX_COMPLETIONS) -> list[str]:
+    """Return up to `limit` longer terms of the index that begin with `start`."""
     found: list[str] = []
     term = start
     while len(found) < limit and (term := index.term_from(term + "!") or "").startswith(start):
@@ -26,20 +27,23 @@ def completions(index: Index, start: str, limit: int = _MAX_COMPLETIONS) -> list
 
 
 def correction(ctx: Context, word: str) -> str | None:
-    """The commonest word in the journal that is one slip of the fingers away."""
+    """Return the commonest word in the journal that is one edit away, or None."""
     edits = _edits(word)
     known = _indexed(ctx.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
     if not known:
         return None
-    for term in sorted(known, key=lambda term: -ctx.index.frequency(fts_phrase(term)))[:_MAX_MEANINGS]:
-        in_use = sorted(form for form in _spellings_near(ctx, term) if stem(form) == term)
+    for term in sorted(known, key=lambda term: -ctx.index.frequency(fts_phrase(term)))[:_MAX_CANDIDATES]:
+        in_use = sorted(form for form in _spellings_in_use(ctx, term) if stem(form) == term)
         # Sharing a stem with some edit is chance for a short word, but not for a long one.
-        if meant := [form for form in in_use if form in edits] or (in_use if len(term) >= _TELLING_STEM else []):
+        if meant := [form for form in in_use if form in edits] or (
+            in_use if len(term) >= _DISTINCTIVE_STEM_LENGTH else []
+        ):
             return meant[0]
     return None
 
 
 def _edits(word: str) -> set[str]:
+    """Return the strings that are one deletion, transposition, insertion or substitution away."""
     edits: set[str] = set()
     for place in range(len(word) + 1):
         head, tail = word[:place], word[place:]
@@ -51,7 +55,10 @@ def _edits(word: str) -> set[str]:
 
 
 def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
-    """Each lookup gives the next term in the index, which rules out all the candidates before it."""
+    """Return those of the terms that are in the index.
+
+    Each lookup gives the next term in the index, which rules out all the candidates before it.
+    """
     ordered, found, place = sorted(set(terms)), [], 0
     while place < len(ordered) and (following := index.term_from(ordered[place])) is not None:
         place = bisect_left(ordered, following, place)
@@ -61,9 +68,10 @@ def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
     return found
 
 
-def _spellings_near(ctx: Context, term: str) -> set[str]:
+def _spellings_in_use(ctx: Context, term: str) -> set[str]:
+    """Return the words that give this term in a few of the passages that hold it."""
     spellings: set[str] = set()
-    for passage in ctx.index.matches(fts_phrase(term), _SAMPLE):
+    for passage in ctx.index.matches(fts_phrase(term), _SAMPLED_PASSAGES):
         for record_id, start, size in ctx.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
             for record in lookup.by_ids(ctx, [record_id]).values():
                 text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ctx.db, record, start, start + size)}"

@@ -1,6 +1,7 @@
 """Every number that shapes the ranking. docs/search.md shows what each signal adds.
 
-Signals are added to a passage's BM25 score, which is scaled so that the best match has 1.
+Signals are added to a passage's BM25 score, which is scaled so that the best match has 1. Each weight has a case in
+tests/search/test_ranking_signals.py that fails without it.
 """
 
 # BM25. Repeats saturate early and length counts for little, because records are short and of mixed kinds.
@@ -19,7 +20,7 @@ LABEL = 0.5
 # Words that stand together in the text are likelier to be meant together.
 PROXIMITY = 0.4
 # A word of a long query, such as a stack trace, that stands in another passage of the record than its best.
-FAR = 0.3
+OTHER_PASSAGE = 0.3
 # A log, or a speaker's long turn, has many chances to match by accident. It loses this much for each doubling past
 # a paragraph. Other long records, such as a detailed report, are long because they have more to say.
 LONG_TEXT = 0.09
@@ -40,12 +41,12 @@ PERIOD = 1.25
 # Factors that settle near ties: what was written down on purpose comes before what was captured or pasted.
 DELIBERATE = 1.15
 AUTOMATIC = 0.7
-ELSEWHERE = 0.95  # global, or another project's
-DONE_WITH = 0.9  # superseded, archived or completed
+OTHER_PROJECT = 0.95  # global, or another project's
+INACTIVE = 0.9  # superseded, archived or completed
 # From a lesson's trust score of 0 to one of 1, its factor grows by this much.
 TRUST = 0.5
 
 
-def saturated(count: float, relative_length: float) -> float:
-    """BM25's worth of a word that occurs `count` times in a text of this length, relative to the mean."""
+def bm25_tf(count: float, relative_length: float) -> float:
+    """Return BM25's term-frequency factor for `count` occurrences in a text of this length, relative to the mean."""
     return count * (K1 + 1) / (count + K1 * (1 - B + B * relative_length))

@@ -1,11 +1,11 @@
-"""Whether a text is about one codebase, and which files it mentions. Both take linear time."""
+"""Finds whether a text is about one codebase, and which files it mentions. Both take linear time."""
 
 import re
 from collections.abc import Iterator
 
 # Split first, then match whole short pieces: no pattern ever scans a long word from each of its letters.
 _PIECE = re.compile(r"[^\s\"'`<>\[\]{},;=|*]+")
-_LONGEST_PIECE = 300
+_MAX_PIECE_LENGTH = 300
 _EXTENSIONS = (
     "py|pyi|ts|tsx|js|jsx|mjs|cjs|go|rs|java|kt|scala|rb|php|cs|c|h|cc|cpp|hpp|swift|sh|sql|proto|vue|svelte"
     "|ex|exs|lua|dart|tf|css|scss|html|md|json|yaml|yml|toml|ini|cfg|conf|xml|lock|gradle|txt"
@@ -30,17 +30,18 @@ def is_grounded(text: str) -> bool:
 
 
 def mentioned_paths(text: str) -> list[str]:
-    """What looks like a path in the text, once each and without line numbers."""
+    """Return what looks like a path in the text, once each and without line numbers."""
     return list(dict.fromkeys(without_line(piece) for piece in _pieces(text) if _is_path(piece)))
 
 
 def without_line(path: str) -> str:
+    """Return the path without a trailing line number, such as :12 or #L12."""
     return _LINE_SUFFIX.sub("", path)
 
 
 def _pieces(text: str) -> Iterator[str]:
     for piece in _PIECE.findall(text):
-        if len(piece) <= _LONGEST_PIECE:
+        if len(piece) <= _MAX_PIECE_LENGTH:
             yield piece.lstrip("(").rstrip(".:!?)")
 
 

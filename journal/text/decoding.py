@@ -6,7 +6,7 @@ REPLACED = "Some bytes of the input are not UTF-8; each is kept as U+FFFD."
 
 
 def decode(data: bytes) -> tuple[str, bool]:
-    """The text, and whether any byte had to be replaced. One stray byte must not cost a whole log."""
+    """Return the text, and whether any byte had to be replaced. One stray byte must not cost a whole log."""
     try:
         return data.decode(jsonio.encoding_of(data)), False
     except UnicodeDecodeError:

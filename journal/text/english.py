@@ -21,6 +21,7 @@ LIGHT_VERBS = frozenset(["use", "get", "make"])
 
 @cache
 def stop_terms() -> frozenset[str]:
+    """Return the stems of the stop words."""
     return frozenset(map(stem, STOP_WORDS))
 
 
@@ -48,6 +49,6 @@ def _pairs() -> list[tuple[str, str]]:
 
 @lru_cache(maxsize=1000)
 def equivalents(term: str) -> tuple[str, ...]:
-    """The terms that abbreviate this one, or that it abbreviates."""
+    """Return the terms that abbreviate this one, or that it abbreviates."""
     start = term[:3]  # spares a hook from stemming the whole table
     return tuple(stem(other) for word, other in _pairs() if word.startswith(start) and stem(word) == term)

@@ -30,6 +30,8 @@ def _within(code: int, ranges: tuple[tuple[int, int], ...]) -> bool:
 
 
 class _Folds(dict[int, str]):
+    """A table for str.translate that is filled as characters are met."""
+
     def __missing__(self, code: int) -> str:
         self[code] = folded = self._fold(code)
         return folded
@@ -55,14 +57,15 @@ _FOLDS = _Folds({ord("’"): "'", ord("ẞ"): "ss", 0xAD: "", 0x200C: "", 0x200D
 
 
 def fold(text: str) -> str:
-    """The text with plain letters, and spaces in place of symbols outside ASCII."""
+    """Return the text with plain letters, and spaces in place of symbols outside ASCII."""
     return unicode.normalize("NFKC", text).translate(_FOLDS)
 
 
 def is_unspaced(character: str) -> bool:
+    """True if the character's script is indexed as one without spaces between words."""
     return character >= "\u0e00" and _within(ord(character), _UNSPACED)
 
 
 def runs(text: str) -> list[tuple[bool, str]]:
-    """The folded text in stretches, each marked with whether its script is written without spaces."""
+    """Return the folded text in runs, each marked with whether its script is written without spaces."""
     return [(unspaced, "".join(run)) for unspaced, run in groupby(fold(text), is_unspaced)]

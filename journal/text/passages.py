@@ -1,4 +1,4 @@
-"""Long texts are indexed and scored in passages, so that a match is judged by its surroundings."""
+"""Cuts long texts into passages for the index, so that a match is judged by its surroundings."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +10,7 @@ OVERLAP = 120
 
 
 def cut(pieces: Iterable[str], size: int) -> Iterator[tuple[int, str]]:
-    """The offset and text of each passage of a text that arrives in pieces. An empty text has one."""
+    """Yield the offset and text of each passage of a text that arrives in pieces. An empty text has one."""
     offset, rest = 0, ""
     for piece in pieces:
         rest += piece
@@ -24,6 +24,7 @@ def cut(pieces: Iterable[str], size: int) -> Iterator[tuple[int, str]]:
 
 
 def _boundary(text: str, low: int, high: int) -> int:
+    """Return the best place to cut between `low` and `high`: after a line, a sentence or a word."""
     for separator in ("\n", ". ", " ", ",", "。"):
         place = text.rfind(separator, low, high)
         if place >= 0:

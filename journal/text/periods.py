@@ -1,4 +1,4 @@
-"""The time that a question names: "last week", "in March", "3 days ago", "2026-01-05". Days are UTC's."""
+"""Finds the time that a question names: "last week", "in March", "3 days ago", "2026-01-05". Days are UTC's."""
 
 import re
 from collections.abc import Callable
@@ -22,23 +22,26 @@ _TOKEN = re.compile(r"[a-z]+|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![t0-9]| [0-9]+:)|[0-9]
 
 
 class Period(NamedTuple):
+    """A span of time that a text names."""
+
     start: int
     end: int
-    vagueness: int = 0  # how far off the speaker may be, where that is more than the period's length suggests
+    uncertainty: int = 0  # how far off the speaker may be, where that is more than the period's length suggests
     wording: tuple[str, ...] = ()  # the words that name it
 
     @property
     def slack(self) -> int:
-        return max((self.end - self.start) // 2, 3 * DAY, self.vagueness)
+        """How far outside the period a time may lie and still count."""
+        return max((self.end - self.start) // 2, 3 * DAY, self.uncertainty)
 
     def closeness(self, at: int) -> float:
-        """1 inside, fading outside: people misremember when, and write things down a little later."""
+        """Return 1 inside the period, fading to 0 outside: people misremember, and write things down later."""
         distance = max(self.start - at, at - self.end)
         return 1.0 if distance <= 0 else max(0.0, 0.7 * (1 - distance / self.slack))
 
 
 def named_in(text: str, now: int, newest: Callable[[], int | None]) -> Period | None:
-    """The first period in the text. A month with no year is the last one up to the `newest` record."""
+    """Return the first period in the text, or None. A month with no year is the last one up to the `newest` record."""
     tokens = ["", *_TOKEN.findall(text.lower()), "", "", ""]
     for place in range(1, len(tokens) - 3):
         try:
@@ -52,7 +55,10 @@ def named_in(text: str, now: int, newest: Callable[[], int | None]) -> Period | 
 
 
 def _is_time_word(token: str) -> bool:
-    """Names of months and weekdays are left out: unlike "yesterday", they mean the same whenever they are written."""
+    """True for a word of a relative time.
+
+    Names of months and weekdays are left out: unlike "yesterday", they mean the same whenever they are written.
+    """
     return token.removesuffix("s") in _UNITS or bool(_count(token)) or token in _RELATIVE
 
 
@@ -61,6 +67,7 @@ def _count(token: str) -> int | None:
 
 
 def _relative(tokens: list[str], place: int, now: int) -> Period | None:
+    """Return the period that the token at `place` names relative to now, as in "3 days ago", or None."""
     before, word, after = tokens[place - 1 : place + 2]
     today = now - now % DAY
     if word in ("today", "yesterday"):
@@ -85,6 +92,7 @@ def _relative(tokens: list[str], place: int, now: int) -> Period | None:
 
 
 def _previous(unit: str, now: int) -> Period | None:
+    """Return the last whole week, weekend, month or year, or None for another unit."""
     date = times.to_datetime(now)
     monday = now - now % DAY - date.weekday() * DAY
     if unit in ("week", "weekend"):
@@ -95,6 +103,7 @@ def _previous(unit: str, now: int) -> Period | None:
 
 
 def _calendar(tokens: list[str], place: int, latest: Callable[[], int]) -> Period | None:
+    """Return the date, month or year that the token at `place` names, or None."""
     before, word = tokens[place - 1 : place + 1]
     if "-" in word:
         start = times.from_datetime(datetime.fromisoformat(word))

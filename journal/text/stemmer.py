@@ -6,6 +6,7 @@ _VOWELS = "aeiouy"
 
 
 def _table(entries: str) -> dict[str, str]:
+    """Parse entries of the form "base:form,form" into a map from each form to its base."""
     return {form: base for entry in entries.split() for base, forms in [entry.split(":")] for form in forms.split(",")}
 
 
@@ -35,7 +36,7 @@ _RESIDUAL = _table(":al,ance,ence,er,ic,able,ible,ant,ement,ment,ent,ism,ate,iti
 
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
-    """The stem of a lower-case word. Anything but plain English letters stays as it is."""
+    """Return the stem of a lower-case word. Anything but plain English letters stays as it is."""
     if word == "ids":
         return "id"
     if len(word) < 3 or not (word.isascii() and word.isalpha()) or word in _UNCHANGED:
@@ -61,6 +62,7 @@ def _mark_consonant_y(word: str) -> str:
 
 
 def _after_syllable(word: str, start: int) -> int:
+    """Return where the region after the next vowel and consonant starts: Porter's R1 or R2."""
     for place in range(start + 1, len(word)):
         if word[place] not in _VOWELS and word[place - 1] in _VOWELS:
             return place + 1

@@ -7,7 +7,7 @@ from journal.text.stemmer import stem
 # Raise this whenever any text would give other terms or passages: journals then rebuild their index.
 TOKENIZER_VERSION = 1
 
-_LONGEST_WORD = 64
+_MAX_WORD_LENGTH = 64
 _LETTER = r"[^\x00-/:-@\[-^`{-\x7f]"  # ASCII letters, digits and underscore, and all else that folding left
 _WORD = re.compile(
     r"[vV]?([0-9]+(?:\.[0-9]+)+)"  # a version, which stays whole
@@ -19,7 +19,7 @@ _CLITICS = frozenset(["s", "d", "m", "ll", "re", "ve"])
 
 
 def spellings(text: str) -> list[list[str]]:
-    """Each word in lower case: alone, or for an identifier as its parts and then the parts joined.
+    """Return each word in lower case: alone, or for an identifier as its parts and then the parts joined.
 
     Scripts without spaces give each pair of neighbouring characters, and then their last character.
     """
@@ -34,19 +34,20 @@ def spellings(text: str) -> list[list[str]]:
 
 
 def _spaced(text: str) -> list[list[str]]:
+    """Return the spellings of text in a script that has spaces between words."""
     found = []
     for version, word in _WORD.findall(text):
         if "'" in word:
             base, _, ending = word.rpartition("'")
             word = base if ending.lower() in _CLITICS else base + ending if ending in "tT" else word
         if version or (word.islower() and word.isalnum()):
-            found.append([(version or word)[:_LONGEST_WORD]])
+            found.append([(version or word)[:_MAX_WORD_LENGTH]])
             continue
         # A longer run of mixed case is encoded data, not an identifier.
-        pieces = _PART_BOUNDARY.split(word) if len(word) <= 2 * _LONGEST_WORD else re.split("[_']", word)
-        parts = [piece[:_LONGEST_WORD].lower() for piece in pieces if piece]
+        pieces = _PART_BOUNDARY.split(word) if len(word) <= 2 * _MAX_WORD_LENGTH else re.split("[_']", word)
+        parts = [piece[:_MAX_WORD_LENGTH].lower() for piece in pieces if piece]
         if parts:
-            found.append(parts if len(parts) == 1 else [*parts, "".join(parts)[:_LONGEST_WORD]])
+            found.append(parts if len(parts) == 1 else [*parts, "".join(parts)[:_MAX_WORD_LENGTH]])
     return found
 
 
@@ -55,11 +56,11 @@ class _TermCache(dict[str, str]):
 
     def __missing__(self, piece: str) -> str:
         bare = piece.strip(_PUNCTUATION)
-        if bare.isalpha() and bare.isascii() and bare[1:].islower() and len(bare) <= _LONGEST_WORD:
+        if bare.isalpha() and bare.isascii() and bare[1:].islower() and len(bare) <= _MAX_WORD_LENGTH:
             found = stem(bare.lower())
         else:
             found = " ".join([stem(form) for word in spellings(piece) for form in word])
-        if len(piece) <= 2 * _LONGEST_WORD:
+        if len(piece) <= 2 * _MAX_WORD_LENGTH:
             if len(self) >= 50_000:
                 self.clear()
             self[piece] = found
@@ -70,12 +71,12 @@ terms_of_piece = _TermCache().__getitem__
 
 
 def terms(text: str) -> str:
-    """The text's terms in order, with one space between them."""
+    """Return the text's terms in order, with one space between them."""
     return " ".join(filter(None, map(terms_of_piece, text.split())))
 
 
 def is_lone_character(form: str) -> bool:
-    """Whether this is one character of a script without spaces. In a text it mostly starts a pair."""
+    """True for one character of a script without spaces. In a text it mostly starts a pair."""
     if len(form) > 1 or form.isascii():
         return False
     from journal.text.folding import is_unspaced
@@ -84,15 +85,17 @@ def is_lone_character(form: str) -> bool:
 
 
 def sure_terms(spelled: list[list[str]]) -> list[str]:
-    """The terms of these words that any text holding them has, whatever their case and whatever follows.
-    A lone character may stand there as the start of a term."""
+    """Return the terms that any text holding these words has, whatever their case and whatever follows.
+
+    A lone character may stand there as the start of a term.
+    """
     forms = [word[-1] for word in spelled]
     pairs = zip(["", *forms], forms, strict=False)
     return [stem(form) for before, form in pairs if not (is_lone_character(form) and before[1:] == form)]
 
 
 def holds(text: str, part: str) -> bool:
-    """Whether the part stands in the text, and not merely inside a longer ASCII word."""
+    """True if the part stands in the text, and not merely inside a longer ASCII word."""
     place = text.find(part)
     while place >= 0:
         edges = (text[place - 1 : place] + part[:1], part[-1:] + text[place + len(part) : place + len(part) + 1])
@@ -103,7 +106,7 @@ def holds(text: str, part: str) -> bool:
 
 
 def comparable(text: str) -> str:
-    """The text as it is compared letter for letter: without case, accents or differences of spacing."""
+    """Return the text as it is compared letter for letter: without case, accents or differences of spacing."""
     if not text.isascii():
         from journal.text import folding
 
@@ -112,7 +115,7 @@ def comparable(text: str) -> str:
 
 
 def shorten(text: str, size: int) -> str:
-    """The text on one line of at most `size` characters, with an ellipsis where it was cut."""
+    """Return the text on one line of at most `size` characters, with an ellipsis where it was cut."""
     line = " ".join(text[: 4 * size + 1].split())
     if len(line) <= size and len(text) <= 4 * size:
         return line

@@ -28,29 +28,29 @@ class JournalFileError(OSError):
 
 
 def protect(holder: object, real_path: str) -> None:
-    """Keeps `open_binary` away from a journal and its side files for as long as `holder` lives."""
+    """Keep `open_binary` away from a journal and its side files for as long as `holder` lives."""
     _journals[holder] = real_path
 
 
 def open_binary(path: str) -> io.BufferedReader:
-    """Opens a file for reading. Raises JournalFileError for a journal's own file, by whatever link."""
+    """Open a file for reading. Raises JournalFileError for a journal's own file, by whatever link."""
     if any(belongs_to(path, journal) for journal in set(_journals.copy().values())):
         raise JournalFileError(errno.EPERM, "it is the journal itself", path)
     return open(path, "rb")
 
 
 def create_private(path: str) -> None:
-    """An empty file that only its owner can read. SQLite gives its side files the same permissions."""
+    """Create an empty file that only its owner can read. SQLite gives its side files the same permissions."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
 def may_write(path: str) -> bool:
-    """Whether this user can change the database and create files beside it."""
+    """True if this user can change the database and create files beside it."""
     return os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)
 
 
 def size_of(path: str) -> int:
-    """0 for a file that is not there."""
+    """Return the file's size in bytes, or 0 if it is not there."""
     try:
         return os.path.getsize(path)
     except OSError:
@@ -58,7 +58,7 @@ def size_of(path: str) -> int:
 
 
 def is_database(path: str) -> bool:
-    """Whether the file starts as an SQLite database does."""
+    """True if the file starts as an SQLite database does."""
     if not size_of(path):
         return False
     with open_binary(path) as file:
@@ -66,7 +66,7 @@ def is_database(path: str) -> bool:
 
 
 def belongs_to(path: str, database_path: str) -> bool:
-    """Whether the path leads to the journal or to one of its side files, by name, symbolic link or hard link."""
+    """True if the path leads to the journal or to one of its side files, by name, symbolic link or hard link."""
     own = [os.path.realpath(database_path) + suffix for suffix in ("", *_SIDE_FILES)]
     if os.path.realpath(path) in own:
         return True
@@ -75,7 +75,7 @@ def belongs_to(path: str, database_path: str) -> bool:
 
 
 def identity(path: str) -> tuple[int, int] | None:
-    """The device and inode of the file at the path, or None if there is none."""
+    """Return the device and inode of the file at the path, or None if there is none."""
     try:
         status = os.stat(path)
     except OSError:
@@ -85,7 +85,7 @@ def identity(path: str) -> tuple[int, int] | None:
 
 @contextmanager
 def replacing(destination: str) -> Iterator[str]:
-    """Gives the path of a new file, which takes the destination's place once it is written and on disk."""
+    """Yield the path of a new file, which takes the destination's place once it is written and on disk."""
     real = os.path.realpath(destination)
     _remove_abandoned(os.path.dirname(real))
     partial = os.path.join(os.path.dirname(real), f".journal-{os.urandom(4).hex()}.partial")

@@ -12,7 +12,7 @@ _REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{2,10}")
 
 
 class Ids:
-    """Random ids, repeatable when seeded."""
+    """Makes random ids, which are repeatable when seeded."""
 
     def __init__(self, seed: int | None = None) -> None:
         self._random_bytes = os.urandom
@@ -22,14 +22,16 @@ class Ids:
             self._random_bytes = Random(seed).randbytes
 
     def new(self) -> str:
+        """Return ten random characters."""
         return self._random_bytes(_LENGTH).translate(_BYTE_TO_LETTER).decode()
 
     def ref(self, kind: str) -> str:
+        """Return a new ref for a record of this kind."""
         return f"{kind[0]}-{self.new()}"
 
 
 def derived_id(*identity: object) -> str:
-    """An id that every machine works out alike from the same identity."""
+    """Return an id that every machine works out alike from the same identity."""
     from hashlib import sha256
 
     digest = sha256("\0".join(map(str, identity)).encode(errors="surrogatepass")).digest()
@@ -37,22 +39,23 @@ def derived_id(*identity: object) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """A short key for a text. Two checksums, since hashlib takes long to load."""
+    """Return a short key for a text. It is two checksums, and stored records are named by it, so it cannot change."""
     data = text.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
 def chain(refs: list[str]) -> str:
-    """A cycle for an error's message. A long one shows its two ends."""
+    """Return a cycle of refs as text for an error's message. A long one shows its two ends."""
     if len(refs) > 2 * _CHAIN_END:
         refs = [*refs[:_CHAIN_END], f"({len(refs) - 2 * _CHAIN_END:,} more)", *refs[-_CHAIN_END:]]
     return " -> ".join(refs)
 
 
 def is_prefix(text: str) -> bool:
-    """Whether the text is a ref, or enough of one to look up: four characters, as in "t-4k"."""
+    """True if the text is a ref, or enough of one to look up: four characters, as in "t-4k"."""
     return _REF_OR_PREFIX.fullmatch(text) is not None
 
 
 def is_whole(text: str) -> bool:
+    """True if the text is a complete ref."""
     return len(text) == _LENGTH + 2 and is_prefix(text)

@@ -27,6 +27,7 @@ class Clock:
         self._last = fixed - 1 if fixed is not None else 0
 
     def now(self) -> int:
+        """Return the time. A fixed clock advances by one microsecond a call."""
         wall = self._last if self.fixed else time.time_ns() // 1000
         # Holding on to a time that was wrong would make every claim look lapsed.
         self._last = self._last + 1 if 0 <= self._last - wall < SECOND else wall
@@ -34,6 +35,7 @@ class Clock:
 
 
 def from_datetime(moment: datetime) -> int:
+    """Return the datetime in microseconds. One with no zone is taken as UTC."""
     return (moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC) - _EPOCH) // _TICK
 
 
@@ -42,7 +44,7 @@ def to_datetime(at: int) -> datetime:
 
 
 def parse(text: str, what: str) -> int:
-    """An ISO 8601 date or time, in UTC unless it names a zone."""
+    """Parse an ISO 8601 date or time, in UTC unless it names a zone. `what` names the argument in an error."""
     try:
         return from_datetime(datetime.fromisoformat(text.strip().upper()))
     except (ValueError, OverflowError):
@@ -52,7 +54,7 @@ def parse(text: str, what: str) -> int:
 
 
 def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
-    """One end of a range: a time, or an age such as 3d. A date that ends a range includes its whole day."""
+    """Parse one end of a range: a time, or an age such as 3d. A date that ends a range includes its whole day."""
     text = text.strip()
     if age := re.fullmatch(r"([0-9]{1,4}) ?(mo|[smhdwy])(?: ago)?", text):
         return now - int(age[1]) * _UNITS[age[2]]
@@ -64,15 +66,16 @@ def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
 
 
 def iso(at: int, *, always_milliseconds: bool = False) -> str:
+    """Return the time in ISO 8601 with a Z, and with milliseconds if it has any."""
     precise = always_milliseconds or at % SECOND >= MILLISECOND
     return to_datetime(at).isoformat(timespec="milliseconds" if precise else "seconds")[:-6] + "Z"
 
 
 def age(at: int, now: int) -> str:
-    """How long ago, in the largest unit that still says something: "now", "5m ago", "3d ago"."""
+    """Return how long ago a time was, in the largest unit that still says something: "now", "5m ago", "3d ago"."""
     elapsed = now - at
-    for unit, least in (("y", 2), ("mo", 2), ("d", 1), ("h", 1), ("m", 1)):
-        if abs(elapsed) >= least * _UNITS[unit]:
+    for unit, minimum in (("y", 2), ("mo", 2), ("d", 1), ("h", 1), ("m", 1)):
+        if abs(elapsed) >= minimum * _UNITS[unit]:
             count = abs(elapsed) // _UNITS[unit]
             return f"{count}{unit} ago" if elapsed > 0 else f"in {count}{unit}"
     return "now"

@@ -4,18 +4,16 @@ import base64
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
-from support import command
+from support import ROOT, command
 
 from journal import Journal
 from journal.redact import redact
 
-ROOT = Path(__file__).parent.parent
 RANDOM = "a1B2c3D4e5F6g7H8i9J0" * 5
 GITHUB = "gh" + "p_" + RANDOM[:36]
 BEGIN, END = (f"-----{edge} RSA PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))
