@@ -1,0 +1,58 @@
+"""Learns lessons, and credits them with outcomes."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.operations.redaction import redacting
+from journal.records import lessons, lookup, outcomes, sessions, supersede
+from journal.records.model import Record, Scope
+from journal.records.trust import Result
+
+
+class Learned(NamedTuple):
+    record: Record
+    existing: bool  # the same lesson was there already
+    similar: list[tuple[Record, str]]  # other lessons, each with its relation to this one
+    redacted: int = 0
+
+
+@redacting
+def learn(
+    ctx: Context,
+    text: str,
+    when: str,
+    *,
+    scope: Scope | None = None,
+    tags: Sequence[str] | None = None,
+    files: Sequence[str] | None = None,
+    replaces: str | None = None,
+) -> Learned:
+    """Add a lesson, or reaffirm the one that says the same, and supersede the one that it `replaces`."""
+    from journal.search import similar_lessons  # an outcome should not pay for loading search
+
+    with ctx.db.read():  # comparing long lessons is slow, so it is done without the lock
+        related = similar_lessons.similar(ctx, text, when)
+    with ctx.db.write():
+        replaced = lookup.resolve(ctx, replaces, "lesson") if replaces else None
+        existing = similar_lessons.same(ctx, text, when)
+        if existing:
+            lesson = lessons.reaffirm(ctx, existing, scope=scope, tags=tags, files=files)
+        else:
+            session = sessions.current_name(ctx)
+            lesson = lessons.add(ctx, text, when, scope=scope, tags=tags, files=files, session=session)
+        if replaced and replaced.successor != lesson.ref:
+            supersede.refuse_if_replaced(ctx, replaced)
+            supersede.supersede(ctx, replaced, lesson)
+    similar = [pair for pair in related if pair[0].id not in (lesson.id, replaced and replaced.id)]
+    return Learned(lesson, existing is not None, similar[: similar_lessons.MAX_SIMILAR])
+
+
+def record_outcome(ctx: Context, result: Result, refs: Sequence[str] = ()) -> list[Record]:
+    """Credit an outcome to the lessons named, or else to those shown since the last outcome, and return them."""
+    with ctx.db.write():
+        named = {lesson.id: lesson for lesson in (lookup.resolve(ctx, ref, "lesson") for ref in refs)}
+        shown = outcomes.take_shown(ctx)
+        judged = list(named.values()) or shown
+        outcomes.record(ctx, result, judged)
+    return judged

@@ -1,0 +1,76 @@
+"""Lists, counts, renames and merges projects."""
+
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.records import filters, listing, projects, sessions
+from journal.records.trust import Thresholds
+from journal.util import times
+
+
+class Project(NamedTuple):
+    """A project, with how many records it has and the remotes and folders by which it is known."""
+
+    name: str
+    current: bool
+    records: int
+    at: datetime  # its last activity
+    urls: tuple[str, ...]
+    paths: tuple[str, ...]
+
+
+class Stats(NamedTuple):
+    """The current project in figures."""
+
+    database: str
+    bytes: int
+    project: str
+    session: str | None
+    counts: dict[str, Counter[str]]  # for each kind, by status or type
+    thresholds: Thresholds
+
+
+def list_projects(ctx: Context) -> list[Project]:
+    """Return every project, by name."""
+    with ctx.db.read():
+        return [_described(ctx, project) for project in projects.every(ctx.db)]
+
+
+def stats(ctx: Context) -> Stats:
+    """Count the current project's records, with the global ones."""
+    with ctx.db.read():
+        return Stats(
+            database=ctx.db.path,
+            bytes=ctx.db.size() if ctx.db.exists else 0,
+            project=ctx.project_name,
+            session=sessions.current_name(ctx),
+            counts=listing.count_by_kind(ctx, filters.homes(ctx)),
+            thresholds=projects.thresholds(ctx.db, ctx.project),
+        )
+
+
+def rename(ctx: Context, old: str, new: str) -> None:
+    with ctx.db.write():
+        projects.rename(ctx.db, projects.require(ctx.db, old), new, ctx.clock.now())
+
+
+def merge(ctx: Context, source: str, target: str) -> None:
+    """Move the records, folders and URLs of one project into another, and remove the first."""
+    from journal.sync import merge_projects
+
+    with ctx.db.write():
+        merge_projects.merge(ctx, projects.require(ctx.db, source), projects.require(ctx.db, target))
+
+
+def _described(ctx: Context, project: projects.Project) -> Project:
+    active = listing.last_activity(ctx, project.id)
+    return Project(
+        name=project.name,
+        current=project.id == ctx.project,
+        records=sum(groups.total() for groups in listing.count_by_kind(ctx, [project.id]).values()),
+        at=times.to_datetime(project.named if active is None else active),
+        urls=tuple(projects.locators(ctx.db, project.id, "url")),
+        paths=tuple(projects.locators(ctx.db, project.id, "path")),
+    )

@@ -1,0 +1,115 @@
+"""Records as the Python API gives them: whole, and with nothing of how they are stored."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from journal.context import Context
+from journal.operations import reading
+from journal.records import bodies, evidence, listing, model, projects, todos
+from journal.records.model import Kind, Scope
+from journal.util import times
+
+_BATCH = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trust:
+    """What outcomes say of a lesson."""
+
+    score: float
+    label: str
+    successes: int
+    failures: int
+    neutrals: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """A record as it was when it was read. docs/python.md says what each attribute holds for each kind."""
+
+    ref: str
+    kind: Kind
+    text: str
+    title: str
+    name: str | None
+    namespace: str | None
+    project: str
+    scope: Scope
+    status: str | None
+    type: str | None
+    session: str | None
+    author: str | None
+    tags: tuple[str, ...]
+    files: tuple[str, ...]
+    at: datetime
+    created: datetime
+    updated: datetime
+    replaced_by: str | None
+    priority: int | None
+    after: tuple[str, ...]
+    claimed_by: str | None
+    trust: Trust | None
+    automatic: bool
+    forgotten: bool
+
+
+def get(ctx: Context, ref: str, *, forgotten: bool = False) -> Record:
+    """Return the record that has this ref, start of a ref, key or name."""
+    with ctx.db.read():
+        return _public(ctx, reading.get(ctx, ref, forgotten=forgotten))
+
+
+def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
+    """Yield every record of a list. No transaction stays open between two of them, so the caller may write."""
+    # A document may be huge, so only one is held at a time.
+    size = 1 if selection.kinds[0] == "document" else _BATCH
+    cursor = None
+    while True:
+        with ctx.db.read():
+            stored = reading.page(ctx, selection, size, cursor)
+            batch = [_public(ctx, record) for record in stored]
+        yield from batch
+        if len(stored) < size:
+            return
+        cursor = listing.cursor_after(stored[-1])
+
+
+def _public(ctx: Context, record: model.Record) -> Record:
+    return Record(
+        ref=record.ref,
+        kind=record.kind,
+        text=bodies.read(ctx.db, record),
+        title=record.title,
+        name=None if record.kind == "event" else record.name,
+        namespace=record.namespace or None,
+        project=projects.name_of(ctx.db, record.project) or "",
+        scope=record.scope,
+        status=record.status,
+        type=record.type,
+        session=record.session,
+        author=record.author,
+        tags=record.tags,
+        files=tuple(record.details.get("files", ())),
+        at=times.to_datetime(record.at),
+        created=times.to_datetime(record.created),
+        updated=times.to_datetime(record.updated),
+        replaced_by=record.successor,
+        priority=record.priority,
+        after=tuple(record.blockers),
+        claimed_by=record.claimant if todos.is_held(ctx, record) else None,
+        trust=_trust(ctx, record) if record.kind == "lesson" else None,
+        automatic=bool(record.automatic),
+        forgotten=bool(record.forgotten),
+    )
+
+
+def _trust(ctx: Context, lesson: model.Record) -> Trust:
+    found = evidence.of(ctx.db, lesson)
+    return Trust(
+        score=found.score,
+        label=evidence.label(ctx.db, lesson),
+        successes=found.successes,
+        failures=found.failures,
+        neutrals=found.neutrals,
+    )

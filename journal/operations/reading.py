@@ -1,0 +1,97 @@
+"""Finds and lists records. Nothing here counts a lesson as shown, so reading has no effect on trust."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.errors import InvalidArgument, short_repr
+from journal.records import events, filters, listing, lookup, model, sessions, store, todos
+from journal.records.filters import Filter
+from journal.records.model import Kind, Record
+from journal.util import times
+
+
+class Selection(NamedTuple):
+    """Which records a list or a search is about, in a user's terms. Every field that is set must hold."""
+
+    kinds: Sequence[Kind] = ()  # a list takes exactly one
+    status: str | None = None  # of a list: one of `statuses_of` its kind
+    event_type: str | None = None
+    session: str | None = None
+    tags: Sequence[str] | None = None
+    since: str | None = None  # a time, or an age such as 3d
+    until: str | None = None
+    scope: str = "auto"
+
+
+def get(ctx: Context, ref: str, *kinds: Kind, forgotten: bool = False) -> Record:
+    """Return the record that has this ref, start of a ref, key or name."""
+    with ctx.db.read():
+        return lookup.resolve(ctx, ref, *kinds, forgotten=forgotten)
+
+
+def lacks_session(ctx: Context, given: str | None) -> bool:
+    """True if a session is named, and this project has none of that name."""
+    with ctx.db.read():
+        name = sessions.name_for(ctx, given)
+        return name is not None and sessions.find(ctx, name) is None
+
+
+def statuses_of(kind: Kind) -> tuple[str, ...]:
+    """Return the statuses that a list of this kind can ask for."""
+    derived = ("ready", "blocked", "open") if kind == "todo" else ()
+    return (*model.STATUSES.get(kind, ()), *derived, "forgotten")
+
+
+def page(ctx: Context, selection: Selection, limit: int | None, cursor: str | None = None) -> list[Record]:
+    """Return the records after the cursor, up to any limit: todos by priority, others newest first."""
+    with ctx.db.read():
+        filter_ = _with_status(ctx, filter_of(ctx, selection), selection)
+        return listing.page(ctx, filter_, -1 if limit is None else limit, cursor)
+
+
+def count(ctx: Context, selection: Selection) -> tuple[int, bool]:
+    """Return how many records a list has, and whether that is exact."""
+    with ctx.db.read():
+        filter_ = filter_of(ctx, selection)
+        if selection.status == "ready":
+            return todos.count_ready(ctx, filter_)
+        return listing.count(ctx, _with_status(ctx, filter_, selection))
+
+
+def filter_of(ctx: Context, selection: Selection) -> Filter:
+    """Return the selection, but for its status, as a filter. It holds for the caller's transaction."""
+    if selection.event_type and tuple(selection.kinds) != ("event",):
+        raise InvalidArgument(f"'type' is for events, and 'kind' is {short_repr(', '.join(selection.kinds))}")
+    since, until = period(ctx, selection.since, selection.until)
+    return Filter(
+        filters.homes(ctx, selection.scope),
+        selection.kinds,
+        types=(events.known_type(selection.event_type),) if selection.event_type else (),
+        session=sessions.name_for(ctx, selection.session),
+        tags=store.clean_tags(selection.tags),
+        since=since,
+        until=until,
+    )
+
+
+def period(ctx: Context, since: str | None, until: str | None) -> tuple[int | None, int | None]:
+    """Return the two ends of a period as times. Each is given as a date, a time or an age."""
+    now = ctx.clock.now()
+    return (
+        times.parse_bound(since, "since", now) if since else None,
+        times.parse_bound(until, "until", now, end=True) if until else None,
+    )
+
+
+def _with_status(ctx: Context, filter_: Filter, selection: Selection) -> Filter:
+    status = selection.status or ("active" if selection.kinds[0] == "lesson" else None)
+    if status == "ready":
+        return todos.ready(ctx, filter_)
+    if status == "blocked":
+        return todos.blocked(filter_)
+    if status == "open":
+        return filter_._replace(statuses=todos.OPEN)
+    if status == "forgotten":
+        return filter_._replace(forgotten=True)
+    return filter_._replace(statuses=(status,)) if status else filter_

@@ -1,0 +1,205 @@
+"""The results of the tools that `Journal` has methods for. They are plain dicts; docs/tools.md explains the keys."""
+
+from typing import Any, Literal, NotRequired, Required, TypedDict
+
+from journal.records.model import Kind, Scope
+
+
+class _Write(TypedDict):
+    redacted: NotRequired[int]
+
+
+class ResumeResult(TypedDict):
+    text: str
+
+
+class SessionResult(_Write):
+    ref: str
+    name: str
+    status: str
+
+
+class LogResult(_Write):
+    ref: str
+    session: str
+    warning: NotRequired[str]
+
+
+class TodoResult(_Write):
+    ref: str | Any  # None when `claim` alone finds no todo; the Any spares every other caller a check
+    status: str | None
+    title: NotRequired[str]
+    details: NotRequired[str]
+
+
+class RememberResult(_Write):
+    ref: str
+
+
+class Card(TypedDict, total=False):
+    """The keys that a record has wherever it is shown. Most depend on its kind."""
+
+    ref: Required[str]
+    kind: Required[Kind]
+    at: str
+    type: str
+    session: str | None
+    key: str
+    name: str
+    namespace: str
+    when: str
+    title: str
+    status: str
+    replaced_by: str
+    label: str
+    score: float
+    scope: Scope
+    project: str
+    stale: list[str]
+    automatic: bool
+    forgotten: bool
+
+
+class SimilarLesson(Card):
+    excerpt: str
+    relation: str
+
+
+class LearnResult(_Write):
+    ref: str
+    scope: Scope
+    similar: list[SimilarLesson]
+    existing: NotRequired[Literal[True]]
+
+
+class JudgedLesson(TypedDict):
+    ref: str
+    score: float
+    label: str
+
+
+class OutcomeResult(TypedDict):
+    lessons: list[JudgedLesson]
+    cut: NotRequired[str]
+
+
+class SaveResult(_Write):
+    ref: str
+    size: int
+    warning: NotRequired[str]
+
+
+class Excerpt(TypedDict):
+    ref: str
+    excerpt: str
+
+
+class SearchHit(Card):
+    excerpt: str
+    offset: NotRequired[int]
+    replaces: NotRequired[Excerpt]
+
+
+class SearchResult(TypedDict):
+    results: list[SearchHit]
+    corrected: NotRequired[dict[str, str]]
+    cut: NotRequired[str]
+
+
+class _Described(Card, total=False):
+    tags: list[str]
+    priority: int
+    blocked_by: list[str]
+    claimed_by: str | None
+    claim_lapsed: bool
+    cut: str
+
+
+class ListItem(_Described, total=False):
+    excerpt: str
+    size: int
+
+
+class ListResult(TypedDict):
+    results: list[ListItem]
+    total: int
+    cursor: str | None
+    total_is_at_least: NotRequired[Literal[True]]
+
+
+class Match(TypedDict):
+    offset: int
+    text: str
+
+
+class Neighbour(Excerpt):
+    type: str
+    status: NotRequired[str]
+
+
+class Neighbours(TypedDict):
+    before: list[Neighbour]
+    after: list[Neighbour]
+
+
+class Version(TypedDict, total=False):
+    version: Required[int]
+    at: Required[str]
+    text: Required[str]
+    title: str
+    status: str
+    size: int
+    forgotten: bool
+
+
+class ReadResult(_Described, total=False):
+    """A record that a hook or an import made may have further keys, which `Journal.call` gives untyped."""
+
+    text: Required[str]
+    total: Required[int]
+    next: Required[int | None]
+    created: Required[str]
+    updated: Required[str]
+    version: Required[int]
+    offset: int
+    matches: list[Match]
+    versions: list[Version]
+    versions_cut: str
+    author: str
+    files: list[str]
+    after: list[str]
+    replaces: list[str]
+    reason: str
+    source: str
+    neighbours: Neighbours
+    interval: list[float]
+    set_directly: bool
+    successes: int
+    failures: int
+    neutrals: int
+    git: dict[str, Any]
+    metadata: Any
+    details: dict[str, Any]
+
+
+class ForgetResult(TypedDict):
+    ref: str
+    erased: NotRequired[bool]
+
+
+class AddNoteResult(TypedDict):
+    id: str
+
+
+class Note(TypedDict):
+    id: str
+    title: str
+    body: str
+
+
+class SearchNotesResult(TypedDict):
+    matches: list[Note]
+
+
+class DeleteNoteResult(TypedDict):
+    deleted: bool
