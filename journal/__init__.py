@@ -9,21 +9,86 @@ from journal.errors import JournalError
 
 if TYPE_CHECKING:
     from journal.api import Journal
+    from journal.doctor import Check
+    from journal.operations.checking import Diagnosis
+    from journal.operations.exporting import SavedFile
+    from journal.operations.importing import ImportResult
+    from journal.operations.projects import Project
+    from journal.operations.public_records import Record, Trust
+    from journal.records.model import Kind
     from journal.request import run
+    from journal.tools.results import (
+        AddNoteResult,
+        DeleteNoteResult,
+        ForgetResult,
+        LearnResult,
+        ListItem,
+        ListResult,
+        LogResult,
+        OutcomeResult,
+        ReadResult,
+        RememberResult,
+        ResumeResult,
+        SaveResult,
+        SearchHit,
+        SearchNotesResult,
+        SearchResult,
+        SessionResult,
+        TodoResult,
+    )
 
 __version__ = "1.0.0"
-__all__ = ["Journal", "JournalError", "__version__", "run"]
+__all__ = [
+    "AddNoteResult",
+    "Check",
+    "DeleteNoteResult",
+    "Diagnosis",
+    "ForgetResult",
+    "ImportResult",
+    "Journal",
+    "JournalError",
+    "Kind",
+    "LearnResult",
+    "ListItem",
+    "ListResult",
+    "LogResult",
+    "OutcomeResult",
+    "Project",
+    "ReadResult",
+    "Record",
+    "RememberResult",
+    "ResumeResult",
+    "SaveResult",
+    "SavedFile",
+    "SearchHit",
+    "SearchNotesResult",
+    "SearchResult",
+    "SessionResult",
+    "TodoResult",
+    "Trust",
+    "__version__",
+    "run",
+]
+
+# Each name is loaded on first use, because a hook starts on every prompt and needs none of them.
+_MODULES = {
+    "Journal": "api",
+    "run": "request",
+    "Check": "doctor",
+    "Diagnosis": "operations.checking",
+    "SavedFile": "operations.exporting",
+    "ImportResult": "operations.importing",
+    "Project": "operations.projects",
+    "Record": "operations.public_records",
+    "Trust": "operations.public_records",
+    "Kind": "records.model",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        # Loaded on first use, because a hook starts on every prompt and needs neither.
-        if name == "Journal":
-            from journal.api import Journal
+        if name not in __all__:
+            raise AttributeError(f"module 'journal' has no attribute {name!r}")
+        from importlib import import_module
 
-            return Journal
-        if name == "run":
-            from journal.request import run
-
-            return run
-        raise AttributeError(f"module 'journal' has no attribute {name!r}")
+        return getattr(import_module(f"journal.{_MODULES.get(name, 'tools.results')}"), name)

@@ -1,16 +1,26 @@
 """The Python API."""
 
+import builtins
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
 from journal import tools
 from journal.compat import notes
 from journal.context import Context
-from journal.errors import InvalidArgument, short_repr
+from journal.errors import Conflict, InvalidArgument, short_repr
+from journal.operations import checking, exporting, importing, projects, public_records
+from journal.operations.checking import Diagnosis
+from journal.operations.exporting import SavedFile
+from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
-from journal.tools import agent
+from journal.operations.projects import Project
+from journal.operations.public_records import Record
+from journal.records.model import Kind
+from journal.tools import agent, replies
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -19,7 +29,7 @@ _Result = TypeVar("_Result")
 def _method(
     function: Callable[Concatenate[Context, _Arguments], _Result],
 ) -> Callable[Concatenate["_Caller", _Arguments], _Result]:
-    """A tool as a method with the tool's own signature, so that the two cannot drift apart."""
+    """Return a tool as a method with the tool's own signature, so that the two cannot drift apart."""
     positional = function.__code__.co_varnames[1 : function.__code__.co_argcount]
 
     @wraps(function)
@@ -35,11 +45,32 @@ def _method(
     return method
 
 
+class _Failure:
+    """The error of the first write that failed in the open transaction."""
+
+    error: BaseException | None = None
+
+
 class _Caller:
     _ctx: Context
 
-    def _call(self, tool: str, args: Mapping[str, Any]) -> Any:
-        return tools.find(tool).call(self._ctx, args)
+    def _call(self, name: str, args: Mapping[str, Any]) -> Any:
+        tool = tools.find(name)
+        if tool.effect == "read" or not self._ctx.db.writing:
+            return tool.call(self._ctx, args)
+        with self._noting_failure():
+            return tool.call(self._ctx, args)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        """Keep an open transaction from committing the part of a write that was done before it failed."""
+        try:
+            yield
+        except BaseException as error:
+            if self._ctx.db.writing:
+                failure = self._ctx.db.state(_Failure)
+                failure.error = failure.error or error
+            raise
 
 
 class Notes(_Caller):
@@ -54,7 +85,7 @@ class Notes(_Caller):
 
 
 class Journal(_Caller):
-    """A journal file, safe to share between threads. Each method is the tool of that name, and commits.
+    """A journal file, safe to share between threads. Each call commits, unless it is in a `transaction`.
 
     `path` defaults to JOURNAL_DB, else the user's data folder. `project` defaults to JOURNAL_PROJECT, else the
     project of `folder` (the working directory). `clock` and `seed` make a ":memory:" journal repeatable.
@@ -74,7 +105,7 @@ class Journal(_Caller):
         self.notes = Notes(self._ctx)
 
     def call(self, tool: str, args: Mapping[str, Any] | None = None) -> Any:
-        """Calls any tool of any toolset."""
+        """Call any tool of any toolset."""
         if args is not None and not isinstance(args, Mapping):
             raise InvalidArgument(f"a tool's arguments must be a mapping, not {short_repr(args)}")
         return self._call(tool, args or {})
@@ -92,6 +123,66 @@ class Journal(_Caller):
     list = _method(agent.journal_list)
     forget = _method(agent.journal_forget)
 
+    def get(self, ref: str, *, forgotten: bool = False) -> Record:
+        """Return the whole record that has this ref, start of a ref, key or name. `forgotten` finds those too."""
+        values, _ = tools.find("journal_read").bind({"ref": ref})
+        return public_records.get(self._ctx, values["ref"], forgotten=forgotten)
+
+    def iter_records(
+        self,
+        kind: Kind,
+        *,
+        status: str | None = None,
+        type: str | None = None,
+        session: str | None = None,
+        tags: Sequence[str] | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        scope: Literal["auto", "project", "global", "all"] = "auto",
+    ) -> Iterator[Record]:
+        """Return an iterator over every record of a kind, whole: todos by priority, others newest first."""
+        # The arguments are checked as the tools check their own.
+        listed, _ = tools.find("journal_list").bind(
+            {"kind": kind, "status": status, "type": type, "session": session, "tags": tags}
+        )
+        reach, _ = tools.find("journal_search").bind(
+            {"query": "", "since": _as_text(since), "until": _as_text(until), "scope": scope}
+        )
+        del reach["query"]
+        return public_records.iterate(self._ctx, replies.list_selection(**listed)._replace(**reach))
+
+    def projects(self) -> builtins.list[Project]:
+        """Return every project in the file, by name."""
+        return projects.list_projects(self._ctx)
+
+    def export(self, path: str | os.PathLike[str], *, project: str | None = None) -> SavedFile:
+        """Write everything, or the project named, to a file as JSON Lines."""
+        return exporting.export_to(self._ctx, os.fspath(path), project)
+
+    def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportResult:
+        """Take in an export or another memory tool's store. What could not be taken is in the result's `errors`."""
+        with self._noting_failure():
+            return importing.import_from(self._ctx, os.fspath(path), dry_run=dry_run)
+
+    def backup(self, path: str | os.PathLike[str]) -> SavedFile:
+        """Copy the journal to a file, while others go on writing."""
+        return exporting.backup(self._ctx, os.fspath(path))
+
+    def doctor(self, *, repair: bool = False) -> Diagnosis:
+        """Check the file, the index and secrets. `repair` first rebuilds all that is derived from the records."""
+        return checking.diagnose(self._ctx, repair=repair)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Store all of this thread's writes in the block, or none. Other writers wait until it ends.
+
+        A write that fails, or an inner block, spoils the whole transaction, even if its error is caught.
+        """
+        with self._ctx.db.write(), self._noting_failure():
+            yield
+            if error := self._ctx.db.state(_Failure).error:
+                raise Conflict(f"nothing in the transaction was stored, since part of it failed: {error}") from error
+
     def close(self) -> None:
         self._ctx.close()
 
@@ -100,3 +191,7 @@ class Journal(_Caller):
 
     def __exit__(self, *_error: object) -> None:
         self.close()
+
+
+def _as_text(time: datetime | str | None) -> str | None:
+    return time.isoformat() if isinstance(time, datetime) else time

@@ -18,7 +18,6 @@ from journal.util.jsonio import Json
 Plan = list[tuple[Tool, Json]]
 
 _SETTINGS = {"database": str, "project": str, "clock": str, "seed": int}
-_CONTAINERS = frozenset([dict, list])
 _CALL_KEYS = frozenset(["tool", "args", "as"])
 _NOTES_KEYS = ("namespace", "notes", "query")
 
@@ -30,7 +29,7 @@ def run(
     project: str | None = None,
     read_only: bool = False,
 ) -> dict[str, Any]:
-    """Runs a request and returns what the command would print. `database` and `project` override its own."""
+    """Run a request and return what the command would print. `database` and `project` override its own."""
     if not isinstance(request, Mapping):
         raise BadRequest(f"a request is an object with 'calls', or with 'tool' and 'args', not {short_repr(request)}")
     if request.keys().isdisjoint(("calls", "tool")) and not request.keys().isdisjoint(_NOTES_KEYS):
@@ -52,7 +51,7 @@ def run(
 
 
 def plan_of(calls: list[Any]) -> Plan:
-    """Finds each call's tool, which needs no journal."""
+    """Find each call's tool, which needs no journal."""
     plan: Plan = []
     try:
         for call in calls:
@@ -64,13 +63,13 @@ def plan_of(calls: list[Any]) -> Plan:
 
 
 def run_plan(ctx: Context, plan: Plan) -> list[Any]:
-    """Each call's result. All of them are stored, or none."""
+    """Return each call's result. All of them are stored, or none."""
     with _transaction(ctx, plan):
         return _run_calls(ctx, plan)
 
 
 def from_values(values: list[Any]) -> Any:
-    """The request in a file: its one object, or its calls as a list or as JSON Lines."""
+    """Return the request in a file: its one object, or its calls as a list or as JSON Lines."""
     if not values:
         raise BadRequest("the request is empty; see `journal --help`")
     if len(values) == 1:
@@ -82,6 +81,7 @@ def from_values(values: list[Any]) -> Any:
 
 
 def stream(ctx: Context, source: io.BufferedReader, answer: Callable[[Json], None]) -> None:
+    """Run and answer one call a line. A line that fails does not end the stream."""
     for number, line in jsonio.read_lines(source):
         try:
             if isinstance(line, JournalError):
@@ -100,7 +100,7 @@ def _transaction(ctx: Context, plan: Plan) -> AbstractContextManager[None]:
 
 
 def _notes_as_calls(request: Mapping[str, Any]) -> Json:
-    """A notes request as an ordinary one, so that an error's `call` is the index of the note at fault."""
+    """Return a notes request as an ordinary one, so that an error's `call` is the index of the note at fault."""
     _refuse_unknown(request, [*_NOTES_KEYS, "limit", *_SETTINGS], "a notes request")
     for key, expected in zip(_NOTES_KEYS, (str, list, str), strict=True):
         if not isinstance(request.get(key), expected):
@@ -162,9 +162,7 @@ def _run_calls(ctx: Context, plan: Plan) -> list[Any]:
     named: Json = {}
     try:
         for tool, call in plan:
-            arguments = call.get("args") or {}
-            if not _CONTAINERS.isdisjoint(map(type, arguments.values())):
-                arguments = {name: _substituted(value, named) for name, value in arguments.items()}
+            arguments = {name: _substituted(value, named) for name, value in (call.get("args") or {}).items()}
             results.append(tool.call(ctx, arguments))
             if "as" in call:
                 named[call["as"]] = results[-1]
@@ -176,7 +174,7 @@ def _run_calls(ctx: Context, plan: Plan) -> list[Any]:
 
 
 def _substituted(value: Any, named: Json, *, in_list: bool = False) -> Any:
-    """An argument, or each item of one, with {"$from": "name.key"} replaced by that part of an earlier result."""
+    """Replace {"$from": "name.key"}, as an argument or an item of one, by that part of an earlier result."""
     if isinstance(value, list) and not in_list:
         return [_substituted(item, named, in_list=True) for item in value]
     if not (isinstance(value, dict) and value.keys() == {"$from"}):

@@ -10,8 +10,8 @@ from journal.context import Context
 from journal.records import lookup, store
 from journal.records.model import Record
 from journal.tools.arguments import Arg, ArgumentPolicy
+from journal.tools.results import AddNoteResult, DeleteNoteResult, SearchNotesResult
 from journal.tools.tool import Toolset
-from journal.util.jsonio import Json
 
 toolset = Toolset(ArgumentPolicy(compat=True, stringifies=()))
 
@@ -19,9 +19,9 @@ Text = Annotated[str, Arg(max_length=limits.TEXT)]
 
 
 @toolset.tool("write", idempotent=True)
-def add_note(ctx: Context, namespace: str, title: Text, body: Text) -> Json:
+def add_note(ctx: Context, namespace: str, title: Text, body: Text) -> AddNoteResult:
     """Store a note in a namespace. The same title and body again give the same id, and add nothing."""
-    return {"id": _add(ctx, namespace, title, body).name}
+    return {"id": str(_add(ctx, namespace, title, body).name)}
 
 
 @toolset.tool("read")
@@ -30,14 +30,16 @@ def search_notes(
     namespace: str,
     query: Annotated[str, Arg("A literal substring; empty matches every note", max_length=limits.QUERY, blank=True)],
     limit: Annotated[int, Arg("Default 10", minimum=1, maximum=limits.LIST_ITEMS)] = 10,
-) -> Json:
+) -> SearchNotesResult:
     """Find the notes of one namespace whose title or body holds the query, oldest first."""
     found = _search(ctx, namespace, query, limit)
-    return {"matches": [{"id": note.name, "title": note.title, "body": note.text} for note in found]}
+    return {"matches": [{"id": str(note.name), "title": note.title, "body": note.text} for note in found]}
 
 
 @toolset.tool("erase", idempotent=True)
-def delete_note(ctx: Context, namespace: str, ident: Annotated[str, Arg("The note's id", aliases=("id",))]) -> Json:
+def delete_note(
+    ctx: Context, namespace: str, ident: Annotated[str, Arg("The note's id", aliases=("id",))]
+) -> DeleteNoteResult:
     """Delete a note from a namespace for good."""
     return {"deleted": _delete(ctx, namespace, ident)}
 

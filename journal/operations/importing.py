@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from journal.context import Context, Progress
-from journal.importers import runner
 from journal.records.model import KINDS, Kind
 from journal.sync.report import Renumbered
 
@@ -26,6 +25,8 @@ def import_from(
     ctx: Context, path: str | None, *, dry_run: bool = False, progress: Progress | None = None
 ) -> ImportResult:
     """Import a file or a folder, or stdin if `path` is None."""
+    from journal.importers import runner  # the API loads this file for its result type
+
     if path is None:
         report = runner.import_stdin(ctx, dry_run=dry_run, progress=progress)
     else:

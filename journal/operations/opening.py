@@ -1,4 +1,4 @@
-"""Opens a workspace for requests, the server, commands and the Python API. Hooks skip this upkeep."""
+"""Opens a context for requests, the server, commands and the Python API. Hooks skip this upkeep."""
 
 import os
 import sys
@@ -22,9 +22,12 @@ def open_context(
     importing: str | None = None,
     progress: Progress | None = None,
 ) -> Context:
-    """Refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
-    server's store the first time. A server passes `serving`, the toolsets that it was asked for by name,
-    and `journal import` passes `importing`, its path."""
+    """Return a context whose journal is ready for use.
+
+    It refuses at once a file that is no usable journal, brings an older index up to date, and imports a replaced
+    server's store the first time. A server passes `serving`, the toolsets that it was asked for by name, and
+    `journal import` passes `importing`, its path.
+    """
     ctx = Context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed, confined=confined)
     try:
         if ctx.db.path != MEMORY and ctx.db.exists:

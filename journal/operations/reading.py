@@ -77,10 +77,9 @@ def filter_of(ctx: Context, selection: Selection) -> Filter:
 
 def period(ctx: Context, since: str | None, until: str | None) -> tuple[int | None, int | None]:
     """Return the two ends of a period as times. Each is given as a date, a time or an age."""
-    now = ctx.clock.now()
     return (
-        times.parse_bound(since, "since", now) if since else None,
-        times.parse_bound(until, "until", now, end=True) if until else None,
+        times.parse_bound(since, "since", ctx.clock.now()) if since else None,
+        times.parse_bound(until, "until", ctx.clock.now(), end=True) if until else None,
     )
 
 

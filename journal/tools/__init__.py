@@ -22,7 +22,7 @@ def toolset(name: str) -> dict[str, Tool]:
 
 
 def toolset_names(choice: str | None) -> list[str]:
-    """The toolsets in a comma list, which may say "all"."""
+    """Return the toolsets in a comma list, which may say "all"."""
     names = toolsets_in(choice)
     if not names or not set(names) <= {*TOOLSETS, "all"}:
         raise InvalidArgument(f"the toolsets are {', '.join(TOOLSETS)} or all, not {short_repr(choice)}")
@@ -30,12 +30,13 @@ def toolset_names(choice: str | None) -> list[str]:
 
 
 def compat_toolsets_named(choice: str | None) -> list[str]:
-    """The toolsets that stand in for other servers and that a comma list names one by one, not as "all"."""
+    """Return the compatibility toolsets that a comma list names one by one, not as "all"."""
     return [name for name in toolsets_in(choice) if name not in ("agent", "all")]
 
 
 @cache
 def find(name: str) -> Tool:
+    """Return the tool of that name, loading only its toolset."""
     family = {"journal": "agent", "db": "db", "memory": "memory"}.get(name.partition("_")[0], "notes")
     tool = toolset(family).get(name)
     if tool is None:

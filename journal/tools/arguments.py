@@ -15,7 +15,7 @@ _JSON_TYPES: dict[object, str] = {str: "string", int: "integer", float: "number"
 
 
 class Arg(NamedTuple):
-    """What an annotation says beyond the type, as in `Annotated[int, Arg("How many", least=1, most=50)]`."""
+    """What an annotation says beyond the type, as in `Annotated[int, Arg("How many", minimum=1, maximum=50)]`."""
 
     help: str = ""
     minimum: float | None = None  # of a number, or of a list's length
@@ -29,7 +29,7 @@ class Arg(NamedTuple):
 
 
 class ArgumentPolicy(NamedTuple):
-    """How a toolset takes its arguments. One that stands in for another server keeps that server's manners."""
+    """How a toolset takes its arguments. A compatibility toolset coerces them as the original server did."""
 
     compat: bool = False  # ignores unknown arguments, and stores text exactly as given
     parses_strings: bool = True  # "3", "true", "a, b" and "In Progress" are taken for what they spell
@@ -39,7 +39,7 @@ class ArgumentPolicy(NamedTuple):
 
 
 class Parameter:
-    """One of: a string, a Literal of strings, an int, a float, a bool, or a list of strings or of a Literal."""
+    """A tool's parameter: a string, a Literal of strings, an int, a float, a bool, or a list of such strings."""
 
     def __init__(self, keyword: str, annotation: Any, required: bool, default: object, policy: ArgumentPolicy) -> None:
         self.keyword, self.required, self.default = keyword, required, default
@@ -63,7 +63,7 @@ class Parameter:
         self._convert = converters[self.type]
 
     def convert(self, value: Any) -> Any:
-        """The value in its declared type, or None for one that counts as absent."""
+        """Return the value in its declared type, or None for one that counts as absent."""
         return self.arg.null if value is None and self._policy.takes_null else self._convert(value)
 
     def schema(self) -> Json:
@@ -169,7 +169,7 @@ class Parameter:
 
 
 def choose(name: str, value: str, choices: Sequence[str]) -> str:
-    """The choice that a value spells, as "In Progress" spells in_progress and "todos" spells todo."""
+    """Return the choice that a value spells, as "In Progress" spells in_progress and "todos" spells todo."""
     spelled = "_".join(value.lower().replace("-", " ").split())
     for candidate in (spelled, spelled.removesuffix("s")):
         if candidate in choices:

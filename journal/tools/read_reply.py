@@ -1,12 +1,17 @@
-"""One record in full: a page of its text, its fields, its history and its neighbours."""
+"""The reply of journal_read: a page of a record's text, its fields, its history and its neighbours."""
+
+import sys
+from typing import cast
 
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.records import bodies, events, evidence, projects, store, supersede
+from journal.operations import reading
+from journal.records import bodies, events, evidence, outcomes, projects, store, supersede
 from journal.records.model import Record
 from journal.text.words import shorten
 from journal.tools import replies
+from journal.tools.results import ReadResult
 from journal.util import times
 from journal.util.jsonio import Json
 
@@ -26,8 +31,23 @@ _OWN = frozenset(
 )
 
 
-def read(ctx: Context, record: Record, offset: int, length: int, find: str | None, version: int | None) -> Json:
-    """`version` counts from 1, and chooses an earlier version to read in the record's place."""
+def read_reply(
+    ctx: Context,
+    ref: str,
+    *,
+    length: int,
+    offset: int = 0,
+    find: str | None = None,
+    version: int | None = None,
+    capped: bool = True,
+) -> ReadResult:
+    """Return a record with a page of its text, and count it as shown.
+
+    Unless it is `capped`, only `length` ends the page. `version` counts from 1, and chooses an earlier version to read
+    in the record's place.
+    """
+    record = reading.get(ctx, ref)
+    outcomes.note_shown(ctx, [record])
     history = store.count_earlier_versions(ctx, record)
     if version is not None and version > history + 1:
         raise InvalidArgument(f"'version' must be from 1 to {history + 1} for {record.ref}, not {version}")
@@ -41,11 +61,12 @@ def read(ctx: Context, record: Record, offset: int, length: int, find: str | Non
         if history > _VERSIONS or any(earlier.size > limits.EXCERPT for earlier in latest):
             fields["versions_cut"] = f"pass version (1 to {history}) to read an earlier one whole"
     reply = _within_room(fields)
-    room = limits.REPLY - replies.json_size(reply) - _ROOM_FOR_PAGING
+    room = limits.REPLY - replies.json_size(reply) - _ROOM_FOR_PAGING if capped else sys.maxsize
     if not shown.size and shown.kind == "todo":
         shown = shown._replace(text=shown.title)
     offset = min(offset, shown.size)
-    return reply | (_lines(ctx, shown, find, offset, room) if find else _page(ctx, shown, offset, length, room))
+    text = _lines(ctx, shown, find, offset, room) if find else _page(ctx, shown, offset, length, room)
+    return cast(ReadResult, reply | text)
 
 
 def _page(ctx: Context, record: Record, offset: int, length: int, room: int) -> Json:
@@ -114,7 +135,7 @@ def _version(earlier: Record, number: int) -> Json:
 
 
 def _within_room(fields: Json) -> Json:
-    """Halves the largest field until there is room for a page of text, and says which were cut."""
+    """Halve the largest field until there is room for a page of text, and say which were cut."""
     cut = []
     while replies.json_size(fields) > _ROOM_FOR_FIELDS:
         name = max(fields, key=lambda key: replies.json_size(fields[key]))

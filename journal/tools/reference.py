@@ -12,7 +12,7 @@ def paragraphs(tool: Tool) -> list[str]:
 
 
 def arguments(tool: Tool) -> list[tuple[str, str, str]]:
-    """Each argument's name, with a star if it is required; what it takes; and what else there is to know."""
+    """Return each argument's name (with a star if it is required), what it takes, and any notes."""
     return [
         (name + "*" * parameter.required, _takes(parameter), _notes(parameter))
         for name, parameter in tool.parameters.items()

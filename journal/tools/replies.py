@@ -1,19 +1,23 @@
 """Records as the agent toolset shows them. No reply passes limits.REPLY characters."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import TypeVar, cast
 
 from journal import limits
 from journal.context import Context
 from journal.limits import EXCERPT
-from journal.records import citations, evidence, listing, model, outcomes, projects, todos
-from journal.records.filters import Filter
-from journal.records.model import Record
-from journal.search import Found, Hit, excerpts, search
+from journal.operations import reading
+from journal.operations.reading import Selection
+from journal.records import citations, evidence, listing, model, projects, todos
+from journal.records.model import Kind, Record
 from journal.text.words import shorten
+from journal.tools.arguments import choose
+from journal.tools.results import JudgedLesson, ListResult, OutcomeResult
 from journal.util import times
 from journal.util.jsonio import Json
 
+_Item = TypeVar("_Item")
 _MAX_LISTED = 10
 # What a reply needs beside its list of items.
 _ENVELOPE = 600
@@ -21,7 +25,7 @@ _SPACED = json.JSONEncoder(ensure_ascii=False)
 
 
 def card(ctx: Context, record: Record) -> Json:
-    """What identifies a record and says whether to rely on it: the part shared by search, list and read."""
+    """Return what identifies a record and says whether to rely on it: the part shared by search, list and read."""
     shown: Json = {"ref": record.ref, "kind": record.kind, "at": times.iso(record.at)}
     if record.kind == "event":
         shown.update(type=record.type, session=record.session)
@@ -48,7 +52,7 @@ def card(ctx: Context, record: Record) -> Json:
 
 
 def summary(ctx: Context, record: Record) -> Json:
-    """A record in a list."""
+    """Return a record as a list shows it."""
     shown = card(ctx, record)
     shown["excerpt"] = record.opening()
     if record.kind == "todo":
@@ -61,6 +65,7 @@ def summary(ctx: Context, record: Record) -> Json:
 
 
 def todo_state(ctx: Context, todo: Record) -> Json:
+    """Return a todo's priority, what blocks it and who holds it."""
     state: Json = {"priority": todo.priority}
     if blockers := todos.open_blockers(ctx, todo):
         state["blocked_by"] = [blocker.ref for blocker in blockers[: 5 * _MAX_LISTED]]
@@ -70,12 +75,12 @@ def todo_state(ctx: Context, todo: Record) -> Json:
 
 
 def json_size(value: object) -> int:
-    """Its length as JSON, with the spaces that a client may put between items."""
+    """Return its length as JSON, with the spaces that a client may put between items."""
     return len(_SPACED.encode(value))
 
 
-def fitting(items: Iterable[Json]) -> list[Json]:
-    """As many of the first items as fit in a reply."""
+def fitting(items: Iterable[_Item]) -> list[_Item]:
+    """Return as many of the first items as fit in a reply."""
     taken, room = [], limits.REPLY - _ENVELOPE
     for item in items:
         room -= json_size(item) + 2
@@ -85,59 +90,44 @@ def fitting(items: Iterable[Json]) -> list[Json]:
     return taken
 
 
-def statuses_of(kind: str) -> tuple[str, ...]:
-    """What a list of this kind can ask for as its status."""
-    derived = ("ready", "blocked", "open") if kind == "todo" else ()
-    return (*model.STATUSES.get(kind, ()), *derived, "forgotten")
+def list_selection(
+    kind: Kind,
+    *,
+    status: str | None = None,
+    type: str | None = None,
+    session: str | None = None,
+    tags: Sequence[str] | None = None,
+) -> Selection:
+    """Return what journal_list's arguments select. The statuses to choose from depend on the kind."""
+    status = choose("status", status, reading.statuses_of(kind)) if status else None
+    return Selection((kind,), status, type, session, tags)
 
 
-def list_reply(ctx: Context, filter_: Filter, status: str | None, limit: int, cursor: str | None) -> Json:
-    chosen = _with_status(ctx, filter_, status)
-    records = listing.page(ctx, chosen, limit + 1, cursor)
-    results = fitting(summary(ctx, record) for record in records[:limit])
+def list_reply(
+    ctx: Context, selection: Selection, limit: int | None, cursor: str | None, *, capped: bool = True
+) -> ListResult:
+    """Return one page of a list. Unless it is `capped`, only the limit ends it."""
+    records = reading.page(ctx, selection, limit and limit + 1, cursor)
+    summaries = (summary(ctx, record) for record in records[:limit])
+    results = fitting(summaries) if capped else list(summaries)
     if records and not results:
         results = [{"ref": records[0].ref, "kind": records[0].kind, "cut": "too long to list; journal_read shows it"}]
-    total, exact = todos.count_ready(ctx, filter_) if status == "ready" else listing.count(ctx, chosen)
+    total, exact = reading.count(ctx, selection)
     more = len(results) < len(records)
     reply = {
         "results": results,
         "total": total,
         "cursor": listing.cursor_after(records[len(results) - 1]) if more else None,
     }
-    return reply if exact else {**reply, "total_is_at_least": True}
+    return cast(ListResult, reply if exact else {**reply, "total_is_at_least": True})
 
 
-def _with_status(ctx: Context, filter_: Filter, status: str | None) -> Filter:
-    if status == "ready":
-        return todos.ready(ctx, filter_)
-    if status == "blocked":
-        return todos.blocked(filter_)
-    if status == "open":
-        return filter_._replace(statuses=todos.OPEN)
-    if status == "forgotten":
-        return filter_._replace(forgotten=True)
-    if status is None and filter_.kinds[0] == "lesson":
-        status = "active"
-    return filter_._replace(statuses=(status,)) if status else filter_
-
-
-def search_reply(ctx: Context, query: str, filter_: Filter, limit: int, history: bool) -> Json:
-    found = search(ctx, query, filter_, limit, history=history)
-    results = fitting(_result(ctx, hit, found) for hit in found.hits)
-    outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
-    reply: Json = {"results": results}
-    if found.corrected:
-        reply["corrected"] = found.corrected
-    if len(results) < len(found.hits):
-        reply["cut"] = f"{len(found.hits) - len(results)} more did not fit; narrow with kinds, session, tags or since"
-    return reply
-
-
-def _result(ctx: Context, hit: Hit, found: Found) -> Json:
-    result = card(ctx, hit.record)
-    result["excerpt"], offset = excerpts.excerpt(ctx, hit, found)
-    if hit.record.kind == "document" or offset > 1000:
-        result["offset"] = offset
-    if hit.replaced:
-        result["replaces"] = {"ref": hit.replaced.ref, "excerpt": hit.replaced.opening(120)}
-    return result
+def outcome_reply(ctx: Context, judged: Sequence[Record]) -> OutcomeResult:
+    """Return the trust that each lesson has after an outcome."""
+    listed = fitting(
+        JudgedLesson(ref=lesson.ref, score=evidence.of(ctx.db, lesson).score, label=evidence.label(ctx.db, lesson))
+        for lesson in judged
+    )
+    if len(listed) < len(judged):
+        return {"lessons": listed, "cut": f"all {len(judged)} were credited; journal_list shows every lesson"}
+    return {"lessons": listed}

@@ -1,12 +1,22 @@
 """The results of the tools that `Journal` has methods for. They are plain dicts; docs/tools.md explains the keys."""
 
-from typing import Any, Literal, NotRequired, Required, TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict, TypeVar
 
 from journal.records.model import Kind, Scope
 
 
 class _Write(TypedDict):
     redacted: NotRequired[int]
+
+
+_Result = TypeVar("_Result", bound=_Write)
+
+
+def with_redacted(result: _Result, count: int) -> _Result:
+    """Return a write's result, which says how many credentials were taken out if there were any."""
+    if count:
+        result["redacted"] = count
+    return result
 
 
 class ResumeResult(TypedDict):

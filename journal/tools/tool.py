@@ -6,7 +6,6 @@ from typing import Any, Literal, TypeVar
 
 from journal.context import Context
 from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
-from journal.redact import redact
 from journal.tools.arguments import ArgumentPolicy, Parameter
 from journal.util.jsonio import Json
 
@@ -24,8 +23,8 @@ class Toolset:
     def tool(
         self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False
     ) -> Callable[[_Function], _Function]:
-        """Declares a function of a Context and its arguments. A write with `own_transaction` has slow work to
-        do first, or writes in batches."""
+        """Declare as a tool a function of a Context and its arguments. A write with `own_transaction` has slow
+        work to do first, or writes in batches."""
 
         def declare(function: _Function) -> _Function:
             self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, self.policy)
@@ -75,7 +74,7 @@ class Tool:
         return {parameter.name: parameter for parameter in declared}
 
     def listing(self) -> Json:
-        """The tool as MCP's tools/list gives it."""
+        """Return the tool as MCP's tools/list gives it."""
         schema: Json = {
             "type": "object",
             "properties": {
@@ -93,20 +92,15 @@ class Tool:
         return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
 
     def call(self, ctx: Context, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
-        """Checks the arguments, and runs the tool in its transaction or the caller's."""
-        values, ignored = self._bind(arguments)
+        """Check the arguments, and run the tool in its transaction or the caller's."""
+        values, ignored = self.bind(arguments)
         if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
-        redacted = 0
-        if self.effect == "write" and not self._policy.compat and ctx.settings.redact:
-            redacted = _redact(values)
         if self.own_transaction or ctx.db.writing:
             result = self.function(ctx, **values)
         else:
             with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds):
                 result = self.function(ctx, **values)
-        if redacted:
-            result["redacted"] = result.get("redacted", 0) + redacted
         if ignored and isinstance(result, dict):
             result["ignored"] = ignored
         return result
@@ -123,7 +117,8 @@ class Tool:
             for spelling in (parameter.name, parameter.keyword, *parameter.arg.aliases)
         }
 
-    def _bind(self, arguments: Mapping[str, Any]) -> tuple[Json, list[str]]:
+    def bind(self, arguments: Mapping[str, Any]) -> tuple[Json, list[str]]:
+        """Return the checked arguments by keyword, and the names of those that a compatibility toolset ignores."""
         values: Json = {}
         ignored = []
         for name, given in arguments.items():
@@ -145,16 +140,3 @@ class Tool:
             if self.parameters[name].keyword not in values:
                 raise InvalidArgument(f"{self.name} needs the argument '{name}'")
         return values, ignored
-
-
-def _redact(values: Json) -> int:
-    total = 0
-    for name, value in values.items():
-        if type(value) is str and name != "path":
-            values[name], count = redact(value)
-            total += count
-        elif type(value) is list:
-            cleaned = [redact(item) for item in value]
-            values[name] = [item for item, _ in cleaned]
-            total += sum(count for _, count in cleaned)
-    return total
