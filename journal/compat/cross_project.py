@@ -4,7 +4,7 @@ from itertools import islice
 
 from journal.context import Context
 from journal.errors import NotFound, short_repr
-from journal.records import filters, listing, lookup, model, store
+from journal.records import filters, interop, listing, lookup, model, store
 from journal.records.filters import Filter
 from journal.records.model import Record
 
@@ -14,7 +14,7 @@ def in_all_projects(ctx: Context, *kinds: str) -> Filter:
 
 
 def require(ctx: Context, kind: str, name: str, what: str, namespace: str = "") -> Record:
-    """The record that a name means. `what` is the toolset's own word for it."""
+    """Return the record that a name means, or raise NotFound. `what` is the toolset's own word for it."""
     record = lookup.in_any_project(ctx, kind, name, namespace)
     if record is None:
         raise NotFound(
@@ -24,28 +24,24 @@ def require(ctx: Context, kind: str, name: str, what: str, namespace: str = "") 
 
 
 def todo_numbered(ctx: Context, number: int) -> Record | None:
-    return lookup.first(ctx, "WHERE kind = 'todo' AND number = ? AND NOT forgotten", (number,))
+    """Return the todo with this integer id, unless it is forgotten."""
+    todo = interop.todo_by_number(ctx, number)
+    return todo if todo and not todo.forgotten else None
 
 
-def page(ctx: Context, chosen: Filter, limit: int, *, oldest_first: bool = False) -> list[Record]:
-    """As `listing.page`, without the records whose name would find another project's."""
-    records = listing.every(ctx, chosen, oldest_first=oldest_first, batch=limit)
+def page(ctx: Context, filter_: Filter, limit: int, *, oldest_first: bool = False) -> list[Record]:
+    """Return the first page of a list, without the records whose name would find another project's."""
+    records = listing.every(ctx, filter_, oldest_first=oldest_first, batch=limit)
     return list(islice((record for record in records if _is_found_by_its_name(ctx, record)), limit))
 
 
-def names(ctx: Context, chosen: Filter) -> list[str]:
-    """Once each, in byte order."""
-    where, values = chosen.sql()
-    return ctx.db.column(f"SELECT DISTINCT name FROM records INDEXED BY by_time WHERE {where} ORDER BY name", values)
-
-
 def mark_written(ctx: Context, record: Record) -> None:
-    """Moves a record's time of activity to now, even if the write changed nothing and so made no version."""
+    """Move a record's time of activity to now, even if the write changed nothing and so made no version."""
     store.overwrite(ctx, record, record._replace(at=max(record.at, ctx.clock.now())))
 
 
 def purge(ctx: Context, record: Record | None) -> bool:
-    """Whether there was one to purge."""
+    """Purge the record, and return whether there was one."""
     if record is not None:
         store.purge(ctx, record)
     return record is not None

@@ -9,12 +9,15 @@ from journal.errors import JournalError
 from journal.text.display import counted
 from journal.util import jsonio
 
-_MAX_SAID = 10
+_MAX_LINES = 10
 
 
 def stores_to_adopt(ctx: Context, toolsets: Sequence[str], importing: str | None) -> list[str]:
-    """Those that a variable names, if the journal lies where the variables say, and those of these toolsets.
-    One at the path `importing` is left to that import, whose report would otherwise count nothing."""
+    """Return the stores to import at this start.
+
+    They are those that a variable names, if the journal lies where the variables say, and those of these toolsets.
+    One at the path `importing` is left to that import, whose report would otherwise count nothing.
+    """
     if ctx.db.path == settings.MEMORY:
         return []
     named = settings.named_stores().values()
@@ -27,7 +30,7 @@ def stores_to_adopt(ctx: Context, toolsets: Sequence[str], importing: str | None
 
 
 def adopt(ctx: Context, path: str, say: Callable[[str], None], *, quietly: bool) -> None:
-    """A store that cannot be read is tried again at the next start; the journal serves meanwhile."""
+    """Import a store unless that was done before. One that cannot be read is tried again at the next start."""
     mark = f"imported {jsonio.encodable(os.path.realpath(path))}"
     with ctx.db.read():
         if ctx.counters[mark]:
@@ -44,64 +47,44 @@ def adopt(ctx: Context, path: str, say: Callable[[str], None], *, quietly: bool)
     except JournalError as error:
         say(f"could not import {path}: {error}")
         return
-    if report.errors or report.renumbered or not quietly:
+    if report.errors or report.renumbered or report.credentials or not quietly:
         added = counted(report.added.total(), "record")
         say(f"imported {added} from {path} into {ctx.db.path}; the source is unchanged")
         moved = [f"{entry.kind} {entry.old} is now {entry.new}" for entry in report.renumbered]
         for what, lines in (("renumbered", moved), ("adjusted", report.warnings), ("left out", report.errors)):
-            for line in _first(lines, what):
+            for line in _first_lines(lines, what):
                 say(line)
+    if report.credentials:
+        say(f"{counted(report.credentials, 'record')} may hold a credential; `journal doctor` lists such records")
     if report.errors:
         say(f"to try the records that were left out again, run `journal import` on {path}")
 
 
-def _first(problems: list[str], what: str) -> list[str]:
-    lines = [f"{what}: {problem}" for problem in problems[:_MAX_SAID]]
-    return [*lines, f"{what}: {len(problems) - _MAX_SAID:,} more"] if len(problems) > _MAX_SAID else lines
+def _first_lines(problems: list[str], what: str) -> list[str]:
+    lines = [f"{what}: {problem}" for problem in problems[:_MAX_LINES]]
+    return [*lines, f"{what}: {len(problems) - _MAX_LINES:,} more"] if len(problems) > _MAX_LINES else lines
 
 
 def server_stores() -> dict[str, str]:
-    """By toolset, the file that its server would use with this environment. It need not exist."""
+    """Return by toolset the file that its server would use with this environment. It need not exist."""
     return _usual_files() | {toolset: store.path for toolset, store in settings.named_stores().items()}
 
 
 def found_stores() -> list[tuple[str, str]]:
-    """The toolset and path of each store that a variable names or that lies in its usual place."""
+    """Return the toolset and path of each store that a variable names or that lies in its usual place."""
+    from journal.importers.formats import whimsicality_mcp
+
     files = dict.fromkeys([*server_stores().items(), *_usual_files().items()])
     found = [(toolset, path) for toolset, path in files if os.path.isfile(path)]
-    return found + [("db", folder) for folder in _predecessor_folders()]
+    return found + [("db", folder) for folder in whimsicality_mcp.existing_folders()]
 
 
 def _usual_files() -> dict[str, str]:
     data = _variable("LOCALAPPDATA") or _variable("XDG_DATA_HOME") or _in_home(".local", "share")
     return {
-        "db": os.path.join(_whimsicality("db-storage"), "whimsicality.db"),
+        "db": _in_home(".whimsicality", "db-storage", "whimsicality.db"),
         "memory": os.path.join(data, "memory-worth", "memory.db"),
     }
-
-
-def _predecessor_folders() -> list[str]:
-    """The folders of whimsicality-mcp that exist and hold something."""
-    folders = (_variable("WHIMSICALITY_STORAGE_DIR") or _whimsicality("storage"), _whimsicality("kernel-storage"))
-    return [
-        folder
-        for folder in dict.fromkeys(folders)
-        if any(
-            os.path.exists(os.path.join(folder, name))
-            for name in ("whim-mcp-store.json", "cache-index.json", "mcp-aux")
-        )
-    ]
-
-
-def meant_by(path: str) -> list[str]:
-    """The path itself, or the real folders for the one that whimsicality-db's manual names by mistake."""
-    if path == _whimsicality("mcp-storage") and not os.path.exists(path):
-        return _predecessor_folders() or [path]
-    return [path]
-
-
-def _whimsicality(folder: str) -> str:
-    return _in_home(".whimsicality", folder)
 
 
 def _in_home(*parts: str) -> str:

@@ -1,4 +1,4 @@
-"""The memory toolset, which stands in for memory-worth-mcp. Its memories are our lessons."""
+"""The memory toolset, which replaces memory-worth-mcp. Its memories are our lessons."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from journal import limits
 from journal.compat import memory_worth_queries
-from journal.compat import memory_worth_replies as shapes
+from journal.compat import memory_worth_replies as replies
 from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
 from journal.records import filters, lessons, listing, lookup, model, outcomes, sessions, store
@@ -49,7 +49,7 @@ def memory_search(
     filter_ = filters.Filter(homes, ("lesson",), () if status == "all" else (status,), tags=store.clean_tags(tags))
     found = memory_worth_queries.find(scoped, query, filter_, limit, min_trust or 0)
     outcomes.note_shown(ctx, found)
-    return [shapes.row(ctx, lesson) for lesson in found]
+    return [replies.row(ctx, lesson) for lesson in found]
 
 
 @toolset.tool("read")
@@ -57,7 +57,7 @@ def memory_get(ctx: Context, id: str) -> Json:
     """Get one memory, of any project or status."""
     lesson = _lesson(ctx, id)
     outcomes.note_shown(ctx, [lesson])
-    return shapes.row(ctx, lesson)
+    return replies.row(ctx, lesson)
 
 
 @toolset.tool("write")
@@ -74,7 +74,7 @@ def memory_write(
     """Store advice and when it applies. It starts unproven."""
     scoped = ctx.for_project(project)
     lesson = lessons.add(scoped, content, applies_when, scope=scope, tags=tags, session=session_id)
-    return {"id": lesson.ref, **shapes.standing(ctx, lesson)}
+    return {"id": lesson.ref, **replies.scope_and_trust(ctx, lesson)}
 
 
 @toolset.tool("write")
@@ -105,7 +105,7 @@ def memory_update(
     changed = lessons.change(
         ctx, lesson, text=content, when=applies_when, tags=tags, score=trust_score, status=status, successor=successor
     )
-    return shapes.row(ctx, changed)
+    return replies.row(ctx, changed)
 
 
 @toolset.tool("erase", idempotent=True)
@@ -135,16 +135,16 @@ def memory_synthesize(
             found[lesson.id] = lesson
     if not found:
         raise NotFound("none of 'memoryIds' names a memory; memory_search gives their ids")
-    ordered = memory_worth_queries.ordered(ctx, list(found.values()), question)
+    ordered = memory_worth_queries.rank_for_question(ctx, list(found.values()), question)
     outcomes.note_shown(ctx, ordered)
-    sources = [shapes.source(ctx, lesson) for lesson in ordered]
+    sources = [replies.source(ctx, lesson) for lesson in ordered]
     return {
         "question": question,
         "digest": memory_worth_queries.synthesize(ctx, ordered),
         "sources": sources,
-        "combinedInsights": shapes.joined(sources, "high"),
-        "conflictingViews": shapes.joined(sources, "low"),
-        "generatedAt": shapes.milliseconds(ctx.clock.now()),
+        "combinedInsights": replies.joined(sources, "high"),
+        "conflictingViews": replies.joined(sources, "low"),
+        "generatedAt": replies.milliseconds(ctx.clock.now()),
     }
 
 
@@ -160,8 +160,8 @@ def memory_wakeup(ctx: Context, *, project: Project = None, session_id: str) -> 
     return {
         "sessionId": session_id,
         "project": name,
-        "timestamp": shapes.milliseconds(ctx.clock.now()),
-        **shapes.wakeup(ctx, trusted, recent, unproven),
+        "timestamp": replies.milliseconds(ctx.clock.now()),
+        **replies.wakeup(ctx, trusted, recent, unproven),
         "protocolReminder": _REMINDER,
     }
 
@@ -172,7 +172,7 @@ def memory_stats(ctx: Context, project: Project = None) -> Json:
     scoped = ctx.for_project(project)
     own = memory_worth_queries.count_lessons(scoped, lessons.of_project(scoped))
     shared = memory_worth_queries.count_lessons(scoped, filters.Filter((model.EVERYWHERE,), ("lesson",)))
-    return {"project": scoped.project_name, **shapes.stats(own, shared)}
+    return {"project": scoped.project_name, **replies.stats(own, shared)}
 
 
 @toolset.tool("write", idempotent=True)
@@ -182,13 +182,12 @@ def memory_tune(
     """Set the scores at which a project's memories count as high and low. Default: the quartiles of those with
     evidence."""
     scoped = ctx.for_project(project)
+    active = lessons.of_project(scoped)._replace(statuses=("active",))
     return {
         "project": scoped.project_name,
         "previousQuantiles": lessons.quartiles(scoped)._asdict(),
         "newThresholds": lessons.tune(scoped, high_threshold, low_threshold)._asdict(),
-        "relabeledCount": listing.count(scoped, lessons.of_project(scoped)._replace(statuses=("active",)), limit=2**62)[
-            0
-        ],
+        "relabeledCount": listing.count(scoped, active, limit=2**62)[0],
     }
 
 
@@ -211,7 +210,7 @@ def memory_merge(
     scoped = ctx.for_project(project)
     sources = [_lesson(scoped, each) for each in memory_ids]
     merged = lessons.merge(scoped, sources, new_content, new_applies_when)
-    result = {"mergedId": merged.ref, "superseded": memory_ids, **shapes.standing(ctx, merged)}
+    result = {"mergedId": merged.ref, "superseded": memory_ids, **replies.scope_and_trust(ctx, merged)}
     left_out = store.clean_tags(tag for source in sources for tag in source.tags if tag not in merged.tags)
     return {**result, "tagsLeftOut": list(left_out)} if left_out else result
 

@@ -1,6 +1,5 @@
-"""Lessons that hold a text literally, or match its words."""
+"""Finds, counts, ranks and summarises lessons as memory-worth-mcp does."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,35 +9,36 @@ from typing import NamedTuple
 
 from journal.compat import cross_project
 from journal.context import Context
-from journal.records import citations, evidence, filters, lessons, listing, lookup, projects
+from journal.records import citations, evidence, filters, interop, lessons, listing
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import search
 from journal.text.words import shorten
 
-_RECENT = 10
-_LABELLED = 5
-_ADVICE = 600
-_OCCASION = 200
+_MAX_RECENT = 10
+_MAX_LABELLED = 5
+_ADVICE_LENGTH = 600
+_DETAIL_LENGTH = 200
 # Trust scales relevance by 0.5 to 1.5, so it decides between lessons that match about equally.
-_LEAST_WEIGHT = 0.5
+_MIN_WEIGHT = 0.5
 
 
-def find(ctx: Context, text: str, filter_: Filter, limit: int, least_score: float = 0) -> list[Record]:
-    """The best of the lessons learned in the current project, and only then the best of the others."""
+def find(ctx: Context, text: str, filter_: Filter, limit: int, min_score: float = 0) -> list[Record]:
+    """Return the best of the lessons learned in the current project, and only then the best of the others."""
     found: list[Record] = []
-    for whose in ("project = ?", "project <> ?"):
+    trusted = interop.with_min_score(filter_, min_score)
+    for group in (trusted._replace(project=ctx.project), interop.made_outside(trusted, ctx.project)):
         if len(found) < limit:
-            chosen = filter_.where(f"{whose} AND score >= ?", ctx.project, least_score)
-            found += _best(ctx, text, chosen, limit - len(found))
+            found += _best(ctx, text, group, limit - len(found))
     return found
 
 
-def _best(ctx: Context, text: str, chosen: Filter, limit: int) -> list[Record]:
-    """Those that hold the text as whole words, then inside words, each by trust; then the rest by relevance."""
-    hits = search(ctx, text, chosen, limit, history=True, exact=True).hits
+def _best(ctx: Context, text: str, filter_: Filter, limit: int) -> list[Record]:
+    """Return lessons with the text as whole words, then inside words, each by trust; then the rest by relevance."""
+    hits = search(ctx, text, filter_, limit, history=True, exact=True).hits
     relevance = {hit.record.id: hit.score for hit in hits}
-    candidates = {lesson.id: lesson for lesson in (*_holding(ctx, text, chosen, limit), *(hit.record for hit in hits))}
+    literal = interop.sorted_lessons(ctx, filter_.holding(text), "most_trusted", limit)
+    candidates = {lesson.id: lesson for lesson in (*literal, *(hit.record for hit in hits))}
     lowered = text.lower()
     as_words = re.compile(rf"(?<!\w){re.escape(lowered)}(?!\w)")
 
@@ -52,11 +52,6 @@ def _best(ctx: Context, text: str, chosen: Filter, limit: int) -> list[Record]:
     return sorted(candidates.values(), key=rank, reverse=True)[:limit]
 
 
-def _holding(ctx: Context, text: str, chosen: Filter, limit: int) -> list[Record]:
-    ids = listing.ids_by(ctx, chosen.holding(text), "score DESC, updated DESC", limit)
-    return [lookup.by_id(ctx, each) for each in ids]
-
-
 class LessonCounts(NamedTuple):
     total: int
     statuses: Counter[str | None]
@@ -65,9 +60,9 @@ class LessonCounts(NamedTuple):
     mean_score: float | None
 
 
-def count_lessons(ctx: Context, chosen: Filter) -> LessonCounts:
+def count_lessons(ctx: Context, filter_: Filter) -> LessonCounts:
     counted, scores = LessonCounts(0, Counter(), Counter(), Counter(), None), []
-    for lesson in listing.every(ctx, chosen, batch=1000):
+    for lesson in listing.every(ctx, filter_, batch=1000):
         scores.append(lesson.score or 0.0)
         counted.statuses[lesson.status] += 1
         counted.labels[evidence.label(ctx.db, lesson)] += 1
@@ -77,40 +72,36 @@ def count_lessons(ctx: Context, chosen: Filter) -> LessonCounts:
 
 
 def highlights(ctx: Context) -> tuple[list[Record], list[Record], list[Record]]:
-    """Of the active lessons in reach: the most trusted, the last changed, and the newest that are unproven."""
+    """Return the most trusted, the last changed and the newest unproven of the active lessons in scope."""
     active = Filter(filters.homes(ctx), ("lesson",), ("active",))
     return (
-        _labelled(ctx, active, "high", "score DESC, updated DESC"),
-        listing.page(ctx, active, _RECENT),
-        _labelled(ctx, active, "unproven", "created DESC"),
+        _labelled(ctx, interop.possibly_high_trust(ctx, active), "high", "most_trusted"),
+        listing.page(ctx, active, _MAX_RECENT),
+        _labelled(ctx, active, "unproven", "newest"),
     )
 
 
-def _labelled(ctx: Context, chosen: Filter, label: str, order: str) -> list[Record]:
-    """A label depends on the thresholds of the lesson's own project, so SQL cannot choose by it."""
-    if label == "high":
-        lowest = min((projects.thresholds(ctx.db, project.id).high for project in projects.every(ctx.db)), default=0)
-        chosen = chosen.where("score >= ? OR json_extract(details, '$.set_label') = 'high'", lowest)
-    lessons = (lookup.by_id(ctx, each) for each in listing.ids_by(ctx, chosen, f"{order}, id DESC"))
-    return list(islice((lesson for lesson in lessons if evidence.label(ctx.db, lesson) == label), _LABELLED))
+def _labelled(ctx: Context, filter_: Filter, label: str, order: interop.LessonOrder) -> list[Record]:
+    """Return the first few lessons with a trust label. That depends on each one's project, so no filter has it."""
+    found = interop.sorted_lessons(ctx, filter_, order)
+    return list(islice((lesson for lesson in found if evidence.label(ctx.db, lesson) == label), _MAX_LABELLED))
 
 
-def ordered(ctx: Context, sources: Sequence[Record], question: str) -> list[Record]:
-    """Active lessons before retired ones; then the most relevant and trusted first."""
-    ids = json.dumps([lesson.id for lesson in sources])
-    filter_ = cross_project.in_all_projects(ctx, "lesson").where("records.id IN (SELECT value FROM json_each(?))", ids)
+def rank_for_question(ctx: Context, sources: Sequence[Record], question: str) -> list[Record]:
+    """Sort lessons: active before retired, and then the most relevant and trusted first."""
+    filter_ = interop.with_ids(cross_project.in_all_projects(ctx, "lesson"), (lesson.id for lesson in sources))
     hits = search(ctx, question, filter_, len(sources), history=True).hits
     coverage = {hit.record.id: hit.coverage for hit in hits}
 
     def rank(lesson: Record) -> tuple[float, ...]:
         trust = lesson.score or 0
-        return lesson.status == "active", coverage.get(lesson.id, 0) * (_LEAST_WEIGHT + trust), trust, lesson.updated
+        return lesson.status == "active", coverage.get(lesson.id, 0) * (_MIN_WEIGHT + trust), trust, lesson.updated
 
     return sorted(sources, key=rank, reverse=True)
 
 
 def synthesize(ctx: Context, sources: Sequence[Record]) -> str:
-    """One Markdown line for each lesson: its id, its advice, and whether to rely on it."""
+    """Return one Markdown line for each lesson: its id, its advice, and whether to rely on it."""
     return "\n".join(_line(ctx, lesson) for lesson in sources)
 
 
@@ -120,8 +111,8 @@ def _line(ctx: Context, lesson: Record) -> str:
         successor = lessons.successor_id(ctx, lesson) if lesson.status == "superseded" else None
         flags.append(f"{lesson.status} by {successor}" if successor else str(lesson.status))
         if successor and (reason := lesson.details.get("reason")):
-            flags.append(f"reason: {shorten(reason, _OCCASION)}")
+            flags.append(f"reason: {shorten(reason, _DETAIL_LENGTH)}")
     if stale := citations.stale(ctx, lesson):
-        flags.append(f"stale: {shorten(', '.join(stale), _OCCASION)}")
-    advice, occasion = shorten(lesson.text, _ADVICE), shorten(lesson.title, _OCCASION)
-    return f"- [{lessons.known_id(ctx, lesson)}] {advice} (when: {occasion}; {'; '.join(flags)})"
+        flags.append(f"stale: {shorten(', '.join(stale), _DETAIL_LENGTH)}")
+    advice, when = shorten(lesson.text, _ADVICE_LENGTH), shorten(lesson.title, _DETAIL_LENGTH)
+    return f"- [{lessons.known_id(ctx, lesson)}] {advice} (when: {when}; {'; '.join(flags)})"

@@ -17,9 +17,9 @@ def milliseconds(at: int) -> int:
 
 
 def row(ctx: Context, lesson: Record) -> Json:
-    """Its lists are JSON inside strings, as they were in the original's table."""
+    """Return a lesson as a row of the original's table, where lists are JSON inside strings."""
     known = evidence.of(ctx.db, lesson)
-    shown: Json = {
+    reply: Json = {
         "id": lessons.known_id(ctx, lesson),
         "project": projects.name_of(ctx.db, lesson.project),
         "scope": lesson.scope,
@@ -36,13 +36,13 @@ def row(ctx: Context, lesson: Record) -> Json:
         "session_id": lesson.session,
     }
     if known.successes or known.failures or known.neutrals:
-        shown.update(successes=known.successes, failures=known.failures, neutrals=known.neutrals)
+        reply.update(successes=known.successes, failures=known.failures, neutrals=known.neutrals)
     if stale := citations.stale(ctx, lesson):
-        shown["stale"] = stale
-    return shown
+        reply["stale"] = stale
+    return reply
 
 
-def standing(ctx: Context, lesson: Record) -> Json:
+def scope_and_trust(ctx: Context, lesson: Record) -> Json:
     return {"scope": lesson.scope, "trustScore": lesson.score, "trustLabel": evidence.label(ctx.db, lesson)}
 
 
@@ -58,13 +58,14 @@ def source(ctx: Context, lesson: Record) -> Json:
 
 
 def joined(sources: Sequence[Json], label: str) -> str:
+    """Return the content of the sources that have this trust label, as one text."""
     return "\n---\n".join(source["content"] for source in sources if source["trustLabel"] == label)
 
 
 def wakeup(ctx: Context, trusted: Sequence[Record], recent: Sequence[Record], unproven: Sequence[Record]) -> Json:
     def item(lesson: Record, size: int, **more: object) -> Json:
-        shown = {"id": lessons.known_id(ctx, lesson), "summary": lesson.text[:size], **more}
-        return {**shown, "trustLabel": "low"} if evidence.label(ctx.db, lesson) == "low" else shown
+        reply = {"id": lessons.known_id(ctx, lesson), "summary": lesson.text[:size], **more}
+        return {**reply, "trustLabel": "low"} if evidence.label(ctx.db, lesson) == "low" else reply
 
     return {
         "highTrustMemories": [item(each, 200, appliesWhen=each.title, trustScore=each.score) for each in trusted],

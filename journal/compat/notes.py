@@ -1,4 +1,4 @@
-"""The notes toolset, which stands in for sqlite-mcp-memory."""
+"""The notes toolset, which replaces sqlite-mcp-memory."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import Annotated
 from journal import limits
 from journal.compat import cross_project
 from journal.context import Context
-from journal.records import lookup, store
+from journal.records import interop, lookup, store
 from journal.records.model import Record
 from journal.tools.arguments import Arg, ArgumentPolicy
 from journal.tools.results import AddNoteResult, DeleteNoteResult, SearchNotesResult
@@ -44,27 +44,20 @@ def delete_note(
     return {"deleted": _delete(ctx, namespace, ident)}
 
 
-def note_id(title: str, body: str) -> str:
-    """The namespace is no part of it, so equal notes in two namespaces share an id."""
-    from hashlib import sha256
-
-    return sha256(f"{title}\0{body}".encode()).hexdigest()[:24]
-
-
 def _add(ctx: Context, namespace: str, title: str, body: str) -> Record:
-    """Stores the note, unless any project has it in that namespace."""
-    draft = Record("note", ctx.project, ctx.project, name=note_id(title, body), namespace=namespace)
+    """Store the note, unless any project has it in that namespace."""
+    draft = Record("note", ctx.project, ctx.project, name=interop.note_id(title, body), namespace=namespace)
     return store.put_named(ctx, draft, any_project=True, title=title, text=body)
 
 
 def _search(ctx: Context, namespace: str, text: str, limit: int) -> list[Record]:
-    """The namespace's notes whose title or body holds the text, oldest first."""
-    chosen = cross_project.in_all_projects(ctx, "note")._replace(namespace=namespace).holding(text)
-    return cross_project.page(ctx, chosen, limit, oldest_first=True)
+    """Return the namespace's notes whose title or body holds the text, oldest first."""
+    filter_ = cross_project.in_all_projects(ctx, "note")._replace(namespace=namespace).holding(text)
+    return cross_project.page(ctx, filter_, limit, oldest_first=True)
 
 
 def _delete(ctx: Context, namespace: str, ident: str) -> bool:
-    """Purges the note. Copies in several projects are one note, since its content is its identity."""
+    """Purge the note, and return whether there was one. Copies in several projects count as one."""
     deleted = False
     while cross_project.purge(ctx, lookup.in_any_project(ctx, "note", ident, namespace)):
         deleted = True

@@ -1,4 +1,4 @@
-"""The db toolset, which stands in for whimsicality-db. Its memory is our facts, and its entries our documents."""
+"""The db toolset, which replaces whimsicality-db. Its memory is our facts, and its entries our documents."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from typing import Annotated, Literal
 
 from journal import limits
 from journal.compat import cross_project
-from journal.compat import whimsicality_replies as shapes
+from journal.compat import whimsicality_replies as replies
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, short_repr
-from journal.records import bodies, documents, events, facts, listing, lookup, model, sessions, todos
+from journal.records import bodies, documents, events, facts, interop, listing, lookup, model, sessions, todos
 from journal.records.model import DEFAULT_NAMESPACE, Record
 from journal.search import search, search_raw
 from journal.tools.arguments import Arg, ArgumentPolicy
@@ -20,11 +20,11 @@ from journal.util.jsonio import Json
 
 toolset = Toolset(ArgumentPolicy(compat=True, parses_strings=False, stringifies=(int, float, bool, dict, list)))
 
-_LONGEST_ENTRY = 5_000_000
-_LONGEST_TITLE = 10_000
+_MAX_ENTRY = 5_000_000
+_MAX_TITLE = 10_000
 
 Text = Annotated[str, Arg(max_length=limits.TEXT)]
-Title = Annotated[str, Arg(max_length=_LONGEST_TITLE)]
+Title = Annotated[str, Arg(max_length=_MAX_TITLE)]
 NewText = Annotated[str | None, Arg(max_length=limits.TEXT, blank=True)]
 Tags = Annotated[list[str] | None, Arg(maximum=limits.TAGS)]
 Limit = Annotated[int, Arg(minimum=1, maximum=1000)]
@@ -43,13 +43,15 @@ def db_memory_set(ctx: Context, key: str, value: Text, namespace: str = DEFAULT_
 @toolset.tool("read")
 def db_memory_get(ctx: Context, key: str, namespace: str = DEFAULT_NAMESPACE) -> Json:
     """Get the value of a key."""
-    return shapes.memory(cross_project.require(ctx, "fact", key, "key", namespace))
+    return replies.memory(cross_project.require(ctx, "fact", key, "key", namespace))
 
 
 @toolset.tool("read")
 def db_memory_list(ctx: Context, namespace: str = DEFAULT_NAMESPACE) -> Json:
     """List the keys of a namespace."""
-    return {"keys": cross_project.names(ctx, cross_project.in_all_projects(ctx, "fact")._replace(namespace=namespace))}
+    return {
+        "keys": interop.distinct_names(ctx, cross_project.in_all_projects(ctx, "fact")._replace(namespace=namespace))
+    }
 
 
 @toolset.tool("erase", idempotent=True)
@@ -62,7 +64,7 @@ def db_memory_delete(ctx: Context, key: str, namespace: str = DEFAULT_NAMESPACE)
 def db_entry_save(
     ctx: Context,
     id: str,
-    text: Annotated[str, Arg(max_length=_LONGEST_ENTRY)],
+    text: Annotated[str, Arg(max_length=_MAX_ENTRY)],
     title: Text = "",
     tags: Tags = None,
     source: Text = "",
@@ -74,7 +76,7 @@ def db_entry_save(
     with ctx.db.write():
         document = documents.save(ctx, id, body, title=title, tags=tags or (), source=source, any_project=True)
         cross_project.mark_written(ctx, document)
-        return {"id": id, **shapes.entry_sizes(ctx, document)}
+        return {"id": id, **replies.entry_sizes(ctx, document)}
 
 
 @toolset.tool("read")
@@ -82,20 +84,20 @@ def db_entry_read(
     ctx: Context,
     id: str,
     offset: Annotated[int, Arg(minimum=0)] = 0,
-    length: Annotated[int, Arg("Characters (8000)", minimum=1, maximum=_LONGEST_ENTRY)] = 8000,
+    length: Annotated[int, Arg("Characters (8000)", minimum=1, maximum=_MAX_ENTRY)] = 8000,
 ) -> Json:
     """Read a page of an entry."""
     document = cross_project.require(ctx, "document", id, "entry")
     start = min(offset, document.size)
     content = bodies.read(ctx.db, document, start, start + length)
     place = {"offset": start, "length": len(content), "total_length": document.size}
-    return {"content": content, **shapes.entry_labels(document), **place, "has_more": start + length < document.size}
+    return {"content": content, **replies.entry_labels(document), **place, "has_more": start + length < document.size}
 
 
 @toolset.tool("read")
 def db_entry_list(ctx: Context, tag: str | None = None, limit: Limit = 100) -> Json:
     """List entries without their text, last saved first."""
-    return _list(ctx, "document", shapes.entry, limit, tags=[tag] if tag else [])
+    return _list(ctx, "document", replies.entry, limit, tags=[tag] if tag else [])
 
 
 @toolset.tool("read")
@@ -103,7 +105,7 @@ def db_entry_by_tags(
     ctx: Context, tags: Annotated[list[str], Arg(minimum=1, maximum=limits.TAGS)], limit: Limit = 100
 ) -> Json:
     """List the entries that have any of these tags."""
-    return _list(ctx, "document", shapes.entry, limit, tags=tags)
+    return _list(ctx, "document", replies.entry, limit, tags=tags)
 
 
 @toolset.tool("erase", idempotent=True)
@@ -130,7 +132,7 @@ def db_todo_list(
     ctx: Context, status: TodoStatus = None, tag: str | None = None, session_id: SessionId = None, limit: Limit = 100
 ) -> Json:
     """List todos by priority, then oldest first."""
-    return _list(ctx, "todo", shapes.todo, limit, status=status, tags=[tag] if tag else [], session=session_id)
+    return _list(ctx, "todo", replies.todo, limit, status=status, tags=[tag] if tag else [], session=session_id)
 
 
 @toolset.tool("write", idempotent=True)
@@ -171,8 +173,8 @@ def db_session_create(ctx: Context, id: str, name: Title, description: Text = ""
 def db_session_list(ctx: Context, id: str | None = None, status: SessionStatus = None, limit: Limit = 100) -> Json:
     """List sessions, last active first, or get one by its id."""
     if id:
-        return shapes.session(cross_project.require(ctx, "session", id, "session"))
-    return _list(ctx, "session", shapes.session, limit, status=status)
+        return replies.session(cross_project.require(ctx, "session", id, "session"))
+    return _list(ctx, "session", replies.session, limit, status=status)
 
 
 @toolset.tool("write", idempotent=True)
@@ -212,7 +214,7 @@ def db_event_list(
     limit: Limit = 100,
 ) -> Json:
     """List events, newest first."""
-    return _list(ctx, "event", shapes.event, limit, session=session_id, event_type=event_type)
+    return _list(ctx, "event", replies.event, limit, session=session_id, event_type=event_type)
 
 
 @toolset.tool("read")
@@ -228,10 +230,10 @@ def db_search(
     """Search memory, entries, todos and events in one ranking. Takes plain words or a question."""
     if not raw and not re.search(r"\w", query):
         raise InvalidArgument(f"the query {short_repr(query)} has no searchable terms")
-    kinds = [kind for name, kind in shapes.KIND_OF_COLLECTION.items() if not collections or name in collections]
+    kinds = [kind for name, kind in replies.KIND_OF_COLLECTION.items() if not collections or name in collections]
     filter_ = cross_project.in_all_projects(ctx, *kinds)._replace(session=session_id, namespace=namespace)
     found = search_raw(ctx, query, filter_, top_k) if raw else search(ctx, query, filter_, top_k)
-    results = {"results": [shapes.hit(ctx, hit, found) for hit in found.hits]}
+    results = {"results": [replies.hit(ctx, hit, found) for hit in found.hits]}
     return {**results, "corrected": found.corrected} if found.corrected else results
 
 
@@ -251,7 +253,7 @@ def db_import(ctx: Context, source_dir: Annotated[str, Arg(max_length=limits.PAT
     nothing."""
     from journal.importers.runner import import_store
 
-    return shapes.imported(import_store(ctx, source_dir))
+    return replies.imported(import_store(ctx, source_dir))
 
 
 def _list(
@@ -267,13 +269,13 @@ def _list(
 ) -> Json:
     if status and status not in model.STATUSES[kind]:
         return {"results": []}
-    chosen = cross_project.in_all_projects(ctx, kind)._replace(
+    filter_ = cross_project.in_all_projects(ctx, kind)._replace(
         statuses=(status,) if status else (),
         types=(event_type,) if event_type else (),
         any_tag=[tag.strip() for tag in tags or ()],
         session=session,
     )
-    return {"results": [shape(record) for record in cross_project.page(ctx, chosen, limit)]}
+    return {"results": [shape(record) for record in cross_project.page(ctx, filter_, limit)]}
 
 
 def _check_status(kind: str, status: str | None) -> None:

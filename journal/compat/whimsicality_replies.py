@@ -12,7 +12,7 @@ from journal.util.jsonio import Json
 KIND_OF_COLLECTION = {"memory": "fact", "entries": "document", "todos": "todo", "events": "event"}
 _COLLECTION_OF_KIND = {kind: collection for collection, kind in KIND_OF_COLLECTION.items()}
 # A search hit carries no more of a value than this.
-_HIT_VALUE = 2000
+_MAX_HIT_VALUE = 2000
 
 
 def memory(fact: Record) -> Json:
@@ -64,18 +64,18 @@ def event(record: Record) -> Json:
 
 def hit(ctx: Context, match: Hit, found: Found) -> Json:
     record = match.record
-    shown: Json = {"collection": _COLLECTION_OF_KIND[record.kind], "score": match.score}
+    reply: Json = {"collection": _COLLECTION_OF_KIND[record.kind], "score": match.score}
     if record.kind == "todo":
-        return {**shown, "id": record.number, "title": record.title, "status": record.status, "ref": record.ref}
+        return {**reply, "id": record.number, "title": record.title, "status": record.status, "ref": record.ref}
     if record.kind == "fact":
-        shown.update(id=record.name, namespace=record.namespace, value=record.text[:_HIT_VALUE])
-        if len(record.text) <= _HIT_VALUE:
-            return shown
-        shown["cut"] = f"the value has {len(record.text):,} characters; db_memory_get gives them all"
-    shown["excerpt"], offset = excerpts.excerpt(ctx, match, found, ("<<", ">>"))
+        reply.update(id=record.name, namespace=record.namespace, value=record.text[:_MAX_HIT_VALUE])
+        if len(record.text) <= _MAX_HIT_VALUE:
+            return reply
+        reply["cut"] = f"the value has {len(record.text):,} characters; db_memory_get gives them all"
+    reply["excerpt"], offset = excerpts.excerpt(ctx, match, found, ("<<", ">>"))
     if record.kind == "document":
-        shown.update(id=record.name, title=record.title, offset=offset)
-    return {**shown, **_event_labels(record)} if record.kind == "event" else shown
+        reply.update(id=record.name, title=record.title, offset=offset)
+    return {**reply, **_event_labels(record)} if record.kind == "event" else reply
 
 
 def imported(report: Report) -> Json:

@@ -28,7 +28,7 @@ class Fields:
         return self._values
 
     def get(self, *keys: str) -> Any:
-        """The value of the first of these keys that has one."""
+        """Return the value of the first of these keys that has one."""
         for key in keys:
             if (value := self.values.get(key)) is not None:
                 return value
@@ -59,7 +59,7 @@ class Fields:
             return None
 
     def time(self, *keys: str) -> int:
-        """From ISO 8601 text or milliseconds since 1970. It is 0 where the source has none."""
+        """Return a time given as ISO 8601 text or as milliseconds since 1970, or 0 where the source has none."""
         value = self.get(*keys)
         if value in (None, ""):
             return 0
@@ -73,7 +73,7 @@ class Fields:
         return 0
 
     def items(self, key: str) -> list[Any]:
-        """A list, which a database keeps as JSON text. A lone value is a list of one."""
+        """Return a list, which a database keeps as JSON text. A lone value is a list of one."""
         value = self.get(key)
         if isinstance(value, str) and value.lstrip().startswith("["):
             try:
@@ -86,7 +86,7 @@ class Fields:
         return tuple(self.as_text(item) for item in self.items(key))
 
     def part(self, values: object) -> "Fields":
-        """An object inside this one."""
+        """Return the fields of an object inside this one."""
         return Fields(self.where, values, self.adjustments)
 
 
@@ -97,7 +97,7 @@ class Outcome(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A record as its source has it. `adjusting` makes it fit the model, and `intake` stores it."""
+    """A record as its source has it. `normalize` makes it fit the model, and `ingest` stores it."""
 
     fields: Fields
     # What tells it from every other record of its kind, in this store and any other, and stays when it is edited.
@@ -119,13 +119,13 @@ class Draft(NamedTuple):
 
 
 def record(kind: str, *, details: Mapping[str, Any] = model.NO_DETAILS, **fields: Any) -> Record:
-    """A record with no project yet. Details that are None or empty are left out."""
+    """Return a record with no project yet. Details that are None or empty are left out."""
     kept = {key: value for key, value in details.items() if value not in (None, "", [])}
     return Record(kind, 0, 0, details=kept, **fields)
 
 
 def each(rows: Iterable[Fields], draft: Callable[[Fields], Draft], report: Report) -> Iterator[Draft]:
-    """The draft of each row. A row that cannot give one is reported, and the rest go on."""
+    """Yield the draft of each row. A row that cannot give one is reported, and the rest go on."""
     for row in rows:
         with report.attempt(row.where):
             yield draft(row)

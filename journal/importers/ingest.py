@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from journal import limits
-from journal.context import Context, Progress
+from journal.context import Context
 from journal.errors import short_repr
-from journal.importers import numbering
 from journal.importers.drafts import Draft
 from journal.importers.links import Links
-from journal.importers.normalize import KNOWN_BY_TITLE, NO_TEXT, Adjusted, adjust
-from journal.records import batches, bodies, credentials, evidence, lookup, model, projects, sessions, store
+from journal.importers.normalize import KNOWN_BY_TITLE, NO_TEXT, Normalized, normalize
+from journal.importers.reader import Job
+from journal.records import batches, bodies, credentials, evidence, interop, lookup, model, projects, sessions, store
 from journal.records.model import Record
 from journal.storage import compression
 from journal.sync.report import Renumbered, Report
@@ -23,25 +23,28 @@ from journal.util import refs
 _VERSIONS_TO_COMPARE = 50
 
 
-def take(ctx: Context, drafts: Iterable[Draft], modified: int, report: Report, progress: Progress | None) -> None:
-    """Sessions must come before the records that name them. `modified` is the time of the source's file."""
+def store_drafts(drafts: Iterable[Draft], job: Job) -> None:
+    """Store the drafts, and then the links between them. Sessions must come before the records that name them."""
+    ctx, report = job.ctx, job.report
 
-    def adjusted() -> Iterator[tuple[Adjusted, bool]]:
+    def normalized() -> Iterator[tuple[Normalized, bool]]:
         for draft in drafts:
             with report.attempt(draft.fields.where):
-                incoming = adjust(draft, modified)
+                incoming = normalize(draft, job.modified)
                 # Searched here, before the write lock is taken.
                 yield incoming, credentials.in_record(incoming.draft.record, [incoming.text])
 
     with ctx.db.read():
-        intake = _Intake(ctx, report)
-    batches.write_each(ctx, adjusted(), lambda one: intake.take(*one), progress, lambda one: len(one[0].text))
-    batches.write_each(ctx, intake.links.wanted, intake.links.make)
-    for project, count in intake.elsewhere.items():
+        writer = _Writer(ctx, report)
+    batches.write_each(ctx, normalized(), lambda one: writer.write(*one), job.progress, lambda one: len(one[0].text))
+    batches.write_each(ctx, writer.links.pending, writer.links.make)
+    for project, count in writer.elsewhere.items():
         report.warnings.append(f"records that an earlier import put in the project {short_repr(project)}: {count:,}")
 
 
-class _Intake:
+class _Writer:
+    """Writes one source's drafts, each inside a transaction that the caller holds."""
+
     def __init__(self, ctx: Context, report: Report) -> None:
         self._ctx = ctx
         self._report = report
@@ -51,7 +54,7 @@ class _Intake:
         self.links = Links(ctx, report)
         self.elsewhere: Counter[str | None] = Counter()
 
-    def take(self, incoming: Adjusted, has_credential: bool) -> None:
+    def write(self, incoming: Normalized, has_credential: bool) -> None:
         draft, ctx = incoming.draft, self._ctx
         ref, existing = self._identify(incoming)
         if existing is None and (draft.deleted or lookup.is_purged(ctx, ref)):
@@ -72,27 +75,31 @@ class _Intake:
             self._session_names[record.name] = stored.name
             if changed:
                 self._keep_users_session_current(stored)
-        self.links.note(draft, stored, changed)
+        self.links.collect(draft, stored, changed)
 
     def _keep_users_session_current(self, imported: Record) -> None:
-        """Or a new worktree would resume in the imported one, as the project's most recently active."""
+        """Touch the user's session, or a new worktree would resume in the imported one as the most recent."""
         own = self._users_session
         if own and imported.status == "active" and imported.project == own.project and imported.at >= own.at:
             sessions.touch(self._ctx, own)
 
-    def _identify(self, incoming: Adjusted) -> tuple[str, Record | None]:
-        """The draft's ref, and the record that has it."""
-        ctx, ref, spare_ref = self._ctx, incoming.draft.record.ref, incoming.spare_ref
+    def _identify(self, incoming: Normalized) -> tuple[str, Record | None]:
+        """Return the draft's ref, and the record that has it."""
+        ctx, ref, fallback_ref = self._ctx, incoming.draft.record.ref, incoming.fallback_ref
         existing = lookup.by_ref(ctx, ref)
         if existing is None and not lookup.is_purged(ctx, ref):
             return ref, None
-        spare = lookup.by_ref(ctx, spare_ref)
-        if spare or lookup.is_purged(ctx, spare_ref) or (existing and self._is_stranger(incoming, existing)):
-            return spare_ref, spare
+        fallback = lookup.by_ref(ctx, fallback_ref)
+        if (
+            fallback
+            or lookup.is_purged(ctx, fallback_ref)
+            or (existing and self._is_from_another_store(incoming, existing))
+        ):
+            return fallback_ref, fallback
         return ref, existing
 
-    def _is_stranger(self, incoming: Adjusted, existing: Record) -> bool:
-        """Whether the record only shares the draft's identity, having come from another store. An edit in the
+    def _is_from_another_store(self, incoming: Normalized, existing: Record) -> bool:
+        """True if the record only shares the draft's identity, having come from another store. An edit in the
         source would have brought a new time; where there are no times, it would have kept some of the text."""
         record = incoming.draft.record
         if incoming.draft.sole_store or incoming.draft.deleted or self._has_version(existing, record):
@@ -108,7 +115,8 @@ class _Intake:
     def _has_version(self, existing: Record, record: Record) -> bool:
         return existing.version == record.version or bool(store.earlier_version(self._ctx, existing, record.version))
 
-    def _add(self, incoming: Adjusted, record: Record) -> tuple[Record, bool]:
+    def _add(self, incoming: Normalized, record: Record) -> tuple[Record, bool]:
+        """Store a new record. Return it and True, or a namesake that says the same and False."""
         draft, ctx = incoming.draft, self._ctx
         project = projects.by_name(ctx.db, draft.project, ctx.ids, ctx.clock) if draft.project else ctx.project
         record = record._replace(project=project, home=model.home_of(project, draft.scope))
@@ -125,7 +133,7 @@ class _Intake:
             draft.fields.adjustments.append(
                 f"the name {short_repr(holder.name)} is taken, so it is {short_repr(record.name)}"
             )
-        stored = numbering.create(ctx, record, incoming.packed)
+        stored = interop.create_keeping_number(ctx, record, incoming.packed)
         if record.number is not None and stored.number is not None and stored.number != record.number:
             self._report.renumbered.append(Renumbered(stored.kind, record.number, stored.number, stored.ref))
         self._keep_source_id(draft, stored)
@@ -133,32 +141,32 @@ class _Intake:
         self._report.added[stored.kind] += 1
         return stored, True
 
-    def _update(self, incoming: Adjusted, record: Record, existing: Record) -> tuple[Record, bool]:
-        """The later edit stands, be it the source's or the journal's, and the other is in the history."""
+    def _update(self, incoming: Normalized, record: Record, existing: Record) -> tuple[Record, bool]:
+        """Bring a record up to date. The later edit stands, whoever made it, and the other goes to the history."""
         draft, ctx = incoming.draft, self._ctx
-        is_news = not self._has_version(existing, record)
-        if is_news and record.updated < existing.updated:
+        is_changed = not self._has_version(existing, record)
+        if is_changed and record.updated < existing.updated:
             self._keep_in_history(incoming, record, existing)
             draft.fields.adjustments.append(f"{existing.ref} has a later edit, so this version went to its history")
-        elif is_news:
+        elif is_changed:
             store.keep_version(ctx, existing)
             version = self._as_version_of(incoming, record, existing)
             existing = store.overwrite(
                 ctx, existing, version._replace(updated=max(record.updated, existing.updated + 1))
             )
-        if self._add_outcomes(draft, existing) or is_news:
+        if self._add_outcomes(draft, existing) or is_changed:
             self._report.updated += 1
         else:
             self._report.skipped += 1
         if not draft.project and existing.project != ctx.project:
             self.elsewhere[projects.name_of(ctx.db, existing.project)] += 1
-        return existing, is_news
+        return existing, is_changed
 
-    def _keep_in_history(self, incoming: Adjusted, record: Record, existing: Record) -> None:
+    def _keep_in_history(self, incoming: Normalized, record: Record, existing: Record) -> None:
         store.keep_version(self._ctx, self._as_version_of(incoming, record, existing))
 
-    def _as_version_of(self, incoming: Adjusted, record: Record, existing: Record) -> Record:
-        """The source's content in the place of a record, which keeps its name and stays forgotten if it is."""
+    def _as_version_of(self, incoming: Normalized, record: Record, existing: Record) -> Record:
+        """Return the record with the source's content. It keeps its name, and stays forgotten if it is."""
         if incoming.packed:
             compression.save(self._ctx.db, existing.id, incoming.packed)
         content = {field: getattr(record, field) for field in model.CONTENT_FIELDS}
@@ -186,7 +194,7 @@ class _Intake:
             store.add_alias(self._ctx, stored, draft.source_id)
 
     def _add_outcomes(self, draft: Draft, lesson: Record) -> int:
-        """How many were new. They judge the source's wording, which the journal may have changed since."""
+        """Store the outcomes and return how many were new. They judge the source's wording, not a later one."""
         if not draft.outcomes:
             return 0
         advice = evidence.advice_digest(draft.record.text)
@@ -194,7 +202,7 @@ class _Intake:
 
 
 def _session_in_use(ctx: Context) -> Record | None:
-    """The current session, unless it too was only imported and nobody has worked in it."""
+    """Return the current session, unless it too was only imported and nobody has worked in it."""
     session = sessions.current(ctx)
     return session if session and sessions.was_worked_in(ctx, session) else None
 

@@ -1,4 +1,4 @@
-"""The JSON values of a file: line by line for JSON Lines, and whole for one document spread over lines."""
+"""Reads a file's JSON values: line by line for JSON Lines, and whole for one document spread over lines."""
 
 import io
 import zlib
@@ -22,6 +22,8 @@ _LOOK_AHEAD = 100
 
 
 class Values(NamedTuple):
+    """A file's values with their numbers, read as they are drawn."""
+
     # The first value that shows the format.
     first: Any
     # What the numbers count: "line", or "item" of a JSON list.
@@ -33,7 +35,7 @@ class Values(NamedTuple):
 
 
 def read(stream: io.BufferedReader, is_known: Callable[[Any], object], report: Report) -> Values | None:
-    """None if no value near the start is of a known format. Unreadable lines go into the report as they pass."""
+    """Return the stream's values, or None if none near the start is known. Bad lines are reported as they pass."""
     lines = _lines(stream)
     start = list(islice(lines, 1))
     if not start:
@@ -66,7 +68,8 @@ def _document(lines: Iterable[_Line], is_known: Callable[[Any], object]) -> Valu
     return next((Values(item, "item", enumerate(items, 1)) for item in items[:_LOOK_AHEAD] if is_known(item)), None)
 
 
-def cause(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
+    """Return one of the READ_ERRORS in words."""
     return getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
 
 
@@ -76,7 +79,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[_Line]:
         for number, line in jsonio.read_lines(stream):
             yield number, line
     except READ_ERRORS as error:
-        yield number + 1, BadRequest(f"nothing can be read after line {number}: {cause(error)}")
+        yield number + 1, BadRequest(f"nothing can be read after line {number}: {describe_error(error)}")
 
 
 def _stripped(line: str) -> str:
@@ -101,7 +104,7 @@ def _by_line(lines: Iterable[_Line], report: Report) -> Iterator[tuple[int, Any]
 
 
 def _joined(lines: Iterable[_Line]) -> str:
-    """With the blank lines put back, so that an error's line number is true."""
+    """Return the lines as one text, with the blank ones put back, so that an error's line number is true."""
     text, last = io.StringIO(newline=""), 0
     for number, line in lines:
         if isinstance(line, JournalError):

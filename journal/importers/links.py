@@ -1,22 +1,24 @@
-"""Blockers and successors. They are made last, because a record may name one that comes later in its source."""
+"""Links imported records to their blockers and successors. It runs last, since a target may come later."""
 
 from typing import NamedTuple
 
 from journal.context import Context
 from journal.errors import Conflict, short_repr
 from journal.importers.drafts import Draft
-from journal.records import lookup, model, store, supersede, todos
+from journal.records import interop, lookup, model, store, supersede, todos
 from journal.records.model import Record
 from journal.sync.report import Report
 
 
-class Wanted(NamedTuple):
+class Pending(NamedTuple):
+    """The links that one imported version asks for, by the source's own ids."""
+
     where: str
     ref: str
     version: str | None
     after: tuple[str, ...]
     successor: str
-    is_news: bool
+    is_changed: bool
 
 
 class Links:
@@ -24,31 +26,34 @@ class Links:
         self._ctx = ctx
         self._report = report
         self._refs: dict[str, str] = {}
-        self.wanted: list[Wanted] = []
+        self.pending: list[Pending] = []
 
-    def note(self, draft: Draft, stored: Record, is_news: bool) -> None:
+    def collect(self, draft: Draft, stored: Record, is_changed: bool) -> None:
+        """Remember a stored record as a possible target, and the links that it asks for."""
         if draft.source_id:
             self._refs[draft.source_id] = stored.ref
         if draft.after or draft.successor:
             version = draft.record.version
-            self.wanted.append(Wanted(draft.fields.where, stored.ref, version, draft.after, draft.successor, is_news))
+            self.pending.append(
+                Pending(draft.fields.where, stored.ref, version, draft.after, draft.successor, is_changed)
+            )
 
-    def make(self, wanted: Wanted) -> None:
-        """Completes the imported version, so that importing again finishes an import that was cut short.
+    def make(self, pending: Pending) -> None:
+        """Add the links to the imported version itself, so that importing again finishes an interrupted import.
         A record that was edited since keeps the links that it has."""
-        record = lookup.by_ref(self._ctx, wanted.ref)
-        if record is None or record.version != wanted.version:
+        record = lookup.by_ref(self._ctx, pending.ref)
+        if record is None or record.version != pending.version:
             return
-        if wanted.after:
-            blockers = [ref for target in wanted.after if (ref := self._link(wanted, record, target))]
+        if pending.after:
+            blockers = [ref for target in pending.after if (ref := self._link(pending, record, target))]
             linked = record._replace(details=model.with_details(record, after=list(dict.fromkeys(blockers))))
         else:
-            linked = record._replace(successor=self._link(wanted, record, wanted.successor))
+            linked = record._replace(successor=self._link(pending, record, pending.successor))
         if linked != record:
             store.overwrite(self._ctx, record, linked)
 
-    def _link(self, wanted: Wanted, record: Record, source_id: str) -> str | None:
-        """The ref to link to, if that record exists and closes no loop."""
+    def _link(self, pending: Pending, record: Record, source_id: str) -> str | None:
+        """Return the ref to link to, if that record exists and closes no loop."""
         target = self._target(record, source_id)
         if target is None:
             problem = "the source has no such record"
@@ -56,12 +61,12 @@ class Links:
             return target.ref
         else:
             problem = "it would close a loop"
-        if wanted.is_news:
-            self._report.warnings.append(f"{wanted.where}: the link to {short_repr(source_id)} is not made: {problem}")
+        if pending.is_changed:
+            self._report.warnings.append(f"{pending.where}: the link to {short_repr(source_id)} is not made: {problem}")
         return None
 
     def _target(self, record: Record, source_id: str) -> Record | None:
-        """A record of this source, else one that an earlier import put in the same project."""
+        """Return the record with that id: of this source, else of an earlier import into the project."""
         if source_id in self._refs:
             return lookup.by_ref(self._ctx, self._refs[source_id])
         earlier = lookup.by_ref(self._ctx, source_id)
@@ -69,10 +74,7 @@ class Links:
 
     def _closes_loop(self, record: Record, target: Record) -> bool:
         # No way leads back to a record that nothing links to. Asking that first keeps a long chain quick.
-        linked_to = (
-            "SELECT 1 FROM blockers WHERE blocker = ? UNION ALL SELECT 1 FROM records WHERE successor = ? LIMIT 1"
-        )
-        if record.id != target.id and not self._ctx.db.value(linked_to, (record.ref, record.ref)):
+        if record.id != target.id and not interop.is_linked_to(self._ctx, record):
             return False
         if record.kind == "todo":
             return todos.find_cycle(self._ctx, record.ref, [target.ref]) is not None

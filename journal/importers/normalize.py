@@ -38,20 +38,20 @@ _PLACEHOLDERS = {
 }
 
 
-class Adjusted(NamedTuple):
+class Normalized(NamedTuple):
     """A draft whose record is valid, and has its ref, version and times."""
 
     draft: Draft
     text: str
     packed: compression.Packed | None
     # The ref to use if another store's record has the same identity.
-    spare_ref: str
+    fallback_ref: str
     # Whether the source says when the record last changed.
     dated: bool
 
 
-def adjust(draft: Draft, modified: int) -> Adjusted:
-    """`modified`, the time of the source file, stands in for times that a record lacks."""
+def normalize(draft: Draft, modified: int) -> Normalized:
+    """Return the draft made valid, with its ref and version. `modified` replaces any times that it lacks."""
     notes = draft.fields.adjustments
     record = draft.record
     for step in (_known_status, _clamped_priority, _placeholders, _short_names, _fitting_tags):
@@ -73,7 +73,7 @@ def adjust(draft: Draft, modified: int) -> Adjusted:
         updated=updated or modified,
     )
     draft = draft._replace(project=_short(draft.project, notes) if draft.project.strip() else "")
-    return Adjusted(draft._replace(record=record), text, packed, _ref(draft, wording), bool(updated))
+    return Normalized(draft._replace(record=record), text, packed, _ref(draft, wording), bool(updated))
 
 
 def _ref(draft: Draft, *more: object) -> str:
@@ -133,7 +133,7 @@ def _fitting_tags(record: Record, notes: list[str]) -> Record:
 
 
 def _short(name: str, notes: list[str]) -> str:
-    """Long names that begin alike still differ afterwards."""
+    """Return the name cut to the limit. Long names that begin alike still differ afterwards."""
     if len(name) <= limits.NAME:
         return name
     ending = f"-{refs.derived_id(name)}"

@@ -1,4 +1,4 @@
-"""Imports a file, a folder or standard input, for real or as a rehearsal."""
+"""Imports a file, a folder or standard input, for real or as a dry run."""
 
 import os
 import tempfile
@@ -6,39 +6,38 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from journal import settings
-from journal.compat import legacy_stores
 from journal.context import Context, Progress
 from journal.errors import Fault, InvalidArgument, JournalError, NotFound
-from journal.importers import folders, ingest, json_source, sources
-from journal.sync import merge
+from journal.importers import sources
+from journal.importers.reader import Job
 from journal.sync.report import Report
 from journal.util import jsonio
 
 
 def import_path(ctx: Context, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
-    """Writes in short transactions, or inside the caller's. Raises if there is no store at the path."""
-    return _run(ctx, _meant_by(path), dry_run, progress)
+    """Import a file or a folder, in short transactions or inside the caller's. Raises if no store is there."""
+    return _run(ctx, _resolve(path), dry_run, progress)
 
 
 def import_store(ctx: Context, path: str) -> Report:
-    """For a tool, where a model chooses the path. It takes no journal's export, whose tombstones would purge
-    records, and no pipe or device, which would keep the server waiting."""
-    paths = _meant_by(path)
+    """Import a path that a model chose. It takes no format whose reader has a `tool_refusal`, and no pipe or
+    device, which would keep the server waiting."""
+    paths = _resolve(path)
     if any(os.path.exists(each) and not (os.path.isfile(each) or os.path.isdir(each)) for each in paths):
         raise InvalidArgument(f"cannot import {jsonio.encodable(path)}: it is neither a file nor a folder")
-    return _run(ctx, paths, takes_exports=False)
+    return _run(ctx, paths, for_tool=True)
 
 
 def import_stdin(ctx: Context, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
     return _run(ctx, [sources.STDIN], dry_run, progress)
 
 
-def _meant_by(path: str) -> list[str]:
-    return legacy_stores.meant_by(settings.absolute_path(path, "the path to import"))
+def _resolve(path: str) -> list[str]:
+    return sources.resolve(settings.absolute_path(path, "the path to import"))
 
 
 def _run(
-    ctx: Context, paths: list[str], dry_run: bool = False, progress: Progress | None = None, takes_exports: bool = True
+    ctx: Context, paths: list[str], dry_run: bool = False, progress: Progress | None = None, for_tool: bool = False
 ) -> Report:
     for path in paths:
         if path != sources.STDIN and not os.path.exists(path):
@@ -47,7 +46,7 @@ def _run(
     try:
         with ExitStack() as stack:
             into = stack.enter_context(_dry_run_copy(ctx)) if dry_run else ctx
-            run = _Import(into, report, progress, takes_exports)
+            run = _Import(into, report, progress, for_tool)
             for path in paths:
                 run.take(path)
     except OSError as error:
@@ -57,7 +56,7 @@ def _run(
 
 @contextmanager
 def _dry_run_copy(ctx: Context) -> Iterator[Context]:
-    """A private copy of the journal. Importing into it gives true counts, and needs no lock on the real one."""
+    """Yield a private copy of the journal. Importing into it gives true counts, and locks nothing in the real one."""
     if ctx.db.writing:
         raise InvalidArgument("a dry run cannot be part of a transaction that writes")
     with tempfile.TemporaryDirectory(prefix="journal-dry-run-") as folder:
@@ -69,24 +68,26 @@ def _dry_run_copy(ctx: Context) -> Iterator[Context]:
 
 
 class _Import:
-    def __init__(self, ctx: Context, report: Report, progress: Progress | None, takes_exports: bool) -> None:
+    """Imports any number of paths into one report."""
+
+    def __init__(self, ctx: Context, report: Report, progress: Progress | None, for_tool: bool) -> None:
         self._ctx = ctx
         self._report = report
         self._progress = progress
-        self._takes_exports = takes_exports
+        self._for_tool = for_tool
         self._formats: dict[str, None] = {}
 
     def take(self, path: str) -> None:
         if path != sources.STDIN and os.path.isdir(path):
-            expected = folders.store_files(path)
-            self._take_files(path, expected or folders.possible_files(path), expected=bool(expected))
-        elif companions := folders.companions(path):
+            expected = sources.store_files(path)
+            self._take_files(path, expected or sources.possible_files(path), expected=bool(expected))
+        elif companions := sources.companions(path):
             self._take_files(os.path.dirname(path), [path, *companions], expected=True)
         elif refusal := self._take_file(path):
             raise refusal
 
     def _take_files(self, folder: str, files: list[str], *, expected: bool) -> None:
-        """A file that cannot be read keeps no other out. It is an error if it was expected to be a store."""
+        """Import each file. One that cannot be read keeps no other out, and is an error if it was `expected`."""
         report, refusals = self._report, []
         for path in files:
             marks = len(report.warnings), len(report.errors)
@@ -100,30 +101,23 @@ class _Import:
         elif expected:
             raise refusals[0]
         else:
-            raise NotFound(f"{jsonio.encodable(folder)} holds no store; the journal imports {sources.FORMATS}")
+            raise NotFound(f"{jsonio.encodable(folder)} holds no store; the journal imports {sources.known_formats()}")
 
     def _take_file(self, path: str) -> JournalError | None:
-        """Gives the reason if the file is of no use. A fault of the journal itself is raised."""
+        """Import one file, or return the reason why it is of no use. A fault of the journal itself is raised."""
         ctx, report = self._ctx, self._report
         with ctx.db.read():
-            numbers = {kind: ctx.counters[kind] for kind in ("todo", "event")}
-            target = sources.Target(ctx.project_name, numbers)
+            project = ctx.project_name
         with ExitStack() as stack:
             try:
-                source = stack.enter_context(sources.opened(path, target, report))
+                source = stack.enter_context(sources.open_source(path, report))
             except JournalError as refusal:
                 return refusal
-            if isinstance(source.content, json_source.Values):
-                if not self._takes_exports:
-                    return InvalidArgument(
-                        f"{jsonio.encodable(path)} is a journal's export, and merging one can purge records; "
-                        "only the command `journal import` takes it"
-                    )
-                merge.merge_export(ctx, source.content.numbered, report, self._progress)
-            else:
-                now = ctx.clock.now()
-                modified = source.modified if source.modified and 0 < source.modified < now else now
-                ingest.take(ctx, source.content, modified, report, self._progress)
-        self._formats[source.format] = None
+            if self._for_tool and (reason := source.reader.tool_refusal):
+                return InvalidArgument(f"{jsonio.encodable(path)} {reason}; only the command `journal import` takes it")
+            now = ctx.clock.now()
+            modified = source.modified if source.modified and 0 < source.modified < now else now
+            source.take(Job(ctx, path, modified, project, report, self._progress))
+        self._formats[source.reader.name] = None
         report.format = ", ".join(self._formats)
         return None

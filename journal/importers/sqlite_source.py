@@ -7,7 +7,7 @@ import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import BinaryIO
 
@@ -22,6 +22,8 @@ _WAL_HEADER = 32
 
 
 class Tables:
+    """The plain tables of a database, with their column names in lower case."""
+
     def __init__(self, connection: sqlite3.Connection, report: Report) -> None:
         self._connection = connection
         self._report = report
@@ -36,11 +38,15 @@ class Tables:
     def has(self, table: str, *columns: str) -> bool:
         return table in self.columns and set(columns) <= set(self.columns[table])
 
-    def rows(self, table: str, order: str = "", parameters: Sequence[object] = ()) -> Iterator[Fields]:
-        """No rows if there is no such table. Damage ends the table and is reported."""
+    def rows(self, table: str, ids_above: int | None = None) -> Iterator[Fields]:
+        """Yield a table's rows, or none if there is no such table. Damage ends the table and is reported.
+
+        With `ids_above` they come in the order of their ids, starting above that one and wrapping round.
+        """
         if table not in self.columns:
             return
         quoted = table.replace('"', '""')
+        order, parameters = ("", ()) if ids_above is None else ("ORDER BY id <= ?, id", (ids_above,))
         count = 0
         try:
             cursor = self._connection.execute(f'SELECT * FROM "{quoted}" {order}', parameters)
@@ -53,12 +59,12 @@ class Tables:
 
 
 @contextmanager
-def opened(source: str | BinaryIO, report: Report) -> Iterator[Tables]:
-    """The tables of a file as they stand now, or of a stream."""
+def open_tables(source: str | BinaryIO, report: Report) -> Iterator[Tables]:
+    """Yield the tables of a file as they stand now, or of a stream."""
     with tempfile.TemporaryDirectory(prefix="journal-import-") as folder:
         copy = os.path.join(folder, "source.db")
         if isinstance(source, str):
-            _copy_settled(os.path.realpath(source), copy)
+            _copy_snapshot(os.path.realpath(source), copy)
         else:
             with open(copy, "wb") as file:
                 shutil.copyfileobj(source, file)
@@ -75,8 +81,8 @@ def opened(source: str | BinaryIO, report: Report) -> Iterator[Tables]:
             yield tables
 
 
-def _copy_settled(path: str, copy: str) -> None:
-    """Copies the file with its log. A running server may append to the log meanwhile, but not move it into the file."""
+def _copy_snapshot(path: str, copy: str) -> None:
+    """Copy the file with its log. A running server may append to the log meanwhile, but not move it into the file."""
     for _ in range(_ATTEMPTS):
         before = _state(path)
         _copy(path, copy)

@@ -183,7 +183,7 @@ def test_bad_arguments_are_refused_by_name(call, tool, args, code, named):
     assert ids(call("todo_list"), "title") == ["kept"]
 
 
-def test_w1_saving_again_changes_only_that_entrys_tags(call):
+def test_saving_again_changes_only_that_entrys_tags(call):
     call("entry_save", id="a", text="x", tags=["a1"])
     call("entry_save", id="b", text="x", tags=["b1"])
     call("entry_save", id="a", text="y", tags=["a2"])
@@ -191,7 +191,7 @@ def test_w1_saving_again_changes_only_that_entrys_tags(call):
     assert ids(call("entry_by_tags", tags=["a1"]), "entry_id") == []
 
 
-def test_w2_import_reads_a_real_folder_and_counts_truly(call, tmp_path):
+def test_import_reads_a_real_folder_and_counts_truly(call, tmp_path):
     folder = tmp_path / "home" / ".whimsicality" / "storage"
     folder.mkdir(parents=True)
     stamps = {"createdAt": "2025-01-02T03:04:05.678Z", "updatedAt": "2025-02-02T03:04:05.000Z"}
@@ -203,14 +203,14 @@ def test_w2_import_reads_a_real_folder_and_counts_truly(call, tmp_path):
     assert [fact["created_at"], fact["updated_at"]] == list(stamps.values())
 
 
-def test_w3_a_compressed_body_is_searchable(call):
+def test_a_compressed_body_is_searchable(call):
     call("entry_save", id="log", text="all is well\n" * 9000 + "the capstan seized")
     (hit,) = call("search", query="capstan")["results"]
     assert "<<capstan>>" in hit["excerpt"]
     assert "capstan" in call("entry_read", id="log", offset=hit["offset"])["content"]
 
 
-def test_w4_scores_compare_across_collections(call):
+def test_scores_compare_across_collections(call):
     call("event_log", event_type="note", content="harbour")
     for title in ("Repaint the long wall behind the old harbour office before winter", "Buy rope", "Buy paint"):
         call("todo_add", title=title)
@@ -229,7 +229,7 @@ def test_w4_scores_compare_across_collections(call):
         ("milestone", 1),
     ],
 )
-def test_w5_stems_prefixes_cjk_and_labels_are_found(call, query, found):
+def test_stems_prefixes_cjk_and_labels_are_found(call, query, found):
     values = {"k1": "authentication", "k2": "deployed", "k3": "我们的数据库很快", "gangway": "open"}
     for key, value in values.items():
         call("memory_set", key=key, value=value)
@@ -238,7 +238,7 @@ def test_w5_stems_prefixes_cjk_and_labels_are_found(call, query, found):
     assert ids(call("search", query=query)) == [found]
 
 
-def test_w6_search_has_filters_and_clear_errors_and_hits_say_when(call):
+def test_search_has_filters_and_clear_errors_and_hits_say_when(call):
     call("session_create", id="s", name="S")
     call("event_log", session_id="s", event_type="note", content="tide")
     call("event_log", event_type="note", content="tide")
@@ -251,18 +251,18 @@ def test_w6_search_has_filters_and_clear_errors_and_hits_say_when(call):
         call("search", query="tide AND (", raw=True)
 
 
-def test_w7_unknown_arguments_are_named_and_objects_keep_their_content(call):
+def test_unknown_arguments_are_named_and_objects_keep_their_content(call):
     assert call("event_log", event_type="note", content="x", metadata={"ticket": 12}, tgs=[])["ignored"] == ["tgs"]
     assert json.loads(call("event_list")["results"][0]["metadata"]) == {"ticket": 12}
 
 
-def test_w8_pages_never_cut_a_character(call):
+def test_pages_never_cut_a_character(call):
     call("entry_save", id="e", text="🚢" * 70_000)
     page = call("entry_read", id="e", offset=65_535, length=3)
     assert (page["content"], page["total_length"], page["has_more"]) == ("🚢" * 3, 70_000, True)
 
 
-def test_w10_logging_bumps_the_session_and_ties_keep_their_order():
+def test_logging_bumps_the_session_and_ties_keep_their_order():
     with Journal(":memory:", clock="2026-01-05T09:00:00Z") as j:
         for name in "ab":
             j.call("db_session_create", {"id": name, "name": name})
@@ -273,7 +273,7 @@ def test_w10_logging_bumps_the_session_and_ties_keep_their_order():
     assert ids(events) == [3, 2, 1] and len(set(ids(events, "created_at"))) == 1
 
 
-def test_w11_a_hit_does_not_carry_a_whole_long_value(call):
+def test_a_hit_does_not_carry_a_whole_long_value(call):
     call("memory_set", key="big", value="filler " * 50_000 + "capstan")
     (hit,) = call("search", query="capstan")["results"]
     assert len(json.dumps(hit)) < 3000

@@ -121,7 +121,7 @@ def test_an_empty_superseded_by_takes_the_link_away(call, write):
     assert call("update", id=old, supersededBy="")["superseded_by"] is None
 
 
-def test_m1_outcomes_move_the_score_and_judge_the_wording_that_was_used(call, write):
+def test_outcomes_move_the_score_and_judge_the_wording_that_was_used(call, write):
     written = write("Reef early")
     rows = [call("update", id=written, outcome="success") for _ in range(9)]
     assert [round(row["trust_score"], 4) for row in (rows[3], rows[4], rows[8])] == [0.5, 0.5655, 0.7008]
@@ -131,7 +131,7 @@ def test_m1_outcomes_move_the_score_and_judge_the_wording_that_was_used(call, wr
     assert call("search", query="reef", minTrust=0.51) == []
 
 
-def test_m2_retired_memories_are_found_only_when_asked_for(call, write):
+def test_retired_memories_are_found_only_when_asked_for(call, write):
     active, archived, superseded = write("tide"), write("tide"), write("tide zebra")
     call("delete", id=archived)
     call("invalidate", id=superseded, supersededBy=active, reason="r")
@@ -142,13 +142,13 @@ def test_m2_retired_memories_are_found_only_when_asked_for(call, write):
     assert len(call("search", query="tide", status="all")) == 3
 
 
-def test_m3_scope_all_takes_filters(call, write):
+def test_scope_all_takes_filters(call, write):
     wanted = write("tide", 0.8, project="other", tags=["a"])
     write("tide", 0.8), write("tide", tags=["a"])
     assert ids(call("search", query="tide", scope="all", minTrust=0.6, tags=["a"])) == [wanted]
 
 
-def test_m4_no_wildcards_no_exact_phrase_and_relevance_counts(call, write):
+def test_no_wildcards_no_exact_phrase_and_relevance_counts(call, write):
     percent, both, one = write("Half is 50%"), write("The queue needs a retry"), write("A retry needs care", 0.6)
     assert ids(call("search", query="%")) == [percent]
     assert call("search", query="_") == call("search", query="q_eue") == []
@@ -156,7 +156,7 @@ def test_m4_no_wildcards_no_exact_phrase_and_relevance_counts(call, write):
     assert ids(call("search", query="UE NEE")) == [both]
 
 
-def test_m5_tuning_is_sound(call, write):
+def test_tuning_is_sound(call, write):
     untouched = write("untouched")
     write("foreign", 0.01, project="other")
     before = call("get", id=untouched)
@@ -169,17 +169,17 @@ def test_m5_tuning_is_sound(call, write):
 
 
 @pytest.mark.parametrize("content", ["Keep it small.", "Allow 1000000 rows", "A defaced page", "w" * 400_000], ids=len)
-def test_m6_punctuation_and_long_words_ground_nothing(call, content):
+def test_punctuation_and_long_words_ground_nothing(call, content):
     assert call("write", content=content, appliesWhen="always")["scope"] == "global"
 
 
-def test_m7_wakeup_has_global_memories_of_other_projects(call, write):
+def test_wakeup_has_global_memories_of_other_projects(call, write):
     shared = write("Small commits", 0.9, project="other", scope="global")
     write("Private", 0.9, project="other")
     assert ids(call("wakeup", project="new", sessionId="s")["highTrustMemories"]) == [shared]
 
 
-def test_m8_links_and_content_are_checked_and_a_merge_keeps_tags(call, write):
+def test_links_and_content_are_checked_and_a_merge_keeps_tags(call, write):
     one, two = write("one", tags=["a"]), write("two", tags=["b", "a"])
     with refused("conflict", "itself"):
         call("invalidate", id=one, supersededBy=one, reason="r")
@@ -193,7 +193,7 @@ def test_m8_links_and_content_are_checked_and_a_merge_keeps_tags(call, write):
         call("update", id=merged, supersededBy=one)
 
 
-def test_m9_a_failed_call_changes_nothing_and_two_writers_lose_no_evidence(db, call, write):
+def test_a_failed_call_changes_nothing_and_two_writers_lose_no_evidence(db, call, write):
     successor, *replaced = (write(f"memory {number}") for number in range(9))
     with refused("not_found"):
         call("update", id=successor, outcome="success", supersededBy="nope")
@@ -209,7 +209,7 @@ def test_m9_a_failed_call_changes_nothing_and_two_writers_lose_no_evidence(db, c
     assert sorted(evidence) == sorted(f"invalidated:{old}:r" for old in replaced)
 
 
-def test_m10_a_memory_with_outcomes_can_be_deleted_but_only_by_its_whole_id(call, write):
+def test_a_memory_with_outcomes_can_be_deleted_but_only_by_its_whole_id(call, write):
     written = write("Reef early")
     call("update", id=written, outcome="failure")
     with refused("invalid_argument", "whole"):
@@ -219,7 +219,7 @@ def test_m10_a_memory_with_outcomes_can_be_deleted_but_only_by_its_whole_id(call
         call("get", id=written)
 
 
-def test_m11_three_successes_in_five_are_not_low_and_reach_the_digest(call, write):
+def test_three_successes_in_five_are_not_low_and_reach_the_digest(call, write):
     written = write("Reef early")
     for outcome in ["success"] * 3 + ["failure"] * 2:
         row = call("update", id=written, outcome=outcome)

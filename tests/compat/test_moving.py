@@ -83,14 +83,14 @@ def test_journal_db_wins_and_an_empty_variable_is_unset(tmp_path, db):
     assert command(stdin=request, WHIMSICALITY_DB_DIR="").stdout == usual
 
 
-def test_w12_a_missing_folder_is_made(tmp_path, monkeypatch):
+def test_a_missing_folder_is_made(tmp_path, monkeypatch):
     monkeypatch.setenv("WHIMSICALITY_DB_DIR", str(tmp_path / "not" / "there"))
     with Journal() as j:
         j.call("db_memory_set", {"key": "k", "value": "v"})
     assert (tmp_path / "not" / "there" / "journal.db").is_file()
 
 
-def test_w12_sigterm_ends_the_server(db):
+def test_sigterm_ends_the_server(db):
     pytest.importorskip("mcp")
     arguments = [*COMMAND, "serve", "--tools", "db", "--db", db]
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment()) as server:
@@ -181,6 +181,15 @@ def test_the_first_start_says_which_ids_moved(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("WHIMSICALITY_DB_DIR", str(tmp_path / "old"))
     Journal().close()
     assert "todo 1 is now 2" in capsys.readouterr().err
+
+
+def test_the_first_start_counts_records_that_may_hold_a_credential(tmp_path, monkeypatch, capsys):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    stores.whimsicality_db(tmp_path / "old", memory=[{"key": "ci", "value": token}, {"key": "port", "value": "80"}])
+    monkeypatch.setenv("WHIMSICALITY_DB_DIR", str(tmp_path / "old"))
+    Journal().close()
+    said = capsys.readouterr().err
+    assert "1 record may hold a credential" in said and token not in said
 
 
 def set_up(*arguments, **env):

@@ -55,7 +55,7 @@ def test_a_compressed_entry_is_whole_and_its_body_can_be_searched(tmp_path, db, 
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_w9_old_collections_that_share_an_id_all_keep_their_own_text_and_tags(tmp_path, db, j, version):
+def test_old_collections_that_share_an_id_all_keep_their_own_text_and_tags(tmp_path, db, j, version):
     source = stores.whimsicality_db(
         tmp_path / "old",
         version,
@@ -80,7 +80,7 @@ def test_an_interrupted_migration_gives_each_entry_once(tmp_path, db):
     has(imported(db, source), added={"document": 2}, skipped=1, warnings=[])
 
 
-def test_w9_a_newer_whimsicality_version_is_not_passed_off_as_complete(tmp_path, db):
+def test_a_newer_whimsicality_version_is_not_passed_off_as_complete(tmp_path, db):
     source = stores.whimsicality_db(tmp_path, schema_version=[{"version": 4}], memory=[{"key": "k", "value": "v"}])
     report = imported(db, source)
     assert report["added"] == {"fact": 1} and "version 4" in report["errors"][0]
@@ -197,7 +197,7 @@ def test_a_chunk_never_comes_from_outside_the_store(tmp_path, db):
 
 
 def test_bad_chunks_are_each_an_error_and_unpacking_stops_at_the_limit(tmp_path, db, monkeypatch):
-    monkeypatch.setattr(whimsicality, "MOST_BYTES", 2_000_000)
+    monkeypatch.setattr(whimsicality, "MAX_BYTES", 2_000_000)
     folder = predecessor(tmp_path / "old", bomb=packed("0" * 9_000_000), cut=packed(LONG)[:50], gone=None)
     bomb, cut, gone = imported(db, folder)["errors"]
     assert "'bomb'" in bomb and "limit of 2,000,000" in bomb
@@ -213,7 +213,7 @@ def test_brotli_data_without_the_extra_is_an_error_that_names_it(tmp_path, db, m
     assert "'log'" in error and "'brotli' extra" in error
 
 
-def test_p1_an_unreadable_file_of_a_folder_is_an_error_and_not_an_empty_store(tmp_path, db):
+def test_an_unreadable_file_of_a_folder_is_an_error_and_not_an_empty_store(tmp_path, db):
     folder = predecessor(tmp_path / "old", log=packed("Cached"))
     (folder / "whim-mcp-store.json").write_text('{\n"memory": {\n\n  oops')
     report = imported(db, folder)

@@ -1,1 +1,1 @@
-"""One reader for each format. A reader only makes drafts; it never touches the journal."""
+"""One module for each format, with its reader. importers/__init__.py lists them."""

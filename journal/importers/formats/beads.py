@@ -1,11 +1,14 @@
-"""beads' issues.jsonl: issues, their comments, and memories."""
+"""Reads beads' issues.jsonl: issues, their comments, and memories."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 
 from journal.errors import InvalidArgument, short_repr
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields, each, record
+from journal.importers.json_source import Values
+from journal.importers.reader import Job, JsonReader
 from journal.records import model, todos
 from journal.sync.report import Report
 from journal.util import times
@@ -27,17 +30,24 @@ _DETAILS = ("assignee", "owner", "external_ref")
 _DETAIL_TIMES = ("due_at", "defer_until", "closed_at")
 
 
-def recognises(value: Json) -> bool:
-    if value.get("_type") == "memory":
-        return "key" in value
-    if not isinstance(value.get("id"), str) or "title" not in value:
-        return False
-    # An id and a title alone would take in any list of things.
-    has_status = value.get("status") in (*_STATUSES, *_TAGGED_STATUSES)
-    return has_status or value.get("_type") == "issue" or "issue_type" in value or "priority" in value
+class BeadsReader(JsonReader):
+    name = label = NAME
+    patterns = ("issues.jsonl", ".beads/issues.jsonl")
+
+    def recognises(self, value: Json, path: str) -> bool:
+        if value.get("_type") == "memory":
+            return "key" in value
+        if not isinstance(value.get("id"), str) or "title" not in value:
+            return False
+        # An id and a title alone would take in any list of things.
+        has_status = value.get("status") in (*_STATUSES, *_TAGGED_STATUSES)
+        return has_status or value.get("_type") == "issue" or "issue_type" in value or "priority" in value
+
+    def take(self, values: Values, job: Job) -> None:
+        ingest.store_drafts(_drafts(values.rows(), job.project, job.report), job)
 
 
-def read(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft]:
+def _drafts(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft]:
     for row in rows:
         with report.attempt(row.where):
             line_type = row.text("_type") or "issue"

@@ -1,10 +1,13 @@
-"""engram's export, which is also what each chunk of its git sync holds."""
+"""Reads engram's export, which is also what each chunk of its git sync holds."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields, each, record
+from journal.importers.json_source import Values
+from journal.importers.reader import Job, JsonReader
 from journal.records import events
 from journal.sync.report import Report
 from journal.util.jsonio import Json
@@ -13,13 +16,20 @@ NAME = "engram"
 _LISTS = ("sessions", "observations", "prompts")
 
 
-def recognises(value: Json) -> bool:
-    present = [name for name in _LISTS if name in value]
-    enough = len(present) > 1 or (bool(present) and "exported_at" in value)
-    return enough and all(isinstance(value[name], list | None) for name in present)
+class EngramReader(JsonReader):
+    name = label = NAME
+    patterns = ("chunks/*.jsonl.gz", ".engram/chunks/*.jsonl.gz")
+
+    def recognises(self, value: Json, path: str) -> bool:
+        present = [name for name in _LISTS if name in value]
+        enough = len(present) > 1 or (bool(present) and "exported_at" in value)
+        return enough and all(isinstance(value[name], list | None) for name in present)
+
+    def take(self, values: Values, job: Job) -> None:
+        ingest.store_drafts(_drafts(values.rows(), job.report), job)
 
 
-def read(exports: Iterable[Fields], report: Report) -> Iterator[Draft]:
+def _drafts(exports: Iterable[Fields], report: Report) -> Iterator[Draft]:
     for export in exports:
         with report.attempt(export.where):
             sessions = list(each(_rows(export, "sessions"), _session, report))

@@ -1,10 +1,13 @@
-"""The file of the official MCP memory server: entities and the relations between them."""
+"""Reads the file of the official MCP memory server: entities and the relations between them."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from journal.errors import InvalidArgument, short_repr
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields, record
+from journal.importers.json_source import Values
+from journal.importers.reader import Job, JsonReader
 from journal.sync.report import Report
 from journal.util.jsonio import Json
 
@@ -19,15 +22,24 @@ class _Entity(NamedTuple):
     relations: dict[str, None]
 
 
-def recognises(value: Json) -> bool:
-    if value.get("type") == "entity":
-        return "name" in value and ("entityType" in value or "observations" in value)
-    return value.get("type") == "relation" and "relationType" in value
+class MemoryServerReader(JsonReader):
+    name = NAME
+    label = "the MCP memory server"
+    patterns = ("memory.jsonl",)
+
+    def recognises(self, value: Json, path: str) -> bool:
+        if value.get("type") == "entity":
+            return "name" in value and ("entityType" in value or "observations" in value)
+        return value.get("type") == "relation" and "relationType" in value
+
+    def take(self, values: Values, job: Job) -> None:
+        ingest.store_drafts(_drafts(values.rows(), job.project, job.report), job)
 
 
-def read(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft]:
-    """An entity's relations may come anywhere, so the graph is gathered first, as the server itself does.
+def _drafts(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Draft]:
+    """Yield a document for each entity.
 
+    An entity's relations may come anywhere, so the graph is gathered first, as the server itself does.
     The file has no times or ids, and most have an entity such as "user": only its project tells two apart.
     """
     graph: dict[str, _Entity] = {}

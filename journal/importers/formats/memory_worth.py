@@ -1,11 +1,13 @@
-"""memory-worth's memory.db."""
+"""Reads memory-worth's memory.db."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
 from journal.errors import InvalidArgument, short_repr
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields, Outcome, each, record
+from journal.importers.reader import DatabaseReader, Job
 from journal.importers.sqlite_source import Tables
 from journal.records import trust
 from journal.sync.report import Report
@@ -14,11 +16,18 @@ from journal.util import refs
 NAME = "memory-worth"
 
 
-def recognises(tables: Tables) -> bool:
-    return tables.has("memories", "id", "content", "applies_when")
+class MemoryWorthReader(DatabaseReader):
+    name = label = NAME
+    patterns = ("memory.db",)
+
+    def recognises(self, tables: Tables) -> bool:
+        return tables.has("memories", "id", "content", "applies_when")
+
+    def take(self, tables: Tables, job: Job) -> None:
+        ingest.store_drafts(_drafts(tables, job.report), job)
 
 
-def read(tables: Tables, report: Report) -> Iterator[Draft]:
+def _drafts(tables: Tables, report: Report) -> Iterator[Draft]:
     yield from each(tables.rows("sessions"), _session, report)
     reasons, outcomes = _reasons(tables), _outcomes(tables, report)
     yield from each(tables.rows("memories"), partial(_lesson, reasons, outcomes), report)
@@ -29,7 +38,7 @@ def read(tables: Tables, report: Report) -> Iterator[Draft]:
 
 
 def _session(row: Fields) -> Draft:
-    """A past conversation, not a task to resume. Waking one resets its start, so that cannot identify it."""
+    """Return a completed session, as it is a past conversation. Waking one resets its start, so that is no id."""
     name, project, metadata = row.required("id"), row.text("project"), row.text("metadata")
     session = record(
         "session",
@@ -43,7 +52,7 @@ def _session(row: Fields) -> Draft:
 
 
 def _reasons(tables: Tables) -> dict[str, str]:
-    """For the id of each memory: why it was invalidated, which only its successor's evidence says, or ""."""
+    """Return by id why each memory was invalidated, which only its successor's evidence says, or ""."""
     ids, reasons = [], {}
     for row in tables.rows("memories"):
         ids.append(row.text("id"))

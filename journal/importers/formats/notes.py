@@ -1,15 +1,15 @@
-"""A notes database. Its table and columns have no published names, so they are found by looking."""
+"""Reads a notes database. Its table and columns have no published names, so they are found by looking."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import islice, permutations
 from typing import NamedTuple
 
-from journal.compat.notes import note_id
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields, each, record
+from journal.importers.reader import DatabaseReader, Job
 from journal.importers.sqlite_source import Tables
 from journal.records import model
-from journal.sync.report import Report
+from journal.records.interop import note_id
 
 NAME = "notes"
 _NAMESPACE_COLUMNS = ("namespace", "ns")
@@ -18,6 +18,8 @@ _ROWS_TO_TRY = 3
 
 
 class Layout(NamedTuple):
+    """The names of the notes' table and columns."""
+
     table: str
     namespace: str
     id: str
@@ -25,16 +27,25 @@ class Layout(NamedTuple):
     body: str
 
 
-def layout_of(tables: Tables) -> Layout | None:
+class NotesReader(DatabaseReader):
+    name = NAME
+    label = "notes databases"
+
+    def recognises(self, tables: Tables) -> bool:
+        return _find_layout(tables) is not None
+
+    def take(self, tables: Tables, job: Job) -> None:
+        layout = _find_layout(tables)
+        assert layout is not None
+        ingest.store_drafts(each(tables.rows(layout.table), partial(_note, layout), job.report), job)
+
+
+def _find_layout(tables: Tables) -> Layout | None:
     for guess in (_by_names, _by_ids):
         for table in tables.columns:
             if layout := guess(tables, table):
                 return layout
     return None
-
-
-def read(tables: Tables, layout: Layout, report: Report) -> Iterator[Draft]:
-    return each(tables.rows(layout.table), partial(_note, layout), report)
 
 
 def _by_names(tables: Tables, table: str) -> Layout | None:
@@ -50,7 +61,7 @@ def _by_names(tables: Tables, table: str) -> Layout | None:
 
 
 def _by_ids(tables: Tables, table: str) -> Layout | None:
-    """The title and body are the two columns from which a third, the id, can be worked out."""
+    """Find the title and body as the two columns from which a third, the id, can be worked out."""
     columns = tables.columns[table]
     for row in islice(tables.rows(table), _ROWS_TO_TRY if len(columns) <= _MAX_COLUMNS else 0):
         texts = {column: row.text(column) for column in columns if isinstance(row.get(column), str)}

@@ -11,6 +11,13 @@ from journal.storage import compression
 # One for both, so that a record that moved from the predecessor to the database is still the same record.
 FAMILY = "whimsicality"
 MAX_BYTES = limits.DOCUMENT_BYTES
+# Where the two keep their files, seen from a store's own folder or from ~/.whimsicality.
+_FOLDERS = ("db-storage/", "", "mcp-aux/", "storage/", "storage/mcp-aux/", "kernel-storage/", "kernel-storage/mcp-aux/")
+
+
+def patterns_for(*file_names: str) -> tuple[str, ...]:
+    """Return each place where files of these names may lie."""
+    return tuple(folder + name for folder in _FOLDERS for name in file_names)
 
 
 def times_of(row: Fields) -> dict[str, Any]:
@@ -18,7 +25,7 @@ def times_of(row: Fields) -> dict[str, Any]:
 
 
 def fact(row: Fields, namespace: str, key: str) -> Draft:
-    """A snippet is a fact too. Its description becomes the title, and its language a tag."""
+    """Return the draft of a memory key or a snippet. A description becomes the title, and a language a tag."""
     language = row.text("language")
     drafted = record(
         "fact",
@@ -43,6 +50,7 @@ def doc(row: Fields, name: str) -> Draft:
 
 
 def cached(row: Fields, name: str, data: bytes, tags: tuple[str, ...]) -> Draft:
+    """Return the draft of a cache chunk, whose data is compressed with brotli."""
     topic = row.text("topic")
     title = row.text("summary") or topic
     details = {"topic": None if topic == title else topic}

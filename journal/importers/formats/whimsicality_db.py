@@ -1,28 +1,40 @@
-"""whimsicality.db, versions 1 to 3. An interrupted migration leaves tables of two versions, so each is looked for."""
+"""Reads whimsicality.db, versions 1 to 3. An interrupted migration leaves tables of two, so each is looked for."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
 from journal.errors import InvalidArgument
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields, each, record
 from journal.importers.formats import whimsicality
 from journal.importers.formats.whimsicality import FAMILY, times_of
+from journal.importers.reader import DatabaseReader, Job
 from journal.importers.sqlite_source import Tables
+from journal.records import interop
 from journal.sync.report import Report
 
 NAME = "whimsicality-db"
 _NEWEST_VERSION = 3
 
 
-def recognises(tables: Tables) -> bool:
-    return tables.has("memory", "namespace", "key", "value") or (
-        tables.has("schema_version") and tables.has("events", "event_type", "content")
-    )
+class WhimsicalityDbReader(DatabaseReader):
+    name = label = NAME
+    patterns = whimsicality.patterns_for("whimsicality.db")
+
+    def recognises(self, tables: Tables) -> bool:
+        return tables.has("memory", "namespace", "key", "value") or (
+            tables.has("schema_version") and tables.has("events", "event_type", "content")
+        )
+
+    def take(self, tables: Tables, job: Job) -> None:
+        with job.ctx.db.read():
+            last_numbers = {kind: interop.last_number(job.ctx, kind) for kind in ("todo", "event")}
+        ingest.store_drafts(_drafts(tables, last_numbers, job.report), job)
 
 
-def read(tables: Tables, last_numbers: Mapping[str, int], report: Report) -> Iterator[Draft]:
-    """`last_numbers` has the journal's last integer id for todos and for events."""
+def _drafts(tables: Tables, last_numbers: Mapping[str, int], report: Report) -> Iterator[Draft]:
+    """Yield a draft for each row. `last_numbers` has the journal's last integer id for todos and for events."""
     version = max((row.number("version") or 0 for row in tables.rows("schema_version")), default=0)
     if version > _NEWEST_VERSION:
         report.errors.append(f"the store has version {version:g}; only the tables of versions 1 to 3 are taken")
@@ -35,17 +47,16 @@ def read(tables: Tables, last_numbers: Mapping[str, int], report: Report) -> Ite
     context_tags = _tags(tables, "context_tags", "context_id")
     yield from each(tables.rows("context_entries"), partial(_context_entry, context_tags), report)
     # Rows whose ids are taken come last, or their new ids would displace those that are free.
-    free_first = "ORDER BY id <= ?, id"
     todo_tags = _tags(tables, "todo_tags", "todo_id")
-    yield from each(tables.rows("todos", free_first, (last_numbers["todo"],)), partial(_todo, todo_tags), report)
-    yield from each(tables.rows("events", free_first, (last_numbers["event"],)), _event, report)
+    yield from each(tables.rows("todos", ids_above=last_numbers["todo"]), partial(_todo, todo_tags), report)
+    yield from each(tables.rows("events", ids_above=last_numbers["event"]), _event, report)
 
 
 _Tags = Mapping[object, list[object]]
 
 
 def _tags(tables: Tables, table: str, owner: str) -> _Tags:
-    """By the integer id of the row that they belong to."""
+    """Return a table's tags by the integer id of the row that they belong to."""
     tags: dict[object, list[object]] = defaultdict(list)
     for row in tables.rows(table):
         tags[row.get(owner)].append(row.get("tag"))
@@ -53,7 +64,7 @@ def _tags(tables: Tables, table: str, owner: str) -> _Tags:
 
 
 def _tags_of(row: Fields, tags: _Tags) -> tuple[str, ...]:
-    """A version 2 file has them twice: in the row, and in a table."""
+    """Return a row's tags. A version 2 file has them twice: in the row, and in a table."""
     own = row.texts("tags")
     return (*own, *(tag for tag in map(row.as_text, tags.get(row.get("id"), ())) if tag not in own))
 

@@ -1,35 +1,70 @@
-"""The JSON files of a whimsicality-mcp folder, in every layout, and the three that whimsicality-db looks for."""
+"""Reads the JSON files of a whimsicality-mcp folder, in every layout, and the three that whimsicality-db looks for."""
 
 import os
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
-from journal import limits
+from journal import limits, settings
 from journal.errors import InvalidArgument, NotFound, short_repr
+from journal.importers import ingest
 from journal.importers.drafts import Draft, Fields
 from journal.importers.formats import whimsicality
+from journal.importers.json_source import Values
+from journal.importers.reader import Job, JsonReader
 from journal.sync.report import Report
 from journal.util.files import open_binary
 from journal.util.jsonio import Json
 
 NAME = "whimsicality-mcp"
-STORE = "whim-mcp-store.json"
-CACHE_INDEX = "cache-index.json"
-FILES = (STORE, "memory.json", "docs.json", CACHE_INDEX)
-
+_STORE = "whim-mcp-store.json"
+_CACHE_INDEX = "cache-index.json"
+_FILES = (_STORE, "memory.json", "docs.json", _CACHE_INDEX)
+_FOLDER_VARIABLE = "WHIMSICALITY_STORAGE_DIR"
 _SEPARATOR = "\x1f"
 _OLD_MAPS = ("context", "facts", "plans", "snippets")
 _MAPS = ("memory", *_OLD_MAPS, "docs")
 
 
-def recognises(file_name: str, value: Json) -> bool:
-    """The main file shows in its content. The others are bare maps, known by their names beside it."""
-    if file_name in FILES:
-        return file_name == STORE or not value or any(isinstance(item, dict) for item in value.values())
-    return bool(value) and all(name in _MAPS and isinstance(item, dict) for name, item in value.items())
+class WhimsicalityMcpReader(JsonReader):
+    name = label = NAME
+    patterns = whimsicality.patterns_for(*_FILES)
+
+    def recognises(self, value: Json, path: str) -> bool:
+        # The main file shows in its content. The others are bare maps, known by their names.
+        file_name = os.path.basename(path)
+        if file_name in _FILES:
+            return file_name == _STORE or not value or any(isinstance(item, dict) for item in value.values())
+        return bool(value) and all(name in _MAPS and isinstance(item, dict) for name, item in value.items())
+
+    def take(self, values: Values, job: Job) -> None:
+        ingest.store_drafts(_drafts(job.path, values.rows(), job.report), job)
+
+    def companions(self, path: str) -> list[str]:
+        folder, name = os.path.split(path)
+        cache = os.path.join(folder, _CACHE_INDEX)
+        return [cache] if name == _STORE and os.path.isfile(cache) else []
+
+    def alternatives(self, path: str) -> list[str]:
+        # whimsicality-db's manual names this folder by mistake.
+        return existing_folders() if path == _in_home("mcp-storage") else []
 
 
-def read(path: str, files: Iterable[Fields], report: Report) -> Iterator[Draft]:
+def existing_folders() -> list[str]:
+    """Return those of the server's usual folders that hold a store."""
+    named = os.environ.get(_FOLDER_VARIABLE)
+    main = settings.absolute_path(named, _FOLDER_VARIABLE) if named else _in_home("storage")
+    return [
+        folder
+        for folder in dict.fromkeys((main, _in_home("kernel-storage")))
+        if any(os.path.exists(os.path.join(folder, name)) for name in (_STORE, _CACHE_INDEX, "mcp-aux"))
+    ]
+
+
+def _in_home(folder: str) -> str:
+    return settings.absolute_path(os.path.join("~", ".whimsicality", folder), "the home folder")
+
+
+def _drafts(path: str, files: Iterable[Fields], report: Report) -> Iterator[Draft]:
     for whole in files:
         with report.attempt(whole.where):
             yield from _file(path, whole.values, report)
@@ -37,7 +72,7 @@ def read(path: str, files: Iterable[Fields], report: Report) -> Iterator[Draft]:
 
 def _file(path: str, value: Json, report: Report) -> Iterator[Draft]:
     folder, file_name = os.path.split(path)
-    if file_name == CACHE_INDEX:
+    if file_name == _CACHE_INDEX:
         yield from _cache(folder, value, report)
     elif file_name == "docs.json":
         yield from _docs(value, report)
@@ -64,7 +99,7 @@ def _entries(name: str, entries: object, report: Report) -> Iterator[tuple[str, 
 
 
 def _namespace_and_key(map_name: str, key: str) -> tuple[str, str]:
-    """As version 0.7.4 has them, but for the old `context` keys that it made unreachable."""
+    """Return them as version 0.7.4 has them, but for the old `context` keys that it made unreachable."""
     if map_name != "memory":
         key = f"{map_name}{_SEPARATOR}{key}"
     if key.count(_SEPARATOR) > 1:
@@ -89,7 +124,7 @@ def _cache(folder: str, index: Json, report: Report) -> Iterator[Draft]:
 
 
 def _chunk(folder: str, name: str) -> bytes:
-    """From the file named by the id's hash, or by the id itself as in version 0.6."""
+    """Return a chunk's bytes, from the file named by the id's hash, or by the id itself as in version 0.6."""
     inside = os.path.join(os.path.realpath(folder), "cache-chunks", "")
     for stem in (sha256(name.encode()).hexdigest(), name):
         try:
