@@ -1,0 +1,196 @@
+"""For each weight in search/weights.py, a small case that is ranked wrongly without it.
+
+A case takes fixtures, writes its records, and returns a query, the record that should rank higher, and its rival.
+Ties go to the newer record, so the rival is written last.
+"""
+
+from inspect import signature
+from itertools import count
+
+import pytest
+from host_events import Host, captured
+from support import refs
+
+from journal.search import weights
+
+pytestmark = pytest.mark.bare
+
+CASES = []
+SESSION_NUMBERS = count()
+# A query with this many more words is taken as pasted.
+PASTED = " ".join(f"frame{number}" for number in range(30))
+
+
+def needs(weight, neutral):
+    """Register a case that the weight decides. At its `neutral` value, the weight has no effect."""
+
+    def register(case):
+        CASES.append(pytest.param(case, weight, neutral, id=f"{weight}-{case.__name__}"))
+        return case
+
+    return register
+
+
+def alone(j, text, **more):
+    """Log an event in a session of its own, so that it has no neighbours."""
+    return j.log(text, session=f"s{next(SESSION_NUMBERS)}", **more)["ref"]
+
+
+def conversation(j, session, *texts, **more):
+    return [j.log(text, session=session, **more)["ref"] for text in texts]
+
+
+def filler(repeats):
+    return " ".join(["and so on"] * repeats)
+
+
+@needs("K1", 0)
+def a_repeated_word_counts_more(j):
+    return "ferry", alone(j, "ferry ferry ferry late"), alone(j, "ferry bus tram late")
+
+
+@needs("K1", 1e9)
+def repeats_count_less_than_another_word(j):
+    both = alone(j, f"ferry {filler(2)} timetable")
+    alone(j, f"timetable {filler(2)} lost")
+    return "ferry timetable", both, alone(j, f"ferry ferry ferry ferry ferry {filler(1)}")
+
+
+@needs("B", 0)
+def a_shorter_text_wins(j):
+    return "ferry", alone(j, "ferry late"), alone(j, f"ferry late {filler(10)}")
+
+
+@needs("VARIANT", 1)
+def the_word_as_typed_beats_its_abbreviation_in_a_shorter_text(j):
+    typed = alone(j, "the database is slow at night again")
+    # Among enough other records, a word is almost as rare with its abbreviation as without.
+    conversation(j, "other", *["nothing new to report"] * 40)
+    return "database slow under heavy load", typed, alone(j, "the db is slow")
+
+
+@needs("INCIDENTAL", 1)
+def a_light_verb_counts_less_than_the_topic(j):
+    return "use redis", alone(j, "redis went down"), alone(j, "use the stairs")
+
+
+@needs("REPEATS", 0)
+def a_pasted_text_is_about_what_it_repeats(j):
+    return f"Traceback\n{PASTED} socket socket socket parser", alone(j, "socket closed"), alone(j, "parser closed")
+
+
+@needs("FIRST_LINE", 1)
+def a_pasted_text_is_about_its_first_line(j):
+    return f"socket\n{PASTED} parser", alone(j, "socket closed"), alone(j, "parser closed")
+
+
+@needs("LABEL", 0)
+def a_tag_beats_the_same_word_in_the_text(j):
+    return "ferry", alone(j, "harbour closed", tags=["ferry"]), alone(j, "ferry closed", tags=["harbour"])
+
+
+@needs("PROXIMITY", 0)
+def words_that_stand_together_win(j):
+    return "pool connection", alone(j, f"connection pool {filler(3)}"), alone(j, f"connection {filler(3)} pool")
+
+
+@needs("OTHER_PASSAGE", 0)
+def a_long_query_counts_words_in_another_passage(j):
+    start = f"{PASTED} {filler(150)}"
+    return f"{PASTED} socket", alone(j, f"{start} socket"), alone(j, f"{start} parser")
+
+
+@needs("LONG_TEXT", 0)
+def a_long_log_counts_less_for_the_same_passage(j):
+    short = j.save("monday", f"ferry {filler(150)}")["ref"]
+    return "ferry", short, j.save("friday", f"ferry {filler(1500)}")["ref"]
+
+
+@needs("LITERAL", 0)
+def an_identifier_in_a_question_prefers_its_own_spelling(j):
+    return "who calls getUserId", alone(j, "getUserId is slow"), alone(j, "get_user_id is slow")
+
+
+@needs("SESSION", 0)
+def a_session_about_the_topic_lifts_its_events(j):
+    first, *_ = conversation(j, "trip", "ferry late", "ferry full", "ferry sank", type="milestone")
+    return "ferry", first, alone(j, "ferry late", type="milestone")
+
+
+@needs("FIRST_MENTION", 0)
+def the_first_note_on_a_topic_wins(j):
+    return "ferry", *conversation(j, "trip", "ferry late", "ferry full")
+
+
+@needs("PREVIOUS", 0)
+def an_answer_borrows_the_words_of_its_question(j):
+    _, answer, *_, remark = conversation(
+        j, "trip", "which ferry?", "noon, I think", "hm", "yes", "noon, I hope", type="milestone"
+    )
+    return "ferry noon", answer, remark
+
+
+@needs("NEARBY", 0)
+def an_event_borrows_the_words_of_a_later_one(j):
+    near, *_, remark = conversation(
+        j, "trip", "noon, I think", "the ferry", "hm", "yes", "noon, I hope", type="milestone"
+    )
+    return "ferry noon", near, remark
+
+
+@needs("AUTHOR", 0)
+def a_named_author_beats_a_mention_of_the_name(j):
+    own = alone(j, "ferry late", author="reviewer", tags=["planner"])
+    return "ferry reviewer", own, alone(j, "ferry late", author="planner", tags=["reviewer"])
+
+
+@needs("PERIOD", 0)
+def the_named_time_wins(j):
+    return "ferry in March", alone(j, "ferry late", at="2025-03-10"), alone(j, "ferry late", at="2025-09-10")
+
+
+@needs("DELIBERATE", 1)
+def a_fact_beats_a_todo(j):
+    return "ferry", j.remember("route", "take the ferry")["ref"], j.todo("route", details="take the ferry")["ref"]
+
+
+@needs("AUTOMATIC", 1)
+def a_written_event_beats_a_captured_one(j, db):
+    Host("claude", db).run("make ferry", "error: the ferry is missing", status=2)
+    (failure,) = captured(j, "error")
+    return "ferry", alone(j, f"{failure['text']} {filler(2)}", type="error"), failure["ref"]
+
+
+@needs("OTHER_PROJECT", 1)
+def the_projects_own_fact_beats_a_global_one(j):
+    return "ferry", j.remember("route", "by ferry")["ref"], j.remember("trip", "by ferry", scope="global")["ref"]
+
+
+@needs("INACTIVE", 1)
+def an_open_todo_beats_a_completed_one(j):
+    return "ferry", j.todo("Book the ferry")["ref"], j.todo("Paint the ferry", status="completed")["ref"]
+
+
+@needs("TRUST", 0)
+def a_lesson_that_worked_wins(j):
+    proven = j.learn("Book the ferry", "leaving", scope="project")["ref"]
+    for _ in range(5):
+        j.outcome("success", refs=[proven])
+    return "ferry", proven, j.learn("Skip the ferry", "arriving", scope="project")["ref"]
+
+
+def is_ranked_higher(j, query, better, rival):
+    found = refs(j.search(query, limit=50))
+    return found.index(better) < found.index(rival)
+
+
+@pytest.mark.parametrize(("case", "weight", "neutral"), CASES)
+def test_the_weight_decides_its_case(j, monkeypatch, request, case, weight, neutral):
+    query, better, rival = case(*map(request.getfixturevalue, signature(case).parameters))
+    assert is_ranked_higher(j, query, better, rival)
+    monkeypatch.setattr(weights, weight, neutral)
+    assert not is_ranked_higher(j, query, better, rival), "another signal decides this case"
+
+
+def test_every_weight_has_a_case():
+    assert {case.values[1] for case in CASES} == {name for name in vars(weights) if name.isupper()}
