@@ -118,7 +118,7 @@ def _records(ctx: Context) -> Check:
         count += 1
         try:
             for version in _with_history(ctx, record):
-                if "body" in version.details and sum(map(len, bodies.pieces(ctx.db, version))) != version.size:
+                if version.body and sum(map(len, bodies.pieces(ctx.db, version))) != version.size:
                     problems.append(f"a text of {record.ref} has the wrong length")
         except Damaged as error:
             problems.append(f"{record.ref}: {error}")

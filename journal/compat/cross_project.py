@@ -9,11 +9,11 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 
 
-def in_all_projects(ctx: Context, *kinds: str) -> Filter:
+def in_all_projects(ctx: Context, *kinds: model.Kind) -> Filter:
     return Filter(filters.homes(ctx, "all"), kinds)
 
 
-def require(ctx: Context, kind: str, name: str, what: str, namespace: str = "") -> Record:
+def require(ctx: Context, kind: model.Kind, name: str, what: str, namespace: str = "") -> Record:
     """Return the record that a name means, or raise NotFound. `what` is the toolset's own word for it."""
     record = lookup.in_any_project(ctx, kind, name, namespace)
     if record is None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from journal import limits
 from journal.compat import cross_project
@@ -17,6 +17,8 @@ from journal.search import search, search_raw
 from journal.tools.arguments import Arg, ArgumentPolicy
 from journal.tools.tool import Toolset
 from journal.util.jsonio import Json
+
+_Status = TypeVar("_Status", bound=str)
 
 toolset = Toolset(ArgumentPolicy(compat=True, parses_strings=False, stringifies=(int, float, bool, dict, list)))
 
@@ -148,10 +150,10 @@ def db_todo_update(
     todo = cross_project.todo_numbered(ctx, id)
     if todo is None:
         raise NotFound(f"todo {id} not found")
-    _check_status("todo", status)
+    known = _known_status(status, model.TODO_STATUSES)
     if title == "":
         raise InvalidArgument("'title' cannot be emptied; leave it out to keep the todo's title")
-    changed = todos.change(ctx, todo, title=title, details=description, status=status, priority=priority)
+    changed = todos.change(ctx, todo, title=title, details=description, status=known, priority=priority)
     cross_project.mark_written(ctx, changed)
     return {"updated": True}
 
@@ -183,9 +185,9 @@ def db_session_update(
 ) -> Json:
     """Change the given fields of a session."""
     cross_project.require(ctx, "session", id, "session")  # or `save` would create it
-    _check_status("session", status)
+    known = _known_status(status, model.SESSION_STATUSES)
     cross_project.mark_written(
-        ctx, sessions.save(ctx, id, title=name, goal=description, status=status, any_project=True)
+        ctx, sessions.save(ctx, id, title=name, goal=description, status=known, any_project=True)
     )
     return {"updated": True}
 
@@ -240,6 +242,7 @@ def db_search(
 @toolset.tool("read")
 def db_stats(ctx: Context) -> Json:
     """Count the records of each collection, and give the database's size."""
+    kinds: dict[str, model.Kind]
     kinds = {"memory": "fact", "entry": "document", "todo": "todo", "session": "session", "event": "event"}
     counts = {
         f"{name}_count": listing.count(ctx, cross_project.in_all_projects(ctx, kind))[0] for name, kind in kinds.items()
@@ -258,7 +261,7 @@ def db_import(ctx: Context, source_dir: Annotated[str, Arg(max_length=limits.PAT
 
 def _list(
     ctx: Context,
-    kind: str,
+    kind: model.Kind,
     shape: Callable[[Record], Json],
     limit: int,
     *,
@@ -267,10 +270,10 @@ def _list(
     session: str | None = None,
     event_type: str | None = None,
 ) -> Json:
-    if status and status not in model.STATUSES[kind]:
+    if status and not model.is_status(status, kind):
         return {"results": []}
     filter_ = cross_project.in_all_projects(ctx, kind)._replace(
-        statuses=(status,) if status else (),
+        statuses=(status,) if model.is_status(status, kind) else (),
         types=(event_type,) if event_type else (),
         any_tag=[tag.strip() for tag in tags or ()],
         session=session,
@@ -278,9 +281,10 @@ def _list(
     return {"results": [shape(record) for record in cross_project.page(ctx, filter_, limit)]}
 
 
-def _check_status(kind: str, status: str | None) -> None:
-    if status is not None and status not in model.STATUSES[kind]:
-        raise InvalidArgument(f"'status' must be one of {', '.join(model.STATUSES[kind])}, not {short_repr(status)}")
+def _known_status(status: str | None, choices: tuple[_Status, ...]) -> _Status | None:
+    if status is not None and status not in choices:
+        raise InvalidArgument(f"'status' must be one of {', '.join(choices)}, not {short_repr(status)}")
+    return next((choice for choice in choices if choice == status), None)
 
 
 def _work_in(ctx: Context, session: Record) -> None:

@@ -2,14 +2,14 @@
 
 from journal.context import Context
 from journal.records import documents
-from journal.records.model import Record
+from journal.records.model import Kind, Record
 from journal.search import Found, Hit, excerpts
 from journal.storage import compression
 from journal.sync.report import Report
 from journal.util import times
 from journal.util.jsonio import Json
 
-KIND_OF_COLLECTION = {"memory": "fact", "entries": "document", "todos": "todo", "events": "event"}
+KIND_OF_COLLECTION: dict[str, Kind] = {"memory": "fact", "entries": "document", "todos": "todo", "events": "event"}
 _COLLECTION_OF_KIND = {kind: collection for collection, kind in KIND_OF_COLLECTION.items()}
 # A search hit carries no more of a value than this.
 _MAX_HIT_VALUE = 2000

@@ -118,7 +118,7 @@ class Draft(NamedTuple):
     deleted: bool = False
 
 
-def record(kind: str, *, details: Mapping[str, Any] = model.NO_DETAILS, **fields: Any) -> Record:
+def record(kind: model.Kind, *, details: Mapping[str, Any] = model.NO_DETAILS, **fields: Any) -> Record:
     """Return a record with no project yet. Details that are None or empty are left out."""
     kept = {key: value for key, value in details.items() if value not in (None, "", [])}
     return Record(kind, 0, 0, details=kept, **fields)

@@ -15,7 +15,7 @@ NO_TEXT = "(empty)"
 KNOWN_BY_TITLE = ("todo", "session")
 
 _DONE = ("done", "complete", "completed", "closed", "finished", "resolved")
-_NEAREST_STATUS = {
+_NEAREST_STATUS: dict[model.Kind, dict[str, model.Status]] = {
     "todo": {
         **dict.fromkeys(_DONE, "completed"),
         **dict.fromkeys(("in_progress", "doing", "active", "started"), "in_progress"),

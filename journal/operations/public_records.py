@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import cast
 
 from journal.context import Context
 from journal.operations import reading
@@ -79,7 +78,7 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
 def _public(ctx: Context, record: model.Record) -> Record:
     return Record(
         ref=record.ref,
-        kind=cast(Kind, record.kind),
+        kind=record.kind,
         text=bodies.read(ctx.db, record),
         title=record.title,
         name=None if record.kind == "event" else record.name,

@@ -93,4 +93,4 @@ def _with_status(ctx: Context, filter_: Filter, selection: Selection) -> Filter:
         return filter_._replace(statuses=todos.OPEN)
     if status == "forgotten":
         return filter_._replace(forgotten=True)
-    return filter_._replace(statuses=(status,)) if status else filter_
+    return filter_._replace(statuses=(status,)) if model.is_status(status, filter_.kinds[0]) else filter_

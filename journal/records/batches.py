@@ -21,10 +21,10 @@ def write_each(
     progress: Progress | None = None,
     size_of: Callable[[Item], int] = lambda _: 0,
 ) -> None:
-    """Calls `write` on each item, in a transaction; inside the caller's own, it joins that.
+    """Call `write` on each item, in short transactions or in the caller's own.
 
-    Items are drawn between transactions, so a slow pipe or a large text to unpack keeps nobody waiting.
-    `size_of` gives an item's characters, by which only a few large ones are held at once.
+    Items are drawn between transactions, so a slow pipe or a large text to unpack keeps nobody waiting. `size_of` gives
+    an item's characters, by which only a few large ones are held at once.
     """
     upcoming, waiting, done = iter(items), deque[Item](), 0
     while True:

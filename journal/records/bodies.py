@@ -9,19 +9,21 @@ from journal.storage.database import Database
 
 
 def pieces(db: Database, record: Record, start: int = 0, end: int | None = None) -> Iterator[str]:
+    """Yield the record's text from `start` to `end`, a chunk at a time."""
     end = record.size if end is None else min(end, record.size)
-    if "body" in record.details:
-        yield from compression.pieces(db, record.id, record.details["body"], start, end)
+    if record.body is not None:
+        yield from compression.pieces(db, record.id, record.body, start, end)
     else:
         yield record.text[start:end]
 
 
 def read(db: Database, record: Record, start: int = 0, end: int | None = None) -> str:
+    """Return the record's text from `start` to `end`."""
     return "".join(pieces(db, record, start, end))
 
 
 def read_or_empty(db: Database, record: Record, start: int, end: int) -> str:
-    """Like `read`, but empty for chunks that need brotli: one such document must not fail a whole search."""
+    """Return what `read` does, or "" for chunks that need brotli: one such document must not fail a whole search."""
     try:
         return read(db, record, start, end)
     except MissingExtra:
@@ -29,8 +31,10 @@ def read_or_empty(db: Database, record: Record, start: int, end: int) -> str:
 
 
 def find_lines(db: Database, record: Record, wanted: str, start: int, width: int) -> Iterator[tuple[int, str]]:
-    """The offset and text of each line that holds `wanted`, in any case. A longer line than `width` gives the
-    part around each match."""
+    """Yield the offset and text of each line that holds `wanted`, in any case.
+
+    A longer line than `width` gives the part around each match.
+    """
     import re
 
     pattern = re.compile(re.escape(wanted), re.IGNORECASE)

@@ -3,10 +3,11 @@
 import os
 import zlib
 from collections.abc import Sequence
-from typing import Any
+from typing import cast
 
 from journal.context import Context
 from journal.records import projects
+from journal.records.details import Citations
 from journal.records.model import Record
 from journal.util.files import open_binary
 
@@ -15,10 +16,13 @@ _MAX_BYTES = 1 << 20
 _MAX_MENTIONS = 20
 
 
-def cite(ctx: Context, files: Sequence[str], text: str | None = None) -> dict[str, Any]:
-    """Details that list the files. With `text`, they also hold the state of those and of any that it mentions."""
+def cite(ctx: Context, files: Sequence[str], text: str | None = None) -> Citations:
+    """Return details that list the files.
+
+    With `text`, they also hold the state of those and of any that it mentions.
+    """
     listed = list(dict.fromkeys(_relative(ctx, path) for path in files))
-    details: dict[str, Any] = {"files": listed} if listed else {}
+    details: Citations = {"files": listed} if listed else {}
     if text is not None and not ctx.clock.fixed:
         from journal.text.code_references import mentioned_paths, without_line
 
@@ -30,8 +34,8 @@ def cite(ctx: Context, files: Sequence[str], text: str | None = None) -> dict[st
 
 
 def stale(ctx: Context, record: Record) -> list[str]:
-    """The cited files that have changed or gone. Nothing, where the project's folder is not on this machine."""
-    states = record.details.get("fingerprints")
+    """Return the cited files that have changed or gone, or none where the project's folder is not on this machine."""
+    states = cast(Citations, record.details).get("fingerprints")
     roots = _folders_of(ctx, record.project) if states else []
     if not states or not roots:
         return []
@@ -39,7 +43,10 @@ def stale(ctx: Context, record: Record) -> list[str]:
 
 
 def _folders_of(ctx: Context, project: int) -> list[str]:
-    """A project that was chosen by name may lie in this folder, or in the one where it is known."""
+    """Return the folders where the project's files may be.
+
+    A project that was chosen by name may lie in this folder, or in the one where it is known.
+    """
     here = [ctx.checkout.root] if project == ctx.project else []
     if here and ctx.given_project is None:
         return here
@@ -48,7 +55,7 @@ def _folders_of(ctx: Context, project: int) -> list[str]:
 
 
 def _relative(ctx: Context, path: str) -> str:
-    """Relative to the worktree where it lies inside, so that it means the same in every clone."""
+    """Return the path relative to the worktree where it lies inside, so that it means the same in every clone."""
     whole = path if (base := ctx.base_of(path)) == ctx.checkout.root else os.path.join(base, path)
     if os.path.isabs(whole) and "\0" not in whole and ctx.checkout.contains(real := os.path.realpath(whole)):
         return os.path.relpath(real, ctx.checkout.root).replace(os.sep, "/")

@@ -15,14 +15,14 @@ _OVERLAP = 4096
 
 
 def in_stored(ctx: Context, version: Record) -> bool:
-    """Whether a stored version holds one. A text that cannot be read without an extra is passed over."""
+    """True if a stored version holds one. A text that cannot be read without an extra is passed over."""
     with suppress(MissingExtra):
         return in_record(version, bodies.pieces(ctx.db, version))
     return False
 
 
 def in_record(record: Record, pieces: Iterable[str]) -> bool:
-    """Whether the record's fields, or its text in these pieces, hold one."""
+    """True if the record's fields, or its text in these pieces, hold one."""
     details = {key: value for key, value in record.details.items() if key not in ("body", "fingerprints", "git")}
     labels = [record.name, record.title, *record.tags, jsonio.compact(details) if details else None]
     if any(redact(label)[1] for label in labels if label):

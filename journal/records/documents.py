@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from journal import limits, settings
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, TooLarge, short_repr
 from journal.records import model, store
+from journal.records.details import DocumentDetails
 from journal.records.model import Record
 from journal.storage import compression
 from journal.util import files
@@ -19,22 +20,25 @@ class Body(NamedTuple):
     """A document's text in the form in which it is stored. Making one is slow, so it needs no transaction."""
 
     text: str
-    details: dict[str, Any]
+    details: DocumentDetails
     packed: compression.Packed | None
 
 
 def prepare(text: str, compress: bool | None = None) -> Body:
-    """`compress` forces or forbids compression; by default a text is compressed when it fills more than a chunk."""
+    """Return a text in the form in which it is stored.
+
+    `compress` forces or forbids compression; by default a text is compressed when it fills more than a chunk.
+    """
     limits.check("the document", len(text), limits.DOCUMENT)
     if len(text) <= compression.CHUNK and not compress:
         return Body(text, {}, None)
     packed = compression.pack(text, compress=compress is not False)
-    details = {"body": packed.body, "size": len(text), "bytes": packed.byte_size}
+    details: DocumentDetails = {"body": packed.body, "size": len(text), "bytes": packed.byte_size}
     return Body("", {**details, "uncompressed": True} if compress is False else details, packed)
 
 
 def is_compressed(document: Record) -> bool:
-    return "body" in document.details and "uncompressed" not in document.details
+    return document.body is not None and "uncompressed" not in document.document_details
 
 
 def save(
@@ -47,7 +51,7 @@ def save(
     source: str | None = None,
     any_project: bool = False,
 ) -> Record:
-    """Creates the document or replaces its text. A title, tags or source that is None stays as it was."""
+    """Create the document or replace its text. A title, tags or source that is None stays as it was."""
     draft = Record("document", ctx.project, ctx.project, name=name)
     existing = store.find_namesake(ctx, draft, any_project=any_project)
     base = existing or draft
@@ -69,7 +73,7 @@ def save(
 
 
 def read_file(ctx: Context, path: str) -> bytes:
-    """The content of a file that is to be saved."""
+    """Return the content of a file that is to be saved."""
     real = os.path.realpath(settings.absolute_path(path, "'path'", ctx.base_of(path) if ctx.confined else ""))
     if ctx.confined and not ctx.checkout.contains(real):
         raise InvalidArgument(

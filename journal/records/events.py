@@ -13,7 +13,7 @@ _MAX_MISDATED = 20
 
 
 def known_type(given: str) -> str:
-    """A type with meaning in its own spelling ("Decision" is "decision"); any other as it is."""
+    """Return a type with meaning in its own spelling ("Decision" is "decision"); any other as it is."""
     spelled = given.strip().lower()
     return spelled if spelled in MEANINGFUL_TYPES else given
 
@@ -31,8 +31,10 @@ def log(
     at: int | None = None,
     details: Mapping[str, Any] = model.NO_DETAILS,
 ) -> Record:
-    """Stores an event in the session as it is given; `sessions.enter` chooses one. A checkpoint notes the
-    branch and commit under details["git"]."""
+    """Store an event in the session as it is given; `sessions.enter` chooses one.
+
+    A checkpoint notes the branch and commit under details["git"].
+    """
     replaced = lookup.resolve(ctx, replaces, "event") if replaces else None
     if replaced:
         supersede.refuse_if_replaced(ctx, replaced)
@@ -84,7 +86,7 @@ def _written_at(ctx: Context, event: Record, now: int) -> int:
 
 
 def neighbours(ctx: Context, event: Record, count: int) -> tuple[list[Record], list[Record]]:
-    """The events just before and just after it in its session, in order."""
+    """Return the events just before and just after it in its session, in order."""
     if event.session is None:
         return [], []
     session, cursor = Filter((event.home,), ("event",), session=event.session), listing.cursor_after(event)

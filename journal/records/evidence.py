@@ -10,25 +10,28 @@ from journal.storage.database import Database
 
 
 def advice_digest(text: str) -> int:
-    """The same for wordings that differ only in case, spacing or a final full stop."""
+    """Return a checksum that is the same for wordings that differ only in case, spacing or a final full stop."""
     return zlib.crc32(wording(text).encode())
 
 
 def wording(text: str) -> str:
+    """Return the text in lower case, with single spaces and no final full stop."""
     return " ".join(text.lower().split()).rstrip(".!")
 
 
 def of(db: Database, lesson: Record) -> Evidence:
+    """Return the lesson's stored counts of outcomes, with any score that was set directly."""
     rows = db.rows("SELECT successes, failures, neutrals FROM evidence WHERE lesson = ?", (lesson.id,))
     return _evidence(lesson, rows[0] if rows else (0, 0, 0))
 
 
 def label(db: Database, lesson: Record) -> str:
+    """Return the lesson's trust label under its project's thresholds."""
     return of(db, lesson).label(projects.thresholds(db, lesson.project))
 
 
 def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: int | None = None) -> bool:
-    """Stores an outcome, unless the lesson has it already. `advice` defaults to the present wording."""
+    """Store an outcome, unless the lesson has it already. `advice` defaults to the present wording."""
     present = advice_digest(lesson.text)
     advice = present if advice is None else advice
     if not db.execute(
@@ -43,7 +46,7 @@ def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: in
 
 
 def keep_earlier(db: Database, lesson: Record, uid: str, result: str, at: int, advice: int) -> bool:
-    """Puts an outcome in the place of a later one with its id. True if it did, and `recount` is then due."""
+    """Put an outcome in the place of a later one with its id. True if it did, and `recount` is then due."""
     replaced = db.execute(
         "UPDATE outcomes SET (at, result, advice) = (?, ?, ?) "
         "WHERE lesson = ? AND uid = ? AND (at, result, advice) > (?, ?, ?)",
@@ -53,16 +56,17 @@ def keep_earlier(db: Database, lesson: Record, uid: str, result: str, at: int, a
 
 
 def outcomes_of(db: Database, lesson: Record) -> Iterable[tuple[str, int, str, int]]:
-    """(id, time, result, digest of the advice), oldest first."""
+    """Return each outcome's id, time, result and digest of the advice, oldest first."""
     return db.execute("SELECT uid, at, result, advice FROM outcomes WHERE lesson = ? ORDER BY at, uid", (lesson.id,))
 
 
 def recount(db: Database, lesson: Record) -> Evidence:
+    """Count the lesson's outcomes again, and store and return the result."""
     return _save(db, lesson, counted(db, lesson))
 
 
 def counted(db: Database, lesson: Record) -> list[int]:
-    """The successes, failures and neutrals of its present wording, from the outcomes themselves."""
+    """Return the successes, failures and neutrals of its present wording, from the outcomes themselves."""
     counts: dict[str, int] = dict(
         db.rows(
             "SELECT result, count(*) FROM outcomes WHERE lesson = ? AND advice = ? GROUP BY result",
@@ -78,4 +82,5 @@ def _save(db: Database, lesson: Record, counts: list[int]) -> Evidence:
 
 
 def _evidence(lesson: Record, counts: Sequence[int]) -> Evidence:
-    return Evidence._make((*counts, lesson.details.get("set_score"), lesson.details.get("set_label")))
+    details = lesson.lesson_details
+    return Evidence._make((*counts, details.get("set_score"), details.get("set_label")))

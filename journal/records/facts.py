@@ -14,5 +14,6 @@ def remember(
     namespace: str = model.DEFAULT_NAMESPACE,
     any_project: bool = False,
 ) -> Record:
+    """Store a value under a key, in place of any that it had."""
     draft = Record("fact", ctx.project, model.home_of(ctx.project, scope), name=key, namespace=namespace)
     return store.put_named(ctx, draft, any_project=any_project, text=text)

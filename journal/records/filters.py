@@ -9,11 +9,11 @@ from journal.records.lookup import sql_word
 
 
 class Filter(NamedTuple):
-    """Every field that is set must hold. Make `homes` with the function of that name."""
+    """A choice of records: every field that is set must hold. Make `homes` with the function of that name."""
 
     homes: Sequence[int]
-    kinds: Sequence[str] = ()
-    statuses: Sequence[str] = ()
+    kinds: Sequence[model.Kind] = ()
+    statuses: Sequence[model.Status] = ()
     types: Sequence[str] = ()  # of events; other kinds pass
     without_types: Sequence[str] = ()
     project: int | None = None  # where it was made, even if it is global
@@ -26,19 +26,20 @@ class Filter(NamedTuple):
     automatic: bool | None = None
     forgotten: bool = False
     has_blockers: bool = False  # of todos; open or completed
-    # Further SQL over the columns of `records`, with its parameters.
+    # Further SQL over the columns of `records`, with its parameters. Only `where` sets it.
     condition: tuple[str, Sequence[object]] | None = None
 
     def where(self, clause: str, *parameters: object) -> "Filter":
-        """This filter with one more condition."""
+        """Return this filter with one more condition. It takes SQL, so it is only for records/ and search/."""
         earlier, values = self.condition or ("1", ())
         return self._replace(condition=(f"({earlier}) AND ({clause})", (*values, *parameters)))
 
     def holding(self, text: str) -> "Filter":
-        """Only records whose title or text holds these very characters, but for the case of ASCII letters."""
+        """Narrow to records whose title or text holds these very characters, but for the case of ASCII letters."""
         return self.where("(instr(lower(title), lower(?)) OR instr(lower(text), lower(?)))", text, text)
 
     def sql(self) -> tuple[str, list[object]]:
+        """Return the filter as a WHERE clause and its parameters, for records/ and search/."""
         clauses = [f"home IN ({', '.join(map(str, self.homes))})", f"forgotten = {self.forgotten:d}"]
         values: list[object] = []
 
@@ -77,7 +78,7 @@ class Filter(NamedTuple):
 
 
 def homes(ctx: Context, scope: str = "auto") -> tuple[int, ...]:
-    """Where a scope looks: "auto" is the project and what is global."""
+    """Return the homes that a scope covers: "auto" is the project and what is global."""
     if scope == "all":
         return (model.EVERYWHERE, *(project.id for project in projects.every(ctx.db)))
     if scope == "global":
@@ -86,4 +87,5 @@ def homes(ctx: Context, scope: str = "auto") -> tuple[int, ...]:
 
 
 def marks(values: Sequence[object]) -> str:
+    """Return one SQL placeholder for each value."""
     return ", ".join("?" * len(values))

@@ -1,4 +1,4 @@
-"""What of a record goes into the text index, and keeping the index true to the records.
+"""Turns records into passages, and keeps the text index in step with the records.
 
 A long text would hold the write lock for too long. Its record is therefore stored whole, with a row in `unfinished`,
 and then indexed in short transactions before the call returns. The next opening resumes what was cut short.
@@ -27,21 +27,26 @@ _STEP_TERMS = 50_000
 
 
 def home_facet(home: int) -> str:
+    """Return the term that marks the passages of a home."""
     return f"@{home}"
 
 
 def kind_facet(kind: str) -> str:
+    """Return the term that marks the passages of a kind."""
     return f"@{kind[0]}"
 
 
 def passages_of(ctx: Context, record: Record) -> Iterator[tuple[int, int, str]]:
-    """The start, size and terms of each passage. The first also carries the record's labels."""
+    """Yield the start, size and terms of each passage. The first also carries the record's labels."""
     return ((max(place, 0), size, terms) for place, size, terms in _passages_from(ctx, record))
 
 
 def _passages_from(ctx: Context, record: Record, first: int | None = None) -> Iterator[tuple[int, int, str]]:
-    """The place, size and terms of each passage from the place `first` on. Labels that are too long for one step
-    get passages of their own, at places below 0, which stand for the start of the text."""
+    """Yield the place, size and terms of each passage from the place `first` on.
+
+    Labels that are too long for one step get passages of their own, at places below 0, which stand for the start of the
+    text.
+    """
     facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
     labelled = labels(record)
     if len(labelled) > _LONG:
@@ -50,7 +55,7 @@ def _passages_from(ctx: Context, record: Record, first: int | None = None) -> It
             yield offset - len(rest), min(record.size, passages.SIZE), f"{words.terms(text)} {LABELS_END} {facets}"
         labelled = ""
     first = max(first or 0, 0)
-    size = passages.DOCUMENT_SIZE if "body" in record.details else passages.SIZE
+    size = passages.SIZE if record.body is None else passages.DOCUMENT_SIZE
     short = size == passages.SIZE and len(record.text) <= size
     for offset, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ctx.db, record, first), size):
         start, terms = first + offset, words.terms(text)
@@ -60,6 +65,7 @@ def _passages_from(ctx: Context, record: Record, first: int | None = None) -> It
 
 
 def add(ctx: Context, record: Record) -> None:
+    """Index a record: at once, or after the commit if it is long."""
     if _is_long(record):
         _put_off(ctx, record.id)
     elif not record.forgotten:
@@ -67,7 +73,7 @@ def add(ctx: Context, record: Record) -> None:
 
 
 def remove(ctx: Context, record: Record) -> bool:
-    """Takes a record out of the index. False if that is left to the steps, which then index what it has become."""
+    """Take a record out of the index. False if that is left to the steps, which then index what it has become."""
     if _is_long(record) or _next_start(ctx, record.id):
         _put_off(ctx, record.id)
         return False
@@ -75,6 +81,7 @@ def remove(ctx: Context, record: Record) -> bool:
 
 
 def update(ctx: Context, old: Record, new: Record) -> None:
+    """Index a record again if the change affects its passages."""
     if _indexed(old) != _indexed(new) and remove(ctx, old):
         add(ctx, new)
 
@@ -111,8 +118,11 @@ def _finish_stored(ctx: Context, record: int) -> None:
 
 
 def _finish(ctx: Context, record_id: int, *, give_way: bool = False) -> None:
-    """Brings an unfinished record's passages up to date. Any number of processes may do so at once; one that is to
-    `give_way` stops when it meets another. Cutting text into terms is the slow part, and needs no lock."""
+    """Bring an unfinished record's passages up to date.
+
+    Any number of processes may do so at once; one that is to `give_way` stops when it meets another. Cutting text into
+    terms is the slow part, and needs no lock.
+    """
     while True:
         with ctx.db.read():
             state = _state(ctx, record_id)
@@ -142,7 +152,7 @@ class _State(NamedTuple):
 
 
 def _next_start(ctx: Context, record: int) -> list[int | None]:
-    """Empty unless the record is unfinished."""
+    """Return a list of the place where indexing goes on, which is empty unless the record is unfinished."""
     return ctx.db.column("SELECT start FROM unfinished WHERE record = ?", (record,))
 
 
@@ -156,7 +166,7 @@ def _state(ctx: Context, record_id: int) -> _State | None:
 
 
 def _next_passages(ctx: Context, state: _State) -> tuple[list[tuple[int, int, str]], int | None]:
-    """The passages that the next step adds, and the place of the one after them, if there is one."""
+    """Return the passages that the next step adds, and the place of the one after them, if there is one."""
     batch: list[tuple[int, int, str]] = []
     if state.record is None:
         return batch, None
@@ -187,7 +197,7 @@ def _take_step(
 
 
 def _is_behind(ctx: Context) -> bool:
-    """Whether this version has indexing to do. It has none in an index that a newer tokenizer owns."""
+    """True if this version has indexing to do. It has none in an index that a newer tokenizer owns."""
     built_by = ctx.counters["tokenizer"]
     if built_by == words.TOKENIZER_VERSION:
         return ctx.db.value("SELECT 1 FROM unindexed LIMIT 1") is not None
@@ -195,7 +205,7 @@ def _is_behind(ctx: Context) -> bool:
 
 
 def catch_up(ctx: Context, progress: Progress | None = None) -> None:
-    """Indexes again what another tokenizer indexed, in short transactions that can stop and resume anywhere."""
+    """Index again what another tokenizer indexed, in short transactions that can stop and resume anywhere."""
     with ctx.db.write():
         if ctx.counters["tokenizer"] < words.TOKENIZER_VERSION:
             _queue_everything(ctx)
@@ -213,7 +223,7 @@ def catch_up(ctx: Context, progress: Progress | None = None) -> None:
 
 
 def catch_up_if_free(ctx: Context, progress: Progress | None = None) -> None:
-    """For opening a journal: the old index serves until a moment when nobody is writing."""
+    """Finish any indexing that is due, unless someone is writing. The old index serves until then."""
     with ctx.db.read():
         if ctx.db.read_only:
             return
@@ -230,7 +240,7 @@ def catch_up_if_free(ctx: Context, progress: Progress | None = None) -> None:
 
 
 def reset(ctx: Context) -> None:
-    """Empties the index, and leaves every record for `catch_up`."""
+    """Empty the index, and leave every record for `catch_up`."""
     ctx.index.clear()
     _queue_everything(ctx)
 
@@ -242,8 +252,8 @@ def _queue_everything(ctx: Context) -> None:
 
 def _index_again(ctx: Context, batch: list[int]) -> None:
     waiting = set()
-    chosen = "IN (SELECT value FROM json_each(?))"
-    if ctx.db.value(f"SELECT 1 FROM chunks WHERE record {chosen} LIMIT 1", (json.dumps(batch),)):
+    in_list = "IN (SELECT value FROM json_each(?))"
+    if ctx.db.value(f"SELECT 1 FROM chunks WHERE record {in_list} LIMIT 1", (json.dumps(batch),)):
         waiting = {record for record in batch if not _is_readable(ctx, record)}
     ready = [record for record in batch if record not in waiting]
     records = lookup.by_ids(ctx, ready).values()
@@ -254,11 +264,14 @@ def _index_again(ctx: Context, batch: list[int]) -> None:
             _put_off(ctx, record.id)
         else:
             add(ctx, record)
-    ctx.db.execute(f"DELETE FROM unindexed WHERE record {chosen}", (json.dumps(ready),))
+    ctx.db.execute(f"DELETE FROM unindexed WHERE record {in_list}", (json.dumps(ready),))
 
 
 def _is_readable(ctx: Context, record: int) -> bool:
-    """A brotli document keeps its old passages until a Python with brotli comes by."""
+    """True if the record's text can be unpacked here.
+
+    A brotli document keeps its old passages until a Python with brotli comes by.
+    """
     for row in ctx.db.rows(f"SELECT {model.COLUMNS} FROM records WHERE id = ?", (record,)):
         try:
             bodies.read(ctx.db, model.from_row(row), 0, 1)
@@ -268,14 +281,15 @@ def _is_readable(ctx: Context, record: int) -> bool:
 
 
 def labels(record: Record) -> str:
+    """Return what is indexed beside the text: the name, title, author, type, tags and files."""
     if record.type == "note" and not (record.author or record.tags or record.details):
         return ""
     # A note's name is a hash, an automatic event's is bookkeeping, and the type "note" says nothing.
     name = None if record.kind in ("event", "note") else record.name
     if record.kind == "todo":
-        name = str(record.details.get("source_id", ""))  # people call an imported issue by its id
+        name = str(record.todo_details.get("source_id", ""))  # people call an imported issue by its id
     named = (name, record.title, record.author, None if record.type == "note" else record.type)
-    return " ".join(label for label in (*named, *record.tags, *record.details.get("files", ())) if label)
+    return " ".join(label for label in (*named, *record.tags, *record.files) if label)
 
 
 @lru_cache(maxsize=256)
@@ -293,4 +307,4 @@ def _facets(home: int, kind: str, event_type: str | None, session: str | None, t
 
 def _indexed(record: Record) -> tuple[object, ...]:
     place = (record.forgotten, record.home, record.type, record.session, record.tags)
-    return (*place, labels(record), record.text, record.details.get("body"))
+    return (*place, labels(record), record.text, record.body)

@@ -77,7 +77,7 @@ def rewrite(ctx: Context) -> None:
 
 
 def _true_rows(ctx: Context) -> Iterator[tuple[str, Iterable[Row]]]:
-    """What each table should hold."""
+    """Yield each derived table's name, and the rows that it should hold."""
     tallies = "SELECT home, kind, coalesce(type, ''), coalesce(status, ''), count(*) FROM records WHERE NOT forgotten"
     yield "tallies", ctx.db.rows(f"{tallies} GROUP BY 1, 2, 3, 4")
     # Not with json_each, which cuts a string at a NUL.
@@ -88,7 +88,7 @@ def _true_rows(ctx: Context) -> Iterator[tuple[str, Iterable[Row]]]:
 
 
 def _digest(rows: Iterable[Row]) -> int:
-    """The same for the same rows in any order, with none of them kept in memory."""
+    """Return a hash that is the same for the same rows in any order, with none of them kept in memory."""
     return sum(hash(repr(row)) for row in rows)
 
 

@@ -7,6 +7,7 @@ from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records import citations, evidence, listing, lookup, model, projects, store, supersede, trust
+from journal.records.details import LessonDetails
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text.code_references import is_grounded
@@ -27,6 +28,7 @@ def add(
     session: str | None = None,
     details: Mapping[str, Any] = model.NO_DETAILS,
 ) -> Record:
+    """Store a new lesson. With no `scope`, it is the project's if it cites code, and otherwise global."""
     home = model.home_of(ctx.project, scope or _detect_scope(text, when, files))
     details = {**details, **citations.cite(ctx, files or (), f"{text}\n{when}")}
     draft = Record("lesson", ctx.project, home, text, when, status="active", session=session, details=details)
@@ -34,17 +36,19 @@ def add(
 
 
 def known_id(ctx: Context, lesson: Record) -> str:
-    """The id that it had where it was imported from, unless another record has that; else its ref."""
-    source_id = lesson.details.get("source_id")
+    """Return the id that it had where it was imported from, unless another record has that; else its ref."""
+    source_id = lesson.lesson_details.get("source_id")
     return str(source_id) if source_id and source_id in store.aliases_of(ctx, lesson) else lesson.ref
 
 
 def successor_id(ctx: Context, lesson: Record) -> str | None:
+    """Return the `known_id` of the lesson that replaced this one, if any did."""
     successor = lookup.by_ref(ctx, lesson.successor) if lesson.successor else None
     return known_id(ctx, successor) if successor else lesson.successor
 
 
 def is_same(lesson: Record, text: str, when: str) -> bool:
+    """True if the lesson has this advice and condition, but for case, spacing or a final full stop."""
     return (evidence.wording(lesson.text), evidence.wording(lesson.title)) == (
         evidence.wording(text),
         evidence.wording(when),
@@ -54,10 +58,10 @@ def is_same(lesson: Record, text: str, when: str) -> bool:
 def reaffirm(
     ctx: Context, lesson: Record, *, scope: str | None, tags: Sequence[str] | None, files: Sequence[str] | None
 ) -> Record:
-    """The same lesson was learned again: it takes any new tags and files, and is no longer stale."""
+    """Note that a lesson was learned again: it takes any new tags and files, and is no longer stale."""
     if lesson.project != ctx.project:
         return lesson
-    cited = citations.cite(ctx, [*lesson.details.get("files", ()), *(files or ())], f"{lesson.text}\n{lesson.title}")
+    cited = citations.cite(ctx, [*lesson.files, *(files or ())], f"{lesson.text}\n{lesson.title}")
     return store.revise(
         ctx,
         lesson,
@@ -75,10 +79,10 @@ def change(
     when: str | None = None,
     tags: Sequence[str] | None = None,
     score: float | None = None,
-    status: str | None = None,
+    status: model.LessonStatus | None = None,
     successor: Record | None = None,
 ) -> Record:
-    """Changes the fields that are given. New advice keeps neither the old one's outcomes nor its set score."""
+    """Change the fields that are given. New advice keeps neither the old one's outcomes nor its set score."""
     fields: dict[str, Any] = {"text": text, "title": when, "status": status}
     if tags is not None:
         fields["tags"] = store.clean_tags(tags)
@@ -91,21 +95,21 @@ def change(
 
 
 def invalidate(ctx: Context, old: Record, new: Record, reason: str) -> None:
-    """Supersedes a lesson with one that exists, whose details["evidence"] then names it."""
+    """Supersede a lesson with one that exists, whose details["evidence"] then names it."""
     supersede.supersede(ctx, old, new, reason)
     entry = f"invalidated:{known_id(ctx, old)}:{reason}"
-    store.revise(ctx, new, details=model.with_details(new, evidence=[*new.details.get("evidence", ()), entry]))
+    store.revise(ctx, new, details=model.with_details(new, evidence=[*new.lesson_details.get("evidence", ()), entry]))
 
 
 def merge(ctx: Context, sources: Sequence[Record], text: str, when: str) -> Record:
-    """One new lesson in place of several. It has as many of their tags as fit, and earns its own trust."""
+    """Store one new lesson in place of several. It has as many of their tags as fit, and earns its own trust."""
     if len({source.id for source in sources}) < max(len(sources), 2):
         raise InvalidArgument("a merge takes two or more lessons, each once")
     tags = store.clean_tags(tag for source in sources for tag in source.tags)
-    details = {"merged_from": [source.ref for source in sources]}
-    if cited := [entry for source in sources for entry in source.details.get("evidence", ())]:
+    details: LessonDetails = {"merged_from": [source.ref for source in sources]}
+    if cited := [entry for source in sources for entry in source.lesson_details.get("evidence", ())]:
         details["evidence"] = cited
-    files = [path for source in sources for path in source.details.get("files", ())]
+    files = [path for source in sources for path in source.files]
     merged = add(ctx, text, when, tags=tags[: limits.TAGS], files=files, details=details)
     for source in sources:
         supersede.supersede(ctx, source, merged, "merged")
@@ -113,12 +117,14 @@ def merge(ctx: Context, sources: Sequence[Record], text: str, when: str) -> Reco
 
 
 def of_project(ctx: Context) -> Filter:
-    """The lessons that were learned in the current project, global ones too."""
+    """Return a filter for the lessons that were learned in the current project, global ones too."""
     return Filter((ctx.project, model.EVERYWHERE), ("lesson",), project=ctx.project)
 
 
 def quartiles(ctx: Context) -> trust.Thresholds:
-    """Of the scores of the project's active lessons that have enough outcomes or a score set directly."""
+    """Return the quartiles of the scores of the project's active lessons that have enough outcomes or a score set
+    directly.
+    """
     return trust.quartiles(_evidenced_scores(ctx))
 
 
@@ -130,12 +136,15 @@ def _evidenced_scores(ctx: Context) -> list[float]:
 
 
 def tune(ctx: Context, high: float | None = None, low: float | None = None) -> trust.Thresholds:
-    """Stores the project's thresholds. One that is not given is its quartile. If neither is given and the scores
-    are too few or too alike to tell high from low, they stay as they are."""
+    """Store the project's thresholds.
+
+    One that is not given is its quartile. If neither is given and the scores are too few or too alike to tell high from
+    low, they stay as they are.
+    """
     scores = _evidenced_scores(ctx)
     found = trust.quartiles(scores)
     if high is None and low is None and (not scores or found.low >= found.high):
         return projects.thresholds(ctx.db, ctx.project)
-    chosen = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
-    projects.set_thresholds(ctx.db, ctx.project, chosen, ctx.clock.now())
-    return chosen
+    tuned = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
+    projects.set_thresholds(ctx.db, ctx.project, tuned, ctx.clock.now())
+    return tuned

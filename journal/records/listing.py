@@ -19,51 +19,51 @@ _RARE_TAG = 2000
 
 
 def page(
-    ctx: Context, chosen: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
+    ctx: Context, filter_: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
 ) -> list[Record]:
-    """Todos by priority and then age; any other kind newest first."""
-    source, values = _source(ctx, chosen)
-    if chosen.kinds[0] == "todo":
+    """Return a page of matches: todos by priority and then age, and any other kind newest first."""
+    source, values = _source(ctx, filter_)
+    if filter_.kinds[0] == "todo":
         order, after = "priority DESC, created, id", "priority <= ? AND (priority < ? OR (created, id) > (?, ?))"
     elif oldest_first:
         order, after = "at, id", "(at, id) > (?, ?)"
     else:
         order, after = "at DESC, id DESC", "(at, id) < (?, ?)"
     if cursor:
-        source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, chosen.kinds[0])]
+        source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, filter_.kinds[0])]
     ids = ctx.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
     found = lookup.by_ids(ctx, ids) if ids else {}
     return [found[record] for record in ids]
 
 
-def first(ctx: Context, chosen: Filter) -> Record | None:
-    return next(iter(page(ctx, chosen, 1)), None)
+def first(ctx: Context, filter_: Filter) -> Record | None:
+    return next(iter(page(ctx, filter_, 1)), None)
 
 
-def every(ctx: Context, chosen: Filter, *, oldest_first: bool = False, batch: int = 200) -> Iterator[Record]:
-    """All that match, in the order of `page`, with few in memory at a time."""
+def every(ctx: Context, filter_: Filter, *, oldest_first: bool = False, batch: int = 200) -> Iterator[Record]:
+    """Yield every match, in the order of `page`, with few in memory at a time."""
     cursor = None
-    while records := page(ctx, chosen, batch, cursor, oldest_first=oldest_first):
+    while records := page(ctx, filter_, batch, cursor, oldest_first=oldest_first):
         yield from records
         if len(records) < batch:
             return
         cursor = cursor_after(records[-1])
 
 
-def in_order(ctx: Context, chosen: Filter, order: Order, limit: int) -> list[Record]:
+def in_order(ctx: Context, filter_: Filter, order: Order, limit: int) -> list[Record]:
     """Return the first matches in that order. It reads every record of the kind, so it is not for events."""
-    return [lookup.by_id(ctx, record) for record in ids_by(ctx, chosen, _ORDERS[order], limit)]
+    return [lookup.by_id(ctx, record) for record in ids_by(ctx, filter_, _ORDERS[order], limit)]
 
 
-def ids_by(ctx: Context, chosen: Filter, order: str, limit: int = -1) -> list[int]:
+def ids_by(ctx: Context, filter_: Filter, order: str, limit: int = -1) -> list[int]:
     """Return the ids of the matches in an order given as SQL, and so only for records/ and search/."""
-    where, values = chosen.sql()
+    where, values = filter_.sql()
     query = f"SELECT id FROM records INDEXED BY by_time WHERE {where} ORDER BY {order} LIMIT ?"
     return ctx.db.column(query, (*values, limit))
 
 
 def most_trusted(ctx: Context, home: int, limit: int) -> list[tuple[float, int, int]]:
-    """The score, time and id of a home's best active lessons."""
+    """Return the score, time and id of a home's best active lessons."""
     return ctx.db.rows(
         "SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE kind = 'lesson' AND home = ? "
         "AND status = 'active' AND NOT forgotten ORDER BY score DESC, at DESC LIMIT ?",
@@ -72,27 +72,31 @@ def most_trusted(ctx: Context, home: int, limit: int) -> list[tuple[float, int, 
 
 
 def cursor_after(record: Record) -> str:
+    """Return the cursor for the page that follows this record."""
     keys = (record.priority, record.created, record.id) if record.kind == "todo" else (record.at, record.id)
     return ".".join(f"{key:x}" for key in keys)
 
 
-def count(ctx: Context, chosen: Filter, limit: int = limits.COUNT) -> tuple[int, bool]:
-    """How many match, and whether that is exact. Counts by kind, type and status always are; others stop at `most`."""
-    if chosen == Filter(chosen.homes, chosen.kinds, chosen.statuses, chosen.types):
+def count(ctx: Context, filter_: Filter, limit: int = limits.COUNT) -> tuple[int, bool]:
+    """Return how many match, and whether that is exact.
+
+    Counts by kind, type and status always are; others stop at `limit`.
+    """
+    if filter_ == Filter(filter_.homes, filter_.kinds, filter_.statuses, filter_.types):
         return sum(
             number
-            for kind, event_type, status, number in tallies(ctx, chosen.homes)
-            if (not chosen.kinds or kind in chosen.kinds)
-            and (not chosen.statuses or status in chosen.statuses)
-            and (not chosen.types or kind != "event" or event_type in chosen.types)
+            for kind, event_type, status, number in tallies(ctx, filter_.homes)
+            if (not filter_.kinds or kind in filter_.kinds)
+            and (not filter_.statuses or status in filter_.statuses)
+            and (not filter_.types or kind != "event" or event_type in filter_.types)
         ), True
-    source, values = _source(ctx, chosen)
+    source, values = _source(ctx, filter_)
     counted: int = ctx.db.value(f"SELECT count(*) FROM (SELECT 1 FROM records {source} LIMIT ?)", (*values, limit + 1))
     return min(counted, limit), counted <= limit
 
 
 def tallies(ctx: Context, homes: Sequence[int]) -> list[tuple[str, str, str, int]]:
-    """(kind, type, status, count) of each home's records that are not forgotten, with "" for no type or status."""
+    """Return (kind, type, status, count) of each home's records that are not forgotten, with "" for none."""
     ctx.db.flush()
     return ctx.db.rows(
         "SELECT kind, type, status, count FROM tallies WHERE home IN (SELECT value FROM json_each(?))",
@@ -100,34 +104,37 @@ def tallies(ctx: Context, homes: Sequence[int]) -> list[tuple[str, str, str, int
     )
 
 
-def _source(ctx: Context, chosen: Filter) -> tuple[str, list[object]]:
-    """The index is named because a journal has no statistics for SQLite to choose one by."""
-    (kind,) = chosen.kinds
-    typed = kind == "event" and chosen.types and "note" not in chosen.types
-    if chosen.forgotten:
+def _source(ctx: Context, filter_: Filter) -> tuple[str, list[object]]:
+    """Return the clauses after FROM, and their parameters.
+
+    The index is named because a journal has no statistics for SQLite to choose one by.
+    """
+    (kind,) = filter_.kinds
+    typed = kind == "event" and filter_.types and "note" not in filter_.types
+    if filter_.forgotten:
         index = "forgotten_by_time"
-    elif chosen.session is not None:
+    elif filter_.session is not None:
         index = "by_session_type" if typed else "by_session"
-    elif rare := _rare_tags(ctx, chosen):
-        where, values = chosen.sql()
+    elif rare := _rare_tags(ctx, filter_):
+        where, values = filter_.sql()
         tagged = f"SELECT record FROM tags WHERE tag IN ({marks(rare)})"
         return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [*rare, *values]
-    elif chosen.automatic:
+    elif filter_.automatic:
         index = "automatic_by_time"
-    elif chosen.has_blockers:
+    elif filter_.has_blockers:
         index = "todos_with_blockers"
-    elif typed or kind == "todo" or (kind == "session" and chosen.statuses):
+    elif typed or kind == "todo" or (kind == "session" and filter_.statuses):
         index = {"event": "by_type", "todo": "todos_by_priority", "session": "sessions_by_status"}[kind]
-        chosen = chosen._replace(statuses=chosen.statuses or model.STATUSES[kind])
+        filter_ = filter_._replace(statuses=filter_.statuses or model.STATUSES[kind])
     else:
         index = "by_time"
-    where, values = chosen.sql()
+    where, values = filter_.sql()
     return f"INDEXED BY {index} WHERE {where}", values
 
 
-def _rare_tags(ctx: Context, chosen: Filter) -> list[str]:
-    """Tags that so few records have that starting from them beats walking the kind in order."""
-    for choice in [[tag] for tag in chosen.tags] + ([list(chosen.any_tag)] if chosen.any_tag else []):
+def _rare_tags(ctx: Context, filter_: Filter) -> list[str]:
+    """Return tags that so few records have that starting from them beats walking the kind in order."""
+    for choice in [[tag] for tag in filter_.tags] + ([list(filter_.any_tag)] if filter_.any_tag else []):
         tagged = f"SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) LIMIT 1 OFFSET ?"
         if ctx.db.value(tagged, (*choice, _RARE_TAG)) is None:
             return choice
@@ -135,7 +142,7 @@ def _rare_tags(ctx: Context, chosen: Filter) -> list[str]:
 
 
 def _parse_cursor(cursor: str, kind: str) -> list[int]:
-    """The parameters of `page`'s condition, which names a todo's priority twice."""
+    """Return the parameters of `page`'s condition, which names a todo's priority twice."""
     try:
         keys = [int(key, 16) for key in cursor.split(".")]
     except ValueError:
@@ -148,8 +155,10 @@ def _parse_cursor(cursor: str, kind: str) -> list[int]:
 
 
 def count_by_kind(ctx: Context, homes: Sequence[int]) -> dict[str, Counter[str]]:
-    """Each kind's count by status, and events' by type. Kinds that have neither are counted under "".
-    It comes from the tallies, and so without a scan."""
+    """Return each kind's count by status, and events' by type.
+
+    Kinds that have neither are counted under "". It comes from the tallies, and so without a scan.
+    """
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
     for home in homes:
         for kind, event_type, status, number in tallies(ctx, [home]):
@@ -158,7 +167,7 @@ def count_by_kind(ctx: Context, homes: Sequence[int]) -> dict[str, Counter[str]]
 
 
 def count_by_session(ctx: Context, events: Filter) -> Iterable[tuple[str | None, str, int, int]]:
-    """(session, type, count, latest time), with the latest last."""
+    """Return rows of (session, type, count, latest time), with the latest last."""
     where, values = events.sql()
     return ctx.db.execute(
         f"SELECT session, type, count(*), max(at) FROM records WHERE {where} GROUP BY 1, 2 ORDER BY 4", values
@@ -166,13 +175,14 @@ def count_by_session(ctx: Context, events: Filter) -> Iterable[tuple[str | None,
 
 
 def count_by_period(ctx: Context, events: Filter, length: int) -> Iterable[tuple[int, str, int]]:
-    """(earliest time, type, count) for each period of that length that has events."""
+    """Return (earliest time, type, count) for each period of that length that has events."""
     where, values = events.sql()
     return ctx.db.execute(
         f"SELECT min(at), type, count(*) FROM records WHERE {where} GROUP BY at / {length}, type", values
     )
 
 
-def last_activity(ctx: Context, home: int, kinds: tuple[str, ...] = model.KINDS) -> int | None:
+def last_activity(ctx: Context, home: int, kinds: Sequence[model.Kind] = model.KINDS) -> int | None:
+    """Return the latest time of a home's records of these kinds, if it has any."""
     latest = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = ? AND forgotten = 0"
     return max((at for kind in kinds if (at := ctx.db.value(latest, (home, kind))) is not None), default=None)

@@ -14,10 +14,12 @@ from journal.util import refs
 
 
 def select(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> list[Record]:
+    """Return the records that the SQL clauses after FROM choose."""
     return [model.from_row(row) for row in ctx.db.execute(f"SELECT {model.COLUMNS} FROM records {clauses}", parameters)]
 
 
 def first(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> Record | None:
+    """Return the first record that `select` would, if there is one."""
     found = select(ctx, f"{clauses} LIMIT 1", parameters)
     return found[0] if found else None
 
@@ -50,13 +52,13 @@ def by_ids(ctx: Context, ids: Iterable[int]) -> dict[int, Record]:
 
 
 def by_id(ctx: Context, record_id: int) -> Record:
-    """For an id that was read in this transaction."""
+    """Return the record with an id that was read in this transaction."""
     (record,) = select(ctx, "WHERE id = ?", (record_id,))
     return record
 
 
 def by_ref(ctx: Context, ref: str) -> Record | None:
-    """The record with this whole ref or alias, forgotten or not."""
+    """Return the record with this whole ref or alias, forgotten or not."""
     return first(ctx, "WHERE ref = ?", (ref,)) or first(
         ctx, "WHERE id = (SELECT record FROM aliases WHERE alias = ?)", (ref,)
     )
@@ -67,7 +69,7 @@ def is_purged(ctx: Context, ref: str) -> bool:
 
 
 def tombstone(ctx: Context, ref: str) -> tuple[int, int] | None:
-    """When the ref was purged, and in which project."""
+    """Return when the ref was purged, and in which project."""
     return next(iter(ctx.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))), None)
 
 
@@ -92,14 +94,14 @@ def chained_links(ctx: Context) -> list[tuple[str, str, str]]:
         SELECT * FROM links WHERE +source IN (SELECT target FROM links) AND +target IN (SELECT source FROM links)""")
 
 
-def in_home(ctx: Context, kind: str, name: str, home: int, namespace: str = "") -> Record | None:
-    """The one record that has this name in a project, or among global records. It may be forgotten."""
+def in_home(ctx: Context, kind: model.Kind, name: str, home: int, namespace: str = "") -> Record | None:
+    """Return the one record that has this name in a project, or among global records. It may be forgotten."""
     clauses = f"WHERE name = ? AND kind = {sql_word(kind)} AND namespace = ? AND home = ?"
     return first(ctx, clauses, (name, namespace, home))
 
 
-def in_any_project(ctx: Context, kind: str, name: str, namespace: str = "") -> Record | None:
-    """For the toolsets that know no projects: the current project's, else the newest."""
+def in_any_project(ctx: Context, kind: model.Kind, name: str, namespace: str = "") -> Record | None:
+    """Return the current project's record of that name, else the newest. It is for toolsets that know no projects."""
     return first(
         ctx,
         f"WHERE name = ? AND kind = {sql_word(kind)} AND namespace = ? AND NOT forgotten "
@@ -108,8 +110,8 @@ def in_any_project(ctx: Context, kind: str, name: str, namespace: str = "") -> R
     )
 
 
-def resolve(ctx: Context, text: str, *kinds: str, whole: bool = False, forgotten: bool = False) -> Record:
-    """The record that a user means. `whole` refuses a prefix; `forgotten` lets a forgotten record be found."""
+def resolve(ctx: Context, text: str, *kinds: model.Kind, whole: bool = False, forgotten: bool = False) -> Record:
+    """Return the record that a user means. `whole` refuses a prefix; `forgotten` lets a forgotten record be found."""
     ref = text.strip().lower()
     record = first(ctx, "WHERE ref = ?", (ref,)) or _by_name(ctx, text, kinds) or by_ref(ctx, text.strip())
     if record is None and refs.is_prefix(ref):
@@ -129,13 +131,15 @@ def resolve(ctx: Context, text: str, *kinds: str, whole: bool = False, forgotten
 
 
 def sql_word(word: str) -> str:
-    """A kind or status as an SQL literal. SQLite would plan a statement anew each time that one was bound,
-    to see whether a partial index applies."""
+    """Return a kind or status as an SQL literal.
+
+    SQLite would plan a statement anew each time that one was bound, to see whether a partial index applies.
+    """
     assert word.isidentifier() and word.isascii(), word
     return f"'{word}'"
 
 
-def _by_name(ctx: Context, name: str, kinds: Sequence[str]) -> Record | None:
+def _by_name(ctx: Context, name: str, kinds: Sequence[model.Kind]) -> Record | None:
     found = select(ctx, "WHERE name = ? AND home IN (?, ?)", (name, ctx.project, model.EVERYWHERE))
 
     def rank(record: Record) -> tuple[bool, ...]:

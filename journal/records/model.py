@@ -1,4 +1,4 @@
-"""One shape for all seven kinds, so that history, search, export and merging are each written once.
+"""The Record: one shape for all seven kinds, so that history, search, export and merging are each written once.
 
     kind      name      title    text      and
     session   name      title    goal      status
@@ -10,19 +10,18 @@
     note      its id    title    body      namespace
 
 (1) Only an automatic event that is updated in place has a name.
-(2) A chunked document has no text here, and details["body"], ["size"], ["bytes"] and maybe ["uncompressed"].
+(2) A document that is stored in chunks has no text here.
 
-Other keys of `details`: "files" and "fingerprints" (citations.py), "reason" (succession.py), "set_score",
-"set_label", "evidence" and "merged_from" (lessons.py), "git" (a checkpoint's), "metadata" (an event's), "source_id"
-(an imported record's own id). Hooks (hosts/checkpoint.py, hosts/failures.py) and importers add some of their own.
+details.py lists what each kind keeps in `details`.
 """
 
 import json
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, TypeGuard, cast, get_args
 
 from journal import limits
+from journal.records.details import DocumentDetails, EventDetails, LessonDetails, TodoDetails
 from journal.storage.database import Row
 from journal.text.words import shorten
 
@@ -30,19 +29,23 @@ Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note"]
 SessionStatus = Literal["active", "paused", "completed", "abandoned"]
 TodoStatus = Literal["pending", "in_progress", "completed"]
 LessonStatus = Literal["active", "archived", "superseded"]
+EventStatus = Literal["active", "superseded"]
+Status = Literal[SessionStatus, EventStatus, TodoStatus, LessonStatus]
 Scope = Literal["project", "global"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
-STATUSES: dict[str, tuple[str, ...]] = {
-    "session": get_args(SessionStatus),
-    "event": ("active", "superseded"),
-    "todo": get_args(TodoStatus),
+SESSION_STATUSES: tuple[SessionStatus, ...] = get_args(SessionStatus)
+TODO_STATUSES: tuple[TodoStatus, ...] = get_args(TodoStatus)
+STATUSES: dict[Kind, tuple[Status, ...]] = {
+    "session": SESSION_STATUSES,
+    "event": get_args(EventStatus),
+    "todo": TODO_STATUSES,
     "lesson": get_args(LessonStatus),
 }
 NAMED_KINDS: tuple[Kind, ...] = ("fact", "document", "session", "note")
 NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson")
 # The statuses of a lesson or an event that no longer stands.
-RETIRED = ("superseded", "archived")
+RETIRED: tuple[Status, ...] = ("superseded", "archived")
 DEFAULT_NAMESPACE = "default"
 # The `home` of a global record.
 EVERYWHERE = 0
@@ -52,14 +55,14 @@ NO_DETAILS: Mapping[str, Any] = MappingProxyType({})
 class Record(NamedTuple):
     """A row of `records`. Change one through `store.revise`."""
 
-    kind: str
+    kind: Kind
     project: int
     home: int
     text: str = ""
     title: str = ""
     name: str | None = None
     namespace: str = ""
-    status: str | None = None
+    status: Status | None = None
     type: str | None = None
     session: str | None = None
     author: str | None = None
@@ -90,12 +93,13 @@ class Record(NamedTuple):
 
     @property
     def version_id(self) -> str:
+        """The id of this version. A first version has its record's ref."""
         return self.version or self.ref
 
     @property
     def size(self) -> int:
         """The length of its text, chunked or not."""
-        return int(self.details["size"]) if "body" in self.details else len(self.text)
+        return len(self.text) if self.body is None else int(self.details["size"])
 
     def opening(self, length: int = limits.EXCERPT) -> str:
         """Return the start of its text, or of its title when it has no text. No chunk is unpacked."""
@@ -103,7 +107,38 @@ class Record(NamedTuple):
 
     @property
     def blockers(self) -> list[str]:
+        """The refs of the todos that it waits for."""
         return list(self.details.get("after", ()))
+
+    @property
+    def body(self) -> str | None:
+        """The name of the chunks that hold its text, or None if the text is in its row."""
+        return self.details.get("body")
+
+    @property
+    def files(self) -> list[str]:
+        """The paths that it cites."""
+        return list(self.details.get("files", ()))
+
+    @property
+    def event_details(self) -> EventDetails:
+        return cast(EventDetails, self._details_of("event"))
+
+    @property
+    def todo_details(self) -> TodoDetails:
+        return cast(TodoDetails, self._details_of("todo"))
+
+    @property
+    def lesson_details(self) -> LessonDetails:
+        return cast(LessonDetails, self._details_of("lesson"))
+
+    @property
+    def document_details(self) -> DocumentDetails:
+        return cast(DocumentDetails, self._details_of("document"))
+
+    def _details_of(self, kind: Kind) -> Mapping[str, Any]:
+        assert self.kind == kind, f"{self.ref} is of kind {self.kind}, not {kind}"
+        return self.details
 
 
 COLUMNS = ", ".join(Record._fields)
@@ -115,23 +150,30 @@ CONTENT_FIELDS = (
 
 
 def from_row(row: Row) -> Record:
+    """Return the record for a row of COLUMNS."""
     tags, details = row[-2:]
     return Record._make(
         (*row[:-2], tuple(json.loads(tags)) if tags else (), json.loads(details) if details else NO_DETAILS)
     )
 
 
+def is_status(word: str | None, kind: Kind) -> TypeGuard[Status]:
+    """True if a record of this kind can have this status."""
+    return word in STATUSES.get(kind, ())
+
+
 def home_of(project: int, scope: str | None) -> int:
+    """Return the `home` of a record with this project and scope."""
     return EVERYWHERE if scope == "global" else project
 
 
 def with_details(record: Record, **changes: object) -> dict[str, Any]:
-    """The record's details with some changed. None, or an empty list or object, removes one."""
+    """Return the record's details with some changed. None, or an empty list or object, removes one."""
     return {key: value for key, value in {**record.details, **changes}.items() if value not in (None, [], {})}
 
 
 def content_of(record: Record) -> dict[str, Any]:
-    """A version as JSON, without the fields that have their default."""
+    """Return a version as JSON, without the fields that have their default."""
     content = {
         field: value for field in CONTENT_FIELDS if (value := getattr(record, field)) != Record._field_defaults[field]
     }
@@ -141,7 +183,7 @@ def content_of(record: Record) -> dict[str, Any]:
 
 
 def with_content(record: Record, content: Mapping[str, Any]) -> Record:
-    """The reverse of `content_of`: the same record as it was in that version."""
+    """Return the record as it was in a version that `content_of` gave."""
     fields = {field: content.get(field, Record._field_defaults[field]) for field in CONTENT_FIELDS}
     fields["tags"] = tuple(fields["tags"])
     return record._replace(**fields, home=home_of(record.project, content.get("scope")))

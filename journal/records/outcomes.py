@@ -13,7 +13,7 @@ _NO_SESSION = ""
 
 
 def note_shown(ctx: Context, shown: Iterable[Record]) -> None:
-    """Remembers the active lessons among these records. Best effort: a read neither waits nor fails for it."""
+    """Remember the active lessons among these records. Best effort: a read neither waits nor fails for it."""
     refs = [record.ref for record in shown if record.kind == "lesson" and record.status == "active"]
     if not refs or ctx.db.read_only:
         return
@@ -26,15 +26,17 @@ def note_shown(ctx: Context, shown: Iterable[Record]) -> None:
 
 
 def record(ctx: Context, result: str, lessons: Sequence[Record]) -> None:
-    """One outcome, credited once to each lesson."""
+    """Store one outcome, credited once to each lesson."""
     uid, now = ctx.ids.new(), ctx.clock.now()
     for lesson in lessons:
         evidence.add(ctx.db, lesson, uid, result, now)
 
 
 def take_shown(ctx: Context) -> list[Record]:
-    """The lessons shown in the current session since its last outcome, which this call makes the last. A task is
-    often closed first and judged next, so a session just closed comes before the current one."""
+    """Return the lessons shown in the current session since its last outcome, which this call makes the last.
+
+    A task is often closed first and judged next, so a session just closed comes before the current one.
+    """
     _save(ctx)
     closed = sessions.just_closed(ctx)
     session = closed if closed and _shown_in(ctx, closed) else sessions.current_name(ctx)

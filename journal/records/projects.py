@@ -31,12 +31,14 @@ def every(db: Database) -> list[Project]:
 
 
 def find(db: Database, name: str) -> int | None:
+    """Return the id of the project with this name, if there is one."""
     check_name(name)
     project: int | None = db.value("SELECT id FROM projects WHERE name = ?", (name,))
     return project
 
 
 def require(db: Database, name: str) -> int:
+    """Return the id of the project with this name, or raise NotFound."""
     project = find(db, name)
     if project is None:
         raise NotFound(f"there is no project {short_repr(name)}.{suggestion(name, (p.name for p in every(db)))}")
@@ -69,21 +71,23 @@ def dissolve(db: Database, source: int, target: int) -> None:
 
 
 def put_name(db: Database, project: int, name: str, named: int) -> None:
-    """For merges, which have settled the name and its time themselves."""
+    """Set a name and its time as they are, for a merge that has settled both."""
     db.execute("UPDATE projects SET name = ?, named = ? WHERE id = ?", (name, named, project))
 
 
 def by_uid(db: Database, uid: str) -> int | None:
+    """Return the project that has this id in exports, or that such a project was merged into."""
     own: int | None = db.value("SELECT id FROM projects WHERE uid = ?", (uid,))
     return own or located(db, "uid", uid)
 
 
 def by_name(db: Database, name: str, ids: Ids, clock: Clock) -> int:
+    """Return the named project's id. A write creates the project, and a read gets UNKNOWN."""
     return find(db, name) or (create(db, name, ids.new(), clock.now()) if db.writing else UNKNOWN)
 
 
 def by_checkout(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
-    """The checkout's project, by its URL and then by its path. A write records the locators that are new."""
+    """Return the checkout's project, by its URL and then by its path. A write records the locators that are new."""
     wanted = (("url", checkout.origin), ("path", jsonio.encodable(checkout.main)))
     known = {(kind, value): located(db, kind, value) for kind, value in wanted if value}
     project = next(filter(None, known.values()), None)
@@ -103,11 +107,12 @@ def by_checkout(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int
 
 
 def default_name(checkout: Checkout) -> str:
+    """Return the name that a checkout's project gets: that of its main worktree's folder."""
     return jsonio.encodable(os.path.basename(checkout.main)).strip()[:200] or "root"
 
 
 def free_name(db: Database, name: str) -> str:
-    """The name, with a suffix if a project has it."""
+    """Return the name, with a suffix if a project has it."""
     candidate, suffix = name, 1
     while find(db, candidate):
         suffix += 1
@@ -116,6 +121,7 @@ def free_name(db: Database, name: str) -> str:
 
 
 def located(db: Database, locator_type: str, value: str) -> int | None:
+    """Return the project that a URL, path or former id leads to, if any."""
     project: int | None = db.value("SELECT project FROM locators WHERE type = ? AND value = ?", (locator_type, value))
     return project
 
@@ -125,13 +131,16 @@ def add_locator(db: Database, project: int, locator_type: str, value: str) -> No
 
 
 def locators(db: Database, project: int, locator_type: str) -> list[str]:
+    """Return a project's URLs, paths or former ids."""
     return db.column(
         "SELECT value FROM locators WHERE project = ? AND type = ? ORDER BY value", (project, locator_type)
     )
 
 
 def uids(db: Database, project: int) -> list[str]:
-    """Its own id and those of the projects merged into it, in an order that is the same on every machine."""
+    """Return the project's id in exports and those of the projects merged into it, in an order that is the same on
+    every machine.
+    """
     return sorted(db.column("SELECT uid FROM projects WHERE id = ?", (project,)) + locators(db, project, "uid"))
 
 
@@ -140,17 +149,17 @@ def thresholds(db: Database, project: int) -> trust.Thresholds:
     return trust.Thresholds(*rows[0]) if rows else trust.Thresholds()
 
 
-def set_thresholds(db: Database, project: int, chosen: trust.Thresholds, now: int) -> None:
-    if chosen.low >= chosen.high:
-        raise InvalidArgument(f"the low threshold ({chosen.low:g}) must be below the high one ({chosen.high:g})")
+def set_thresholds(db: Database, project: int, tuned: trust.Thresholds, now: int) -> None:
+    if tuned.low >= tuned.high:
+        raise InvalidArgument(f"the low threshold ({tuned.low:g}) must be below the high one ({tuned.high:g})")
     db.execute(
         "UPDATE projects SET high = ?, low = ?, tuned = max(?, coalesce(tuned + 1, 0)) WHERE id = ?",
-        (*chosen, now, project),
+        (*tuned, now, project),
     )
 
 
 def put_thresholds(db: Database, project: int, tuned: int, high: float | None, low: float | None) -> None:
-    """For merges, which have settled the thresholds and their time themselves."""
+    """Set thresholds and their time as they are, for a merge that has settled both."""
     db.execute("UPDATE projects SET tuned = ?, high = ?, low = ? WHERE id = ?", (tuned, high, low, project))
 
 

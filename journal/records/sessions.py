@@ -2,10 +2,10 @@
 
 from journal.context import Context
 from journal.records import lookup, store
-from journal.records.model import Record
+from journal.records.model import Record, SessionStatus
 from journal.util import jsonio, refs, times
 
-OPEN = ("active", "paused")
+OPEN: tuple[SessionStatus, ...] = ("active", "paused")
 _RECENT = 20
 # In a run of events, the session's time of activity moves this often.
 _ACTIVITY_STEP = 100 * times.MILLISECOND
@@ -24,21 +24,25 @@ def save(
     *,
     goal: str | None = None,
     title: str | None = None,
-    status: str | None = None,
+    status: SessionStatus | None = None,
     any_project: bool = False,
 ) -> Record:
-    """Creates a session, or changes the fields that are given."""
+    """Create a session, or change the fields that are given."""
     draft = Record("session", ctx.project, ctx.project, name=name, status="active")
     return store.put_named(ctx, draft, any_project=any_project, text=goal, title=title, status=status)
 
 
 def find(ctx: Context, name: str) -> Record | None:
+    """Return the current project's session of that name, unless it is forgotten."""
     session = lookup.in_home(ctx, "session", name, ctx.project)
     return session if session and not session.forgotten else None
 
 
 def name_for(ctx: Context, given: str | None) -> str | None:
-    """A session's name, where its ref was given in place of that. Only a whole ref, since a new name is allowed."""
+    """Return a session's name, where its ref was given in place of that.
+
+    Only a whole ref, since a new name is allowed.
+    """
     if given is None or not refs.is_whole(given) or find(ctx, given):
         return given
     session = lookup.by_ref(ctx, given)
@@ -46,8 +50,9 @@ def name_for(ctx: Context, given: str | None) -> str | None:
 
 
 def current(ctx: Context) -> Record | None:
-    """The session that this client last named, unless it has been closed since; else this worktree's latest open
-    one, else the project's."""
+    """Return the session that this client last named, unless it has been closed since; else this worktree's latest open
+    one, else the project's.
+    """
     session = _last_named(ctx)
     # Only work in a closed session, which takes naming it, puts its activity after its last change.
     if session and (session.status in OPEN or session.at > session.updated):
@@ -67,18 +72,20 @@ def current_name(ctx: Context) -> str | None:
 
 
 def just_closed(ctx: Context) -> str | None:
-    """The session last worked in, by this client or else in this worktree, if it is now closed."""
+    """Return the session last worked in, by this client or else in this worktree, if it is now closed."""
     session = _last_named(ctx) or next((find(ctx, name) for name in _of_worktree(ctx, ctx.project, 1)), None)
     return session.name if session and session.status not in OPEN else None
 
 
 def turn_to(ctx: Context, name: str) -> None:
-    """Notes that this client named the session."""
+    """Note that this client named the session."""
     ctx.name_session(name)
 
 
 def enter(ctx: Context, name: str | None) -> str:
-    """The session to write in: the named one, created if new; else the current one; else a new one."""
+    """Mark as active, and return the name of, the session to write in: the named one, created if new; else the current
+    one; else a new one.
+    """
     session = (current(ctx) if name is None else find(ctx, name)) or save(ctx, name or _free_name(ctx))
     if name is not None or session.name != ctx.named_session:
         ctx.name_session(name)
@@ -105,7 +112,7 @@ def touch(ctx: Context, session: Record) -> None:
 
 
 def was_worked_in(ctx: Context, session: Record) -> bool:
-    """Whether any worktree on this machine has touched it."""
+    """True if any worktree on this machine has touched it."""
     query = "SELECT 1 FROM worktrees WHERE project = ? AND session = ? LIMIT 1"
     return ctx.db.value(query, (session.project, session.name)) is not None
 
@@ -116,7 +123,7 @@ def _last_named(ctx: Context) -> Record | None:
 
 
 def _of_worktree(ctx: Context, project: int, limit: int) -> list[str]:
-    """The sessions that this worktree worked in, latest first."""
+    """Return the sessions that this worktree worked in, latest first."""
     return ctx.db.column(
         "SELECT session FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT ?",
         (project, _worktree(ctx), limit),
@@ -127,7 +134,7 @@ def _worktree(ctx: Context) -> str:
     return jsonio.encodable(ctx.checkout.root)
 
 
-def _latest(ctx: Context, status: str) -> Record | None:
+def _latest(ctx: Context, status: SessionStatus) -> Record | None:
     return lookup.first(
         ctx,
         f"INDEXED BY sessions_by_status WHERE kind = 'session' AND home = ? AND status = {lookup.sql_word(status)} "

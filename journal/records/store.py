@@ -21,7 +21,7 @@ class _TallyChanges(dict[tuple[int, str, str, str], int]):
 
 
 def create(ctx: Context, draft: Record, packed: compression.Packed | None = None) -> Record:
-    """Stores a new record. A draft may bring its own ref, times, version and number, as an imported one does."""
+    """Store a new record. A draft may bring its own ref, times, version and number, as an imported one does."""
     validate(draft)
     updated = draft.updated or ctx.clock.now()
     created = draft.created if draft.created or draft.updated else updated
@@ -44,12 +44,13 @@ def create(ctx: Context, draft: Record, packed: compression.Packed | None = None
 
 
 def revise(ctx: Context, record: Record, **changes: Any) -> Record:
-    """Makes a new version and keeps the old one, unless nothing differs."""
+    """Make a new version and keep the old one, unless nothing differs."""
     changed = record._replace(**changes)
     return record if changed == record else new_version(ctx, record, changed)
 
 
 def new_version(ctx: Context, record: Record, changed: Record) -> Record:
+    """Store `changed` as the record's next version, and keep the present one in its history."""
     # A version is always later than the one before, even when another machine's clock wrote that one.
     changed = changed._replace(version=ctx.ids.new(), updated=max(ctx.clock.now(), record.updated + 1))
     validate(changed)
@@ -59,7 +60,7 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
 
 
 def keep_version(ctx: Context, version: Record) -> None:
-    """Adds a version to its record's history."""
+    """Add a version to its record's history."""
     ctx.db.execute(
         "INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?)",
         (version.id, version.updated, version.version_id, jsonio.compact(model.content_of(version))),
@@ -71,7 +72,7 @@ def remove_version(ctx: Context, record: Record, version: str) -> None:
 
 
 def overwrite(ctx: Context, old: Record, new: Record) -> Record:
-    """Puts `new` in the record's row as it is, with no new version."""
+    """Put `new` in the record's row as it is, with no new version."""
     new = new._replace(at=new.created if new.kind == "event" else max(new.updated, new.at))
     if new.status != "in_progress":
         new = new._replace(claimant=None)
@@ -90,12 +91,12 @@ def overwrite(ctx: Context, old: Record, new: Record) -> Record:
 
 
 def earlier_versions(ctx: Context, record: Record, limit: int = -1) -> list[Record]:
-    """The record as it was, newest first."""
+    """Return the record as it was, newest first."""
     return list(_versions(ctx, record, "ORDER BY updated DESC, version DESC LIMIT ?", limit))
 
 
 def history(ctx: Context, record: Record) -> Iterator[Record]:
-    """The record as it was, oldest first and one at a time."""
+    """Yield the record as it was, oldest first and one at a time."""
     return _versions(ctx, record, "ORDER BY updated, version")
 
 
@@ -113,7 +114,7 @@ def add_alias(ctx: Context, record: Record, alias: str) -> None:
 
 
 def take_alias(ctx: Context, record: Record, alias: str) -> None:
-    """As `add_alias`, but also from a record that has it."""
+    """Give the record an alias, even if another record has it."""
     ctx.db.execute("REPLACE INTO aliases VALUES (?, ?)", (alias, record.id))
 
 
@@ -126,7 +127,7 @@ def aliases_of(ctx: Context, record: Record) -> list[str]:
 
 
 def delete(ctx: Context, record: Record) -> None:
-    """Removes a record and all that hangs on it, with no tombstone."""
+    """Remove a record and all that hangs on it, with no tombstone."""
     _unlink(ctx, record)
     indexing.remove(ctx, record)
     for table, column in (
@@ -166,7 +167,7 @@ def move_all(ctx: Context, source: int, target: int) -> None:
 
 
 def purge(ctx: Context, record: Record, at: int | None = None) -> None:
-    """Leaves only a tombstone for each of its refs. The bytes stay in the file until `scrub` runs."""
+    """Leave only a tombstone for each of its refs. The bytes stay in the file until `scrub` runs."""
     at = ctx.clock.now() if at is None else at
     for ref in (record.ref, *filter(refs.is_whole, aliases_of(ctx, record))):
         ctx.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
@@ -184,7 +185,7 @@ def put_tombstone(ctx: Context, ref: str, project: int, at: int) -> None:
 
 
 def clean_tags(tags: Iterable[str] | None) -> tuple[str, ...]:
-    """Trimmed, once each, in the order given."""
+    """Return the tags trimmed, once each, in the order given."""
     return tuple(dict.fromkeys(filter(None, map(str.strip, tags)))) if tags else ()
 
 
@@ -256,14 +257,14 @@ def _count(ctx: Context, record: Record, change: int) -> None:
 
 
 def find_namesake(ctx: Context, draft: Record, *, any_project: bool = False) -> Record | None:
-    """The record that a write of this draft would change, which may be a forgotten one."""
+    """Return the record that a write of this draft would change, which may be a forgotten one."""
     assert draft.name is not None
     elsewhere = lookup.in_any_project(ctx, draft.kind, draft.name, draft.namespace) if any_project else None
     return elsewhere or lookup.in_home(ctx, draft.kind, draft.name, draft.home, draft.namespace)
 
 
 def put_named(ctx: Context, draft: Record, *, any_project: bool = False, **fields: Any) -> Record:
-    """Sets the fields that aren't None on the record of that name, creating or restoring it if need be."""
+    """Set the fields that aren't None on the record of that name, creating or restoring it if need be."""
     given = {field: value for field, value in fields.items() if value is not None}
     existing = find_namesake(ctx, draft, any_project=any_project)
     if existing is None:

@@ -8,6 +8,7 @@ from journal.util import refs
 
 
 def supersede(ctx: Context, old: Record, new: Record, reason: str | None = None) -> Record:
+    """Mark `old` as replaced by `new`, and return it."""
     check_no_loop(ctx, old, new)
     return store.revise(
         ctx, old, status="superseded", successor=new.ref, details=model.with_details(old, reason=reason)
@@ -15,6 +16,7 @@ def supersede(ctx: Context, old: Record, new: Record, reason: str | None = None)
 
 
 def check_no_loop(ctx: Context, old: Record, new: Record) -> None:
+    """Raise Conflict if replacing `old` by `new` would make a loop."""
     if old.id == new.id:
         raise Conflict(f"{old.ref} cannot replace itself")
     path = [new.ref]
@@ -25,20 +27,24 @@ def check_no_loop(ctx: Context, old: Record, new: Record) -> None:
 
 
 def refuse_if_replaced(ctx: Context, old: Record) -> None:
-    """Replacing a record twice would leave two successors that both seem to stand."""
+    """Raise Conflict if another record stands in this one's place.
+
+    Replacing a record twice would leave two successors that both seem to stand.
+    """
     standing = latest(ctx, old)
     if standing is not None and standing.id != old.id:
         raise Conflict(f"{old.ref} is already replaced by {standing.ref}; replace that one instead")
 
 
 def latest(ctx: Context, record: Record) -> Record | None:
-    """What stands in the record's place: itself, its last successor, or nothing if that is gone."""
+    """Return what stands in the record's place: itself, its last successor, or nothing if that is gone."""
     if record.status == "superseded":
         record = next((later for later in _successors(ctx, record) if later.status != "superseded"), record)
     return None if record.status in model.RETIRED or record.forgotten else record
 
 
 def predecessors(ctx: Context, record: Record) -> list[Record]:
+    """Return the records that this one replaced, oldest first."""
     return lookup.select(
         ctx,
         "WHERE successor IN (SELECT ? UNION SELECT alias FROM aliases WHERE record = ?) "

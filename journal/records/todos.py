@@ -10,7 +10,7 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.util import refs, times
 
-OPEN = ("pending", "in_progress")
+OPEN: tuple[model.TodoStatus, ...] = ("pending", "in_progress")
 DEFAULT_PRIORITY = 50
 
 _BLOCKED = """EXISTS (
@@ -27,12 +27,13 @@ def add(
     title: str,
     *,
     details: str = "",
-    status: str = "pending",
+    status: model.TodoStatus = "pending",
     priority: int = DEFAULT_PRIORITY,
     after: Sequence[str] = (),
     tags: Sequence[str] | None = None,
     session: str | None = None,
 ) -> Record:
+    """Store a new todo that waits for those in `after`."""
     blockers = _blocker_refs(ctx, after)
     draft = Record("todo", ctx.project, ctx.project, details, title, status=status, priority=priority, session=session)
     return store.create(
@@ -46,13 +47,13 @@ def change(
     *,
     title: str | None = None,
     details: str | None = None,
-    status: str | None = None,
+    status: model.TodoStatus | None = None,
     priority: int | None = None,
     after: Sequence[str] | None = None,
     tags: Sequence[str] | None = None,
     session: str | None = None,
 ) -> Record:
-    """Changes the fields that are given. `after` and `tags` replace what was there."""
+    """Change the fields that are given. `after` and `tags` replace what was there."""
     fields: dict[str, Any] = {
         "title": title,
         "text": details,
@@ -71,7 +72,7 @@ def change(
 
 
 def find_cycle(ctx: Context, ref: str, blockers: Sequence[str]) -> list[str] | None:
-    """The refs along a way from a todo through these blockers back to itself, if there is one."""
+    """Return the refs along a way from a todo through these blockers back to itself, if there is one."""
     waiter_of, frontier = dict.fromkeys(blockers, ref), list(blockers)
     for waiter in frontier:
         if waiter == ref:
@@ -89,6 +90,7 @@ def find_cycle(ctx: Context, ref: str, blockers: Sequence[str]) -> list[str] | N
 
 
 def open_blockers(ctx: Context, todo: Record) -> list[Record]:
+    """Return the open todos that this one still waits for."""
     if todo.status == "completed":
         return []
     blockers = (lookup.by_ref(ctx, ref) for ref in todo.blockers)
@@ -96,16 +98,16 @@ def open_blockers(ctx: Context, todo: Record) -> list[Record]:
 
 
 def ready(ctx: Context, filter_: Filter) -> Filter:
-    """Narrows a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
+    """Narrow a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
     return filter_._replace(statuses=OPEN).where(f"NOT {_HELD} AND NOT {_BLOCKED}", *[_lapse_time(ctx)] * 2)
 
 
 def count_ready(ctx: Context, filter_: Filter) -> tuple[int, bool]:
-    """As `listing.count` gives it, but without looking at the pending todos that have no blockers."""
+    """Count the ready todos as `listing.count` would, without reading the pending ones that have no blockers."""
     pending = filter_._replace(statuses=("pending",))
     counts = [
-        listing.count(ctx, chosen)
-        for chosen in (
+        listing.count(ctx, part)
+        for part in (
             pending,
             blocked(filter_)._replace(statuses=("pending",)),
             ready(ctx, filter_)._replace(statuses=("in_progress",)),
@@ -123,7 +125,7 @@ def blocked(filter_: Filter) -> Filter:
 
 
 def is_held(ctx: Context, todo: Record) -> bool:
-    """Whether it is in progress under a claim that has not lapsed."""
+    """True if it is in progress under a claim that has not lapsed."""
     if todo.status != "in_progress":
         return False
     return bool(ctx.db.value(f"SELECT {_HELD} FROM records WHERE id = ?", (*[_lapse_time(ctx)] * 2, todo.id)))
@@ -134,6 +136,7 @@ def next_ready(ctx: Context, filter_: Filter) -> Record | None:
 
 
 def claim(ctx: Context, todo: Record, session: str) -> Record:
+    """Set a todo in progress for a session, or raise Conflict if it is completed, held or blocked."""
     if todo.status == "completed":
         raise Conflict(f"{todo.ref} is completed; set it to pending to reopen it")
     if is_held(ctx, todo):
@@ -145,13 +148,16 @@ def claim(ctx: Context, todo: Record, session: str) -> Record:
 
 
 def release_if_lapsed(ctx: Context, todo: Record) -> Record:
-    """Comes before taking a todo over, since any change to it or to its session would revive the old claim."""
+    """Set a todo back to pending if its claim has lapsed.
+
+    Call it before taking a todo over, since any change to it or to its session would revive the old claim.
+    """
     lapsed = todo.status == "in_progress" and not is_held(ctx, todo)
     return store.revise(ctx, todo, status="pending") if lapsed else todo
 
 
 def hold(ctx: Context, todo: Record, session: str | None) -> Record:
-    """Notes which session works on a todo that was set in progress without a claim."""
+    """Note which session works on a todo that was set in progress without a claim."""
     return store.overwrite(ctx, todo, todo._replace(claimant=session))
 
 

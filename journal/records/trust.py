@@ -37,6 +37,7 @@ class Evidence(NamedTuple):
 
     @property
     def enough(self) -> bool:
+        """True if there are enough outcomes to judge by."""
         return self.successes + self.failures + self.neutrals >= ENOUGH_OUTCOMES
 
     @property
@@ -46,7 +47,7 @@ class Evidence(NamedTuple):
 
     @property
     def set_directly(self) -> bool:
-        """Whether the score is one that someone set, and that outcomes have not yet overruled."""
+        """True if the score is one that someone set, and that outcomes have not yet overruled."""
         return self.set_score is not None and not self.decisive
 
     @property
@@ -60,6 +61,7 @@ class Evidence(NamedTuple):
         return NEUTRAL_SCORE if self.set_score is None else self.set_score
 
     def label(self, thresholds: Thresholds) -> str:
+        """Return the trust label under these thresholds."""
         if self.set_label in LABELS and not self.decisive and thresholds == Thresholds():
             return self.set_label
         if self.can_be_labelled and self.score >= thresholds.high:
@@ -70,7 +72,7 @@ class Evidence(NamedTuple):
 
 
 def quartiles(scores: list[float]) -> Thresholds:
-    """The 75th and 25th percentiles, or the default thresholds when there are no scores."""
+    """Return the 75th and 25th percentiles, or the default thresholds when there are no scores."""
     if not scores:
         return Thresholds()
     ordered = sorted(scores)

@@ -7,7 +7,7 @@ from journal import limits
 from journal.context import Context
 from journal.records import events, filters, listing, sessions, todos
 from journal.records.filters import Filter
-from journal.records.model import STATUSES, Record
+from journal.records.model import STATUSES, Kind, Record, Status
 from journal.resume import repository, selection
 from journal.resume.budget import Item, Section
 from journal.resume.lines import Describer, tool_call
@@ -102,7 +102,7 @@ class Outline:
         """Return search results for the focus, among the kinds that have no section in which to come first."""
         from journal.search import excerpts, search
 
-        kinds = ("event", "todo", "document", "note")
+        kinds: tuple[Kind, ...] = ("event", "todo", "document", "note")
         filter_ = Filter(filters.homes(self._ctx), kinds, without_types=_TYPES_WITH_SECTIONS)
         found = search(self._ctx, focus, filter_, _MAX_FOCUS_MATCHES)
         items = []
@@ -204,7 +204,7 @@ class Outline:
             max_share=0,
         )
 
-    def _sessions(self, heading: str, statuses: tuple[str, ...], weight: float) -> Section:
+    def _sessions(self, heading: str, statuses: tuple[Status, ...], weight: float) -> Section:
         filter_ = Filter((self._ctx.project,), ("session",), statuses)
         others = (other for other in selection.in_order(self._ctx, filter_) if other.name != self._name)
         count = listing.count(self._ctx, filter_)[0] - bool(self._session and self._session.status in statuses)

@@ -57,12 +57,14 @@ class Packer:
 
 
 def pack(text: str, *, compress: bool = True) -> Packed:
+    """Return the text as chunks that are ready to store."""
     packer = Packer(compress=compress)
     packer.add(text)
     return packer.finish()
 
 
 def save(db: Database, record: int, packed: Packed) -> None:
+    """Store a text's chunks for a record."""
     db.execute_many(
         "INSERT OR IGNORE INTO chunks VALUES (?, ?, ?, ?, ?)",
         ((record, packed.body, position, *chunk) for position, chunk in enumerate(packed.chunks)),
@@ -70,17 +72,18 @@ def save(db: Database, record: int, packed: Packed) -> None:
 
 
 def has(db: Database, record: int, body: str, size: int) -> bool:
-    """Whether the record has every chunk of a text of this size."""
+    """True if the record has every chunk of a text of this size."""
     count: int = db.value("SELECT count(*) FROM chunks WHERE record = ? AND body = ?", (record, body))
     return count == -(-size // CHUNK)
 
 
 def stored_size(db: Database, record: int, body: str) -> int:
+    """Return the bytes that a text's chunks take in the file."""
     return db.value("SELECT sum(length(data)) FROM chunks WHERE record = ? AND body = ?", (record, body)) or 0
 
 
 def pieces(db: Database, record: int, body: str, start: int, end: int) -> Iterator[str]:
-    """The characters from `start` to `end`, a chunk at a time."""
+    """Yield the characters from `start` to `end`, a chunk at a time."""
     for position in range(start // CHUNK, -(-end // CHUNK) if end > start else 0):
         rows = db.rows(
             "SELECT codec, data FROM chunks WHERE record = ? AND body = ? AND position = ?", (record, body, position)
@@ -94,8 +97,11 @@ def pieces(db: Database, record: int, body: str, start: int, end: int) -> Iterat
         yield text[max(start - position * CHUNK, 0) : end - position * CHUNK]
 
 
-def unpack_brotli(data: bytes, most_bytes: int) -> bytes:
-    """Raises ValueError for data that isn't whole brotli, and TooLarge as soon as it passes the bound."""
+def unpack_brotli(data: bytes, max_bytes: int) -> bytes:
+    """Return the unpacked data.
+
+    Raises ValueError for data that isn't whole brotli, and TooLarge as soon as it passes the bound.
+    """
     brotli = _brotli()
     if brotli is None:
         raise MissingExtra("brotli", "reading text that was compressed with brotli")
@@ -104,8 +110,8 @@ def unpack_brotli(data: bytes, most_bytes: int) -> bytes:
         while block := decompressor.process(data, output_buffer_limit=1 << 20):
             unpacked += block
             data = b""
-            if len(unpacked) > most_bytes:
-                raise TooLarge(f"the compressed text unpacks to more than the limit of {most_bytes:,} bytes")
+            if len(unpacked) > max_bytes:
+                raise TooLarge(f"the compressed text unpacks to more than the limit of {max_bytes:,} bytes")
             if decompressor.is_finished():
                 break
     except brotli.error as error:

@@ -21,12 +21,13 @@ _FORK_WAIT_SECONDS = 2.0
 
 
 def uri(path: str, options: str) -> str:
+    """Return the SQLite URI of a path."""
     escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     return f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{options}"
 
 
 def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Connection:
-    """A connection that never waits for a lock. A `frozen` one takes none, and only reads the main file."""
+    """Return a connection that never waits for a lock. A `frozen` one takes none, and only reads the main file."""
     if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
         raise Unsupported(f"the journal needs SQLite 3.37 or later; this Python has {sqlite3.sqlite_version}")
     target = path if path in (MEMORY, SCRATCH) else uri(path, "mode=ro&immutable=1" if frozen else "mode=rw")
@@ -54,7 +55,7 @@ def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Con
 
 
 def format_of(connection: sqlite3.Connection, path: str) -> int:
-    """The file's format, or 0 for a blank one."""
+    """Return the file's format, or 0 for a blank one."""
     found: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if found > len(schema.MIGRATIONS):
         raise _newer(path, found)
@@ -62,7 +63,7 @@ def format_of(connection: sqlite3.Connection, path: str) -> int:
 
 
 def migrate(connection: sqlite3.Connection, path: str) -> None:
-    """Brings a blank or older file to the present format, all or nothing. The caller holds the write lock."""
+    """Bring a blank or older file to the present format, all or nothing. The caller holds the write lock."""
     found = format_of(connection, path)
     if found == len(schema.MIGRATIONS):
         return
@@ -85,7 +86,7 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
 
 
 def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None:
-    """Writes one snapshot of the database to a file, which appears whole and sound or not at all."""
+    """Write one snapshot of the database to a file, which appears whole and sound or not at all."""
     with files.replacing(destination) as partial:
         try:
             with closing(connect(partial, "off")) as copy:
@@ -99,7 +100,7 @@ def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None
 
 
 def refuse_unusable(path: str) -> None:
-    """Raises for a file that is plainly foreign, newer or damaged, with nothing written in or beside it."""
+    """Raise for a file that is plainly foreign, newer or damaged, with nothing written in or beside it."""
     if not os.path.isfile(path):
         raise Fault(f"{path} is not a file; the journal is one file, such as {os.path.join(path, 'journal.db')}")
     size, _, _ = before = state(path)
@@ -126,7 +127,7 @@ def refuse_unusable(path: str) -> None:
 
 
 def is_foreign_database(path: str) -> bool:
-    """Whether it is a readable SQLite file that is no journal."""
+    """True if it is a readable SQLite file that is no journal."""
     with suppress(sqlite3.DatabaseError, OSError):
         return files.is_database(path) and _header(path)[0] != schema.APPLICATION_ID
     return False
@@ -140,7 +141,7 @@ def _header(path: str) -> list[int]:
 
 
 def state(path: str) -> tuple[int, int, bool]:
-    """The file's size and time of change, and whether a log beside it may hold part of its content."""
+    """Return the file's size and time of change, and whether a log beside it may hold part of its content."""
     logged = os.path.exists(path + "-wal") or os.path.exists(path + "-journal")
     status = os.stat(path)
     return status.st_size, status.st_mtime_ns, logged
@@ -158,7 +159,10 @@ def _newer(path: str, found: int) -> NewerFormat:
 
 
 class Handle:
-    """Whoever uses it holds `mutex`. Until the first write creates the file, reads get an empty stand-in."""
+    """The connection to a path, reopened when the file there changes. Whoever uses it holds `mutex`.
+
+    Until the first write creates the file, reads get an empty database.
+    """
 
     def __init__(self, path: str, synchronous: str, wait_seconds: float) -> None:
         self.real_path = path if path == MEMORY else os.path.realpath(path)
@@ -183,6 +187,7 @@ class Handle:
         return self._identity is not None
 
     def for_reading(self) -> sqlite3.Connection:
+        """Return a connection to the file, or to an empty database if there is none yet."""
         if self._original and self.connection:
             if self._state(self._original[0]) == self._original[1]:
                 return self.connection
@@ -198,7 +203,7 @@ class Handle:
         return self.connection
 
     def read_from_upgraded_copy(self) -> None:
-        """Serves an older file that must not be changed from a temporary copy, until someone writes to the file."""
+        """Serve an older file that must not be changed from a temporary copy, until someone writes to the file."""
         original = self.for_reading()
         if self._original:
             return  # another thread came first
@@ -212,7 +217,10 @@ class Handle:
         self.connection, self._original = copy, (original, state)
 
     def for_writing(self) -> sqlite3.Connection:
-        """The caller holds the write lock, and tries again after SQLITE_BUSY."""
+        """Return a connection to the file, creating or migrating it if need be.
+
+        The caller holds the write lock, and tries again after SQLITE_BUSY.
+        """
         if self._path == MEMORY:
             return self.for_reading()
         # What went to a file that was deleted or replaced would be lost.
@@ -233,7 +241,7 @@ class Handle:
         return connection
 
     def prepare_path(self) -> None:
-        """Before lock files appear beside it: refuses a file that cannot be written, or makes a new one's folder."""
+        """Refuse a file that cannot be written, or make a new one's folder, before lock files appear beside it."""
         if not self._file_at_path():
             os.makedirs(os.path.dirname(self.real_path), mode=0o700, exist_ok=True)
             return
@@ -243,7 +251,7 @@ class Handle:
             raise errors.read_only(self._path)
 
     def is_current(self) -> bool:
-        """Whether the connection's file is still the one at the path."""
+        """True if the connection's file is still the one at the path."""
         return self._identity is not None and self._identity == self._file_at_path()
 
     def disconnect(self) -> None:
@@ -263,7 +271,10 @@ class Handle:
         return status.st_dev, status.st_ino
 
     def _state(self, connection: sqlite3.Connection) -> object:
-        """Differs once the file is written to or replaced. A frozen connection notices neither by itself."""
+        """Return a value that differs once the file is written to or replaced.
+
+        A frozen connection notices neither by itself.
+        """
         identity = self._file_at_path()
         written = state(self.real_path) if identity and not self.is_on_file else None
         return identity, written, connection.execute("PRAGMA data_version").fetchall()
@@ -276,7 +287,7 @@ class Handle:
             files.create_private(self.real_path)
 
     def _open_file(self, *, writing: bool) -> None:
-        """To a reader, a blank file is as good as none."""
+        """Connect to the file. To a reader, a blank file is as good as none."""
         self.disconnect()
         refuse_unusable(self.real_path)
         self.connection, self._identity = self._connect(writing)
@@ -288,8 +299,11 @@ class Handle:
             raise
 
     def _connect(self, writing: bool) -> tuple[sqlite3.Connection, tuple[int, int] | None]:
-        """Reading a WAL database means writing files beside it. Where that is impossible and there is no log,
-        the main file alone will do, for one transaction."""
+        """Return a connection, and the file's identity if the connection can be kept.
+
+        Reading a WAL database means writing files beside it. Where that is impossible and there is no log, the main
+        file alone will do, for one transaction.
+        """
         path, identity = self.real_path, self._file_at_path()
         if files.may_write(path) or os.path.exists(path + "-wal"):
             try:
@@ -306,7 +320,10 @@ _held_over_fork: list[Handle] = []
 
 
 def _before_fork() -> None:
-    """A child's SQLite would believe that it held its parent's locks, and could then write to a deleted log."""
+    """Close idle connections before a fork.
+
+    A child's SQLite would believe that it held its parent's locks, and could then write to a deleted log.
+    """
     for handle in list(_ON_DISK):
         if handle.mutex.acquire(timeout=_FORK_WAIT_SECONDS):
             _held_over_fork.append(handle)

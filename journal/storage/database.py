@@ -29,7 +29,7 @@ _cancel_check: ContextVar[Callable[[], None]] = ContextVar("cancel_check", defau
 
 @contextmanager
 def cancellable(check: Callable[[], None] | None) -> Iterator[None]:
-    """Makes this thread's writes call `check` while they wait and just before they begin. It cancels by raising."""
+    """Make this thread's writes call `check` while they wait and just before they begin. It cancels by raising."""
     token = _cancel_check.set(check or (lambda: None))
     try:
         yield
@@ -38,8 +38,9 @@ def cancellable(check: Callable[[], None] | None) -> Iterator[None]:
 
 
 class Database:
-    """Safe across threads. Every statement runs inside `read()` or `write()`, which nest by joining.
+    """A journal's file, safe across threads.
 
+    Every statement runs inside `read()` or `write()`, which nest by joining.
     The file is created by the first write; until then reads see an empty journal.
     """
 
@@ -81,7 +82,7 @@ class Database:
         return self._handle.connection.total_changes if self._handle.connection else 0
 
     def read(self) -> "_Transaction":
-        """One snapshot. It never waits for a writer."""
+        """Return a read transaction, which sees one snapshot. It never waits for a writer."""
         return _Transaction(self, None)
 
     def write(self, wait_seconds: float | None = None) -> "_Transaction":
@@ -106,16 +107,16 @@ class Database:
         self._on_rollback.append(undo)
 
     def before_commit(self, flush: Callable[[], None]) -> None:
-        """Puts off a write that is cheaper in bulk. It runs once, however often it is asked for."""
+        """Put off a write that is cheaper in bulk. It runs once, however often it is asked for."""
         self._before_commit[flush] = None
 
     def flush(self) -> None:
-        """Does the writes that were put off. Needed before reading the tallies or the index."""
+        """Do the writes that were put off. Needed before reading the tallies or the index."""
         while self._before_commit:
             self._before_commit.popitem()[0]()
 
     def afterwards(self, action: Callable[[], None]) -> None:
-        """Runs when this transaction has ended well and its locks are released. It cannot be cancelled."""
+        """Run `action` when this transaction has ended well and its locks are released. It cannot be cancelled."""
         self._afterwards.append(action)
 
     def execute(self, sql: str, parameters: Parameters = ()) -> sqlite3.Cursor:
@@ -132,14 +133,16 @@ class Database:
         return self.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        """Return the first column of a query's rows."""
         return [row[0] for row in self.execute(sql, parameters)]
 
     def value(self, sql: str, parameters: Parameters = ()) -> Any:
-        """The first column of a query's only row, or None."""
+        """Return the first column of a query's only row, or None."""
         rows = self.execute(sql, parameters).fetchall()
         return rows[0][0] if rows else None
 
     def size(self) -> int:
+        """Return the database's size in bytes."""
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
     def format(self) -> int:
@@ -147,14 +150,14 @@ class Database:
         return int(self.value("PRAGMA user_version"))
 
     def copy_to(self, destination: str) -> None:
-        """Writes a consistent copy, while others go on writing."""
+        """Write a consistent copy, while others go on writing."""
         with self.read():
             assert self._handle.connection is not None
             connection.copy_to(self._handle.connection, self.path, destination)
 
     @contextmanager
     def scratch_copy(self) -> Iterator[sqlite3.Connection]:
-        """A snapshot that can be written to with no lock, and is then thrown away."""
+        """Yield a snapshot that can be written to with no lock, and is then thrown away."""
         with self.read(), closing(connection.connect(connection.SCRATCH, "off")) as copy:
             assert self._handle.connection is not None
             self._handle.connection.backup(copy)
@@ -162,8 +165,10 @@ class Database:
 
     @contextmanager
     def maintenance(self, wait_seconds: float | None = None) -> Iterator[sqlite3.Connection]:
-        """The write lock with no transaction, for VACUUM and checkpoints. `wait_seconds` is how long one of
-        those waits for SQLite's own locks."""
+        """Hold the write lock with no transaction, for VACUUM and checkpoints.
+
+        `wait_seconds` is how long one of those waits for SQLite's own locks.
+        """
         with self.write():
             connection = self._handle.connection
             assert connection is not None
@@ -208,7 +213,7 @@ class Database:
         self._owner, self._writing = get_ident(), wait_seconds is not None
 
     def _start_writing(self, wait_seconds: float) -> None:
-        """Takes the write lock and starts a transaction. It waits for SQLite's own lock without holding ours."""
+        """Take the write lock and start a transaction. It waits for SQLite's own lock without holding ours."""
         deadline = time.monotonic() + wait_seconds
         while True:
             self._lock(deadline, wait_seconds)
@@ -223,7 +228,7 @@ class Database:
             time.sleep(_RETRY_SECONDS)
 
     def _start(self, connect: Callable[[], sqlite3.Connection], begin: str, deadline: float) -> int:
-        """Takes the mutex, starts a transaction and gives the file's format, which may change between any two.
+        """Take the mutex, start a transaction and return the file's format, which may change between any two.
 
         The waiting is done here, because SQLite skips its own at times, and would keep this process's readers out.
         """
@@ -270,7 +275,7 @@ class Database:
                     action()
 
     def _rollback_and_release(self) -> None:
-        """Rolls back what is not committed, and releases the mutex."""
+        """Roll back what is not committed, and release the mutex."""
         connection = self._handle.connection
         try:
             if connection is not None and connection.in_transaction:
@@ -280,7 +285,7 @@ class Database:
             self._handle.mutex.release()
 
     def _lock(self, deadline: float, wait_seconds: float) -> None:
-        """Takes the turn and the file lock by the deadline, a time.monotonic(), or raises Busy."""
+        """Take the turn and the file lock by the deadline, a time.monotonic(), or raise Busy."""
         self._refuse_if_closed()
         if not self._take_turn(deadline):
             raise self._busy(wait_seconds)
@@ -321,7 +326,7 @@ class Database:
 
 
 class _Transaction:
-    """A class, not a generator, because every call passes through here."""
+    """What `read` and `write` return. It is a class, not a generator, because every call passes through here."""
 
     def __init__(self, database: Database, wait_seconds: float | None) -> None:
         self._database = database

@@ -27,6 +27,7 @@ def _primary_code(error: BaseException) -> int:
 
 
 def is_busy(error: BaseException) -> bool:
+    """True if SQLite failed because another connection holds a lock."""
     return _primary_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_PROTOCOL)
 
 
@@ -44,7 +45,7 @@ def damaged(path: str, symptom: object) -> Damaged:
 
 
 def _is_lost_table(error: sqlite3.Error) -> bool:
-    """Whether SQLite misses a table that the schema creates. Any other name is a mistake in the statement."""
+    """True if SQLite misses a table that the schema creates. Any other name is a mistake in the statement."""
     missing = re.match(r"no such table: (?:main\.)?(\w+)", str(error))
     if not missing:
         return False
@@ -53,7 +54,7 @@ def _is_lost_table(error: sqlite3.Error) -> bool:
 
 
 def translate(error: BaseException, path: str, wait_seconds: float) -> JournalError | None:
-    """What to raise in the error's place, or None for a bug, which should surface as it is."""
+    """Return what to raise in the error's place, or None for a bug, which should surface as it is."""
     if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
         return Fault(f"cannot use {error.filename or path}: {error.strerror or error}")
     if isinstance(error, JSONDecodeError):  # users' JSON goes through jsonio, so this was a stored value

@@ -24,16 +24,17 @@ _SAMPLE = 400
 
 
 def facet(letter: str, value: str) -> str:
-    """A term that no text can produce, by which a filter narrows the matches inside the index."""
+    """Return a term that no text can produce, by which a filter narrows the matches inside the index."""
     return f"@{letter}{zlib.crc32(value.encode()) & 0xFFFFFF:x}"
 
 
 def fts_phrase(terms: str) -> str:
-    """Terms in a row, as an FTS5 expression. Terms hold no quotes."""
+    """Return terms in a row, as an FTS5 expression. Terms hold no quotes."""
     return f'"{terms}"'
 
 
 def any_of(terms: Iterable[str]) -> str:
+    """Return an FTS5 expression that matches any of the terms."""
     return " OR ".join(map(fts_phrase, terms))
 
 
@@ -52,6 +53,8 @@ class _Pending:
 
 
 class Index:
+    """Adds, removes and finds passages. What it has queued belongs to the transaction."""
+
     def __init__(self, db: Database, counters: Counters) -> None:
         self._db = db
         self._counters = counters
@@ -67,8 +70,10 @@ class Index:
         return max(self._counters["terms"] / max(self._counters["passages"], 1), 1.0)
 
     def add(self, record: int, whole: int, passages: Iterable[tuple[int, int, str]]) -> None:
-        """Takes the size of a record's text, and each passage's start, size and terms. They are written in
-        batches, which FTS5 needs to be quick."""
+        """Queue a record's passages, given the size of its whole text and each passage's start, size and terms.
+
+        They are written in batches, which FTS5 needs to be quick.
+        """
         waiting = self._db.state(_Pending).passages
         self._db.before_commit(self.flush)
         for start, size, terms in passages:
@@ -77,6 +82,7 @@ class Index:
                 self.flush()
 
     def flush(self) -> None:
+        """Write the queued passages."""
         waiting = self._db.state(_Pending).passages
         if not waiting:
             return
@@ -103,7 +109,7 @@ class Index:
             db.execute_many("INSERT OR IGNORE INTO unindexed VALUES (?)", [(row[1],) for row in rows])
 
     def before_reading(self, finish: Callable[[], None]) -> None:
-        """Takes indexing that was put off, to be done if this same transaction reads the index."""
+        """Run `finish`, which does indexing that was put off, if this same transaction reads the index."""
         self._db.state(_Pending).before_reading = finish
 
     def _make_current(self) -> None:
@@ -113,13 +119,13 @@ class Index:
             finish()
         self.flush()
 
-    def remove(self, records: list[int], most_terms: float = inf) -> bool:
-        """Takes out the records' passages. False if it stopped early, on reaching `most_terms`."""
+    def remove(self, records: list[int], max_terms: float = inf) -> bool:
+        """Take out the records' passages. False if it stopped early, on reaching `max_terms`."""
         self.flush()
-        chosen = "SELECT id FROM passages WHERE record IN (SELECT value FROM json_each(?)) ORDER BY id"
+        query = "SELECT id FROM passages WHERE record IN (SELECT value FROM json_each(?)) ORDER BY id"
         term_count = 0
-        for passage in self._db.column(chosen, (json.dumps(records),)):
-            if term_count >= most_terms:
+        for passage in self._db.column(query, (json.dumps(records),)):
+            if term_count >= max_terms:
                 return False
             terms = self._db.value("SELECT unpack_terms(terms) FROM passages WHERE id = ?", (passage,))
             self._db.execute("INSERT INTO postings (postings, rowid, terms) VALUES ('delete', ?, ?)", (passage, terms))
@@ -139,7 +145,7 @@ class Index:
             self._counters[name] = 0
 
     def matches(self, expression: str, limit: int = -1) -> list[int]:
-        """The passages that match an FTS5 expression; past `most`, the newest."""
+        """Return the passages that match an FTS5 expression; past `limit`, the newest."""
         self._make_current()
         order = "" if limit < 0 else "ORDER BY rowid DESC"
         found = self._db.value(
@@ -150,7 +156,7 @@ class Index:
         return passages
 
     def frequency(self, expression: str) -> int:
-        """How many passages match: exact when few do, else estimated from both ends of the journal."""
+        """Return how many passages match: exact when few do, else estimated from both ends of the journal."""
         total = self.passage_count
         sample = "SELECT count(*), min(rowid), max(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ?"
         count, first, early_end = self._db.rows(f"{sample} LIMIT {_SAMPLE})", (expression,))[0]
@@ -165,7 +171,7 @@ class Index:
         return min(round(density * (last - first)), total)
 
     def term_from(self, start: str) -> str | None:
-        """The first indexed term that is not before `start`."""
+        """Return the first indexed term that is not before `start`."""
         self._make_current()
         term: str | None = self._db.value("SELECT term FROM vocabulary WHERE term >= ? LIMIT 1", (start,))
         return term

@@ -48,7 +48,7 @@ else:
 
 
 class WriteLock:
-    """Not safe across threads: its owner lets one in at a time.
+    """The lock between processes. It is not safe across threads, so its owner lets one in at a time.
 
     The longest waiter keeps renewing a turn marker, and the others let it go first, so a busy writer cannot take
     the lock straight back. A waiter holds no lock: if it is suspended or killed, its marker expires.
@@ -61,7 +61,7 @@ class WriteLock:
         _EVERY_LOCK.add(self)
 
     def acquire(self, deadline: float, while_waiting: Callable[[], None]) -> bool:
-        """Takes the lock, unless time.monotonic() passes the deadline first or `while_waiting` raises."""
+        """Take the lock, unless time.monotonic() passes the deadline first or `while_waiting` raises."""
         for path in self._paths[len(self._descriptors) :]:
             self._descriptors.append(self._open(path))
         queue, lock = self._descriptors
@@ -91,7 +91,7 @@ class WriteLock:
         _unlock(lock)
 
     def holder(self) -> int | None:
-        """The id of the process that holds the lock, if it left one. Any thread may ask."""
+        """Return the id of the process that holds the lock, if it left one. Any thread may ask."""
         with suppress(OSError), open(self._paths[0], "rb") as queue:
             return _read(queue.fileno(), _HOLDER, 1)[0] or None
         return None
@@ -120,7 +120,10 @@ _EVERY_LOCK: WeakSet[WriteLock] = WeakSet()
 
 
 def _close_inherited() -> None:
-    """A forked child's copy of a descriptor would keep the lock alive after its holder had died."""
+    """Close the lock files in a forked child.
+
+    A forked child's copy of a descriptor would keep the lock alive after its holder had died.
+    """
     for lock in _EVERY_LOCK:
         lock.close()
 
@@ -130,13 +133,13 @@ if hasattr(os, "register_at_fork"):
 
 
 def _is_next(queue: int, since: int) -> bool:
-    """Whether no live marker is older than a wait that began at `since`. Processes share the monotonic clock."""
+    """True if no live marker is older than a wait that began at `since`. Processes share the monotonic clock."""
     first_since, renewed = _read(queue, _MARKER, 2)
     return since <= first_since or not 0 <= time.monotonic_ns() - renewed < _MARKER_LIFE_NS
 
 
 def _read(queue: int, offset: int, count: int) -> list[int]:
-    """Returns `count` numbers from the queue file, with 0 for any that cannot be read."""
+    """Return `count` numbers from the queue file, with 0 for any that cannot be read."""
     size, data = count * _NUMBER_BYTES, b""
     with suppress(OSError):
         os.lseek(queue, offset, os.SEEK_SET)

@@ -1,4 +1,4 @@
-"""What SQLite can tell about a file: its pages, its schema and the inside of the text index."""
+"""Checks a file's pages, schema and postings, restores missing parts, and erases purged text."""
 
 import sqlite3
 from contextlib import closing
@@ -20,11 +20,12 @@ _READER_WAIT_SECONDS = 1.0
 
 
 def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:
-    """Whether this SQLite can lose commits when two connections write or checkpoint at once."""
+    """True if this SQLite can lose commits when two connections write or checkpoint at once."""
     return version < _WAL_FIXES[-1] and not any(version[:2] == fix[:2] and version >= fix for fix in _WAL_FIXES)
 
 
 def page_problems(db: Database) -> list[str]:
+    """Return what SQLite's integrity check finds, apart from the text index."""
     reports = db.column(f"PRAGMA integrity_check({_MAX_PROBLEMS})")
     lines = [line for report in reports for line in report.splitlines()]
     # Newer SQLite looks inside the text index here too, and that can be rebuilt.
@@ -44,13 +45,13 @@ class Part(NamedTuple):
 
 
 def missing_parts(db: Database) -> list[Part]:
-    """What a new journal has and this one lacks."""
+    """Return what a new journal has and this one lacks."""
     present = set(db.column("SELECT name FROM sqlite_schema"))
     return [part for part in _parts() if part.name not in present]
 
 
 def renew(db: Database) -> None:
-    """Creates what is missing, and the postings anew and empty, in whatever state they were."""
+    """Create what is missing, and the postings anew and empty, in whatever state they were."""
     with db.write():
         # FTS5 cannot drop a table whose own tables are damaged, so the entry goes, and then those as plain tables.
         db.execute("PRAGMA writable_schema = ON")
@@ -71,19 +72,20 @@ def _parts() -> list[Part]:
 
 
 def check_postings(db: Database) -> None:
-    """Raises if the postings don't match the passages. FTS5 checks only in a write, so it is given a copy."""
+    """Raise if the postings don't match the passages. FTS5 checks only in a write, so it is given a copy."""
     with db.scratch_copy() as copy:
         copy.execute("INSERT INTO postings (postings, rank) VALUES ('integrity-check', 1)")
 
 
 def is_scrub_pending(db: Database) -> bool:
-    """Whether purged text may still be in the file."""
+    """True if purged text may still be in the file."""
     db.flush()
     return _counter(db, PURGES) > _counter(db, _SCRUBBED)
 
 
 def scrub(db: Database) -> bool:
-    """False if it could not finish, as when a reader still holds an older snapshot. It stays pending then.
+    """Erase purged text from the file's bytes. False if it could not finish, as when a reader still holds an older
+    snapshot. It stays pending then.
 
     Each step takes the lock anew, so that other writers get in between them.
     """

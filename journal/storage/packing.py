@@ -10,10 +10,12 @@ _FORMAT_1_SYMBOLS = bytes.maketrans(b"/DHAL", b" .#@|")
 
 
 def pack_terms(terms: str, *, long: bool) -> str | bytes:
+    """Return a passage's terms as they are stored."""
     return zlib.compress(terms.encode(), 3) if long else terms
 
 
 def unpack_terms(stored: str | bytes) -> str:
+    """Return stored terms as text."""
     if isinstance(stored, str):
         return stored
     if stored[0] == _ZLIB_START:

@@ -124,7 +124,7 @@ _FORMAT_1 = (
         name TEXT PRIMARY KEY, at INTEGER NOT NULL,
         shown TEXT NOT NULL             -- refs and marks, with spaces between
     ) STRICT""",
-    # The text index. All of it is derived from the records; storage/index.py explains its shape.
+    # The text index. All of it is derived from the records; storage/fts.py explains its shape.
     """CREATE TABLE passages (
         id INTEGER PRIMARY KEY, record INTEGER NOT NULL, start INTEGER NOT NULL, size INTEGER NOT NULL,
         whole INTEGER,                  -- the size of the record's text, where the passage is not all of it

@@ -1,4 +1,4 @@
-"""Two journals can each hold half of a cycle of blockers or replacements. Merged, it loses its newest link."""
+"""Breaks the cycles of blockers or replacements that a merge makes when two journals each hold half of one."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -14,7 +14,10 @@ _Link = tuple[str, str, str]
 
 
 def break_cycles(ctx: Context) -> list[tuple[str, str]]:
-    """Gives the links that it dropped. Every machine drops the same ones, with the same new versions."""
+    """Drop the newest link of each cycle, and return the dropped links.
+
+    Every machine drops the same ones, with the same new versions.
+    """
     links = _without_loose_ends(lookup.chained_links(ctx))
     links = _reversed(_without_loose_ends(_reversed(links)))
     kept: dict[str, list[str]] = defaultdict(list)
@@ -33,7 +36,7 @@ def _reversed(links: Iterable[_Link]) -> list[_Link]:
 
 
 def _without_loose_ends(links: list[_Link]) -> list[_Link]:
-    """Only the links that some cycle leads to. Usually none are left."""
+    """Return only the links that some cycle leads to. Usually none are left."""
     targets = defaultdict(list)
     for source, _, target in links:
         targets[source].append(target)
@@ -63,7 +66,7 @@ def _record(ctx: Context, ref: str) -> Record:
 
 
 def _since(ctx: Context, source: str, written: str) -> int:
-    """When the link was made: the time of the earliest version from which it has stood."""
+    """Return when the link was made: the time of the earliest version from which it has stood."""
     record = _record(ctx, source)
     since = record.updated
     for version in store.earlier_versions(ctx, record):

@@ -20,7 +20,7 @@ _UNRULY = re.compile(r"[\x80-\x9f\u2028\u2029]")
 
 
 def lines(ctx: Context, project: int | None = None, progress: Progress | None = None) -> Iterator[bytes]:
-    """The export of one project or of all, a line at a time. The caller holds a transaction."""
+    """Yield the export of one project or of all, a line at a time. The caller holds a transaction."""
     for value in _values(ctx, project, progress):
         text = jsonio.compact(value)
         if not text.isascii():
@@ -82,8 +82,8 @@ def _content(version: Record) -> Json:
 
 
 def _text(ctx: Context, version: Record, written: set[str]) -> Iterator[Json]:
-    """A chunked text follows the first version that has it."""
-    body = version.details.get("body")
+    """Yield the lines of a version's text. A chunked text follows the first version that has it."""
+    body = version.body
     if body is not None and body not in written:
         written.add(body)
         for piece in bodies.pieces(ctx.db, version):

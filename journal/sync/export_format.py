@@ -127,7 +127,7 @@ _LAST_YEAR = re.compile(r"\s*9999")
 
 
 def read(value: Any) -> Line:
-    """Raises InvalidArgument or TooLarge, naming what is wrong."""
+    """Return one line of an export, checked and typed. Raises InvalidArgument or TooLarge, naming what is wrong."""
     if type(value) is not dict:
         raise InvalidArgument(f"a line of an export is an object, not {short_repr(value)}")
     kind = value.get("kind")

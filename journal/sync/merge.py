@@ -30,7 +30,7 @@ class _Step(NamedTuple):
 
 
 def is_export(value: Any) -> bool:
-    """Whether it is a line of an export. Any will do, since the first may be the one that is spoiled."""
+    """True if it is a line of an export. Any will do, since the first may be the one that is spoiled."""
     if _is_header(value):
         return True
     try:
@@ -47,7 +47,10 @@ def _is_header(value: Any) -> bool:
 def merge_export(
     ctx: Context, values: Iterator[tuple[int, Any]], report: Report, progress: Progress | None = None
 ) -> None:
-    """Takes each line's number and value, from the first on. A line that is wrong goes into the report."""
+    """Merge an export, given each line's number and value from the first on.
+
+    A line that is wrong goes into the report.
+    """
     batches.write_each(ctx, _steps(_lines(values, report), report), _Merger(ctx, report).take, progress, _Step.size)
     with ctx.db.write():
         for source, target in cycles.break_cycles(ctx):
@@ -100,9 +103,9 @@ def _steps(lines: Iterator[tuple[int, export_format.Line]], report: Report) -> I
             report.errors.append(f"line {start}: this text of {head.ref} follows no document that could be read")
             while isinstance(line, TextLine) and line.ref == head.ref:
                 number, line = next(lines, end)
-        elif isinstance(head, RecordLine) and "body" in head.record.details:
+        elif isinstance(head, RecordLine) and head.record.body is not None:
             document = head.record
-            packer = compression.Packer(compress="uncompressed" not in document.details)
+            packer = compression.Packer(compress="uncompressed" not in document.document_details)
             while isinstance(line, TextLine) and line.ref == document.ref:
                 if packer.size <= document.size:
                     packer.add(line.text)
@@ -110,7 +113,7 @@ def _steps(lines: Iterator[tuple[int, export_format.Line]], report: Report) -> I
             packed = packer.finish()
             if document.size and not packer.size:
                 yield _Step(start, head)  # an earlier line brought this text
-            elif (packed.body, packer.size) == (document.details["body"], document.size):
+            elif (packed.body, packer.size) == (document.body, document.size):
                 yield _Step(start, head, packed)
             else:
                 report.errors.append(f"line {start}: the text of {document.ref} is cut short or was changed")
@@ -187,7 +190,7 @@ class _Merger:
             self._take_alias(stored, alias)
 
     def _take_alias(self, record: Record, alias: str) -> None:
-        """Where two records have the same id from another tool, the older keeps it."""
+        """Give the record an alias. Where two records have the same id from another tool, the older keeps it."""
         owner = lookup.by_ref(self._ctx, alias)
         if owner is None or (owner.ref != alias and (record.created, record.ref) < (owner.created, owner.ref)):
             store.take_alias(self._ctx, record, alias)
@@ -209,21 +212,21 @@ class _Merger:
             store.overwrite(self._ctx, lesson, lesson._replace(score=evidence.recount(db, lesson).score))
 
     def _owner(self, ref: str) -> Record | None:
-        """The record that a version or an outcome belongs to, or None if it was purged."""
+        """Return the record that a version or an outcome belongs to, or None if it was purged."""
         record = lookup.by_ref(self._ctx, ref)
         if (record is None and not lookup.is_purged(self._ctx, ref)) or (record and record.ref[0] != ref[0]):
             raise InvalidArgument(f"no line above gives the record {ref}")
         return record
 
     def _bring_text(self, stored: Record | None, version: Record, packed: compression.Packed | None) -> None:
-        db, body = self._ctx.db, version.details.get("body")
+        db, body = self._ctx.db, version.body
         if packed and stored:
             compression.save(db, stored.id, packed)
         if body and not packed and not (stored and compression.has(db, stored.id, body, version.size)):
             raise InvalidArgument(f"the text of {version.ref} is missing")
 
     def _apply_tombstone(self, ref: str, project: int, at: int) -> bool:
-        """Leaves the earliest tombstone that is known for the ref. True if that purged a record."""
+        """Leave the earliest tombstone that is known for the ref. True if that purged a record."""
         ctx = self._ctx
         record = lookup.by_ref(ctx, ref)
         if record is not None:

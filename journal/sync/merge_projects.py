@@ -13,7 +13,7 @@ _NEVER_NAMED = 0
 
 
 def merge_projects(ctx: Context, incoming: Sequence[ProjectLine]) -> None:
-    """All at once, since a name that one project gives up may be the one that another takes."""
+    """Merge an export's projects all at once, since one may take the name that another gives up."""
     wanted = {project.id: (project.named, project.name) for project in projects.every(ctx.db)}
     before = dict(wanted)
     claimed: set[int] = set()
@@ -34,7 +34,7 @@ def merge_projects(ctx: Context, incoming: Sequence[ProjectLine]) -> None:
 
 
 def placeholder_project(ctx: Context, uid: str) -> int:
-    """A project for records whose own project's line is lost. That line names it, whenever it comes."""
+    """Create a project for records whose own project's line is lost. That line names it, whenever it comes."""
     return projects.create(ctx.db, projects.free_name(ctx.db, uid), uid, _NEVER_NAMED)
 
 
@@ -47,7 +47,10 @@ def _by_locator(ctx: Context, line: ProjectLine) -> list[int]:
 
 
 def _by_name(ctx: Context, line: ProjectLine, claimed: set[int]) -> list[int]:
-    """A namesake is the same project, unless the export lists it apart or the two have different origins."""
+    """Return the project that matches by name, if any.
+
+    A namesake is the same project, unless the export lists it apart or the two have different origins.
+    """
     project = projects.find(ctx.db, line.name)
     if project is None or project in claimed or (line.urls and projects.locators(ctx.db, project, "url")):
         return []
@@ -55,7 +58,7 @@ def _by_name(ctx: Context, line: ProjectLine, claimed: set[int]) -> list[int]:
 
 
 def _join(ctx: Context, line: ProjectLine, matches: list[int], wanted: dict[int, tuple[int, str]]) -> int:
-    """Makes one project of the line and all that it matches. The latest name and thresholds win."""
+    """Make one project of the line and all that it matches. The latest name and thresholds win."""
     known = [project for project in projects.every(ctx.db) if project.id in matches]
     target = matches[0]
     wanted[target] = max([(line.named, line.name), *(wanted.pop(project) for project in matches if project in wanted)])
@@ -98,7 +101,7 @@ def _give_names(ctx: Context, renamed: dict[int, tuple[int, str]]) -> None:
 
 
 def merge(ctx: Context, source: int, target: int) -> None:
-    """Moves all that the source has into the target, which keeps its name and any thresholds of its own.
+    """Move all that the source has into the target, which keeps its name and any thresholds of its own.
 
     Exports carry the merge to other journals, and older exports of the source land in the target.
     """
@@ -116,7 +119,7 @@ def merge(ctx: Context, source: int, target: int) -> None:
 
 
 def absorb(ctx: Context, source: int, target: int) -> None:
-    """Moves the source's records and locators, and removes it. Its id lives on as a locator of the target."""
+    """Move the source's records and locators, and remove it. Its id lives on as a locator of the target."""
     for record_id in lookup.named_ids(ctx, source):
         record = lookup.by_id(ctx, record_id)._replace(project=target, home=target)
         if holder := merge_records.namesake(ctx, record):

@@ -1,4 +1,4 @@
-"""Two records become one: copies of a record from two journals, or two records that have one name.
+"""Merges two records into one: copies of a record from two journals, or two records that have one name.
 
 The result depends only on what is united, never on the order, so journals that swap exports agree.
 """
@@ -10,7 +10,7 @@ from journal.util import jsonio, refs
 
 
 def unite(ctx: Context, stored: Record, other: Record) -> Record:
-    """The stored record takes in another, which has an id if it is stored too.
+    """Merge another record, which has an id if it is stored too, into the stored one.
 
     The older one's ref stays and the other becomes an alias. The later version stands and the other is history.
     """
@@ -27,7 +27,7 @@ def unite(ctx: Context, stored: Record, other: Record) -> Record:
 
 
 def namesake(ctx: Context, record: Record) -> Record | None:
-    """The other record that has this one's name where this one shows."""
+    """Return the other record that has this one's name where this one shows."""
     if record.name is None:
         return None
     holder = lookup.in_home(ctx, record.kind, record.name, record.home, record.namespace)
@@ -68,7 +68,7 @@ def _joined(ctx: Context, record: Record, other: Record) -> Record:
 
 
 def _with_version(ctx: Context, standing: Record, version: Record) -> Record:
-    """Adds a version to the record, and gives the one that stands then."""
+    """Add a version to the record, and return the one that stands then."""
     twin = standing if version.version == standing.version else store.earlier_version(ctx, standing, version.version_id)
     if twin is None:
         return _later_of(ctx, standing, version)

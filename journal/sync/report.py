@@ -38,7 +38,7 @@ class Report:
 
     @contextmanager
     def attempt(self, where: str) -> Iterator[None]:
-        """An error in reading one record is noted here, and ends only the block."""
+        """Note an error in reading one record, so that it ends only the block."""
         try:
             yield
         except JournalError as error:

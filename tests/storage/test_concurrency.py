@@ -152,8 +152,8 @@ def test_a_forked_child_does_not_keep_a_dead_holders_lock(j, db):
     j.log("first")
     code = """
 import os
-from journal.records.workspace import Context
-ws = Context(path)
+from journal.context import Context
+ctx = Context(path)
 with ctx.db.write():
     if not os.fork():
         wait_for_release()

@@ -9,6 +9,7 @@ from journal.importers.drafts import Draft, Fields, each, record
 from journal.importers.json_source import Values
 from journal.importers.reader import Job, JsonReader
 from journal.records import events
+from journal.records.model import Kind
 from journal.sync.report import Report
 from journal.util.jsonio import Json
 
@@ -75,7 +76,7 @@ def _prompt(projects: Mapping[str | None, str], row: Fields) -> Draft:
     return drafted._replace(identity=(*drafted.identity, "prompt"))
 
 
-def _draft(projects: Mapping[str | None, str], row: Fields, kind: str, **fields: Any) -> Draft:
+def _draft(projects: Mapping[str | None, str], row: Fields, kind: Kind, **fields: Any) -> Draft:
     session, sync_id, deleted = row.text("session_id") or None, row.text("sync_id"), row.time("deleted_at")
     drafted = record(
         kind,

@@ -1,0 +1,53 @@
+"""The keys that each kind of record may have in `details`. A key is absent rather than empty.
+
+Read them through `Record.event_details` and its like. An import may bring other keys, which are kept as they are,
+and captured.py describes those of the events that hooks write.
+"""
+
+from typing import TypedDict
+
+
+class Imported(TypedDict, total=False):
+    """What a record of any kind may have."""
+
+    source_id: str  # its id in the store that it was imported from
+
+
+class Citations(TypedDict, total=False):
+    """The files that an event or a lesson cites."""
+
+    files: list[str]
+    fingerprints: dict[str, str]  # by path, each file's size and checksum when it was cited
+
+
+class Replaceable(TypedDict, total=False):
+    """What an event or a lesson has once another supersedes it."""
+
+    reason: str
+
+
+class EventDetails(Imported, Citations, Replaceable, total=False):
+    git: dict[str, str]  # a checkpoint's branch and commit
+    metadata: str  # as a compatibility toolset or an import gave it
+
+
+class TodoDetails(Imported, total=False):
+    after: list[str]  # the refs of the todos that it waits for
+
+
+class LessonDetails(Imported, Citations, Replaceable, total=False):
+    set_score: float  # stands until outcomes overrule it
+    set_label: str  # the label that it was imported with
+    evidence: list[str]
+    merged_from: list[str]  # the refs of the lessons that it was merged from
+    source_successor: str  # the id of a successor that its import lacked
+
+
+class DocumentDetails(Imported, total=False):
+    """A document that is stored in chunks has `body`, `size` and `bytes`, and no text in its row."""
+
+    source: str
+    body: str  # the digest of the text, which names its chunks
+    size: int  # in characters
+    bytes: int  # in UTF-8
+    uncompressed: bool
