@@ -143,7 +143,7 @@ def check_gemini(trial):
 
 
 def check_codex(trial):
-    """Codex runs a hook only after its user has trusted it in /hooks, so only the server's entry is checked."""
+    """Check only the server's entry: Codex runs a hook only after its user has trusted it in /hooks."""
     config = trial.home / ".codex/config.toml"
     config.parent.mkdir(exist_ok=True)
     config.write_text(f'[projects.{json.dumps(str(trial.project))}]\ntrust_level = "trusted"\n')

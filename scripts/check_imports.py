@@ -39,12 +39,12 @@ def tags_of(row):
     return list(dict.fromkeys(json.loads(tags) if isinstance(tags, str) else tags))
 
 
-def moment(text):
+def parse_time(text):
     at = datetime.fromisoformat(text)
     return at.replace(tzinfo=at.tzinfo or UTC, microsecond=at.microsecond // 1000 * 1000)
 
 
-def whole(j, ref):
+def read_whole(j, ref):
     record = page = j.read(ref)
     while page["next"] is not None:
         page = j.read(ref, offset=page["next"])
@@ -53,7 +53,7 @@ def whole(j, ref):
 
 
 def whimsicality(j, source):
-    """Each pair is what was found and what is expected of it."""
+    """Yield for each record what was found and what is expected of it, as the functions for other formats do."""
     for row in source.get("memory", []) + source.get("unreachable_in_0.7.4", []):
         found = j.call("db_memory_get", pick(row, "namespace", "key"))
         yield found, {"value": row.get("value", row.get("text")), **times_of(row)}
@@ -96,16 +96,16 @@ def memory_worth(j, source):
         yield found, row | {"trust_score": round(row["trust_score"], 12), "outcomes": outcomes}
     for row in source["sessions"]:
         found = j.call("db_session_list", {"id": row["id"]})
-        yield {"started_at": round(moment(found["created_at"]).timestamp() * 1000)}, pick(row, "started_at")
+        yield {"started_at": round(parse_time(found["created_at"]).timestamp() * 1000)}, pick(row, "started_at")
 
 
 def beads(j, rows):
     refs = {row["id"]: j.read(row["id"])["ref"] for row in rows}
     for row in rows:
-        found, links = whole(j, row["id"]), row.get("dependencies", [])
+        found, links = read_whole(j, row["id"]), row.get("dependencies", [])
         texts = pick(row, "description", "design", "acceptance_criteria", "notes", "close_reason").values()
         found.update(
-            created=moment(found["created"]),
+            created=parse_time(found["created"]),
             lost=[text for text in texts if text not in found["text"]],
             untagged={row["issue_type"], *row.get("labels", [])} - set(found["tags"]),
             links=len(found.get("dependencies", [])),
@@ -113,7 +113,11 @@ def beads(j, rows):
         after = [
             refs[link["depends_on_id"]] for link in links if link["type"] == "blocks" and link["depends_on_id"] in refs
         ]
-        expected = {"title": row["title"], "created": moment(row["created_at"]), "priority": 100 - 25 * row["priority"]}
+        expected = {
+            "title": row["title"],
+            "created": parse_time(row["created_at"]),
+            "priority": 100 - 25 * row["priority"],
+        }
         expected.update(status=BEADS_STATUS.get(row["status"], "pending"), after=after, links=len(links))
         yield found, expected | {"lost": [], "untagged": set()}
 
@@ -121,10 +125,13 @@ def beads(j, rows):
 def engram(j, source):
     for row in source["sessions"] or []:
         found = j.call("db_session_list", {"id": row["id"]})
-        expected = {"created": moment(row["started_at"]), "status": "completed" if row.get("ended_at") else "active"}
-        yield found | {"created": moment(found["created_at"])}, expected
+        expected = {
+            "created": parse_time(row["started_at"]),
+            "status": "completed" if row.get("ended_at") else "active",
+        }
+        yield found | {"created": parse_time(found["created_at"])}, expected
     for row in source["observations"] or []:
-        found = whole(j, row["sync_id"])
+        found = read_whole(j, row["sync_id"])
         if row.get("topic_key"):
             expected = {"kind": "document", "title": row["title"], "text": row["content"], "tags": [row["type"]]}
         else:
@@ -133,9 +140,9 @@ def engram(j, source):
                 "type": row["type"],
                 "text": f"{row['title']}\n\n{row['content']}".rstrip("\n"),
             }
-        expected.update(pick(row, "project"), session=row["session_id"], created=moment(row["created_at"]))
+        expected.update(pick(row, "project"), session=row["session_id"], created=parse_time(row["created_at"]))
         expected["scope"] = "global" if row["scope"] == "personal" else "project"
-        yield found | {"created": moment(found["created"])}, expected
+        yield found | {"created": parse_time(found["created"])}, expected
 
 
 def memory_server(j, rows):
@@ -144,7 +151,7 @@ def memory_server(j, rows):
             " ".join(pick(r, "from", "relationType", "to").values()) for r in rows if r.get("from") == row["name"]
         ]
         text = "\n".join(row["observations"] + relations) or "(empty)"
-        yield whole(j, row["name"]), {"text": text, "tags": [row["entityType"]]}
+        yield read_whole(j, row["name"]), {"text": text, "tags": [row["entityType"]]}
 
 
 def comparisons(j, path, source_format):
@@ -171,7 +178,7 @@ def snapshot(path):
 
 
 def check(path, database):
-    """Prints a line, and one for each difference. True if there is none."""
+    """Import one source, and print a line for it and one for each difference. Return True if there is none."""
     before, problems, compared = snapshot(path), [], 0
     report, again = run_import(path, database), run_import(path, database)
     with Journal(database, project=PROJECT) as j:

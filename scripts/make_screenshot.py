@@ -18,7 +18,7 @@ from journal.report.page import render
 
 
 def demo_page() -> str:
-    """The demo's journal is in memory, so its page has to be made before the request's workspace closes."""
+    """Return the demo's report. Its journal is in memory, so the page is made before the context closes."""
     demo = json.loads((ROOT / "examples" / "demo.json").read_text(encoding="utf-8"))
     with closing(open_context(":memory:", project=demo["project"], clock=demo["clock"], seed=demo["seed"])) as ctx:
         request.run_plan(ctx, request.plan_of(demo["calls"]))

@@ -1,4 +1,4 @@
-"""Stand-ins for the hosts' models, for check_hosts.py. Each makes the given tool calls in turn, and then answers."""
+"""Fake models for the hosts in check_hosts.py. Each makes the given tool calls in turn, and then answers."""
 
 import fcntl
 import json
@@ -12,14 +12,14 @@ _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 
 def start_loopback():
-    """A new network namespace has one interface, and it is down."""
+    """Bring up the loopback, which in a new network namespace is the only interface, and is down."""
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "this must run without a network"
     with socket.socket() as handle:
         fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
 
 
 def gemini_replies(steps, answer):
-    """A file for Gemini CLI's --fake-responses."""
+    """Return the text of a file for Gemini CLI's --fake-responses."""
     parts = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in steps] + [{"text": answer}]
     replies = [
         {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]} for part in parts
@@ -29,7 +29,7 @@ def gemini_replies(steps, answer):
 
 @contextmanager
 def claude_model(steps, answer):
-    """Serves the Messages API on the loopback. Gives its address, and the list of the requests that it gets."""
+    """Serve the Messages API on the loopback. Yield its address, and the list of the requests that it gets."""
     waiting, requests = list(steps), []
 
     class Handler(BaseHTTPRequestHandler):

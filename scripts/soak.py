@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(ROOT / folder) for folder in ("", "tests", "tests/helpers", "tests/records", "tests/sync")]
+sys.path[:0] = [str(ROOT / folder) for folder in ("", "tests/helpers", "tests/records", "tests/sync", "tests/tools")]
 
 import stress
 import test_convergence
-import test_input
+import test_odd_arguments
 import test_store_model
 from hypothesis import HealthCheck, given, settings
 from hypothesis.stateful import run_state_machine_as_test
@@ -62,7 +62,7 @@ def merges(_: Path) -> str:
 
 def arguments(_: Path) -> str:
     for seed in range(10):
-        test_input.fuzz_arguments(seed, calls=3000)
+        test_odd_arguments.fuzz_arguments(seed, calls=3000)
     return "30,000 calls with odd arguments each gave a result or a named error"
 
 

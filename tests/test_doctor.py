@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 import stress
-import swapping
+import syncing
 from support import command, refs
 
 import journal
@@ -37,7 +37,7 @@ def doctor(db, capsys):
 
 @pytest.fixture
 def sample(db):
-    swapping.sample(db).chmod(0o600)
+    syncing.sample(db).chmod(0o600)
     Journal(db).close()  # brings the index up to date
     return db
 
@@ -88,11 +88,11 @@ def test_no_journal_is_no_damage_and_none_is_made(db, doctor):
 )
 def test_what_is_derived_is_checked_and_repaired(sample, doctor, statement, check):
     stress.tamper(sample, statement)
-    records = swapping.exported_from(sample)
+    records = syncing.exported_from(sample)
     status, found = doctor()
     assert (status, list(found)) == (1, [check])
     assert doctor("--repair") == doctor() == (0, {})
-    assert swapping.exported_from(sample) == records
+    assert syncing.exported_from(sample) == records
     with Journal(sample, project="shop") as j:
         assert len(refs(j.search("libzebra"))) == 1
 
@@ -215,7 +215,7 @@ def test_a_reader_delays_erasing_and_doctor_finishes_it(j, db, doctor):
 def test_a_purge_that_arrives_in_an_export_erases_too(j, db, tmp_path):
     ref = j.log(SECRET)["ref"]
     with Journal(tmp_path / "other.db") as other, closing(Context(db)) as ctx:
-        swapping.merged(other._ctx, swapping.exported(ctx))
+        syncing.merged(other._ctx, syncing.exported(ctx))
         other.forget(ref, purge=True)
-        swapping.merged(ctx, swapping.exported(other._ctx))
+        syncing.merged(ctx, syncing.exported(other._ctx))
     assert traces(db) == []

@@ -1,6 +1,9 @@
-"""Times whole hook processes against `python -c "import sqlite3, json"`, taking turns so that both see the same load.
+"""Times whole hook processes against `python -c "import sqlite3, json"`, taking turns so that all see the same load.
 
-Usage: python scripts/benchmarks/bench_hooks.py [EVENTS [RUNS]]
+    python scripts/benchmarks/bench_hooks.py [EVENTS [RUNS]] [--against CHECKOUT]
+
+--against also times the package in another checkout, such as the last release. Each package writes a journal of its
+own from the same calls, since their file formats may differ.
 """
 
 import json
@@ -11,11 +14,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
-from common import ROOT
-
-import journal
+from common import ROOT, argument_parser, print_header, print_row
 
 COMMAND = {"tool_name": "Bash", "tool_input": {"command": "make check"}}
 CASES = {
@@ -29,7 +31,7 @@ CASES = {
 }
 
 
-def fill(database, events):
+def seed_calls(events):
     chance = random.Random(1)
     calls = []
     for number in range(events):
@@ -38,33 +40,60 @@ def fill(database, events):
     for number in range(30):
         calls.append({"tool": "journal_learn", "args": {"text": f"word{3 * number} first", "when": f"word{number}"}})
     calls.append({"tool": "journal_log", "args": {"text": "word7 is done; next is word19", "type": "checkpoint"}})
-    journal.run({"database": database, "project": "shop", "calls": calls})
+    return calls
 
 
-def milliseconds(command, stdin, environment):
+def milliseconds(environment, arguments, stdin):
+    """Run Python with the arguments, and return how long it took."""
     start = time.perf_counter()
-    subprocess.run(command, input=stdin, stdout=subprocess.DEVNULL, env=environment, check=True)
+    command = [sys.executable, "-P", *arguments]
+    subprocess.run(command, input=json.dumps(stdin).encode(), stdout=subprocess.DEVNULL, env=environment, check=True)
     return (time.perf_counter() - start) * 1000
 
 
-def main(events=5000, runs=21):
+def hook_timer(checkout, database, environment, calls):
+    """Fill a journal with the checkout's package, and return a function that times its hook on an event."""
+    run = partial(milliseconds, {**environment, "PYTHONPATH": str(checkout)})
+    options = ["--db", str(database), "--project", "shop"]
+    run(["-m", "journal", "-", *options], {"calls": calls})
+    return partial(run, ["-m", "journal", "hook", "claude", *options])
+
+
+def medians(timers, event, runs):
+    """Return each timer's median. A first round compiles the bytecode, and is not counted."""
+    rounds = [[timer(event) for timer in timers] for _ in range(runs + 1)]
+    return map(statistics.median, zip(*rounds[1:], strict=True))
+
+
+def main():
+    parser = argument_parser(__doc__)
+    parser.add_argument("events", nargs="?", type=int, default=5000)
+    parser.add_argument("runs", nargs="?", type=int, default=21)
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="a folder that holds another journal package")
+    options = parser.parse_args()
+    # Python would quietly fall back on an installed package.
+    if options.against and not (options.against / "journal" / "__main__.py").is_file():
+        parser.error(f"{options.against} holds no journal package")
+    checkouts = [ROOT, options.against.resolve()] if options.against else [ROOT]
     with tempfile.TemporaryDirectory() as folder:
         git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         subprocess.run([*git, "init", "-q"], check=True)
         subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
-        database = os.path.join(folder, ".git", "journal.db")
-        fill(database, events)
-        environment = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPATH": str(ROOT)}
-        bare = [sys.executable, "-c", "import sqlite3, json"]
-        hook = [sys.executable, "-P", "-m", "journal", "hook", "claude", "--db", database, "--project", "shop"]
+        # Inside .git, nothing shows as uncommitted. Bytecode goes there too, as a checkout may be read-only.
+        hidden = Path(folder, ".git")
+        environment = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPYCACHEPREFIX": str(hidden / "bytecode")}
+        calls = seed_calls(options.events)
+        timers = [partial(milliseconds, environment, ["-c", "import sqlite3, json"])]
+        timers += [hook_timer(path, hidden / f"{n}.db", environment, calls) for n, path in enumerate(checkouts)]
+        comparison = ("other checkout", "journal / other") if options.against else ()
+        print_header("Hook, p50 ms", "baseline", "journal", "ratio", *comparison)
         for name, event in CASES.items():
-            stdin = json.dumps({**event, "session_id": "one", "cwd": folder}).encode()
-            pairs = [[milliseconds(command, stdin, environment) for command in (bare, hook)] for _ in range(runs)]
-            base, whole = map(statistics.median, zip(*pairs, strict=True))
-            print(f"{name:15} {whole:6.1f} ms against {base:5.1f} ms: {whole / base:.1f} times")
-        if os.path.exists(database + "-hooks.log"):
-            sys.exit(Path(database + "-hooks.log").read_text())
+            baseline, ours, *others = medians(timers, {**event, "session_id": "one", "cwd": folder}, options.runs)
+            compared = (cell for other in others for cell in (f"{other:.1f}", f"{ours / other:.2f}"))
+            print_row(name, f"{baseline:.1f}", f"{ours:.1f}", f"{ours / baseline:.1f}", *compared)
+        if errors := "".join(log.read_text() for log in hidden.glob("*-hooks.log")):
+            sys.exit(errors)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -7,14 +7,13 @@ relevant, category, time, relevant_sessions?}]}. Each haystack gets a fresh jour
 in order, and each query goes unchanged through journal_search. --signals also measures with each signal left out.
 """
 
-import argparse
 from collections import defaultdict
 from contextlib import closing
 from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-from common import Plain, haystacks, print_header, print_row
+from common import Plain, argument_parser, haystacks, print_header, print_row
 
 from journal import Journal
 from journal.search import weights
@@ -33,7 +32,7 @@ ANY_SESSION = "session any@5"
 
 
 def score(scores, system, query, find):
-    """`find(limit)` gives the docs that a system ranks first."""
+    """Add one query's recall to a system's scores. `find(limit)` gives the docs that the system ranks first."""
     relevant = set(query["relevant"])
     recall = len(relevant & {doc["id"] for doc in find(10)}) / min(10, len(relevant))
     scores[system]["all"].append(recall)
@@ -73,7 +72,7 @@ def measure_journal(scores, haystack, left_out):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--signals", action="store_true")
     options = parser.parse_args()

@@ -3,7 +3,6 @@
 python scripts/benchmarks/bench_resume.py [--sizes 100 5000 100000] [--seeds 3] [--crowded] [--show]
 """
 
-import argparse
 import random
 import sys
 import tempfile
@@ -11,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common import print_header, print_row
+from common import argument_parser, print_header, print_row
 
 import journal
 
@@ -38,7 +37,7 @@ class History(NamedTuple):
 
 
 class Writer:
-    """Planted records and noise share one vocabulary, so nothing but their type and place tells them apart."""
+    """Makes up texts. Planted records and noise share one vocabulary, so only type and place tell them apart."""
 
     def __init__(self, seed: int) -> None:
         self.random = random.Random(seed)
@@ -65,7 +64,7 @@ def call(tool: str, label: str | None = None, **arguments: Any) -> Call:
 
 
 def noise(writer: Writer, size: int, crowded: bool) -> list[Call]:
-    """Half is in the main session, and half in side sessions that have decisions and failures of their own."""
+    """Return routine events: half in the main session, half in side sessions with their own decisions and failures."""
     routine = {"note": 90, "milestone": 3, "error": 5, "checkpoint": 2}
     deciding = {**routine, "decision": 2, "failure": 1}
     calls = []
@@ -115,7 +114,7 @@ def history(size: int, seed: int, crowded: bool) -> History:
 
 
 def newest_events(made: History) -> str:
-    """The baseline: the project's newest events, in the same number of characters."""
+    """Return the baseline: the project's newest events, in the same number of characters."""
     texts = [logged["args"]["text"] for logged in made.calls if logged["tool"] == "journal_log"]
     return "\n".join(reversed(texts))[:BUDGET]
 
@@ -130,7 +129,7 @@ def digest_of(made: History) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 5000, 100_000], help="events in a history")
     parser.add_argument("--seeds", type=int, default=3, help="histories of each size")
     parser.add_argument("--crowded", action="store_true", help="give the main session routine decisions too")

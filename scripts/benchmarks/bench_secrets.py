@@ -3,14 +3,10 @@
 python scripts/benchmarks/bench_secrets.py [WORK_ITEMS.jsonl.gz] [--show]
 """
 
-import argparse
 import base64
-import gzip
-import json
 import random
 import re
 import string
-import sys
 import sysconfig
 import time
 import timeit
@@ -18,7 +14,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
+from common import argument_parser, haystacks
 
 from journal.redact import redact
 
@@ -30,7 +26,7 @@ WORDS = "summer dragon harbor violet monkey copper winter falcon".split()
 
 
 def made_up(kind: str, chance: random.Random) -> str:
-    """A credential of the kind that a form names between « and »."""
+    """Return a credential of the kind that a form names between « and »."""
 
     def drawn(alphabet: str, length: int) -> str:
         return "".join(chance.choices(alphabet, k=length))
@@ -53,12 +49,12 @@ def made_up(kind: str, chance: random.Random) -> str:
 
 
 def cases(name: str) -> list[str]:
-    """The cases of a file, which has one to a line and writes ⏎ for a line break."""
+    """Return the cases of a file, which has one to a line and writes ⏎ for a line break."""
     return [line.replace("⏎", "\n") for line in (CASES / f"{name}.txt").read_text("utf-8").splitlines()]
 
 
 def measure_forms(name: str, show: bool) -> None:
-    """A credential counts as masked if no five of its characters in a row are left."""
+    """Print the share of credentials that are masked: no five of their characters in a row are left."""
     chance, forms, draws, missed = random.Random(1), cases(name), 20, 0
     for form in forms:
         before, kind, after = re.split("[«»]", form)
@@ -82,12 +78,12 @@ def standard_library() -> Iterator[str]:
 
 
 def work_items(path: Path) -> Iterator[str]:
-    with gzip.open(path, "rt") as lines:
-        for line in lines:
-            yield from (item["text"] for item in json.loads(line)["docs"])
+    for tracker in haystacks(path.parent, path.name.removesuffix(".jsonl.gz")):
+        yield from (item["text"] for item in tracker["docs"])
 
 
 def measure(name: str, texts: list[str], show: bool) -> None:
+    """Print how much is masked in texts that hold no credential, and the speed."""
     start = time.process_time()
     results = [redact(text) for text in texts]
     seconds, size = time.process_time() - start, sum(map(len, texts))
@@ -101,7 +97,7 @@ def measure(name: str, texts: list[str], show: bool) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("work_items", nargs="?", type=Path)
     parser.add_argument("--show", action="store_true", help="print each line that lost something")
     options = parser.parse_args()

@@ -4,11 +4,9 @@
 
 DIR holds work-items.jsonl.gz. "Plain" is one FTS5 table with the porter tokenizer, at the same durability, in
 process. Run it on an idle machine. The journals take minutes to build; --keep reuses them, so empty it
-after a change to the schema or the index. Hooks are measured by
-bench_hooks.py.
+after a change to the schema or the index. Hooks are measured by bench_hooks.py.
 """
 
-import argparse
 import compileall
 import os
 import shutil
@@ -26,7 +24,7 @@ from unittest.mock import patch
 
 import speed_data
 import speed_processes
-from common import ROOT, Plain, print_header, print_row
+from common import ROOT, Plain, argument_parser, print_header, print_row
 from speed_data import PROJECT, SMALL_PROJECT
 
 from journal import Journal
@@ -49,7 +47,7 @@ def ms(time):
     return f"{time * 1000:.3g}" if time < 0.1 else f"{time * 1000:.0f}"
 
 
-def times_as_long(first, second):
+def ratio(first, second):
     return f"{first / second:.2f}"
 
 
@@ -74,11 +72,11 @@ def search(corpus, files, _scratch):
             with patch.multiple(candidates, BUDGET=sys.maxsize, RESORTED=sys.maxsize):
                 whole = [top_ten(large, query) for query in corpus.queries]
         kept = mean(len(some & every) / len(every) for some, every in zip(pruned, whole, strict=True) if every)
-        ratios = (times_as_long(figure(theirs), figure(ours)) for figure in (median, p95))
+        ratios = (ratio(figure(theirs), figure(ours)) for figure in (median, p95))
         print_row(
             f"{size:,}", *(ms(figure(times)) for times in (theirs, ours) for figure in (median, p95)), *ratios, kept
         )
-        narrowed.append((f"{size:,}", *(times_as_long(median(times), median(ours)) for times in filtered)))
+        narrowed.append((f"{size:,}", *(ratio(median(times), median(ours)) for times in filtered)))
     print_header("Filtered search, p50 against unfiltered", "one session", "a small project")
     for row in narrowed:
         print_row(*row)
@@ -106,7 +104,7 @@ def writes(corpus, _files, scratch):
                 f"one commit, {sync}, {name} ms",
                 ms(figure(theirs)),
                 ms(figure(ours)),
-                times_as_long(figure(ours), figure(theirs)),
+                ratio(figure(ours), figure(theirs)),
             )
     texts = list(corpus.texts(100_000))
     calls = [("journal_log", {"text": text, "session": speed_data.session_of(n)}) for n, text in enumerate(texts)]
@@ -116,15 +114,12 @@ def writes(corpus, _files, scratch):
             theirs.append(seconds(plain.add_all, texts))
         ours.append(seconds(speed_data.run, scratch / f"bulk-{attempt}.db", PROJECT, calls))
     print_row(
-        "100,000 events in one request, ms",
-        ms(median(theirs)),
-        ms(median(ours)),
-        times_as_long(median(ours), median(theirs)),
+        "100,000 events in one request, ms", ms(median(theirs)), ms(median(ours)), ratio(median(ours), median(theirs))
     )
 
 
 def growth(corpus, files, scratch):
-    """Calls on copies of the smallest and the largest journal, in turns."""
+    """Time calls on copies of the smallest and the largest journal, in turns."""
     texts = corpus.texts(1000, seed=3)
 
     def claim(journal):
@@ -151,7 +146,7 @@ def growth(corpus, files, scratch):
         unread = dict(zip((small, large), scattered, strict=True))
         for name, action in work.items():
             few, many = map(median, zip(*((action(small), action(large)) for _ in range(ROUNDS)), strict=True))
-            print_row(name, ms(few), ms(many), times_as_long(many, few))
+            print_row(name, ms(few), ms(many), ratio(many, few))
 
 
 def random_refs(path):
@@ -166,7 +161,7 @@ def size(_corpus, files, _scratch):
     print_header("File size, MB", "plain", "journal", "ratio")
     for count, paths in files.items():
         ours, theirs = (path.stat().st_size / 1e6 for path in paths)
-        print_row(f"{count:,}", f"{theirs:.1f}", f"{ours:.1f}", times_as_long(ours, theirs))
+        print_row(f"{count:,}", f"{theirs:.1f}", f"{ours:.1f}", ratio(ours, theirs))
 
 
 def documents(corpus, _files, scratch):
@@ -184,10 +179,10 @@ def processes(corpus, files, scratch):
     os.sync()
     print_header(f"Whole process at {max(files):,}, p50 ms", "baseline", "journal", "ratio")
     for name, theirs, ours in speed_processes.requests(corpus, path):
-        print_row(name, ms(theirs), ms(ours), times_as_long(ours, theirs))
+        print_row(name, ms(theirs), ms(ours), ratio(ours, theirs))
     if find_spec("mcp"):
         for name, theirs, ours in speed_processes.server(path):
-            print_row(name, ms(theirs), ms(ours), times_as_long(ours, theirs))
+            print_row(name, ms(theirs), ms(ours), ratio(ours, theirs))
 
 
 def memory(corpus, files, scratch):
@@ -200,7 +195,7 @@ PARTS = {part.__name__: part for part in (search, writes, growth, size, document
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sizes", default="10000,100000,1000000")
     parser.add_argument("--only", default=",".join(PARTS), help="of: %(default)s")

@@ -1,9 +1,9 @@
-"""Whether trust finds the truth, through the public tools.
+"""Measures whether trust follows a lesson's real usefulness, through the public tools.
 
     python scripts/benchmarks/bench_trust.py
 
-100 lessons have a hidden usefulness, uniform in 0..1. Each of 10,000 episodes uses 8 at random, and succeeds with
-their mean usefulness. Printed: Spearman's correlation of usefulness with what the journal then says of each lesson.
+100 lessons have a hidden usefulness, uniform in 0..1. Each of 10,000 episodes uses 8 at random, and succeeds with their
+mean usefulness. Printed: Spearman's correlation of usefulness with what the journal then says of each lesson.
 """
 
 from random import Random
@@ -18,7 +18,7 @@ LABELS = ("low", "unproven", "high")
 
 
 def ranks(values):
-    """Ties share the mean of their ranks."""
+    """Return each value's rank. Ties share the mean of their ranks."""
     ordered = sorted(values)
     return [ordered.index(value) + (ordered.count(value) - 1) / 2 for value in values]
 

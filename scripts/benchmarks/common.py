@@ -3,6 +3,7 @@
 Importing it puts this checkout on the path, so it comes before `import journal`.
 """
 
+import argparse
 import gzip
 import json
 import re
@@ -14,7 +15,12 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT))
 
 
+def argument_parser(description):
+    return argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+
+
 def haystacks(folder, name):
+    """Yield each haystack of a retrieval set, in the form that bench_recall.py describes."""
     with gzip.open(Path(folder) / f"{name}.jsonl.gz", "rt", encoding="utf-8") as lines:
         yield from map(json.loads, lines)
 
@@ -37,7 +43,7 @@ class Plain:
         self.connection.execute("COMMIT")
 
     def search(self, query, limit=10):
-        """The positions of the best texts, counting from 0."""
+        """Return the positions of the best texts, counting from 0."""
         expression = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", query))
         sql = "SELECT rowid - 1 FROM texts WHERE texts MATCH ? ORDER BY rank LIMIT ?"
         return [row[0] for row in self.connection.execute(sql, (expression, limit))] if expression else []

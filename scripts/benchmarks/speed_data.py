@@ -25,7 +25,7 @@ class Corpus:
         self.queries = [query["text"] for tracker in trackers for query in tracker["queries"]]
 
     def texts(self, count, seed=0):
-        """Two sentences each."""
+        """Yield texts of two sentences each."""
         random = Random(seed)
         return (" ".join(random.choices(self.sentences, k=2)) for _ in range(count))
 
@@ -39,7 +39,10 @@ def session_of(event):
 
 
 def calls(corpus, count):
-    """With each 10,000 events: 50 sessions, 100 todos (a fifth open), 10 lessons, 10 facts and a document."""
+    """Yield a journal's calls as (tool, arguments).
+
+    With each 10,000 events: 50 sessions, 100 todos (a fifth open), 10 lessons, 10 facts and a document.
+    """
     random = Random(1)
     start = datetime(2024, 1, 1, tzinfo=UTC)
     for number, text in enumerate(corpus.texts(count)):
@@ -68,7 +71,7 @@ def run(path, project, pairs):
 
 
 def build(corpus, folder, count):
-    """The paths of a journal and of plain FTS5 over the same texts. Ones that are there already are kept."""
+    """Build a journal and plain FTS5 over the same texts, unless they are there already, and return their paths."""
     path, plain_path = folder / f"journal-{count}.db", folder / f"plain-{count}.db"
     if not plain_path.exists():  # made last, so that an interrupted build starts again
         for leftover in folder.glob(f"*-{count}.*"):

@@ -43,7 +43,7 @@ def _run(command, stdin=""):
 
 
 def requests(corpus, path):
-    """Against `python -c "import sqlite3, json"`."""
+    """Yield (name, baseline, seconds) for one-call requests. The baseline is `python -c "import sqlite3, json"`."""
     for tool, arguments in (
         ("journal_log", [{"text": text} for text in corpus.texts(31)]),
         ("journal_read", [{"ref": "fact-0"}] * 31),
@@ -61,7 +61,7 @@ def requests(corpus, path):
 
 
 def _converse(command):
-    """The time from start to the tools' list, and the median time of a call that reads one fact."""
+    """Return the time from start to the tools' list, and the median time of a call that reads one fact."""
     start = perf_counter()
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=ENVIRONMENT, text=True
@@ -86,7 +86,7 @@ def _converse(command):
 
 
 def server(path):
-    """Against an empty server on the same SDK."""
+    """Yield (name, baseline, seconds) for the MCP server. The baseline is an empty server on the same SDK."""
     rounds = [
         (*_converse([sys.executable, "-c", EMPTY_SERVER]), *_converse([*JOURNAL, "serve", "--db", path]))
         for _ in range(7)
@@ -97,6 +97,7 @@ def server(path):
 
 
 def _peak(command, stdin=None):
+    """Run the command, and return its peak memory in MB and its seconds."""
     start, peak = perf_counter(), 0
     with subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, env=ENVIRONMENT) as process:
         while process.poll() is None:

@@ -20,7 +20,7 @@ class Host:
         return {"hook_event_name": event, "session_id": self.session, "cwd": os.getcwd(), **fields}
 
     def send(self, event, **fields):
-        """The context that the hook injects, or None."""
+        """Send an event, and return the context that the hook injects, or None."""
         stdin = io.TextIOWrapper(io.BytesIO(json.dumps(self.event(event, **fields)).encode()))
         stdout = os.dup(1)
         with tempfile.TemporaryFile() as printed, mock.patch.object(sys, "stdin", stdin):
@@ -68,6 +68,7 @@ class Host:
 
 
 def context_of(printed, event):
+    """Return the context in a hook's output, or None if it printed nothing."""
     if not printed:
         return None
     reply = json.loads(printed)
@@ -79,7 +80,7 @@ def context_of(printed, event):
 
 
 def captured(j, event_type):
-    """The automatic events of a type, newest first, each read in full."""
+    """Return the automatic events of a type, newest first, each read in full."""
     listed, cursor = [], None
     while True:
         page = j.call("journal_list", {"kind": "event", "limit": 50, "cursor": cursor})

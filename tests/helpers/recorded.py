@@ -1,4 +1,4 @@
-"""The calls in calls/, recorded from the servers that the journal replaces, and what counts as the same result.
+"""Calls recorded from the servers that the journal replaces, in fixtures/calls, and what counts as the same result.
 
 `<text>`, `<number>` and `<any>` stand for a value of that type, and `<id:N>` for an id that is bound where it
 first appears. A result may have more keys than were recorded.
@@ -6,22 +6,22 @@ first appears. A result may have more keys than were recorded.
 
 import json
 import re
-from pathlib import Path
 
 import pytest
+from support import FIXTURES
 
 PROJECT = "ferry"
 _TYPES = {"<text>": (str,), "<number>": (int, float)}
 
 
 def calls(toolset):
-    lines = (
-        (Path(__file__).parents[1] / "fixtures" / "calls" / f"{toolset}.jsonl").read_text(encoding="utf-8").splitlines()
-    )
+    lines = (FIXTURES / "calls" / f"{toolset}.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 
 class Replay:
+    """Checks results against recorded calls, and remembers the ids that they bind."""
+
     def __init__(self):
         self._ids = {}
 

@@ -6,10 +6,10 @@ from contextlib import closing
 from hashlib import sha256
 
 import pytest
+from syncing import exported_from
 
 from journal.context import Context
 from journal.importers.runner import import_path
-from journal.sync import export
 
 MONDAY, TUESDAY, WEDNESDAY = (f"2024-03-0{day}T10:00:00.250Z" for day in (4, 5, 6))
 MONDAY_MS = 1_709_546_400_250
@@ -64,7 +64,7 @@ def connect(path, tables):
 
 
 def insert(connection, table, rows):
-    """A row has the usual times unless it gives its own. One with an id replaces the row that has it."""
+    """Insert rows, which have the usual times unless they give their own. One with an id replaces its namesake."""
     columns = {column for _, column, kind, *_ in connection.execute(f"PRAGMA table_info({table})") if kind == "TEXT"}
     for given in rows:
         row = {key: value for key, value in TIMES.items() if key in columns} | given
@@ -99,7 +99,7 @@ def json_file(path, value, **options):
 
 
 def lines_file(path, *values):
-    """A value that is a string is the line itself."""
+    """Write the values as JSON Lines. A value that is a string is the line itself."""
     path.parent.mkdir(parents=True, exist_ok=True)
     lines = [value if isinstance(value, str) else json.dumps(value) for value in values]
     path.write_text("\n".join(lines), encoding="utf-8")
@@ -135,21 +135,17 @@ def engram(*observations, **more):
 
 
 def imported(db, path, *, project=None, **options):
-    """The report, as `journal import --json` prints it."""
+    """Import the path, and return the report as `journal import --json` prints it."""
     with closing(Context(db, project=project)) as ctx:
         return import_path(ctx, str(path), **options).as_json()
 
 
-def exported(db):
-    with closing(Context(db)) as ctx, ctx.db.read():
-        return b"".join(export.lines(ctx, None))
-
-
 def contents(db):
-    """Every line of the journal's export, without the ids of projects, which each journal makes up."""
-    lines = [json.loads(line) for line in exported(db).splitlines()[1:]]
+    """Return every line of the journal's export, without the ids of projects, which each journal makes up."""
+    lines = [json.loads(line) for line in exported_from(db).encode().splitlines()[1:]]
     return [{**line, "project": None} for line in lines if line["kind"] != "project"]
 
 
 def snapshot(folder):
+    """Return every path under the folder with each file's bytes and time, to show that nothing was touched."""
     return {path: path.is_file() and (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*")}

@@ -8,7 +8,7 @@ import sys
 import time
 from contextlib import ExitStack, closing, contextmanager
 
-import swapping
+import syncing
 from support import environment
 
 from journal import doctor, request
@@ -52,7 +52,7 @@ _HOLDERS = {
 
 @contextmanager
 def process(code, path, name="one", *arguments, **env):
-    """Runs code that has `path`, `name`, `say` and `wait_for_release`. It is killed if it outlives the block."""
+    """Run code that has `path`, `name`, `say` and `wait_for_release`. It is killed if it outlives the block."""
     with subprocess.Popen(
         [sys.executable, "-c", _PRELUDE + code, *map(str, (path, name, *arguments))],
         stdin=subprocess.PIPE,
@@ -72,7 +72,7 @@ def release(child):
 
 
 def run(code, path, *arguments, **env):
-    """The lines that the code says. It must end well."""
+    """Run the code in a process that must end well, and return the lines that it says."""
     with process(code, path, "one", *arguments, **env) as child:
         said = child.stdout.read().splitlines()
         assert child.wait() == 0
@@ -80,7 +80,7 @@ def run(code, path, *arguments, **env):
 
 
 def together(count, code, path, *arguments):
-    """Releases processes at one moment, and gives every line that they say."""
+    """Release processes at one moment, and return every line that they say."""
     with ExitStack() as stack:
         children = [stack.enter_context(process(code, path, f"p{n}", *arguments)) for n in range(count)]
         assert [child.stdout.readline() for child in children] == ["ready\n"] * count
@@ -103,7 +103,7 @@ def claim_together(path, claimers):
 
 
 def kill_writers(path, rounds, seed):
-    """Two writers at a time, killed at a random moment. Gives the number of writes that were acknowledged."""
+    """Kill two writers at a time at a random moment. Return the number of writes that were acknowledged."""
     chance, acknowledged = random.Random(seed), set()
     for _ in range(rounds):
         with process(_WRITER, path, "a", 10**6) as one, process(_WRITER, path, "b", 10**6) as other:
@@ -122,12 +122,12 @@ def kill_writers(path, rounds, seed):
 
 
 def kill_imports(path, records, rounds, seed):
-    """Kills an import at a random moment after it has stored something new, again and again, then lets it finish."""
+    """Kill an import at a random moment after it has stored something new, again and again, then let it finish."""
     chance, file = random.Random(seed), path.with_suffix(".jsonl")
     with closing(Context(":memory:", project="shop")) as source:
         calls = [{"tool": "journal_log", "args": {"text": f"entry {number}"}} for number in range(records)]
         request.run_plan(source, request.plan_of(calls))
-        whole = swapping.exported(source)
+        whole = syncing.exported(source)
     file.write_text(whole, encoding="utf-8")
     code = "from journal.__main__ import main\nsys.exit(main(['import', sys.argv[3], '--db', path]))"
     stored = set()
@@ -140,13 +140,16 @@ def kill_imports(path, records, rounds, seed):
         stored = stored_refs(path, "event")
         assert seen <= stored
     run(code, path, file)
-    assert swapping.exported_from(path) == whole
+    assert syncing.exported_from(path) == whole
 
 
 @contextmanager
 def held(path, holder):
-    """Another process holds the file: "journal" as a writer of ours, "immediate" or "exclusive" as plain SQLite,
-    "maintenance" with our lock and none of SQLite's, or "reader"."""
+    """Have another process hold the file during the block.
+
+    `holder` is "journal" for a writer of ours, "immediate" or "exclusive" for plain SQLite, "maintenance" for our lock
+    and none of SQLite's, or "reader".
+    """
     with process(_HOLDERS[holder], path) as child:
         assert child.stdout.readline() == "ready\n"
         yield child
@@ -158,6 +161,7 @@ def stored_refs(path, kind):
 
 
 def findings(ctx):
+    """Return the doctor's checks that are not ok."""
     return [check for check in doctor.examine(ctx) if check.status != "ok"]
 
 
@@ -168,14 +172,14 @@ def assert_sound(path):
 
 
 def tamper(path, *statements):
-    """Changes the file behind the journal's back."""
+    """Run statements on one connection, behind the journal's back."""
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         for statement in statements:
             connection.execute(statement)
 
 
 def overwrite_table(path, table):
-    """Fills the table's first page with rubbish."""
+    """Fill the table's first page with rubbish."""
     with closing(sqlite3.connect(path)) as connection:
         ((page,),) = connection.execute("SELECT rootpage FROM sqlite_schema WHERE name = ?", (table,))
     with open(path, "r+b") as file:
@@ -184,6 +188,6 @@ def overwrite_table(path, table):
 
 
 def error_of(done):
-    """The error of a request that failed."""
+    """Return the error of a request that failed."""
     assert done.stdout == ""
     return json.loads(done.stderr)["error"]

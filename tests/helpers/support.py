@@ -13,15 +13,17 @@ import pytest
 from journal import JournalError
 
 ROOT = Path(__file__).resolve().parents[2]
+FIXTURES = ROOT / "tests" / "fixtures"
 COMMAND = [sys.executable, "-m", "journal"]
 
 
 def environment(**extra):
+    """Return this process's environment, with this checkout on the path."""
     return {**os.environ, "PYTHONPATH": str(ROOT), **{name: str(value) for name, value in extra.items()}}
 
 
 def command(*arguments, stdin=b"", cwd=None, **env):
-    """Runs `journal`, and gives its stdout and stderr as text."""
+    """Run `journal`, and return the finished process with its stdout and stderr as text."""
     data = stdin if isinstance(stdin, bytes) else (stdin if isinstance(stdin, str) else json.dumps(stdin)).encode()
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], input=data, capture_output=True, cwd=cwd, env=environment(**env), timeout=120
@@ -33,7 +35,7 @@ def command(*arguments, stdin=b"", cwd=None, **env):
 
 @contextmanager
 def refused(code, *fragments):
-    """The block must raise this error, with each fragment in its message."""
+    """Assert that the block raises this error, with each fragment in its message."""
     with pytest.raises(JournalError) as caught:
         yield
     assert caught.value.code == code, caught.value
@@ -46,9 +48,14 @@ def refs(reply):
 
 
 def sql(path, statement):
-    """The rows of one statement, run and committed behind the journal's back."""
+    """Run and commit one statement behind the journal's back, and return its rows."""
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         return connection.execute(statement).fetchall()
+
+
+def file_contents(folder):
+    """Return the bytes of each file under the folder, by its relative path."""
+    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def git(folder, *arguments):
@@ -60,6 +67,7 @@ def git(folder, *arguments):
 
 
 def repository(folder, origin=None):
+    """Make the folder a git repository with one commit."""
     folder.mkdir(parents=True, exist_ok=True)
     git(folder, "init")
     git(folder, "commit", "--allow-empty", "-m", "Start")
@@ -70,7 +78,7 @@ def repository(folder, origin=None):
 
 @asynccontextmanager
 async def mcp_client(*arguments, mode="auto", **env):
-    """A real client of a real server process. Skips the test without the extra."""
+    """Yield a real client of a real server process. Skips the test without the extra."""
     mcp = pytest.importorskip("mcp")
     server = mcp.StdioServerParameters(
         command=sys.executable,
@@ -83,6 +91,7 @@ async def mcp_client(*arguments, mode="auto", **env):
 
 
 async def mcp_call(client, tool, **arguments):
+    """Call a tool that must succeed, and return its result."""
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content[0].text
     return result.content[0].text if tool == "journal_resume" else json.loads(result.content[0].text)

@@ -11,7 +11,7 @@ import pytest
 from host_events import Host, context_of, log
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import command, repository
+from support import command, file_contents, repository
 
 from journal import Journal
 from journal.__main__ import main
@@ -44,25 +44,21 @@ def save(path, data):
     path.write_bytes(data if isinstance(data, bytes) else data.encode())
 
 
-def tree(folder):
-    return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 @pytest.mark.parametrize("for_user", [False, True])
 @pytest.mark.parametrize("host", FILES)
 def test_setup_writes_the_hosts_files_once_and_removes_them(setup, tmp_path, host, for_user):
     flags, folder = ["--user"] * for_user, Path.home() if for_user else Path.cwd()
     assert setup(host, *flags, "--print") == 0
     assert setup(host, *flags, "--remove") == 0
-    assert tree(tmp_path) == {}
+    assert file_contents(tmp_path) == {}
     assert setup(host, *flags) == 0
-    written = tree(folder)
+    written = file_contents(folder)
     assert sorted(written) == sorted(FILES[host][for_user])
     identities = [(folder / name).stat().st_ino for name in written]
     assert setup(host, *flags) == 0
-    assert (tree(folder), [(folder / name).stat().st_ino for name in written]) == (written, identities)
+    assert (file_contents(folder), [(folder / name).stat().st_ino for name in written]) == (written, identities)
     assert setup(host, *flags, "--remove") == 0
-    assert tree(tmp_path) == {}
+    assert file_contents(tmp_path) == {}
 
 
 def test_claude_desktop_is_tied_to_the_project_unless_it_is_for_the_user(setup):
@@ -82,7 +78,7 @@ def test_a_subfolder_sets_up_its_repository_and_moved_homes_are_followed(setup, 
         monkeypatch.setenv(variable, str(tmp_path / "moved"))
         setup(host, "--user")
     expected = [".claude.json", ".gemini/settings.json", "config.toml", "hooks.json", "settings.json"]
-    assert sorted(tree(tmp_path / "moved")) == expected
+    assert sorted(file_contents(tmp_path / "moved")) == expected
 
 
 @pytest.mark.bare
@@ -104,7 +100,7 @@ def test_what_is_written_runs_as_it_is_with_awkward_names(tmp_path):
     assert "Prices are in cents" in context_of(ran.stdout, "SessionStart")
     assert os.listdir() == ["json.py"]
     command("setup", "codex", "--user", "--remove", cwd=Path.home())
-    assert tree(Path.home()) == {}
+    assert file_contents(Path.home()) == {}
 
 
 def test_a_hook_whose_python_is_gone_does_not_block_its_host(setup):
@@ -248,13 +244,13 @@ def test_a_failed_write_leaves_the_file_whole(setup, monkeypatch, capsys):
     monkeypatch.setattr(os, "fsync", full)
     assert setup("gemini") == 1
     assert "No space left" in capsys.readouterr().err
-    assert tree(Path.cwd()) == {str(GEMINI): b'{"a": 1}'}
+    assert file_contents(Path.cwd()) == {str(GEMINI): b'{"a": 1}'}
 
 
 @pytest.mark.parametrize("arguments", [("--tools", "everything"), ("--db", ":memory:"), ("--project", "x" * 300)])
 def test_bad_options_write_nothing(setup, tmp_path, arguments):
     assert setup("claude", *arguments) == 2
-    assert tree(tmp_path) == {}
+    assert file_contents(tmp_path) == {}
 
 
 def test_a_replaced_servers_variable_gives_server_and_hooks_one_journal(setup, tmp_path, monkeypatch):

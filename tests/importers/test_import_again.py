@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 import stores
-from stores import MONDAY, WEDNESDAY, entity, exported, imported, issue, lines_file
+from stores import MONDAY, WEDNESDAY, entity, imported, issue, lines_file
 from support import refused
+from syncing import exported_from
 
 from journal import Journal
 from journal.context import Context
@@ -56,12 +57,12 @@ def counts(report):
 def test_a_second_import_changes_nothing_even_from_a_moved_copy(tmp_path, db, j, source):
     j.remember("port", "The journal's own")
     added, _, _ = counts(imported(db, source))
-    before = exported(db)
+    before = exported_from(db)
     moved = source.parent.rename(tmp_path / "moved") / source.name
     os.utime(moved)
     again = imported(db, moved)
     assert added and counts(again) == (0, 0, added) and again["warnings"] == []
-    assert exported(db) == before
+    assert exported_from(db) == before
 
 
 def test_what_was_purged_stays_purged(db, j, source):
@@ -78,7 +79,7 @@ def test_two_machines_that_import_one_store_have_the_same_records(tmp_path, db, 
     added, _, _ = counts(imported(db, source))
     imported(other, source)
     assert stores.contents(db) == stores.contents(other)
-    (tmp_path / "export.jsonl").write_bytes(exported(other))
+    (tmp_path / "export.jsonl").write_bytes(exported_from(other).encode())
     merged = imported(db, tmp_path / "export.jsonl")
     assert (merged["format"], counts(merged), merged["errors"]) == ("journal", (0, 0, added), [])
 
@@ -291,11 +292,11 @@ def test_db_import_refuses_an_export_whose_tombstone_would_purge(tmp_path, db, j
     ref = j.remember("port", "8080")["ref"]
     export, other = tmp_path / "sync" / "laptop.jsonl", tmp_path / "other.db"
     export.parent.mkdir()
-    export.write_bytes(exported(db))
+    export.write_bytes(exported_from(db).encode())
     imported(other, export)
     with Journal(other) as laptop:
         laptop.forget(ref, purge=True)
-    export.write_bytes(exported(other))
+    export.write_bytes(exported_from(other).encode())
     with refused("invalid_argument", "journal import"):
         j.call("db_import", {"source_dir": str(export)})
     with refused("not_found"):

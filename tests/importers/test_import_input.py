@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 import stores
-import swapping
+import syncing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stores import CAMEL_TIMES, entity, imported, issue, lines_file
@@ -165,7 +165,7 @@ def survives(path):
             report = import_path(ctx, str(path))
         except JournalError:
             return
-        exported = swapping.exported(ctx)
+        exported = syncing.exported(ctx)
     json.dumps(report.as_json(), ensure_ascii=False).encode()
     again, _ = records_from(lines_file(path.with_name("again.export"), exported))
     assert (again.errors, again.added) == ([], report.added)

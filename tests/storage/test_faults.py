@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 import stress
-from support import command, refs, refused, sql
+from support import command, file_contents, refs, refused, sql
 
 from journal import Journal, JournalError
 from journal.context import Context
@@ -30,10 +30,6 @@ def filled(db):
         for number in range(20):
             j.log(f"entry {number} about invoices")
     return db
-
-
-def folder_state(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
 
 
 def test_killed_writers_lose_nothing_acknowledged(db):
@@ -170,11 +166,11 @@ def test_an_unusable_file_is_refused_by_name_and_left_alone(filled, case):
     for side_file in filled.parent.glob("journal.db-*"):
         side_file.unlink()
     spoil(filled)
-    before = folder_state(filled.parent)
+    before = file_contents(filled.parent)
     with refused(code, str(filled)), Journal(filled) as j:
         j.log("one more")
     assert command("--db", filled, "doctor", "--repair").returncode == 1
-    assert folder_state(filled.parent) == before
+    assert file_contents(filled.parent) == before
 
 
 def test_random_damage_gives_an_answer_or_a_named_error(filled):

@@ -2,7 +2,7 @@
 
 import pytest
 import stress
-import swapping
+import syncing
 from support import sql
 
 from journal import Journal
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.bare
 
 
 def test_format_1_opens_whole(db):
-    with Journal(swapping.sample(db), project="shop") as j:
+    with Journal(syncing.sample(db), project="shop") as j:
         totals = {kind: j.list(kind)["total"] for kind in ("session", "todo", "fact", "lesson", "document", "note")}
         assert totals == {"session": 1, "todo": 2, "fact": 2, "lesson": 1, "document": 1, "note": 1}
         assert j.read("test command")["text"] == "pytest -q"
@@ -20,13 +20,13 @@ def test_format_1_opens_whole(db):
         (found,) = j.search("libzebra")["results"]
         assert j.read(found["ref"], offset=found["offset"])["text"].endswith("linker gave up on libzebra\n")
         assert "RS256" in j.resume()["text"]
-    assert swapping.exported_from(db) == swapping.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
+    assert syncing.exported_from(db) == syncing.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
     stress.assert_sound(db)
 
 
 def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
     schemas = []
-    for path in (swapping.sample(db), tmp_path / "new.db"):
+    for path in (syncing.sample(db), tmp_path / "new.db"):
         with Journal(path) as j:
             j.log("one more")
         schemas.append(set(sql(path, "SELECT name, sql FROM sqlite_schema")))
@@ -36,7 +36,7 @@ def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
 def test_format_1_keeps_every_row_and_index_of_its_records(db):
     rows, indexes = "SELECT * FROM records", "SELECT name, sql FROM sqlite_schema WHERE tbl_name = 'records'"
     indexes += " AND type = 'index'"
-    before = sql(swapping.sample(db), rows), set(sql(db, indexes))
+    before = sql(syncing.sample(db), rows), set(sql(db, indexes))
     with Journal(db, project="shop") as j:
         j.list("todo")
     assert sql(db, "PRAGMA user_version") == [(2,)]
@@ -45,7 +45,7 @@ def test_format_1_keeps_every_row_and_index_of_its_records(db):
 
 @pytest.mark.parametrize("mode", [0o600, 0o400])
 def test_format_1_is_searched_read_only_and_stays_as_it_is(db, mode):
-    before = swapping.sample(db).read_bytes()
+    before = syncing.sample(db).read_bytes()
     db.chmod(mode)
     with Journal(db, project="shop", read_only=True) as j:
         assert j.search("libzebra")["results"] and j.search("RS256")["results"]
@@ -54,7 +54,7 @@ def test_format_1_is_searched_read_only_and_stays_as_it_is(db, mode):
 
 
 def test_a_read_only_reader_of_format_1_sees_later_writes(db):
-    with Journal(swapping.sample(db), project="shop", read_only=True) as reader:
+    with Journal(syncing.sample(db), project="shop", read_only=True) as reader:
         assert reader.read("test command")["text"] == "pytest -q"
         with Journal(db, project="shop") as writer:
             writer.remember("test command", "tox")

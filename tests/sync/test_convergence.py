@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing, suppress
 import stress
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from swapping import exported, merged
+from syncing import exported, merged
 
 from journal import JournalError, tools
 from journal.context import Context

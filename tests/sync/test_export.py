@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 import stress
-import swapping
+import syncing
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import COMMAND, command, environment, git, refs, refused, repository
@@ -21,7 +21,7 @@ from journal.records import lookup, store
 from journal.sync import merge
 from journal.sync.report import Report
 
-SAMPLE = swapping.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
+SAMPLE = syncing.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
 
 
 def imported(db, file, *options):
@@ -31,7 +31,7 @@ def imported(db, file, *options):
 
 @pytest.mark.bare
 def test_a_round_trip_gives_the_same_bytes(db, tmp_path):
-    with Journal(swapping.sample(db), project="shop") as j:
+    with Journal(syncing.sample(db), project="shop") as j:
         j.log('NUL \0, "quotes", \x1b[31m, \x9b, \u2028, \r\n and 🙂', at="0001-01-01")
         metadata = {"z": [0.1 + 0.2, None], "a": {}}
         j.call("db_event_log", {"session_id": "auth", "event_type": "note", "content": "x", "metadata": metadata})
@@ -49,21 +49,21 @@ def test_a_round_trip_gives_the_same_bytes(db, tmp_path):
 
 
 def test_one_project_can_be_exported_alone(db):
-    done = command("--db", swapping.sample(db), "--project", "blog", "export")
+    done = command("--db", syncing.sample(db), "--project", "blog", "export")
     assert [json.loads(line).get("name") for line in done.stdout.splitlines()] == [None, "blog", "test command"]
     mistyped = command("--db", db, "--project", "blogg", "export")
     assert (mistyped.returncode, mistyped.stdout, "'blog'" in mistyped.stderr) == (2, "", True)
 
 
 def test_a_new_record_adds_one_line_at_the_end(db):
-    with Journal(swapping.sample(db), project="blog") as j:
+    with Journal(syncing.sample(db), project="blog") as j:
         j.remember("theme", "dark")
-    assert swapping.exported_from(db).removeprefix(SAMPLE).count("\n") == 1
+    assert syncing.exported_from(db).removeprefix(SAMPLE).count("\n") == 1
 
 
 @pytest.mark.parametrize("verb", ["export", "backup"])
 def test_the_journal_is_never_the_destination(db, tmp_path, verb):
-    Journal(swapping.sample(db)).close()  # which upgrades it
+    Journal(syncing.sample(db)).close()  # which upgrades it
     before = db.read_bytes()
     (tmp_path / "link").symlink_to(db)
     for target in (db, f"{db}-wal", tmp_path / "link", tmp_path):
@@ -77,7 +77,7 @@ def test_the_journal_is_never_the_destination(db, tmp_path, verb):
 def test_a_damaged_journal_does_not_replace_a_good_copy(db, tmp_path, verb):
     good = tmp_path / "copies" / "good"
     good.parent.mkdir()
-    command("--db", swapping.sample(db), verb, good)
+    command("--db", syncing.sample(db), verb, good)
     before = good.read_bytes()
     stress.overwrite_table(db, "versions")
     done = command("--db", db, verb, good)
@@ -86,16 +86,16 @@ def test_a_damaged_journal_does_not_replace_a_good_copy(db, tmp_path, verb):
 
 
 def test_an_export_overwrites_no_database(db, tmp_path):
-    other = swapping.sample(tmp_path / "other.db")
-    assert "is a database" in command("--db", swapping.sample(db), "export", other).stderr
-    assert other.read_bytes() == swapping.FIXTURE.read_bytes()
+    other = syncing.sample(tmp_path / "other.db")
+    assert "is a database" in command("--db", syncing.sample(db), "export", other).stderr
+    assert other.read_bytes() == syncing.FIXTURE.read_bytes()
 
 
 def test_a_closed_pipe_ends_an_export_quietly(db):
     reading, writing = os.pipe()
     os.close(reading)
     with open(writing, "wb") as pipe:
-        arguments = [*COMMAND, "--db", swapping.sample(db), "export"]
+        arguments = [*COMMAND, "--db", syncing.sample(db), "export"]
         done = subprocess.run(arguments, stdout=pipe, stderr=subprocess.PIPE, env=environment())
     assert (done.returncode, done.stderr) == (0, b"")
 
@@ -115,11 +115,11 @@ def test_a_backup_is_consistent_while_others_write(db, tmp_path):
 def test_a_backup_needs_a_journal_and_a_destination_not_in_use(j, db, tmp_path):
     assert "no journal" in command("--db", db, "backup", tmp_path / "copy.db").stderr
     j.log("keeps its log open")
-    assert "in use" in command("--db", swapping.sample(tmp_path / "other.db"), "backup", db).stderr
+    assert "in use" in command("--db", syncing.sample(tmp_path / "other.db"), "backup", db).stderr
 
 
 def test_a_backup_replaces_an_earlier_one_but_no_other_programs_database(db, tmp_path):
-    earlier, foreign = swapping.sample(tmp_path / "earlier.db"), tmp_path / "invoices.db"
+    earlier, foreign = syncing.sample(tmp_path / "earlier.db"), tmp_path / "invoices.db"
     stress.tamper(foreign, "CREATE TABLE invoices (total)")
     before = foreign.read_bytes()
     with Journal(db) as j:
@@ -137,14 +137,14 @@ class TestMerging:
             Journal(":memory:", project="shop", clock=clock) for clock in ("2027-01-01", "2020-01-01")
         ]
         for j in self.both:
-            swapping.merged(j._ctx, SAMPLE)
+            syncing.merged(j._ctx, SAMPLE)
         with self.laptop, self.workstation:
             yield
 
     def swap(self):
-        exports = [swapping.exported(j._ctx) for j in self.both]
-        reports = [swapping.merged(j._ctx, text) for j, text in zip(self.both, exports[::-1], strict=True)]
-        assert swapping.exported(self.laptop._ctx) == swapping.exported(self.workstation._ctx)
+        exports = [syncing.exported(j._ctx) for j in self.both]
+        reports = [syncing.merged(j._ctx, text) for j, text in zip(self.both, exports[::-1], strict=True)]
+        assert syncing.exported(self.laptop._ctx) == syncing.exported(self.workstation._ctx)
         return reports
 
     def test_the_later_edit_wins_and_the_other_stays_in_history(self):
@@ -174,10 +174,10 @@ class TestMerging:
         self.laptop.forget("editor")
         self.swap()
         for j in self.both:
-            report = swapping.merged(j._ctx, SAMPLE)
+            report = syncing.merged(j._ctx, SAMPLE)
             assert (report.added, report.updated, report.errors) == ({}, 0, [])
             assert refs(j.list("fact")) == [again]
-            assert "pytest -q" not in swapping.exported(j._ctx)
+            assert "pytest -q" not in syncing.exported(j._ctx)
 
     def test_an_old_export_does_not_move_an_automatic_event_back(self):
         ctx = self.laptop._ctx
@@ -185,7 +185,7 @@ class TestMerging:
             (event,) = lookup.select(ctx, "WHERE automatic")
             store.revise(ctx, event, created=ctx.clock.now())
         self.swap()
-        assert swapping.merged(ctx, SAMPLE).updated == 0
+        assert syncing.merged(ctx, SAMPLE).updated == 0
         assert self.workstation.read(event.ref)["at"].startswith("2027")
 
     def test_outcomes_add_up(self):
@@ -193,7 +193,7 @@ class TestMerging:
         for j in self.both:
             j.outcome("success", refs=[lesson])
         self.swap()
-        assert swapping.exported(self.laptop._ctx).count('"result":"success"') == 4
+        assert syncing.exported(self.laptop._ctx).count('"result":"success"') == 4
 
     def test_a_cycle_loses_its_newest_link(self):
         one, other = (self.workstation.todo(title)["ref"] for title in ("one", "other"))
@@ -205,9 +205,9 @@ class TestMerging:
         assert {one, other} & set(refs(self.workstation.list("todo", status="ready"))) == {other}
 
     def test_an_edited_line_loses_neither_text(self):
-        swapping.merged(self.laptop._ctx, SAMPLE.replace('"vim"', '"emacs"'))
+        syncing.merged(self.laptop._ctx, SAMPLE.replace('"vim"', '"emacs"'))
         self.swap()
-        assert all(f'"{editor}"' in swapping.exported(self.workstation._ctx) for editor in ("vim", "emacs"))
+        assert all(f'"{editor}"' in syncing.exported(self.workstation._ctx) for editor in ("vim", "emacs"))
 
 
 def test_projects_match_by_origin_before_name(tmp_path):
@@ -221,17 +221,17 @@ def test_projects_match_by_origin_before_name(tmp_path):
     remember("desk", "api", "other/api", "theirs")
     remember("desk", "backend", "acme/api", "ours there")
     with closing(Context(tmp_path / "laptop.db")) as ctx:
-        swapping.merged(ctx, swapping.exported_from(tmp_path / "desk.db"))
+        syncing.merged(ctx, syncing.exported_from(tmp_path / "desk.db"))
     with Journal(tmp_path / "laptop.db", folder=ours) as j:
         assert {j.read(ref)["text"] for ref in refs(j.list("fact"))} == {"ours here", "ours there"}
 
 
 def test_an_older_export_of_a_merged_project_lands_in_its_heir(db):
-    assert command("--db", swapping.sample(db), "projects", "merge", "blog", "shop").returncode == 0
-    joined = swapping.exported_from(db)
+    assert command("--db", syncing.sample(db), "projects", "merge", "blog", "shop").returncode == 0
+    joined = syncing.exported_from(db)
     with closing(Context(db)) as ctx:
-        assert swapping.merged(ctx, SAMPLE).added == {}
-    assert swapping.exported_from(db) == joined
+        assert syncing.merged(ctx, SAMPLE).added == {}
+    assert syncing.exported_from(db) == joined
     with Journal(db, project="shop") as j:
         assert (j.read("test command")["text"], len(j.search("npm")["results"])) == ("npm test", 1)
     stress.assert_sound(db)
@@ -266,7 +266,7 @@ def test_an_export_saved_by_windows_with_conflict_markers_is_taken(db, tmp_path)
     file.write_bytes(codecs.BOM_UTF16_LE + "\r\n".join(spoiled).encode("utf-16-le"))
     status, report = imported(db, file)
     assert (status, [re.search(r"line (\d+)", error)[1] for error in report["errors"]]) == (1, ["5", "7", "9"])
-    assert swapping.exported_from(db) == SAMPLE
+    assert syncing.exported_from(db) == SAMPLE
 
 
 @pytest.mark.parametrize(
@@ -282,7 +282,7 @@ def test_an_export_saved_by_windows_with_conflict_markers_is_taken(db, tmp_path)
 )
 def test_a_bad_line_is_named_and_the_rest_is_taken(old, new, complaint):
     with closing(Context(":memory:")) as ctx:
-        report = swapping.merged(ctx, SAMPLE.replace(old, new))
+        report = syncing.merged(ctx, SAMPLE.replace(old, new))
         assert complaint in report.errors[0] and report.errors[0].startswith("line ")
         assert report.added.total() == SAMPLE.count('"created"') - 1
 
@@ -292,7 +292,7 @@ def test_an_export_whose_first_line_is_spoiled_is_taken(db, tmp_path):
     file.write_text(SAMPLE[5:], encoding="utf-8")
     status, report = imported(db, file)
     assert (status, len(report["errors"]), report["errors"][0][:7]) == (1, 1, "line 1:")
-    assert swapping.exported_from(db) == SAMPLE
+    assert syncing.exported_from(db) == SAMPLE
 
 
 def test_large_records_are_stored_as_they_are_read():
@@ -312,15 +312,15 @@ def test_large_records_are_stored_as_they_are_read():
 def test_records_outlive_their_projects_line_and_find_it_later():
     with Journal(":memory:", project="blog") as j:
         j.remember("theme", "dark")
-        report = swapping.merged(j._ctx, SAMPLE.replace('"name":"blog"', '"name":7'))
+        report = syncing.merged(j._ctx, SAMPLE.replace('"name":"blog"', '"name":7'))
         assert (len(report.errors), len(report.warnings), report.added.total()) == (1, 1, SAMPLE.count('"created"'))
-        swapping.merged(j._ctx, SAMPLE)
+        syncing.merged(j._ctx, SAMPLE)
         assert [j.read(key)["text"] for key in ("theme", "test command")] == ["dark", "npm test"]
 
 
 def test_a_newer_export_is_refused_whole():
     with closing(Context(":memory:")) as ctx, refused("newer_format", "version 2"):
-        swapping.merged(ctx, SAMPLE.replace('"version":1', '"version":2', 1))
+        syncing.merged(ctx, SAMPLE.replace('"version":1', '"version":2', 1))
 
 
 LINES = [json.loads(line) for line in SAMPLE.splitlines()]
@@ -342,9 +342,9 @@ def test_no_edit_of_an_export_damages_the_journal(chance):
         line[key] = chance.choice(chance.choice([VALUES, [other[key] for other in LINES if key in other]]))
     with Journal(":memory:", project="shop") as j, closing(Context(":memory:")) as copy:
         for text in chance.sample([SAMPLE, "\n".join(map(json.dumps, lines))], 2):
-            swapping.merged(j._ctx, text)
+            syncing.merged(j._ctx, text)
         assert stress.findings(j._ctx) == []
         assert j.resume()["text"]
-        whole = swapping.exported(j._ctx)
-        assert swapping.merged(copy, whole).errors == []
-        assert swapping.exported(copy) == whole
+        whole = syncing.exported(j._ctx)
+        assert syncing.merged(copy, whole).errors == []
+        assert syncing.exported(copy) == whole

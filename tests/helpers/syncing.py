@@ -5,15 +5,17 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+from support import FIXTURES
+
 from journal.context import Context
 from journal.sync import export, merge
 from journal.sync.report import Report
 
-FIXTURE = Path(__file__).parents[1] / "fixtures" / "format-1.db"
+FIXTURE = FIXTURES / "format-1.db"
 
 
 def sample(path):
-    """A copy of the journal that has every kind of record."""
+    """Copy the journal that has every kind of record to the path, and return the path."""
     return Path(shutil.copy(FIXTURE, path))
 
 
@@ -28,6 +30,7 @@ def exported_from(path):
 
 
 def merged(ctx, text):
+    """Merge an export's text into the journal, and return the report."""
     report = Report()
     merge.merge_export(ctx, enumerate(map(json.loads, text.splitlines()), 1), report)
     return report
