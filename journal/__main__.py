@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 
 from journal.errors import BadRequest, JournalError
+from journal.util.options import scan
 
 _VALUE_OPTIONS = ("--db", "--project")
 _FLAGS = ("--lines", "--read-only", "--json")
@@ -19,30 +20,28 @@ def main(argv: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        from journal.cli import terminal
+        from journal.cli import output
 
-        terminal.abandon(sys.stdout)
+        output.abandon(sys.stdout)
         return 0
 
 
 def _dispatch(argv: list[str]) -> int:
-    options, rest = _split(argv)
+    options, others = scan(argv, _VALUE_OPTIONS, _FLAGS)
+    rest = [argv[position] for position in others]
     if rest[:1] == ["hook"] and not {"-h", "--help"} & set(rest):
-        from journal.hooks.main import main as hook
-
-        with _no_garbage_collection():
-            return hook(rest[1:], options.get("--db"), options.get("--project"), "--read-only" in options)
+        return _hook(options, rest[1:])
     if _is_request(options, rest):
         with nullcontext() if "--lines" in options else _no_garbage_collection():
             return _answer(options, rest[0] if rest else "-")
-    from journal.cli.runner import main as command
+    from journal.cli.main import main as command
 
     return command(argv)
 
 
 @contextmanager
 def _no_garbage_collection() -> Iterator[None]:
-    """For a process that does one thing and ends, collecting is not worth its time, even at the exit."""
+    """Turn the collector off. For a process that does one thing and ends, it is not worth its time, even at exit."""
     gc.disable()
     try:
         yield
@@ -51,29 +50,25 @@ def _no_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _split(argv: list[str]) -> tuple[dict[str, str], list[str]]:
-    """The options that requests and hooks take, and everything else."""
-    options, rest = {}, []
-    waiting = argv[::-1]
-    while waiting:
-        word = waiting.pop()
-        name, equals, value = word.partition("=")
-        if name in _VALUE_OPTIONS and (equals or waiting):
-            options[name] = value if equals else waiting.pop()
-        elif word in _FLAGS:
-            options[word] = ""
-        else:
-            rest.append(word)
-    return options, rest
+def _hook(options: dict[str, str], words: list[str]) -> int:
+    from journal.hooks.main import main as hook
+
+    own, others = scan(words, ["--tools"], [])
+    arguments = [words[position] for position in others]
+    with _no_garbage_collection():
+        return hook(
+            arguments, options.get("--db"), options.get("--project"), "--read-only" in options, own.get("--tools")
+        )
 
 
 def _is_request(options: dict[str, str], rest: list[str]) -> bool:
+    """True if the command line names a request or a stream, and not a command."""
     if not rest:
         return "--lines" in options or (sys.stdin is not None and not sys.stdin.isatty())
     source = rest[0]
     if len(rest) > 1 or (source.startswith("-") and source != "-"):
         return False
-    if not source.replace("-", "").isalpha():
+    if not source.replace("-", "").replace("_", "").isalnum():
         return True
     from journal.cli import COMMANDS
 
@@ -85,7 +80,7 @@ def _answer(options: dict[str, str], source: str) -> int:
     from functools import partial
 
     from journal import request
-    from journal.cli import terminal
+    from journal.cli import output
     from journal.operations.opening import open_context
     from journal.util import jsonio
     from journal.util.files import open_binary
@@ -99,12 +94,12 @@ def _answer(options: dict[str, str], source: str) -> int:
         with file:
             if "--lines" in options:
                 with closing(open_context(database, project=project, read_only=read_only)) as ctx:
-                    request.stream(ctx, file, partial(terminal.print_json, indent=False))
+                    request.stream(ctx, file, partial(output.print_json, indent=False))
                 return 0
             asked = request.from_values(jsonio.parse_all(jsonio.read_text(file, "the request")))
-        terminal.print_json(request.run(asked, database=database, project=project, read_only=read_only))
+        output.print_json(request.run(asked, database=database, project=project, read_only=read_only))
     except JournalError as error:
-        terminal.print_error(error)
+        output.print_error(error)
         return error.exit_status
     return 0
 

@@ -11,19 +11,21 @@ if TYPE_CHECKING:
 Run = Callable[["argparse.Namespace"], int]
 AddCommand = Callable[[str, str, Run, str], "argparse.ArgumentParser"]
 
-# The commands as help groups them, each with the module whose `register(add)` declares it.
+# The commands as help groups them, each with the module in commands/ whose `register(add)` declares it.
 GROUPS = {
-    "Look back": {**dict.fromkeys(("resume", "search", "read", "list"), "reading"), "report": "report"},
+    "Look back": {**dict.fromkeys(("resume", "search", "read", "list"), "read"), "report": "report"},
     "Record": {
         "todo": "todo",
-        **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save", "forget"), "writing"),
+        **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save", "forget"), "write"),
     },
     "Look after the journal": {
-        **dict.fromkeys(("stats", "projects"), "projects"),
-        "import": "importing",
-        **dict.fromkeys(("export", "backup"), "exporting"),
+        **dict.fromkeys(("stats", "projects"), "admin"),
+        **dict.fromkeys(("import", "export", "backup"), "transfer"),
         "doctor": "doctor",
     },
-    "Connect an agent": {"setup": "setup", "serve": "serve", "hook": "serve", "call": "call"},
+    "Connect an agent": {"setup": "setup", **dict.fromkeys(("serve", "hook", "call"), "connect")},
 }
-COMMANDS = {"help": "manual"} | {name: module for group in GROUPS.values() for name, module in group.items()}
+# Each command's module, within this package.
+COMMANDS = {"help": "help"} | {
+    name: f"commands.{module}" for group in GROUPS.values() for name, module in group.items()
+}

@@ -6,7 +6,7 @@ import sys
 from typing import Any
 
 from journal import limits
-from journal.cli import terminal
+from journal.cli import output
 from journal.errors import InvalidArgument, TooLarge
 from journal.text import decoding
 from journal.text.display import without_escapes
@@ -41,7 +41,7 @@ def stdin_is_piped() -> bool:
 
 
 def text(words: list[str], what: str, limit: int = limits.TEXT, otherwise: str = "") -> str:
-    """The words as one text; for none or "-", what is piped in."""
+    """Return the words as one text, or for none or "-", what is piped in."""
     if words and words != ["-"]:
         return " ".join(words)
     piped = read_stdin(limit).rstrip("\r\n") if words or stdin_is_piped() else ""
@@ -51,19 +51,19 @@ def text(words: list[str], what: str, limit: int = limits.TEXT, otherwise: str =
 
 
 def read_stdin(limit: int) -> str:
-    """Another program's output, without the colour codes that would stick to its words and hide them from search."""
-    most = _LONGEST_CHARACTER * (limit + 1)
-    data = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
-    if len(data) > most:
+    """Return stdin's text, without the colour codes that would stick to its words and hide them from search."""
+    max_bytes = _LONGEST_CHARACTER * (limit + 1)
+    data = sys.stdin.buffer.read(max_bytes + 1) if sys.stdin else b""
+    if len(data) > max_bytes:
         raise TooLarge(f"the input is past the limit of {limit:,} characters")
     decoded, replaced = decoding.decode(data)
     if replaced:
-        terminal.warn(decoding.REPLACED)
+        output.warn(decoding.REPLACED)
     return without_escapes(decoded)
 
 
 def decode_argument(value: Any) -> Any:
-    """An argument whose bytes the locale could not decode, read as UTF-8."""
+    """Return the argument, read as UTF-8 if the locale could not decode its bytes."""
     if isinstance(value, list):
         return [decode_argument(item) for item in value]
     if isinstance(value, str) and not jsonio.is_encodable(value):

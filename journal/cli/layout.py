@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from journal.cli import terminal
+from journal.cli import output
 from journal.util import times
 
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35"}
@@ -25,7 +25,7 @@ class Span(NamedTuple):
 
 
 def on_terminal() -> bool:
-    return terminal.is_terminal(sys.stdout)
+    return output.is_terminal(sys.stdout)
 
 
 def columns() -> int:
@@ -38,12 +38,12 @@ def line(*parts: str | Span) -> None:
 
 def lines(rows: Sequence[Sequence[str | Span]]) -> None:
     coloured = on_terminal() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    terminal.write("".join("".join(_painted(part, coloured) for part in row) + "\n" for row in rows))
+    output.write("".join("".join(_painted(part, coloured) for part in row) + "\n" for row in rows))
 
 
 def table(rows: Sequence[Sequence[Span]], *, remarks: bool = False) -> None:
-    """One line a row: labels, then a text, then with `remarks` a remark. On a terminal, empty columns go and the
-    text is cut to the room that is left."""
+    """Print one line a row: labels, then a text, then with `remarks` a remark. On a terminal, empty columns go
+    and the text is cut to the room that is left."""
     cells = [[Span(one_line(cell.text), cell.style) for cell in row] for row in rows]
     if not on_terminal():
         lines([["\t".join(cell.text for cell in row)] for row in cells])
@@ -55,16 +55,16 @@ def table(rows: Sequence[Sequence[Span]], *, remarks: bool = False) -> None:
 
 
 def one_line(text: str) -> str:
-    return " ".join(terminal.plain(text).split())
+    return " ".join(output.plain(text).split())
 
 
 def when(iso: str) -> str:
-    """A time from a tool's result: relative for people, as it is for programs."""
+    """Return a time from a tool's result: relative for people, as it is for programs."""
     return times.age(times.parse(iso, "at"), times.Clock().now()) if on_terminal() else iso
 
 
 def width(text: str) -> int:
-    """How many cells of a terminal the text fills."""
+    """Return how many cells of a terminal the text fills."""
     return len(text) if text.isascii() else sum(map(_cells, text))
 
 
@@ -84,7 +84,7 @@ def _cells(character: str) -> int:
 
 
 def _shared(text_and_remark: Sequence[Span], room: int) -> list[int]:
-    """The widths of a text and any remark. The remark has up to half of the room, or all that the text leaves."""
+    """Return the widths of a text and any remark, which has up to half of the room, or all that the text leaves."""
     text, *remark = (width(cell.text) for cell in text_and_remark)
     if not any(remark):
         return [room, *remark]
@@ -108,5 +108,5 @@ def _aligned(row: Sequence[Span], widths: Sequence[int]) -> list[str | Span]:
 
 def _painted(part: str | Span, coloured: bool) -> str:
     text, style = Span(part) if isinstance(part, str) else part
-    text = terminal.plain(text)
+    text = output.plain(text)
     return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if coloured and style and text else text

@@ -33,10 +33,10 @@ def export_to(ctx: Context, given: str, project: str | None = None, progress: Pr
 
 
 def export_blocks(ctx: Context, project: str | None = None, progress: Progress | None = None) -> Iterator[bytes]:
-    """Yield an export for a reader that may be slow. It is complete before the first block comes."""
+    """Make an export, and return its blocks for a reader that may be slow."""
     require_journal(ctx, "export")
     with closing(_lines(ctx, project, progress)) as lines:
-        yield from _spooled(lines)
+        return _spooled(lines)
 
 
 def backup(ctx: Context, given: str) -> SavedFile:

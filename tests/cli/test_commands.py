@@ -11,8 +11,8 @@ import pytest
 from support import COMMAND, ROOT, command, environment, refs
 
 from journal import Journal, __version__
-from journal.cli import COMMANDS, manual, parsing
-from journal.cli.runner import main
+from journal.cli import COMMANDS, help, parser
+from journal.cli.main import main
 
 
 @pytest.fixture(autouse=True)
@@ -218,9 +218,9 @@ def test_version():
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_has_help_with_examples_that_parse(name):
-    assert name == "help" or re.search(rf"^  {name} +[A-Z]", manual.overview(), re.MULTILINE)
-    for whole_name, declared in parsing.declared(name).items():
-        assert "examples:\n  " in manual.page(whole_name)
+    assert name == "help" or re.search(rf"^  {name} +[A-Z]", help.overview(), re.MULTILINE)
+    for whole_name, declared in parser.declared(name).items():
+        assert "examples:\n  " in help.page(whole_name)
         for example in re.findall(r"(?:^ +|\| )journal ([^|>\n]*)", declared.epilog, re.MULTILINE):
             parse(example)
 
@@ -235,7 +235,7 @@ def test_the_manuals_examples_parse():
 
 def parse(example):
     name, *words = shlex.split(example, comments=True)
-    commands = parsing.declared(name)
+    commands = parser.declared(name)
     if words and words[0] in commands[name].actions:
         name = f"{name} {words.pop(0)}"
     commands[name].read(words)

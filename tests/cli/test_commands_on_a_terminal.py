@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import COMMAND, environment
 
-from journal.cli import layout, terminal
+from journal.cli import layout, output
 
 pty = pytest.importorskip("pty")
 
@@ -72,7 +72,7 @@ def test_a_terminal_that_lacks_a_character_shows_the_rest(j, screen):
 
 
 def test_progress_is_drawn_and_then_erased(screen):
-    code = "from journal.cli import terminal\nwith terminal.progress('Importing') as draw: draw(1, 2)"
+    code = "from journal.cli import output\nwith output.progress('Importing') as draw: draw(1, 2)"
     assert re.fullmatch(r"\rImporting \[#{12} {12}\]  50%\r {41}\r", screen(program=[sys.executable, "-c", code]))
 
 
@@ -84,4 +84,4 @@ def test_an_export_shows_progress_unless_it_goes_to_the_screen(j, screen):
 
 @given(st.text(st.sampled_from("\x1b[]P\\m0;\x07\x9b\x9c\x9d\r\n\t\x00\x7f\ud800a語")))
 def test_plain_text_is_printable(text):
-    assert terminal.plain(text).replace("\n", "").replace("\t", "").isprintable()
+    assert output.plain(text).replace("\n", "").replace("\t", "").isprintable()

@@ -9,7 +9,7 @@ import pytest
 from support import ROOT, command
 
 import journal
-from journal.cli.runner import main
+from journal.cli.main import main
 
 MARKUP = '"><img src=x onerror="document.title=1"></script><script>document.title=1</script><!-- &amp;'
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)

@@ -11,7 +11,7 @@ import pytest
 from support import repository
 
 from journal import Journal
-from journal.cli import terminal
+from journal.cli import output
 from journal.storage import connection
 
 
@@ -52,4 +52,4 @@ def test_windows_invalid_argument_is_a_closed_pipe(monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(BrokenPipeError):
         patch.setattr(sys, "platform", "win32")
         patch.setattr(sys, "stdout", Closed())
-        terminal.say("x")
+        output.say("x")

@@ -1,9 +1,9 @@
-"""The replies of resume, search and read, as people see them."""
+"""Shows tools' replies to people: the digest, search hits, one record, and the rows of a list."""
 
 import re
 from collections.abc import Iterator
 
-from journal.cli import layout, rows, terminal
+from journal.cli import layout, output
 from journal.cli.layout import Span
 from journal.text import english, words
 from journal.util import jsonio
@@ -11,6 +11,14 @@ from journal.util.jsonio import Json
 
 _REF = re.compile(r"(\b[setfldn]-[0-9a-z]{4,10}\b)")
 _INDENT = "    "
+_WORDS_BY_STYLE = {
+    "blue": ("decision",),
+    "red": ("failure", "error", "blocked", "low"),
+    "magenta": ("checkpoint",),
+    "green": ("milestone", "active", "high", "lesson"),
+    "cyan": ("in_progress", "todo"),
+    "dim": ("completed", "abandoned", "unproven"),
+}
 # The keys of journal_read's reply that are not listed as fields, most because they are shown some other way.
 _NOT_FIELDS = frozenset(
     """ref kind type at created updated text offset total next matches versions version neighbours interval score label
@@ -24,26 +32,27 @@ def digest(reply: Json) -> None:
             return [Span(line, "bold")]
         return [Span(part, "yellow" if index % 2 else "") for index, part in enumerate(_REF.split(line))]
 
-    layout.lines([styled(line) for line in terminal.plain(reply["text"]).rstrip("\n").split("\n")])
+    layout.lines([styled(line) for line in output.plain(reply["text"]).rstrip("\n").split("\n")])
 
 
 def hits(reply: Json, query: str) -> None:
     corrected = reply.get("corrected", {})
     for typed, meant in corrected.items():
-        terminal.warn(f"Searched for '{meant}' in place of '{typed}'.")
+        output.warn(f"Searched for '{meant}' in place of '{typed}'.")
     if not reply["results"]:
-        terminal.warn("No matches. Search compares words: try others, or --scope all for every project.")
+        output.warn("No matches. Search compares words: try others, or --scope all for every project.")
     elif layout.on_terminal():
         terms = set(words.terms(" ".join([query, *corrected.values()])).split())
         terms = terms - english.stop_terms() or terms
         layout.lines([line for hit in reply["results"] for line in (*_hit(hit, terms), [])][:-1])
     else:
         fields = (
-            (h["ref"], h["at"], _sort(h), _place(h), h["excerpt"], ", ".join(_remarks(h))) for h in reply["results"]
+            (h["ref"], h["at"], _type_or_kind(h), _place(h), h["excerpt"], ", ".join(_remarks(h)))
+            for h in reply["results"]
         )
         layout.table([list(map(Span, row)) for row in fields])
     if "cut" in reply:
-        terminal.warn(reply["cut"])
+        output.warn(reply["cut"])
 
 
 def record(reply: Json, find: str | None) -> None:
@@ -51,22 +60,71 @@ def record(reply: Json, find: str | None) -> None:
         _found_lines(reply["matches"], find)
     elif reply["kind"] in ("document", "fact") and not layout.on_terminal():
         # So that a document can be piped on, and a fact put in a variable.
-        terminal.write(terminal.plain(reply["text"]) + ("\n" if reply["kind"] == "fact" else ""))
+        output.write(output.plain(reply["text"]) + ("\n" if reply["kind"] == "fact" else ""))
     else:
         _fields(reply)
         if reply["text"] and reply["text"] != reply.get("title"):
-            terminal.say("\n" + reply["text"].removesuffix("\n"))
+            output.say("\n" + reply["text"].removesuffix("\n"))
         _surroundings(reply)
     if reply["next"] is not None:
-        terminal.warn(f"There is more: go on with --offset {reply['next']}.")
+        output.warn(f"There is more: go on with --offset {reply['next']}.")
 
 
-def _sort(item: Json) -> str:
+def row(item: Json) -> list[Span]:
+    """Return a list's row: the ref and the time, the kind's own columns, the text, and remarks."""
+    kind, text = item["kind"], item.get("excerpt", "")
+    name = Span(item.get("key") or item.get("name") or "", "bold")
+    if kind == "event":
+        own = [labelled(item.get("type") or ""), Span(item.get("session") or "", "dim")]
+    elif kind == "todo":
+        state = "blocked" if item.get("blocked_by") else item.get("status", "")
+        own, text = [labelled(state), Span(f"p{item.get('priority', '')}", "dim")], item.get("title", "")
+    elif kind == "lesson":
+        own, text = [labelled(item.get("label", "")), Span(f"{item.get('score', 0):.2f}")], advice(item)
+    elif kind == "session":
+        own = [labelled(item.get("status", "")), name]
+    elif kind == "document":
+        own, text = [name, Span(f"{item.get('size', 0):,}", "dim")], item.get("title") or text
+    elif kind == "note":
+        own = [Span(item.get("namespace", ""), "dim"), Span(item.get("title", ""), "bold")]
+    else:
+        own = [name]
+    at = Span(layout.when(item["at"]) if "at" in item else "", "dim")
+    faded = "dim" if item.get("status") == "superseded" else ""
+    return [Span(item["ref"], "yellow"), at, *own, Span(text, faded), Span(", ".join(remarks(item)), "dim")]
+
+
+def labelled(word: str) -> Span:
+    """Return a type, status or trust label in its colour."""
+    return Span(word, next((style for style, words in _WORDS_BY_STYLE.items() if word in words), ""))
+
+
+def advice(lesson: Json) -> str:
+    return f"{lesson.get('excerpt', '')} (when: {lesson.get('when', '')})"
+
+
+def remarks(item: Json) -> list[str]:
+    """Return what a reader should know before relying on the record."""
+    said = {
+        f"replaced by {item.get('replaced_by')}": item.get("replaced_by"),
+        f"after {' '.join(item.get('blocked_by', ()))}": item.get("blocked_by"),
+        f"claimed by {item.get('claimed_by')}": item.get("claimed_by"),
+        "claim lapsed": item.get("claim_lapsed"),
+        f"changed since: {' '.join(item.get('stale', ()))}": item.get("stale"),
+        "archived": item.get("status") == "archived",
+        "automatic": item.get("automatic"),
+        "forgotten": item.get("forgotten"),
+        "global": item.get("scope") == "global",
+    }
+    return [remark for remark, applies in said.items() if applies]
+
+
+def _type_or_kind(item: Json) -> str:
     return str(item.get("type") or item["kind"])
 
 
 def _place(hit: Json) -> str:
-    """What the record is called, or where it belongs."""
+    """Return what the record is called, or where it belongs."""
     if hit["kind"] == "lesson":
         return f"when: {hit.get('when', '')}"
     if hit["kind"] in ("todo", "note"):
@@ -82,11 +140,11 @@ def _remarks(hit: Json) -> list[str]:
         f"project {hit.get('project')}": "project" in hit,
         f"replaces {hit.get('replaces', {}).get('ref')}": "replaces" in hit,
     }
-    return [remark for remark, applies in own.items() if applies] + rows.remarks(hit)
+    return [remark for remark, applies in own.items() if applies] + remarks(hit)
 
 
 def _hit(hit: Json, terms: set[str]) -> Iterator[list[Span]]:
-    heading = [Span(hit["ref"], "yellow"), rows.labelled(layout.one_line(_sort(hit)))]
+    heading = [Span(hit["ref"], "yellow"), labelled(layout.one_line(_type_or_kind(hit)))]
     heading += _highlighted(layout.clipped(layout.one_line(_place(hit)), 60), terms, "bold")
     about = layout.one_line(" · ".join(["", layout.when(hit["at"]), *_remarks(hit)]))
     yield from _wrapped([*heading, *(Span(word, "dim") for word in about.split())], "")
@@ -112,12 +170,12 @@ def _wrapped(spans: list[Span], first_indent: str) -> Iterator[list[Span]]:
 
 def _found_lines(matches: list[Json], find: str) -> None:
     def marked(text: str) -> list[Span]:
-        parts = re.split(f"({re.escape(find)})", terminal.plain(text), flags=re.IGNORECASE)
+        parts = re.split(f"({re.escape(find)})", output.plain(text), flags=re.IGNORECASE)
         return [Span(part, "match" if index % 2 else "") for index, part in enumerate(parts)]
 
     layout.lines([[Span(str(match["offset"]), "green"), "\t", *marked(match["text"])] for match in matches])
     if not matches:
-        terminal.warn("No line holds that.")
+        output.warn("No line holds that.")
 
 
 def _fields(reply: Json) -> None:
@@ -132,7 +190,7 @@ def _fields(reply: Json) -> None:
         fields["version"] = reply["version"]
     fields["time"] = f"{reply['at']} ({layout.when(reply['at'])})" if layout.on_terminal() else reply["at"]
     room = max(map(len, fields)) + 2
-    layout.line(Span(reply["ref"], "yellow"), " ", rows.labelled(layout.one_line(_sort(reply))))
+    layout.line(Span(reply["ref"], "yellow"), " ", labelled(layout.one_line(_type_or_kind(reply))))
     layout.lines([[Span(f"{key.replace('_', ' ')}:".ljust(room), "dim"), _value(fields[key])] for key in fields])
 
 
@@ -146,7 +204,7 @@ def _value(value: object) -> str:
 
 def _surroundings(reply: Json) -> None:
     sections = {
-        side.capitalize(): [[Span(e["ref"], "yellow"), rows.labelled(e["type"]), Span(e["excerpt"])] for e in events]
+        side.capitalize(): [[Span(e["ref"], "yellow"), labelled(e["type"]), Span(e["excerpt"])] for e in events]
         for side, events in (reply.get("neighbours") or {}).items()
     }
     sections["Earlier versions"] = [

@@ -3,11 +3,12 @@
 import argparse
 
 from journal import limits
-from journal.cli import AddCommand, calling, display, inputs, rows
-from journal.context import Context
+from journal.cli import AddCommand, inputs, render
+from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import KINDS
+from journal.tools.read_reply import read_reply
 from journal.util.jsonio import Json
 
 
@@ -47,39 +48,33 @@ def register(add: AddCommand) -> None:
         "kind", nargs="?", default="event", metavar="KIND", help=f"{', '.join(KINDS)} (default: event)"
     )
     command.add_argument("-t", "--type", help="only events of this type")
-    rows.add_options(command, "only those with this status, or those forgotten")
+    lists.add_options(command, "only those with this status, or those forgotten")
 
 
 def _resume(options: argparse.Namespace) -> int:
-    reply = calling.call_once("journal_resume", options, session=options.name or options.session)
-    return calling.answer(options, reply, display.digest)
+    reply = common.call_once("journal_resume", options, session=options.name or options.session)
+    return common.answer(options, reply, render.digest)
 
 
 def _search(options: argparse.Namespace) -> int:
     query = inputs.text(options.words, "the query", limits.QUERY)
-    with calling.opened(options) as ctx:
-        reply = calling.call(ctx, "journal_search", options, query=query)
-        calling.explain_empty(ctx, options, reply)
-    return calling.answer(options, reply, lambda reply: display.hits(reply, inputs.decode_argument(query)))
+    with common.opened(options) as ctx:
+        reply = common.call(ctx, "journal_search", options, query=query)
+        common.explain_empty(ctx, options, reply)
+    return common.answer(options, reply, lambda reply: render.hits(reply, inputs.decode_argument(query)))
 
 
 def _read(options: argparse.Namespace) -> int:
-    with calling.opened(options) as ctx, ctx.db.read():
-        reply = calling.call(ctx, "journal_read", options) if options.json else _read_on(ctx, options)
-    return calling.answer(options, reply, lambda reply: display.record(reply, options.find))
-
-
-def _read_on(ctx: Context, options: argparse.Namespace) -> Json:
-    """One reply made of as many pages as it takes."""
-    wanted = limits.DOCUMENT if options.length is None else options.length
-    pages = [calling.call(ctx, "journal_read", options, length=wanted)]
-    while pages[-1]["next"] is not None and (wanted := wanted - len(pages[-1]["text"])):
-        pages.append(calling.call(ctx, "journal_read", options, length=wanted, offset=pages[-1]["next"]))
-    whole = pages[0] | {"text": "".join(page["text"] for page in pages), "next": pages[-1]["next"]}
-    return whole | {"matches": [match for page in pages for match in page["matches"]]} if options.find else whole
+    with common.opened(options) as ctx, ctx.db.read():
+        if options.json:
+            reply = common.call(ctx, "journal_read", options)
+        else:
+            values: Json = {"length": limits.DOCUMENT} | common.checked("journal_read", options)
+            reply = dict(read_reply(ctx, **values, capped=False))
+    return common.answer(options, reply, lambda reply: render.record(reply, options.find))
 
 
 def _list(options: argparse.Namespace) -> int:
     if (word := options.kind.removesuffix("s")) in MEANINGFUL_TYPES and word not in KINDS:
         raise InvalidArgument(f"{word} is a type of event: journal list events --type {word}")
-    return rows.show_list(options, options.kind, "Nothing to list")
+    return lists.show_list(options, options.kind, "Nothing to list")

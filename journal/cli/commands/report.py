@@ -3,8 +3,11 @@
 import argparse
 import os
 
-from journal.cli import AddCommand, calling, inputs, saving, terminal
-from journal.util import times
+from journal.cli import AddCommand, inputs, output
+from journal.cli.commands import common
+from journal.operations import exporting, reading
+from journal.report.contents import ReportFilter
+from journal.report.page import render
 
 
 def register(add: AddCommand) -> None:
@@ -16,19 +19,16 @@ def register(add: AddCommand) -> None:
 
 
 def _report(options: argparse.Namespace) -> int:
-    from journal.report.contents import ReportFilter
-    from journal.report.page import render
-
-    with calling.opened(options) as ctx:
-        path = None if options.output == "-" else saving.destination(options.output, ctx.db.path)
+    with common.opened(options) as ctx:
+        path = None if options.output == "-" else exporting.destination(ctx, options.output)
         if path and os.path.exists(path):
-            saving.require_journal(ctx, "report on")
-        now = ctx.clock.now()
-        since = times.parse_bound(options.since, "since", now) if options.since else None
-        until = times.parse_bound(options.until, "until", now, end=True) if options.until else None
+            exporting.require_journal(ctx, "report on")
+        since, until = reading.period(ctx, options.since, options.until)
         page = render(ctx, ReportFilter(inputs.decode_argument(options.session), since, until))
     if path is None:
-        terminal.write(page)
+        output.write(page)
     else:
-        saving.tell(options, "Wrote", path, saving.save([page.encode()], path))
+        with common.cleanup_on_termination():
+            saved = exporting.write_file(path, [page.encode()])
+        common.announce_file(options, "Wrote", *saved)
     return 0

@@ -29,19 +29,19 @@ def warn(text: str) -> None:
 
 
 def write(safe: str) -> None:
-    """Puts on stdout text that is already plain, but for the command's own colours. A pipe or a file gets
+    """Put on stdout text that is already plain, but for the command's own colours. A pipe or a file gets
     UTF-8 in any locale, so that nothing is lost."""
     if sys.stdout is not None:
         deliver(safe.encode(sys.stdout.encoding if sys.stdout.isatty() else "utf-8", "replace"))
 
 
 def print_json(value: object, *, indent: bool = True) -> None:
-    """One JSON value in UTF-8, whatever the locale."""
+    """Print one JSON value in UTF-8, whatever the locale."""
     deliver(jsonio.printed(value, indent=indent).encode() + b"\n")
 
 
 def print_error(error: JournalError) -> None:
-    """The error as one line of JSON on stderr."""
+    """Print the error as one line of JSON on stderr."""
     if sys.stderr is not None:
         with suppress(OSError):
             sys.stderr.buffer.write(jsonio.printed({"error": error.as_json()}).encode() + b"\n")
@@ -49,13 +49,13 @@ def print_error(error: JournalError) -> None:
 
 
 def abandon(stream: TextIO) -> None:
-    """For a stream that has failed. Python would otherwise try the same bytes again on the way out."""
+    """Send a stream that has failed to the null device, or Python would try the same bytes again on the way out."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Gives a function of (done, total) that draws a bar on stderr, if that is a terminal. A total of 0 is unknown."""
+    """Yield a function of (done, total) that draws a bar on stderr, if that is a terminal. A total of 0 is unknown."""
     drawn_at: float | None = None
     # Spaces erase the line, since a terminal that wants no colour may know no escape sequences.
     widest = 0

@@ -2,10 +2,10 @@
 
 import argparse
 
-from journal.cli import AddCommand, calling, inputs, layout, terminal
+from journal.cli import AddCommand, inputs, layout, output
+from journal.cli.commands import common
 from journal.cli.layout import Span
-from journal.context import Context
-from journal.records import filters, listing, projects, sessions
+from journal.operations import projects
 from journal.text.display import counted
 from journal.util import times
 from journal.util.jsonio import Json
@@ -31,18 +31,18 @@ def register(add: AddCommand) -> None:
 
 
 def _stats(options: argparse.Namespace) -> int:
-    with calling.opened(options) as ctx, ctx.db.read():
-        counts = listing.count_by_kind(ctx, filters.homes(ctx))
-        result = {
-            "database": ctx.db.path,
-            "bytes": ctx.db.size() if ctx.db.exists else 0,
-            "project": ctx.project_name,
-            "session": sessions.current_name(ctx),
-            "counts": {kind: groups.total() for kind, groups in counts.items()},
-            "groups": {kind: dict(groups.most_common()) for kind, groups in counts.items() if any(groups)},
-            "thresholds": projects.thresholds(ctx.db, ctx.project)._asdict(),
-        }
-    return calling.answer(options, result, _show_stats)
+    with common.opened(options) as ctx:
+        stats = projects.stats(ctx)
+    result = {
+        "database": stats.database,
+        "bytes": stats.bytes,
+        "project": stats.project,
+        "session": stats.session,
+        "counts": {kind: groups.total() for kind, groups in stats.counts.items()},
+        "groups": {kind: dict(groups.most_common()) for kind, groups in stats.counts.items() if any(groups)},
+        "thresholds": stats.thresholds._asdict(),
+    }
+    return common.answer(options, result, _show_stats)
 
 
 def _show_stats(stats: Json) -> None:
@@ -62,21 +62,10 @@ def _show_stats(stats: Json) -> None:
 
 
 def _list(options: argparse.Namespace) -> int:
-    with calling.opened(options) as ctx, ctx.db.read():
-        listed = [_described(ctx, project) for project in projects.every(ctx.db)]
-    return calling.answer(options, {"projects": listed}, _show_projects)
-
-
-def _described(ctx: Context, project: projects.Project) -> Json:
-    active = listing.last_activity(ctx, project.id)
-    return {
-        "name": project.name,
-        "current": project.id == ctx.project,
-        "records": sum(groups.total() for groups in listing.count_by_kind(ctx, [project.id]).values()),
-        "at": times.iso(project.named if active is None else active),
-        "urls": projects.locators(ctx.db, project.id, "url"),
-        "paths": projects.locators(ctx.db, project.id, "path"),
-    }
+    with common.opened(options) as ctx:
+        found = projects.list_projects(ctx)
+    listed = [project._asdict() | {"at": times.iso(times.from_datetime(project.at))} for project in found]
+    return common.answer(options, {"projects": listed}, _show_projects)
 
 
 def _show_projects(reply: Json) -> None:
@@ -92,21 +81,19 @@ def _show_projects(reply: Json) -> None:
 
     layout.table([row(project) for project in reply["projects"]])
     if not reply["projects"]:
-        terminal.warn("No projects yet. The first record starts one.")
+        output.warn("No projects yet. The first record starts one.")
 
 
 def _rename(options: argparse.Namespace) -> int:
     old, new = inputs.decode_argument([options.old, options.new])
-    with calling.opened(options) as ctx, ctx.db.write():
-        projects.rename(ctx.db, projects.require(ctx.db, old), new, ctx.clock.now())
-    return calling.answer(options, {"name": new, "was": old}, lambda _: terminal.say(f"Renamed {old} to {new}"))
+    with common.opened(options) as ctx:
+        projects.rename(ctx, old, new)
+    return common.answer(options, {"name": new, "was": old}, lambda _: output.say(f"Renamed {old} to {new}"))
 
 
 def _merge(options: argparse.Namespace) -> int:
-    from journal.sync import merge_projects
-
     source, target = inputs.decode_argument([options.source, options.target])
-    with calling.opened(options) as ctx, ctx.db.write():
-        merge_projects.merge(ctx, projects.require(ctx.db, source), projects.require(ctx.db, target))
+    with common.opened(options) as ctx:
+        projects.merge(ctx, source, target)
     result = {"name": target, "merged": source}
-    return calling.answer(options, result, lambda _: terminal.say(f"Merged {source} into {target}"))
+    return common.answer(options, result, lambda _: output.say(f"Merged {source} into {target}"))

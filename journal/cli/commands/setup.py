@@ -4,8 +4,10 @@ import argparse
 from importlib.util import find_spec
 
 from journal import hosts
-from journal.cli import AddCommand, terminal
+from journal.cli import AddCommand, output
 from journal.errors import MissingExtra
+from journal.hosts.setup import command as host_command
+from journal.hosts.setup.install import Registration
 
 _DONE = {
     "written": "Registered the {} in {}",
@@ -30,17 +32,14 @@ def register(add: AddCommand) -> None:
 
 
 def _setup(options: argparse.Namespace) -> int:
-    from journal.hosts.setup import command
-    from journal.hosts.setup.install import Registration
-
-    commands = command.of(options.db, options.project, options.tools, options.read_only)
+    commands = host_command.of(options.db, options.project, options.tools, options.read_only)
     host = hosts.get(options.host)
     registration = Registration(host, commands, for_user=options.user)
     if not options.remove:
         for word in registration.words_that_expand():
-            terminal.warn(f"journal: {options.host} may take the $ in {word} for a variable when it starts the server")
+            output.warn(f"journal: {options.host} may take the $ in {word} for a variable when it starts the server")
         if find_spec("mcp") is None:
-            terminal.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
+            output.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
     files = []
     for path in registration.paths:
         holds, snippet = registration.holds(path), registration.snippet(path)
@@ -50,17 +49,17 @@ def _setup(options: argparse.Namespace) -> int:
             status, reason = registration.apply(path, remove=options.remove)
             message = _DONE.get(status, "").format(holds, path)
         if status == "left_alone":
-            terminal.warn(f"journal: left {path} alone: {reason}")
+            output.warn(f"journal: left {path} alone: {reason}")
             request = f"Take the journal's entries out of {path}, such as" if options.remove else f"Add this to {path}"
             message = f"{request}:\n{snippet}\n"
         files.append({"path": path, "status": status, "reason": reason, "snippet": snippet})
         if not options.json:
-            terminal.say(message)
+            output.say(message)
     statuses = {file["status"] for file in files}
     if options.json:
-        terminal.print_json({"host": options.host, "files": files})
+        output.print_json({"host": options.host, "files": files})
     elif "written" in statuses:
-        terminal.say(host.next_step)
+        output.say(host.next_step)
         if not options.user and host.has_project_files:
-            terminal.say("These files hold paths of this machine: keep them out of commits, or use --user.")
+            output.say("These files hold paths of this machine: keep them out of commits, or use --user.")
     return 1 if "left_alone" in statuses else 0

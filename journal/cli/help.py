@@ -5,7 +5,7 @@ import os
 import textwrap
 from collections.abc import Iterable
 
-from journal.cli import COMMANDS, GROUPS, AddCommand, layout, parsing, terminal
+from journal.cli import COMMANDS, GROUPS, AddCommand, layout, output, parser
 from journal.errors import BadRequest, short_repr, suggestion
 
 _USAGE = """\
@@ -43,17 +43,19 @@ def register(add: AddCommand) -> None:
 
 
 def overview() -> str:
+    """Return the text of `journal --help`."""
     groups = [
-        _section(heading, ((name, parsing.declared(name)[name].summary) for name in names), 10)
+        _section(heading, ((name, parser.declared(name)[name].summary) for name in names), 10)
         for heading, names in GROUPS.items()
     ]
-    options = {f"{option} {metavar}": meaning for option, (metavar, meaning) in parsing.VALUE_OPTIONS.items()}
-    options |= {**parsing.FLAGS, "--version": "print the version"}
+    options = {f"{option} {metavar}": meaning for option, (metavar, meaning) in parser.VALUE_OPTIONS.items()}
+    options |= {**parser.FLAGS, "--version": "print the version"}
     return "\n\n".join([_USAGE, *groups, _section("Options", options.items(), 15), _EXAMPLES])
 
 
 def page(name: str) -> str:
-    commands = parsing.declared(name.split()[0])
+    """Return the help of a command, or of an action such as "todo add"."""
+    commands = parser.declared(name.split()[0])
     name = name if name in commands else name.split()[0]
     command = commands[name]
     actions = [(action, commands[f"{name} {action}"].summary) for action in command.actions]
@@ -63,8 +65,9 @@ def page(name: str) -> str:
 
 
 def unknown_command(name: str) -> BadRequest:
+    """Return the error for a first word that is no command, with a guess at what was meant."""
     if name.startswith("-") and name != "-":
-        hint = suggestion(name, [*parsing.VALUE_OPTIONS, *parsing.FLAGS, "--version", "--help", "--lines"])
+        hint = suggestion(name, [*parser.VALUE_OPTIONS, *parser.FLAGS, "--version", "--help", "--lines"])
         return BadRequest(f"there is no option {short_repr(name)} before a command.{hint} See 'journal --help'.")
     if name == "-" or os.path.isfile(name):
         return BadRequest(f"the request {short_repr(name)} takes no other arguments. See 'journal --help'.")
@@ -78,16 +81,16 @@ def _hint(name: str) -> str:
 
 def _help(options: argparse.Namespace) -> int:
     if not options.topic:
-        terminal.say(overview())
+        output.say(overview())
     elif options.topic[0] in COMMANDS:
-        terminal.say(page(" ".join(options.topic)))
+        output.say(page(" ".join(options.topic)))
     else:
-        terminal.say(_tool_page(options.topic[0]))
+        output.say(_tool_page(options.topic[0]))
     return 0
 
 
 def _tool_page(name: str) -> str:
-    from journal import tools
+    from journal import tools  # --help and --version need no tools
     from journal.tools import reference
 
     if "_" not in name:  # Every tool's name has one.

@@ -3,7 +3,8 @@
 import argparse
 from functools import partial
 
-from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
+from journal.cli import AddCommand, inputs, layout, output
+from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
 from journal.util.jsonio import Json
 
@@ -20,8 +21,8 @@ _FIELDS = ("title", "details", "status", "priority", "after", "tags", "session")
 def register(add: AddCommand) -> None:
     examples = 'journal todo\njournal todo add "Rotate keys" --after t-4k9x\njournal todo done t-4k9x'
     command = add("todo", "List the open todos, or add, claim and finish them", _list, examples)
-    rows.add_options(command, _STATUSES)
-    rows.add_options(add("todo list", "List todos by priority", _list, "journal todo list --status ready"), _STATUSES)
+    lists.add_options(command, _STATUSES)
+    lists.add_options(add("todo list", "List todos by priority", _list, "journal todo list --status ready"), _STATUSES)
 
     command = add("todo add", "Add a todo", _add, 'journal todo add "Rotate keys" --after t-4k9x --priority 80')
     inputs.add_text(command, "WORD", "its title")
@@ -55,27 +56,27 @@ def _add_fields(command: argparse.ArgumentParser) -> None:
 
 def _list(options: argparse.Namespace) -> int:
     status = options.status or "open"
-    return rows.show_list(options, "todo", f"No {status} todos", status=status)
+    return lists.show_list(options, "todo", f"No {status} todos", status=status)
 
 
 def _add(options: argparse.Namespace) -> int:
-    result = calling.call_once("journal_todo", options, title=inputs.text(options.words, "the title"))
-    return calling.confirm(options, result, "Added")
+    result = common.call_once("journal_todo", options, title=inputs.text(options.words, "the title"))
+    return common.confirm(options, result, "Added")
 
 
 def _edit(options: argparse.Namespace) -> int:
     if all(getattr(options, field) is None for field in _FIELDS):
         raise InvalidArgument(f"say what to change, with one of --{', --'.join(_FIELDS)}")
-    return calling.confirm(options, calling.call_once("journal_todo", options), "Changed")
+    return common.confirm(options, common.call_once("journal_todo", options), "Changed")
 
 
 def _claim(options: argparse.Namespace) -> int:
     if options.ref and options.tags:
         raise InvalidArgument("give a ref or --tag, not both")
-    result = calling.call_once("journal_todo", options, claim=True)
+    result = common.call_once("journal_todo", options, claim=True)
     if result["ref"] is None:
-        return calling.answer(options, result, lambda _: terminal.warn("No todo is ready."))
-    return calling.confirm(
+        return common.answer(options, result, lambda _: output.warn("No todo is ready."))
+    return common.confirm(
         options, result, "Claimed", f" {layout.one_line(result['title'])}" if "title" in result else ""
     )
 
@@ -83,8 +84,8 @@ def _claim(options: argparse.Namespace) -> int:
 def _move(status: str, done: str, options: argparse.Namespace) -> int:
     def show(_: Json) -> None:
         for result in results:
-            calling.announce(result["ref"], done)
+            common.announce(result["ref"], done)
 
-    with calling.opened(options) as ctx, ctx.db.write():
-        results = [calling.call(ctx, "journal_todo", ref=ref, status=status) for ref in options.refs]
-    return calling.answer(options, results[0] if len(results) == 1 else {"results": results}, show)
+    with common.opened(options) as ctx, ctx.db.write():
+        results = [common.call(ctx, "journal_todo", ref=ref, status=status) for ref in options.refs]
+    return common.answer(options, results[0] if len(results) == 1 else {"results": results}, show)

@@ -3,11 +3,11 @@
 import argparse
 
 from journal import limits
-from journal.cli import AddCommand, calling, inputs, layout, rows, terminal
+from journal.cli import AddCommand, inputs, layout, output, render
+from journal.cli.commands import common, lists
 from journal.cli.layout import Span
-from journal.context import Context
 from journal.errors import InvalidArgument, short_repr, suggestion
-from journal.records import lookup
+from journal.operations import reading
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import STATUSES
 from journal.text.display import counted
@@ -37,7 +37,7 @@ def register(add: AddCommand) -> None:
     command.add_argument("--goal", metavar="TEXT", help="what it is for")
     command.add_argument("--status", help=", ".join(STATUSES["session"]))
     command = add("session list", "List the sessions", _sessions, "journal session list --status active")
-    rows.add_options(command, ", ".join(STATUSES["session"]))
+    lists.add_options(command, ", ".join(STATUSES["session"]))
 
     examples = 'journal remember test-command "pytest -q"\njournal remember editor vim --scope global'
     command = add("remember", "Keep a small fact under a key", _remember, examples)
@@ -85,18 +85,18 @@ def _log(options: argparse.Namespace) -> int:
     if writes and options.limit is not None:
         raise InvalidArgument("-n lists events, so it goes with nothing to log")
     if not writes and (options.limit is not None or not inputs.stdin_is_piped()):
-        return rows.show_list(options, "event", "No events")
+        return lists.show_list(options, "event", "No events")
     text = inputs.text(options.words, "the text to log", otherwise=". To see the latest events: journal log -n 20")
-    result = calling.call_once("journal_log", options, text=text)
+    result = common.call_once("journal_log", options, text=text)
     if options.type and options.type.lower() not in MEANINGFUL_TYPES:
-        _query_type(options.type)
-    return calling.confirm(options, result, "Logged", f" in session {result['session']}")
+        _warn_if_mistyped(options.type)
+    return common.confirm(options, result, "Logged", f" in session {result['session']}")
 
 
-def _query_type(own_type: str) -> None:
-    """A mistyped `decision` or `failure` would miss its section of the digest."""
+def _warn_if_mistyped(own_type: str) -> None:
+    """Warn of a type that looks like `decision` or `failure`, since it would miss its section of the digest."""
     if hint := suggestion(own_type, MEANINGFUL_TYPES):
-        terminal.warn(f"Logged with {short_repr(own_type)} as a type of your own.{hint}")
+        output.warn(f"Logged with {short_repr(own_type)} as a type of your own.{hint}")
 
 
 def _session(options: argparse.Namespace) -> int:
@@ -104,80 +104,74 @@ def _session(options: argparse.Namespace) -> int:
         if options.goal is not None:
             raise InvalidArgument("--goal needs the session's name: journal session NAME --goal TEXT")
         return _sessions(options)
-    with calling.opened(options) as ctx:
-        is_new = calling.lacks_session(ctx, options.name)
-        result = calling.call(ctx, "journal_session", options)
+    with common.opened(options) as ctx:
+        is_new = reading.lacks_session(ctx, inputs.decode_argument(options.name))
+        result = common.call(ctx, "journal_session", options)
     if is_new and result["status"] != "active" and options.goal is None:
-        terminal.warn(
+        output.warn(
             f"There was no session {short_repr(result['name'])}, so this is a new one; 'journal session' lists them."
         )
-    return calling.confirm(
+    return common.confirm(
         options, result, "New session" if is_new else "Session", f" {result['name']} is {result['status']}"
     )
 
 
 def _sessions(options: argparse.Namespace) -> int:
-    return rows.show_list(options, "session", "No sessions")
+    return lists.show_list(options, "session", "No sessions")
 
 
 def _remember(options: argparse.Namespace) -> int:
-    result = calling.call_once("journal_remember", options, text=inputs.text(options.words, "the value"))
-    return calling.confirm(options, result, "Remembered", f" as {options.key}")
+    result = common.call_once("journal_remember", options, text=inputs.text(options.words, "the value"))
+    return common.confirm(options, result, "Remembered", f" as {options.key}")
 
 
 def _learn(options: argparse.Namespace) -> int:
     if not options.when and not options.replaces:
         raise InvalidArgument("say when the advice applies, with --when TEXT")
     text = inputs.text(options.words, "the advice")
-    with calling.opened(options) as ctx:
-        when = options.when or _when_of(ctx, options.replaces)
-        result = calling.call(ctx, "journal_learn", options, text=text, when=when)
+    with common.opened(options) as ctx:
+        when = options.when or reading.get(ctx, options.replaces, "lesson").title
+        result = common.call(ctx, "journal_learn", options, text=text, when=when)
     reach = " for every project" if result["scope"] == "global" else " for this project"
-    calling.confirm(options, result, "Already known as" if result.get("existing") else "Learned", reach)
+    common.confirm(options, result, "Already known as" if result.get("existing") else "Learned", reach)
     for other in () if options.json else result["similar"]:
-        terminal.warn(f"Similar: {other['ref']} {layout.one_line(rows.advice(other))}")
+        output.warn(f"Similar: {other['ref']} {layout.one_line(render.advice(other))}")
     return 0
-
-
-def _when_of(ctx: Context, ref: str) -> str:
-    # Not through journal_read, which would count the lesson as shown and credit it with the next outcome.
-    with ctx.db.read():
-        return lookup.resolve(ctx, ref, "lesson").title
 
 
 def _outcome(options: argparse.Namespace) -> int:
     def show(result: Json) -> None:
         layout.table(
             [
-                [Span(lesson["ref"], "yellow"), rows.labelled(lesson["label"]), Span(f"{lesson['score']:.2f}")]
+                [Span(lesson["ref"], "yellow"), render.labelled(lesson["label"]), Span(f"{lesson['score']:.2f}")]
                 for lesson in result["lessons"]
             ]
         )
         if not result["lessons"]:
-            terminal.warn("No lesson was shown since the last outcome, so none was judged. Name them by their refs.")
+            output.warn("No lesson was shown since the last outcome, so none was judged. Name them by their refs.")
         if "cut" in result:
-            terminal.warn(result["cut"])
+            output.warn(result["cut"])
 
-    return calling.answer(options, calling.call_once("journal_outcome", options), show)
+    return common.answer(options, common.call_once("journal_outcome", options), show)
 
 
 def _save(options: argparse.Namespace) -> int:
     if options.file not in (None, "-"):
-        result = calling.call_once("journal_save", options, path=options.file)
+        result = common.call_once("journal_save", options, path=options.file)
         if "warning" in result:
-            terminal.warn(result["warning"])
+            output.warn(result["warning"])
     else:
         text = inputs.read_stdin(limits.DOCUMENT) if options.file or inputs.stdin_is_piped() else ""
         if not text.strip():
             raise InvalidArgument("there is nothing to save: name a file, or pipe text in")
-        result = calling.call_once("journal_save", options, text=text)
-    return calling.confirm(options, result, "Saved", f" as {options.name}: {counted(result['size'], 'character')}")
+        result = common.call_once("journal_save", options, text=text)
+    return common.confirm(options, result, "Saved", f" as {options.name}: {counted(result['size'], 'character')}")
 
 
 def _forget(options: argparse.Namespace) -> int:
-    result = calling.call_once("journal_forget", options)
+    result = common.call_once("journal_forget", options)
     if options.purge and not result["erased"]:
-        terminal.warn("A reader has the file open, so the bytes are not erased yet; 'journal doctor' finishes that.")
+        output.warn("A reader has the file open, so the bytes are not erased yet; 'journal doctor' finishes that.")
     if options.purge or options.restore:
-        return calling.confirm(options, result, "Purged" if options.purge else "Restored")
-    return calling.confirm(options, result, "Forgot", "; --restore brings it back")
+        return common.confirm(options, result, "Purged" if options.purge else "Restored")
+    return common.confirm(options, result, "Forgot", "; --restore brings it back")

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 from journal.cli import COMMANDS, Run
 from journal.errors import BadRequest, short_repr, suggestion
+from journal.util.options import scan
 
 VALUE_OPTIONS = {
     "--db": ("FILE", "the journal's file (default: JOURNAL_DB, else in your data folder)"),
@@ -34,6 +35,8 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 
 
 class Command(argparse.ArgumentParser):
+    """The parser of one command or action, which raises BadRequest where argparse would exit."""
+
     def __init__(self, name: str, summary: str, run: Run, examples: str) -> None:
         super().__init__(
             f"journal {name}",
@@ -61,6 +64,7 @@ class Command(argparse.ArgumentParser):
         raise BadRequest(f"{message.rstrip('.')}{'' if message.endswith('?') else '.'} See '{self.prog} --help'.")
 
     def read(self, words: list[str]) -> argparse.Namespace:
+        """Parse the words. A sentence that starts with a dash is text, as is all that follows `--`."""
         given, literal = split_at_dashes(words)
         shielded = [_SHIELD + word if _SENTENCE.match(word) else word for word in given]
         shielded += [_SHIELD + word if word.startswith("-") else word for word in literal]
@@ -81,7 +85,7 @@ class Command(argparse.ArgumentParser):
 
 
 def declared(name: str) -> dict[str, Command]:
-    """A command and its actions, by their whole names. Only their module is loaded."""
+    """Return a command and its actions, by their whole names. Only their module is loaded."""
     commands: dict[str, Command] = {}
 
     def add(whole_name: str, summary: str, run: Run, examples: str) -> Command:
@@ -95,20 +99,17 @@ def declared(name: str) -> dict[str, Command]:
 
 
 def split_at_dashes(words: list[str]) -> tuple[list[str], list[str]]:
-    """What comes before `--`, and what comes after it."""
+    """Return what comes before `--`, and what comes after it."""
     end = words.index("--") if "--" in words else len(words)
     return words[:end], words[end + 1 :]
 
 
 def take_name(words: list[str]) -> tuple[str | None, list[str]]:
-    """The first word that is no option of every command, and all the others."""
-    position = 0
-    while position < len(words):
-        word = words[position]
-        if word.partition("=")[0] not in (*VALUE_OPTIONS, *FLAGS, "-h", "--help"):
-            return word, words[:position] + words[position + 1 :]
-        position += 2 if word in VALUE_OPTIONS else 1
-    return None, words
+    """Return the first word that is no option of every command, and all the other words."""
+    _, others = scan(words, VALUE_OPTIONS, [*FLAGS, "-h", "--help"])
+    if not others:
+        return None, words
+    return words[others[0]], words[: others[0]] + words[others[0] + 1 :]
 
 
 def _unshielded(value: Any) -> Any:

@@ -1,0 +1,103 @@
+"""What the commands share: opening the journal, calling a tool, and saying what came of it."""
+
+import argparse
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from journal import tools
+from journal.cli import inputs, layout, output
+from journal.cli.layout import Span
+from journal.context import Context
+from journal.errors import short_repr
+from journal.operations import reading
+from journal.operations.opening import open_context
+from journal.text.display import counted
+from journal.tools.tool import Tool
+from journal.util.jsonio import Json
+
+
+def opened(options: argparse.Namespace) -> "closing[Context]":
+    project = inputs.decode_argument(options.project)
+    with output.progress("Indexing") as progress:
+        return closing(open_context(options.db, project=project, read_only=options.read_only, progress=progress))
+
+
+def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:
+    """Call a tool with these arguments, and with each option that is named like one of its own."""
+    tool = tools.find(name)
+    result: Json = tool.call(ctx, _given(tool, options, arguments))
+    if result.get("redacted"):
+        output.warn(f"Redacted {counted(result['redacted'], 'secret')} before storing.")
+    if tool.effect == "write" and "warning" in result:
+        output.warn(f"warning: {result['warning']}")
+    return result
+
+
+def call_once(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:
+    with opened(options) as ctx:
+        return call(ctx, name, options, **arguments)
+
+
+def checked(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:
+    """Return the arguments that `call` would give the tool, for a command that wants more than fits in its reply."""
+    tool = tools.find(name)
+    return tool.bind(_given(tool, options, arguments))[0]
+
+
+def _given(tool: Tool, options: argparse.Namespace | None, arguments: Json) -> Json:
+    named = {key: value for key, value in vars(options).items() if key in tool.parameters} if options else {}
+    # A path's bytes are the file system's, whatever they spell.
+    return {
+        key: value if key == "path" else inputs.decode_argument(value) for key, value in (named | arguments).items()
+    }
+
+
+def explain_empty(ctx: Context, options: argparse.Namespace, reply: Json) -> None:
+    """Warn of a mistyped --session, which would pass for a session that holds nothing."""
+    if not reply["results"] and reading.lacks_session(ctx, inputs.decode_argument(vars(options).get("session"))):
+        output.warn(f"This project has no session {short_repr(options.session)}; 'journal session' lists them.")
+
+
+def answer(options: argparse.Namespace, result: Json, show: Callable[[Json], None]) -> int:
+    """Print the result as JSON if --json asks for that, or else with `show`, and return the exit status."""
+    if options.json:
+        output.print_json(result)
+    else:
+        show(result)
+    return 0
+
+
+def confirm(options: argparse.Namespace, result: Json, done: str, more: str = "") -> int:
+    """Answer a write with the ref of its record."""
+    return answer(options, result, lambda _: announce(result["ref"], done, more))
+
+
+def announce(ref: str, done: str, more: str = "") -> None:
+    """Print a sentence for a person, or the ref alone for a script."""
+    if layout.on_terminal():
+        layout.line(f"{done} ", Span(ref, "yellow"), more)
+    else:
+        output.say(ref)
+
+
+@contextmanager
+def cleanup_on_termination() -> Iterator[None]:
+    """Turn a request to terminate into an exception, so that a partial file is removed on the way out."""
+    numbers = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    # One that is ignored, as under nohup, stays so.
+    handled = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in handled:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in handled:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def announce_file(options: argparse.Namespace, done: str, path: str, size: int | None) -> None:
+    """Say that a file was written. A pipe or a device has no size, and may be stdout itself."""
+    if size is not None:
+        answer(options, {"file": path, "bytes": size}, lambda _: output.say(f"{done} {path} ({size:,} bytes)"))

@@ -1,0 +1,62 @@
+"""journal doctor"""
+
+import argparse
+from contextlib import closing
+
+from journal.cli import AddCommand, output
+from journal.context import Context
+from journal.doctor import Check
+from journal.hooks import error_log
+from journal.operations import checking
+
+_MAX_DETAILS = 20
+_REPAIRABLE = ("index", "tables")
+
+
+def register(add: AddCommand) -> None:
+    command = add(
+        "doctor",
+        "Check the file, the index, hooks and secrets; exit 1 on damage",
+        _doctor,
+        "journal doctor\njournal doctor --repair",
+    )
+    command.add_argument("--repair", action="store_true", help="rebuild the index and all else that is derived")
+
+
+def _doctor(options: argparse.Namespace) -> int:
+    # Not through `open_context`, whose upkeep could write to a damaged file.
+    with closing(Context(options.db, read_only=options.read_only)) as ctx, output.progress("Checking") as progress:
+        found = checking.diagnose(ctx, repair=options.repair, progress=progress)
+    checks = [*found.checks, _hooks(found.database)]
+    if options.json:
+        output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
+    else:
+        output.say(found.database)
+        for check in checks:
+            _show(check)
+        output.say(_verdict([check.name for check in checks if check.status == "damaged"], found.repaired))
+    return 0 if found.ok else 1
+
+
+def _hooks(path: str) -> Check:
+    if errors := error_log.recent(path):
+        return Check("hooks", "warning", "recent errors", tuple(errors))
+    return Check("hooks", "ok", "no recent errors")
+
+
+def _show(check: Check) -> None:
+    output.say(f"  {check.status:<8} {check.name:<8} {check.message}")
+    for detail in check.details[:_MAX_DETAILS]:
+        output.say(f"{'':<20}{detail}")
+    if len(check.details) > _MAX_DETAILS:
+        output.say(f"{'':<20}and {len(check.details) - _MAX_DETAILS:,} more; --json lists them all")
+
+
+def _verdict(damaged: list[str], repaired: bool) -> str:
+    if not damaged:
+        return "Rebuilt the index. No damage found." if repaired else "No damage found."
+    if set(damaged) <= set(_REPAIRABLE):
+        return "The records are whole. `journal doctor --repair` rebuilds the rest from them."
+    return (
+        "The file was left as it is. Keep a copy of it, then restore a backup or import an export into a new journal."
+    )
