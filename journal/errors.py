@@ -9,8 +9,6 @@ class JournalError(Exception):
     code = "error"
     exit_status = 2
     call: int | None = None
-    # The message as a command words it, where the usual one tells a model to call a tool.
-    for_people: str | None = None
 
     def as_json(self) -> dict[str, str | int]:
         """Return the error as requests and streams print it."""

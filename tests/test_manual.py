@@ -77,10 +77,10 @@ def test_the_request_example():
     assert [todo["title"] for todo in ready["results"]] == ["Publish the keys"]
 
 
-def test_the_python_example():
-    names = {}
-    exec(blocks("docs/requests.md", "python")[0], names)
-    assert names["first"]["ref"].startswith("e-")
+@pytest.mark.parametrize("example", blocks("docs/python.md", "python"))
+def test_the_python_examples(example):
+    assert "assert " in example
+    exec(example, {})
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

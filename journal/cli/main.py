@@ -2,7 +2,7 @@
 
 from journal import __version__
 from journal.cli import COMMANDS, help, output, parser
-from journal.errors import BadRequest, JournalError
+from journal.errors import BadRequest, JournalError, NotFound
 
 
 def main(argv: list[str]) -> int:
@@ -12,13 +12,15 @@ def main(argv: list[str]) -> int:
         if "--json" in parser.split_at_dashes(argv)[0]:
             output.print_error(error)
         else:
-            output.warn(f"journal: {error.for_people or error}")
+            output.warn(f"journal: {_message(error)}")
         return error.exit_status
 
 
-def _in_peoples_words(message: str) -> str:
-    """Tools word their advice for models."""
-    return message.replace("journal_forget with restore: true", "'journal forget --restore'")
+def _message(error: JournalError) -> str:
+    """Return the error's message, with any advice that names a tool put in terms of a command."""
+    if isinstance(error, NotFound) and error.forgotten:
+        return f"{error.forgotten} is forgotten; 'journal forget --restore' brings it back"
+    return str(error)
 
 
 def _run(argv: list[str]) -> int:

@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
+from itertools import chain
 from typing import NamedTuple
 
 from journal import settings
@@ -36,7 +37,8 @@ def export_blocks(ctx: Context, project: str | None = None, progress: Progress |
     """Make an export, and return its blocks for a reader that may be slow."""
     require_journal(ctx, "export")
     with closing(_lines(ctx, project, progress)) as lines:
-        return _spooled(lines)
+        blocks = _spooled(lines)
+        return chain([next(blocks)], blocks)  # the first block comes only when all is spooled
 
 
 def backup(ctx: Context, given: str) -> SavedFile:

@@ -258,3 +258,23 @@ def test_a_closed_stdout_ends_quietly(j):
     done = subprocess.run([*COMMAND, "list"], stdout=writer, stderr=subprocess.PIPE, env=environment())
     os.close(writer)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("word", ["tood", "todo2", "to_do"])
+def test_a_mistyped_command_gets_a_suggestion(word):
+    done = command(word)
+    assert done.returncode == 2 and "Did you mean 'todo'?" in done.stderr
+
+
+def test_a_request_file_may_have_a_bare_name():
+    Path("todo2").write_text('{"tool": "journal_list", "args": {"kind": "todo"}}')
+    assert json.loads(out("todo2"))["results"][0]["total"] == 0
+
+
+@pytest.mark.parametrize("call", [("journal_log", {"text": "x"}), ("journal_list", {"kind": "event"})])
+def test_a_plain_request_loads_neither_search_nor_argparse(call):
+    program = "import sys; from journal.__main__ import main; main(['-']); print(*sys.modules, file=sys.stderr)"
+    request = json.dumps({"tool": call[0], "args": call[1]})
+    done = subprocess.run([COMMAND[0], "-c", program], input=request, env=environment(), capture_output=True, text=True)
+    assert "results" in json.loads(done.stdout)
+    assert {"journal.search", "journal.sync", "argparse", "dataclasses", "inspect"}.isdisjoint(done.stderr.split())

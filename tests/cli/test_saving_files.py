@@ -13,7 +13,7 @@ from support import COMMAND, command, environment, sql
 STALLED = """
 import sys, time
 from journal.__main__ import main
-from journal.transfer import export
+from journal.sync import export
 def lines(*_):
     yield b"start"
     print("ready", flush=True)
