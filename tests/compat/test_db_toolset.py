@@ -1,4 +1,4 @@
-"""The db toolset, beyond its recorded calls. W1 to W12 in a test's name are defects of whimsicality-db."""
+"""The db toolset, beyond its recorded calls. Many of these tests pin a defect of whimsicality-db."""
 
 import json
 import re
@@ -170,9 +170,9 @@ def test_empty_strings_empty_a_session(call):
         ("todo_update", {"id": 9, "status": "done"}, "not_found", "todo 9"),
         ("todo_list", {"limit": 1001}, "invalid_argument", "'limit'"),
         ("event_log", {"session_id": "", "event_type": "note", "content": "x"}, "not_found", "session"),
-        ("todo_add", {"title": "t", "priority": 5000}, "invalid_argument", "'priority'"),  # W7
-        ("todo_update", {"id": 1, "title": ""}, "invalid_argument", "'title'"),  # W7
-        ("search", {"query": "x", "collections": ["docs"]}, "invalid_argument", "entries"),  # W7
+        ("todo_add", {"title": "t", "priority": 5000}, "invalid_argument", "'priority'"),
+        ("todo_update", {"id": 1, "title": ""}, "invalid_argument", "'title'"),
+        ("search", {"query": "x", "collections": ["docs"]}, "invalid_argument", "entries"),
     ],
     ids=lambda value: str(value)[:24],
 )

@@ -1,4 +1,4 @@
-"""The memory toolset, beyond its recorded calls. M1 to M11 in a test's name are defects of memory-worth-mcp."""
+"""The memory toolset, beyond its recorded calls. Many of these tests pin a defect of memory-worth-mcp."""
 
 import json
 import time
