@@ -9,8 +9,7 @@ from journal.errors import JournalError
 
 if TYPE_CHECKING:
     from journal.api import Journal
-    from journal.doctor import Check
-    from journal.operations.checking import Diagnosis
+    from journal.doctor import Check, Diagnosis
     from journal.operations.exporting import SavedFile
     from journal.operations.importing import ImportResult
     from journal.operations.projects import Project
@@ -75,7 +74,7 @@ _MODULES = {
     "Journal": "api",
     "run": "request",
     "Check": "doctor",
-    "Diagnosis": "operations.checking",
+    "Diagnosis": "doctor",
     "SavedFile": "operations.exporting",
     "ImportResult": "operations.importing",
     "Project": "operations.projects",

@@ -11,9 +11,9 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 from journal import tools
 from journal.compat import notes
 from journal.context import Context
+from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
-from journal.operations import checking, exporting, importing, projects, public_records
-from journal.operations.checking import Diagnosis
+from journal.operations import exporting, importing, projects, public_records
 from journal.operations.exporting import SavedFile
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
@@ -170,7 +170,7 @@ class Journal(_Caller):
 
     def doctor(self, *, repair: bool = False) -> Diagnosis:
         """Check the file, the index and secrets. `repair` first rebuilds all that is derived from the records."""
-        return checking.diagnose(self._ctx, repair=repair)
+        return diagnose(self._ctx, repair=repair)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

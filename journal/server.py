@@ -38,7 +38,7 @@ _MAX_WRITING_THREADS = 40
 
 
 def serve(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> int:
-    """Serves until stdin or stdout closes."""
+    """Serve until stdin or stdout closes."""
     choice = settings.toolset_list(toolsets)
     listed, replaced = tools.toolset_names(choice), tools.compat_toolsets_named(choice)
     # The SDK makes many objects that live for good; collecting among them slows the start and the exit.
@@ -139,7 +139,7 @@ class _Pipes:
             self._sending = False
 
     async def flush(self) -> None:
-        """`write` has done it, which saves each reply a second trip to a thread."""
+        """Do nothing: `write` has flushed, which saves each reply a second trip to a thread."""
 
     def _read_stdin(self) -> None:
         try:

@@ -275,7 +275,7 @@ from journal.__main__ import main
 tool = tools.find("journal_log")
 tool.parameters
 log = tool.function
-tool.function = lambda ws, **values: log(ws, **values) and print("ran", file=sys.stderr)
+tool.function = lambda ctx, **values: log(ctx, **values) and print("ran", file=sys.stderr)
 main(["serve", *sys.argv[1:]])
 """
     with wire(db, ("-c", code)) as server:

@@ -5,12 +5,10 @@ from contextlib import closing
 
 from journal.cli import AddCommand, output
 from journal.context import Context
-from journal.doctor import Check
+from journal.doctor import Check, Diagnosis, diagnose
 from journal.hooks import error_log
-from journal.operations import checking
 
 _MAX_DETAILS = 20
-_REPAIRABLE = ("index", "tables")
 
 
 def register(add: AddCommand) -> None:
@@ -26,7 +24,7 @@ def register(add: AddCommand) -> None:
 def _doctor(options: argparse.Namespace) -> int:
     # Not through `open_context`, whose upkeep could write to a damaged file.
     with closing(Context(options.db, read_only=options.read_only)) as ctx, output.progress("Checking") as progress:
-        found = checking.diagnose(ctx, repair=options.repair, progress=progress)
+        found = diagnose(ctx, repair=options.repair, progress=progress)
     checks = [*found.checks, _hooks(found.database)]
     if options.json:
         output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
@@ -34,7 +32,7 @@ def _doctor(options: argparse.Namespace) -> int:
         output.say(found.database)
         for check in checks:
             _show(check)
-        output.say(_verdict([check.name for check in checks if check.status == "damaged"], found.repaired))
+        output.say(_verdict(found))
     return 0 if found.ok else 1
 
 
@@ -52,10 +50,10 @@ def _show(check: Check) -> None:
         output.say(f"{'':<20}and {len(check.details) - _MAX_DETAILS:,} more; --json lists them all")
 
 
-def _verdict(damaged: list[str], repaired: bool) -> str:
-    if not damaged:
-        return "Rebuilt the index. No damage found." if repaired else "No damage found."
-    if set(damaged) <= set(_REPAIRABLE):
+def _verdict(found: Diagnosis) -> str:
+    if found.ok:
+        return "Rebuilt the index. No damage found." if found.repaired else "No damage found."
+    if found.is_repairable:
         return "The records are whole. `journal doctor --repair` rebuilds the rest from them."
     return (
         "The file was left as it is. Keep a copy of it, then restore a backup or import an export into a new journal."
