@@ -11,7 +11,7 @@ from journal.context import Context
 from journal.hooks import smalltalk
 from journal.hooks.call import HookCall
 from journal.hosts.events import Edit, Run
-from journal.records import captured
+from journal.records import captured, outcomes
 from journal.util import jsonio
 
 _DIGEST = 6000
@@ -63,7 +63,7 @@ class Response:
                 break
             # Some scripts take several of a host's units for each character.
             budget = int(min(budget, len(digest)) / share * 0.95)
-            ctx.unsaved_showings.clear()
+            outcomes.discard_unsaved(ctx)
         if ctx.db.exists:
             self._note_shown(re.findall(_REF, digest), afresh=afresh)
         return digest
