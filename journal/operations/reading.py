@@ -93,4 +93,8 @@ def _with_status(ctx: Context, filter_: Filter, selection: Selection) -> Filter:
         return filter_._replace(statuses=todos.OPEN)
     if status == "forgotten":
         return filter_._replace(forgotten=True)
-    return filter_._replace(statuses=(status,)) if model.is_status(status, filter_.kinds[0]) else filter_
+    if status is None:
+        return filter_
+    if not model.is_status(status, filter_.kinds[0]):
+        raise InvalidArgument(f"{short_repr(status)} is not a status that a {filter_.kinds[0]} can have")
+    return filter_._replace(statuses=(status,))

@@ -11,11 +11,12 @@ _RECENT = 20
 _ACTIVITY_STEP = 100 * times.MILLISECOND
 
 
-class _LastTouch:
-    """The session that this transaction last marked as active, in which version and worktree, and when."""
+class _LastEntered:
+    """The session that this transaction last entered, when, and all that the choice depended on."""
 
-    key: tuple[object, ...] = ()
+    name = ""
     at = 0
+    key: tuple[object, ...] = ()
 
 
 def save(
@@ -83,26 +84,30 @@ def turn_to(ctx: Context, name: str) -> None:
 
 
 def enter(ctx: Context, name: str | None) -> str:
-    """Mark as active, and return the name of, the session to write in: the named one, created if new; else the current
-    one; else a new one.
+    """Return the name of the session to write in, and mark it as active.
+
+    It is the named one, created if new; else the current one; else a new one.
     """
+    last, now = ctx.db.state(_LastEntered), ctx.clock.now()
+    # A run of events asks the same each time.
+    if last.key == _entry_key(ctx, name) and 0 <= now - last.at < _ACTIVITY_STEP:
+        return last.name
     session = (current(ctx) if name is None else find(ctx, name)) or save(ctx, name or _free_name(ctx))
     if name is not None or session.name != ctx.named_session:
         ctx.name_session(name)
-    last = ctx.db.state(_LastTouch)
-    if last.key != _touch_key(ctx, session) or not 0 <= ctx.clock.now() - last.at < _ACTIVITY_STEP:
-        touch(ctx, session)
-    return str(session.name)
+    touch(ctx, session)
+    last.name, last.at, last.key = str(session.name), now, _entry_key(ctx, name)
+    return last.name
 
 
-def _touch_key(ctx: Context, session: Record) -> tuple[object, ...]:
-    return session.id, session.project, session.updated, ctx.checkout.root
+def _entry_key(ctx: Context, name: str | None) -> tuple[object, ...]:
+    return ctx, name, ctx.named_session, store.session_changes(ctx)
 
 
 def touch(ctx: Context, session: Record) -> None:
     """Mark activity in a session from this worktree."""
-    now, last = ctx.clock.now(), ctx.db.state(_LastTouch)
-    last.key, last.at = _touch_key(ctx, session), now
+    ctx.db.state(_LastEntered).key = ()
+    now = ctx.clock.now()
     ctx.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
     if _of_worktree(ctx, session.project, 1) != [session.name]:
         place = (session.project, _worktree(ctx))

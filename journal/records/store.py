@@ -20,6 +20,15 @@ class _TallyChanges(dict[tuple[int, str, str, str], int]):
     """What this transaction has yet to add to the tallies, by home, kind, type and status."""
 
 
+class _SessionChanges:
+    count = 0
+
+
+def session_changes(ctx: Context) -> int:
+    """Return a count that grows whenever this transaction creates, changes, moves or removes a session."""
+    return ctx.db.state(_SessionChanges).count
+
+
 def create(ctx: Context, draft: Record, packed: compression.Packed | None = None) -> Record:
     """Store a new record. A draft may bring its own ref, times, version and number, as an imported one does."""
     validate(draft)
@@ -151,6 +160,7 @@ def move_all(ctx: Context, source: int, target: int) -> None:
     """
     db = ctx.db
     db.flush()
+    db.state(_SessionChanges).count += 1
     moved = db.column("SELECT id FROM records WHERE home = ? ORDER BY id", (source,))
     db.execute("UPDATE records SET project = ?, home = iif(home, ?, home) WHERE project = ?", (target, target, source))
     db.execute(
@@ -247,6 +257,8 @@ def _unlink(ctx: Context, record: Record) -> None:
 
 
 def _count(ctx: Context, record: Record, change: int) -> None:
+    if record.kind == "session":
+        ctx.db.state(_SessionChanges).count += 1
     if record.forgotten:
         return
     changes = ctx.db.state(_TallyChanges)
