@@ -113,6 +113,8 @@ def beads(j, rows):
         after = [
             refs[link["depends_on_id"]] for link in links if link["type"] == "blocks" and link["depends_on_id"] in refs
         ]
+        if {link["type"] for link in links} & {"parent-child", "waits-for", "conditional-blocks"}:
+            del found["after"][len(after) :]  # such links add blockers of their own after these
         expected = {
             "title": row["title"],
             "created": parse_time(row["created_at"]),
@@ -132,7 +134,7 @@ def engram(j, source):
         yield found | {"created": parse_time(found["created_at"])}, expected
     for row in source["observations"] or []:
         found = read_whole(j, row["sync_id"])
-        if row.get("topic_key"):
+        if row.get("topic_key") and row["type"] != "decision":
             expected = {"kind": "document", "title": row["title"], "text": row["content"], "tags": [row["type"]]}
         else:
             expected = {

@@ -17,7 +17,7 @@ _WORDS_BY_STYLE = {
     "magenta": ("checkpoint",),
     "green": ("milestone", "active", "high", "lesson"),
     "cyan": ("in_progress", "todo"),
-    "dim": ("completed", "abandoned", "unproven"),
+    "dim": ("completed", "cancelled", "deferred", "abandoned", "unproven"),
 }
 # The keys of journal_read's reply that are not listed as fields, most because they are shown some other way.
 _NOT_FIELDS = frozenset(
@@ -77,7 +77,7 @@ def row(item: Json) -> list[Span]:
     if kind == "event":
         own = [labelled(item.get("type") or ""), Span(item.get("session") or "", "dim")]
     elif kind == "todo":
-        state = "blocked" if item.get("blocked_by") else item.get("status", "")
+        state = "blocked" if item.get("blocked_by") else "deferred" if item.get("until") else item.get("status", "")
         own, text = [labelled(state), Span(f"p{item.get('priority', '')}", "dim")], item.get("title", "")
     elif kind == "lesson":
         own, text = [labelled(item.get("label", "")), Span(f"{item.get('score', 0):.2f}")], advice(item)
@@ -108,6 +108,7 @@ def remarks(item: Json) -> list[str]:
     said = {
         f"replaced by {item.get('replaced_by')}": item.get("replaced_by"),
         f"after {' '.join(item.get('blocked_by', ()))}": item.get("blocked_by"),
+        f"until {item.get('until')}": item.get("until"),
         f"claimed by {item.get('claimed_by')}": item.get("claimed_by"),
         "claim lapsed": item.get("claim_lapsed"),
         f"changed since: {' '.join(item.get('stale', ()))}": item.get("stale"),

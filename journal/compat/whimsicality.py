@@ -22,6 +22,7 @@ _Status = TypeVar("_Status", bound=str)
 
 toolset = Toolset(ArgumentPolicy(compat=True, parses_strings=False, stringifies=(int, float, bool, dict, list)))
 
+_TODO_STATUSES: tuple[model.TodoStatus, ...] = ("pending", "in_progress", "completed")
 _MAX_ENTRY = 5_000_000
 _MAX_TITLE = 10_000
 
@@ -150,7 +151,7 @@ def db_todo_update(
     todo = cross_project.todo_numbered(ctx, id)
     if todo is None:
         raise NotFound(f"todo {id} not found")
-    known = _known_status(status, model.TODO_STATUSES)
+    known = _checked_status(status, _TODO_STATUSES)
     if title == "":
         raise InvalidArgument("'title' cannot be emptied; leave it out to keep the todo's title")
     changed = todos.change(ctx, todo, title=title, details=description, status=known, priority=priority)
@@ -185,7 +186,7 @@ def db_session_update(
 ) -> Json:
     """Change the given fields of a session."""
     cross_project.require(ctx, "session", id, "session")  # or `save` would create it
-    known = _known_status(status, model.SESSION_STATUSES)
+    known = _checked_status(status, model.SESSION_STATUSES)
     cross_project.mark_written(
         ctx, sessions.save(ctx, id, title=name, goal=description, status=known, any_project=True)
     )
@@ -270,10 +271,11 @@ def _list(
     session: str | None = None,
     event_type: str | None = None,
 ) -> Json:
-    if status and not model.is_status(status, kind):
+    statuses = [own for own in model.STATUSES.get(kind, ()) if replies.reported_status(own) == status]
+    if status and not statuses:
         return {"results": []}
     filter_ = cross_project.in_all_projects(ctx, kind)._replace(
-        statuses=(status,) if model.is_status(status, kind) else (),
+        statuses=statuses,
         types=(event_type,) if event_type else (),
         any_tag=[tag.strip() for tag in tags or ()],
         session=session,
@@ -281,7 +283,7 @@ def _list(
     return {"results": [shape(record) for record in cross_project.page(ctx, filter_, limit)]}
 
 
-def _known_status(status: str | None, choices: tuple[_Status, ...]) -> _Status | None:
+def _checked_status(status: str | None, choices: tuple[_Status, ...]) -> _Status | None:
     if status is not None and status not in choices:
         raise InvalidArgument(f"'status' must be one of {', '.join(choices)}, not {short_repr(status)}")
     return next((choice for choice in choices if choice == status), None)

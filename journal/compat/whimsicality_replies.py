@@ -2,7 +2,7 @@
 
 from journal.context import Context
 from journal.records import documents
-from journal.records.model import Kind, Record
+from journal.records.model import Kind, Record, Status
 from journal.search import Found, Hit, excerpts
 from journal.storage import compression
 from journal.sync.report import Report
@@ -39,12 +39,17 @@ def entry_sizes(ctx: Context, document: Record) -> Json:
     return {"original_size": original, "compressed_size": stored, "ratio": stored / original}
 
 
+def reported_status(status: Status | None) -> Status | None:
+    """Return a status as this toolset gives it. The original has no cancelled todos, so those are completed."""
+    return "completed" if status == "cancelled" else status
+
+
 def todo(record: Record) -> Json:
     return {
         "id": record.number,
         "title": record.title,
         "description": record.text,
-        "status": record.status,
+        "status": reported_status(record.status),
         "priority": record.priority,
         "tags": list(record.tags),
         "session_id": record.session,
@@ -66,7 +71,13 @@ def hit(ctx: Context, match: Hit, found: Found) -> Json:
     record = match.record
     reply: Json = {"collection": _COLLECTION_OF_KIND[record.kind], "score": match.score}
     if record.kind == "todo":
-        return {**reply, "id": record.number, "title": record.title, "status": record.status, "ref": record.ref}
+        return {
+            **reply,
+            "id": record.number,
+            "title": record.title,
+            "status": reported_status(record.status),
+            "ref": record.ref,
+        }
     if record.kind == "fact":
         reply.update(id=record.name, namespace=record.namespace, value=record.text[:_MAX_HIT_VALUE])
         if len(record.text) <= _MAX_HIT_VALUE:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from journal.errors import InvalidArgument, JournalError, short_repr
 from journal.records import model
-from journal.records.model import Record
+from journal.records.model import Kind, Record
 from journal.sync.report import Report
 from journal.util import jsonio, times
 
@@ -96,6 +96,13 @@ class Outcome(NamedTuple):
     at: int
 
 
+class Waits(NamedTuple):
+    """What keeps a todo from being ready: the source's ids of its blockers, and a value for details["until"]."""
+
+    after: tuple[str, ...] = ()
+    until: str | None = None
+
+
 class Draft(NamedTuple):
     """A record as its source has it. `normalize` makes it fit the model, and `ingest` stores it."""
 
@@ -111,11 +118,16 @@ class Draft(NamedTuple):
     source_id: str = ""
     after: tuple[str, ...] = ()
     successor: str = ""
+    # Replaces `after` where the answer depends on other records. It is called once the whole source is read, and
+    # is no part of the version, so a todo follows those records even if it has not changed itself.
+    waits: Callable[[], Waits] | None = None
     outcomes: tuple[Outcome, ...] = ()
     # Set where a project has only one such store, so that the identity needs no second look.
     sole_store: bool = False
     # Set for the trace of a deleted record, which only hides what an earlier import brought.
     deleted: bool = False
+    # The kind that an earlier import may have given the same record.
+    former_kind: Kind | None = None
 
 
 def record(kind: model.Kind, *, details: Mapping[str, Any] = model.NO_DETAILS, **fields: Any) -> Record:

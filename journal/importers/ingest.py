@@ -6,13 +6,14 @@ list of what it imported, and every machine arrives at the same ids.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from journal import limits
 from journal.context import Context
 from journal.errors import short_repr
 from journal.importers.drafts import Draft
 from journal.importers.links import Links
-from journal.importers.normalize import KNOWN_BY_TITLE, NO_TEXT, Normalized, normalize
+from journal.importers.normalize import KNOWN_BY_TITLE, NO_TEXT, Normalized, derived_ref, normalize
 from journal.importers.reader import Job
 from journal.records import batches, bodies, credentials, evidence, interop, lookup, model, projects, sessions, store
 from journal.records.model import Record
@@ -42,6 +43,19 @@ def store_drafts(drafts: Iterable[Draft], job: Job) -> None:
         report.warnings.append(f"records that an earlier import put in the project {short_repr(project)}: {count:,}")
 
 
+def amend(ctx: Context, record: Record, change_id: str, at: int, **changes: Any) -> bool:
+    """Apply a change that a source reports apart from the record, and return whether it made a version.
+
+    It is applied once, so undoing it in the journal lasts, and never to a record that was edited after `at`.
+    """
+    changed, version = record._replace(**changes), refs.derived_id(record.ref, change_id)
+    if changed == record or record.updated > at or _has_version(ctx, record, version):
+        return False
+    store.keep_version(ctx, record)
+    store.overwrite(ctx, record, changed._replace(version=version, updated=max(at, record.updated + 1)))
+    return True
+
+
 class _Writer:
     """Writes one source's drafts, each inside a transaction that the caller holds."""
 
@@ -57,7 +71,7 @@ class _Writer:
     def write(self, incoming: Normalized, has_credential: bool) -> None:
         draft, ctx = incoming.draft, self._ctx
         ref, existing = self._identify(incoming)
-        if existing is None and (draft.deleted or lookup.is_purged(ctx, ref)):
+        if existing is None and (draft.deleted or lookup.is_purged(ctx, ref) or not self._retire_former(draft)):
             self._report.skipped += 1
             return
         session = self._session_names.get(draft.record.session, draft.record.session)
@@ -102,7 +116,7 @@ class _Writer:
         """True if the record only shares the draft's identity, having come from another store. An edit in the
         source would have brought a new time; where there are no times, it would have kept some of the text."""
         record = incoming.draft.record
-        if incoming.draft.sole_store or incoming.draft.deleted or self._has_version(existing, record):
+        if incoming.draft.sole_store or incoming.draft.deleted or _has_version(self._ctx, existing, record.version):
             return False
         versions = [existing, *store.earlier_versions(self._ctx, existing, _VERSIONS_TO_COMPARE)]
         if incoming.dated or record.kind in KNOWN_BY_TITLE:
@@ -112,8 +126,18 @@ class _Writer:
         texts = (bodies.read(self._ctx.db, version) for version in versions)
         return existing.text != NO_TEXT and all(lines.isdisjoint(text.splitlines()) for text in texts)
 
-    def _has_version(self, existing: Record, record: Record) -> bool:
-        return existing.version == record.version or bool(store.earlier_version(self._ctx, existing, record.version))
+    def _retire_former(self, draft: Draft) -> bool:
+        """Forget the record that an earlier import made of the draft as another kind.
+
+        Return False if that one settles the matter instead, having been purged, forgotten or edited later.
+        """
+        if draft.former_kind is None:
+            return True
+        ref = derived_ref(draft.former_kind, draft.identity)
+        former = lookup.by_ref(self._ctx, ref)
+        if former is None:
+            return not lookup.is_purged(self._ctx, ref)
+        return amend(self._ctx, former, draft.record.ref, draft.record.updated, forgotten=1)
 
     def _add(self, incoming: Normalized, record: Record) -> tuple[Record, bool]:
         """Store a new record. Return it and True, or a namesake that says the same and False."""
@@ -144,7 +168,7 @@ class _Writer:
     def _update(self, incoming: Normalized, record: Record, existing: Record) -> tuple[Record, bool]:
         """Bring a record up to date. The later edit stands, whoever made it, and the other goes to the history."""
         draft, ctx = incoming.draft, self._ctx
-        is_changed = not self._has_version(existing, record)
+        is_changed = not _has_version(self._ctx, existing, record.version)
         if is_changed and record.updated < existing.updated:
             self._keep_in_history(incoming, record, existing)
             draft.fields.adjustments.append(f"{existing.ref} has a later edit, so this version went to its history")
@@ -188,7 +212,10 @@ class _Writer:
     def _keep_source_id(self, draft: Draft, stored: Record) -> None:
         if not draft.source_id:
             return
-        if refs.is_whole(draft.source_id) or lookup.by_ref(self._ctx, draft.source_id):
+        holder = lookup.by_ref(self._ctx, draft.source_id)
+        if holder and draft.former_kind and holder.ref == derived_ref(draft.former_kind, draft.identity):
+            store.take_alias(self._ctx, stored, draft.source_id)
+        elif holder or refs.is_whole(draft.source_id):
             draft.fields.adjustments.append(f"the id {short_repr(draft.source_id)} is taken, so use {stored.ref}")
         else:
             store.add_alias(self._ctx, stored, draft.source_id)
@@ -199,6 +226,10 @@ class _Writer:
             return 0
         advice = evidence.advice_digest(draft.record.text)
         return sum(evidence.add(self._ctx.db, lesson, *outcome, advice) for outcome in draft.outcomes)
+
+
+def _has_version(ctx: Context, record: Record, version: str | None) -> bool:
+    return record.version == version or bool(store.earlier_version(ctx, record, version))
 
 
 def _session_in_use(ctx: Context) -> Record | None:

@@ -1,10 +1,11 @@
 """Links imported records to their blockers and successors. It runs last, since a target may come later."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.context import Context
 from journal.errors import Conflict, short_repr
-from journal.importers.drafts import Draft
+from journal.importers.drafts import Draft, Waits
 from journal.records import interop, lookup, model, store, supersede, todos
 from journal.records.model import Record
 from journal.sync.report import Report
@@ -17,6 +18,7 @@ class Pending(NamedTuple):
     ref: str
     version: str | None
     after: tuple[str, ...]
+    waits: Callable[[], Waits] | None
     successor: str
     is_changed: bool
 
@@ -32,10 +34,10 @@ class Links:
         """Remember a stored record as a possible target, and the links that it asks for."""
         if draft.source_id:
             self._refs[draft.source_id] = stored.ref
-        if draft.after or draft.successor:
-            version = draft.record.version
+        if draft.after or draft.waits or draft.successor:
+            where, version = draft.fields.where, draft.record.version
             self.pending.append(
-                Pending(draft.fields.where, stored.ref, version, draft.after, draft.successor, is_changed)
+                Pending(where, stored.ref, version, draft.after, draft.waits, draft.successor, is_changed)
             )
 
     def make(self, pending: Pending) -> None:
@@ -44,13 +46,17 @@ class Links:
         record = lookup.by_ref(self._ctx, pending.ref)
         if record is None or record.version != pending.version:
             return
-        if pending.after:
-            blockers = [ref for target in pending.after if (ref := self._link(pending, record, target))]
-            linked = record._replace(details=model.with_details(record, after=list(dict.fromkeys(blockers))))
-        else:
+        if pending.successor:
             linked = record._replace(successor=self._link(pending, record, pending.successor))
+        else:
+            after, until = pending.waits() if pending.waits else Waits(pending.after)
+            blockers = dict.fromkeys(ref for target in after if (ref := self._link(pending, record, target)))
+            linked = record._replace(details=model.with_details(record, after=list(blockers), until=until))
         if linked != record:
             store.overwrite(self._ctx, record, linked)
+            if not pending.is_changed:
+                self._report.skipped -= 1
+                self._report.updated += 1
 
     def _link(self, pending: Pending, record: Record, source_id: str) -> str | None:
         """Return the ref to link to, if that record exists and closes no loop."""

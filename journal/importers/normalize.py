@@ -19,6 +19,7 @@ _NEAREST_STATUS: dict[model.Kind, dict[str, model.Status]] = {
     "todo": {
         **dict.fromkeys(_DONE, "completed"),
         **dict.fromkeys(("in_progress", "doing", "active", "started"), "in_progress"),
+        **dict.fromkeys(("cancelled", "canceled", "abandoned", "wontfix"), "cancelled"),
     },
     "session": {
         **dict.fromkeys(_DONE, "completed"),
@@ -67,18 +68,19 @@ def normalize(draft: Draft, modified: int) -> Normalized:
     updated = record.updated or record.created
     content = jsonio.compact(model.content_of(record))
     record = record._replace(
-        ref=_ref(draft),
+        ref=derived_ref(record.kind, draft.identity),
         version=refs.derived_id(*draft.identity, updated, content, draft.scope, draft.after, draft.successor),
         created=record.created or updated or modified,
         updated=updated or modified,
     )
     draft = draft._replace(project=_short(draft.project, notes) if draft.project.strip() else "")
-    return Normalized(draft._replace(record=record), text, packed, _ref(draft, wording), bool(updated))
+    fallback_ref = derived_ref(record.kind, (*draft.identity, wording))
+    return Normalized(draft._replace(record=record), text, packed, fallback_ref, bool(updated))
 
 
-def _ref(draft: Draft, *more: object) -> str:
-    kind = draft.record.kind
-    return f"{kind[0]}-{refs.derived_id(kind, *draft.identity, *more)}"
+def derived_ref(kind: str, identity: tuple[object, ...]) -> str:
+    """Return the ref of an imported record, which is the same on every machine."""
+    return f"{kind[0]}-{refs.derived_id(kind, *identity)}"
 
 
 def _known_status(record: Record, notes: list[str]) -> Record:

@@ -5,6 +5,7 @@ a format with rules of its own, such as an export, streams into its own writer.
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from journal.context import Context, Progress
@@ -26,6 +27,8 @@ class Job(NamedTuple):
     project: str
     report: Report
     progress: Progress | None
+    # Steps that run when every file of this import is stored, for what one file says about another's records.
+    afterwards: list[Callable[[], None]]
 
 
 class Reader(Protocol):

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from journal import settings
@@ -49,6 +49,8 @@ def _run(
             run = _Import(into, report, progress, for_tool)
             for path in paths:
                 run.take(path)
+            for step in run.afterwards:
+                step()
     except OSError as error:
         raise Fault(jsonio.encodable(f"the import stopped at {error.filename or paths[0]}: {error.strerror}")) from None
     return report
@@ -76,6 +78,7 @@ class _Import:
         self._progress = progress
         self._for_tool = for_tool
         self._formats: dict[str, None] = {}
+        self.afterwards: list[Callable[[], None]] = []
 
     def take(self, path: str) -> None:
         if path != sources.STDIN and os.path.isdir(path):
@@ -117,7 +120,7 @@ class _Import:
                 return InvalidArgument(f"{jsonio.encodable(path)} {reason}; only the command `journal import` takes it")
             now = ctx.clock.now()
             modified = source.modified if source.modified and 0 < source.modified < now else now
-            source.take(Job(ctx, path, modified, project, report, self._progress))
+            source.take(Job(ctx, path, modified, project, report, self._progress, self.afterwards))
         self._formats[source.reader.name] = None
         report.format = ", ".join(self._formats)
         return None

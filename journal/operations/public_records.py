@@ -48,6 +48,7 @@ class Record:
     replaced_by: str | None
     priority: int | None
     after: tuple[str, ...]
+    until: str | None
     claimed_by: str | None
     trust: Trust | None
     automatic: bool
@@ -97,6 +98,7 @@ def _public(ctx: Context, record: model.Record) -> Record:
         replaced_by=record.successor,
         priority=record.priority,
         after=tuple(record.blockers),
+        until=record.todo_details.get("until") if record.kind == "todo" else None,
         claimed_by=record.claimant if todos.is_held(ctx, record) else None,
         trust=_trust(ctx, record) if record.kind == "lesson" else None,
         automatic=bool(record.automatic),

@@ -39,7 +39,7 @@ def lacks_session(ctx: Context, given: str | None) -> bool:
 
 def statuses_of(kind: Kind) -> tuple[str, ...]:
     """Return the statuses that a list of this kind can ask for."""
-    derived = ("ready", "blocked", "open") if kind == "todo" else ()
+    derived = ("ready", "blocked", "deferred", "open") if kind == "todo" else ()
     return (*model.STATUSES.get(kind, ()), *derived, "forgotten")
 
 
@@ -89,6 +89,8 @@ def _with_status(ctx: Context, filter_: Filter, selection: Selection) -> Filter:
         return todos.ready(ctx, filter_)
     if status == "blocked":
         return todos.blocked(filter_)
+    if status == "deferred":
+        return todos.deferred(ctx, filter_)
     if status == "open":
         return filter_._replace(statuses=todos.OPEN)
     if status == "forgotten":

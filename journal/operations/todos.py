@@ -27,6 +27,7 @@ def save_todo(
     status: TodoStatus | None = None,
     priority: int | None = None,
     after: Sequence[str] | None = None,
+    until: str | None = None,
     tags: Sequence[str] | None = None,
     session: str | None = None,
     claim: bool = False,
@@ -35,7 +36,7 @@ def save_todo(
 
     With `claim`, `session` is the session that claims.
     """
-    given = {"details": details, "status": status, "priority": priority, "after": after}
+    given = {"details": details, "status": status, "priority": priority, "after": after, "until": until}
     fields: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if claim and fields.pop("status", "in_progress") != "in_progress":
         raise InvalidArgument(f"'claim' sets a todo in_progress, so 'status' cannot be {status}")

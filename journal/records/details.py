@@ -33,6 +33,7 @@ class EventDetails(Imported, Citations, Replaceable, total=False):
 
 class TodoDetails(Imported, total=False):
     after: list[str]  # the refs of the todos that it waits for
+    until: str  # it is not ready before this: a time as `todos.until_at` spells it, or `todos.SOMEDAY`
 
 
 class LessonDetails(Imported, Citations, Replaceable, total=False):

@@ -26,6 +26,7 @@ class Filter(NamedTuple):
     automatic: bool | None = None
     forgotten: bool = False
     has_blockers: bool = False  # of todos; open or completed
+    has_until: bool = False  # of todos; past or future
     # Further SQL over the columns of `records`, with its parameters. Only `where` sets it.
     condition: tuple[str, Sequence[object]] | None = None
 
@@ -72,6 +73,8 @@ class Filter(NamedTuple):
             require(f"automatic = {self.automatic:d}")
         if self.has_blockers:
             require("""instr(details, '"after":')""")  # word for word as in the index todos_with_blockers
+        if self.has_until:
+            require("""instr(details, '"until":')""")  # word for word as in the index deferred_todos
         if self.condition:
             require(f"({self.condition[0]})", *self.condition[1])
         return " AND ".join(clauses), values

@@ -121,6 +121,8 @@ def _source(ctx: Context, filter_: Filter) -> tuple[str, list[object]]:
         return f"NOT INDEXED WHERE id IN ({tagged}) AND {where}", [*rare, *values]
     elif filter_.automatic:
         index = "automatic_by_time"
+    elif filter_.has_until:
+        index = "deferred_todos"
     elif filter_.has_blockers:
         index = "todos_with_blockers"
     elif typed or kind == "todo" or (kind == "session" and filter_.statuses):

@@ -3,7 +3,7 @@
     kind      name      title    text      and
     session   name      title    goal      status
     event     (1)       -        text      type, session, author, status, successor, number
-    todo      -         title    details   status, priority, session, number, claimant, details["after"]
+    todo      -         title    details   status, priority, session, number, claimant, details["after"] and ["until"]
     fact      key       -        value     namespace
     lesson    -         when     advice    status, successor, session, score
     document  name      title    text (2)  details["source"]
@@ -27,7 +27,7 @@ from journal.text.words import shorten
 
 Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note"]
 SessionStatus = Literal["active", "paused", "completed", "abandoned"]
-TodoStatus = Literal["pending", "in_progress", "completed"]
+TodoStatus = Literal["pending", "in_progress", "completed", "cancelled"]
 LessonStatus = Literal["active", "archived", "superseded"]
 EventStatus = Literal["active", "superseded"]
 Status = Literal[SessionStatus, EventStatus, TodoStatus, LessonStatus]

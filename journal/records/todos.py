@@ -1,21 +1,25 @@
-"""Todos, their blockers and their claims."""
+"""Todos, with their blockers, deferrals and claims."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from journal.context import Context
-from journal.errors import Conflict
+from journal.errors import Conflict, InvalidArgument
 from journal.records import listing, lookup, model, store
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.util import refs, times
 
 OPEN: tuple[model.TodoStatus, ...] = ("pending", "in_progress")
+CLOSED: tuple[model.TodoStatus, ...] = ("completed", "cancelled")
 DEFAULT_PRIORITY = 50
+# The `until` of a todo that is deferred with no date. As text it sorts after every time.
+SOMEDAY = "someday"
 
-_BLOCKED = """EXISTS (
+_DEFERRED = "coalesce(json_extract(details, '$.until'), '') > ?"
+_BLOCKED = f"""EXISTS (
     SELECT 1 FROM blockers CROSS JOIN records AS earlier ON earlier.ref = blocker
-    WHERE todo = records.id AND earlier.status <> 'completed' AND NOT earlier.forgotten)"""
+    WHERE todo = records.id AND earlier.status IN {OPEN} AND NOT earlier.forgotten)"""
 _HELD = """(status = 'in_progress' AND (updated > ? OR EXISTS (
     SELECT 1 FROM records AS holder INDEXED BY by_name
     WHERE holder.name = records.claimant AND holder.kind = 'session' AND holder.namespace = ''
@@ -30,15 +34,14 @@ def add(
     status: model.TodoStatus = "pending",
     priority: int = DEFAULT_PRIORITY,
     after: Sequence[str] = (),
+    until: str = "",
     tags: Sequence[str] | None = None,
     session: str | None = None,
 ) -> Record:
-    """Store a new todo that waits for those in `after`."""
-    blockers = _blocker_refs(ctx, after)
+    """Store a new todo that waits for those in `after`, and for the time `until`."""
     draft = Record("todo", ctx.project, ctx.project, details, title, status=status, priority=priority, session=session)
-    return store.create(
-        ctx, draft._replace(tags=store.clean_tags(tags), details={"after": blockers} if blockers else {})
-    )
+    waits = model.with_details(draft, after=_blocker_refs(ctx, after), until=_parse_until(ctx, until))
+    return store.create(ctx, draft._replace(tags=store.clean_tags(tags), details=waits))
 
 
 def change(
@@ -50,10 +53,11 @@ def change(
     status: model.TodoStatus | None = None,
     priority: int | None = None,
     after: Sequence[str] | None = None,
+    until: str | None = None,
     tags: Sequence[str] | None = None,
     session: str | None = None,
 ) -> Record:
-    """Change the fields that are given. `after` and `tags` replace what was there."""
+    """Change the fields that are given. `after` and `tags` replace what was there; an empty `until` clears it."""
     fields: dict[str, Any] = {
         "title": title,
         "text": details,
@@ -63,11 +67,14 @@ def change(
     }
     if tags is not None:
         fields["tags"] = store.clean_tags(tags)
+    waits: dict[str, object] = {} if until is None else {"until": _parse_until(ctx, until)}
     if after is not None:
         blockers = _blocker_refs(ctx, after)
         if cycle := find_cycle(ctx, todo.ref, blockers):
             raise Conflict(f"these todos would wait for each other in a cycle: {refs.chain(cycle)}")
-        fields["details"] = model.with_details(todo, after=blockers)
+        waits["after"] = blockers
+    if waits:
+        fields["details"] = model.with_details(todo, **waits)
     return store.revise(ctx, todo, **{field: value for field, value in fields.items() if value is not None})
 
 
@@ -91,32 +98,54 @@ def find_cycle(ctx: Context, ref: str, blockers: Sequence[str]) -> list[str] | N
 
 def open_blockers(ctx: Context, todo: Record) -> list[Record]:
     """Return the open todos that this one still waits for."""
-    if todo.status == "completed":
+    if todo.status in CLOSED:
         return []
     blockers = (lookup.by_ref(ctx, ref) for ref in todo.blockers)
     return [blocker for blocker in blockers if blocker and blocker.status in OPEN and not blocker.forgotten]
 
 
+def until_at(at: int) -> str:
+    """Return a time as `until` keeps it: in UTC and whole seconds, so that the texts compare as the times do."""
+    return times.iso(at - at % times.SECOND)
+
+
+def deferred_until(ctx: Context, todo: Record) -> str | None:
+    """Return the todo's `until`, if it is open and that time is still to come."""
+    until = todo.todo_details.get("until")
+    return until if until and todo.status in OPEN and until > until_at(ctx.clock.now()) else None
+
+
 def ready(ctx: Context, filter_: Filter) -> Filter:
-    """Narrow a filter to todos that could be claimed now: unblocked, and pending or with a lapsed claim."""
-    return filter_._replace(statuses=OPEN).where(f"NOT {_HELD} AND NOT {_BLOCKED}", *[_lapse_time(ctx)] * 2)
+    """Narrow a filter to todos that could be claimed now: not blocked, deferred, or held by a live claim."""
+    open_todos = not_deferred(ctx, filter_._replace(statuses=OPEN))
+    return open_todos.where(f"NOT {_HELD} AND NOT {_BLOCKED}", *[_lapse_time(ctx)] * 2)
 
 
 def count_ready(ctx: Context, filter_: Filter) -> tuple[int, bool]:
-    """Count the ready todos as `listing.count` would, without reading the pending ones that have no blockers."""
-    pending = filter_._replace(statuses=("pending",))
+    """Count the ready todos as `listing.count` would, without reading the pending ones that wait for nothing."""
     counts = [
         listing.count(ctx, part)
         for part in (
-            pending,
-            blocked(filter_)._replace(statuses=("pending",)),
+            filter_._replace(statuses=("pending",)),
+            not_deferred(ctx, blocked(filter_))._replace(statuses=("pending",)),
+            deferred(ctx, filter_)._replace(statuses=("pending",)),
             ready(ctx, filter_)._replace(statuses=("in_progress",)),
         )
     ]
     if not all(exact for _, exact in counts):
         return listing.count(ctx, ready(ctx, filter_))
-    (waiting, _), (held_up, _), (lapsed, _) = counts
-    return waiting - held_up + lapsed, True
+    pending, held_up, put_off, lapsed = (count for count, _ in counts)
+    return pending - held_up - put_off + lapsed, True
+
+
+def deferred(ctx: Context, filter_: Filter) -> Filter:
+    """Narrow a filter to open todos whose `until` is still to come."""
+    return filter_._replace(statuses=OPEN, has_until=True).where(_DEFERRED, until_at(ctx.clock.now()))
+
+
+def not_deferred(ctx: Context, filter_: Filter) -> Filter:
+    """Narrow a filter to todos that have no `until`, or one that has passed."""
+    return filter_.where(f"NOT {_DEFERRED}", until_at(ctx.clock.now()))
 
 
 def blocked(filter_: Filter) -> Filter:
@@ -136,14 +165,16 @@ def next_ready(ctx: Context, filter_: Filter) -> Record | None:
 
 
 def claim(ctx: Context, todo: Record, session: str) -> Record:
-    """Set a todo in progress for a session, or raise Conflict if it is completed, held or blocked."""
-    if todo.status == "completed":
-        raise Conflict(f"{todo.ref} is completed; set it to pending to reopen it")
+    """Set a todo in progress for a session, or raise Conflict if it is closed, held, blocked or deferred."""
+    if todo.status in CLOSED:
+        raise Conflict(f"{todo.ref} is {todo.status}; set it to pending to reopen it")
     if is_held(ctx, todo):
         holder = "this session, so carry on with it" if todo.claimant == session else f"session '{todo.claimant}'"
         raise Conflict(f"{todo.ref} is already " + (f"claimed by {holder}" if todo.claimant else "in progress"))
     if blockers := open_blockers(ctx, todo):
         raise Conflict(f"{todo.ref} is blocked by {', '.join(blocker.ref for blocker in blockers[:20])}")
+    if until := deferred_until(ctx, todo):
+        raise Conflict(f"{todo.ref} is deferred until {until}; an empty 'until' makes it ready now")
     return store.new_version(ctx, todo, todo._replace(status="in_progress", claimant=session))
 
 
@@ -159,6 +190,16 @@ def release_if_lapsed(ctx: Context, todo: Record) -> Record:
 def hold(ctx: Context, todo: Record, session: str | None) -> Record:
     """Note which session works on a todo that was set in progress without a claim."""
     return store.overwrite(ctx, todo, todo._replace(claimant=session))
+
+
+def _parse_until(ctx: Context, text: str) -> str | None:
+    word = text.strip().lower()
+    if word in ("", SOMEDAY):
+        return word or None
+    try:
+        return until_at(times.parse_future(text, "until", ctx.clock.now()))
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{error}, and so does {SOMEDAY}") from None
 
 
 def _lapse_time(ctx: Context) -> int:

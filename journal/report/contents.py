@@ -99,8 +99,10 @@ def gather(ctx: Context, report_filter: ReportFilter) -> Contents:
         {
             "In progress": _part(ctx, any_age._replace(statuses=("in_progress",))),
             "Ready": _part(ctx, todos.ready(ctx, any_age)._replace(statuses=("pending",))),
-            "Blocked": _part(ctx, todos.blocked(any_age)._replace(statuses=("pending",))),
+            "Blocked": _part(ctx, todos.not_deferred(ctx, todos.blocked(any_age))._replace(statuses=("pending",))),
+            "Deferred": _part(ctx, todos.deferred(ctx, any_age)._replace(statuses=("pending",))),
             "Completed": _part(ctx, filter_._replace(kinds=("todo",), statuses=("completed",)), "last_changed"),
+            "Cancelled": _part(ctx, filter_._replace(kinds=("todo",), statuses=("cancelled",)), "last_changed"),
         },
         _part(ctx, lessons._replace(statuses=("active",)), "most_trusted"),
         _part(ctx, lessons._replace(statuses=RETIRED)),
@@ -139,6 +141,8 @@ def _entry(ctx: Context, record: Record) -> Entry:
         return entry._replace(evidence=evidence.of(ctx.db, record), label=evidence.label(ctx.db, record))
     if record.status == "in_progress" and not todos.is_held(ctx, record):
         return entry._replace(label="claim lapsed")
+    if record.status == "pending" and (until := todos.deferred_until(ctx, record)):
+        return entry._replace(label=f"deferred until {until}")
     return entry
 
 

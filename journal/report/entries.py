@@ -22,7 +22,7 @@ def event(entry: Entry, on_page: Container[str]) -> Html:
 
 def todo(entry: Entry, on_page: Container[str]) -> Html:
     record = entry.record
-    claim = entry.label or (record.claimant and f"claimed by {record.claimant}")
+    state = entry.label or (record.claimant and f"claimed by {record.claimant}")
     blockers = [_link("Blocked by", blocker, on_page) for blocker in entry.related[:_MAX_RELATED]]
     more = len(entry.related) - len(blockers)
     return _item(
@@ -32,7 +32,7 @@ def todo(entry: Entry, on_page: Container[str]) -> Html:
         text(entry),
         blockers,
         tag("p.omitted", f"and {more:,} more") if more else None,
-        tag("p.meta", _metadata(record, None, f"priority {record.priority}", claim or record.session)),
+        tag("p.meta", _metadata(record, None, f"priority {record.priority}", state or record.session)),
     )
 
 

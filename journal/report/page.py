@@ -9,6 +9,7 @@ from itertools import groupby
 
 from journal import __version__
 from journal.context import Context
+from journal.records.todos import CLOSED
 from journal.report import activity, entries
 from journal.report.contents import Contents, Entry, Part, ReportFilter, Session, gather, local_time
 from journal.report.markup import Content, Html, tag
@@ -99,7 +100,7 @@ def _empty_state(contents: Contents) -> Html:
 
 def _totals(contents: Contents) -> Html:
     types = _event_types(contents)
-    open_todos = sum(part.total for state, part in contents.todos.items() if state != "Completed")
+    open_todos = sum(part.total for state, part in contents.todos.items() if state.lower() not in CLOSED)
     figures = [
         ("", "session", contents.session_total),
         ("", "event", types.total()),

@@ -65,6 +65,8 @@ class Describer:
         if blockers := todos.open_blockers(self._ctx, todo):
             names = [f"{blocker.ref} {quote_for_prompt(blocker.title, _NOTE_WIDTH)}" for blocker in blockers]
             notes.append(f"blocked by {_first_few(names)}")
+        if until := todos.deferred_until(self._ctx, todo):
+            notes.append(f"deferred until {until}")
         return notes
 
     def _trust(self, lesson: Record) -> str:

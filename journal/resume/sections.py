@@ -107,7 +107,7 @@ class Outline:
         found = search(self._ctx, focus, filter_, _MAX_FOCUS_MATCHES)
         items = []
         for hit in found.hits:
-            if hit.record.status != "completed":
+            if hit.record.status not in todos.CLOSED:
                 item = self._describe(hit.record, with_kind=True)
                 if hit.record.size > limits.EXCERPT and hit.record.kind != "todo":
                     item = item._replace(text=excerpts.excerpt(self._ctx, hit, found)[0])
@@ -126,11 +126,13 @@ class Outline:
         ctx = self._ctx
         started, pending = (self._todos._replace(statuses=(status,)) for status in ("in_progress", "pending"))
         ready = todos.ready(ctx, self._todos)._replace(statuses=pending.statuses)
-        blocked = todos.blocked(self._todos)._replace(statuses=pending.statuses)
-        blocked_count, exact = listing.count(ctx, blocked, _MAX_COUNTED)
-        ready_total = (
-            (listing.count(ctx, pending)[0] - blocked_count, True) if exact else listing.count(ctx, ready, _MAX_COUNTED)
-        )
+        blocked = todos.not_deferred(ctx, todos.blocked(self._todos))._replace(statuses=pending.statuses)
+        deferred = todos.deferred(ctx, self._todos)._replace(statuses=pending.statuses)
+        blocked_total, deferred_total = (listing.count(ctx, part, _MAX_COUNTED) for part in (blocked, deferred))
+        if blocked_total[1] and deferred_total[1]:
+            ready_total = listing.count(ctx, pending)[0] - blocked_total[0] - deferred_total[0], True
+        else:
+            ready_total = listing.count(ctx, ready, _MAX_COUNTED)
         # Among many agents' claims, this session's own come first.
         leading = listing.page(ctx, started, _MAX_CLAIMS)
         own = [todo for todo in leading if todo.claimant == self._name]
@@ -138,7 +140,8 @@ class Outline:
         for status, records, weight, total in (
             ("in_progress", in_progress, 3, listing.count(ctx, started)),
             ("ready", selection.in_order(ctx, ready), 3, ready_total),
-            ("blocked", selection.in_order(ctx, blocked), 1.5, (blocked_count, exact)),
+            ("blocked", selection.in_order(ctx, blocked), 1.5, blocked_total),
+            ("deferred", selection.in_order(ctx, deferred), 0.5, deferred_total),
         ):
             state, rest = status.replace("_", " "), tool_call("journal_list", kind="todo", status=status)
             yield Section(f"Todos {state}", map(self._describe, records), weight, f"{state} todo", total, rest)
@@ -221,8 +224,9 @@ class Outline:
 
     def _topic_query(self) -> str:
         """Return a query for what the work is about now: the goal, the last checkpoint and the next todo."""
+        due = todos.not_deferred(self._ctx, self._todos)
         started, pending = (
-            listing.first(self._ctx, self._todos._replace(statuses=(name,))) for name in ("in_progress", "pending")
+            listing.first(self._ctx, due._replace(statuses=(name,))) for name in ("in_progress", "pending")
         )
         texts = [record.opening(_TOPIC_LENGTH) for record in (self._session, self._last_known) if record]
         if todo := started or pending:

@@ -42,7 +42,7 @@ PERIOD = 1.25
 DELIBERATE = 1.15
 AUTOMATIC = 0.7
 OTHER_PROJECT = 0.95  # global, or another project's
-INACTIVE = 0.9  # superseded, archived or completed
+INACTIVE = 0.9  # superseded, archived, completed or cancelled
 # From a lesson's trust score of 0 to one of 1, its factor grows by this much.
 TRUST = 0.5
 

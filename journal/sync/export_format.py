@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from journal import limits
 from journal.errors import InvalidArgument, short_repr, suggestion
-from journal.records import model, store, trust
+from journal.records import model, store, todos, trust
 from journal.records.model import Record
 from journal.util import jsonio, refs, times
 from journal.util.jsonio import Json
@@ -89,11 +89,16 @@ _CONTENT = {
     "details": _OBJECT,
     "scope": _one_of("project", "global"),
 }
+_WHOLE_SECOND = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z"
 # Details that the journal itself acts on. Others are carried as they are.
 _DETAILS = {
     **dict.fromkeys(("files", "evidence", "merged_from"), _list_of(_STRING)),
     **dict.fromkeys(("reason", "source"), _STRING),
     "after": _list_of(_REF),
+    "until": _Shape(
+        f"a time such as 2026-01-05T09:00:00Z, or {todos.SOMEDAY}",
+        lambda value: type(value) is str and re.fullmatch(rf"{todos.SOMEDAY}|{_WHOLE_SECOND}", value),
+    ),
     "fingerprints": _LABELS,
     "git": _LABELS,
     "set_score": _SHARE,

@@ -94,13 +94,15 @@ def journal_todo(
     status: TodoStatus | None = None,
     priority: Annotated[int | None, Arg("Higher first (50)", minimum=0, maximum=100)] = None,
     after: Annotated[list[str] | None, Arg("Refs of its blockers")] = None,
+    until: Annotated[str | None, Arg("Not ready before: a date, 3d or someday", blank=True)] = None,
     tags: Tags = None,
     session: str | None = None,
     claim: bool = False,
 ) -> results.TodoResult:
     """Call to add a todo (title) or change one (ref). claim alone takes the next ready todo.
 
-    `after` and `tags` replace the earlier lists. With `claim`, `session` names the session that claims.
+    `after` and `tags` replace the earlier lists, and an empty `until` clears it. A cancelled todo blocks nothing.
+    With `claim`, `session` names the session that claims.
     """
     from journal.operations import todos
 
@@ -112,6 +114,7 @@ def journal_todo(
         status=status,
         priority=priority,
         after=after,
+        until=until,
         tags=tags,
         session=session,
         claim=claim,
@@ -242,7 +245,7 @@ def journal_list(
     ctx: Context,
     kind: Kind,
     *,
-    status: Annotated[str | None, Arg("For todos also ready, blocked, open")] = None,
+    status: Annotated[str | None, Arg("For todos also ready, blocked, deferred, open")] = None,
     type: Annotated[str | None, Arg("Of events")] = None,
     session: str | None = None,
     tags: Tags = None,

@@ -65,10 +65,12 @@ def summary(ctx: Context, record: Record) -> Json:
 
 
 def todo_state(ctx: Context, todo: Record) -> Json:
-    """Return a todo's priority, what blocks it and who holds it."""
+    """Return a todo's priority, what it waits for and who holds it."""
     state: Json = {"priority": todo.priority}
     if blockers := todos.open_blockers(ctx, todo):
         state["blocked_by"] = [blocker.ref for blocker in blockers[: 5 * _MAX_LISTED]]
+    if until := todos.deferred_until(ctx, todo):
+        state["until"] = until
     if todo.status == "in_progress":
         state.update({"claimed_by": todo.claimant} if todos.is_held(ctx, todo) else {"claim_lapsed": True})
     return state

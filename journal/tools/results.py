@@ -120,6 +120,7 @@ class _Described(Card, total=False):
     tags: list[str]
     priority: int
     blocked_by: list[str]
+    until: str
     claimed_by: str | None
     claim_lapsed: bool
     cut: str

@@ -17,6 +17,7 @@ CLOCK_SLACK = MINUTE
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
+_DURATION = r"([0-9]{1,4}) ?(mo|[smhdwy])"
 
 
 class Clock:
@@ -56,13 +57,23 @@ def parse(text: str, what: str) -> int:
 def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
     """Parse one end of a range: a time, or an age such as 3d. A date that ends a range includes its whole day."""
     text = text.strip()
-    if age := re.fullmatch(r"([0-9]{1,4}) ?(mo|[smhdwy])(?: ago)?", text):
+    if age := re.fullmatch(rf"{_DURATION}(?: ago)?", text):
         return now - int(age[1]) * _UNITS[age[2]]
     try:
         at = parse(text, what)
     except InvalidArgument as error:
         raise InvalidArgument(f"{error}; an age such as 90m, 12h, 3d or 2w works too") from None
     return at + DAY - 1 if end and len(text) <= len("2026-01-05") else at
+
+
+def parse_future(text: str, what: str, now: int) -> int:
+    """Parse a time, or a delay from now such as 3d."""
+    if delay := re.fullmatch(rf"(?:in )?{_DURATION}", text.strip()):
+        return min(now + int(delay[1]) * _UNITS[delay[2]], from_datetime(datetime.max))
+    try:
+        return parse(text, what)
+    except InvalidArgument as error:
+        raise InvalidArgument(f"{error}; a delay such as 12h, 3d or 2w works too") from None
 
 
 def iso(at: int, *, always_milliseconds: bool = False) -> str:

@@ -340,7 +340,7 @@ def test_engram_gives_sessions_events_and_documents(tmp_path, db, j):
     export = stores.engram(
         observation(1),
         observation(2, topic_key="auth/design", type="architecture"),
-        observation(3, topic_key="auth/design", updated_at="2024-03-05 10:00:00"),
+        observation(3, topic_key="auth/design", type="pattern", updated_at="2024-03-05 10:00:00"),
         observation(4, scope="personal", project="elsewhere", session_id="absent", type="user"),
         observation(5, deleted_at="2024-03-05 10:00:00", content="Regretted"),
         observation(1, sync_id=None, project=None, content="Early"),
@@ -376,3 +376,11 @@ def test_a_known_file_name_is_not_enough(tmp_path, db, content):
     with refused("bad_request", "memory.jsonl", "format is unknown"):
         imported(db, tmp_path / "memory.jsonl")
     assert not db.exists()
+
+
+def test_a_first_line_with_content_is_never_taken_for_a_marker(tmp_path, db, j):
+    first, second = stores.entity("api", "Listens on 8443"), stores.entity("db", "Is slow")
+    report = imported(db, stores.lines_file(tmp_path / "a.jsonl", first | {"type": "ENTITY"}, second))
+    assert report["errors"] == [] and j.read("api")["text"] == "Listens on 8443"
+    report = imported(db, stores.lines_file(tmp_path / "b.jsonl", first | {"type": "thing"}, second))
+    assert report["errors"] == ["line 1: its type is 'thing', not entity or relation"]

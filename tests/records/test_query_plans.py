@@ -16,6 +16,7 @@ CALLS = [
     ("journal_list", {"kind": "event", "type": "decision", "status": "active"}),
     ("journal_list", {"kind": "event", "session": "s1"}),
     ("journal_list", {"kind": "todo", "status": "ready"}),
+    ("journal_list", {"kind": "todo", "status": "deferred"}),
     ("journal_list", {"kind": "session"}),
     ("journal_todo", {"claim": True}),
     ("journal_resume", {}),

@@ -8,14 +8,15 @@ from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
 from journal.util.jsonio import Json
 
-_STATUSES = "open (the default), ready, blocked, pending, in_progress, completed or forgotten"
+_STATUSES = "open (the default), ready, blocked, deferred, pending, in_progress, completed, cancelled or forgotten"
 # Each action's summary, the status that it sets, and its word for having done so.
 _MOVES = {
     "start": ("Mark todos as in progress", "in_progress", "Started"),
     "done": ("Mark todos as completed", "completed", "Completed"),
+    "cancel": ("Mark todos as cancelled, so that they block nothing", "cancelled", "Cancelled"),
     "reopen": ("Make todos pending again, and drop their claims", "pending", "Reopened"),
 }
-_FIELDS = ("title", "details", "status", "priority", "after", "tags", "session")
+_FIELDS = ("title", "details", "status", "priority", "after", "until", "tags", "session")
 
 
 def register(add: AddCommand) -> None:
@@ -48,8 +49,9 @@ def register(add: AddCommand) -> None:
 def _add_fields(command: argparse.ArgumentParser) -> None:
     command.add_argument("-d", "--details", metavar="TEXT", help="more about it")
     command.add_argument("-p", "--priority", type=int, metavar="N", help="0 to 100, higher first (a new todo has 50)")
-    command.add_argument("--status", help="pending, in_progress or completed")
+    command.add_argument("--status", help="pending, in_progress, completed or cancelled")
     inputs.add_list(command, "--after", metavar="REF", meaning="a todo that must be completed first")
+    command.add_argument("--until", metavar="WHEN", help='not ready before a date, a delay (3d) or someday; "" clears')
     inputs.add_tags(command)
     inputs.add_session(command, "the session that it belongs to")
 

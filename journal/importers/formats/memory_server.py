@@ -28,9 +28,10 @@ class MemoryServerReader(JsonReader):
     patterns = ("memory.jsonl",)
 
     def recognises(self, value: Json, path: str) -> bool:
-        if value.get("type") == "entity":
+        line_type = str(value.get("type")).lower()
+        if line_type == "entity":
             return "name" in value and ("entityType" in value or "observations" in value)
-        return value.get("type") == "relation" and "relationType" in value
+        return line_type == "relation" and "relationType" in value
 
     def take(self, values: Values, job: Job) -> None:
         ingest.store_drafts(_drafts(values.rows(), job.project, job.report), job)
@@ -53,7 +54,7 @@ def _drafts(rows: Iterable[Fields], project: str, report: Report) -> Iterator[Dr
 
 
 def _gather(graph: dict[str, _Entity], row: Fields, *, is_first: bool) -> None:
-    line_type = row.required("type")
+    line_type = row.required("type").lower()
     if line_type == "entity":
         entity = _entity(graph, row, row.required("name"))
         entity.types[row.text("entityType")] = None
@@ -62,10 +63,10 @@ def _gather(graph: dict[str, _Entity], row: Fields, *, is_first: bool) -> None:
         start, relation, end = row.required("from"), row.required("relationType"), row.required("to")
         entity = _entity(graph, row, start)
         entity.relations[f"{start} {relation} {end}"] = None
-    elif is_first:
+    elif is_first and row.get("name", "observations", "from") is None:
         return  # the marker with which variants of the server start their files
     else:
-        raise InvalidArgument(f"its type is {short_repr(line_type)}, not entity or relation")
+        raise InvalidArgument(f"its type is {short_repr(row.text('type'))}, not entity or relation")
     if entity.row is not row:
         entity.row.adjustments.extend(row.adjustments)
 
