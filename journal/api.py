@@ -155,6 +155,14 @@ class Journal(_Caller):
         """Return every project in the file, by name."""
         return projects.list_projects(self._ctx)
 
+    def off(self, *, capture: bool = False) -> None:
+        """Stop hooks from capturing and injecting in this project, or with `capture` from capturing alone."""
+        projects.set_mode(self._ctx, "inject" if capture else "off")
+
+    def on(self) -> None:
+        """Let hooks capture and inject in this project again."""
+        projects.set_mode(self._ctx, "on")
+
     def export(self, path: str | os.PathLike[str], *, project: str | None = None) -> SavedFile:
         """Write everything, or the project named, to a file as JSON Lines."""
         return exporting.export_to(self._ctx, os.fspath(path), project)

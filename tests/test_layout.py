@@ -12,7 +12,7 @@ LAYERS = [
     {"api", "request"},
     {"tools", "compat", "operations"},
     {"doctor", "importers"},
-    {"sync", "resume"},
+    {"sync", "resume", "capture"},
     {"search"},
     {"context", "records"},
     {"storage"},

@@ -23,7 +23,11 @@ GROUPS = {
         **dict.fromkeys(("import", "export", "backup"), "transfer"),
         "doctor": "doctor",
     },
-    "Connect an agent": {"setup": "setup", **dict.fromkeys(("serve", "hook", "call"), "connect")},
+    "Connect an agent": {
+        "setup": "setup",
+        **dict.fromkeys(("off", "on"), "admin"),
+        **dict.fromkeys(("serve", "hook", "call"), "connect"),
+    },
 }
 # Each command's module, within this package.
 COMMANDS = {"help": "help"} | {

@@ -22,9 +22,9 @@ def main(
     label = "hook"
     try:
         call = HookCall(_host(arguments), payload.read(sys.stdin.buffer))
-        if call.event is None:
+        label = f"{call.host.name} {call.event_name if call.event else 'event'}"
+        if call.is_idle:
             return 0
-        label = f"{call.host.name} {call.event_name}"
 
         from journal.context import Context
         from journal.hooks.handlers import Response

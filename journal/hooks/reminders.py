@@ -15,7 +15,7 @@ from journal.text.display import quote_for_prompt
 from journal.util import times
 
 if TYPE_CHECKING:
-    from journal.hooks.failures import Failure
+    from journal.capture.failures import Failure
 
 _MOST = 3
 _CANDIDATES = 12
@@ -38,7 +38,7 @@ def for_prompt(ctx: Context, prompt: str, shown: set[str]) -> tuple[str, list[st
 
 def for_failure(ctx: Context, failure: "Failure", shown: set[str]) -> tuple[str, list[str]]:
     """As `for_prompt`. A record comes once for an error even if the context had it before: this is when it counts."""
-    from journal.hooks import failures
+    from journal.capture import failures
     from journal.records import captured
 
     known = captured.find(ctx, failure.name)
@@ -70,7 +70,7 @@ def _item(ctx: Context, record: Record) -> str:
     facts = [str(record.type or record.kind), times.age(record.at, ctx.clock.now())]
     text = quote_for_prompt(record.text, _TEXT, keep_end=record.kind == "event")
     if record.automatic:
-        from journal.hooks.failures import fix_of
+        from journal.capture.failures import fix_of
 
         facts.append("automatic")
         text = quote_for_prompt(

@@ -1,11 +1,24 @@
 """Claude Code."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 
-from journal.hosts.events import Run
-from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path
-from journal.hosts.payload import Payload
+from journal.hosts.events import Event, Plan, Prompt, Remark, Report, Run, Summary
+from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path, plan_step, whole_plan
+from journal.hosts.payload import Payload, text_of
+from journal.hosts.transcript import TranscriptReader
+from journal.hosts.user_text import tagged
+
+_CONTINUED = "This session is being continued from a previous conversation"
+_AFTER_SUMMARY = (
+    "If you need specific details from before",
+    "Please continue the conversation",
+    "Continue the conversation",
+)
+_REJECTED = "The user doesn't want to proceed"
+# A turn is over at these entries of the type "system".
+_TURN_ENDS = ("turn_duration", "stop_hook_summary")
 
 
 class Claude(Host):
@@ -19,11 +32,19 @@ class Claude(Host):
         "PostToolUse": "tool",
         "PostToolUseFailure": "tool_failed",
         "PostCompact": "compacted",
+        "SubagentStop": "subagent_stop",
         "Stop": "stop",
+        "SessionEnd": "end",
     }
     windows_shell = "bash"
     shell_tools = ("Bash", "PowerShell")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    plan_tools = ("TodoWrite", "TaskCreate", "TaskUpdate")
+    notices = (
+        *("[Request interrupted", _CONTINUED, "Caveat: The messages below", "Stop hook feedback:"),
+        *("<<autonomous-loop", '{"task_id"', "Base directory for this skill:"),
+    )
+    trailers = ("If you need specific details from before", "Read the output file to retrieve the result")
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         if project_folder:
@@ -33,6 +54,31 @@ class Claude(Host):
             path(moved or home(), ".claude.json"), path(moved or path(home(), ".claude"), "settings.json")
         )
 
+    def is_one_shot(self, payload: Payload) -> bool:
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+
+    def transcript_reader(self, path: str) -> TranscriptReader:
+        return _Reader(self)
+
+    def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
+        if event == "compacted":
+            return [_summary(payload.text("compact_summary"))]
+        return super().hook_events(event, payload)
+
+    def user_text(self, message: str) -> str:
+        if message.lstrip().startswith("<command-message>"):  # a command of the user's own, which hooks get as typed
+            return f"{tagged(message, 'command-name')} {tagged(message, 'command-args')}".strip()
+        return super().user_text(message)
+
+    def plan_events(self, tool: str, payload: Payload) -> list[Event]:
+        if tool == "TodoWrite":
+            return whole_plan(payload.value("tool_input", "todos"), "content")
+        ident = payload.value("tool_input", "taskId") or payload.value("tool_response", "task", "id")
+        if ident is None and (number := re.search(r"#(\d+)", text_of(payload.value("tool_response")))):
+            ident = number[1]
+        step = plan_step(str(ident), payload.text("tool_input", "subject"), payload.text("tool_input", "status"))
+        return [Plan([step], False)] if ident and payload.value("tool_response", "success") is not False else []
+
     def edited_paths(self, payload: Payload) -> list[str]:
         return [payload.text("tool_input", key) for key in ("file_path", "notebook_path")]
 
@@ -40,6 +86,118 @@ class Claude(Host):
         run = super().finished_run(command, payload, failed=failed)
         # A failure has an event of its own, so no status means success.
         return run._replace(status=0) if run and run.status is None else run
+
+
+class _Reader(TranscriptReader):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._calls: dict[str, tuple[str, object]] = {}  # the tool and its input, by the call's id
+        self._queued: list[str] = []
+        self._message = ""
+
+    def may_matter(self, line: bytes) -> bool:
+        return b'"type":"progress"' not in line[:500]
+
+    def read(self, entry: Payload) -> Iterator[Event]:
+        kind = entry.text("type")
+        self.is_subagent = entry.value("isSidechain") is True
+        if self.is_subagent:
+            return
+        self._timestamp = entry.text("timestamp") or self._timestamp
+        if kind in ("user", "assistant"):
+            self.conversation = entry.text("sessionId") or self.conversation
+            self.folder, self.branch = entry.text("cwd") or self.folder, entry.text("gitBranch")
+            self.is_one_shot = entry.text("entrypoint") == "sdk-cli"
+            content = entry.value("message", "content")
+            blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
+            parts = [Payload(block) for block in blocks if isinstance(block, dict)]
+            if kind == "user":
+                yield from self._user(entry, parts)
+            else:
+                self._assistant(entry, parts)
+        elif kind == "system" and entry.text("subtype") in _TURN_ENDS:
+            yield from self._end_turn()
+        elif kind == "queue-operation":
+            yield from self._queue(entry.text("operation"), text_of(entry.value("content")))
+        elif kind == "attachment" and entry.text("attachment", "type") == "queued_command":
+            yield from self._meanwhile(text_of(entry.value("attachment", "prompt")))
+
+    def _assistant(self, entry: Payload, parts: list[Payload]) -> None:
+        for part in parts:
+            if part.text("type") == "tool_use":
+                self._calls[part.text("id")], self._went_on = (part.text("name"), part.value("input")), True
+            elif part.text("type") == "text" and entry.text("message", "model") != "<synthetic>":
+                message = entry.text("message", "id")
+                goes_on = message and message == self._message and self._said and not self._went_on
+                self._say(f"{self._said}\n{part.text('text')}" if goes_on else part.text("text"))
+                self._message = message
+
+    def _user(self, entry: Payload, parts: list[Payload]) -> Iterator[Event]:
+        if results := [part for part in parts if part.text("type") == "tool_result"]:
+            for result in results:
+                yield from self._result(result, entry.value("toolUseResult"))
+            return
+        message = "\n".join(part.text("text") for part in parts)
+        if entry.value("isCompactSummary") or message.startswith(_CONTINUED):
+            yield _summary(message)
+        elif not entry.value("isMeta"):
+            yield from self._end_turn()
+            yield from _reports(message)
+            is_users = entry.text("promptSource") != "system" and entry.text("origin", "kind") in ("", "human")
+            if is_users and (text := self.host.user_text(message)):
+                yield Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}")
+
+    def _result(self, result: Payload, structured: object) -> Iterator[Event]:
+        tool, arguments = self._calls.pop(result.text("tool_use_id"), ("", None))
+        text, response = text_of(result.value("content")), Payload(structured if isinstance(structured, dict) else {})
+        if text.startswith(_REJECTED):
+            if correction := self.host.user_text(text.partition("the user said:")[2]):
+                yield from self._end_turn()
+                yield Remark("correction", correction)
+        elif isinstance(answers := response.value("answers"), dict):
+            for question, answer in answers.items():
+                yield Remark("choice", f"{text_of(answer, ', ')} (asked: {question})")
+        elif tool == "AskUserQuestion":
+            for question, answer in re.findall(r'"([^"]+)"="([^"]+)"', text):
+                yield Remark("choice", f"{answer} (asked: {question})")
+        elif tool in ("Task", "Agent"):
+            if response.text("status") == "completed" or not (structured or result.value("is_error")):
+                yield Report(text_of(response.value("content")) or text)
+        elif not result.value("is_error"):
+            yield from self._tool_events(tool, arguments, structured if isinstance(structured, dict) else text)
+        elif text.startswith("Exit code") and "[Request interrupted" not in text:  # otherwise the tool did not run
+            yield from self._tool_events(tool, arguments, None, text)
+
+    def _queue(self, operation: str, content: str) -> Iterator[Event]:
+        """Follow the queue. What is removed from it went into the turn; what is dequeued starts the next one."""
+        if operation == "enqueue" and self.host.user_text(content):
+            self._queued.append(content)
+        elif operation == "popAll":
+            self._queued.clear()
+        elif operation in ("remove", "dequeue") and self._queued and (not content or content in self._queued):
+            taken = self._queued.pop(self._queued.index(content) if content else 0)
+            yield from self._meanwhile(taken) if operation == "remove" else ()
+
+    def _meanwhile(self, message: str) -> Iterator[Event]:
+        yield from _reports(message)
+        if (text := self.host.user_text(message)) and not re.match(r"/[\w:-]+(?:\s|$)", text):
+            yield Remark("queued", text)
+
+
+def _reports(message: str) -> Iterator[Report]:
+    """Yield the conclusion in a background subagent's notice."""
+    if message.startswith(("<task-notification>", "<agent-notification>")) and (result := tagged(message, "result")):
+        yield Report(result)
+
+
+def _summary(text: str) -> Summary:
+    """Return a compaction's summary without the model's scratch work before it and the host's words around it."""
+    text = tagged(text.rpartition("</analysis>")[2], "summary") or text
+    if text.startswith(_CONTINUED):
+        text = text.partition("\nSummary:")[2] or text.partition("\n")[2]
+    for trailer in _AFTER_SUMMARY:
+        text = text.partition(f"\n{trailer}")[0]
+    return Summary(text.strip())
 
 
 HOST = Claude()

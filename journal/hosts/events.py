@@ -1,6 +1,26 @@
-"""What happens in a conversation, in terms that are the same for every host."""
+"""What happens in a conversation, in terms that are the same for every host, from a hook or from a transcript."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+StepStatus = Literal["pending", "in_progress", "completed", "deleted"]
+
+
+class Prompt(NamedTuple):
+    """The user's own words, which start a turn."""
+
+    text: str
+    id: str = ""  # a transcript's id for the message, which forks and copies of the file keep
+
+
+class Remark(NamedTuple):
+    """What the user says within a turn: on rejecting a tool call, in answer to a question, or while the agent works."""
+
+    role: Literal["correction", "choice", "queued"]
+    text: str
+
+
+class Answer(NamedTuple):
+    text: str
 
 
 class Edit(NamedTuple):
@@ -13,3 +33,32 @@ class Run(NamedTuple):
     command: str
     output: str
     status: int | None  # None where the host doesn't say
+    folder: str = ""
+
+
+class Step(NamedTuple):
+    """A step of the host's own plan. In a change, an empty text or no status leaves that as it was."""
+
+    id: str
+    text: str
+    status: StepStatus | None
+
+
+class Plan(NamedTuple):
+    steps: list[Step]
+    is_whole: bool  # else the steps are changes to the plan so far
+
+
+class Report(NamedTuple):
+    """A subagent's conclusion."""
+
+    text: str
+
+
+class Summary(NamedTuple):
+    """What a compaction left of the conversation."""
+
+    text: str
+
+
+Event = Prompt | Remark | Answer | Edit | Run | Plan | Report | Summary

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from journal.hosts.events import Run
-from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, path
+from journal.hosts.events import Event, Prompt, Remark, Run
+from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, path, whole_plan
 from journal.hosts.payload import Payload, text_of
+from journal.hosts.transcript import TranscriptReader, parsed
 from journal.util.jsonio import Json
 
 # The status stands in a footer, after the command's own output.
@@ -28,6 +29,9 @@ class Gemini(Host):
     }
     shell_tools = ("run_shell_command",)
     edit_tools = ("write_file", "replace")
+    plan_tools = ("write_todos",)
+    notices = ("System: Please continue.",)
+    trailers = ("--- Content from referenced files ---",)
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         both = path(project_folder or os.environ.get("GEMINI_CLI_HOME") or home(), ".gemini", "settings.json")
@@ -42,12 +46,57 @@ class Gemini(Host):
         # It looks for the pattern anywhere in a tool's name.
         return f"^({tools})$" if (tools := super().matcher(event)) else ""
 
+    def transcript_reader(self, path: str) -> TranscriptReader | None:
+        # The older format is one document, which is written anew each time.
+        return _Reader(self) if path.endswith(".jsonl") else None
+
+    def plan_events(self, tool: str, payload: Payload) -> list[Event]:
+        return whole_plan(payload.value("tool_input", "todos"), "description")
+
     def answer(self, payload: Payload) -> str:
         return payload.text("prompt_response")
 
     def finished_run(self, command: str, payload: Payload, *, failed: bool) -> Run | None:
         content, error = (text_of(payload.value("tool_response", key)) for key in ("llmContent", "error"))
         return _run(command, content.strip(), error)
+
+
+class _Reader(TranscriptReader):
+    def __init__(self, host: Host) -> None:
+        super().__init__(host)
+        self._seen: set[str] = set()  # a message is written again whenever it grows
+
+    def read(self, entry: Payload) -> Iterator[Event]:
+        self._timestamp = entry.text("timestamp") or self._timestamp
+        if entry.text("sessionId"):
+            self.conversation, self.is_subagent = entry.text("sessionId"), entry.text("kind") == "subagent"
+        if self.is_subagent:
+            return
+        if entry.text("type") == "user" and self._is_new(entry.text("id")):
+            if text := self.host.user_text(text_of(entry.value("content"))):
+                yield from self._end_turn()
+                yield Prompt(text, entry.text("id") or f"{self._timestamp} {text}")
+        elif entry.text("type") == "gemini":
+            self._say(text_of(entry.value("content")))
+            for call in calls if isinstance(calls := entry.value("toolCalls"), list) else ():
+                self._went_on = True
+                yield from self._call(Payload(call if isinstance(call, dict) else {}))
+
+    def _call(self, call: Payload) -> Iterator[Event]:
+        parts = call.value("result")
+        if not (isinstance(parts, list) and parts and isinstance(parts[0], dict) and self._is_new(call.text("id"))):
+            return
+        output, error = (Payload(parts[0]).text("functionResponse", "response", key) for key in ("output", "error"))
+        if call.text("name") == "ask_user" and (reply := parsed(output)):
+            answers = reply.value("answers")
+            yield Remark("choice", text_of(list(answers.values()) if isinstance(answers, dict) else None, "; "))
+        elif call.text("status") != "cancelled":
+            yield from self._tool_events(call.text("name"), call.value("args"), {"llmContent": output, "error": error})
+
+    def _is_new(self, ident: str) -> bool:
+        is_new = not ident or ident not in self._seen
+        self._seen.add(ident)
+        return is_new
 
 
 def _run(command: str, content: str, error: str) -> Run | None:

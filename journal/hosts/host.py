@@ -4,17 +4,36 @@ import os
 import re
 import sys
 from collections.abc import Mapping
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from journal import limits
-from journal.hosts.events import Edit, Run
+from journal.hosts import user_text
+from journal.hosts.events import Answer, Edit, Event, Plan, Prompt, Report, Run, Step, StepStatus
 from journal.hosts.payload import Payload, text_of
 from journal.util.jsonio import Json
+from journal.util.refs import fingerprint
 
-HookEvent = Literal["start", "prompt", "tool", "tool_failed", "compressing", "compacted", "stop"]
+if TYPE_CHECKING:
+    from journal.hosts.transcript import TranscriptReader
+
+HookEvent = Literal[
+    "start", "prompt", "tool", "tool_failed", "compressing", "compacted", "subagent_stop", "stop", "end"
+]
 
 HOOK_SECONDS = 10
 _MAX_FILES = 50
+_MAX_ID = 100
+_MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
+_STEP_STATUSES: dict[str, StepStatus] = {
+    "pending": "pending",
+    "open": "pending",
+    "blocked": "pending",
+    "in_progress": "in_progress",
+    "completed": "completed",
+    "closed": "completed",
+    "cancelled": "deleted",
+    "deleted": "deleted",
+}
 _STATUS_LINE = r"(?m)^(?:Exit code:? |Process exited with code )(-?\d{1,10})\b"
 
 
@@ -49,6 +68,12 @@ class Host:
     windows_shell: Literal["powershell", "bash"] = "powershell"
     shell_tools: tuple[str, ...] = ()
     edit_tools: tuple[str, ...] = ()
+    plan_tools: tuple[str, ...] = ()
+    # Whether its hooks are told a command's exit status.
+    reports_status = True
+    # How the messages start that it sends in the user's name, and the passages that it appends to the user's own.
+    notices: tuple[str, ...] = ()
+    trailers: tuple[str, ...] = ()
     # The most context that it passes on whole. The default leaves a margin below 10,000 of JavaScript's characters.
     cap_encoding, cap_bytes = "utf-16-le", 19_000
 
@@ -71,7 +96,7 @@ class Host:
 
     def matcher(self, event: HookEvent) -> str:
         """Return the pattern that narrows an event to the calls that matter, or "" for all of them."""
-        tools = {"tool": self.shell_tools + self.edit_tools, "tool_failed": self.shell_tools}
+        tools = {"tool": self.shell_tools + self.edit_tools + self.plan_tools, "tool_failed": self.shell_tools}
         return "|".join(tools.get(event, ()))
 
     def event_name(self, payload: Payload) -> str:
@@ -85,21 +110,56 @@ class Host:
         """Return the text's size as a share of the cap. Above 1, the model would see only its start."""
         return len(context.encode(self.cap_encoding)) / self.cap_bytes
 
+    def conversation_id(self, own_id: str) -> str:
+        """Return the journal's id for a conversation. The host's own stays readable, since it can resume by it."""
+        is_plain = len(own_id) <= _MAX_ID and own_id.isascii() and own_id.replace("-", "").replace("_", "").isalnum()
+        return f"{self.name}:{own_id if is_plain else fingerprint(own_id)}"
+
+    def is_one_shot(self, payload: Payload) -> bool:
+        """True if a script started the conversation, not a person."""
+        return False
+
+    def transcript_reader(self, path: str) -> "TranscriptReader | None":
+        """Return a reader for a transcript that grows line by line, or None if the host writes none."""
+        return None
+
+    def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
+        """Return what a hook's payload says happened."""
+        if event == "prompt":
+            is_users = payload.text("source") not in _MACHINE_SOURCES
+            return [Prompt(text)] if is_users and (text := self.user_text(payload.text("prompt"))) else []
+        if event in ("tool", "tool_failed"):
+            return self.tool_events(payload, failed=event == "tool_failed")
+        if event in ("stop", "subagent_stop") and (answer := self.answer(payload)).strip():
+            return [Answer(answer) if event == "stop" else Report(answer)]
+        return []
+
+    def user_text(self, message: str) -> str:
+        """Return the user's own words in a message, or "" if it is the host's."""
+        text = user_text.own_words(message)
+        for trailer in self.trailers:
+            text = text.partition(trailer)[0].rstrip()
+        return "" if text.startswith(self.notices) else text
+
     def answer(self, payload: Payload) -> str:
         """Return the agent's final answer, from the event that ends a turn."""
         return payload.text("last_assistant_message")
 
-    def tool_events(self, payload: Payload, *, failed: bool) -> list[Edit | Run]:
+    def tool_events(self, payload: Payload, *, failed: bool) -> list[Event]:
         """Return what a finished tool call did. `failed` is for the host's own event for a failure."""
         tool = payload.text("tool_name")
         if tool in self.shell_tools:
             command = text_of(payload.value("tool_input", "command"), " ")
             is_finished = command.strip() and not payload.value("is_interrupt")
             run = self.finished_run(command, payload, failed=failed) if is_finished else None
-            return [run] if run else []
+            return [run._replace(folder=payload.working_folder() or "")] if run else []
         if tool in self.edit_tools and not failed and not payload.value("tool_response", "error"):
             folder, paths = payload.working_folder() or "", self.edited_paths(payload)
             return [Edit([os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH][:_MAX_FILES])]
+        return self.plan_events(tool, payload) if tool in self.plan_tools and not failed else []
+
+    def plan_events(self, tool: str, payload: Payload) -> list[Event]:
+        """Return what a call of one of `plan_tools` did to the plan."""
         return []
 
     def edited_paths(self, payload: Payload) -> list[str]:
@@ -120,6 +180,22 @@ class Host:
         ]
         status = next((code for code in codes if isinstance(code, int) and code.bit_length() <= 32), None)
         return Run(command, text_of([response.get(key) for key in ("output", "stdout", "stderr")]), status)
+
+
+def whole_plan(items: object, text_key: str) -> list[Event]:
+    """Return the plan in a list of objects, each with a text under this key and a status."""
+    if not isinstance(items, list):
+        return []
+    steps = [Payload(item) for item in items if isinstance(item, dict)]
+    return [
+        Plan(
+            [plan_step(str(place), step.text(text_key), step.text("status")) for place, step in enumerate(steps)], True
+        )
+    ]
+
+
+def plan_step(ident: str, text: str, status: str) -> Step:
+    return Step(ident[:_MAX_ID], text, _STEP_STATUSES.get(status))
 
 
 def split_status(text: str) -> tuple[str, int | None]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import filters, listing, projects, sessions
+from journal.records import conversations, filters, listing, projects, sessions
 from journal.records.trust import Thresholds
 from journal.util import times
 
@@ -28,6 +28,7 @@ class Stats(NamedTuple):
     bytes: int
     project: str
     session: str | None
+    mode: conversations.Mode
     counts: dict[str, Counter[str]]  # for each kind, by status or type
     thresholds: Thresholds
 
@@ -46,9 +47,17 @@ def stats(ctx: Context) -> Stats:
             bytes=ctx.db.size() if ctx.db.exists else 0,
             project=ctx.project_name,
             session=sessions.current_name(ctx),
-            counts=listing.count_by_kind(ctx, filters.homes(ctx)),
+            mode=conversations.mode(ctx),
+            counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
             thresholds=projects.thresholds(ctx.db, ctx.project),
         )
+
+
+def set_mode(ctx: Context, mode: conversations.Mode) -> str:
+    """Choose whether hooks capture and inject in the current project, and return the project's name."""
+    with ctx.db.write():
+        conversations.set_mode(ctx, mode)
+        return ctx.project_name
 
 
 def rename(ctx: Context, old: str, new: str) -> None:
@@ -69,7 +78,7 @@ def _described(ctx: Context, project: projects.Project) -> Project:
     return Project(
         name=project.name,
         current=project.id == ctx.project,
-        records=sum(groups.total() for groups in listing.count_by_kind(ctx, [project.id]).values()),
+        records=sum(groups.total() for groups in listing.count_by_kind(ctx, [project.id], bulk=True).values()),
         at=times.to_datetime(project.named if active is None else active),
         urls=tuple(projects.locators(ctx.db, project.id, "url")),
         paths=tuple(projects.locators(ctx.db, project.id, "path")),

@@ -72,6 +72,7 @@ def filter_of(ctx: Context, selection: Selection) -> Filter:
         tags=store.clean_tags(selection.tags),
         since=since,
         until=until,
+        bulk=selection.event_type in model.BULK_TYPES or selection.status == "forgotten",
     )
 
 

@@ -1,14 +1,15 @@
-"""The events that hooks write: without credentials, bounded, and outside every session."""
+"""What all captured records share: text that is fit to store, and what each model's context was shown."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 from journal.context import Context
 from journal.records import lookup, store
 from journal.records.model import Record
 from journal.text.display import plain
 
-# How many of each type a project keeps.
-KEPT = {"checkpoint": 30, "summary": 20, "error": 200}
+# How many distinct errors a project keeps.
+MAX_ERRORS = 200
 
 # Longer than any credential, a private key included.
 _MARGIN = 16_000
@@ -19,9 +20,44 @@ _KEPT_CONTEXTS = 100
 _KEPT_MARKS = 1000
 
 
+class Place(NamedTuple):
+    """Where and when something was captured."""
+
+    conversation: str
+    worktree: str
+    at: int
+
+
+def without_private(text: str) -> str:
+    """Return the text with a mark in place of each <private> block. One that is never closed runs to the end."""
+    if "<" not in text or "<private>" not in text.lower():
+        return text
+    kept, position, depth = [], 0, 0
+    for tag in re.finditer(r"(?i)<(/?)private>", text):
+        if not tag[1]:
+            kept += [] if depth else [text[position : tag.start()], "[private]"]
+            depth += 1
+        elif depth:
+            depth, position = depth - 1, tag.end()
+    return "".join(kept) + ("" if depth else text[position:])
+
+
+def cleaned_ends(ctx: Context, text: str, limit: int) -> str:
+    """Return the text fit to store. Past `limit` it keeps its start and its end, and says how much was cut."""
+    text = without_private(text)
+    if len(text) <= limit:
+        return cleaned(ctx, text, 2 * limit)  # masks can be longer than what they hide
+    start, end = cleaned(ctx, text, limit // 2), cleaned(ctx, text, limit // 2, from_end=True)
+    return f"{start}\n[about {len(text) - limit:,} characters were cut here]\n{end}"
+
+
 def cleaned(ctx: Context, text: str, limit: int, *, from_end: bool = False) -> str:
-    """Up to `most` characters of the text's start or end, fit to store. Credentials go before the cut, because
-    half of one would not be recognised; only a margin beyond the cut is searched, so size costs nothing."""
+    """Return up to `limit` characters of the text's start or end, without private blocks, controls or credentials.
+
+    Credentials go before the cut, because half of one would not be recognised. Only a margin beyond the cut is
+    searched, so size costs little.
+    """
+    text = without_private(text)
     is_cut = len(text) > limit + 2 * _MARGIN
     if is_cut:
         text = text[-limit - 2 * _MARGIN :] if from_end else text[: limit + 2 * _MARGIN]
@@ -39,7 +75,7 @@ def cleaned(ctx: Context, text: str, limit: int, *, from_end: bool = False) -> s
 
 
 def find(ctx: Context, name: str) -> Record | None:
-    """The event with this key, unless someone has forgotten or replaced it."""
+    """Return the event with this key, unless someone has forgotten or replaced it."""
     record = lookup.in_home(ctx, "event", name, ctx.project)
     return record if record and record.status == "active" and not record.forgotten else None
 
@@ -53,35 +89,41 @@ def newest(ctx: Context, event_type: str, limit: int, since: int = 0) -> list[Re
     )
 
 
-def put(ctx: Context, event_type: str, name: str, text: str, details: dict[str, Any], author: str) -> None:
-    """Stores the event as happening now, in place of the one with the same key."""
+def put(ctx: Context, event_type: str, name: str, text: str, details: dict[str, Any], at: int) -> None:
+    """Store the event as happening at this time, in place of the one with the same key."""
     details = {key: value for key, value in details.items() if value or key == "fix"}
     if record := find(ctx, name):
-        store.revise(ctx, record, text=text, details=details, author=author, created=ctx.clock.now())
+        store.revise(ctx, record, text=text, details=details, created=at)
         return
     if retired := lookup.in_home(ctx, "event", name, ctx.project):
         store.revise(ctx, retired, name=None)
     draft = Record("event", ctx.project, ctx.project, text, name=name, status="active", type=event_type, automatic=1)
-    store.create(ctx, draft._replace(details=details, author=author))
+    store.create(ctx, draft._replace(details=details, created=at))
     _drop_oldest(ctx, event_type)
 
 
 def _drop_oldest(ctx: Context, event_type: str) -> None:
-    """Errors whose fix is known outlast the others, up to half of the room."""
+    """Delete the errors past the limit. Those whose fix is known outlast the others, up to half of the room."""
     rows = ctx.db.rows(
         "SELECT id, json_extract(details, '$.fix') IS NOT NULL FROM records INDEXED BY automatic_by_time "
         "WHERE automatic = 1 AND home = ? AND type = ? ORDER BY at DESC",
         (ctx.project, event_type),
     )
-    spared = set([record for record, is_fixed in rows if is_fixed][: KEPT[event_type] // 2])
+    spared = set([record for record, is_fixed in rows if is_fixed][: MAX_ERRORS // 2])
     others = [record for record, _ in rows if record not in spared]
-    for record in lookup.by_ids(ctx, others[KEPT[event_type] - len(spared) :]).values():
+    for record in lookup.by_ids(ctx, others[MAX_ERRORS - len(spared) :]).values():
         store.delete(ctx, record)
 
 
 def shown_in_context(ctx: Context, name: str) -> list[str]:
     marks: str = ctx.db.value("SELECT shown FROM contexts WHERE name = ?", (name,)) or ""
     return marks.split()
+
+
+def last_shown(ctx: Context, name: str) -> int | None:
+    """Return when the context was last given anything, or None if it is unknown."""
+    at: int | None = ctx.db.value("SELECT at FROM contexts WHERE name = ?", (name,))
+    return at
 
 
 def mark_shown(ctx: Context, name: str, marks: list[str], *, afresh: bool = False) -> None:

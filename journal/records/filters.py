@@ -24,6 +24,7 @@ class Filter(NamedTuple):
     since: int | None = None
     until: int | None = None
     automatic: bool | None = None
+    bulk: bool = False  # lets exchanges and their like pass; a list must then name `types`
     forgotten: bool = False
     has_blockers: bool = False  # of todos; open or completed
     has_until: bool = False  # of todos; past or future
@@ -71,6 +72,8 @@ class Filter(NamedTuple):
             require(f"EXISTS (SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) AND record = records.id)", *choice)
         if self.automatic is not None:
             require(f"automatic = {self.automatic:d}")
+        if not self.bulk:
+            require(model.NOT_BULK)
         if self.has_blockers:
             require("""instr(details, '"after":')""")  # word for word as in the index todos_with_blockers
         if self.has_until:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from journal.context import Context
-from journal.records import evidence, indexing, lookup
+from journal.records import evidence, indexing, lookup, model
 from journal.records.model import Record
 from journal.storage.database import Row
 
@@ -78,7 +78,10 @@ def rewrite(ctx: Context) -> None:
 
 def _true_rows(ctx: Context) -> Iterator[tuple[str, Iterable[Row]]]:
     """Yield each derived table's name, and the rows that it should hold."""
-    tallies = "SELECT home, kind, coalesce(type, ''), coalesce(status, ''), count(*) FROM records WHERE NOT forgotten"
+    tallies = (
+        f"SELECT home, iif({model.NOT_BULK}, kind, 'bulk'), coalesce(type, ''), coalesce(status, ''), count(*) "
+        "FROM records WHERE NOT forgotten"
+    )
     yield "tallies", ctx.db.rows(f"{tallies} GROUP BY 1, 2, 3, 4")
     # Not with json_each, which cuts a string at a NUL.
     tagged = ctx.db.execute("SELECT id, tags FROM records WHERE tags IS NOT NULL")

@@ -82,10 +82,10 @@ def count(ctx: Context, filter_: Filter, limit: int = limits.COUNT) -> tuple[int
 
     Counts by kind, type and status always are; others stop at `limit`.
     """
-    if filter_ == Filter(filter_.homes, filter_.kinds, filter_.statuses, filter_.types):
+    if filter_ == Filter(filter_.homes, filter_.kinds, filter_.statuses, filter_.types, bulk=filter_.bulk):
         return sum(
             number
-            for kind, event_type, status, number in tallies(ctx, filter_.homes)
+            for kind, event_type, status, number in tallies(ctx, filter_.homes, bulk=filter_.bulk)
             if (not filter_.kinds or kind in filter_.kinds)
             and (not filter_.statuses or status in filter_.statuses)
             and (not filter_.types or kind != "event" or event_type in filter_.types)
@@ -95,12 +95,13 @@ def count(ctx: Context, filter_: Filter, limit: int = limits.COUNT) -> tuple[int
     return min(counted, limit), counted <= limit
 
 
-def tallies(ctx: Context, homes: Sequence[int]) -> list[tuple[str, str, str, int]]:
+def tallies(ctx: Context, homes: Sequence[int], *, bulk: bool = False) -> list[tuple[str, str, str, int]]:
     """Return (kind, type, status, count) of each home's records that are not forgotten, with "" for none."""
     ctx.db.flush()
     return ctx.db.rows(
-        "SELECT kind, type, status, count FROM tallies WHERE home IN (SELECT value FROM json_each(?))",
-        (json.dumps(list(homes)),),
+        "SELECT iif(kind = 'bulk', 'event', kind), type, status, count FROM tallies "
+        "WHERE home IN (SELECT value FROM json_each(?)) AND (? OR kind <> 'bulk')",
+        (json.dumps(list(homes)), bulk),
     )
 
 
@@ -156,14 +157,14 @@ def _parse_cursor(cursor: str, kind: str) -> list[int]:
     return [keys[0], *keys] if kind == "todo" else keys
 
 
-def count_by_kind(ctx: Context, homes: Sequence[int]) -> dict[str, Counter[str]]:
+def count_by_kind(ctx: Context, homes: Sequence[int], *, bulk: bool = False) -> dict[str, Counter[str]]:
     """Return each kind's count by status, and events' by type.
 
     Kinds that have neither are counted under "". It comes from the tallies, and so without a scan.
     """
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
     for home in homes:
-        for kind, event_type, status, number in tallies(ctx, [home]):
+        for kind, event_type, status, number in tallies(ctx, [home], bulk=bulk):
             counts[kind][event_type or status] += number
     return counts
 
@@ -186,5 +187,8 @@ def count_by_period(ctx: Context, events: Filter, length: int) -> Iterable[tuple
 
 def last_activity(ctx: Context, home: int, kinds: Sequence[model.Kind] = model.KINDS) -> int | None:
     """Return the latest time of a home's records of these kinds, if it has any."""
-    latest = "SELECT max(at) FROM records INDEXED BY by_time WHERE home = ? AND kind = ? AND forgotten = 0"
-    return max((at for kind in kinds if (at := ctx.db.value(latest, (home, kind))) is not None), default=None)
+    listed = f"INDEXED BY by_time WHERE home = ? AND kind = ? AND forgotten = 0 AND {model.NOT_BULK}"
+    bulk = "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = ? AND NOT forgotten"
+    sources = [(listed, kind) for kind in kinds] + [(bulk, name) for name in model.BULK_TYPES if "event" in kinds]
+    found = (ctx.db.value(f"SELECT max(at) FROM records {source}", (home, value)) for source, value in sources)
+    return max((at for at in found if at is not None), default=None)

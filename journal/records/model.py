@@ -46,6 +46,10 @@ NAMED_KINDS: tuple[Kind, ...] = ("fact", "document", "session", "note")
 NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson")
 # The statuses of a lesson or an event that no longer stands.
 RETIRED: tuple[Status, ...] = ("superseded", "archived")
+# The types of captured events that come in bulk. Lists leave them out unless they are asked for.
+BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary")
+# Word for word as in the indexes by_time and by_session.
+NOT_BULK = f"(automatic = 0 OR coalesce(type, '') NOT IN {BULK_TYPES})"
 DEFAULT_NAMESPACE = "default"
 # The `home` of a global record.
 EVERYWHERE = 0
@@ -90,6 +94,10 @@ class Record(NamedTuple):
     def own_namespace(self) -> str | None:
         """Its namespace, unless that is the usual one."""
         return None if self.namespace in ("", DEFAULT_NAMESPACE) else self.namespace
+
+    @property
+    def is_bulk(self) -> bool:
+        return bool(self.automatic) and self.type in BULK_TYPES
 
     @property
     def version_id(self) -> str:

@@ -64,7 +64,7 @@ def rename(db: Database, project: int, name: str, now: int) -> None:
 
 def dissolve(db: Database, source: int, target: int) -> None:
     """Remove a project that has no records left. The target gets all else that it had, and its id as a locator."""
-    for table in ("locators", "tombstones", "showings", "worktrees"):
+    for table in ("locators", "tombstones", "showings", "worktrees", "capture_modes"):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
     db.execute("DELETE FROM projects WHERE id = ?", (source,))

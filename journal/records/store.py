@@ -264,7 +264,7 @@ def _count(ctx: Context, record: Record, change: int) -> None:
     changes = ctx.db.state(_TallyChanges)
     if not changes:
         ctx.db.before_commit(lambda: _save_tallies(ctx))
-    group = (record.home, record.kind, record.type or "", record.status or "")
+    group = (record.home, "bulk" if record.is_bulk else record.kind, record.type or "", record.status or "")
     changes[group] = changes.get(group, 0) + change
 
 

@@ -49,8 +49,6 @@ class Describer:
 
     def _event_notes(self, event: Record) -> list[str]:
         notes = ["automatic"] if event.automatic else []
-        if event.automatic and "fix" in event.details and "trying" not in event.details:
-            notes.append("has passed since")
         if event.session not in (None, self._session):
             notes.append(f"session {quote_for_prompt(str(event.session), _NOTE_WIDTH)}")
         return notes

@@ -10,6 +10,7 @@ from journal.records.filters import Filter
 from journal.records.model import STATUSES, Kind, Record, Status
 from journal.resume import repository, selection
 from journal.resume.budget import Item, Section
+from journal.resume.conversations import Work
 from journal.resume.lines import Describer, tool_call
 
 # Where no stored count has the answer, counting stops here.
@@ -17,6 +18,7 @@ _MAX_COUNTED = 500
 _TYPES_WITH_SECTIONS = ("decision", "failure")
 _TOPIC_LENGTH = 200
 _MAX_AUTOMATIC_CHECKPOINTS = 30
+_MAX_ERRORS = 30
 _MAX_CLAIMS = 30
 _MAX_FOCUS_MATCHES = 12
 
@@ -25,15 +27,10 @@ class Outline:
     """The sections for resuming `session`. `unknown_session` says that the caller named one that doesn't exist."""
 
     def __init__(
-        self, ctx: Context, session: Record | None, focus: str | None, budget: int, *, unknown_session: bool
+        self, ctx: Context, session: Record | None, focus: str | None, budget: int, work: Work, *, unknown_session: bool
     ) -> None:
-        self._ctx, self._session, self._focus, self._budget, self._unknown_session = (
-            ctx,
-            session,
-            focus,
-            budget,
-            unknown_session,
-        )
+        self._ctx, self._session, self._focus, self._budget = ctx, session, focus, budget
+        self._work, self._unknown_session = work, unknown_session
         self._name = session.name if session else None
         self._describe = Describer(ctx, self._name).item
         self._events = Filter((ctx.project,), ("event",), ("active",))
@@ -42,8 +39,8 @@ class Outline:
         self._checkpoint = (
             None if unknown_session else next(iter(events.latest(ctx, self._own._replace(types=("checkpoint",)))), None)
         )
-        self._exchanges = self._automatic_checkpoints()
-        self._last_known = self._checkpoint or next(iter(self._exchanges), None)
+        self._older_exchange = None if work.latest else self._automatic_checkpoint()
+        self._last_known = self._checkpoint or self._older_exchange
         self._topic = self._topic_query()
 
     def sections(self, *, with_repository: bool) -> Iterator[Section]:
@@ -74,8 +71,12 @@ class Outline:
         if self._checkpoint:
             yield Section("Latest checkpoint", [self._describe(self._checkpoint)], 6, "checkpoint", max_share=0.35)
         yield self._since_checkpoint()
-        latest, weight = map(self._describe, self._exchanges[:1]), 2.5 if self._checkpoint else 5
-        yield Section("Last exchange with the user", latest, weight, "last exchange", max_share=0.35)
+        latest = self._work.latest
+        is_outdated = self._checkpoint and latest and self._checkpoint.at > latest.record.at and not self._work.is_own
+        yield from self._work.task_sections(2.5 if is_outdated else 5)
+        if self._older_exchange:
+            item, weight = self._describe(self._older_exchange), 2.5 if self._checkpoint else 5
+            yield Section("Last exchange with the user", [item], weight, "last exchange", max_share=0.35)
 
     def _since_checkpoint(self) -> Section:
         """Return the events after the checkpoint, without decisions and failures, which have their own sections."""
@@ -103,7 +104,7 @@ class Outline:
         from journal.search import excerpts, search
 
         kinds: tuple[Kind, ...] = ("event", "todo", "document", "note")
-        filter_ = Filter(filters.homes(self._ctx), kinds, without_types=_TYPES_WITH_SECTIONS)
+        filter_ = Filter(filters.homes(self._ctx), kinds, without_types=_TYPES_WITH_SECTIONS, bulk=True)
         found = search(self._ctx, focus, filter_, _MAX_FOCUS_MATCHES)
         items = []
         for hit in found.hits:
@@ -181,31 +182,30 @@ class Outline:
         return Section("Lessons", items, 2.5, "lesson", total, rest, limit=self._item_limit(600))
 
     def _captured(self) -> Iterator[Section]:
-        """Yield the sections of what hooks recorded after the last deliberate checkpoint."""
-        # The last conversation may have been a short aside from the real work.
+        """Yield what still fails, the files and commands of the work, and the other conversations."""
+        errors = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
+        failing = [error for error in errors if self._is_failing_here(error)]
         yield Section(
-            "Earlier conversations",
-            map(self._describe, self._exchanges[1:]),
-            1.5,
-            "earlier conversation",
-            (len(self._exchanges) - 1, True),
-            tool_call("journal_list", kind="event", type="checkpoint"),
-            limit=2,
-        )
-        if summary := listing.first(self._ctx, self._automatic_filter("summary")):
-            weight = 1 if self._checkpoint else 2.5
-            yield Section("Summary at the last compaction", [self._describe(summary)], weight, "summary", max_share=0.3)
-        errors = self._automatic_filter("error")
-        yield Section(
-            "Commands that failed",
-            map(self._describe, selection.in_order(self._ctx, errors)),
-            1,
+            "Still failing",
+            map(self._describe, failing),
+            2,
             "failed command",
-            listing.count(self._ctx, errors, _MAX_COUNTED),
+            (len(failing), True),
             tool_call("journal_list", kind="event", type="error"),
             limit=self._item_limit(2000),
             max_share=0,
         )
+        yield from self._work.working_sections()
+        yield self._work.others()
+
+    def _is_failing_here(self, error: Record) -> bool:
+        """True if the command has not passed since, and failed in the work that the digest takes up."""
+        trying = error.details.get("trying")
+        if not isinstance(trying, dict):
+            return False
+        if self._work.conversations:
+            return error.details.get("conversation") in self._work.conversations
+        return trying.get("worktree") == self._ctx.checkout.worktree_id
 
     def _sessions(self, heading: str, statuses: tuple[Status, ...], weight: float) -> Section:
         filter_ = Filter((self._ctx.project,), ("session",), statuses)
@@ -229,6 +229,7 @@ class Outline:
             listing.first(self._ctx, due._replace(statuses=(name,))) for name in ("in_progress", "pending")
         )
         texts = [record.opening(_TOPIC_LENGTH) for record in (self._session, self._last_known) if record]
+        texts.append(self._work.topic[:_TOPIC_LENGTH])
         if todo := started or pending:
             texts.append(todo.title[:_TOPIC_LENGTH])
         return " ".join(texts).replace('"', " ").strip()  # quotes would demand a phrase
@@ -238,15 +239,15 @@ class Outline:
         since = self._checkpoint.at if self._checkpoint else None
         return self._events._replace(types=(event_type,), automatic=True, since=since)
 
-    def _automatic_checkpoints(self) -> list[Record]:
-        """Return this worktree's automatic checkpoints, newest first.
+    def _automatic_checkpoint(self) -> Record | None:
+        """Return this worktree's last automatic checkpoint, which is how format 1 kept a conversation.
 
         Another worktree's is returned only where there would be no checkpoint at all.
         """
         recent = events.latest(self._ctx, self._automatic_filter("checkpoint"), _MAX_AUTOMATIC_CHECKPOINTS)
         here = self._ctx.checkout.worktree_id
         own = [event for event in recent if event.details.get("worktree", here) == here]
-        return own if own or self._checkpoint else recent[:1]
+        return next(iter(own if own or self._checkpoint else recent), None)
 
     def _item_limit(self, characters: int) -> int:
         """Return a limit of one item for each `characters` of the budget, and at least three.

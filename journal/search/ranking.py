@@ -160,7 +160,10 @@ def _best_first(matches: Iterable[Match]) -> list[Match]:
 
 def _neighbours(ctx: Context, sources: list[Match]) -> dict[int, dict[int, int]]:
     """Return for each event the ids of the events around it in its session, by their distance from it."""
-    near = "SELECT id FROM records INDEXED BY by_session WHERE session = e.session AND kind = 'event' AND (at, id)"
+    near = (
+        "SELECT id FROM records INDEXED BY by_session WHERE session = e.session AND kind = 'event' "
+        f"AND {model.NOT_BULK} AND (at, id)"
+    )
     rows = ctx.db.rows(
         f"SELECT id, (SELECT json_group_array(id) FROM ({near} < (e.at, e.id) ORDER BY at DESC, id DESC LIMIT 2)), "
         f"(SELECT json_group_array(id) FROM ({near} > (e.at, e.id) ORDER BY at, id LIMIT 2)) "

@@ -161,7 +161,28 @@ _FORMAT_2 = (
     ) STRICT""",
     "INSERT INTO records SELECT * FROM format_1_records",
     "DROP TABLE format_1_records",
-    *(index for index in _FORMAT_1 if " ON records (" in index),
+    *(index for index in _FORMAT_1 if " ON records (" in index and index.split()[2] not in ("by_time", "by_session")),
+    # Lists skip the records that come in bulk. Queries must spell the condition word for word: see model.NOT_BULK.
+    """CREATE INDEX by_time ON records (home, kind, at) WHERE forgotten = 0
+        AND (automatic = 0 OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary'))""",
+    """CREATE INDEX by_session ON records (session, kind, at) WHERE session IS NOT NULL
+        AND (automatic = 0 OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary'))""",
+    """CREATE INDEX by_conversation ON records (json_extract(details, '$.conversation'), type, at)
+        WHERE automatic = 1""",
+    # Those records are tallied under the kind "bulk". Format 1 had only summaries among them.
+    "DELETE FROM tallies WHERE type = 'summary'",
+    """INSERT INTO tallies SELECT home, iif(automatic, 'bulk', kind), type, status, count(*) FROM records
+        WHERE type = 'summary' AND NOT forgotten GROUP BY 1, 2, 3, 4""",
+    """CREATE TABLE conversations (     -- local: how far each has been captured; see records/conversations.py
+        id TEXT PRIMARY KEY, at INTEGER NOT NULL, exchange TEXT, offset INTEGER NOT NULL, offset_exchange TEXT
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE messages (          -- local: which exchange each of the transcripts' prompts became
+        id TEXT PRIMARY KEY, exchange TEXT NOT NULL  -- a fingerprint, and a ref
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX messages_by_exchange ON messages (exchange)",
+    """CREATE TABLE capture_modes (     -- local: each `journal on` and `journal off`
+        project INTEGER NOT NULL, at INTEGER NOT NULL, mode TEXT NOT NULL CHECK (mode IN ('on', 'inject', 'off'))
+    ) STRICT""",
     """CREATE INDEX deferred_todos ON records (home, status, priority DESC, created)
         WHERE kind = 'todo' AND instr(details, '"until":')""",
     """CREATE TABLE unfinished (        -- long texts that are being indexed in steps; see records/indexing.py

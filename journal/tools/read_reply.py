@@ -21,7 +21,9 @@ _LINE = 300
 _ROOM_FOR_FIELDS = 9000
 _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
-_PRIVATE = frozenset(["body", "size", "bytes", "uncompressed", "fingerprints", "set_score"])
+_PRIVATE = frozenset(
+    ["body", "size", "bytes", "uncompressed", "fingerprints", "set_score", "parts", "steps", "ran", "hooked"]
+)
 # The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
 _OWN = frozenset(
     """ref kind at type session key name namespace when title status replaced_by label score scope project stale

@@ -12,7 +12,7 @@ from journal.tools.results import SearchHit, SearchResult
 
 def search_reply(ctx: Context, query: str, selection: reading.Selection, limit: int, history: bool) -> SearchResult:
     """Return the hits that fit in a reply, and count the lessons among them as shown."""
-    found = search(ctx, query, reading.filter_of(ctx, selection), limit, history=history)
+    found = search(ctx, query, reading.filter_of(ctx, selection)._replace(bulk=True), limit, history=history)
     results = replies.fitting(_hit(ctx, hit, found) for hit in found.hits)
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     reply: SearchResult = {"results": results}

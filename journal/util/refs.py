@@ -7,6 +7,7 @@ import zlib
 _ALPHABET = b"0123456789abcdefghjkmnpqrstvwxyz"
 _BYTE_TO_LETTER = _ALPHABET * 8
 _LENGTH = 10
+_PRIME = 1_118_033_988_750_121  # a little below 32 ** _LENGTH
 _CHAIN_END = 50
 _REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{2,10}")
 
@@ -36,6 +37,12 @@ def derived_id(*identity: object) -> str:
 
     digest = sha256("\0".join(map(str, identity)).encode(errors="surrogatepass")).digest()
     return digest[:_LENGTH].translate(_BYTE_TO_LETTER).decode()
+
+
+def quick_id(text: str) -> str:
+    """Return an id that follows from the text, as `derived_id` does, for hooks: hashlib takes long to load."""
+    number = int.from_bytes(text.encode(errors="replace") + bytes(8)) % _PRIME
+    return bytes(_ALPHABET[number >> 5 * place & 31] for place in range(_LENGTH)).decode()
 
 
 def fingerprint(text: str) -> str:

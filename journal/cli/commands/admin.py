@@ -1,4 +1,4 @@
-"""journal stats and projects"""
+"""journal stats, projects, off and on"""
 
 import argparse
 
@@ -6,11 +6,13 @@ from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.operations import projects
+from journal.records.conversations import Mode
 from journal.text.display import counted
 from journal.util import times
 from journal.util.jsonio import Json
 
 _MAX_GROUPS = 8
+_MODES = {"on": "capture and inject", "inject": "inject, and capture nothing", "off": "capture and inject nothing"}
 
 
 def register(add: AddCommand) -> None:
@@ -29,6 +31,25 @@ def register(add: AddCommand) -> None:
     command.add_argument("source", metavar="SOURCE", help="the project that goes away")
     command.add_argument("target", metavar="TARGET", help="the project that gets its records, folders and URLs")
 
+    command = add(
+        "off", "Stop hooks from capturing and injecting in this project", _off, "journal off\njournal off --capture"
+    )
+    command.add_argument("--capture", action="store_true", help="stop capture alone; the agent still gets its context")
+    add(
+        "on", "Let hooks capture and inject in this project again", lambda options: _switch(options, "on"), "journal on"
+    )
+
+
+def _off(options: argparse.Namespace) -> int:
+    return _switch(options, "inject" if options.capture else "off")
+
+
+def _switch(options: argparse.Namespace, mode: Mode) -> int:
+    with common.opened(options) as ctx:
+        name = projects.set_mode(ctx, mode)
+    result = {"project": name, "capture": mode == "on", "inject": mode != "off"}
+    return common.answer(options, result, lambda _: output.say(f"In project {name}, hooks now {_MODES[mode]}."))
+
 
 def _stats(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
@@ -38,6 +59,7 @@ def _stats(options: argparse.Namespace) -> int:
         "bytes": stats.bytes,
         "project": stats.project,
         "session": stats.session,
+        "hooks": stats.mode,
         "counts": {kind: groups.total() for kind, groups in stats.counts.items()},
         "groups": {kind: dict(groups.most_common()) for kind, groups in stats.counts.items() if any(groups)},
         "thresholds": stats.thresholds._asdict(),
@@ -50,6 +72,7 @@ def _show_stats(stats: Json) -> None:
         "project": stats["project"],
         "session": stats["session"] or "none",
         "journal": f"{stats['database']} ({stats['bytes'] / 1e6:,.1f} MB)",
+        **({} if stats["hooks"] == "on" else {"hooks": _MODES[stats["hooks"]]}),
         "trust": "high from {high:g}, low up to {low:g}".format(**stats["thresholds"]),
     }
     layout.lines([[Span(f"{name:<11}", "dim"), layout.one_line(value)] for name, value in about.items()])

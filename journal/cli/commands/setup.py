@@ -9,6 +9,10 @@ from journal.errors import MissingExtra
 from journal.hosts.setup import command as host_command
 from journal.hosts.setup.install import Registration
 
+_WHAT_IS_KEPT = (
+    "The journal will keep your messages and the agent's answers, plans, edited paths and errors, on this machine.\n"
+    "'journal off' stops that in a project, and text inside <private>...</private> is never kept."
+)
 _DONE = {
     "written": "Registered the {} in {}",
     "removed": "Removed the {} from {}",
@@ -59,6 +63,8 @@ def _setup(options: argparse.Namespace) -> int:
     if options.json:
         output.print_json({"host": options.host, "files": files})
     elif "written" in statuses:
+        if host.events and not options.read_only:
+            output.say(_WHAT_IS_KEPT)
         output.say(host.next_step)
         if not options.user and host.has_project_files:
             output.say("These files hold paths of this machine: keep them out of commits, or use --user.")

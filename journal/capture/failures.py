@@ -6,15 +6,18 @@ which is what "trying" held when the command passed.
 
 from typing import Any, NamedTuple
 
+from journal.capture import shell_errors
 from journal.context import Context
-from journal.hooks import shell_errors
+from journal.hosts.events import Run
 from journal.records import captured, listing, lookup, store, supersede
+from journal.records.captured import Place
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.util import times
 from journal.util.refs import fingerprint
 
 _LONGEST_COMMAND = 200
+_OUTPUT_END = 16_000
 # After this long, what is done says little about what fixed an error.
 _OPEN_FOR = 6 * times.HOUR
 _MAX_OPEN = 5
@@ -36,28 +39,45 @@ def brief(ctx: Context, command: str) -> str:
     return " ".join(captured.cleaned(ctx, command, _LONGEST_COMMAND).split())
 
 
-def log(ctx: Context, failure: Failure, host: str) -> None:
-    known = captured.find(ctx, failure.name)
-    details = dict(known.details) if known else {}
-    trying = details["trying"] if known and _is_open(ctx, known) else {"worktree": ctx.checkout.worktree_id}
-    details.update(failure._asdict(), count=details.get("count", 0) + 1, trying={"since": ctx.clock.now(), **trying})
-    captured.put(ctx, "error", failure.name, _text(details), details, host)
+def of_run(ctx: Context, run: Run) -> Failure | None:
+    """Return the command's failure, or None if it did not fail."""
+    is_uncertain = run.status is None or (run.status == 0 and shell_errors.hides_status(run.command))
+    if not (run.status or (is_uncertain and shell_errors.states_an_error(run.output[-_OUTPUT_END:]))):
+        return None
+    output = captured.cleaned_ends(ctx, run.output, _OUTPUT_END)
+    return Failure(brief(ctx, run.command), shell_errors.diagnostic(output), run.status)
 
 
-def still_open(ctx: Context) -> list[Record]:
-    """This worktree's latest errors whose command has not passed since."""
-    recent = captured.newest(ctx, "error", 4 * _MAX_OPEN, ctx.clock.now() - _OPEN_FOR)
-    return [error for error in recent if _is_open(ctx, error)][:_MAX_OPEN]
+def note_run(ctx: Context, run: Run, place: Place) -> None:
+    """Store a command's failure, or what its passing says about the open errors."""
+    if failure := of_run(ctx, run):
+        _log(ctx, failure, place)
+    elif errors := _still_open(ctx, place):
+        _note_success(ctx, errors, brief(ctx, run.command))
 
 
-def note_edits(ctx: Context, files: list[str]) -> None:
-    for error in still_open(ctx):
+def note_edits(ctx: Context, files: list[str], place: Place) -> None:
+    for error in _still_open(ctx, place):
         _note_steps(ctx, error, "files", files)
 
 
-def note_success(ctx: Context, command: str) -> None:
+def _log(ctx: Context, failure: Failure, place: Place) -> None:
+    known = captured.find(ctx, failure.name)
+    details = dict(known.details) if known else {}
+    trying = details["trying"] if known and _is_open(known, place) else {"worktree": place.worktree, "since": place.at}
+    details.update(failure._asdict(), count=details.get("count", 0) + 1, trying=trying, conversation=place.conversation)
+    captured.put(ctx, "error", failure.name, _text(details), details, place.at)
+
+
+def _still_open(ctx: Context, place: Place) -> list[Record]:
+    """Return the worktree's latest errors whose command has not passed since."""
+    recent = captured.newest(ctx, "error", 4 * _MAX_OPEN, place.at - _OPEN_FOR)
+    return [error for error in recent if _is_open(error, place)][:_MAX_OPEN]
+
+
+def _note_success(ctx: Context, errors: list[Record], command: str) -> None:
     passed = shell_errors.normalize_command(command)
-    for error in still_open(ctx):
+    for error in errors:
         failed = shell_errors.normalize_command(error.details["command"])
         if passed == failed or passed.endswith(f" && {failed}"):
             _close(ctx, error, run_first=passed.removesuffix(failed).removesuffix(" && "))
@@ -82,9 +102,9 @@ def fix_of(details: Any) -> str:
     return f"{passed} Written meanwhile: {', '.join(fix['notes'])}." if fix.get("notes") else passed
 
 
-def _is_open(ctx: Context, error: Record) -> bool:
-    is_here = error.details.get("trying", {}).get("worktree") == ctx.checkout.worktree_id
-    return bool(is_here) and ctx.clock.now() - error.at <= _OPEN_FOR
+def _is_open(error: Record, place: Place) -> bool:
+    is_here = error.details.get("trying", {}).get("worktree") == place.worktree
+    return bool(is_here) and 0 <= place.at - error.at <= _OPEN_FOR
 
 
 def _note_steps(ctx: Context, error: Record, kind: str, steps: list[str]) -> None:

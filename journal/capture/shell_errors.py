@@ -5,6 +5,10 @@ Patterns are compiled on first use, because most commands succeed and need none 
 
 import re
 
+from journal import limits
+from journal.hosts.events import Run
+from journal.text import shell
+
 _MAX_LINES = 3
 _LONGEST_LINE = 200
 
@@ -40,19 +44,18 @@ _VARYING = (
 )
 
 
-def is_read_only_command(command: str, output: str, status: int | None) -> bool:
-    """Whether the command only looked, and either saw something or found no match, no file or a difference."""
-    return _only_looks(command) and (not status or not output.strip() or (status == 1 and "diff" in command.split()))
+def is_read_only(run: Run) -> bool:
+    """True if the command only looked, and either saw something or found no match, no file or a difference."""
+    if run.status and run.output.strip() and not (run.status == 1 and "diff" in run.command.split()):
+        return False
+    return all(not step.outputs and only_looks(step.words) for step in shell.commands(run.command[: limits.QUERY]))
 
 
-def _only_looks(command: str) -> bool:
-    unquoted = re.sub(r"'[^']*'|\"[^\"]*\"|\d?>&\d|\d?> ?/dev/null", "", command)
-    steps = [step.split() for step in re.split(r"[|;&\n]+", unquoted) if step.strip()]
-    return ">" not in unquoted and all(
-        (words[0] in _LOOKING and not (words[0] == "sed" and any(word.startswith("-i") for word in words)))
-        or (words[0] == "git" and _LOOKING_GIT.issuperset(words[1:2]))
-        for words in steps
-    )
+def only_looks(words: list[str]) -> bool:
+    """True if a simple command changes nothing."""
+    if words[0] == "git":
+        return _LOOKING_GIT.issuperset(words[1:2])
+    return words[0] in _LOOKING and not (words[0] == "sed" and any(word.startswith("-i") for word in words))
 
 
 def hides_status(command: str) -> bool:

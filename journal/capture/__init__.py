@@ -1,0 +1,1 @@
+"""Turns what happens in a conversation into records, the same way for hooks and for transcripts."""

@@ -1,0 +1,219 @@
+"""The one recorder, which stores a conversation's events whether they come from hooks or from a transcript.
+
+Recording an event twice changes nothing, so both may report the same turn, in either order.
+"""
+
+import os
+from typing import Literal, NamedTuple
+
+from journal import limits
+from journal.context import Context
+from journal.hosts import events
+from journal.records import captured, conversations, exchanges, lookup
+from journal.records.exchanges import Exchange, Origin, Part, PlanStep, Role
+from journal.records.model import Record
+from journal.util import jsonio, refs
+
+# A longer message keeps its start and its end.
+MAX_MESSAGE = 16_000
+# Wake-ups and notices can prolong a turn for days. Past this size, their answers start another exchange.
+_MAX_EXCHANGE = 30_000
+_MAX_SUMMARY = 20_000
+_MAX_STEP = 300
+_MAX_LISTED = 100
+
+
+class Conversation(NamedTuple):
+    """Where a conversation takes place."""
+
+    id: str  # as `Host.conversation_id` gives it
+    root: str  # the top of its worktree
+    branch: str = ""
+    is_one_shot: bool = False
+    session: str | None = None
+
+    @property
+    def origin(self) -> Origin:
+        origin: Origin = {"conversation": self.id, "worktree": refs.fingerprint(self.root)}
+        if self.branch:
+            origin["branch"] = self.branch[: limits.NAME]
+        if self.is_one_shot:
+            origin["one_shot"] = True
+        return origin
+
+
+class Recorder:
+    """Records one conversation, inside a write. `flush` must come before that ends.
+
+    `exchange` is the ref of the turn in progress. Errors are counted, so only one source may learn them: hooks do
+    if `source` is "hooks", and a transcript then leaves their turns alone. "hooks without errors" leaves it to that.
+    """
+
+    def __init__(
+        self,
+        ctx: Context,
+        conversation: Conversation,
+        source: Literal["hooks", "hooks without errors", "transcript"],
+        exchange: str | None = None,
+    ) -> None:
+        self.conversation = conversation
+        self.added = 0  # exchanges
+        self._ctx, self._source = ctx, source
+        self._current: Exchange | None = None
+        self._is_repeat = False
+        self._turn_to(exchange)
+
+    def record(self, event: events.Event, at: int) -> None:
+        """Store an event that happened at this time."""
+        match event:
+            case events.Prompt(text, message):
+                self._start_turn(Part("user", self._cleaned(text)), message, at)
+            case events.Remark(role, text):
+                self._say(role, text, at)
+            case events.Answer(text):
+                self._say("agent", text, at)
+            case events.Edit(paths):
+                self._edit(paths, at)
+            case events.Run():
+                self._run(event, at)
+            case events.Plan() if not self._is_withheld:
+                self._plan(event, at)
+            case events.Report(text) if not self._is_withheld:
+                self._add_once("subagent", self._cleaned(text), at)
+            case events.Summary(text) if not self._is_withheld:
+                self._add_once("summary", captured.cleaned_ends(self._ctx, text, _MAX_SUMMARY), at)
+
+    def flush(self) -> None:
+        """Store what the turn in progress holds so far."""
+        if (current := self._current) and (current.parts or current.files or current.commands or current.commits):
+            self.added += not current.record.id
+            current.save(self._ctx)
+
+    @property
+    def _is_withheld(self) -> bool:
+        """Whether the turn was forgotten, purged, or made while capture was off. Nothing more of it is kept then."""
+        return self.exchange is not None and self._current is None
+
+    @property
+    def _learns_errors(self) -> bool:
+        if self._source == "transcript":
+            return not (self._is_repeat or self._is_withheld or (self._current and self._current.hooked))
+        return self._source == "hooks" and not self._is_withheld
+
+    def _turn_to(self, ref: str | None) -> Record | None:
+        self.flush()
+        record = lookup.by_ref(self._ctx, ref) if ref else None
+        self.exchange, self._current = ref, Exchange(record) if record and not record.forgotten else None
+        return record
+
+    def _start_turn(self, opening: Part | None, message: str, at: int) -> None:
+        """Make a new exchange the current one, or the one that is already there for this message."""
+        ctx = self._ctx
+        self.flush()
+        known = conversations.exchange_of_message(ctx, message) if message else None
+        self._is_repeat = known is not None
+        # The same words may come many times. A hook's are new; a transcript's are the first that no message has.
+        candidates = exchanges.refs_for(self.conversation.id, "exchange", opening.text if opening else "")
+        if message:
+            ref = known or next(ref for ref in candidates if not conversations.has_message(ctx, ref))
+            conversations.match_message(ctx, message, ref)
+        else:
+            ref = next(ref for ref in candidates if not self._was_stored(ref))
+        if not (self._turn_to(ref) or known or lookup.is_purged(ctx, ref)) and conversations.mode(ctx, at) == "on":
+            self._current = Exchange(self._draft("exchange", ref, at))
+            self._current.hooked = self._source == "hooks"
+        if opening and self._current and not self._current.request:
+            self._current.parts.insert(0, opening)
+
+    def _turn(self, at: int) -> Exchange | None:
+        """Return the turn in progress, starting one if capture began after the user's message."""
+        if self.exchange is None and self._source != "transcript":
+            self._start_turn(None, "", at)
+        return self._current
+
+    def _say(self, role: Role, text: str, at: int) -> None:
+        if not (text := self._cleaned(text)) or not (current := self._turn(at)):
+            return
+        said = (part.text for part in current.parts if (part.role == "agent") == (role == "agent"))
+        if any(_is_within(text, earlier) if role == "agent" else text == earlier for earlier in said):
+            return
+        if sum(len(part.text) for part in current.parts) > _MAX_EXCHANGE:
+            ref = next(exchanges.refs_for(self.conversation.id, "continuation", text))
+            if self._turn_to(ref) or lookup.is_purged(self._ctx, ref):
+                return
+            hooked, current = current.hooked, Exchange(self._draft("exchange", ref, at))
+            self._current, current.hooked = current, hooked
+        current.parts.append(Part(role, text))
+
+    def _edit(self, paths: list[str], at: int) -> None:
+        if not (files := self._inside_worktree(paths)):
+            return
+        if current := self._turn(at):
+            current.files = list(dict.fromkeys([*current.files, *files]))[:_MAX_LISTED]
+        if self._learns_errors:
+            from journal.capture import failures
+
+            failures.note_edits(self._ctx, files, self._place(at))
+
+    def _run(self, run: events.Run, at: int) -> None:
+        from journal.capture import commands, failures, shell_errors
+
+        if shell_errors.is_read_only(run):
+            return
+        self._edit(commands.written_paths(run), at)
+        if current := self._turn(at):
+            ran = {self._line(command): passed for command, passed in commands.checks(run).items()}
+            current.commands |= {
+                command: passed for command, passed in ran.items() if len(current.commands) < _MAX_LISTED
+            }
+            current.commits = list(dict.fromkeys([*current.commits, *commands.commits(run)]))[:_MAX_LISTED]
+            current.ran = current.ran or self._source != "transcript"
+        if self._learns_errors:
+            failures.note_run(self._ctx, run, self._place(at))
+
+    def _plan(self, change: events.Plan, at: int) -> None:
+        ctx, ref = self._ctx, next(exchanges.refs_for(self.conversation.id, "plan"))
+        record = exchanges.plan(ctx, self.conversation.id)
+        if record is None and self._was_stored(ref):
+            return
+        steps = {step.id: step for step in exchanges.steps_of(record)} if record and not change.is_whole else {}
+        for ident, text, status in change.steps:
+            earlier = steps.get(ident, PlanStep(ident, "pending", ""))
+            steps[ident] = PlanStep(ident, status or earlier.status, self._line(text) or earlier.text)
+        kept = [step for step in steps.values() if step.text and step.status != "deleted"][-_MAX_LISTED:]
+        if kept or record:
+            exchanges.put_plan(ctx, record or self._draft("plan", ref, at), kept)
+
+    def _add_once(self, event_type: str, text: str, at: int) -> None:
+        ref = next(exchanges.refs_for(self.conversation.id, event_type, refs.quick_id("".join(text.split()))))
+        if text and not self._was_stored(ref):
+            exchanges.put(self._ctx, self._draft(event_type, ref, at), text, self.conversation.origin)
+
+    def _was_stored(self, ref: str) -> bool:
+        return lookup.by_ref(self._ctx, ref) is not None or lookup.is_purged(self._ctx, ref)
+
+    def _draft(self, event_type: str, ref: str, at: int) -> Record:
+        return exchanges.draft(self._ctx, event_type, ref, self.conversation.origin, at, self.conversation.session)
+
+    def _place(self, at: int) -> captured.Place:
+        return captured.Place(self.conversation.id, refs.fingerprint(self.conversation.root), at)
+
+    def _inside_worktree(self, paths: list[str]) -> list[str]:
+        """Return the paths that lie in the worktree, relative to it. Scratch files are no part of the work."""
+        top, inside = os.path.join(self.conversation.root, ""), []
+        for path in (os.path.normpath(os.path.join(top, path)) for path in paths if "\0" not in path):
+            path = path if path.startswith(top) else os.path.realpath(path)
+            if path.startswith(top) and len(path) <= len(top) + limits.NAME:
+                inside.append(self._line(path.removeprefix(top).replace(os.sep, "/")))
+        return inside
+
+    def _cleaned(self, text: str) -> str:
+        return captured.cleaned_ends(self._ctx, text, MAX_MESSAGE)
+
+    def _line(self, text: str) -> str:
+        return " ".join(captured.cleaned(self._ctx, jsonio.encodable(text), _MAX_STEP).split())
+
+
+def _is_within(text: str, earlier: str) -> bool:
+    """True if an answer is already there. A hook may have had all of a message that a transcript has in parts."""
+    return "".join(text.split()) in "".join(earlier.split())

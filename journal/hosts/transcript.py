@@ -1,0 +1,76 @@
+"""What the readers of hosts' transcripts share."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from journal.errors import InvalidArgument
+from journal.hosts.events import Answer, Event
+from journal.hosts.payload import Payload
+from journal.util import times
+
+if TYPE_CHECKING:
+    from journal.hosts.host import Host
+
+
+class TranscriptReader:
+    """Turns the entries of one transcript into events. It may start at any entry, and skips what it doesn't know.
+
+    Its attributes describe the conversation as of the latest entry, as far as that is known.
+    """
+
+    def __init__(self, host: "Host") -> None:
+        self.host = host
+        self.conversation = ""  # the host's own id
+        self.folder = ""
+        self.branch = ""
+        self.is_one_shot = False  # a script started it, not a person
+        self.is_subagent = False
+        self._timestamp = ""
+        # The agent's latest text, which is its answer if the turn ends here, and whether it has called a tool since.
+        self._said = ""
+        self._went_on = False
+
+    @property
+    def at(self) -> int | None:
+        """The time of the latest entry that had one."""
+        with suppress(InvalidArgument):
+            return times.parse(self._timestamp, "timestamp")
+        return None
+
+    def may_matter(self, line: bytes) -> bool:
+        """False for a line that is sure to give no event, and so need not be parsed."""
+        return True
+
+    def read(self, entry: Payload) -> Iterator[Event]:
+        """Yield what the entry says happened."""
+        raise NotImplementedError
+
+    def finish(self) -> Iterator[Event]:
+        """Yield the answer with which the entries so far end. The file may grow, so only a closing text counts."""
+        if not self._went_on:
+            yield from self._end_turn()
+
+    def _say(self, text: str) -> None:
+        if text.strip():
+            self._said, self._went_on = text, False
+
+    def _end_turn(self) -> Iterator[Event]:
+        said, self._said = self._said, ""
+        if said:
+            yield Answer(said)
+
+    def _tool_events(self, name: str, arguments: object, response: object, error: str | None = None) -> list[Event]:
+        """Return what a tool call did, by way of the event that a hook would have had for it."""
+        fields = {"tool_name": name, "tool_input": arguments, "tool_response": response, "error": error}
+        return self.host.tool_events(Payload({**fields, "cwd": self.folder}), failed=error is not None)
+
+
+def parsed(text: str | bytes) -> Payload | None:
+    """Return the JSON object in the text, or None if it holds none."""
+    try:
+        value: Any = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return Payload(value) if isinstance(value, dict) else None

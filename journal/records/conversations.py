@@ -1,0 +1,57 @@
+"""What capture has to remember between hooks, and whether it is on. All of it is local to a file, and holds no text."""
+
+from typing import Literal, NamedTuple
+
+from journal.context import Context
+from journal.util.refs import fingerprint
+
+# "inject" gives context and keeps nothing.
+Mode = Literal["on", "inject", "off"]
+
+
+class Progress(NamedTuple):
+    """How far a conversation has been captured."""
+
+    at: int = 0  # when a hook last stored anything for it
+    exchange: str | None = None  # the ref of the turn that hooks are in
+    offset: int = 0  # the bytes of its transcript that have been read
+    offset_exchange: str | None = None  # the ref of the turn in which that offset lies
+
+
+def progress(ctx: Context, conversation: str) -> Progress:
+    rows = ctx.db.rows("SELECT at, exchange, offset, offset_exchange FROM conversations WHERE id = ?", (conversation,))
+    return Progress(*rows[0]) if rows else Progress()
+
+
+def save_progress(ctx: Context, conversation: str, reached: Progress) -> None:
+    ctx.db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", (conversation, *reached))
+
+
+def exchange_of_message(ctx: Context, message: str) -> str | None:
+    """Return the ref of the exchange that a transcript's message became, even if that has been purged since."""
+    ref: str | None = ctx.db.value("SELECT exchange FROM messages WHERE id = ?", (fingerprint(message),))
+    return ref
+
+
+def has_message(ctx: Context, exchange: str) -> bool:
+    """True if a transcript's message has been matched with the exchange."""
+    return ctx.db.value("SELECT 1 FROM messages WHERE exchange = ?", (exchange,)) is not None
+
+
+def match_message(ctx: Context, message: str, exchange: str) -> None:
+    ctx.db.execute("INSERT OR IGNORE INTO messages VALUES (?, ?)", (fingerprint(message), exchange))
+
+
+def mode(ctx: Context, at: int | None = None) -> Mode:
+    """Return what `journal on` and `journal off` last chose for the project, or had chosen at a time."""
+    chosen: Mode | None = ctx.db.value(
+        "SELECT mode FROM capture_modes WHERE project = ? AND at <= coalesce(?, at) ORDER BY rowid DESC LIMIT 1",
+        (ctx.project, at),
+    )
+    return chosen or "on"
+
+
+def set_mode(ctx: Context, chosen: Mode) -> None:
+    """Change the project's mode. The earlier ones stay, so that no transcript brings in a time that was off."""
+    if chosen != mode(ctx):
+        ctx.db.execute("INSERT INTO capture_modes VALUES (?, ?, ?)", (ctx.project, ctx.clock.now(), chosen))

@@ -1,0 +1,177 @@
+"""Exchanges and plans: the captured events that make up a conversation.
+
+Their refs are derived from the conversation and the user's words. A hook, a transcript and another machine therefore
+arrive at the same record, and a tombstone keeps a purged one away.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import count, islice
+from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
+
+from journal.context import Context
+from journal.records import lookup, store
+from journal.records.model import Record
+from journal.util import refs
+
+Role = Literal["user", "correction", "choice", "queued", "agent"]
+_Value = TypeVar("_Value")
+
+_LABELS: dict[Role, str] = {
+    "user": "User: ",
+    "correction": "User, rejecting a step: ",
+    "choice": "User, answering: ",
+    "queued": "User, meanwhile: ",
+    "agent": "Agent: ",
+}
+_ROLES = get_args(Role)
+_GAP = "\n\n"
+_BOXES = {"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
+_KEY_LETTERS = 200
+_MAX_SCANNED = 3000
+_IN_CONVERSATION = "INDEXED BY by_conversation WHERE automatic = 1 AND json_extract(details, '$.conversation') = ?"
+
+
+class Origin(TypedDict, total=False):
+    """The details that every record of a conversation has."""
+
+    conversation: str  # the host's name, a colon and the host's own id
+    worktree: str
+    branch: str
+    one_shot: bool  # a script started the conversation, not a person
+
+
+class ExchangeDetails(Origin, total=False):
+    parts: list[tuple[Role, int]]  # who speaks in the text, and how many characters
+    files: list[str]
+    commands: dict[str, bool | None]  # builds and tests, and whether each passed when it last ran
+    commits: list[str]
+    ran: bool  # a command ran that may have changed files
+    hooked: bool  # hooks learned its errors, so a transcript must not count them again
+
+
+class Part(NamedTuple):
+    role: Role
+    text: str
+
+
+class PlanStep(NamedTuple):
+    id: str
+    status: str
+    text: str
+
+
+class Exchange:
+    """An exchange's record, taken apart. An imported record can hold anything, so what is malformed is left out."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.conversation, self.worktree, self.branch = (
+            _detail(record, key, str) for key in ("conversation", "worktree", "branch")
+        )
+        self.is_one_shot, self.ran, self.hooked = (_detail(record, key, bool) for key in ("one_shot", "ran", "hooked"))
+        self.files, self.commits = (
+            [item for item in _detail(record, key, list) if isinstance(item, str)] for key in ("files", "commits")
+        )
+        self.commands: dict[str, bool | None] = dict(_detail(record, "commands", dict))
+        self.parts = list(_parts(record))
+
+    @property
+    def request(self) -> str:
+        """What the user asked, or "" for a turn that the user didn't start."""
+        return self.parts[0].text if self.parts and self.parts[0].role == "user" else ""
+
+    @property
+    def answer(self) -> str:
+        """The agent's last answer, or "" if none has come."""
+        return next((part.text for part in reversed(self.parts) if part.role == "agent"), "")
+
+    def save(self, ctx: Context) -> None:
+        """Store it as it is now."""
+        own: ExchangeDetails = {
+            "parts": [(part.role, len(part.text)) for part in self.parts],
+            "files": self.files,
+            "commands": self.commands,
+            "commits": self.commits,
+            "ran": self.ran,
+            "hooked": self.hooked,
+        }
+        text = _GAP.join(_LABELS[part.role] + part.text for part in self.parts)
+        details = {key: value for key, value in {**self.record.details, **own}.items() if value}
+        details["parts"] = [list(part) for part in own["parts"]]  # as JSON gives them back, to compare equal
+        self.record = put(ctx, self.record, text, details)
+
+
+def draft(ctx: Context, event_type: str, ref: str, origin: Origin, at: int, session: str | None = None) -> Record:
+    """Return a captured event that is not stored yet."""
+    record = Record("event", ctx.project, ctx.project, status="active", type=event_type, automatic=1, session=session)
+    return record._replace(ref=ref, created=at, updated=at, details=origin)
+
+
+def put(ctx: Context, record: Record, text: str, details: Mapping[str, Any]) -> Record:
+    """Store a draft, or change a stored record."""
+    if record.id:
+        return store.revise(ctx, record, text=text, details=details)
+    return store.create(ctx, record._replace(text=text, details=details))
+
+
+def key_of(text: str) -> str:
+    """Return what identifies a text, whichever way a host spaced it or what it appended."""
+    return "".join(islice(filter(str.isalnum, text), _KEY_LETTERS)) or text[:_KEY_LETTERS]
+
+
+def refs_for(conversation: str, event_type: str, text: str = "") -> Iterator[str]:
+    """Yield the refs of the first, the second and each later time that the text comes in the conversation."""
+    key = key_of(text)
+    return (f"e-{refs.quick_id(f'{number} {event_type} {conversation} {key}')}" for number in count())
+
+
+def plan(ctx: Context, conversation: str) -> Record | None:
+    """Return the conversation's plan, unless it was forgotten."""
+    record = lookup.by_ref(ctx, next(refs_for(conversation, "plan")))
+    return record if record and not record.forgotten else None
+
+
+def steps_of(record: Record) -> list[PlanStep]:
+    """Return a plan's steps, from its text of one line for each."""
+    statuses = {box: status for status, box in _BOXES.items()}
+    lines = zip(_detail(record, "steps", list), record.text.split("\n"), strict=False)
+    return [PlanStep(str(ident), statuses.get(line[:4], "pending"), line[4:]) for ident, line in lines]
+
+
+def put_plan(ctx: Context, record: Record, steps: list[PlanStep]) -> None:
+    text = "\n".join(_BOXES[step.status] + step.text for step in steps)
+    put(ctx, record, text, {**record.details, "steps": [step.id for step in steps]})
+
+
+def of_conversation(ctx: Context, conversation: str, limit: int, *, oldest_first: bool = False) -> list[Exchange]:
+    """Return the newest or the oldest of a conversation's exchanges in this project, from that end on."""
+    order = "at, id" if oldest_first else "at DESC, id DESC"
+    clauses = f"{_IN_CONVERSATION} AND type = 'exchange' AND home = ? AND NOT forgotten ORDER BY {order} LIMIT ?"
+    return list(map(Exchange, lookup.select(ctx, clauses, (conversation, ctx.project, limit))))
+
+
+def activity(ctx: Context, limit: int, *, one_shot: bool = False, worktree: str | None = None) -> list[Exchange]:
+    """Return the latest exchanges of people, or of scripts, newest first and without their text."""
+    rows = ctx.db.rows(
+        "SELECT at, details FROM (SELECT at, details FROM records INDEXED BY automatic_by_time WHERE automatic = 1 "
+        "AND home = ? AND type = 'exchange' AND NOT forgotten ORDER BY at DESC LIMIT ?) "
+        """WHERE (instr(details, '"one_shot":true') > 0) = ? AND instr(details, ?) LIMIT ?""",
+        (ctx.project, _MAX_SCANNED, one_shot, f'"worktree":"{worktree}"' if worktree else "{", limit),
+    )
+    return [Exchange(Record("event", 0, 0, at=at, details=json.loads(details))) for at, details in rows]
+
+
+def _detail(record: Record, key: str, expected: type[_Value]) -> _Value:
+    value = record.details.get(key)
+    return value if isinstance(value, expected) else expected()
+
+
+def _parts(record: Record) -> Iterator[Part]:
+    position = 0
+    for part in _detail(record, "parts", list) if record.text else ():
+        match part:
+            case [role, int(length)] if role in _ROLES:
+                position += len(_LABELS[role])
+                yield Part(role, record.text[position : position + length])
+                position += length + len(_GAP)

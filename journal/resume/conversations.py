@@ -1,0 +1,237 @@
+"""The digest's sections on captured work: the conversation being taken up, its files and commands, and the others."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.records import exchanges
+from journal.records.exchanges import Exchange, Part
+from journal.resume.budget import Item, Section
+from journal.resume.lines import quote_unless_word, tool_call
+from journal.text.display import counted, quote_for_prompt
+from journal.util import times
+
+_MAX_ACTIVITY = 200
+_MAX_EXCHANGES = 80
+_MAX_CHAIN = 3
+_MAX_OTHERS = 4
+_MAX_FILES = 32
+_FILES_IN_A_LINE = 8
+_MAX_COMMANDS = 8
+# A message no wider than this is a go-ahead, a thank-you or a chore, or at any rate doesn't stand by itself.
+_LITTLE = 40
+# What a file or a command counts for, against the same in the conversation after it.
+_DECAY = 0.8
+_ROLE_NOTES = {"correction": "on rejecting a step", "choice": "answering a question", "queued": "meanwhile"}
+_LIST = tool_call("journal_list", kind="event", type="exchange")
+
+
+class _Thread(NamedTuple):
+    """A conversation's first exchanges and its latest, oldest first."""
+
+    id: str
+    exchanges: list[Exchange]
+
+    @property
+    def said(self) -> list[tuple[Exchange, Part]]:
+        """All that the user said, oldest first."""
+        return [(one, part) for one in self.exchanges for part in one.parts if part.role != "agent"]
+
+    @property
+    def weight(self) -> int:
+        return max((_width(part.text) for _, part in self.said), default=0)
+
+
+class Work:
+    """What was captured, as seen from this worktree. `own` is the reader's conversation, if it has begun."""
+
+    def __init__(self, ctx: Context, own: str | None) -> None:
+        self._ctx, self._now = ctx, ctx.clock.now()
+        self._recent = exchanges.activity(ctx, _MAX_ACTIVITY)
+        self._worktree, self._branch = ctx.checkout.worktree_id, ctx.checkout.head().get("branch", "")
+        self._here = [one for one in self._recent if one.worktree == self._worktree]
+        if len(self._here) < _MAX_ACTIVITY // 4 and len(self._recent) == _MAX_ACTIVITY:
+            self._here = exchanges.activity(ctx, _MAX_ACTIVITY, worktree=self._worktree)
+        thread = self._thread(own) if own else None
+        self.is_own = bool(thread and thread.exchanges)
+        # The conversations that the digest takes up, oldest first.
+        self._threads = [thread] if thread and self.is_own else self._last_task()
+
+    @property
+    def conversations(self) -> list[str]:
+        return [thread.id for thread in self._threads]
+
+    @property
+    def latest(self) -> Exchange | None:
+        return self._threads[-1].exchanges[-1] if self._threads else None
+
+    @property
+    def topic(self) -> str:
+        return next((part.text for thread in self._threads for _, part in thread.said), "")
+
+    def task_sections(self, weight: float) -> Iterator[Section]:
+        """Yield the task as it was asked, corrected and left, and its open plan."""
+        if not self._threads:
+            return
+        whose = "This conversation" if self.is_own else "Last conversation here"
+        openings = [self._said(*thread.said[0], where=True) for thread in self._threads if thread.said]
+        yield Section(f"{whose}: opening request", openings, weight, "request", max_share=0.15 if self.is_own else 0.1)
+        later = [said for thread in self._threads for said in thread.said[1:]]
+        yield Section(
+            f"{whose}: the user's later words",
+            (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
+            weight * (1.5 if self.is_own else 0.6),
+            "message",
+            (len(later), len(self._threads[-1].exchanges) < _MAX_EXCHANGES),
+            _LIST,
+            limit=None if self.is_own else 8,
+            max_share=0.3 if self.is_own else 0,
+        )
+        if not self.is_own:  # after a compaction, the model has just been told how far it got
+            yield Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=0.1)
+        steps = self._open_steps()
+        yield Section(f"{whose}: open plan", steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
+
+    def working_sections(self) -> Iterator[Section]:
+        """Yield the files of the working set, and the builds and tests that pass here."""
+        files = self._files()
+        lines = [files[start : start + _FILES_IN_A_LINE] for start in range(0, len(files), _FILES_IN_A_LINE)]
+        yield Section("Files edited lately", map(_listed, lines), 5, "line of files", (len(lines), True))
+        commands = self._commands()
+        yield Section("Builds and tests that have passed here", [_listed(commands)] if commands else [], 3, "command")
+
+    def others(self, since: int | None = None) -> Section:
+        """Return one line for each other conversation. Only those that overlap it concern a conversation under way."""
+        if since is None:
+            since = self._threads[0].exchanges[0].record.at if self.is_own else 0
+        scripted = exchanges.activity(self._ctx, 1, one_shot=True)
+        latest = _latest_of_each([*self._here[:1], *self._recent, *self._here, *scripted])
+        others = [one for one in latest if one.conversation not in self.conversations and one.record.at > since]
+        items = filter(None, map(self._other, others))
+        return Section(
+            "Other conversations, not this one", islice(items, _MAX_OTHERS), 2.5, "conversation", max_share=0
+        )
+
+    def _last_task(self) -> list[_Thread]:
+        """Return the latest conversation here and, while they only say to go on, those before it."""
+        on_branch = [one for one in self._here + self._recent if self._branch and one.branch == self._branch]
+        candidates = [one for one in on_branch if one.worktree == self._worktree] or self._here or on_branch
+        threads: list[_Thread] = []
+        scripted = [] if candidates else exchanges.activity(self._ctx, 1, one_shot=True, worktree=self._worktree)
+        for latest in _latest_of_each(candidates or scripted)[:_MAX_CHAIN]:
+            threads += [thread] if (thread := self._thread(latest.conversation)).exchanges else []
+            if thread.weight > _LITTLE:
+                return threads[::-1]
+        fullest = max(range(len(threads)), key=lambda place: threads[place].weight, default=0)
+        return threads[fullest::-1]
+
+    def _thread(self, conversation: str) -> _Thread:
+        found = exchanges.of_conversation(self._ctx, conversation, _MAX_EXCHANGES)[::-1]
+        if len(found) == _MAX_EXCHANGES:
+            first = exchanges.of_conversation(self._ctx, conversation, 3, oldest_first=True)
+            found = [one for one in first if one.record.at < found[0].record.at] + found
+        return _Thread(conversation, found)
+
+    def _most_telling(self, later: list[tuple[Exchange, Part]]) -> list[int]:
+        """Return the places of the later messages in the order in which they get room: the last, the first that
+        says much, corrections, and then the rest that say much, newest first. Go-aheads come last, or not at all."""
+        places = list(reversed(range(len(later))))
+        much = [place for place in places if _width(later[place][1].text) > _LITTLE]
+        corrections = [place for place in places if later[place][1].role != "user"]
+        little = places if self.is_own or not much else []
+        return list(dict.fromkeys([*places[:1], *much[:2], *much[-1:], *corrections[:2], *much, *corrections, *little]))
+
+    def _said(self, exchange: Exchange, part: Part, *, where: bool = False) -> Item:
+        notes = [_ROLE_NOTES[part.role]] if part.role in _ROLE_NOTES else []
+        return Item(
+            self._label(exchange, *notes, *(self._where(exchange) if where else ())),
+            part.text,
+            keep_end=not where or len(part.text) < 1500,
+        )
+
+    def _answers(self) -> list[Item]:
+        """Return the last answer, after the last one to a real request if the conversation ended with a chore."""
+        answered = [one for thread in self._threads for one in thread.exchanges if one.answer]
+        real = [one for one in answered if _width(one.request) > _LITTLE]
+        shown = list({id(one): one for one in (*real[-1:], *answered[-1:])}.values())
+        items = [Item(self._label(one, "the agent"), one.answer, keep_end=True) for one in shown]
+        if self.latest and self.latest.request and not self.latest.answer:
+            items.append(Item("the last request has no answer: it was interrupted, or is still being worked on"))
+        return items
+
+    def _open_steps(self) -> list[Item]:
+        for thread in reversed(self._threads):
+            if plan := exchanges.plan(self._ctx, thread.id):
+                steps = (step for step in exchanges.steps_of(plan) if step.status != "completed")
+                return [Item(step.status.replace("_", " "), step.text) for step in steps]
+        return []
+
+    def _files(self) -> list[str]:
+        """Return the files of the conversation taken up, and then those edited most, and most lately."""
+        own = [path for thread in self._threads[::-1] for one in thread.exchanges[::-1] for path in one.files[::-1]]
+        scores = self._scores((one, one.files) for one in self._recent + self._here)
+        ranked = list(dict.fromkeys([*list(dict.fromkeys(own))[: _MAX_FILES // 2], *scores]))[: 2 * _MAX_FILES]
+        present = [path for path in ranked if os.path.lexists(os.path.join(self._ctx.checkout.root, path))]
+        return (present or ranked)[:_MAX_FILES]
+
+    def _commands(self) -> list[str]:
+        """Return the checks that passed most, and most lately, without those that have mostly failed."""
+        recent = self._recent + self._here
+        results = Counter((command, passed) for one in recent for command, passed in one.commands.items())
+        scores = self._scores((one, [command for command in one.commands if one.commands[command]]) for one in recent)
+        return [command for command in scores if results[command, True] >= results[command, False]][:_MAX_COMMANDS]
+
+    def _scores(self, uses: Iterable[tuple[Exchange, list[str]]]) -> list[str]:
+        """Rank names by the conversations that used them, given newest first. The newer count for more."""
+        ages: dict[str, int] = {}
+        used = dict.fromkeys(
+            (name, ages.setdefault(one.conversation, len(ages))) for one, names in uses for name in reversed(names)
+        )
+        scores: dict[str, float] = {}
+        for name, age in used:
+            scores[name] = scores.get(name, 0) + _DECAY**age
+        return sorted(scores, key=scores.__getitem__, reverse=True)
+
+    def _other(self, latest: Exchange) -> Item | None:
+        first = exchanges.of_conversation(self._ctx, latest.conversation, 3, oldest_first=True)
+        asked = [one for one in first if one.request]
+        if not asked:
+            return None
+        notes = [times.age(latest.record.at, self._now), *self._where(latest)]
+        plan = exchanges.plan(self._ctx, latest.conversation)
+        if left := sum(step.status != "completed" for step in (exchanges.steps_of(plan) if plan else ())):
+            notes.append(f"{counted(left, 'step')} of its plan open")
+        requests = [asked[0].request]
+        if _width(requests[0]) <= _LITTLE:
+            requests += [one.request for one in asked if _width(one.request) > _LITTLE][:1]
+        return Item(f"{asked[0].record.ref} ({', '.join(notes)})", " | ".join(requests))
+
+    def _where(self, exchange: Exchange) -> list[str]:
+        notes = {
+            f"branch {quote_unless_word(exchange.branch)}": exchange.branch not in ("", self._branch),
+            "another worktree": exchange.worktree != self._worktree,
+            "one-shot run": exchange.is_one_shot,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    def _label(self, exchange: Exchange, *notes: str) -> str:
+        return f"{exchange.record.ref} ({', '.join([times.age(exchange.record.at, self._now), *notes])})"
+
+
+def _latest_of_each(activity: list[Exchange]) -> list[Exchange]:
+    latest: dict[str, Exchange] = {}
+    for exchange in activity:
+        latest.setdefault(exchange.conversation, exchange)
+    return list(latest.values())
+
+
+def _width(text: str) -> int:
+    """Return how much a message says, in any language: its length, with a syllable or an ideograph counted thrice."""
+    return len(text) + 2 * sum(letter >= "\u2e80" for letter in text[:_LITTLE])
+
+
+def _listed(names: list[str]) -> Item:
+    return Item(", ".join(quote_for_prompt(name, 200, keep_end=True) for name in names))

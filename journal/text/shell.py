@@ -1,0 +1,69 @@
+"""Splits a command line into its simple commands, as a shell would, and runs nothing."""
+
+import re
+from typing import NamedTuple
+
+_TOKEN = r"""(?xs)
+    (?P<space> [ \t]+ | \\\n | \#[^\n]* )
+  | <<-? [ \t]* (?P<delimiter> [\w'"\\-]+ )
+  | (?P<redirection> \d*[<>]&[\d-]+ | &>>? | \d*(?:>>|>\||>|<<<|<) )
+  | (?P<operator> && | \|\| | \|& | [;&|\n()`] | \$\( )
+  | (?P<word> (?: '[^']*+' | "(?:[^"\\]++|\\.)*+" | \\. | \$(?!\() | [^\s;&|()<>`'"\\$]++ )++ )
+  | ."""
+_QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
+# Words that come before a program's name.
+_PREFIXES = frozenset("env time sudo nohup exec nice if then else elif do while until ! {".split())
+
+
+class Command(NamedTuple):
+    """One simple command."""
+
+    words: list[str]  # without quotes, from the program's name on
+    text: str  # as it was written, without redirections
+    outputs: list[str]  # the files that its output goes to
+    then: str  # the operator after it, or ""
+
+
+def commands(line: str) -> list[Command]:
+    """Return the simple commands of a command line, in order. The text of a here-document is none."""
+    found: list[Command] = []
+    raw: list[str] = []
+    outputs: list[str] = []
+    delimiters: list[str] = []
+    redirection, position, pattern = "", 0, re.compile(_TOKEN)
+    while True:
+        token = pattern.match(line, position)
+        kind, text = (token.lastgroup, token[0]) if token else ("operator", "")
+        position += len(text)
+        if kind == "word" and not redirection:
+            raw.append(text)
+        elif kind == "word":
+            outputs += [_unquoted(text)] * (">" in redirection and not text.startswith("/dev/"))
+            redirection = ""
+        elif kind == "redirection":
+            redirection = "" if "&" in text[1:] else text
+        elif token and kind == "delimiter":
+            delimiters.append(re.sub(r"['\"\\]", "", token["delimiter"]))
+        elif kind == "operator":
+            if words := _from_program([_unquoted(word) for word in raw]):
+                found.append(Command(words, " ".join(raw), outputs, text))
+            if token is None:
+                return found
+            raw, outputs, redirection = [], [], ""
+            while text == "\n" and delimiters:
+                end = re.compile(rf"(?m)^\t*{re.escape(delimiters.pop(0))}$").search(line, position)
+                position = end.end() if end else len(line)
+
+
+def _unquoted(word: str) -> str:
+    if "'" not in word and '"' not in word and "\\" not in word:
+        return word
+    return re.sub(_QUOTED, lambda part: part[1] or part[3] or re.sub(r'\\([\\"$`])', r"\1", part[2] or ""), word)
+
+
+def _from_program(words: list[str]) -> list[str]:
+    for place, word in enumerate(words):
+        name, equals, _ = word.partition("=")
+        if word not in _PREFIXES and not (equals and name.isidentifier()):
+            return words[place:]
+    return []
