@@ -29,6 +29,7 @@ def ready(j):
         ({"status": "deferred", "defer_until": "2099-01-01T02:00:00.5+02:00"}, FAR),
         ({"defer_until": FAR}, FAR),
         ({"status": "deferred"}, "someday"),
+        ({"status": "Deferred "}, "someday"),
         ({"status": "pinned"}, "someday"),
         ({"pinned": True}, "someday"),
         ({"status": "blocked"}, "someday"),

@@ -82,7 +82,7 @@ def _memory(row: Fields, project: str) -> Draft:
 
 
 def _issue(row: Fields) -> Draft:
-    source_id, status, priority = row.required("id"), row.text("status"), row.number("priority")
+    source_id, status, priority = row.required("id"), _status(row), row.number("priority")
     links = [
         {"type": link.text("type") or "blocks", "id": link.text("depends_on_id")}
         for link in map(row.part, row.items("dependencies"))
@@ -116,6 +116,13 @@ def _issue(row: Fields) -> Draft:
     # Versions of beads write the same time with more or fewer decimals.
     identity = (NAME, source_id, todo.created // times.SECOND)
     return Draft(row, identity, todo, source_id=source_id, after=after, deleted=deleted)
+
+
+def _status(row: Fields) -> str:
+    """Return the status, in beads' own spelling if it is one of those."""
+    given = row.text("status")
+    word = given.strip().lower()
+    return word if word in _STATUSES or word in _TAGGED_STATUSES else given
 
 
 def _text(row: Fields) -> str:
@@ -163,7 +170,7 @@ class _Graph:
             self._children[parent].append(draft.source_id)
         if draft.record.status == "completed":
             return draft
-        status, until = row.text("status"), row.time("defer_until")
+        status, until = _status(row), row.time("defer_until")
         is_pinned = status == "pinned" or bool(row.get("pinned"))
         self._open[draft.source_id] = _OpenIssue(status, is_pinned, todos.until_at(until) if until else None, links)
         return draft._replace(waits=partial(self._waits, draft.source_id))
