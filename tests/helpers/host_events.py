@@ -83,7 +83,7 @@ def captured(j, event_type):
     """Return the automatic events of a type, newest first, each read in full."""
     listed, cursor = [], None
     while True:
-        page = j.call("journal_list", {"kind": "event", "limit": 50, "cursor": cursor})
+        page = j.call("journal_list", {"kind": "event", "type": event_type, "limit": 50, "cursor": cursor})
         listed += [event for event in page["results"] if event.get("automatic") and event["type"] == event_type]
         if not (cursor := page["cursor"]):
             return [j.call("journal_read", {"ref": event["ref"]}) for event in listed]
