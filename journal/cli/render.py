@@ -9,7 +9,7 @@ from journal.text import english, words
 from journal.util import jsonio
 from journal.util.jsonio import Json
 
-_REF = re.compile(r"(\b[setfldn]-[0-9a-z]{4,10}\b)")
+_REF = re.compile(r"(\b[setfldnr]-[0-9a-z]{4,10}\b)")
 _INDENT = "    "
 _WORDS_BY_STYLE = {
     "blue": ("decision",),

@@ -29,9 +29,11 @@ class Claude(Host):
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
+        "PreToolUse": "before_tool",
         "PostToolUse": "tool",
         "PostToolUseFailure": "tool_failed",
         "PostCompact": "compacted",
+        "SubagentStart": "subagent_start",
         "SubagentStop": "subagent_stop",
         "Stop": "stop",
         "SessionEnd": "end",
@@ -39,6 +41,7 @@ class Claude(Host):
     windows_shell = "bash"
     shell_tools = ("Bash", "PowerShell")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+    read_tools = ("Read",)
     plan_tools = ("TodoWrite", "TaskCreate", "TaskUpdate")
     notices = (
         *("[Request interrupted", _CONTINUED, "Caveat: The messages below", "Stop hook feedback:"),

@@ -23,7 +23,9 @@ class Codex(Host):
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
+        "PreToolUse": "before_tool",
         "PostToolUse": "tool",
+        "SubagentStart": "subagent_start",
         "SubagentStop": "subagent_stop",
         "Stop": "stop",
     }

@@ -61,4 +61,13 @@ class Summary(NamedTuple):
     text: str
 
 
+class ToolCall(NamedTuple):
+    """What a tool is asked to do, which is known before it runs. It is not recorded."""
+
+    folder: str  # where it runs, and where relative paths start
+    command: str = ""
+    edits: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+
+
 Event = Prompt | Remark | Answer | Edit | Run | Plan | Report | Summary

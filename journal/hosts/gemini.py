@@ -23,12 +23,14 @@ class Gemini(Host):
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",
+        "BeforeTool": "before_tool",
         "AfterTool": "tool",
         "PreCompress": "compressing",
         "AfterAgent": "stop",
     }
     shell_tools = ("run_shell_command",)
     edit_tools = ("write_file", "replace")
+    read_tools = ("read_file",)
     plan_tools = ("write_todos",)
     notices = ("System: Please continue.",)
     trailers = ("--- Content from referenced files ---",)
@@ -45,6 +47,9 @@ class Gemini(Host):
             return "manual"
         # It looks for the pattern anywhere in a tool's name.
         return f"^({tools})$" if (tools := super().matcher(event)) else ""
+
+    def denial(self, event: str, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
 
     def transcript_reader(self, path: str) -> TranscriptReader | None:
         # The older format is one document, which is written anew each time.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from journal import limits
 from journal.hosts import user_text
-from journal.hosts.events import Answer, Edit, Event, Plan, Prompt, Report, Run, Step, StepStatus
+from journal.hosts.events import Answer, Edit, Event, Plan, Prompt, Report, Run, Step, StepStatus, ToolCall
 from journal.hosts.payload import Payload, text_of
 from journal.util.jsonio import Json
 from journal.util.refs import fingerprint
@@ -17,7 +17,17 @@ if TYPE_CHECKING:
     from journal.hosts.transcript import TranscriptReader
 
 HookEvent = Literal[
-    "start", "prompt", "tool", "tool_failed", "compressing", "compacted", "subagent_stop", "stop", "end"
+    "start",
+    "subagent_start",
+    "prompt",
+    "before_tool",
+    "tool",
+    "tool_failed",
+    "compressing",
+    "compacted",
+    "subagent_stop",
+    "stop",
+    "end",
 ]
 
 HOOK_SECONDS = 10
@@ -68,6 +78,7 @@ class Host:
     windows_shell: Literal["powershell", "bash"] = "powershell"
     shell_tools: tuple[str, ...] = ()
     edit_tools: tuple[str, ...] = ()
+    read_tools: tuple[str, ...] = ()
     plan_tools: tuple[str, ...] = ()
     # Whether its hooks are told a command's exit status.
     reports_status = True
@@ -96,7 +107,11 @@ class Host:
 
     def matcher(self, event: HookEvent) -> str:
         """Return the pattern that narrows an event to the calls that matter, or "" for all of them."""
-        tools = {"tool": self.shell_tools + self.edit_tools + self.plan_tools, "tool_failed": self.shell_tools}
+        tools = {
+            "before_tool": self.shell_tools + self.edit_tools,
+            "tool": self.shell_tools + self.edit_tools + self.read_tools + self.plan_tools,
+            "tool_failed": self.shell_tools,
+        }
         return "|".join(tools.get(event, ()))
 
     def event_name(self, payload: Payload) -> str:
@@ -105,6 +120,14 @@ class Host:
     def reply(self, event: str, context: str) -> Json:
         """Return the hook's output that puts the text before the model."""
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+    def denial(self, event: str, reason: str) -> Json:
+        """Return the output of a "before_tool" hook that stops the call and tells the model why.
+
+        There is no opposite: a hook that has no objection prints nothing, so the host's own permissions decide.
+        """
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": event, **decision}}
 
     def share_of_cap(self, context: str) -> float:
         """Return the text's size as a share of the cap. Above 1, the model would see only its start."""
@@ -145,6 +168,15 @@ class Host:
         """Return the agent's final answer, from the event that ends a turn."""
         return payload.text("last_assistant_message")
 
+    def tool_call(self, payload: Payload) -> ToolCall:
+        """Return what a tool is asked to do, from the event before it runs or the one after."""
+        tool, folder = payload.text("tool_name"), payload.working_folder() or ""
+        if tool in self.shell_tools:
+            return ToolCall(folder, text_of(payload.value("tool_input", "command"), " "))
+        if tool in self.edit_tools:
+            return ToolCall(folder, edits=tuple(filter(None, self.edited_paths(payload))))
+        return ToolCall(folder, reads=tuple(filter(None, self.read_paths(payload) if tool in self.read_tools else ())))
+
     def tool_events(self, payload: Payload, *, failed: bool) -> list[Event]:
         """Return what a finished tool call did. `failed` is for the host's own event for a failure."""
         tool = payload.text("tool_name")
@@ -164,6 +196,10 @@ class Host:
 
     def edited_paths(self, payload: Payload) -> list[str]:
         return [payload.text("tool_input", "file_path")]
+
+    def read_paths(self, payload: Payload) -> list[str]:
+        """Return the files that a call of one of `read_tools` names."""
+        return self.edited_paths(payload)
 
     def finished_run(self, command: str, payload: Payload, *, failed: bool) -> Run | None:
         """Return a shell command's output and status, or None if it was interrupted or is still running."""

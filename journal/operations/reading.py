@@ -85,7 +85,7 @@ def period(ctx: Context, since: str | None, until: str | None) -> tuple[int | No
 
 
 def _with_status(ctx: Context, filter_: Filter, selection: Selection) -> Filter:
-    status = selection.status or ("active" if selection.kinds[0] == "lesson" else None)
+    status = selection.status or ("active" if selection.kinds[0] in ("lesson", "rule") else None)
     if status == "ready":
         return todos.ready(ctx, filter_)
     if status == "blocked":

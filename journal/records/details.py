@@ -4,7 +4,10 @@ Read them through `Record.event_details` and its like. An import may bring other
 and exchanges.py and capture/failures.py describe those of captured events.
 """
 
-from typing import TypedDict
+from typing import Literal, TypedDict
+
+# How a rule came in: typed at a terminal, through an agent's tool, or from a command or program with no terminal.
+Via = Literal["terminal", "agent", "script"]
 
 
 class Imported(TypedDict, total=False):
@@ -21,7 +24,7 @@ class Citations(TypedDict, total=False):
 
 
 class Replaceable(TypedDict, total=False):
-    """What an event or a lesson has once another supersedes it."""
+    """What an event, a lesson or a rule has once another supersedes it."""
 
     reason: str
 
@@ -42,6 +45,12 @@ class LessonDetails(Imported, Citations, Replaceable, total=False):
     evidence: list[str]
     merged_from: list[str]  # the refs of the lessons that it was merged from
     source_successor: str  # the id of a successor that its import lacked
+
+
+class RuleDetails(Imported, Replaceable, total=False):
+    commands: list[str]  # the starts of the commands that it guards
+    paths: list[str]  # globs of the files that it guards
+    via: Via
 
 
 class DocumentDetails(Imported, total=False):

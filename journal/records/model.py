@@ -1,4 +1,4 @@
-"""The Record: one shape for all seven kinds, so that history, search, export and merging are each written once.
+"""The Record: one shape for all eight kinds, so that history, search, export and merging are each written once.
 
     kind      name      title    text      and
     session   name      title    goal      status
@@ -6,6 +6,7 @@
     todo      -         title    details   status, priority, session, number, claimant, details["after"] and ["until"]
     fact      key       -        value     namespace
     lesson    -         when     advice    status, successor, session, score
+    rule      -         -        text      status, successor, author, details["commands"], ["paths"] and ["via"]
     document  name      title    text (2)  details["source"]
     note      its id    title    body      namespace
 
@@ -21,11 +22,11 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple, TypeGuard, cast, get_args
 
 from journal import limits
-from journal.records.details import DocumentDetails, EventDetails, LessonDetails, TodoDetails
+from journal.records.details import DocumentDetails, EventDetails, LessonDetails, RuleDetails, TodoDetails
 from journal.storage.database import Row
 from journal.text.words import shorten
 
-Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note"]
+Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note", "rule"]
 SessionStatus = Literal["active", "paused", "completed", "abandoned"]
 TodoStatus = Literal["pending", "in_progress", "completed", "cancelled"]
 LessonStatus = Literal["active", "archived", "superseded"]
@@ -41,10 +42,11 @@ STATUSES: dict[Kind, tuple[Status, ...]] = {
     "event": get_args(EventStatus),
     "todo": TODO_STATUSES,
     "lesson": get_args(LessonStatus),
+    "rule": get_args(EventStatus),
 }
 NAMED_KINDS: tuple[Kind, ...] = ("fact", "document", "session", "note")
-NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson")
-# The statuses of a lesson or an event that no longer stands.
+NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson", "rule")
+# The statuses of a lesson, an event or a rule that no longer stands.
 RETIRED: tuple[Status, ...] = ("superseded", "archived")
 # The types of captured events that come in bulk. Lists leave them out unless they are asked for.
 BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary")
@@ -139,6 +141,10 @@ class Record(NamedTuple):
     @property
     def lesson_details(self) -> LessonDetails:
         return cast(LessonDetails, self._details_of("lesson"))
+
+    @property
+    def rule_details(self) -> RuleDetails:
+        return cast(RuleDetails, self._details_of("rule"))
 
     @property
     def document_details(self) -> DocumentDetails:

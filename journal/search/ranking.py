@@ -23,7 +23,7 @@ _EVENTS_WITH_NEIGHBOURS = 15
 _MAX_SPELLING_CHECKS = 30
 _SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
 _INACTIVE = (*model.RETIRED, "completed", "cancelled")
-_DELIBERATE = frozenset(["decision", "failure", "fact", "lesson"])
+_DELIBERATE = frozenset(["decision", "failure", "fact", "lesson", "rule"])
 
 
 class Match:

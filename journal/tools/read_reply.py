@@ -112,7 +112,7 @@ def _fields(ctx: Context, record: Record) -> Json:
         found = evidence.of(ctx.db, record)
         fields.update(score=found.score, interval=list(found.interval), set_directly=found.set_directly)
         fields.update(successes=found.successes, failures=found.failures, neutrals=found.neutrals)
-    if record.kind in ("event", "lesson") and (replaced := supersede.predecessors(ctx, record)):
+    if record.kind in ("event", "lesson", "rule") and (replaced := supersede.predecessors(ctx, record)):
         fields["replaces"] = [earlier.ref for earlier in replaced]
     if record.kind == "event":
         before, after = events.neighbours(ctx, record, _NEIGHBOURS)

@@ -9,7 +9,7 @@ _BYTE_TO_LETTER = _ALPHABET * 8
 _LENGTH = 10
 _PRIME = 1_118_033_988_750_121  # a little below 32 ** _LENGTH
 _CHAIN_END = 50
-_REF_OR_PREFIX = re.compile(r"[setfldn]-[0-9a-hjkmnp-tv-z]{2,10}")
+_REF_OR_PREFIX = re.compile(r"[setfldnr]-[0-9a-hjkmnp-tv-z]{2,10}")
 
 
 class Ids:

@@ -1,0 +1,29 @@
+"""Rules: the user's standing instructions. One that names commands or paths is a guard."""
+
+from collections.abc import Sequence
+
+from journal.context import Context
+from journal.records import filters, listing, model, store
+from journal.records.details import Via
+from journal.records.model import Record
+
+
+def add(
+    ctx: Context,
+    text: str,
+    *,
+    commands: Sequence[str] = (),
+    paths: Sequence[str] = (),
+    scope: str | None = None,
+    author: str | None = None,
+    via: Via | None = None,
+) -> Record:
+    """Store a new rule."""
+    draft = Record("rule", ctx.project, model.home_of(ctx.project, scope), text, status="active", author=author)
+    details = model.with_details(draft, commands=list(commands), paths=list(paths), via=via)
+    return store.create(ctx, draft._replace(details=details))
+
+
+def standing(ctx: Context) -> list[Record]:
+    """Return the rules that hold in this project, global ones too, newest first."""
+    return listing.page(ctx, filters.Filter(filters.homes(ctx), ("rule",), ("active",)), -1)
