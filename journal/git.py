@@ -108,6 +108,15 @@ def _read(*path: str) -> str:
         return ""
 
 
+class Commit(NamedTuple):
+    hash: str
+    second: int  # its author's time
+    author: str
+    is_merge: bool
+    message: str
+    files: list[str]
+
+
 class Git:
     """Asks git about a worktree.
 
@@ -131,6 +140,24 @@ class Git:
     def files_after(self, second: int, limit: int) -> list[str]:
         options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-count={limit}", f"--max-age={second}")
         return sorted(set(self._ask("log", *options, "HEAD", "--")))
+
+    def commits(self, head: str, known: list[str], skip: int, limit: int) -> list[Commit]:
+        """Return the commits that lead to `head` and to none of the `known` ones, newest first."""
+        options = ("-z", "--format=%x00%H%x00%at%x00%an%x00%P%x00%B", "--name-only", "--no-renames", "--root")
+        choice = (f"--skip={skip}", f"--max-count={limit}", "--ignore-missing", head, "--not", *known)
+        entries, found = iter(self._ask("log", *options, *choice, "--")), []
+        for entry in entries:
+            if not entry:  # no file has an empty name, so this starts a commit
+                name, second, author, parents, message = (next(entries) for _ in range(5))
+                found.append(Commit(name, int(second or 0), author, " " in parents, message.strip(), []))
+            else:
+                found[-1].files.append(entry if found[-1].files else entry.removeprefix("\n"))
+        return found
+
+    def abandoned(self, commits: list[str]) -> set[str]:
+        """Return those of the commits that this repository has, but on no branch or tag."""
+        listed = self.run("rev-list", "--ignore-missing", *commits, "--not", "--branches", "--tags", "HEAD", "--")
+        return set(listed.split()).intersection(commits)
 
     def uncommitted(self) -> list[str]:
         options = ("-z", "--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")

@@ -11,7 +11,7 @@ LAYERS = [
     {"hosts/setup", "hooks", "report"},
     {"api", "request"},
     {"tools", "compat", "operations"},
-    {"doctor", "importers"},
+    {"doctor", "importers", "backfill"},
     {"sync", "resume", "capture"},
     {"search"},
     {"context", "records"},

@@ -180,6 +180,9 @@ _FORMAT_2 = (
         id TEXT PRIMARY KEY, exchange TEXT NOT NULL  -- a fingerprint, and a ref
     ) STRICT, WITHOUT ROWID""",
     "CREATE INDEX messages_by_exchange ON messages (exchange)",
+    """CREATE TABLE bookmarks (         -- local: how far a backfill has read each source; see records/bookmarks.py
+        project INTEGER NOT NULL, source TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (project, source)
+    ) STRICT, WITHOUT ROWID""",
     """CREATE TABLE capture_modes (     -- local: each `journal on` and `journal off`
         project INTEGER NOT NULL, at INTEGER NOT NULL, mode TEXT NOT NULL CHECK (mode IN ('on', 'inject', 'off'))
     ) STRICT""",

@@ -1,0 +1,1 @@
+"""Takes in a project's past: the hosts' transcripts, its commits, and its instruction and decision files."""

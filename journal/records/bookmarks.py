@@ -1,0 +1,16 @@
+"""How far each source of a backfill has been read. Bookmarks are local to a file, and hold none of a source's text."""
+
+import json
+
+from journal.context import Context
+from journal.util import jsonio
+
+
+def get(ctx: Context, project: int, source: str) -> jsonio.Json:
+    """Return what was last noted for a source, which is empty if it has never been read."""
+    state = ctx.db.value("SELECT state FROM bookmarks WHERE project = ? AND source = ?", (project, source))
+    return json.loads(state) if state else {}
+
+
+def put(ctx: Context, project: int, source: str, state: jsonio.Json) -> None:
+    ctx.db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (project, source, jsonio.compact(state)))
