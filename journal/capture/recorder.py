@@ -84,10 +84,12 @@ class Recorder:
                 self._add_once("summary", captured.cleaned_ends(self._ctx, text, _MAX_SUMMARY), at)
 
     def flush(self) -> None:
-        """Store what the turn in progress holds so far."""
+        """Store what the turn in progress holds so far. One that holds nothing has not begun."""
         if (current := self._current) and (current.parts or current.files or current.commands or current.commits):
             self.added += not current.record.id
             current.save(self._ctx)
+        elif current and not current.record.id:
+            self.exchange = self._current = None
 
     @property
     def _is_withheld(self) -> bool:

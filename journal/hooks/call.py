@@ -23,11 +23,8 @@ class HookCall:
 
     @cached_property
     def events(self) -> list[events.Event]:
-        """What the call says happened. Of a subagent, only its work and its conclusion are the conversation's."""
-        happened = self.host.hook_events(self.event, self.payload) if self.event else []
-        if self.subagent:
-            return [event for event in happened if isinstance(event, events.Edit | events.Run | events.Report)]
-        return happened
+        """What the call says happened."""
+        return self.host.hook_events(self.event, self.payload) if self.event else []
 
     @property
     def is_idle(self) -> bool:

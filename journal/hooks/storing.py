@@ -24,7 +24,9 @@ class Capture:
 
     def __init__(self, ctx: Context, call: HookCall, *, is_on: bool) -> None:
         self._ctx, self._call, self._is_on = ctx, call, is_on
-        self._events = list(call.events)
+        # Of a subagent, only its work and its conclusion are the conversation's.
+        shared = events.Edit | events.Run | events.Report
+        self._events = [event for event in call.events if not call.subagent or isinstance(event, shared)]
         self._tail: Tail | None = None
         path = "" if call.subagent else call.payload.text("transcript_path")
         self._transcript = path if "\0" not in path and os.path.isfile(path) else ""
@@ -42,6 +44,9 @@ class Capture:
         with self._ctx.db.read():
             progress = conversations.progress(self._ctx, self._call.conversation)
             turn = lookup.by_ref(self._ctx, progress.exchange) if progress.exchange else None
+        if progress.exchange == _WITHHELD:  # capture came on in the middle of this turn
+            self._skips = True
+            return True
         if turn and turn.details.get("ran") and self._call.event == "stop":
             self._events.insert(0, events.Edit(self._changed_since(turn.at)))
         if self._transcript and (reader := self._call.host.transcript_reader(self._transcript)):
@@ -56,7 +61,7 @@ class Capture:
         progress = conversations.progress(ctx, call.conversation)
         if self._skips:
             size = os.path.getsize(self._transcript) if self._transcript else 0
-            progress = Progress(progress.at, None if self._is_on else _WITHHELD, size, _WITHHELD)
+            progress = Progress(progress.at, None if self._is_on and not self._reads else _WITHHELD, size, _WITHHELD)
         elif self._is_on:
             progress = self._record(progress)
         conversations.save_progress(ctx, call.conversation, progress._replace(at=ctx.clock.now()))

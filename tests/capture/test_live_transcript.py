@@ -106,7 +106,8 @@ def test_a_prompt_that_the_transcript_words_otherwise_is_not_doubled(j, talk):
     talk.user("Fix this long paste"), talk.stop("Done.")
     talk.send("UserPromptSubmit", prompt="/review the basket")
     talk.user(
-        "<command-message>r</command-message><command-name>/review</command-name><command-args>the basket</command-args>"
+        "<command-message>r</command-message><command-name>/review</command-name>"
+        "<command-args>the basket</command-args>"
     )
     talk.stop("Fine.")
     assert texts(j) == [["User: Fix [Pasted text #1]", "Agent: Done."], ["User: /review the basket", "Agent: Fine."]]

@@ -116,8 +116,8 @@ def test_a_resume_gets_only_what_changed(j, db):
 def test_malformed_imported_details_do_not_break_the_digest(j, db):
     converse(db, "own", (BILLING, "Done."))
     exported = j.export("all.jsonl")
-    broken = Path(exported.path).read_text().replace('"parts":[', '"files":7,"commands":[1],"parts":[3,["x",1],')
+    broken = Path(exported.path).read_text().replace('"parts":[', '"commands":[1],"parts":[3,["x",1],')
     Path("all.jsonl").write_text(broken)
     with type(j)("copy.db") as copy:
-        copy.import_from("all.jsonl")
+        assert not copy.import_from("all.jsonl").errors
         assert BILLING in copy.resume()["text"]
