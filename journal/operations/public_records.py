@@ -7,6 +7,7 @@ from datetime import datetime
 from journal.context import Context
 from journal.operations import reading
 from journal.records import bodies, evidence, listing, model, projects, todos
+from journal.records.exchanges import Exchange
 from journal.records.model import Kind, Scope
 from journal.util import times
 
@@ -42,6 +43,9 @@ class Record:
     author: str | None
     tags: tuple[str, ...]
     files: tuple[str, ...]
+    conversation: str | None
+    branch: str | None
+    commits: tuple[str, ...]
     at: datetime
     created: datetime
     updated: datetime
@@ -77,6 +81,7 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
 
 
 def _public(ctx: Context, record: model.Record) -> Record:
+    captured = Exchange(record)
     return Record(
         ref=record.ref,
         kind=record.kind,
@@ -92,6 +97,9 @@ def _public(ctx: Context, record: model.Record) -> Record:
         author=record.author,
         tags=record.tags,
         files=tuple(record.details.get("files", ())),
+        conversation=captured.conversation or None,
+        branch=captured.branch or None,
+        commits=tuple(captured.commits),
         at=times.to_datetime(record.at),
         created=times.to_datetime(record.created),
         updated=times.to_datetime(record.updated),

@@ -18,8 +18,8 @@ _MAX_ACTIVITY = 200
 _MAX_EXCHANGES = 80
 _MAX_CHAIN = 3
 _MAX_OTHERS = 4
-_MAX_FILES = 32
-_FILES_IN_A_LINE = 8
+_MAX_FILES = 28
+_FILES_IN_A_LINE = 7
 _MAX_COMMANDS = 8
 # A message no wider than this is a go-ahead, a thank-you or a chore, or at any rate doesn't stand by itself.
 _LITTLE = 40
@@ -83,7 +83,7 @@ class Work:
         yield Section(
             f"{whose}: the user's later words",
             (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
-            weight * (1.5 if self.is_own else 0.6),
+            weight * (3 if self.is_own else 0.6),
             "message",
             (len(later), len(self._threads[-1].exchanges) < _MAX_EXCHANGES),
             _LIST,
@@ -97,7 +97,8 @@ class Work:
 
     def working_sections(self) -> Iterator[Section]:
         """Yield the files of the working set, and the builds and tests that pass here."""
-        files = self._files()
+        # After a compaction, the room is better spent on the user's words.
+        files = self._files()[: _MAX_FILES // 2 if self.is_own else _MAX_FILES]
         lines = [files[start : start + _FILES_IN_A_LINE] for start in range(0, len(files), _FILES_IN_A_LINE)]
         yield Section("Files edited lately", map(_listed, lines), 5, "line of files", (len(lines), True))
         commands = self._commands()
@@ -111,9 +112,8 @@ class Work:
         latest = _latest_of_each([*self._here[:1], *self._recent, *self._here, *scripted])
         others = [one for one in latest if one.conversation not in self.conversations and one.record.at > since]
         items = filter(None, map(self._other, others))
-        return Section(
-            "Other conversations, not this one", islice(items, _MAX_OTHERS), 2.5, "conversation", max_share=0
-        )
+        limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
+        return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", is_brief=True)
 
     def _last_task(self) -> list[_Thread]:
         """Return the latest conversation here and, while they only say to go on, those before it."""
@@ -175,14 +175,19 @@ class Work:
         scores = self._scores((one, one.files) for one in self._recent + self._here)
         ranked = list(dict.fromkeys([*list(dict.fromkeys(own))[: _MAX_FILES // 2], *scores]))[: 2 * _MAX_FILES]
         present = [path for path in ranked if os.path.lexists(os.path.join(self._ctx.checkout.root, path))]
-        return (present or ranked)[:_MAX_FILES]
+        return present or ranked
 
     def _commands(self) -> list[str]:
         """Return the checks that passed most, and most lately, without those that have mostly failed."""
         recent = self._recent + self._here
         results = Counter((command, passed) for one in recent for command, passed in one.commands.items())
         scores = self._scores((one, [command for command in one.commands if one.commands[command]]) for one in recent)
-        return [command for command in scores if results[command, True] >= results[command, False]][:_MAX_COMMANDS]
+        variants: dict[str, list[str]] = {}
+        for command in scores:
+            if results[command, True] >= results[command, False]:
+                variants.setdefault(_task_of(command), []).append(command)
+        # Each task comes before a second way to run any of them.
+        return [same[rank] for rank in range(2) for same in variants.values() if rank < len(same)][:_MAX_COMMANDS]
 
     def _scores(self, uses: Iterable[tuple[Exchange, list[str]]]) -> list[str]:
         """Rank names by the conversations that used them, given newest first. The newer count for more."""
@@ -231,6 +236,11 @@ def _latest_of_each(activity: list[Exchange]) -> list[Exchange]:
 def _width(text: str) -> int:
     """Return how much a message says, in any language: its length, with a syllable or an ideograph counted thrice."""
     return len(text) + 2 * sum(letter >= "\u2e80" for letter in text[:_LITTLE])
+
+
+def _task_of(command: str) -> str:
+    """Return a command without its options, paths and variables: "go test" for `go test -race ./...`."""
+    return " ".join(word for word in command.split()[:4] if word[0].isalpha() and word.islower() and "/" not in word)
 
 
 def _listed(names: list[str]) -> Item:

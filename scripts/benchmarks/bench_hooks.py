@@ -1,11 +1,14 @@
 """Times whole hook processes against `python -c "import sqlite3, json"`, taking turns so that all see the same load.
 
-    python scripts/benchmarks/bench_hooks.py [EVENTS [RUNS]] [--against CHECKOUT]
+    python scripts/benchmarks/bench_hooks.py [EVENTS [RUNS]] [--against CHECKOUT] [--exchanges N] [--transcript MB]
 
 --against also times the package in another checkout, such as the last release. Each package writes a journal of its
-own from the same calls, since their file formats may differ.
+own from the same calls, since their file formats may differ. --exchanges adds that many captured exchanges to this
+checkout's journal. --transcript also times the end of a turn whose transcript has that size: when one turn is new, and
+when the hook has never seen the file.
 """
 
+import itertools
 import json
 import os
 import random
@@ -14,13 +17,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 from common import ROOT, argument_parser, print_header, print_row
 
+from journal.capture.recorder import Conversation, Recorder
+from journal.context import Context
+from journal.hosts import events
+from journal.util import times
+
 COMMAND = {"tool_name": "Bash", "tool_input": {"command": "make check"}}
 CASES = {
+    "nothing to do": {"hook_event_name": "PostToolUse", **COMMAND, "tool_input": {"command": "git status | head"}},
     "go-ahead": {"hook_event_name": "UserPromptSubmit", "prompt": "ok, continue"},
     "prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "Add a retry to the word7 word19 webhook handler"},
     "edit": {"hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": {"file_path": "a.py"}},
@@ -31,11 +41,57 @@ CASES = {
 }
 
 
-def seed_calls(events):
+def words(chance, count):
+    return " ".join(f"word{int(chance.paretovariate(0.4)) % 5000}" for _ in range(count))
+
+
+def add_exchanges(database, folder, count):
+    """Record conversations of ten turns, a minute apart, that end a day ago."""
+    chance, at = random.Random(2), time.time_ns() // 1000 - (count + 1440) * times.MINUTE
+    with closing(Context(database, project="shop", folder=folder)) as ctx, ctx.db.write():
+        for first in range(0, count, 10):
+            recorder = Recorder(ctx, Conversation(f"claude:c{first}", ctx.checkout.root), "hooks")
+            for number in range(first, min(first + 10, count)):
+                edit = events.Edit([f"src/{words(chance, 1)}.py"])
+                for event in (events.Prompt(words(chance, 20)), edit, events.Answer(words(chance, 100))):
+                    recorder.record(event, at + number * times.MINUTE)
+            recorder.flush()
+
+
+def transcript_turn(chance):
+    """Return a turn of about 100 kB, as Claude Code writes it: a prompt, ten files read and an answer."""
+    entries = [("user", words(chance, 20))]
+    for call in map(str, range(10)):
+        entries.append(("assistant", [{"type": "tool_use", "id": call, "name": "Read", "input": {}}]))
+        entries.append(("user", [{"type": "tool_result", "tool_use_id": call, "content": "x = 1\n" * 1400}]))
+    entries.append(("assistant", words(chance, 100)))
+    lines = ({"type": kind, "uuid": str(chance.random()), "message": {"content": said}} for kind, said in entries)
+    return "".join(json.dumps(line) + "\n" for line in lines)
+
+
+def transcript_cases(path, megabytes):
+    """Write a transcript, and return for each case a function that gives its next event."""
+    chance, numbers = random.Random(3), itertools.count()
+    with path.open("w") as file:
+        while file.tell() < megabytes * 1e6:
+            file.write(transcript_turn(chance))
+
+    def stop(conversation, turns):
+        with path.open("a") as file:
+            file.writelines(transcript_turn(chance) for _ in range(turns))
+        return {**CASES["stop"], "session_id": conversation, "transcript_path": str(path)}
+
+    return {
+        "stop, one new turn": lambda: stop("long", 1),
+        "stop, unseen transcript": lambda: stop(f"new{next(numbers)}", 12),
+    }
+
+
+def seed_calls(count):
     chance = random.Random(1)
     calls = []
-    for number in range(events):
-        text = " ".join(f"word{int(chance.paretovariate(0.4)) % 5000}" for _ in range(20))
+    for number in range(count):
+        text = words(chance, 20)
         calls.append({"tool": "journal_log", "args": {"text": text, "type": "note" if number % 20 else "decision"}})
     for number in range(30):
         calls.append({"tool": "journal_learn", "args": {"text": f"word{3 * number} first", "when": f"word{number}"}})
@@ -59,9 +115,9 @@ def hook_timer(checkout, database, environment, calls):
     return partial(run, ["-m", "journal", "hook", "claude", *options])
 
 
-def medians(timers, event, runs):
+def medians(timers, next_event, runs):
     """Return each timer's median. A first round compiles the bytecode, and is not counted."""
-    rounds = [[timer(event) for timer in timers] for _ in range(runs + 1)]
+    rounds = [[timer(event) for timer in timers] for event in (next_event() for _ in range(runs + 1))]
     return map(statistics.median, zip(*rounds[1:], strict=True))
 
 
@@ -70,6 +126,8 @@ def main():
     parser.add_argument("events", nargs="?", type=int, default=5000)
     parser.add_argument("runs", nargs="?", type=int, default=21)
     parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="a folder that holds another journal package")
+    parser.add_argument("--exchanges", type=int, default=0, metavar="N")
+    parser.add_argument("--transcript", type=int, default=0, metavar="MB")
     options = parser.parse_args()
     # Python would quietly fall back on an installed package.
     if options.against and not (options.against / "journal" / "__main__.py").is_file():
@@ -87,8 +145,11 @@ def main():
         timers += [hook_timer(path, hidden / f"{n}.db", environment, calls) for n, path in enumerate(checkouts)]
         comparison = ("other checkout", "journal / other") if options.against else ()
         print_header("Hook, p50 ms", "baseline", "journal", "ratio", *comparison)
-        for name, event in CASES.items():
-            baseline, ours, *others = medians(timers, {**event, "session_id": "one", "cwd": folder}, options.runs)
+        add_exchanges(hidden / "0.db", folder, options.exchanges)
+        cases = {name: partial(dict, event, session_id="one") for name, event in CASES.items()}
+        cases |= transcript_cases(hidden / "transcript.jsonl", options.transcript) if options.transcript else {}
+        for name, case in cases.items():
+            baseline, ours, *others = medians(timers, lambda case=case: {**case(), "cwd": folder}, options.runs)
             compared = (cell for other in others for cell in (f"{other:.1f}", f"{ours / other:.2f}"))
             print_row(name, f"{baseline:.1f}", f"{ours:.1f}", f"{ours / baseline:.1f}", *compared)
         if errors := "".join(log.read_text() for log in hidden.glob("*-hooks.log")):

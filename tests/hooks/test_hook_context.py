@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from host_events import Host, captured, learn, log
+from host_events import Host, learn, log
 from support import git, repository
 
 from journal import Journal
@@ -60,7 +60,7 @@ def test_stepping_into_a_subfolder_keeps_the_project_and_a_worktree_is_its_own(j
     assert "Prices are in cents" in Host("claude", db).start(cwd=str(repository(shop / "vendor")))
     git(repository(shop), "worktree", "add", "-b", "side", shop / "side")
     Host("claude", db).prompt("rework the basket", cwd=str(shop / "side"))
-    assert [exchange["branch"] for exchange in captured(j, "exchange")] == ["side"]
+    assert [exchange.branch for exchange in j.iter_records("event", type="exchange")] == ["side"]
 
 
 @pytest.mark.parametrize("name", HOSTS)
