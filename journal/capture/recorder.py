@@ -59,6 +59,7 @@ class Recorder:
         self.conversation = conversation
         self.added = 0  # exchanges
         self._ctx, self._source = ctx, source
+        self.exchange: str | None = None
         self._current: Exchange | None = None
         self._is_repeat = False
         self._turn_to(exchange)
