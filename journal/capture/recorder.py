@@ -61,7 +61,7 @@ class Recorder:
         self._ctx, self._source = ctx, source
         self.exchange: str | None = None
         self._current: Exchange | None = None
-        self._is_repeat = False
+        self.is_repeat = False  # a transcript has had this turn before
         self._turn_to(exchange)
 
     def record(self, event: events.Event, at: int) -> None:
@@ -100,7 +100,7 @@ class Recorder:
     @property
     def _learns_errors(self) -> bool:
         if self._source == "transcript":
-            return not (self._is_repeat or self._is_withheld or (self._current and self._current.hooked))
+            return not (self.is_repeat or self._is_withheld or (self._current and self._current.hooked))
         return self._source == "hooks" and not self._is_withheld
 
     def _turn_to(self, ref: str | None) -> Record | None:
@@ -114,7 +114,7 @@ class Recorder:
         ctx = self._ctx
         self.flush()
         known = conversations.exchange_of_message(ctx, message) if message else None
-        self._is_repeat = known is not None
+        self.is_repeat = known is not None
         # The same words may come many times. A hook's are new; a transcript's are the first that no message has.
         candidates = exchanges.refs_for(self.conversation.id, "exchange", opening.text if opening else "")
         if message:

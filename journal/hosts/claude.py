@@ -63,6 +63,14 @@ class Claude(Host):
     def transcript_reader(self, path: str) -> TranscriptReader:
         return _Reader(self)
 
+    def transcript_folders(self) -> list[str]:
+        return [_projects_folder()]
+
+    def instruction_places(self, project_folder: str) -> list[str]:
+        own = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules")
+        memory = path(_projects_folder(), re.sub("[^a-zA-Z0-9]", "-", project_folder), "memory")
+        return [*(path(project_folder, name) for name in own), memory]
+
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         if event == "compacted":
             return [_summary(payload.text("compact_summary"))]
@@ -185,6 +193,10 @@ class _Reader(TranscriptReader):
         yield from _reports(message)
         if (text := self.host.user_text(message)) and not re.match(r"/[\w:-]+(?:\s|$)", text):
             yield Remark("queued", text)
+
+
+def _projects_folder() -> str:
+    return path(os.environ.get("CLAUDE_CONFIG_DIR") or path(home(), ".claude"), "projects")
 
 
 def _reports(message: str) -> Iterator[Report]:

@@ -43,6 +43,12 @@ class Codex(Host):
     def transcript_reader(self, path: str) -> TranscriptReader:
         return _Reader(self)
 
+    def transcript_folders(self) -> list[str]:
+        return [path(_user_folder(), name) for name in ("sessions", "archived_sessions")]
+
+    def instruction_places(self, project_folder: str) -> list[str]:
+        return [path(project_folder, name) for name in ("AGENTS.md", "AGENTS.override.md")]
+
     def user_text(self, message: str) -> str:
         return super().user_text(message.rpartition(_AFTER_EDITOR_CONTEXT)[2])
 
@@ -70,6 +76,7 @@ class _Reader(TranscriptReader):
         self._turn = item.text("turn_id") or self._turn
         if kind == "session_meta" and not self.conversation:  # a fork repeats its parent's after its own
             self.conversation, self.folder, self.branch = item.text("id"), item.text("cwd"), item.text("git", "branch")
+            self.url = item.text("git", "repository_url")
             self.is_subagent = isinstance(item.value("source"), dict)
             self.is_one_shot = item.text("source") == "exec"
         elif kind == "turn_context":

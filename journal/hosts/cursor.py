@@ -23,6 +23,9 @@ class Cursor(Host):
         # It starts a server outside the project, and doesn't tell it where that is.
         return {self.project_variable: project_folder or "${workspaceFolder}"}
 
+    def instruction_places(self, project_folder: str) -> list[str]:
+        return [path(project_folder, name) for name in (".cursorrules", ".cursor/rules")]
+
     def hook_entry(self, event: str, command: str) -> Json:
         return {"command": command, **self.hook_timeout()}
 

@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 
-from journal.hosts.events import Event, Prompt, Remark, Run
+from journal.hosts.events import Event, Prompt, Remark, Run, Summary
 from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, path, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
+from journal.hosts.user_text import tagged
+from journal.util.files import open_binary
 from journal.util.jsonio import Json
 
 # The status stands in a footer, after the command's own output.
@@ -55,6 +58,12 @@ class Gemini(Host):
         # The older format is one document, which is written anew each time.
         return _Reader(self) if path.endswith(".jsonl") else None
 
+    def transcript_folders(self) -> list[str]:
+        return [path(os.environ.get("GEMINI_CLI_HOME") or home(), ".gemini", "tmp")]
+
+    def instruction_places(self, project_folder: str) -> list[str]:
+        return [path(project_folder, "GEMINI.md")]
+
     def plan_events(self, tool: str, payload: Payload) -> list[Event]:
         return whole_plan(payload.value("tool_input", "todos"), "description")
 
@@ -70,20 +79,47 @@ class _Reader(TranscriptReader):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._seen: set[str] = set()  # a message is written again whenever it grows
+        self._in_turn: set[str] = set()  # the agent's messages since the user's last
+        self._rewound: set[str] = set()
+        self._project_hash = ""
+
+    def look_ahead(self, lines: Iterable[str]) -> None:
+        order: dict[str, None] = {}
+        for entry in filter(None, map(parsed, lines)):
+            order |= dict.fromkeys(message.text("id") for message in _messages(entry))
+            while (target := entry.text("$rewindTo")) and target in order:
+                self._rewound.add(order.popitem()[0])
+
+    def find_folder(self, path: str, known: Iterable[str]) -> str:
+        from hashlib import sha256
+
+        with suppress(OSError), open_binary(os.path.join(os.path.dirname(path), os.pardir, ".project_root")) as file:
+            return os.fsdecode(file.readline().strip())
+        return next((each for each in known if sha256(os.fsencode(each)).hexdigest() == self._project_hash), "")
 
     def read(self, entry: Payload) -> Iterator[Event]:
-        self._timestamp = entry.text("timestamp") or self._timestamp
-        if entry.text("sessionId"):
+        if entry.text("sessionId") and entry.text("projectHash"):
             self.conversation, self.is_subagent = entry.text("sessionId"), entry.text("kind") == "subagent"
-        if self.is_subagent:
+            self._project_hash, self._timestamp = entry.text("projectHash"), entry.text("startTime")
+        for message in () if self.is_subagent else _messages(entry):
+            if message.text("id") not in self._rewound:
+                yield from self._message(message)
+
+    def _message(self, message: Payload) -> Iterator[Event]:
+        ident, content = message.text("id"), text_of(message.value("content"))
+        if not (self._is_new(ident) or ident in self._in_turn):
             return
-        if entry.text("type") == "user" and self._is_new(entry.text("id")):
-            if text := self.host.user_text(text_of(entry.value("content"))):
-                yield from self._end_turn()
-                yield Prompt(text, entry.text("id") or f"{self._timestamp} {text}")
-        elif entry.text("type") == "gemini":
-            self._say(text_of(entry.value("content")))
-            for call in calls if isinstance(calls := entry.value("toolCalls"), list) else ():
+        self._timestamp = message.text("timestamp") or self._timestamp
+        if content.lstrip().startswith("<state_snapshot>"):
+            yield Summary(tagged(content, "state_snapshot"))
+        elif message.text("type") == "user" and (text := self.host.user_text(content)):
+            yield from self._end_turn()
+            self._in_turn.clear()
+            yield Prompt(text, ident or f"{self._timestamp} {text}")
+        elif message.text("type") == "gemini":
+            self._in_turn.add(ident)
+            self._say(content)
+            for call in calls if isinstance(calls := message.value("toolCalls"), list) else ():
                 self._went_on = True
                 yield from self._call(Payload(call if isinstance(call, dict) else {}))
 
@@ -104,6 +140,16 @@ class _Reader(TranscriptReader):
         return is_new
 
 
+def _messages(entry: Payload) -> list[Payload]:
+    """Return the messages of an entry: one message, a whole document, or a change that lists them all anew."""
+    listed = entry.value("messages") or entry.value("$set", "messages") or [entry.fields]
+    return (
+        [Payload(item) for item in listed if isinstance(item, dict) and "type" in item]
+        if isinstance(listed, list)
+        else []
+    )
+
+
 def _run(command: str, content: str, error: str) -> Run | None:
     if content.startswith("<untrusted_context"):
         content = content.partition("\n")[2].removesuffix("</untrusted_context>").strip()
@@ -112,6 +158,8 @@ def _run(command: str, content: str, error: str) -> Run | None:
     status = 0
     if footer := re.compile(_FOOTER).search("\n" + content, max(0, len(content) - 1000)):
         content, status = content[: max(0, footer.start() - 1)], int(footer[1] or 1)
+    if content.startswith("Command: "):  # older versions repeat the command, and fill in every field
+        content = content.partition("\nOutput: ")[2].removesuffix("\nError: (none)")
     output = content.removeprefix("Output: ").removeprefix("(empty)")
     return Run(command, output if error in output else f"{output}\n{error}", status or int(bool(error)))
 

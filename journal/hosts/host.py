@@ -146,6 +146,14 @@ class Host:
         """Return a reader for a transcript that grows line by line, or None if the host writes none."""
         return None
 
+    def transcript_folders(self) -> list[str]:
+        """Return the folders under which it keeps its transcripts."""
+        return []
+
+    def instruction_places(self, project_folder: str) -> list[str]:
+        """Return the files, and the folders of files, that it loads as instructions or memory in a project."""
+        return []
+
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         """Return what a hook's payload says happened."""
         if event == "prompt":

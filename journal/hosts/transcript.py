@@ -1,7 +1,7 @@
 """What the readers of hosts' transcripts share."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,7 @@ class TranscriptReader:
         self.conversation = ""  # the host's own id
         self.folder = ""
         self.branch = ""
+        self.url = ""  # of the repository
         self.is_one_shot = False  # a script started it, not a person
         self.is_subagent = False
         self._timestamp = ""
@@ -43,13 +44,20 @@ class TranscriptReader:
         """False for a line that is sure to give no event, and so need not be parsed."""
         return True
 
+    def look_ahead(self, lines: Iterable[str]) -> None:
+        """Go through a whole file before it is read, where a later line can take back an earlier one."""
+
+    def find_folder(self, path: str, known: Iterable[str]) -> str:
+        """Return the conversation's folder, which may be one of those `known`, or "" if it can't be told."""
+        return self.folder
+
     def read(self, entry: Payload) -> Iterator[Event]:
         """Yield what the entry says happened."""
         raise NotImplementedError
 
-    def finish(self) -> Iterator[Event]:
-        """Yield the answer with which the entries so far end. The file may grow, so only a closing text counts."""
-        if not self._went_on:
+    def finish(self, *, has_ended: bool = False) -> Iterator[Event]:
+        """Yield the answer with which the entries so far end. While the file may grow, only a closing text counts."""
+        if has_ended or not self._went_on:
             yield from self._end_turn()
 
     def _say(self, text: str) -> None:
