@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from functools import cached_property
 
-from journal import git, hosts, settings
+from journal import git, hosts, limits, settings
 from journal.errors import InvalidArgument
-from journal.records import projects
+from journal.records import checkouts, projects
 from journal.storage.database import Counters, Database
 from journal.storage.fts import Index
-from journal.util import refs, times
+from journal.util import jsonio, refs, times
 
 # Called by a long operation now and then with (done, total). A total of 0 is unknown.
 Progress = Callable[[int, int], None]
@@ -60,7 +60,9 @@ class Context:
         self.given_project = settings.project_name(project)
         self.confined = confined
         self._folder = folder
-        # The session that this client last named, by project.
+        # The host's conversation that this client acts for, where that is known.
+        self.conversation: str | None = None
+        # The session that this client last named or wrote to, by project.
         self._named_sessions: dict[int, str | None] = {}
         # Showings that could not be noted without waiting: (session, lesson's ref) by the context that showed them.
         self.unsaved_showings: dict[Context, set[tuple[str, str]]] = {}
@@ -77,6 +79,7 @@ class Context:
             return self
         derived = self.for_client(project=name, folder=self._folder, confined=self.confined)
         derived._named_sessions, derived.unsaved_showings = self._named_sessions, self.unsaved_showings
+        derived.conversation = self.conversation
         return derived
 
     @cached_property
@@ -95,6 +98,11 @@ class Context:
         # A repeatable run must not depend on the state of the repository that it happens to start in.
         return git.Checkout(found.root, found.root) if self.clock.fixed else found
 
+    @cached_property
+    def user_name(self) -> str | None:
+        """Git's name for the person who works here, if it has one."""
+        return None if self.clock.fixed else jsonio.encodable(self.checkout.user_name())[: limits.NAME] or None
+
     @property
     def project(self) -> int:
         """The current project's id. A write creates it; to a read, an unknown project is simply empty."""
@@ -103,7 +111,7 @@ class Context:
             if isinstance(key, str):
                 known[key] = projects.by_name(self.db, key, self.ids, self.clock)
             else:
-                known[key] = projects.by_checkout(self.db, key, self.ids, self.clock)
+                known[key] = checkouts.project_of(self.db, key, self.ids, self.clock)
         return known[key]
 
     @property
@@ -117,7 +125,7 @@ class Context:
 
     @property
     def named_session(self) -> str | None:
-        """The session that this client last named in the current project."""
+        """The session that this client last named or wrote to in the current project."""
         return self._named_sessions.get(self.project)
 
     def name_session(self, name: str | None) -> None:

@@ -1,7 +1,7 @@
 """All of git: which checkout a folder belongs to, and questions about its history.
 
-The checkout is read from git's own files, since starting git would slow every hook. Running git changes nothing, runs
-nothing that the repository names, and gives up soon.
+The checkout is read from git's own files, since starting git would slow every hook, and git is asked only where they
+are not plain. Running git changes nothing, runs nothing that the repository names, and gives up soon.
 """
 
 import os
@@ -23,7 +23,6 @@ _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_E
 class Checkout(NamedTuple):
     root: str  # this worktree, or the folder itself outside a repository
     main: str  # the repository's main worktree
-    origin: str | None = None
     git_dir: str | None = None
     common_dir: str | None = None
 
@@ -35,12 +34,52 @@ class Checkout(NamedTuple):
         if not head.startswith("ref: refs/heads/"):
             return {"commit": head} if is_hash(head) else {}
         ref = head.removeprefix("ref: ")
+        if ref == "refs/heads/.invalid":  # the refs are in a reftable, which is binary
+            branch = _answer(self.root, "branch", "--show-current")
+            found = {"branch": branch, "commit": _answer(self.root, "rev-parse", "--verify", "--quiet", "HEAD")}
+            return {key: value for key, value in found.items() if value}
         commit = _read(self.common_dir, ref)
         if not commit:
             packed = re.search(rf"^(\w+) {re.escape(ref)}$", _read(self.common_dir, "packed-refs"), re.M)
             commit = packed[1] if packed else ""
-        branch = {"branch": ref.removeprefix("refs/heads/")}
-        return {**branch, "commit": commit} if is_hash(commit) else branch
+        found = {"branch": ref.removeprefix("refs/heads/")}
+        return {**found, "commit": commit} if is_hash(commit) else found
+
+    def urls(self) -> list[str]:
+        """Return the URL of `origin` as it is written and, if that differs, as git rewrites it."""
+        if self.common_dir is None:
+            return []
+        configs = self._configs()
+        urls = _values(configs[-1], 'remote "origin"', "url")[:1]
+        if any("insteadof" in config.lower() or not _is_plain(config) for config in configs):
+            urls = _answer(self.root, "config", "--get-all", "remote.origin.url").splitlines()[:1] or urls
+            urls += _answer(self.root, "remote", "get-url", "origin").splitlines()[:1]
+        return list(dict.fromkeys(normalise_url(url, self.main) for url in urls if url))
+
+    def user_name(self) -> str:
+        """Return git's `user.name` here, or "" if there is none."""
+        configs = self._configs()
+        if not all(map(_is_plain, configs)):
+            return _answer(self.root, "config", "user.name")
+        return ["", *(name for config in configs for name in _values(config, "user", "name"))][-1]
+
+    def stamp(self) -> str:
+        """Return a text that changes when the repository's config does, or another repository takes its place."""
+        try:
+            status = os.stat(os.path.join(self.common_dir, "config")) if self.common_dir else None
+        except OSError:
+            return ""
+        return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}" if status else ""
+
+    def _configs(self) -> list[str]:
+        """Return the texts of git's config files, the one that counts most last."""
+        get, home = os.environ.get, os.path.expanduser("~")
+        system = [] if get("GIT_CONFIG_NOSYSTEM") else [get("GIT_CONFIG_SYSTEM", "/etc/gitconfig")]
+        users = [f"{get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/config", f"{home}/.gitconfig"]
+        if "GIT_CONFIG_GLOBAL" in os.environ:
+            users = [os.environ["GIT_CONFIG_GLOBAL"]]
+        own = [os.path.join(self.common_dir, "config")] if self.common_dir else []
+        return [_read(path).removeprefix("\ufeff") for path in (*system, *users, *own)]
 
     @property
     def worktree_id(self) -> str:
@@ -52,22 +91,36 @@ class Checkout(NamedTuple):
 
 
 def locate(folder: str) -> Checkout:
-    """Return the checkout that holds the folder. Outside a repository, the folder is its own."""
-    folder = root = os.path.realpath(folder)
-    while (git_dir := _git_dir(root)) is None:
-        if os.path.dirname(root) == root:
-            return Checkout(folder, folder)
-        root = os.path.dirname(root)
+    """Return the checkout that holds the folder, which need not exist. Outside a repository, the folder is its own."""
+    folder = os.path.realpath(folder)
+    for root in (folder, *folders_above(folder)):
+        if git_dir := _git_dir(root):
+            break
+    else:
+        return Checkout(folder, folder)
     common_dir = os.path.realpath(os.path.join(git_dir, _read(git_dir, "commondir")))
     if common_dir == os.path.realpath(git_dir):
         main = root
     else:
         main = os.path.dirname(common_dir) if os.path.basename(common_dir) == ".git" else common_dir
-    return Checkout(root, main, _origin(_read(common_dir, "config"), main), git_dir, common_dir)
+    return Checkout(root, main, git_dir, common_dir)
 
 
-def _normalise_url(url: str) -> str:
-    """Return one spelling for every way to clone a repository: host/path, without scheme, credentials or port."""
+def folders_above(folder: str) -> list[str]:
+    """Return the folders that may claim this one, nearest first. The home folder and the root claim nothing."""
+    home, above = os.path.realpath(os.path.expanduser("~")), []
+    while folder != home and (folder := os.path.dirname(folder)) not in (home, os.path.dirname(folder)):
+        above.append(folder)
+    return above
+
+
+def normalise_url(url: str, folder: str) -> str:
+    """Return one spelling for every way to clone a repository: host/path, without scheme, credentials or port.
+
+    A relative path starts at `folder`.
+    """
+    if url.startswith("."):
+        url = os.path.normpath(os.path.join(folder, url))
     remote = re.fullmatch(r"[\w+]+://(?:[^/]*@)?([^/:]*)(?::\d*)?(/[^?#]*).*", url) or re.fullmatch(
         r"(?:[^/]*@)?([^/:\\]{2,}):(.*)", url
     )
@@ -84,16 +137,30 @@ def _git_dir(folder: str) -> str | None:
     return os.path.join(folder, pointer.removeprefix("gitdir: ")) if pointer.startswith("gitdir: ") else None
 
 
-def _origin(config: str, main: str) -> str | None:
-    in_origin = False
+def _is_plain(config: str) -> bool:
+    """True if `_values` can read the user and the remotes in a config file: it refers to no other, and escapes none."""
+    unusual = r"(?im)^\s*(?:\[include|worktreeconfig|\[remote\.|\[.*\][ \t]*\w|(?:url|name)\s*=.*[\\#;])"
+    return not re.search(unusual, config)
+
+
+def _values(config: str, section: str, name: str) -> list[str]:
+    """Return the values of a key in a plain config file."""
+    values, in_section = [], False
     for line in map(str.strip, config.splitlines()):
         key, _, value = line.partition("=")
         if line.startswith("["):
-            in_origin = line.startswith('[remote "origin"]')
-        elif in_origin and key.strip().lower() == "url":
-            url = value.strip().strip('"')
-            return _normalise_url(os.path.normpath(os.path.join(main, url)) if url.startswith(".") else url)
-    return None
+            in_section = line.lower().startswith(f"[{section}]")
+        elif in_section and key.strip().lower() == name:
+            values.append(value.strip().replace('"', ""))
+    return values
+
+
+def _answer(folder: str, *arguments: str) -> str:
+    """Return a git command's output, or "" if it gives none."""
+    try:
+        return Git(folder).run(*arguments).strip()
+    except (OSError, LookupError):
+        return ""
 
 
 def is_hash(text: str) -> bool:
@@ -158,6 +225,15 @@ class Git:
         """Return those of the commits that this repository has, but on no branch or tag."""
         listed = self.run("rev-list", "--ignore-missing", *commits, "--not", "--branches", "--tags", "HEAD", "--")
         return set(listed.split()).intersection(commits)
+
+    def first_commit(self) -> str:
+        """Return the commit that the checked-out history starts with."""
+        return self.run("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--").strip()
+
+    def existing(self, commits: list[str]) -> list[str]:
+        """Return those of the commits that the repository has."""
+        hashes = list(filter(is_hash, commits))
+        return self.run("rev-list", "--no-walk", "--ignore-missing", *hashes, "--").split() if hashes else []
 
     def uncommitted(self) -> list[str]:
         options = ("-z", "--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")

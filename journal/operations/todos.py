@@ -50,7 +50,8 @@ def save_todo(
         elif title:
             todo = todos.add(ctx, title, tags=tags, session=session or sessions.current_name(ctx), **fields)
         elif claim and not fields:
-            ready = todos.next_ready(ctx, filters.Filter(filters.homes(ctx), ("todo",), tags=store.clean_tags(tags)))
+            wanted = filters.Filter(filters.homes(ctx), ("todo",), tags=store.clean_tags(tags))
+            ready = todos.next_ready(ctx, wanted, session or sessions.current_name(ctx))
             if ready is None:
                 return SavedTodo(None)
             todo = todos.release_if_lapsed(ctx, ready)

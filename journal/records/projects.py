@@ -1,4 +1,4 @@
-"""Projects: finding the current one, and their names, locators and trust thresholds."""
+"""Projects: their names, locators and trust thresholds."""
 
 import os
 from typing import NamedTuple
@@ -64,7 +64,15 @@ def rename(db: Database, project: int, name: str, now: int) -> None:
 
 def dissolve(db: Database, source: int, target: int) -> None:
     """Remove a project that has no records left. The target gets all else that it had, and its id as a locator."""
-    for table in ("locators", "tombstones", "showings", "worktrees", "capture_modes"):
+    for table in (
+        "locators",
+        "tombstones",
+        "showings",
+        "worktrees",
+        "checkouts",
+        "conversation_sessions",
+        "capture_modes",
+    ):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))
     db.execute("DELETE FROM projects WHERE id = ?", (source,))
@@ -86,26 +94,6 @@ def by_name(db: Database, name: str, ids: Ids, clock: Clock) -> int:
     return find(db, name) or (create(db, name, ids.new(), clock.now()) if db.writing else UNKNOWN)
 
 
-def by_checkout(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
-    """Return the checkout's project, by its URL and then by its path. A write records the locators that are new."""
-    wanted = (("url", checkout.origin), ("path", jsonio.encodable(checkout.main)))
-    known = {(kind, value): located(db, kind, value) for kind, value in wanted if value}
-    project = next(filter(None, known.values()), None)
-    if project is None:
-        name = default_name(checkout)
-        project = db.value(
-            "SELECT id FROM projects WHERE name = ? AND id NOT IN (SELECT project FROM locators WHERE type <> 'uid')",
-            (name,),
-        )
-        if project is None and db.writing:
-            project = create(db, free_name(db, name), ids.new(), clock.now())
-    if project is not None and db.writing:
-        for locator, owner in known.items():
-            if owner is None:
-                add_locator(db, project, *locator)
-    return project or UNKNOWN
-
-
 def default_name(checkout: Checkout) -> str:
     """Return the name that a checkout's project gets: that of its main worktree's folder."""
     return jsonio.encodable(os.path.basename(checkout.main)).strip()[:200] or "root"
@@ -121,8 +109,12 @@ def free_name(db: Database, name: str) -> str:
 
 
 def located(db: Database, locator_type: str, value: str) -> int | None:
-    """Return the project that a URL, path or former id leads to, if any."""
+    """Return the project that a URL, path or former id leads to, if any. A URL's case only settles a tie."""
     project: int | None = db.value("SELECT project FROM locators WHERE type = ? AND value = ?", (locator_type, value))
+    if project is None and locator_type == "url" and not os.path.isabs(value):
+        project = db.value(
+            "SELECT min(project) FROM locators WHERE type = 'url' AND value = ? COLLATE NOCASE", (value,)
+        )
     return project
 
 

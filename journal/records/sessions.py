@@ -1,5 +1,7 @@
 """Sessions, and which one is current."""
 
+from collections.abc import Iterator
+
 from journal.context import Context
 from journal.records import lookup, store
 from journal.records.model import Record, SessionStatus
@@ -7,8 +9,14 @@ from journal.util import jsonio, refs, times
 
 OPEN: tuple[SessionStatus, ...] = ("active", "paused")
 _RECENT = 20
+# For this long after another worktree has used a session, it is not taken up unasked.
+_IN_USE = 4 * times.HOUR
 # In a run of events, the session's time of activity moves this often.
 _ACTIVITY_STEP = 100 * times.MILLISECOND
+
+
+class _Branches(dict[str, str]):
+    """The branches that this transaction has read, by worktree."""
 
 
 class _LastEntered:
@@ -29,7 +37,7 @@ def save(
     any_project: bool = False,
 ) -> Record:
     """Create a session, or change the fields that are given."""
-    draft = Record("session", ctx.project, ctx.project, name=name, status="active")
+    draft = Record("session", ctx.project, ctx.project, name=name, status="active", author=ctx.user_name)
     return store.put_named(ctx, draft, any_project=any_project, text=goal, title=title, status=status)
 
 
@@ -51,20 +59,23 @@ def name_for(ctx: Context, given: str | None) -> str | None:
 
 
 def current(ctx: Context) -> Record | None:
-    """Return the session that this client last named, unless it has been closed since; else this worktree's latest open
-    one, else the project's.
+    """Return the first that is open of: this client's or conversation's session, this branch's, this worktree's, and
+    the project's latest unless someone else has it.
     """
     session = _last_named(ctx)
     # Only work in a closed session, which takes naming it, puts its activity after its last change.
     if session and (session.status in OPEN or session.at > session.updated):
         return session
-    paused = None
-    for name in _of_worktree(ctx, ctx.project, _RECENT):
-        session = find(ctx, name)
-        if session and session.status == "active":
+    for names in _worked_here(ctx):
+        if session := _first_open(ctx, names):
             return session
-        paused = paused or (session if session and session.status == "paused" else None)
-    return paused or _latest(ctx, "active") or _latest(ctx, "paused")
+    session = latest_open(ctx)
+    return None if session is None or _is_anothers(ctx, session) else session
+
+
+def latest_open(ctx: Context) -> Record | None:
+    """Return the project's latest active session, else its latest paused one."""
+    return _latest(ctx, "active") or _latest(ctx, "paused")
 
 
 def current_name(ctx: Context) -> str | None:
@@ -93,9 +104,11 @@ def enter(ctx: Context, name: str | None) -> str:
     if last.key == _entry_key(ctx, name) and 0 <= now - last.at < _ACTIVITY_STEP:
         return last.name
     session = (current(ctx) if name is None else find(ctx, name)) or save(ctx, name or _free_name(ctx))
-    if name is not None or session.name != ctx.named_session:
-        ctx.name_session(name)
+    ctx.name_session(session.name)
     touch(ctx, session)
+    # A server outlives the conversation that started it, so it leaves this to the hooks.
+    if not ctx.confined:
+        _give_to_conversation(ctx, str(session.name))
     last.name, last.at, last.key = str(session.name), now, _entry_key(ctx, name)
     return last.name
 
@@ -109,11 +122,13 @@ def touch(ctx: Context, session: Record) -> None:
     ctx.db.state(_LastEntered).key = ()
     now = ctx.clock.now()
     ctx.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
-    if _of_worktree(ctx, session.project, 1) != [session.name]:
-        place = (session.project, _worktree(ctx))
-        # A row that a wrong clock dated ahead would stay the latest.
-        ctx.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
-        ctx.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?)", (*place, session.name, now))
+    _mark_worktree(ctx, session.project, str(session.name), _branch(ctx))
+
+
+def follow(ctx: Context, name: str, *, on_branch: bool) -> None:
+    """Note that this conversation works in the session. With `on_branch`, the session becomes its branch's too."""
+    _give_to_conversation(ctx, name)
+    _mark_worktree(ctx, ctx.project, name, _branch(ctx) if on_branch else "")
 
 
 def was_worked_in(ctx: Context, session: Record) -> bool:
@@ -124,7 +139,58 @@ def was_worked_in(ctx: Context, session: Record) -> bool:
 
 def _last_named(ctx: Context) -> Record | None:
     name = ctx.named_session
+    if name is None and ctx.conversation:
+        query = "SELECT session FROM conversation_sessions WHERE project = ? AND conversation = ?"
+        name = ctx.db.value(query, (ctx.project, ctx.conversation))
     return None if name is None else find(ctx, name)
+
+
+def _give_to_conversation(ctx: Context, name: str) -> None:
+    if ctx.conversation:
+        ctx.db.execute("REPLACE INTO conversation_sessions VALUES (?, ?, ?)", (ctx.project, ctx.conversation, name))
+
+
+def _mark_worktree(ctx: Context, project: int, name: str, branch: str) -> None:
+    now, place = ctx.clock.now(), (project, _worktree(ctx))
+    # A row that a wrong clock dated ahead would stay the latest.
+    ctx.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
+    ctx.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?, ?)", (*place, name, now, branch))
+
+
+def _worked_here(ctx: Context) -> Iterator[list[str]]:
+    """Yield the sessions of this branch in this worktree, of this branch anywhere, and of this worktree."""
+    if branch := _branch(ctx):
+        query = "SELECT session FROM worktrees WHERE project = ? AND branch = ? {} ORDER BY at DESC LIMIT ?"
+        yield ctx.db.column(query.format("AND path = ?"), (ctx.project, branch, _worktree(ctx), _RECENT))
+        yield ctx.db.column(query.format(""), (ctx.project, branch, _RECENT))
+    yield _of_worktree(ctx, ctx.project, 2 * _RECENT)
+
+
+def _first_open(ctx: Context, names: list[str]) -> Record | None:
+    """Return the first of the sessions that is active, else the first that is paused."""
+    paused = None
+    for name in dict.fromkeys(names):
+        session = find(ctx, name)
+        if session and session.status == "active":
+            return session
+        paused = paused or (session if session and session.status == "paused" else None)
+    return paused
+
+
+def _is_anothers(ctx: Context, session: Record) -> bool:
+    """True if the session is another person's, or in use in another worktree. Plain folders are no worktrees."""
+    if session.author and ctx.user_name not in (None, session.author):
+        return True
+    query = "SELECT 1 FROM worktrees WHERE project = ? AND session = ? AND path <> ? AND at > ? LIMIT 1"
+    used = (ctx.project, session.name, _worktree(ctx), ctx.clock.now() - _IN_USE)
+    return bool(ctx.checkout.git_dir and ctx.db.value(query, used))
+
+
+def _branch(ctx: Context) -> str:
+    known, root = ctx.db.state(_Branches), ctx.checkout.root
+    if root not in known:
+        known[root] = jsonio.encodable(ctx.checkout.head().get("branch", ""))
+    return known[root]
 
 
 def _of_worktree(ctx: Context, project: int, limit: int) -> list[str]:

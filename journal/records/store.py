@@ -183,7 +183,7 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
         ctx.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
     if record.kind == "session":
         named = (record.project, record.name)
-        for table in ("worktrees", "showings"):
+        for table in ("worktrees", "conversation_sessions", "showings"):
             ctx.db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", named)
         ctx.db.execute("UPDATE records SET claimant = NULL WHERE kind = 'todo' AND project = ? AND claimant = ?", named)
     delete(ctx, record)

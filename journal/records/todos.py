@@ -160,8 +160,10 @@ def is_held(ctx: Context, todo: Record) -> bool:
     return bool(ctx.db.value(f"SELECT {_HELD} FROM records WHERE id = ?", (*[_lapse_time(ctx)] * 2, todo.id)))
 
 
-def next_ready(ctx: Context, filter_: Filter) -> Record | None:
-    return listing.first(ctx, ready(ctx, filter_))
+def next_ready(ctx: Context, filter_: Filter, session: str | None) -> Record | None:
+    """Return the ready todo of the highest priority: the session's own if it has one, else any."""
+    own = listing.first(ctx, ready(ctx, filter_._replace(session=session))) if session else None
+    return own or listing.first(ctx, ready(ctx, filter_))
 
 
 def claim(ctx: Context, todo: Record, session: str) -> Record:

@@ -192,6 +192,22 @@ _FORMAT_2 = (
         record INTEGER PRIMARY KEY,
         start INTEGER                   -- of the next passage; NULL while the earlier passages are being removed
     ) STRICT""",
+    """CREATE TABLE checkouts (         -- local: the repositories seen at each path; see records/checkouts.py
+        path TEXT NOT NULL, project INTEGER NOT NULL, stamp TEXT NOT NULL, first_commit TEXT,
+        UNIQUE (path, project), UNIQUE (path, stamp)
+    ) STRICT""",
+    "ALTER TABLE worktrees RENAME TO format_1_worktrees",
+    """CREATE TABLE worktrees (         -- local: when each worktree last turned to each session, on each branch
+        project INTEGER NOT NULL, path TEXT NOT NULL, session TEXT NOT NULL, at INTEGER NOT NULL, branch TEXT NOT NULL,
+        PRIMARY KEY (project, session, path, branch)
+    ) STRICT, WITHOUT ROWID""",
+    "INSERT INTO worktrees SELECT *, '' FROM format_1_worktrees",
+    "DROP TABLE format_1_worktrees",
+    "CREATE INDEX worktrees_by_time ON worktrees (project, path, at)",
+    "CREATE INDEX worktrees_by_branch ON worktrees (project, branch, at)",
+    """CREATE TABLE conversation_sessions (  -- local: the session that each conversation last named or wrote to
+        project INTEGER NOT NULL, conversation TEXT NOT NULL, session TEXT NOT NULL, PRIMARY KEY (project, conversation)
+    ) STRICT, WITHOUT ROWID""",
     # Very long labels are now cut into passages. Only a title or a list of files can make them so.
     """INSERT OR IGNORE INTO unindexed SELECT id FROM records
         WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",

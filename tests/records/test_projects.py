@@ -131,7 +131,8 @@ def test_agents_in_two_worktrees_do_not_mix(db, tmp_path):
 
     log("api", session="in-main")
     log("second", session="in-second")
-    assert [log("api"), log("second"), log("third")] == ["in-main", "in-second", "in-second"]
+    assert [log("api"), log("second")] == ["in-main", "in-second"]
+    assert log("third") not in ("in-main", "in-second")
 
 
 def test_changing_a_session_keeps_what_is_not_given(j):

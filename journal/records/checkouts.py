@@ -1,0 +1,162 @@
+"""Tells which project a folder belongs to: by its repository's URL, its history and its path."""
+
+import os
+from contextlib import suppress
+
+from journal import git
+from journal.git import Checkout, Git
+from journal.records import projects
+from journal.storage.database import Database
+from journal.util import jsonio
+from journal.util.refs import Ids
+from journal.util.times import Clock
+
+# How many commits git is asked about at once, which keeps its command line short enough for every platform.
+_MAX_COMMITS = 400
+
+
+def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
+    """Return the checkout's project. A write creates it and notes how to find it again, and a read gets UNKNOWN."""
+    path, stamp = jsonio.encodable(checkout.main), checkout.stamp()
+    seen = db.rows("SELECT project, first_commit FROM checkouts WHERE path = ? AND stamp = ?", (path, stamp))
+    if seen and not (db.writing and seen[0][1] is None and "commit" in checkout.head()):
+        return int(seen[0][0])
+    urls = [jsonio.encodable(url) for url in checkout.urls()]
+    project = seen[0][0] if seen else _find(db, checkout, urls)
+    if not db.writing:
+        return project or _unclaimed_namesake(db, checkout) or projects.UNKNOWN
+    if project and checkout.git_dir is None:
+        return project
+    project = project or _unclaimed_namesake(db, checkout) or _create(db, checkout, ids, clock)
+    _add_locators(db, project, path, urls)
+    if stamp:
+        row = (path, project, stamp, _first_commit(db, checkout, project))
+        db.execute("REPLACE INTO checkouts VALUES (?, ?, ?, ?)", row)
+    return project
+
+
+def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids, clock: Clock) -> int:
+    """Return the project of a folder that may be gone, or hold another repository by now. `url` was its remote.
+
+    A write creates the project, and a read gets UNKNOWN.
+    """
+    checkout = git.locate(folder)
+    url = jsonio.encodable(git.normalise_url(url, folder)) if url else None
+    if project := url and projects.located(db, "url", url):
+        return project
+    present = [known.lower() for known in checkout.urls()]
+    if url and present and url.lower() not in present:
+        checkout = Checkout(checkout.root, checkout.main)
+    elif checkout.git_dir:
+        return project_of(db, checkout, ids, clock)
+    path = jsonio.encodable(checkout.main)
+    # A linked worktree has no locator, but its sessions tell whose it was.
+    project = db.value("SELECT project FROM worktrees WHERE path = ? ORDER BY at DESC LIMIT 1", (path,))
+    project = projects.located(db, "path", path) or project or _find(db, checkout, [])
+    if url and (present or (project and projects.locators(db, project, "url"))):
+        project = None
+    project = project or _unclaimed_namesake(db, checkout)
+    if db.writing and not project:
+        project = _create(db, checkout, ids, clock)
+        projects.add_locator(db, project, *(("url", url) if url else ("path", path)))
+    return project or projects.UNKNOWN
+
+
+def related(db: Database, checkout: Checkout) -> list[int]:
+    """Return the projects whose folders hold this checkout or lie in it."""
+    above = git.folders_above(checkout.main)
+    # Format 1 gave the home folder's repository all that lay under it.
+    if (home := git.locate(os.path.expanduser("~"))).git_dir and home.contains(checkout.main):
+        above.append(home.root)
+    found = [projects.located(db, "path", jsonio.encodable(folder)) for folder in above]
+    below = "SELECT project FROM locators WHERE type = 'path' AND instr(value, ?) = 1 ORDER BY value"
+    found += db.column(below, (jsonio.encodable(os.path.join(checkout.main, "")),))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _find(db: Database, checkout: Checkout, urls: list[str]) -> int | None:
+    if checkout.git_dir is None:
+        folders = (checkout.main, *git.folders_above(checkout.main))
+        return next(filter(None, (projects.located(db, "path", jsonio.encodable(one)) for one in folders)), None)
+    if project := next(filter(None, (projects.located(db, "url", url) for url in urls)), None):
+        return project
+    path = jsonio.encodable(checkout.main)
+    owner = projects.located(db, "path", path)
+    with suppress(OSError, LookupError):  # without git, the URL and the path must do
+        if owner and _shares_recorded_commits(db, checkout, owner):
+            return owner
+        if project := _by_history(db, checkout):
+            return project
+        if db.value("SELECT 1 FROM checkouts WHERE path = ? AND project = ? AND first_commit <> ''", (path, owner)):
+            return None
+    return None if owner and urls and projects.locators(db, owner, "url") else owner
+
+
+def _by_history(db: Database, checkout: Checkout) -> int | None:
+    """Return the project whose first commit the repository has, if it was at this path or has left its own.
+
+    While both are there, two repositories with one first commit may be a fork, or made from one template.
+    """
+    path = jsonio.encodable(checkout.main)
+    known = db.rows(
+        "SELECT path, project, first_commit FROM checkouts WHERE first_commit <> '' "
+        "ORDER BY path = ? DESC, rowid DESC LIMIT ?",
+        (path, _MAX_COMMITS),
+    )
+    shared = Git(checkout.root).existing([commit for *_, commit in known])
+    for place, project, commit in known:
+        if commit in shared and (place == path or not _holds(place, commit)):
+            return int(project)
+    return None
+
+
+def _holds(folder: str, commit: str) -> bool:
+    try:
+        return os.path.isdir(folder) and bool(Git(folder).existing([commit]))
+    except LookupError:
+        return False
+
+
+def _shares_recorded_commits(db: Database, checkout: Checkout, project: int) -> bool:
+    """True if the repository has a commit that the project's checkpoints name. Format 1 kept no first commit."""
+    commits = db.column(
+        "SELECT json_extract(details, '$.commit') FROM records WHERE home = ? AND type = 'checkpoint' "
+        "AND type <> 'note' AND status = 'active' ORDER BY at DESC LIMIT ?",
+        (project, _MAX_COMMITS),
+    )
+    return bool(Git(checkout.root).existing([commit for commit in commits if isinstance(commit, str)]))
+
+
+def _first_commit(db: Database, checkout: Checkout, project: int) -> str | None:
+    """Return the repository's first commit: None before there is one, and "" if git does not tell."""
+    if "commit" not in checkout.head():
+        return None
+    known = db.column("SELECT DISTINCT first_commit FROM checkouts WHERE project = ? AND first_commit <> ''", [project])
+    try:
+        # Walking a long history is slow, so it is done once.
+        repository = Git(checkout.root)
+        return next(iter(repository.existing(known[:_MAX_COMMITS])), None) or repository.first_commit()
+    except (OSError, LookupError):
+        return ""
+
+
+def _unclaimed_namesake(db: Database, checkout: Checkout) -> int | None:
+    """Return the project that has the folder's name and no checkout, as an imported one has none."""
+    project: int | None = db.value(
+        "SELECT id FROM projects WHERE name = ? AND id NOT IN (SELECT project FROM locators WHERE type <> 'uid') "
+        "AND id NOT IN (SELECT project FROM checkouts)",
+        (projects.default_name(checkout),),
+    )
+    return project
+
+
+def _create(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
+    return projects.create(db, projects.free_name(db, projects.default_name(checkout)), ids.new(), clock.now())
+
+
+def _add_locators(db: Database, project: int, path: str, urls: list[str]) -> None:
+    """Give the project the URLs that no other has, and the path, which belongs to whichever was there last."""
+    for url in urls:
+        if projects.located(db, "url", url) is None:
+            projects.add_locator(db, project, "url", url)
+    db.execute("REPLACE INTO locators VALUES ('path', ?, ?)", (path, project))
