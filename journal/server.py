@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
-from journal import __version__, settings, tools
+from journal import __version__, hosts, settings, tools
 from journal.context import Context
 from journal.errors import Busy, JournalError, MissingExtra
 from journal.operations.opening import open_context
@@ -53,6 +53,7 @@ def serve(database: str | None, project: str | None, toolsets: str | None, read_
     # The SDK would ignore an interrupt until stdin closes. Every answered call is already committed.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     with closing(open_context(database, project=project, read_only=read_only, serving=replaced, confined=True)) as ctx:
+        ctx.conversation = hosts.conversation()
         try:
             anyio.run(_run, ctx, listed)
         except* BrokenPipeError:

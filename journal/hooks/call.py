@@ -2,12 +2,16 @@
 
 import os
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from journal import git
 from journal.hosts import events
 from journal.hosts.host import Host
 from journal.hosts.payload import Payload
 from journal.util.refs import fingerprint
+
+if TYPE_CHECKING:
+    from journal.hooks.own_calls import OwnCall
 
 
 class HookCall:
@@ -26,10 +30,20 @@ class HookCall:
         """What the call says happened."""
         return self.host.hook_events(self.event, self.payload) if self.event else []
 
+    @cached_property
+    def own_calls(self) -> list["OwnCall"]:
+        """The journal's own tool call or commands that just ended, if they can tell the conversation's session."""
+        runs = [event for event in self.events if isinstance(event, events.Run) and "journal" in event.command]
+        if self.event != "tool" or self.subagent or not (runs or "journal_" in self.payload.text("tool_name")):
+            return []
+        from journal.hooks import own_calls
+
+        return own_calls.of_command(runs[0]) if runs else own_calls.of_tool(self.payload)
+
     @property
     def is_idle(self) -> bool:
         """Whether there is nothing to say and nothing to store, so that the journal need not be opened."""
-        if self.event in ("start", "stop", "end"):
+        if self.own_calls or self.event in ("start", "stop", "end"):
             return False
         if self.event == "compressing":
             return self.payload.text("trigger") != "manual"  # "auto" comes before every turn, compressed or not

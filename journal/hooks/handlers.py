@@ -9,7 +9,7 @@ from contextlib import suppress
 from journal.context import Context
 from journal.errors import Fault
 from journal.hooks.call import HookCall
-from journal.hooks.storing import Capture
+from journal.hooks.storing import Capture, follow_session
 from journal.hosts import events
 from journal.records import captured, conversations
 from journal.util import jsonio
@@ -58,8 +58,11 @@ class Response:
         ctx = self._ctx
         has_marks = (self._marks or self._is_afresh) and ctx.db.exists and not ctx.db.read_only
         capture = self._capture if self._capture and self._capture.gather() else None
-        if capture or has_marks:
+        own_calls = self._call.own_calls if ctx.db.exists and not ctx.db.read_only and self._mode != "off" else []
+        if capture or has_marks or own_calls:
             with ctx.db.write():
+                if own_calls:
+                    follow_session(ctx, self._call)
                 if capture:
                     capture.store()
                 if has_marks:

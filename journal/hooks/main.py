@@ -32,6 +32,7 @@ def main(
         ctx = Context(
             database, project=project, folder=call.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
         )
+        ctx.conversation = call.conversation
         with closing(ctx):
             listed = settings.toolsets_in(settings.toolset_list(toolsets))
             response = Response(ctx, call, "agent" in listed or "all" in listed)

@@ -73,9 +73,11 @@ class Capture:
         ctx, call = self._ctx, self._call
         is_one_shot = call.host.is_one_shot(call.payload) or bool(self._tail and self._tail.is_one_shot)
         branch = ctx.checkout.head().get("branch", "")
-        conversation = Conversation(
-            call.conversation, ctx.checkout.root, branch, is_one_shot, sessions.current_name(ctx)
-        )
+        session = sessions.current_name(ctx)
+        if session and self._events and not is_one_shot:
+            edits = any(isinstance(event, events.Edit) and event.paths for event in call.events)
+            sessions.follow(ctx, session, on_branch=edits)
+        conversation = Conversation(call.conversation, ctx.checkout.root, branch, is_one_shot, session)
         if self._tail:
             progress = self._tail.record(ctx, conversation, progress)
         # Where only the transcript says whether a command passed, errors are learned from that.
@@ -95,3 +97,16 @@ class Capture:
                     path = os.path.join(checkout.root, name)
                     changed += [path] * (os.stat(path).st_mtime_ns // 1000 >= at and not name.endswith("/"))
         return changed
+
+
+def follow_session(ctx: Context, call: HookCall) -> None:
+    """Give the conversation, and the turn that it is in, the session that its call of the journal worked in."""
+    from journal.records import sessions, store
+
+    found = (sessions.worked_in(ctx, own.session, own.ref) for own in reversed(call.own_calls))
+    if (session := next(filter(None, found), None)) is None:
+        return
+    sessions.follow(ctx, session, on_branch=False)
+    ref = conversations.progress(ctx, call.conversation).exchange
+    if turn := lookup.by_ref(ctx, ref) if ref else None:
+        store.revise(ctx, turn, session=session)

@@ -28,6 +28,12 @@ def every() -> list[Host]:
     return [get(name) for name in NAMES]
 
 
+def conversation() -> str | None:
+    """Return the conversation that started this process, if one host alone names it."""
+    named = [host.conversation_id(own) for host in every() if (own := os.environ.get(host.conversation_variable))]
+    return named[0] if len(named) == 1 else None
+
+
 def working_folder() -> str:
     """Return the folder that the agent works in: the one that its host names, else the working directory."""
     for host in every():

@@ -25,6 +25,7 @@ class Claude(Host):
     name = "claude"
     next_step = "Restart Claude Code, and approve the server if it asks."
     project_variable = "CLAUDE_PROJECT_DIR"
+    conversation_variable = "CLAUDE_CODE_SESSION_ID"
     server_keys: Mapping[str, str] = {"type": "stdio"}
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",

@@ -31,6 +31,8 @@ HookEvent = Literal[
 ]
 
 HOOK_SECONDS = 10
+# The journal's tools that tell a conversation's session. Each host, and a plugin, puts its own prefix before them.
+OWN_TOOLS = ("journal_session", "journal_log", "journal_todo", "journal_resume")
 _MAX_FILES = 50
 _MAX_ID = 100
 _MACHINE_SOURCES = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
@@ -60,6 +62,8 @@ class Host:
     next_step: str
     # The variable in which it names the folder that it opened.
     project_variable = ""
+    # The variable in which it names the conversation to the commands that its agent runs.
+    conversation_variable = ""
 
     # The key of its MCP servers, and the keys that a server's entry needs beside its command.
     servers_key = "mcpServers"
@@ -107,9 +111,10 @@ class Host:
 
     def matcher(self, event: HookEvent) -> str:
         """Return the pattern that narrows an event to the calls that matter, or "" for all of them."""
+        own = tuple(f".*{tool}" for tool in OWN_TOOLS)
         tools = {
             "before_tool": self.shell_tools + self.edit_tools,
-            "tool": self.shell_tools + self.edit_tools + self.read_tools + self.plan_tools,
+            "tool": self.shell_tools + self.edit_tools + self.read_tools + self.plan_tools + own,
             "tool_failed": self.shell_tools,
         }
         return "|".join(tools.get(event, ()))

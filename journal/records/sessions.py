@@ -131,6 +131,16 @@ def follow(ctx: Context, name: str, *, on_branch: bool) -> None:
     _mark_worktree(ctx, ctx.project, name, _branch(ctx) if on_branch else "")
 
 
+def worked_in(ctx: Context, name: str, ref: str) -> str | None:
+    """Return the session that a call turned to, given the session that it named or the record that it wrote."""
+    record = lookup.by_ref(ctx, ref) if ref else find(ctx, name_for(ctx, name) or name)
+    if record is None or record.project != ctx.project:
+        return None
+    if record.kind == "session":
+        return record.name if record.status in OPEN else None
+    return record.claimant if record.kind == "todo" else record.session
+
+
 def was_worked_in(ctx: Context, session: Record) -> bool:
     """True if any worktree on this machine has touched it."""
     query = "SELECT 1 FROM worktrees WHERE project = ? AND session = ? LIMIT 1"

@@ -6,11 +6,12 @@ hooks captured, repository.py what git has to add, and budget.py how much fits.
 
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 
 from journal import limits
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import listing, lookup, outcomes, sessions
+from journal.records import checkouts, listing, lookup, outcomes, projects, sessions
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.resume.budget import FULL_NOTES_BUDGET, Page, fit
@@ -21,6 +22,7 @@ from journal.util import jsonio, refs
 
 _MAX_BUDGET = limits.REPLY - 1000
 _MAX_NAMES_COMPARED = 200
+_MAX_RELATED = 8
 _HOW_TO_BEGIN = (
     "Empty so far. Begin with journal_session (a name and a goal). Then journal_log each decision and failed approach "
     "with its reason, and a checkpoint after each step. Keep what is left to do in journal_todo."
@@ -83,12 +85,12 @@ def _page(
     if unknown_name:
         top.append(_no_such_session(ctx, unknown_name))
     if is_empty:
-        top.append(_HOW_TO_BEGIN)
+        top += [_HOW_TO_BEGIN, *_related_journals(ctx)]
     elif budget >= FULL_NOTES_BUDGET:
         top.append(_how_to_read(ctx))
         if not unknown_name and not (session and session.status in sessions.OPEN):
             top.append(
-                "No session is open here. journal_session starts one with a goal, or reopens one (status active)."
+                "No session is open here. journal_session starts one with a goal, or takes one up (status active)."
             )
     outline = Outline(ctx, session, focus, budget, Work(ctx, own), unknown_session=unknown_name is not None)
     return fit("\n".join(top), outline.sections(with_repository=not is_empty), budget)
@@ -104,7 +106,20 @@ def _find_session(ctx: Context, name: str) -> Record | None:
 
 
 def _latest_session(ctx: Context) -> Record | None:
-    return listing.first(ctx, Filter((ctx.project,), ("session",)))
+    """Return the session that was closed last, unless one is open. That one is someone else's, and is only listed."""
+    return None if sessions.latest_open(ctx) else listing.first(ctx, Filter((ctx.project,), ("session",)))
+
+
+def _related_journals(ctx: Context) -> list[str]:
+    """Return a line that names the journals of the folders above and below this one, if any holds something."""
+    related = [] if ctx.given_project else checkouts.related(ctx.db, ctx.checkout)
+    counts = ((one, listing.count(ctx, Filter((one,), bulk=True))[0]) for one in related)
+    named = [
+        f"{quote_for_prompt(str(projects.name_of(ctx.db, project)))} ({counted(count, 'record')})"
+        for project, count in islice((pair for pair in counts if pair[1]), _MAX_RELATED)
+    ]
+    how = "`journal resume --project NAME` shows one, and journal_search with scope all looks in them."
+    return [f"Folders above or below this one have journals: {', '.join(named)}. {how}"] if named else []
 
 
 def _no_such_session(ctx: Context, name: str) -> str:

@@ -36,8 +36,11 @@ class Outline:
         self._events = Filter((ctx.project,), ("event",), ("active",))
         self._todos = Filter(filters.homes(ctx), ("todo",))
         self._own = self._events._replace(session=self._name, automatic=False)
+        # With no session of its own, the reader must not take the events of an open one for its own.
+        self._is_outside = session is None and sessions.latest_open(ctx) is not None
+        checkpoints = self._own._replace(types=("checkpoint",))
         self._checkpoint = (
-            None if unknown_session else next(iter(events.latest(ctx, self._own._replace(types=("checkpoint",)))), None)
+            None if unknown_session or self._is_outside else next(iter(events.latest(ctx, checkpoints)), None)
         )
         self._older_exchange = None if work.latest else self._automatic_checkpoint()
         self._last_known = self._checkpoint or self._older_exchange
@@ -61,6 +64,7 @@ class Outline:
             yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._unknown_session:
             yield from self._captured()
+        if not (self._unknown_session or self._is_outside):
             yield self._sessions("Other open sessions", sessions.OPEN, 1)
 
     def _current_state(self) -> Iterator[Section]:
@@ -70,7 +74,10 @@ class Outline:
             yield Section(heading, [item], 4, "goal", max_share=0.2)
         if self._checkpoint:
             yield Section("Latest checkpoint", [self._describe(self._checkpoint)], 6, "checkpoint", max_share=0.35)
-        yield self._since_checkpoint()
+        if self._is_outside:
+            yield self._sessions("Open sessions of other worktrees or people", sessions.OPEN, 3)
+        else:
+            yield self._since_checkpoint()
         latest = self._work.latest
         is_outdated = self._checkpoint and latest and self._checkpoint.at > latest.record.at and not self._work.is_own
         yield from self._work.task_sections(2.5 if is_outdated else 5)
@@ -247,7 +254,7 @@ class Outline:
         recent = events.latest(self._ctx, self._automatic_filter("checkpoint"), _MAX_AUTOMATIC_CHECKPOINTS)
         here = self._ctx.checkout.worktree_id
         own = [event for event in recent if event.details.get("worktree", here) == here]
-        return next(iter(own if own or self._checkpoint else recent), None)
+        return next(iter(own if own or self._checkpoint or self._is_outside else recent), None)
 
     def _item_limit(self, characters: int) -> int:
         """Return a limit of one item for each `characters` of the budget, and at least three.

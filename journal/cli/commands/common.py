@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from journal import tools
+from journal import hosts, tools
 from journal.cli import inputs, layout, output
 from journal.cli.layout import Span
 from journal.context import Context
@@ -21,7 +21,9 @@ from journal.util.jsonio import Json
 def opened(options: argparse.Namespace) -> "closing[Context]":
     project = inputs.decode_argument(options.project)
     with output.progress("Indexing") as progress:
-        return closing(open_context(options.db, project=project, read_only=options.read_only, progress=progress))
+        ctx = open_context(options.db, project=project, read_only=options.read_only, progress=progress)
+    ctx.conversation = hosts.conversation()
+    return closing(ctx)
 
 
 def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:
