@@ -1,139 +1,241 @@
-"""Failed commands: one automatic event for each error, which learns its fix when the command next passes.
+"""Failed commands: one automatic event for each diagnostic, which learns its fix when the command next passes.
 
-Details: "command", "error", "count"; "trying" while the error is open, with what has been done since; and "fix",
-which is what "trying" held when the command passed.
+Details: "command", the line as it was run; "job", its step that failed; "error", "exit_code" and "count"; "trying"
+while the error is open, with what has been done since; and "fix" once it has passed (see fixes.py). Format 1 had no
+"job", said "status" for "exit_code", and made its keys another way.
 """
 
+import re
 from typing import Any, NamedTuple
 
-from journal.capture import shell_errors
+from journal.capture import fixes, jobs, shell_errors
+from journal.capture.fixes import Fix
 from journal.context import Context
 from journal.hosts.events import Run
-from journal.records import captured, listing, lookup, store, supersede
+from journal.records import captured, evidence, listing, lookup, reminders, store
 from journal.records.captured import Place
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
+from journal.text import shell
 from journal.util import times
 from journal.util.refs import fingerprint
 
-_LONGEST_COMMAND = 200
-_OUTPUT_END = 16_000
 # After this long, what is done says little about what fixed an error.
 _OPEN_FOR = 6 * times.HOUR
-_MAX_OPEN = 5
-_STEPS_KEPT = {"files": 6, "commands": 3}
-_NOTES_KEPT = 2
+_MAX_RECENT = 30
+_MAX_FILES = 6
+_MAX_COMMANDS = 4
+_MAX_NOTES = 2
+# Another form of a failed command comes within this many commands, or it is other work.
+_STAND_IN_WITHIN = 2
+# What "trying" says of the time since the last failure: a rerun left it in doubt, commands ran, a step was taken.
+_SINCE_LAST_RUN = ("unsure", "runs", "acted")
 
 
 class Failure(NamedTuple):
+    """One failed run, in words that are fit to store."""
+
     command: str
-    error: str
-    status: int | None
+    job: str
+    lines: list[str]
+    exit_code: int | None
 
     @property
-    def name(self) -> str:
-        return "error:" + fingerprint(shell_errors.signature(self.command, self.error))
+    def names(self) -> list[str]:
+        """The key of each line of the diagnostic. The error is stored under the first."""
+        job = " ".join(jobs.essential(_parsed(self.job)))
+        return ["error:" + fingerprint(shell_errors.signature(line, job)) for line in self.lines or [""]]
 
 
-def brief(ctx: Context, command: str) -> str:
-    return " ".join(captured.cleaned(ctx, command, _LONGEST_COMMAND).split())
+class Error:
+    """An error's record, taken apart. An imported record can hold anything."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        details = record.details
+        self.command, self.diagnostic = (str(details.get(key, "")) for key in ("command", "error"))
+        self.job = _parsed(str(details["job"])) if "job" in details else _failed_job(self.command, self.diagnostic)
+        self.trying: dict[str, Any] = dict(trying) if isinstance(trying := details.get("trying"), dict) else {}
+        self.fix: Fix | None = fixes.read(fix) if isinstance(fix := details.get("fix"), dict) else None
+        if self.fix and "job" not in details:
+            self.fix = fixes.distilled(self.fix, self.job, self.diagnostic)
+
+    @property
+    def headline(self) -> str:
+        """The job, and the first line of its diagnostic."""
+        return ": ".join([f"`{self.job.text}`", *self.diagnostic.splitlines()[:1]])
+
+    def is_open(self, place: Place) -> bool:
+        return self.trying.get("worktree") == place.worktree and 0 <= place.at - self.record.at <= _OPEN_FOR
+
+    def save(self, ctx: Context) -> None:
+        details = {key: value for key, value in self.record.details.items() if key not in ("trying", "fix")}
+        details |= {"trying": self.trying} if self.trying else {}
+        details |= {"fix": self.fix.as_details()} if self.fix is not None else {}
+        self.record = store.revise(ctx, self.record, text=_text(details), details=details)
 
 
 def of_run(ctx: Context, run: Run) -> Failure | None:
-    """Return the command's failure, or None if it did not fail."""
-    is_uncertain = run.status is None or (run.status == 0 and shell_errors.hides_status(run.command))
-    if not (run.status or (is_uncertain and shell_errors.states_an_error(run.output[-_OUTPUT_END:]))):
+    """Return the command's failure, or None if it is not known to have failed."""
+    if shell_errors.has_passed(run) is not False:
         return None
-    output = captured.cleaned_ends(ctx, run.output, _OUTPUT_END)
-    return Failure(brief(ctx, run.command), shell_errors.diagnostic(output), run.status)
+    output = captured.cleaned_ends(ctx, run.output, 2 * shell_errors.OUTPUT_END)
+    job = _failed_job(run.command, shell_errors.closing(output)).text
+    return Failure(_brief(ctx, run.command), _brief(ctx, job), shell_errors.diagnostic(output), run.status or None)
+
+
+def known(ctx: Context, failure: Failure) -> list[Error | None]:
+    """Return the stored error for each of the failure's names. A fix from format 1 is found by its text."""
+    older: dict[str, Record] = {}
+    for record in captured.newest(ctx, "error", captured.MAX_ERRORS, having="fix", lacking="job"):
+        error = Error(record)
+        lines = shell_errors.diagnostic(error.diagnostic)
+        older.setdefault(Failure(error.command, error.job.text, lines, None).names[0], record)
+    records = (captured.find(ctx, name) or older.get(name) for name in failure.names)
+    return [Error(record) if record else None for record in records]
 
 
 def note_run(ctx: Context, run: Run, place: Place) -> None:
-    """Store a command's failure, or what its passing says about the open errors."""
-    if failure := of_run(ctx, run):
-        _log(ctx, failure, place)
-    elif errors := _still_open(ctx, place):
-        _note_success(ctx, errors, brief(ctx, run.command))
+    """Store a command's failure, and what the run says about the open errors."""
+    errors = _recent(ctx, place)
+    passed = shell_errors.has_passed(run) if errors else None
+    failure = of_run(ctx, run)
+    own = _log(ctx, failure, place) if failure else None
+    ran = jobs.of_line(run.command) if errors else []
+    for error in errors:
+        if own is None or error.record.id != own.id:
+            _follow(ctx, error, ran, passed, place)
 
 
 def note_edits(ctx: Context, files: list[str], place: Place) -> None:
-    for error in _still_open(ctx, place):
-        _note_steps(ctx, error, "files", files)
+    for error in _recent(ctx, place):
+        if error.is_open(place):
+            _add_steps(error, "files", files, _MAX_FILES, place)
+            error.save(ctx)
 
 
-def _log(ctx: Context, failure: Failure, place: Place) -> None:
-    known = captured.find(ctx, failure.name)
-    details = dict(known.details) if known else {}
-    trying = details["trying"] if known and _is_open(known, place) else {"worktree": place.worktree, "since": place.at}
-    details.update(failure._asdict(), count=details.get("count", 0) + 1, trying=trying, conversation=place.conversation)
-    captured.put(ctx, "error", failure.name, _text(details), details, place.at)
+def still_failing(errors: list[Record]) -> list[Error]:
+    """Return the builds, tests and linters among the errors that failed when they last ran, each once."""
+    found: list[Error] = []
+    for error in map(Error, errors):
+        is_failing = error.trying and not error.trying.get("unsure") and jobs.is_check(error.job)
+        if is_failing and not any(jobs.covers(newer.job, error.job) for newer in found):
+            found.append(error)
+    return found
 
 
-def _still_open(ctx: Context, place: Place) -> list[Record]:
+def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
+    name, error = failure.names[0], known(ctx, failure)[0]
+    details: dict[str, Any] = {"trying": {"worktree": place.worktree, "since": place.at}, "count": 1}
+    if error:
+        if error.record.name != name:
+            error.record = store.revise(ctx, error.record, name=name)
+        if error.is_open(place):
+            # A run with nothing done before it is only another look at the error.
+            if isinstance(acted := error.trying.get("acted"), int):
+                _judge(ctx, error, place, before=acted, has_passed=False)
+            details["trying"] = {key: value for key, value in error.trying.items() if key not in _SINCE_LAST_RUN}
+        details["count"] += count if isinstance(count := error.record.details.get("count"), int) else 0
+        details |= {"fix": error.fix.as_details()} if error.fix is not None else {}
+    details.update(command=failure.command, job=failure.job, error="\n".join(failure.lines))
+    details.update(exit_code=failure.exit_code, conversation=place.conversation)
+    captured.put(ctx, "error", name, _text(details), details, place.at)
+    return error.record if error else None
+
+
+def _recent(ctx: Context, place: Place) -> list[Error]:
     """Return the worktree's latest errors whose command has not passed since."""
-    recent = captured.newest(ctx, "error", 4 * _MAX_OPEN, place.at - _OPEN_FOR)
-    return [error for error in recent if _is_open(error, place)][:_MAX_OPEN]
+    errors = map(Error, captured.newest(ctx, "error", _MAX_RECENT, having="trying"))
+    return [error for error in errors if error.trying.get("worktree") == place.worktree and error.record.at <= place.at]
 
 
-def _note_success(ctx: Context, errors: list[Record], command: str) -> None:
-    passed = shell_errors.normalize_command(command)
-    for error in errors:
-        failed = shell_errors.normalize_command(error.details["command"])
-        if passed == failed or passed.endswith(f" && {failed}"):
-            _close(ctx, error, run_first=passed.removesuffix(failed).removesuffix(" && "))
-        else:
-            _note_steps(ctx, error, "commands", [command])
+def _follow(ctx: Context, error: Error, ran: list[shell.Command], passed: bool | None, place: Place) -> None:
+    """Note what a later run means for an open error."""
+    trying, is_open = error.trying, error.is_open(place)
+    runs = count if isinstance(count := trying.get("runs"), int) else 0
+    may_stand_in = is_open and runs < _STAND_IN_WITHIN and not (trying.get("files") or trying.get("commands"))
+    for job in ran:
+        is_rerun = jobs.covers(job, error.job)
+        if passed and may_stand_in and fixes.stands_in(job, error.job, error.diagnostic):
+            return _close(ctx, error, place, Fix(instead=(error.job.text, _brief(ctx, job.text))))
+        if passed and is_rerun:
+            return _close(ctx, error, place, _done(ctx, error) if is_open else Fix())
+        if is_rerun:
+            trying["unsure"] = True  # it failed in another way, or nothing says how it went
+        elif is_open and passed is not False and fixes.is_step(job, error.job):
+            _add_steps(error, "commands", [_brief(ctx, job.text)], _MAX_COMMANDS, place)
+            may_stand_in = False
+    if ran and runs < _STAND_IN_WITHIN:
+        trying["runs"] = runs + 1
+    return error.save(ctx)
 
 
-def notes_on_fix(ctx: Context, error: Record) -> list[Record]:
-    """What the agent wrote down while it fixed the error, as far as that still stands."""
-    noted = filter(None, (lookup.by_ref(ctx, ref) for ref in error.details.get("fix", {}).get("notes", ())))
-    return list(filter(None, (supersede.latest(ctx, record) for record in noted)))
+def _add_steps(error: Error, kind: str, steps: list[str], limit: int, place: Place) -> None:
+    earlier = getattr(fixes.read(error.trying), kind)
+    error.trying |= {kind: list(dict.fromkeys([*earlier, *steps]))[:limit], "acted": place.at}
 
 
-def fix_of(details: Any) -> str:
-    """A sentence, or nothing while no fix is known."""
-    if "fix" not in details:
-        return ""
-    fix = details["fix"]
-    steps = [f"editing {', '.join(fix['files'])}"] if fix.get("files") else []
-    steps += [f"running `{command}`" for command in fix.get("commands", ())]
-    passed = f"It passed after {'; '.join(steps)}." if steps else "It passed on a later run, with no change seen."
-    return f"{passed} Written meanwhile: {', '.join(fix['notes'])}." if fix.get("notes") else passed
+def _done(ctx: Context, error: Error) -> Fix:
+    """Return the fix in what was done and written while the error was open."""
+    since = since if isinstance(since := error.trying.get("since"), int) else error.record.at
+    meanwhile = Filter(homes(ctx), since=since, automatic=False, statuses=("active",))
+    noted = listing.page(ctx, meanwhile._replace(kinds=("lesson",), project=ctx.project), _MAX_NOTES)
+    noted += listing.page(ctx, meanwhile._replace(kinds=("event",), types=("failure", "decision", "note")), _MAX_NOTES)
+    done = fixes.read(error.trying)._replace(notes=tuple(record.ref for record in noted[:_MAX_NOTES]))
+    return fixes.distilled(done, error.job, error.diagnostic)
 
 
-def _is_open(error: Record, place: Place) -> bool:
-    is_here = error.details.get("trying", {}).get("worktree") == place.worktree
-    return bool(is_here) and 0 <= place.at - error.at <= _OPEN_FOR
+def _close(ctx: Context, error: Error, place: Place, fix: Fix) -> None:
+    if error.is_open(place):
+        _judge(ctx, error, place, before=place.at, has_passed=True, fix=fix)
+    earlier = error.fix or Fix()
+    if earlier[:4] == fix[:4] != Fix()[:4]:
+        fix = earlier._replace(helped=earlier.helped + 1)
+    # What has worked again outlasts one pass by other means, and any advice outlasts a pass that teaches nothing.
+    elif not fix.is_advice or earlier.helped > earlier.missed:
+        fix = earlier
+    error.fix, error.trying = fix, {}
+    error.save(ctx)
 
 
-def _note_steps(ctx: Context, error: Record, kind: str, steps: list[str]) -> None:
-    trying = error.details["trying"]
-    latest = [*(step for step in trying.get(kind, ()) if step not in steps), *steps][-_STEPS_KEPT[kind] :]
-    store.revise(ctx, error, details={**error.details, "trying": {**trying, kind: latest}})
+def _judge(ctx: Context, error: Error, place: Place, *, before: int, has_passed: bool, fix: Fix | None = None) -> None:
+    """Settle the reminders that were given for the error before a time, and judge the lessons and the fix in them."""
+    given = reminders.settle(ctx, str(error.record.name), place.worktree, (place.at - _OPEN_FOR, before), has_passed)
+    for record in filter(None, (lookup.by_ref(ctx, ref) for ref in given)):
+        if record.kind == "lesson" and record.status == "active" and not record.forgotten:
+            evidence.add(ctx.db, record, ctx.ids.new(), "success" if has_passed else "failure", place.at)
+    if error.fix and error.record.ref in given and not error.fix.notes:
+        steps = fix or fixes.read(error.trying)
+        was_followed = bool(steps.instead or {*error.fix.commands, *error.fix.files} & {*steps.commands, *steps.files})
+        # It was followed in vain, or the error went away without it.
+        if was_followed != has_passed:
+            error.fix = error.fix._replace(missed=error.fix.missed + 1)
 
 
-def _close(ctx: Context, error: Record, run_first: str) -> None:
-    details = dict(error.details)
-    trying = details.pop("trying")
-    meanwhile = Filter(homes(ctx), since=trying["since"], automatic=False, statuses=("active",))
-    noted = listing.page(ctx, meanwhile._replace(kinds=("lesson",), project=ctx.project), _NOTES_KEPT)
-    noted += listing.page(ctx, meanwhile._replace(kinds=("event",), without_types=("checkpoint",)), _NOTES_KEPT)
-    fix = {
-        "files": trying.get("files"),
-        "commands": [*trying.get("commands", ()), *filter(None, [run_first])],
-        "notes": [record.ref for record in noted[:_NOTES_KEPT]],
-    }
-    fix = {kind: steps for kind, steps in fix.items() if steps}
-    # A pass with nothing done says less than an earlier fix does.
-    details["fix"] = fix or details.get("fix", {})
-    store.revise(ctx, error, text=_text(details), details=details)
+def _failed_job(command: str, closing: str) -> shell.Command:
+    """Return the job that failed: the one that the output's end names, else the last check, else the last."""
+    found = jobs.of_line(command) or shell.commands(command[: fixes.MAX_COMMAND]) or [_parsed("")]
+    said = set(re.findall(r"[\w:-]*\w", closing))
+
+    def is_named(job: shell.Command) -> bool:
+        others = {word for other in found if other is not job for word in other.words}
+        return any(word in said and word not in others for word in job.words[:4])
+
+    return max(reversed(found), key=lambda job: (jobs.is_check(job), is_named(job)))
+
+
+def _parsed(job: str) -> shell.Command:
+    return next(iter(shell.commands(job)), shell.Command([job], job, [], ""))
+
+
+def _brief(ctx: Context, command: str) -> str:
+    return " ".join(captured.cleaned(ctx, command, fixes.MAX_COMMAND).split())
 
 
 def _text(details: dict[str, Any]) -> str:
-    status = f" with status {details['status']}" if details.get("status") else ""
-    repeats = f", {details['count']} times" if details["count"] > 1 else ""
-    heading = f"`{details['command']}` failed{status}{repeats}"
-    return "\n".join(
-        filter(None, (heading + (":" if details.get("error") else "."), details.get("error"), fix_of(details)))
-    )
+    code = details.get("exit_code") or details.get("status")
+    repeats = f", {count} times" if (count := details.get("count", 1)) != 1 else ""
+    heading = f"`{details.get('command', '')}` failed{f' with status {code}' if code else ''}{repeats}"
+    fix = fixes.read(details["fix"]).sentence if "fix" in details else ""
+    error = str(details.get("error") or "")
+    return "\n".join(filter(None, (heading + (":" if error else "."), error, fix)))

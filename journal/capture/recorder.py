@@ -159,9 +159,9 @@ class Recorder:
             failures.note_edits(self._ctx, files, self._place(at))
 
     def _run(self, run: events.Run, at: int) -> None:
-        from journal.capture import commands, failures, shell_errors
+        from journal.capture import commands, failures, jobs
 
-        if shell_errors.is_read_only(run):
+        if jobs.is_read_only(run):
             return
         self._edit(commands.written_paths(run), at)
         if current := self._turn(at):

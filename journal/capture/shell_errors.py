@@ -1,38 +1,47 @@
-"""Reads a command and its output: whether it failed, what the error was, and whether two errors are the same.
+"""Reads a command's output: whether it failed, what the error was, and whether two errors are the same.
 
-Patterns are compiled on first use, because most commands succeed and need none of them.
+Patterns are compiled on first use, because most commands succeed and need few of them.
 """
 
 import re
 
-from journal import limits
+from journal.capture import jobs
 from journal.hosts.events import Run
-from journal.text import shell
 
+OUTPUT_END = 16_000
 _MAX_LINES = 3
 _LONGEST_LINE = 200
+_CLOSING_LINES = 8
+# How far from a failed test's name its reason is printed. Errors further off are what passing tests log.
+_NEAR = 8
 
-# Programs that only look. They fix nothing, their output may quote any error, and status 1 means "no".
-_LOOKING = frozenset(
-    """cat head tail less ls ll tree find fd grep egrep fgrep rg ag sed awk wc sort uniq cut nl diff cmp test [ [[
-    which type command echo printf pwd cd stat file du df ps pgrep env printenv jq sleep true date journal""".split()
-)
-_LOOKING_GIT = frozenset("status diff log show blame grep branch ls-files rev-parse remote".split())
-
+# A runner's tag before each line of a task, such as "[lint:go] ".
+_TAG = r"\[[\w:-]+\] +"
+_FAILED_TEST = r"FAILED \S+::|--- FAIL|\(fail\) |FAIL:? +\S+ [>(]|not ok \d|test \S+ \.\.\. FAILED|● .* ›"
 # Lines that state an error, and lines that merely might.
 _STATED = (
     r"(?:E +)?(?:[\w.]*(?:Error|Exception)\b(?: \[\w+\])?:|(?i:error|fatal|panic)(?:\[\w+\]| \w+\d)?:"
-    r"|ERROR |FAILED |--- FAIL|npm (?:ERR!|error) )"
-    r"|.*(?:: (?:fatal )?error\b|\bpanicked at |: command not found|: not found$)"
+    rf"|ERROR |FAILED |npm (?:ERR!|error) |CONFLICT |[×✖✗] |! \[|\d+:\d+ +error |{_FAILED_TEST})"
+    r"|\S+\.\w+:\d+:\d+: (?!warning|note)"
+    r"|.*(?:: (?:fatal )?error\b|\bpanicked at |: command not found|: not found$|: (?i:operation not permitted)$)"
 )
 _HINTED = (
     r"(?i)error|exception|fail|fatal|cannot|can't|could not|couldn't|unable to|denied|refused|not found|no such"
-    r"|invalid|undefined|missing|timed out|unknown|unexpected|^E  "
+    r"|invalid|undefined|missing|timed out|unknown|unexpected|ignored|killed|segmentation|^E  "
 )
-# Totals and pointers to logs, which are alike for all errors.
+# What a runner says when its task has failed, and the totals of a run with failures and of one without.
+_RUNNER_FAILED = (
+    r"(?i:.*(?:\b(?:task|script|command|recipe|hook)\b.{0,60}\b(?:failed|exited)\b"
+    r"|exit(?:ed with)? (?:code|status) [1-9]))"
+    r"|g?make(?:\[\d+\])?: \*\*\* \[|FAIL(?:ED)?\b:?(?:$|\t| git )"
+)
+_SOME_FAILED = r"(?i)(?<![\w.:#/-])[1-9]\d* (?:fail|errors?\b(?! \(\d+ fixed, 0)|issues?:|problems? \()"
+_NONE_FAILED = r"(?i)\b0 (?:fail|errors|issues)|\b\d+ pass(?:ed|ing)?\b|^ok\s|^PASS$|all checks passed"
+# Lines that are alike for all errors: frames, quoted code, totals and pointers to logs.
 _BOILERPLATE = (
-    r"(?i)[=_-]{4}|Traceback \(|at \S|File \"|(?:Found )?\d+ (?:errors?|failed|passed)|(?:npm )?warn"
-    r"|.*(?:complete log of this run|aborting due to|could not compile|Interrupted: \d)"
+    r"(?i)[=_-]{4}|Traceback \(|at \S|File \"|(?:Found )?\d+ (?:errors?|fail|pass|issues?|problems?)|(?:npm )?warn"
+    r"|\$ |[>\d ]*[│|]|hint:|usage:|\W*\d+ problems? \(|npm (?:ERR!|error) (?:code|errno|path) "
+    r"|.*(?:complete log of this run|aborting due to|could not compile|Interrupted: \d|errors were emitted)"
 )
 _VARYING = (
     r"(?<![^\s'\"(=])(?:/(?:tmp|var/folders|private)/[^\s:'\"]*|(?:[a-z]:)?[/\\][^\s:'\"]*[/\\])"  # folders
@@ -44,56 +53,57 @@ _VARYING = (
 )
 
 
-def is_read_only(run: Run) -> bool:
-    """True if the command only looked, and either saw something or found no match, no file or a difference."""
-    if run.status and run.output.strip() and not (run.status == 1 and "diff" in run.command.split()):
+def has_passed(run: Run) -> bool | None:
+    """Return whether the command passed, or None if neither its status nor its output settles that."""
+    is_own = run.status is not None and jobs.has_own_status(run.command, run.status)
+    if run.status and is_own:
         return False
-    return all(not step.outputs and only_looks(step.words) for step in shell.commands(run.command[: limits.QUERY]))
+    lines = _lines(run.output[-OUTPUT_END:])
+    closing = lines[-_CLOSING_LINES:]
+    reports_failure = any(re.match(_RUNNER_FAILED, line) or re.search(_SOME_FAILED, line) for line in closing)
+    if is_own:
+        return None if reports_failure else True  # a wrapper may lose the status
+    if not jobs.of_line(run.command):
+        return None
+    # Passing tests log errors too, so a total of no failures counts unless an error follows it.
+    clean = [place for place, line in enumerate(lines) if re.search(_NONE_FAILED, line)]
+    rest = lines[clean[-1] + 1 :] if clean else lines
+    if reports_failure or any(re.match(_STATED, line) for line in rest):
+        return False
+    is_doubtful = run.status != 0 or any(re.search(_HINTED, line) for line in _telling(rest[-_CLOSING_LINES:]))
+    return None if is_doubtful else True
 
 
-def only_looks(words: list[str]) -> bool:
-    """True if a simple command changes nothing."""
-    if words[0] == "git":
-        return _LOOKING_GIT.issuperset(words[1:2])
-    return words[0] in _LOOKING and not (words[0] == "sed" and any(word.startswith("-i") for word in words))
-
-
-def hides_status(command: str) -> bool:
-    """In `pytest | tail`, the status is that of tail."""
-    return "|" in command and command.rpartition("|")[2].split()[:1] in (["tail"], ["head"], ["tee"], ["true"])
-
-
-def normalize_command(command: str) -> str:
-    """The command without what agents vary from one run to the next."""
-    command = re.sub(r"^cd \S+ && | 2>&1| ?\| ?(?:tail|head|tee)\b.*", "", " ".join(command.split()))
-    return " ".join(word for word in command.split() if word not in ("-q", "-v", "-vv", "-x", "-s"))
-
-
-def states_an_error(output: str) -> bool:
-    return any(re.match(_STATED, line) for line in _lines(output))
-
-
-def diagnostic(output: str) -> str:
-    """The few lines that say what went wrong."""
-    lines = _lines(output)
-    telling = [line for line in lines if not re.match(_BOILERPLATE, line)]
-    stated = [line for line in telling if re.match(_STATED, line)]
+def diagnostic(output: str) -> list[str]:
+    """Return the few lines that say what went wrong, which are none if the output only says that something did."""
+    lines = _telling(_lines(output))
+    stated = [place for place, line in enumerate(lines) if re.match(_STATED, line)]
+    if tests := [place for place in stated if re.match(_FAILED_TEST, lines[place])][:_MAX_LINES]:
+        stated = [place for place in stated if any(abs(place - test) <= _NEAR for test in tests)]
     if stated:
         # The reason often follows on the next line. What comes before is code and progress.
-        reason = telling[telling.index(stated[-1]) + 1 :][:1]
-        chosen = stated + [line for line in reason if re.search(_HINTED, line)]
-    else:
-        chosen = [line for line in telling if re.search(_HINTED, line)][-_MAX_LINES:]
-    return "\n".join(chosen[:_MAX_LINES] or (telling or lines)[-_MAX_LINES:])
+        reason = [line for line in lines[stated[-1] + 1 :][:1] if re.search(_HINTED, line)]
+        return [*(lines[place] for place in stated), *reason][:_MAX_LINES]
+    hinted = [line for line in lines if re.search(_HINTED, line)]
+    return hinted[-_MAX_LINES:] or (lines[-1:] if len(lines) == len(_lines(output)) else [])
 
 
-def signature(command: str, error: str) -> str:
-    """The same for every occurrence of an error. One that says little is told apart by its command."""
-    steady = re.sub(_VARYING, "", error.lower())
-    is_distinctive = len(re.findall(r"[^\W\d]{2,}", steady)) >= 4
-    return " ".join(steady.split()) + ("" if is_distinctive else "\n" + normalize_command(command))
+def closing(output: str) -> str:
+    """Return the output's last lines, where a runner names the task that failed."""
+    return "\n".join(output[-OUTPUT_END:].strip().splitlines()[-_CLOSING_LINES:])
+
+
+def signature(line: str, job: str) -> str:
+    """Return what is the same in every occurrence of a diagnostic. One that says little is told apart by its job."""
+    steady = " ".join(re.sub(_VARYING, "", line.lower()).split())
+    return steady if len(re.findall(r"[^\W\d]{2,}", steady)) >= 4 else f"{steady}\n{job}"
+
+
+def _telling(lines: list[str]) -> list[str]:
+    return [line for line in lines if not (re.match(_BOILERPLATE, line) or re.match(_RUNNER_FAILED, line))]
 
 
 def _lines(output: str) -> list[str]:
     lines = (line.strip()[:_LONGEST_LINE] for line in output.splitlines())
+    lines = (re.sub(f"^{_TAG}", "", line) if line[:1] == "[" else line for line in lines)
     return list(dict.fromkeys(filter(None, lines)))

@@ -49,7 +49,7 @@ class HookCall:
             return self.payload.text("trigger") != "manual"  # "auto" comes before every turn, compressed or not
         if any(not isinstance(event, events.Run) for event in self.events):
             return False
-        from journal.capture.shell_errors import is_read_only
+        from journal.capture.jobs import is_read_only
 
         return all(is_read_only(event) for event in self.events if isinstance(event, events.Run))
 

@@ -15,6 +15,8 @@ from journal.records import captured, conversations
 from journal.util import jsonio
 
 _DIGEST = 6000
+# What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
+_KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
 _REF = r"\b[a-z]-[0-9a-z]{10}\b"
 _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
 
@@ -33,9 +35,16 @@ class Response:
         # What the reply puts in the model's context, and whether that context is a new one.
         self._marks: list[str] = []
         self._is_afresh = False
+        self._size = 0  # of the reply
+        self._error: tuple[str, list[str]] | None = None  # the key of the error that it is about, and the refs given
 
     def prepare(self) -> str | None:
         """Return the text to inject, if any."""
+        text = self._answer()
+        self._size = len(text or "")
+        return text
+
+    def _answer(self) -> str | None:
         if self._mode == "off":
             return None
         if self._call.event == "start":
@@ -56,7 +65,7 @@ class Response:
     def store(self) -> None:
         """Store what happened, and what the model was shown."""
         ctx = self._ctx
-        has_marks = (self._marks or self._is_afresh) and ctx.db.exists and not ctx.db.read_only
+        has_marks = (self._marks or self._is_afresh or self._size) and ctx.db.exists and not ctx.db.read_only
         capture = self._capture if self._capture and self._capture.gather() else None
         own_calls = self._call.own_calls if ctx.db.exists and not ctx.db.read_only and self._mode != "off" else []
         if capture or has_marks or own_calls:
@@ -67,6 +76,17 @@ class Response:
                     capture.store()
                 if has_marks:
                     captured.mark_shown(ctx, self._call.model_context, self._marks, afresh=self._is_afresh)
+                    self._log()
+
+    def _log(self) -> None:
+        """Log the reply for `journal stats`, whichever part of the hook made it."""
+        from journal.records import reminders
+
+        if self._error:
+            reminders.add(self._ctx, "error", self._size, *self._error)
+        elif self._size:
+            kind = "digest" if "digest" in self._marks else _KINDS.get(str(self._call.event), "digest")
+            reminders.add(self._ctx, kind, self._size)
 
     def _start(self) -> str | None:
         ctx, call, source = self._ctx, self._call, self._call.payload.text("source")
@@ -106,9 +126,10 @@ class Response:
             return self._digest(is_own=True)
         if smalltalk.is_only(prompt):
             return None
-        from journal.hooks import reminders
+        from journal.hooks import prompt_reminders, reminders
 
-        return self._remind(*reminders.for_prompt(self._ctx, prompt, set(shown)))
+        items = prompt_reminders.items(self._ctx, prompt, set(shown))
+        return self._remind(reminders.listed(self._ctx, "the subject", items), [item.record.ref for item in items])
 
     def _run(self, run: events.Run) -> str | None:
         from journal.capture import failures
@@ -116,10 +137,14 @@ class Response:
         failure = failures.of_run(self._ctx, run)
         if failure is None:
             return None
-        from journal.hooks import reminders
+        from journal.hooks import error_reminders, reminders
 
         shown = set(captured.shown_in_context(self._ctx, self._call.model_context))
-        return self._remind(*reminders.for_failure(self._ctx, failure, shown))
+        items = error_reminders.items(self._ctx, failure, shown)
+        refs = [item.record.ref for item in items]
+        self._error = (failure.names[0], refs) if items else None
+        marks = [error_reminders.mark(item.record) for item in items]
+        return self._remind(reminders.listed(self._ctx, "that error", items), refs + marks)
 
     def _remind(self, text: str, marks: list[str]) -> str | None:
         self._marks = marks

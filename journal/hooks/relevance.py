@@ -4,15 +4,14 @@ Search ranks, and something always comes first. An injection that nobody asked f
 "none": enough telling words in common, and those a large part of either the sentence or the record.
 """
 
-import re
 from itertools import pairwise
 from math import log
 
 from journal.context import Context
 from journal.hooks import smalltalk
 from journal.records import indexing
-from journal.records.model import Record
-from journal.search import Hit
+from journal.records.filters import Filter
+from journal.search import Hit, search
 from journal.storage.fts import fts_phrase
 from journal.text import english, words
 from journal.text.stemmer import stem
@@ -120,11 +119,11 @@ class Topic:
         return self._rarities[term]
 
 
-def is_about_another_case(record: Record, error: str) -> bool:
-    """Whether it quotes the same message with another subject: No module named 'yaml', when the error has 'redis'."""
-    text = f"{record.title[:1000]} {record.text[:2000]}"
-    subjects = re.findall(r"(\w+:? ['\"`])([^'\"`]+)['\"`]", error)
-    return any(lead in text and subject not in text for lead, subject in subjects)
+def matches(ctx: Context, text: str, filter_: Filter) -> list[Hit]:
+    topic = Topic(ctx, text)
+    if not topic.is_distinctive:
+        return []
+    return [hit for hit in search(ctx, text.strip().strip('"“”'), filter_, 12, exact=True).hits if topic.is_met_by(hit)]
 
 
 def _sentences(text: str) -> list[str]:

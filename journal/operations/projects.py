@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import conversations, filters, listing, projects, sessions
+from journal.records import conversations, filters, listing, projects, reminders, sessions
 from journal.records.trust import Thresholds
 from journal.util import times
 
@@ -31,6 +31,7 @@ class Stats(NamedTuple):
     mode: conversations.Mode
     counts: dict[str, Counter[str]]  # for each kind, by status or type
     thresholds: Thresholds
+    said: reminders.Summary
 
 
 def list_projects(ctx: Context) -> list[Project]:
@@ -50,6 +51,7 @@ def stats(ctx: Context) -> Stats:
             mode=conversations.mode(ctx),
             counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
             thresholds=projects.thresholds(ctx.db, ctx.project),
+            said=reminders.summary(ctx),
         )
 
 

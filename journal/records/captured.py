@@ -80,12 +80,13 @@ def find(ctx: Context, name: str) -> Record | None:
     return record if record and record.status == "active" and not record.forgotten else None
 
 
-def newest(ctx: Context, event_type: str, limit: int, since: int = 0) -> list[Record]:
+def newest(ctx: Context, event_type: str, limit: int, *, having: str, lacking: str = "none") -> list[Record]:
+    """Return the latest events of a type whose details have one key and lack another."""
     return lookup.select(
         ctx,
-        "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = ? AND at >= ? "
-        "AND status = 'active' AND NOT forgotten ORDER BY at DESC LIMIT ?",
-        (ctx.project, event_type, since, limit),
+        "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = ? AND status = 'active' "
+        "AND NOT forgotten AND json_type(details, ?) NOTNULL AND json_type(details, ?) ISNULL ORDER BY at DESC LIMIT ?",
+        (ctx.project, event_type, f"$.{having}", f"$.{lacking}", limit),
     )
 
 

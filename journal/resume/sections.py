@@ -191,10 +191,10 @@ class Outline:
     def _captured(self) -> Iterator[Section]:
         """Yield what still fails, the files and commands of the work, and the other conversations."""
         errors = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
-        failing = [error for error in errors if self._is_failing_here(error)]
+        failing = self._failing_checks([error for error in errors if self._is_failing_here(error)])
         yield Section(
             "Still failing",
-            map(self._describe, failing),
+            failing,
             2,
             "failed command",
             (len(failing), True),
@@ -204,6 +204,19 @@ class Outline:
         )
         yield from self._work.working_sections()
         yield self._work.others()
+
+    def _failing_checks(self, errors: list[Record]) -> list[Item]:
+        """Return a line for each check that failed when it last ran, with the start of its diagnostic."""
+        if not errors:
+            return []
+        from journal.capture import failures
+
+        return [
+            self._describe(error.record, *["not rerun since a change"] * ("acted" in error.trying))._replace(
+                text=error.headline, keep_end=False
+            )
+            for error in failures.still_failing(errors)
+        ]
 
     def _is_failing_here(self, error: Record) -> bool:
         """True if the command has not passed since, and failed in the work that the digest takes up."""

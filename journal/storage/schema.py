@@ -186,6 +186,12 @@ _FORMAT_2 = (
     """CREATE TABLE capture_modes (     -- local: each `journal on` and `journal off`
         project INTEGER NOT NULL, at INTEGER NOT NULL, mode TEXT NOT NULL CHECK (mode IN ('on', 'inject', 'off'))
     ) STRICT""",
+    """CREATE TABLE reminders (         -- local: what hooks said lately; see records/reminders.py
+        project INTEGER NOT NULL, at INTEGER NOT NULL, kind TEXT NOT NULL, size INTEGER NOT NULL,
+        error TEXT, worktree TEXT, refs TEXT,  -- for an error: its key, where it was, and the records given
+        passed INTEGER                  -- whether its command then passed
+    ) STRICT""",
+    "CREATE INDEX reminders_by_time ON reminders (project, at)",
     """CREATE INDEX deferred_todos ON records (home, status, priority DESC, created)
         WHERE kind = 'todo' AND instr(details, '"until":')""",
     """CREATE TABLE unfinished (        -- long texts that are being indexed in steps; see records/indexing.py

@@ -3,7 +3,6 @@
 import pytest
 from host_events import Host, captured, learn, log
 
-from journal.capture import failures
 from journal.hooks import error_log
 from journal.records import captured as stored
 
@@ -101,8 +100,3 @@ def test_without_a_status_the_output_decides(j, db, claude):
         Host("codex", db).send("PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response=output)
     claude.run("pytest 2>&1 | tail -3", "FAILED t.py::test_tax - assert 1 == 2")
     assert [error["text"].split("`")[1] for error in captured(j, "error")] == ["pytest 2>&1 | tail -3", "python app.py"]
-
-
-def test_a_fix_names_what_was_written_meanwhile():
-    fix = {"files": ["a.py"], "commands": ["make"], "notes": ["e-1", "l-2"]}
-    assert failures.fix_of({"fix": fix}) == "It passed after editing a.py; running `make`. Written meanwhile: e-1, l-2."

@@ -51,4 +51,4 @@ def test_ordinary_text_reads_as_it_was_written():
 def test_an_exit_status_does_not_overwrite_the_records_status(j, db):
     Host("claude", db).run("make", "Error: no rule to make target", 2)
     (error,) = captured(j, "error")
-    assert (error["status"], error["details"]) == ("active", {"status": 2})
+    assert (error["status"], error["exit_code"]) == ("active", 2)

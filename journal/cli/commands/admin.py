@@ -6,6 +6,7 @@ from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.operations import projects
+from journal.records import reminders
 from journal.records.conversations import Mode
 from journal.text.display import counted
 from journal.util import times
@@ -63,6 +64,12 @@ def _stats(options: argparse.Namespace) -> int:
         "counts": {kind: groups.total() for kind, groups in stats.counts.items()},
         "groups": {kind: dict(groups.most_common()) for kind, groups in stats.counts.items() if any(groups)},
         "thresholds": stats.thresholds._asdict(),
+        "said": {
+            "days": reminders.DAYS,
+            "kinds": {kind: said._asdict() for kind, said in stats.said.kinds.items()},
+            "errors_gone": stats.said.errors_gone,
+            "errors_back": stats.said.errors_back,
+        },
     }
     return common.answer(options, result, _show_stats)
 
@@ -82,6 +89,19 @@ def _show_stats(stats: Json) -> None:
         groups = [f"{number:,} {name}" for name, number in stats["groups"].get(kind, {}).items()]
         detail = ", ".join(groups[:_MAX_GROUPS] + ["…"] * (len(groups) > _MAX_GROUPS))
         layout.line(f"{kind + 's':<11}{total:>{digits},}", Span(detail and f"  ({layout.one_line(detail)})", "dim"))
+    if stats["said"]["kinds"]:
+        _show_said(stats["said"])
+
+
+def _show_said(said: Json) -> None:
+    layout.line()
+    layout.line(f"What the hooks said in the last {said['days']} days")
+    for kind, sums in said["kinds"].items():
+        detail = counted(sums["characters"], "character")
+        if kind == "error":
+            gone, back = counted(said["errors_gone"], "time"), counted(said["errors_back"], "time")
+            detail += f"; the error then went away {gone} and came back {back}"
+        layout.line(f"{kind:<11}{sums['times']:>6,}", Span(f"  ({detail})", "dim"))
 
 
 def _list(options: argparse.Namespace) -> int:

@@ -1,0 +1,133 @@
+"""The jobs of a command line: its steps that do something, without those that only look or filter.
+
+Agents spell one command in many ways, so errors and fixes compare jobs and never whole lines.
+"""
+
+import os
+import re
+
+from journal import limits
+from journal.hosts.events import Run
+from journal.text import shell
+
+# Programs that only look. They fix nothing, their output may quote any error, and status 1 means "no".
+_LOOKING = frozenset(
+    """cat head tail less ls ll tree find fd grep egrep fgrep rg ag sed awk wc sort uniq cut nl diff cmp test [ [[
+    which type command echo printf pwd cd stat file du df ps pgrep env printenv jq sleep true date journal tr xxd
+    journalctl dmesg zcat zgrep for done fi""".split()
+)
+_LOOKING_GIT = frozenset("status diff log show blame grep branch ls-files rev-parse remote".split())
+_READS_LOG = frozenset(["logs", "--log", "--log-failed"])
+_PIPES = ("|", "|&")
+# Options that change how a check reports, and not what it checks.
+_REPORTING = r"-[qvxs]+|--(?:verbose|quiet|silent|no-header|)|--?(?:tb|colou?r|count|timeout|reporter)=.*|-race"
+_CHECK = r"(?i)test|spec\b|build|lint|check|compile|fmt|format|verify|\b(?:make|tsc|vet|clippy|mypy|ruff|jest|tox|ci)\b"
+_NEVER_CHECKS = frozenset("git gh mkdir rm cp mv touch chmod for export open curl kill pkill".split())
+_MAX_CHECK = 160
+# Their task `test` runs the project's tests, whichever program that takes.
+_TASK_RUNNERS = frozenset("make just mise task rake tox nox".split())
+_EVERYTHING = (".", "...")
+
+
+def of_line(line: str) -> list[shell.Command]:
+    """Return the line's jobs, in order. What a job's output is piped into is none."""
+    found, is_fed = [], False
+    for step in shell.commands(line[: limits.QUERY]):
+        if not is_fed and not only_looks(step.words):
+            found.append(step)
+            is_fed = True
+        is_fed = is_fed and step.then in _PIPES
+    return found
+
+
+def is_read_only(run: Run) -> bool:
+    """True if the command only looked, and either saw something or found no match, no file or a difference."""
+    if run.status not in (None, 0, 1) and run.output.strip():
+        return False
+    return all(not step.outputs and only_looks(step.words) for step in shell.commands(run.command[: limits.QUERY]))
+
+
+def only_looks(words: list[str]) -> bool:
+    """True if a simple command changes nothing."""
+    if (action := git_action(words)) is not None:
+        return not action or action in _LOOKING_GIT
+    if words[0] in _LOOKING:
+        return not (words[0] == "sed" and any(word.startswith("-i") for word in words))
+    return words[0] not in _NEVER_CHECKS - {"gh"} and not _READS_LOG.isdisjoint(words[1:])
+
+
+def git_action(words: list[str]) -> str | None:
+    """Return git's subcommand, also behind a wrapper, or None if the program is not git."""
+    if words[0] != "git" and (words[1:2] != ["git"] or len(words) < 3):
+        return None
+    start = words.index("git") + 1
+    pairs = zip(words[start - 1 :], words[start:], strict=False)
+    return next((word for before, word in pairs if word[:1] != "-" and before not in ("-C", "-c")), "")
+
+
+def has_own_status(line: str, status: int) -> bool:
+    """Whether the line's status is that of its jobs. In `pytest | tail` and `make; ls` it is not."""
+    steps = shell.commands(line[: limits.QUERY])
+    if status:
+        return status > 1 or not steps or not only_looks(steps[-1].words)
+    first = next((place for place, step in enumerate(steps) if not only_looks(step.words)), len(steps))
+    return all(step.then == "&&" for step in steps[first:-1])
+
+
+def is_check(job: shell.Command) -> bool:
+    """True for a build, a test or a linter, which says so in its program's name or in its first words."""
+    words = job.words
+    if os.path.basename(words[0]) in _NEVER_CHECKS or len(job.text) > _MAX_CHECK or set("\n$") & set(job.text):
+        return False
+    # Behind a wrapper, the programs that only look are still no checks. `go test` does not wrap `test`.
+    is_wrapped = words[1:2] not in ([], ["test"]) and only_looks(words[1:])
+    return not (is_wrapped or only_looks(words) or git_action(words) is not None) and _check_place(words) is not None
+
+
+def essential(job: shell.Command) -> list[str]:
+    """Return the job's words without what agents vary from one run to the next."""
+    return [os.path.basename(job.words[0]), *(word for word in job.words[1:] if not re.fullmatch(_REPORTING, word))]
+
+
+def covers(job: shell.Command, other: shell.Command) -> bool:
+    """Whether the job does all that the other does: it is the same, or a suite that holds the other's tests."""
+    words, others = essential(job), essential(other)
+    if words == others:
+        return True
+    place, other_place = _check_place(words), _check_place(others)
+    if place is None or other_place is None or not is_check(job):
+        return False
+    name, other_name = words[place], others[other_place]
+    targets, other_targets = words[place + 1 :], others[other_place + 1 :]
+    if words[0] in _TASK_RUNNERS and not targets and words[0] != others[0]:
+        return name.partition(":")[0] in other_name
+    # `uv run pytest` and `pytest` are one program, but `go test` and `npm test` are two.
+    is_same_program = words[0] in others[: other_place + 1] or others[0] in words[: place + 1]
+    return is_same_program and name == other_name and _includes(targets, other_targets)
+
+
+def _check_place(words: list[str]) -> int | None:
+    """Return the place of the last leading word that names a check, such as `test` in `go test`. A file names none."""
+    names = [os.path.basename(words[0]), *words[1:4]]
+    plain = [place for place, name in enumerate(names) if not place or re.fullmatch(r"\w[\w:-]*", name)]
+    named = [place for place in plain if re.search(_CHECK, names[place])]
+    # After `pytest`, `tests` is a folder. After a task runner, it is the task.
+    return next((place for place in named if names[place] not in _TASK_RUNNERS), named[0] if named else None)
+
+
+def _includes(targets: list[str], others: list[str]) -> bool:
+    """Whether a check of these targets takes in the others. One that is not among them must be a folder above."""
+    extra = [os.path.normpath(target) for target in targets if target not in others]
+    paths = [os.path.normpath(other) for other in others if other[:1] != "-"]
+    if any(target.startswith("-") for target in extra):
+        return False
+    if not targets or not set(extra).isdisjoint(_EVERYTHING):
+        return True
+    starts = [os.path.normpath(target).removesuffix("/...") for target in targets if target[:1] != "-"]
+    files = [path for path in paths if "/" in path or "." in path] or paths
+    is_filtered = any(target[:1] == "-" for target in targets) and bool(extra)
+    return (
+        bool(files)
+        and not is_filtered
+        and all(any(re.match(rf"{re.escape(start)}(?:$|/|::)", path) for start in starts) for path in files)
+    )

@@ -1,0 +1,60 @@
+"""What to tell the model when a command fails: what fixed that error before, and what was written about it."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from journal.capture import failures
+from journal.capture.failures import Failure
+from journal.context import Context
+from journal.hooks import relevance, reminders
+from journal.hooks.reminders import Item
+from journal.records import lookup, supersede
+from journal.records.filters import Filter, homes
+from journal.records.model import Record
+
+_DIAGNOSTIC_WIDTH = 100
+
+
+def items(ctx: Context, failure: Failure, shown: set[str]) -> list[Item]:
+    """Return what to show. A record comes once for an error even if the context had it: this is when it counts."""
+    found: dict[str, Item] = {}
+    for item in chain(_fix(ctx, failure), _written(ctx, failure)):
+        found.setdefault(item.record.ref, item)
+    return [item for item in list(found.values())[: reminders.MAX_ITEMS] if mark(item.record) not in shown]
+
+
+def mark(record: Record) -> str:
+    """Return what a context notes of a record that it was given for an error."""
+    return f"error:{record.ref}"
+
+
+def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:
+    """Yield the first known fix for a line of the diagnostic, and the records that explain it."""
+    for line, error in zip(failure.lines, failures.known(ctx, failure), strict=False):
+        if error is None or error.fix is None or not error.fix.is_advice or failure.job in error.fix.commands:
+            continue
+        noted = filter(None, (lookup.by_ref(ctx, ref) for ref in error.fix.notes))
+        notes = [note for note in (supersede.latest(ctx, record) for record in noted) if note and not note.forgotten]
+        fix = error.fix._replace(notes=tuple(note.ref for note in notes))
+        if fix.is_advice:
+            text = f"`{error.job.text}` failed this way before: {line[:_DIAGNOSTIC_WIDTH].rstrip('.:')}. {fix.sentence}"
+            yield Item(error.record, text, f"automatic; worked {fix.helped + 1} times" if fix.helped else "automatic")
+            yield from (Item(note, note.text) for note in notes)
+            return
+
+
+def _written(ctx: Context, failure: Failure) -> Iterator[Item]:
+    error = "\n".join(failure.lines)
+    types = ("decision", "failure", "error", "note")
+    filter_ = Filter(homes(ctx), ("lesson", "event"), types=types, automatic=False)
+    for hit in relevance.matches(ctx, error, filter_):
+        if not _is_about_another_case(hit.record, error):
+            yield Item(hit.record, hit.record.text)
+
+
+def _is_about_another_case(record: Record, error: str) -> bool:
+    """Whether it quotes the same message with another subject: No module named 'yaml', when the error has 'redis'."""
+    text = f"{record.title[:1000]} {record.text[:2000]}"
+    subjects = re.findall(r"(\w+:? ['\"`])([^'\"`]+)['\"`]", error)
+    return any(lead in text and subject not in text for lead, subject in subjects)
