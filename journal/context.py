@@ -115,6 +115,13 @@ class Context:
         return known[key]
 
     @property
+    def existing_project(self) -> int:
+        """The current project's id, or UNKNOWN. Even in a write, it creates none."""
+        if self.given_project:
+            return projects.find(self.db, self.given_project) or projects.UNKNOWN
+        return checkouts.find(self.db, self.checkout) or projects.UNKNOWN
+
+    @property
     def project_name(self) -> str:
         known = projects.name_of(self.db, self.project)
         return known or self.given_project or projects.default_name(self.checkout)

@@ -35,9 +35,7 @@ class Checkout(NamedTuple):
             return {"commit": head} if is_hash(head) else {}
         ref = head.removeprefix("ref: ")
         if ref == "refs/heads/.invalid":  # the refs are in a reftable, which is binary
-            branch = _answer(self.root, "branch", "--show-current")
-            found = {"branch": branch, "commit": _answer(self.root, "rev-parse", "--verify", "--quiet", "HEAD")}
-            return {key: value for key, value in found.items() if value}
+            return self._asked_head()
         commit = _read(self.common_dir, ref)
         if not commit:
             packed = re.search(rf"^(\w+) {re.escape(ref)}$", _read(self.common_dir, "packed-refs"), re.M)
@@ -70,6 +68,12 @@ class Checkout(NamedTuple):
         except OSError:
             return ""
         return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}" if status else ""
+
+    def _asked_head(self) -> dict[str, str]:
+        commit, _, ref = _answer(self.root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").partition("\n")
+        ref = ref or _answer(self.root, "symbolic-ref", "HEAD")  # a branch that has no commit yet
+        found = {"branch": ref.partition("refs/heads/")[2], "commit": commit}
+        return {key: value for key, value in found.items() if value}
 
     def _configs(self) -> list[str]:
         """Return the texts of git's config files, the one that counts most last."""

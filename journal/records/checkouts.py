@@ -15,20 +15,24 @@ from journal.util.times import Clock
 _MAX_COMMITS = 400
 
 
+def find(db: Database, checkout: Checkout) -> int | None:
+    """Return the checkout's project, if it has one."""
+    place = (jsonio.encodable(checkout.main), checkout.stamp())
+    seen: int | None = db.value("SELECT project FROM checkouts WHERE path = ? AND stamp = ?", place)
+    return seen or _recognise(db, checkout) or _unclaimed_namesake(db, checkout)
+
+
 def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
     """Return the checkout's project. A write creates it and notes how to find it again, and a read gets UNKNOWN."""
+    if not db.writing:
+        return find(db, checkout) or projects.UNKNOWN
     path, stamp = jsonio.encodable(checkout.main), checkout.stamp()
     seen = db.rows("SELECT project, first_commit FROM checkouts WHERE path = ? AND stamp = ?", (path, stamp))
-    if seen and not (db.writing and seen[0][1] is None and "commit" in checkout.head()):
-        return int(seen[0][0])
-    urls = [jsonio.encodable(url) for url in checkout.urls()]
-    project = seen[0][0] if seen else _find(db, checkout, urls)
-    if not db.writing:
-        return project or _unclaimed_namesake(db, checkout) or projects.UNKNOWN
-    if project and checkout.git_dir is None:
+    project: int | None = seen[0][0] if seen else _recognise(db, checkout)
+    if project and (checkout.git_dir is None or (seen and (seen[0][1] is not None or "commit" not in checkout.head()))):
         return project
     project = project or _unclaimed_namesake(db, checkout) or _create(db, checkout, ids, clock)
-    _add_locators(db, project, path, urls)
+    _add_locators(db, project, path, _urls(checkout))
     if stamp:
         row = (path, project, stamp, _first_commit(db, checkout, project))
         db.execute("REPLACE INTO checkouts VALUES (?, ?, ?, ?)", row)
@@ -44,7 +48,7 @@ def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids,
     url = jsonio.encodable(git.normalise_url(url, folder)) if url else None
     if project := url and projects.located(db, "url", url):
         return project
-    present = [known.lower() for known in checkout.urls()]
+    present = [known.lower() for known in _urls(checkout)]
     if url and present and url.lower() not in present:
         checkout = Checkout(checkout.root, checkout.main)
     elif checkout.git_dir:
@@ -52,7 +56,7 @@ def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids,
     path = jsonio.encodable(checkout.main)
     # A linked worktree has no locator, but its sessions tell whose it was.
     project = db.value("SELECT project FROM worktrees WHERE path = ? ORDER BY at DESC LIMIT 1", (path,))
-    project = projects.located(db, "path", path) or project or _find(db, checkout, [])
+    project = projects.located(db, "path", path) or project or _recognise(db, checkout)
     if url and (present or (project and projects.locators(db, project, "url"))):
         project = None
     project = project or _unclaimed_namesake(db, checkout)
@@ -74,7 +78,13 @@ def related(db: Database, checkout: Checkout) -> list[int]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _find(db: Database, checkout: Checkout, urls: list[str]) -> int | None:
+def _urls(checkout: Checkout) -> list[str]:
+    return [jsonio.encodable(url) for url in checkout.urls()]
+
+
+def _recognise(db: Database, checkout: Checkout) -> int | None:
+    """Return the project of a checkout that is new, or whose config has changed since it was last seen."""
+    urls = _urls(checkout)
     if checkout.git_dir is None:
         folders = (checkout.main, *git.folders_above(checkout.main))
         return next(filter(None, (projects.located(db, "path", jsonio.encodable(one)) for one in folders)), None)
@@ -83,12 +93,12 @@ def _find(db: Database, checkout: Checkout, urls: list[str]) -> int | None:
     path = jsonio.encodable(checkout.main)
     owner = projects.located(db, "path", path)
     with suppress(OSError, LookupError):  # without git, the URL and the path must do
-        if owner and _shares_recorded_commits(db, checkout, owner):
-            return owner
         if project := _by_history(db, checkout):
             return project
         if db.value("SELECT 1 FROM checkouts WHERE path = ? AND project = ? AND first_commit <> ''", (path, owner)):
             return None
+        if owner and urls and _was_there(db, checkout, owner):
+            return owner
     return None if owner and urls and projects.locators(db, owner, "url") else owner
 
 
@@ -117,14 +127,21 @@ def _holds(folder: str, commit: str) -> bool:
         return False
 
 
-def _shares_recorded_commits(db: Database, checkout: Checkout, project: int) -> bool:
-    """True if the repository has a commit that the project's checkpoints name. Format 1 kept no first commit."""
-    commits = db.column(
-        "SELECT json_extract(details, '$.commit') FROM records WHERE home = ? AND type = 'checkpoint' "
+def _was_there(db: Database, checkout: Checkout, project: int) -> bool:
+    """True if this is the repository that a project with no first commit was written in, as format 1 kept none.
+
+    It has a commit that the project's checkpoints name. Where they name none, it is older than the last record.
+    """
+    named = db.column(
+        "SELECT json_extract(details, '$.git.commit') FROM records WHERE home = ? AND type = 'checkpoint' "
         "AND type <> 'note' AND status = 'active' ORDER BY at DESC LIMIT ?",
         (project, _MAX_COMMITS),
     )
-    return bool(Git(checkout.root).existing([commit for commit in commits if isinstance(commit, str)]))
+    if commits := [commit for commit in named if isinstance(commit, str)]:
+        return bool(Git(checkout.root).existing(commits))
+    # Git writes this file when it makes a repository, and never again.
+    made = os.stat(os.path.join(str(checkout.common_dir), "description")).st_mtime_ns // 1000
+    return made < (db.value("SELECT max(updated) FROM records WHERE home = ? AND forgotten = 0", (project,)) or 0)
 
 
 def _first_commit(db: Database, checkout: Checkout, project: int) -> str | None:

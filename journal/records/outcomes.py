@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from journal.context import Context
 from journal.errors import Fault
-from journal.records import evidence, lookup, sessions
+from journal.records import evidence, lookup, projects, sessions
 from journal.records.model import Record
 
 # Stands for the session while there is none.
@@ -43,6 +43,8 @@ def take_shown(ctx: Context) -> list[Record]:
     A task is often closed first and judged next, so a session just closed comes before the current one.
     """
     _save(ctx)
+    early = (ctx.project, _NO_SESSION, projects.UNKNOWN, _name_asked_for(ctx))
+    ctx.db.execute("UPDATE OR REPLACE showings SET project = ?, session = ? WHERE project = ? AND session = ?", early)
     closed = sessions.just_closed(ctx)
     session = closed if closed and _shown_in(ctx, closed) else sessions.current_name(ctx)
     where = "FROM showings WHERE project = ? AND session IN (?, ?)"
@@ -61,8 +63,14 @@ def _shown_in(ctx: Context, session: str) -> set[str]:
 def _save(ctx: Context) -> None:
     while ctx.unsaved_showings:
         shown_by, showings = ctx.unsaved_showings.popitem()
-        project = shown_by.project
+        project = shown_by.existing_project
+        if project == projects.UNKNOWN:  # a read creates no project, so these wait under its name or folder
+            showings = {(_name_asked_for(shown_by), lesson) for _, lesson in showings}
         ctx.db.execute_many("INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", [(project, *row) for row in showings])
+
+
+def _name_asked_for(ctx: Context) -> str:
+    return ctx.given_project or ctx.checkout.worktree_id
 
 
 def _save_if_free(ctx: Context) -> None:

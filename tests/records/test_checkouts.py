@@ -14,9 +14,9 @@ from journal.records import checkouts, projects
 URL = "https://example.invalid/team/api"
 
 
-def project_of(db, folder):
+def project_of(db, folder, event_type="checkpoint"):
     with Journal(db, folder=folder) as j:
-        return j.read(j.log("Here", type="checkpoint")["ref"])["project"]
+        return j.read(j.log("Here", type=event_type)["ref"])["project"]
 
 
 def digest(db, folder):
@@ -62,14 +62,14 @@ def test_repositories_at_one_path_in_turn_stay_apart(db, tmp_path, first, second
     assert project_of(db, tmp_path / "game") == "workspace-2"
 
 
-@pytest.mark.parametrize("is_older", [False, True])
-def test_a_new_origin_at_a_known_path_is_the_same_project_only_if_the_history_is(db, tmp_path, is_older):
+@pytest.mark.parametrize(("is_older", "event_type"), [(False, "note"), (True, "checkpoint"), (True, "note")])
+def test_a_new_origin_at_a_known_path_is_the_same_project_only_if_the_history_is(db, tmp_path, is_older, event_type):
     folder = repository(tmp_path / "api", URL)
-    project_of(db, folder)
-    is_older and as_format_1_left_it(db)
-    git(folder, "remote", "set-url", "origin", URL + "-renamed")
-    assert project_of(db, folder) == "api"
-    is_older and as_format_1_left_it(db)
+    for rename in ("-renamed", "-again"):
+        assert project_of(db, folder, event_type) == "api"
+        if is_older:
+            as_format_1_left_it(db)
+        git(folder, "remote", "set-url", "origin", URL + rename)
     folder.rename(tmp_path / "away")
     assert project_of(db, unrelated(folder, URL + "-other")) == "api-2"
 
@@ -116,11 +116,12 @@ def test_a_reftable_repository_has_its_branch_and_commit(db, tmp_path):
         git(tmp_path, "init", "--ref-format=reftable", "api")
     except subprocess.CalledProcessError:
         pytest.skip("needs git 2.45")
-    folder = repository(tmp_path / "api")
+    folder = tmp_path / "api"
+    git(folder, "commit", "--allow-empty", "-m", "Start")
     git(folder, "switch", "-c", "feature")
     with Journal(db, folder=folder) as j:
-        stored = j.read(j.log("Here", type="checkpoint")["ref"])
-    assert stored["branch"] == "feature" and git(folder, "rev-parse", "HEAD").startswith(stored["commit"])
+        j.log("Here", type="checkpoint")
+    assert f'branch "feature" at {git(folder, "rev-parse", "HEAD")[:7]}' in digest(db, folder)
     assert project_of(db, folder.rename(tmp_path / "moved")) == "api"
 
 
