@@ -116,6 +116,7 @@ class Journal(_Caller):
     todo = _method(agent.journal_todo)
     remember = _method(agent.journal_remember)
     learn = _method(agent.journal_learn)
+    rule = _method(agent.journal_rule)
     outcome = _method(agent.journal_outcome)
     save = _method(agent.journal_save)
     search = _method(agent.journal_search)

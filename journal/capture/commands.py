@@ -1,15 +1,12 @@
 """What a shell command means for the work: which checks it ran, which files it wrote and which commits it made."""
 
-import os
 import re
 
 from journal.capture import jobs, shell_errors
 from journal.hosts.events import Run
-from journal.text import shell
+from journal.text import invocations, shell, shell_files
 
 _MAX_LINE = 20_000
-_TAKE_FILES = frozenset("tee touch rm mv".split())
-_IN_PLACE = r"-[a-z]?i|--in-place"
 _COMMIT = r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] "
 
 
@@ -30,20 +27,14 @@ def checks(run: Run) -> dict[str, bool | None]:
 
 def written_paths(run: Run) -> list[str]:
     """Return the files that the command line itself shows were changed. A program may have changed others."""
-    folder, paths = run.folder, []
-    for step in shell.commands(run.command[:_MAX_LINE]) if not run.status else ():
-        program, *arguments = step.words
-        names = [word for word in arguments if word and not word.startswith("-")]
-        if program == "cd" and names:
-            folder = os.path.join(folder, names[0])
-        elif program in _TAKE_FILES or step.words[:2] in (["git", "mv"], ["git", "rm"]):
-            paths += [os.path.join(folder, name) for name in names[program == "git" :]]
-        elif program == "cp":
-            paths += [os.path.join(folder, name) for name in names[-1:]]
-        elif program in ("sed", "perl") and any(re.match(_IN_PLACE, word) for word in arguments):
-            paths += [os.path.join(folder, name) for name in names[1:] if re.fullmatch(r"[\w./@+-]+\.\w+", name)]
-        paths += [os.path.join(folder, name) for name in step.outputs]
+    paths = [] if run.status else shell_files.written(run.command[:_MAX_LINE], run.folder)
     return [path for path in paths if not set(path) & set("$*?~")]
+
+
+def starts(run: Run) -> list[str]:
+    """Return the outline of each command that the line ran, but for those that only look."""
+    ran = invocations.of_line(run.command[:_MAX_LINE])
+    return [invocations.outline(words) for words in ran if not jobs.only_looks(words)]
 
 
 def commits(run: Run) -> list[str]:

@@ -169,6 +169,8 @@ class Recorder:
             current.commands |= {
                 command: passed for command, passed in ran.items() if len(current.commands) < _MAX_LISTED
             }
+            starts = self._cleaned("\n".join(commands.starts(run))).splitlines()
+            current.starts = list(dict.fromkeys([*current.starts, *starts]))[:_MAX_LISTED]
             current.commits = list(dict.fromkeys([*current.commits, *commands.commits(run)]))[:_MAX_LISTED]
             current.ran = current.ran or self._source != "transcript"
         if self._learns_errors:

@@ -16,6 +16,7 @@ GROUPS = {
     "Look back": {**dict.fromkeys(("resume", "search", "read", "list"), "read"), "report": "report"},
     "Record": {
         "todo": "todo",
+        "rule": "rule",
         **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save", "forget"), "write"),
     },
     "Look after the journal": {

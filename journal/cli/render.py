@@ -110,6 +110,9 @@ def remarks(item: Json) -> list[str]:
         f"after {' '.join(item.get('blocked_by', ()))}": item.get("blocked_by"),
         f"until {item.get('until')}": item.get("until"),
         f"claimed by {item.get('claimed_by')}": item.get("claimed_by"),
+        f"guards {', '.join([*item.get('commands', ()), *item.get('paths', ())])}": item["kind"] == "rule"
+        and ("commands" in item or "paths" in item),
+        item.get("set_by", ""): "set_by" in item,
         "claim lapsed": item.get("claim_lapsed"),
         f"changed since: {' '.join(item.get('stale', ()))}": item.get("stale"),
         "archived": item.get("status") == "archived",

@@ -239,6 +239,10 @@ class Git:
         hashes = list(filter(is_hash, commits))
         return self.run("rev-list", "--no-walk", "--ignore-missing", *hashes, "--").split() if hashes else []
 
+    def files_named(self, name: str) -> list[str]:
+        """Return the tracked files that have this name, in any folder."""
+        return self._ask("ls-files", "-z", "--", ":(glob)**/" + re.sub(r"[][*?\\]", r"\\\g<0>", name))
+
     def uncommitted(self) -> list[str]:
         options = ("-z", "--porcelain", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty")
         return [entry[3:] for entry in self._ask("status", *options, settings=self._without_own_filters())]

@@ -12,6 +12,7 @@ from journal.util.refs import fingerprint
 
 if TYPE_CHECKING:
     from journal.hooks.own_calls import OwnCall
+    from journal.hooks.tool_use import ToolUse
 
 
 class HookCall:
@@ -40,15 +41,29 @@ class HookCall:
 
         return own_calls.of_command(runs[0]) if runs else own_calls.of_tool(self.payload)
 
+    @cached_property
+    def tool_use(self) -> "ToolUse":
+        from journal.hooks.tool_use import ToolUse
+
+        return ToolUse(self.host.tool_call(self.payload))
+
+    def is_idle(self, database: str) -> bool:
+        """Whether there is nothing to say and nothing to store, so that no more need be loaded."""
+        if not self._is_uneventful:
+            return False
+        is_tool = self.event in ("before_tool", "tool")
+        return not (is_tool and self.tool_use.may_matter(database, has_run=self.event == "tool"))
+
     @property
-    def is_idle(self) -> bool:
-        """Whether there is nothing to say and nothing to store, so that the journal need not be opened."""
-        if self.own_calls or self.event in ("start", "stop", "end"):
+    def _is_uneventful(self) -> bool:
+        if self.own_calls or self.event in ("start", "subagent_start", "stop", "end"):
             return False
         if self.event == "compressing":
             return self.payload.text("trigger") != "manual"  # "auto" comes before every turn, compressed or not
         if any(not isinstance(event, events.Run) for event in self.events):
             return False
+        if not self.events:
+            return True
         from journal.capture.jobs import is_read_only
 
         return all(is_read_only(event) for event in self.events if isinstance(event, events.Run))

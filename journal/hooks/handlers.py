@@ -39,7 +39,7 @@ class Response:
         self._error: tuple[str, list[str]] | None = None  # the key of the error that it is about, and the refs given
 
     def prepare(self) -> str | None:
-        """Return the text to inject, if any."""
+        """Return the text to inject, if any. Before a tool call, it is the reason to stop the call."""
         text = self._answer()
         self._size = len(text or "")
         return text
@@ -55,16 +55,24 @@ class Response:
             # No event follows, so the digest has to wait for the next prompt.
             self._marks, self._is_afresh = [captured.NEEDS_DIGEST], True
         with self._ctx.db.read():
+            if self._call.event == "subagent_start":
+                return self._digest(is_own=False)
+            if self._call.event == "before_tool":
+                return self._guard()
             for event in self._call.events:
                 if isinstance(event, events.Prompt):
                     return self._prompt(event.text)
-                if isinstance(event, events.Run):
-                    return self._run(event)
-        return None
+                if isinstance(event, events.Run) and (reminder := self._run(event)):
+                    return reminder
+            return self._touch() if self._call.event == "tool" else None
 
     def store(self) -> None:
         """Store what happened, and what the model was shown."""
         ctx = self._ctx
+        if self._is_afresh:
+            from journal.hooks import guard_stops
+
+            guard_stops.forget(ctx.db.path, self._call.model_context)
         has_marks = (self._marks or self._is_afresh or self._size) and ctx.db.exists and not ctx.db.read_only
         capture = self._capture if self._capture and self._capture.gather() else None
         own_calls = self._call.own_calls if ctx.db.exists and not ctx.db.read_only and self._mode != "off" else []
@@ -110,8 +118,11 @@ class Response:
         def share_of_cap(text: str) -> float:
             return call.host.share_of_cap(jsonio.encodable(text) + self._footer)
 
-        own = call.conversation if is_own else None
-        text = resume.for_hook(ctx, own, since, _DIGEST - len(self._footer), share_of_cap)
+        own, budget = call.conversation if is_own else None, _DIGEST - len(self._footer)
+        if call.event == "subagent_start":
+            text = resume.for_subagent(ctx, budget, share_of_cap)
+        else:
+            text = resume.for_hook(ctx, own, since, budget, share_of_cap)
         if text is None:
             return None
         self._marks = ["digest", *re.findall(_REF, text)]
@@ -145,6 +156,25 @@ class Response:
         self._error = (failure.names[0], refs) if items else None
         marks = [error_reminders.mark(item.record) for item in items]
         return self._remind(reminders.listed(self._ctx, "that error", items), refs + marks)
+
+    def _guard(self) -> str | None:
+        from journal.hooks import guards
+
+        stopped_by = guards.stopping(self._ctx, self._call.tool_use, self._call.model_context)
+        return guards.reason(self._ctx, stopped_by) if stopped_by else None
+
+    def _touch(self) -> str | None:
+        # The model need not be told what it has just written itself.
+        self._marks = [f"file:{own.ref}" for own in self._call.own_calls if own.ref]
+        use = self._call.tool_use
+        if not use.may_matter_in(self._ctx.db, has_run=True):
+            return None
+        from journal.hooks import first_touch
+
+        shown = set(captured.shown_in_context(self._ctx, self._call.model_context))
+        text, marks = first_touch.for_files(self._ctx, use.touched, shown.union(self._marks))
+        self._marks += marks
+        return text + self._footer if marks else None
 
     def _remind(self, text: str, marks: list[str]) -> str | None:
         self._marks = marks

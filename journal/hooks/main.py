@@ -23,7 +23,7 @@ def main(
     try:
         call = HookCall(_host(arguments), payload.read(sys.stdin.buffer))
         label = f"{call.host.name} {call.event_name if call.event else 'event'}"
-        if call.is_idle:
+        if call.is_idle(settings.database_path(database)):
             return 0
 
         from journal.context import Context
@@ -38,7 +38,8 @@ def main(
             response = Response(ctx, call, "agent" in listed or "all" in listed)
             # Reads never wait, so the model has its context even if the journal then proves to be locked.
             if context := response.prepare():
-                _print(call.host.reply(call.event_name, context))
+                reply = call.host.denial if call.event == "before_tool" else call.host.reply
+                _print(reply(call.event_name, context))
             response.store()
     except BaseException as error:
         with suppress(Exception):

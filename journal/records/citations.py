@@ -21,12 +21,12 @@ def cite(ctx: Context, files: Sequence[str], text: str | None = None) -> Citatio
 
     With `text`, they also hold the state of those and of any that it mentions.
     """
-    listed = list(dict.fromkeys(_relative(ctx, path) for path in files))
+    listed = list(dict.fromkeys(relative(ctx, path) for path in files))
     details: Citations = {"files": listed} if listed else {}
     if text is not None and not ctx.clock.fixed:
         from journal.text.code_references import mentioned_paths, without_line
 
-        paths = [_relative(ctx, path) for path in (*map(without_line, files), *mentioned_paths(text)[:_MAX_MENTIONS])]
+        paths = [relative(ctx, path) for path in (*map(without_line, files), *mentioned_paths(text)[:_MAX_MENTIONS])]
         states = {path: state for path in paths if (state := _fingerprint(ctx.checkout.root, path))}
         if states:
             details["fingerprints"] = states
@@ -54,7 +54,7 @@ def _folders_of(ctx: Context, project: int) -> list[str]:
     return here if here and ctx.checkout.main in known else here + list(filter(os.path.isdir, known))[:1]
 
 
-def _relative(ctx: Context, path: str) -> str:
+def relative(ctx: Context, path: str) -> str:
     """Return the path relative to the worktree where it lies inside, so that it means the same in every clone."""
     whole = path if (base := ctx.base_of(path)) == ctx.checkout.root else os.path.join(base, path)
     if os.path.isabs(whole) and "\0" not in whole and ctx.checkout.contains(real := os.path.realpath(whole)):

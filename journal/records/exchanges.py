@@ -45,6 +45,7 @@ class ExchangeDetails(Origin, total=False):
     parts: list[tuple[Role, int]]  # who speaks in the text, and how many characters
     files: list[str]
     commands: dict[str, bool | None]  # builds and tests, and whether each passed when it last ran
+    starts: list[str]  # the outlines of the commands that ran, for trying a guard on the past
     commits: list[str]
     ran: bool  # a command ran that may have changed files
     hooked: bool  # hooks learned its errors, so a transcript must not count them again
@@ -70,8 +71,9 @@ class Exchange:
             _detail(record, key, str) for key in ("conversation", "worktree", "branch")
         )
         self.is_one_shot, self.ran, self.hooked = (_detail(record, key, bool) for key in ("one_shot", "ran", "hooked"))
-        self.files, self.commits = (
-            [item for item in _detail(record, key, list) if isinstance(item, str)] for key in ("files", "commits")
+        self.files, self.starts, self.commits = (
+            [item for item in _detail(record, key, list) if isinstance(item, str)]
+            for key in ("files", "starts", "commits")
         )
         self.commands: dict[str, bool | None] = dict(_detail(record, "commands", dict))
         self.parts = list(_parts(record))
@@ -92,6 +94,7 @@ class Exchange:
             "parts": [(part.role, len(part.text)) for part in self.parts],
             "files": self.files,
             "commands": self.commands,
+            "starts": self.starts,
             "commits": self.commits,
             "ran": self.ran,
             "hooked": self.hooked,
@@ -160,6 +163,16 @@ def activity(ctx: Context, limit: int, *, one_shot: bool = False, worktree: str 
         (ctx.project, _MAX_SCANNED, one_shot, f'"worktree":"{worktree}"' if worktree else "{", limit),
     )
     return [Exchange(Record("event", 0, 0, at=at, details=json.loads(details))) for at, details in rows]
+
+
+def every_without_text(ctx: Context) -> Iterator[Exchange]:
+    """Yield each of the project's exchanges."""
+    rows = ctx.db.execute(
+        "SELECT coalesce(details, '{}') FROM records INDEXED BY automatic_by_time "
+        "WHERE automatic = 1 AND home = ? AND type = 'exchange' AND NOT forgotten",
+        (ctx.project,),
+    )
+    return (Exchange(Record("event", 0, 0, details=json.loads(details))) for (details,) in rows)
 
 
 def _detail(record: Record, key: str, expected: type[_Value]) -> _Value:

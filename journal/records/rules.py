@@ -6,6 +6,7 @@ from journal.context import Context
 from journal.records import filters, listing, model, store
 from journal.records.details import Via
 from journal.records.model import Record
+from journal.text.display import quote_for_prompt
 
 
 def add(
@@ -27,3 +28,21 @@ def add(
 def standing(ctx: Context) -> list[Record]:
     """Return the rules that hold in this project, global ones too, newest first."""
     return listing.page(ctx, filters.Filter(filters.homes(ctx), ("rule",), ("active",)), -1)
+
+
+def guarded(rule: Record) -> list[str]:
+    """Return the commands and the paths that it guards."""
+    return [*rule.rule_details.get("commands", ()), *rule.rule_details.get("paths", ())]
+
+
+def who_set(rule: Record) -> str:
+    """Return who set the rule, in words that are safe to put before a model."""
+    person = quote_for_prompt(rule.author) if rule.author else "the user"
+    match rule.details.get("via"):
+        case "terminal":
+            return f"set by {person}"
+        case "agent":
+            return f"recorded by an agent for {person}"
+        case "script":
+            return f"added by a script or an agent's shell for {person}"
+    return f"set by {person}" if rule.author else "imported"

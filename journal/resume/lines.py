@@ -33,7 +33,7 @@ class Describer:
         elif record.kind == "lesson":
             notes.append(self._trust(record))
             subject = f" when {quote_for_prompt(record.title, _TRIGGER_WIDTH)}" if record.title else ""
-        elif record.kind != "note":
+        elif record.kind not in ("note", "rule"):
             subject = f" {quote_for_prompt(str(record.name))}"
         if record.kind != "lesson" and record.title and record.text:
             text = f"{record.title} - {record.text}"
@@ -43,7 +43,7 @@ class Describer:
             notes.append("global")
         if stale := citations.stale(self._ctx, record):
             paths = [quote_for_prompt(path, keep_end=True) for path in stale]
-            notes.append(f"stale: {_first_few(paths)} changed since")
+            notes.append(f"stale: {first_few(paths)} changed since")
         label = f"{record.ref} ({', '.join(notes)}){subject}"
         return Item(label, text, record, keep_end=record.kind == "event")
 
@@ -62,7 +62,7 @@ class Describer:
                 notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _NOTE_WIDTH)}")
         if blockers := todos.open_blockers(self._ctx, todo):
             names = [f"{blocker.ref} {quote_for_prompt(blocker.title, _NOTE_WIDTH)}" for blocker in blockers]
-            notes.append(f"blocked by {_first_few(names)}")
+            notes.append(f"blocked by {first_few(names)}")
         if until := todos.deferred_until(self._ctx, todo):
             notes.append(f"deferred until {until}")
         return notes
@@ -76,7 +76,7 @@ class Describer:
         return ("high trust" if label == "high" else label) + history
 
 
-def _first_few(names: list[str]) -> str:
+def first_few(names: list[str]) -> str:
     rest = len(names) - _MAX_NAMED
     return " and ".join(names[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 

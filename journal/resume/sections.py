@@ -8,7 +8,7 @@ from journal.context import Context
 from journal.records import events, filters, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import STATUSES, Kind, Record, Status
-from journal.resume import repository, selection
+from journal.resume import repository, rules, selection
 from journal.resume.budget import Item, Section
 from journal.resume.conversations import Work
 from journal.resume.lines import Describer, tool_call
@@ -47,7 +47,8 @@ class Outline:
         self._topic = self._topic_query()
 
     def sections(self, *, with_repository: bool) -> Iterator[Section]:
-        """Yield the sections in reading order: where the work stands, what is next, what is known, and the rest."""
+        """Yield the sections in reading order: rules, where the work stands, what is next, what is known, the rest."""
+        yield rules.section(self._ctx)
         if self._unknown_session:
             yield self._sessions("Sessions", STATUSES["session"], 4)
         else:

@@ -192,6 +192,7 @@ _FORMAT_2 = (
         passed INTEGER                  -- whether its command then passed
     ) STRICT""",
     "CREATE INDEX reminders_by_time ON reminders (project, at)",
+    "CREATE INDEX rules ON records (status) WHERE kind = 'rule'",
     """CREATE INDEX deferred_todos ON records (home, status, priority DESC, created)
         WHERE kind = 'todo' AND instr(details, '"until":')""",
     """CREATE TABLE unfinished (        -- long texts that are being indexed in steps; see records/indexing.py

@@ -1,6 +1,7 @@
 """Splits a command line into its simple commands, as a shell would, and runs nothing."""
 
 import re
+from itertools import dropwhile
 from typing import NamedTuple
 
 _TOKEN = r"""(?xs)
@@ -26,6 +27,15 @@ class Command(NamedTuple):
 
 def commands(line: str) -> list[Command]:
     """Return the simple commands of a command line, in order. The text of a here-document is none."""
+    return [
+        command._replace(words=words)
+        for command in commands_as_written(line)
+        if (words := _from_program(command.words))
+    ]
+
+
+def commands_as_written(line: str) -> list[Command]:
+    """As `commands`, but the words start with any that come before the program's name, such as `sudo`."""
     found: list[Command] = []
     raw: list[str] = []
     outputs: list[str] = []
@@ -45,14 +55,20 @@ def commands(line: str) -> list[Command]:
         elif token and kind == "delimiter":
             delimiters.append(re.sub(r"['\"\\]", "", token["delimiter"]))
         elif kind == "operator":
-            if words := _from_program([_unquoted(word) for word in raw]):
-                found.append(Command(words, " ".join(raw), outputs, text))
+            if raw:
+                found.append(Command([_unquoted(word) for word in raw], " ".join(raw), outputs, text))
             if token is None:
                 return found
             raw, outputs, redirection = [], [], ""
             while text == "\n" and delimiters:
                 end = re.compile(rf"(?m)^\t*{re.escape(delimiters.pop(0))}$").search(line, position)
                 position = end.end() if end else len(line)
+
+
+def is_prefix(word: str) -> bool:
+    """True for a word that comes before a program's name, such as `then` or `DEBUG=1`."""
+    name, equals, _ = word.partition("=")
+    return word in _PREFIXES or bool(equals and name.isidentifier())
 
 
 def _unquoted(word: str) -> str:
@@ -62,8 +78,4 @@ def _unquoted(word: str) -> str:
 
 
 def _from_program(words: list[str]) -> list[str]:
-    for place, word in enumerate(words):
-        name, equals, _ = word.partition("=")
-        if word not in _PREFIXES and not (equals and name.isidentifier()):
-            return words[place:]
-    return []
+    return list(dropwhile(is_prefix, words))

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, cast
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument
+from journal.records.details import Via
 from journal.records.model import Kind, Scope, SessionStatus, TodoStatus
 from journal.records.trust import Result
 from journal.text.words import shorten
@@ -164,6 +165,27 @@ def journal_learn(
     return results.with_redacted(result, learned.redacted)
 
 
+@toolset.tool("write", idempotent=True, own_transaction=True)
+def journal_rule(
+    ctx: Context,
+    text: Annotated[str, Arg(max_length=limits.RULE)],
+    *,
+    commands: Annotated[list[str] | None, Arg("Starts of commands to stop once: git push")] = None,
+    paths: Annotated[list[str] | None, Arg("Globs of files whose edit to stop once")] = None,
+    scope: Scope | None = None,
+    replaces: Replaces = None,
+) -> results.RuleResult:
+    """Call when the user gives a standing instruction (always, never), in their words. Not for your own ideas.
+
+    The same words again add `commands` and `paths` to the existing rule, with `existing`. For a guard, `past` says in
+    how many of the captured `conversations` it would have `stopped` a call, and how many `exchanges` had one.
+    """
+    from journal.tools.rule_reply import rule_reply
+
+    via: Via = "agent" if ctx.confined else "script"
+    return rule_reply(ctx, text, commands=commands, paths=paths, scope=scope, replaces=replaces, via=via)
+
+
 @toolset.tool("write")
 def journal_outcome(
     ctx: Context,
@@ -204,8 +226,9 @@ def journal_save(
 @toolset.tool("read")
 def journal_search(
     ctx: Context,
-    query: Annotated[str, Arg(max_length=limits.QUERY, blank=True)],
+    query: Annotated[str | None, Arg(max_length=limits.QUERY, blank=True)] = None,
     *,
+    files: Annotated[list[str] | None, Arg("Only records about these paths", max_length=limits.PATH)] = None,
     kinds: list[Kind] | None = None,
     session: str | None = None,
     tags: Tags = None,
@@ -216,12 +239,17 @@ def journal_search(
     limit: Annotated[int, Arg(minimum=1, maximum=50)] = 10,
 ) -> results.SearchResult:
     """Call before retrying or deciding again. Takes a plain question, identifier, path, "exact phrase" or
-    pasted error."""
+    pasted error.
+
+    With `files`, `query` may be left out: the records about them then come newest first, written ones before captured.
+    """
     from journal.operations.reading import Selection
     from journal.tools.search_reply import search_reply
 
+    if query is None and not files:
+        raise InvalidArgument("journal_search needs 'query' or 'files'")
     selection = Selection(kinds or (), session=session, tags=tags, since=since, until=until, scope=scope)
-    return search_reply(ctx, query, selection, limit, history)
+    return search_reply(ctx, query or "", selection, limit, history, files or ())
 
 
 @toolset.tool("read")
@@ -254,7 +282,7 @@ def journal_list(
 ) -> results.ListResult:
     """Call to browse one kind: todos by priority, others newest first.
 
-    The status `forgotten` lists what was forgotten. Lessons are the active ones unless `status` says otherwise.
+    The status `forgotten` lists what was forgotten. Lessons and rules are the active ones unless `status` is given.
     """
     from journal.tools import replies
 

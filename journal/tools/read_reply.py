@@ -22,7 +22,7 @@ _ROOM_FOR_FIELDS = 9000
 _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
 _PRIVATE = frozenset(
-    ["body", "size", "bytes", "uncompressed", "fingerprints", "set_score", "parts", "steps", "ran", "hooked"]
+    ["body", "size", "bytes", "uncompressed", "fingerprints", "set_score", "parts", "steps", "starts", "ran", "hooked"]
 )
 # The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
 _OWN = frozenset(

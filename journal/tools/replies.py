@@ -9,7 +9,7 @@ from journal.context import Context
 from journal.limits import EXCERPT
 from journal.operations import reading
 from journal.operations.reading import Selection
-from journal.records import citations, evidence, listing, model, projects, todos
+from journal.records import citations, evidence, listing, model, projects, rules, todos
 from journal.records.model import Kind, Record
 from journal.text.words import shorten
 from journal.tools.arguments import choose
@@ -41,6 +41,9 @@ def card(ctx: Context, record: Record) -> Json:
         shown["replaced_by"] = record.successor
     if record.kind == "lesson":
         shown.update(label=evidence.label(ctx.db, record), score=round(record.score or 0.0, 4))
+    if record.kind == "rule":
+        shown["set_by"] = rules.who_set(record)
+        shown.update({key: record.details[key] for key in ("commands", "paths") if key in record.details})
     if record.home == model.EVERYWHERE:
         shown["scope"] = "global"
     elif record.project != ctx.project:

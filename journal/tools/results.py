@@ -46,6 +46,19 @@ class RememberResult(_Write):
     ref: str
 
 
+class GuardPast(TypedDict):
+    conversations: int
+    stopped: int
+    exchanges: int
+
+
+class RuleResult(_Write):
+    ref: str
+    existing: NotRequired[Literal[True]]
+    past: NotRequired[GuardPast]
+    warning: NotRequired[str]
+
+
 class Card(TypedDict, total=False):
     """The keys that a record has wherever it is shown. Most depend on its kind."""
 
@@ -66,6 +79,9 @@ class Card(TypedDict, total=False):
     scope: Scope
     project: str
     stale: list[str]
+    set_by: str
+    commands: list[str]
+    paths: list[str]
     automatic: bool
     forgotten: bool
 

@@ -1,5 +1,6 @@
 """The reply of journal_search. It is apart from the others so that they do not pay for loading search."""
 
+from collections.abc import Sequence
 from typing import cast
 
 from journal.context import Context
@@ -10,9 +11,17 @@ from journal.tools import replies
 from journal.tools.results import SearchHit, SearchResult
 
 
-def search_reply(ctx: Context, query: str, selection: reading.Selection, limit: int, history: bool) -> SearchResult:
+def search_reply(
+    ctx: Context, query: str, selection: reading.Selection, limit: int, history: bool, files: Sequence[str] = ()
+) -> SearchResult:
     """Return the hits that fit in a reply, and count the lessons among them as shown."""
-    found = search(ctx, query, reading.filter_of(ctx, selection)._replace(bulk=True), limit, history=history)
+    filter_ = reading.filter_of(ctx, selection)._replace(bulk=True)
+    if files:
+        from journal.search.by_files import search_files
+
+        found = search_files(ctx, query, files, filter_, limit, history=history)
+    else:
+        found = search(ctx, query, filter_, limit, history=history)
     results = replies.fitting(_hit(ctx, hit, found) for hit in found.hits)
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     reply: SearchResult = {"results": results}

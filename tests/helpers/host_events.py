@@ -21,6 +21,13 @@ class Host:
 
     def send(self, event, **fields):
         """Send an event, and return the context that the hook injects, or None."""
+        return context_of(self._printed(event, fields), event)
+
+    def reply_to(self, event, **fields):
+        """Send an event, and return the hook's whole reply, or None."""
+        return json.loads(self._printed(event, fields) or "null")
+
+    def _printed(self, event, fields):
         stdin = io.TextIOWrapper(io.BytesIO(json.dumps(self.event(event, **fields)).encode()))
         stdout = os.dup(1)
         with tempfile.TemporaryFile() as printed, mock.patch.object(sys, "stdin", stdin):
@@ -31,7 +38,7 @@ class Host:
                 os.dup2(stdout, 1)
                 os.close(stdout)
             printed.seek(0)
-            return context_of(printed.read(), event)
+            return printed.read()
 
     def start(self, source="startup", **fields):
         return self.send("sessionStart" if self.name == "cursor" else "SessionStart", source=source, **fields)

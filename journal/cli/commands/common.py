@@ -30,11 +30,17 @@ def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, 
     """Call a tool with these arguments, and with each option that is named like one of its own."""
     tool = tools.find(name)
     result: Json = tool.call(ctx, _given(tool, options, arguments))
+    if tool.effect != "read":
+        warn_of_changes(result)
+    return result
+
+
+def warn_of_changes(result: Json) -> None:
+    """Say what a write's result has to warn of."""
     if result.get("redacted"):
         output.warn(f"Redacted {counted(result['redacted'], 'secret')} before storing.")
-    if tool.effect == "write" and "warning" in result:
+    if "warning" in result:
         output.warn(f"warning: {result['warning']}")
-    return result
 
 
 def call_once(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:

@@ -27,6 +27,9 @@ def register(add: AddCommand) -> None:
     command = add("search", "Find records by a question, a name or an error", _search, examples)
     inputs.add_text(command, "WORD", "what to look for")
     inputs.add_list(command, "-k", "--kind", "--kinds", dest="kinds", metavar="KIND", meaning=", ".join(KINDS))
+    command.add_argument(
+        "-f", "--file", action="append", dest="files", metavar="PATH", help="only about this path; may be repeated"
+    )
     inputs.add_session(command, "only in this session")
     inputs.add_tags(command, "only with this tag")
     inputs.add_period(command)
@@ -57,7 +60,7 @@ def _resume(options: argparse.Namespace) -> int:
 
 
 def _search(options: argparse.Namespace) -> int:
-    query = inputs.text(options.words, "the query", limits.QUERY)
+    query = "" if options.files and not options.words else inputs.text(options.words, "the query", limits.QUERY)
     with common.opened(options) as ctx:
         reply = common.call(ctx, "journal_search", options, query=query)
         common.explain_empty(ctx, options, reply)

@@ -1,0 +1,44 @@
+"""Questions about every project at once, which let a hook find that it has nothing to say without loading the rest.
+
+Each may answer with too much, and never with too little.
+"""
+
+import json
+import os
+from typing import Any
+
+from journal.storage.database import Database
+
+# Holds for each record that can be about the path. It takes `path_parameters`.
+MAY_CITE = (
+    "(instr(iif(automatic, '', title || ' ' || text), ?) OR instr(details, '\"files\":') AND EXISTS ("
+    "SELECT 1 FROM json_each(details, '$.files') WHERE instr(value, ?) OR instr(?, '/' || rtrim(value, '/') || '/')))"
+)
+_ANY_HOME = "home IN (SELECT id FROM projects UNION SELECT 0)"
+_STANDS = "status = 'active' AND NOT forgotten"
+
+
+def path_parameters(path: str) -> tuple[str, str, str]:
+    name = os.path.basename(path)
+    return name, name, f"/{path.replace(os.sep, '/')}/"
+
+
+def guards(db: Database) -> list[dict[str, Any]]:
+    """Return the details of the rules that stand."""
+    query = f"SELECT details FROM records INDEXED BY rules WHERE kind = 'rule' AND {_STANDS} AND details IS NOT NULL"
+    return [json.loads(details) for details in db.column(query)]
+
+
+def may_have_notes_on(db: Database, path: str) -> bool:
+    """False if no decision, failure or lesson that stands is about the file."""
+    sources = (
+        "by_type WHERE type <> 'note' AND type IN ('decision', 'failure')",
+        "lessons_by_score WHERE kind = 'lesson'",
+    )
+    return any(
+        db.value(
+            f"SELECT 1 FROM records INDEXED BY {source} AND {_ANY_HOME} AND {_STANDS} AND {MAY_CITE} LIMIT 1",
+            path_parameters(path),
+        )
+        for source in sources
+    )
