@@ -10,6 +10,7 @@ from journal.errors import JournalError
 if TYPE_CHECKING:
     from journal.api import Journal
     from journal.doctor import Check, Diagnosis
+    from journal.operations.backfilling import Backfilled, BackfillResult
     from journal.operations.exporting import SavedFile
     from journal.operations.importing import ImportResult
     from journal.operations.projects import Project
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 __all__ = [
     "AddNoteResult",
+    "BackfillResult",
+    "Backfilled",
     "Check",
     "DeleteNoteResult",
     "Diagnosis",
@@ -77,6 +80,8 @@ _MODULES = {
     "run": "request",
     "Check": "doctor",
     "Diagnosis": "doctor",
+    "BackfillResult": "operations.backfilling",
+    "Backfilled": "operations.backfilling",
     "SavedFile": "operations.exporting",
     "ImportResult": "operations.importing",
     "Project": "operations.projects",

@@ -13,7 +13,8 @@ from journal.compat import notes
 from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
-from journal.operations import exporting, importing, projects, public_records
+from journal.operations import backfilling, exporting, importing, projects, public_records
+from journal.operations.backfilling import BackfillResult
 from journal.operations.exporting import SavedFile
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
@@ -169,9 +170,14 @@ class Journal(_Caller):
         return exporting.export_to(self._ctx, os.fspath(path), project)
 
     def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportResult:
-        """Take in an export or another memory tool's store. What could not be taken is in the result's `errors`."""
+        """Take in an export, transcripts or another tool's store. What could not be taken is in `errors`."""
         with self._noting_failure():
             return importing.import_from(self._ctx, os.fspath(path), dry_run=dry_run)
+
+    def backfill(self, *, all: bool = False, dry_run: bool = False) -> BackfillResult:
+        """Take in this project's transcripts, commits and instruction files, or with `all` every project's."""
+        with self._noting_failure():
+            return backfilling.backfill(self._ctx, every_project=all, dry_run=dry_run)
 
     def backup(self, path: str | os.PathLike[str]) -> SavedFile:
         """Copy the journal to a file, while others go on writing."""

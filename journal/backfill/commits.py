@@ -34,8 +34,8 @@ def take(ctx: Context, progress: Progress | None = None) -> tuple[int, bool]:
 
 
 def follow(ctx: Context) -> None:
-    """Take in as many new commits as a hook has time for, if the project has had a backfill."""
-    if (known := _bookmark(ctx)) and (bookmark := _next_page(ctx, known)):
+    """Take in as many new commits as a hook has time for."""
+    if bookmark := _next_page(ctx, _bookmark(ctx)):
         with suppress(OSError, LookupError):  # a timeout is an OSError
             _take_page(ctx, bookmark, _HOOK_PAGE, _HOOK_SECONDS)
 

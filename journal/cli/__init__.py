@@ -21,6 +21,7 @@ GROUPS = {
     },
     "Look after the journal": {
         **dict.fromkeys(("stats", "projects"), "admin"),
+        "backfill": "backfill",
         **dict.fromkeys(("import", "export", "backup"), "transfer"),
         "doctor": "doctor",
     },

@@ -10,7 +10,8 @@ from journal.records.model import Record
 
 
 def in_all_projects(ctx: Context, *kinds: model.Kind) -> Filter:
-    return Filter(filters.homes(ctx, "all"), kinds)
+    filter_ = Filter(filters.homes(ctx, "all"), kinds)
+    return interop.without_captured_documents(filter_) if "document" in kinds else filter_
 
 
 def require(ctx: Context, kind: model.Kind, name: str, what: str, namespace: str = "") -> Record:

@@ -246,7 +246,8 @@ def db_stats(ctx: Context) -> Json:
     kinds: dict[str, model.Kind]
     kinds = {"memory": "fact", "entry": "document", "todo": "todo", "session": "session", "event": "event"}
     counts = {
-        f"{name}_count": listing.count(ctx, cross_project.in_all_projects(ctx, kind))[0] for name, kind in kinds.items()
+        f"{name}_count": listing.count(ctx, cross_project.in_all_projects(ctx, kind), 2**62)[0]
+        for name, kind in kinds.items()
     }
     return {**counts, "db_size_bytes": ctx.db.size()}
 

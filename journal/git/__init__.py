@@ -225,6 +225,9 @@ class Git:
                 found[-1].files.append(entry if found[-1].files else entry.removeprefix("\n"))
         return found
 
+    def tracked(self) -> list[str]:
+        return self._ask("ls-files", "-z")
+
     def abandoned(self, commits: list[str]) -> set[str]:
         """Return those of the commits that this repository has, but on no branch or tag."""
         listed = self.run("rev-list", "--ignore-missing", *commits, "--not", "--branches", "--tags", "HEAD", "--")

@@ -85,6 +85,10 @@ class Response:
                 if has_marks:
                     captured.mark_shown(ctx, self._call.model_context, self._marks, afresh=self._is_afresh)
                     self._log()
+        if self._call.event == "start" and self._capture and self._mode == "on" and ctx.db.exists:
+            from journal.backfill import following
+
+            following.catch_up(ctx)
 
     def _log(self) -> None:
         """Log the reply for `journal stats`, whichever part of the hook made it."""

@@ -77,7 +77,7 @@ class _Reader(TranscriptReader):
         self._turn = item.text("turn_id") or self._turn
         if kind == "session_meta" and not self.conversation:  # a fork repeats its parent's after its own
             self.conversation, self.folder, self.branch = item.text("id"), item.text("cwd"), item.text("git", "branch")
-            self.url = item.text("git", "repository_url")
+            self.url, self.commit = item.text("git", "repository_url"), item.text("git", "commit_hash")
             self.is_subagent = isinstance(item.value("source"), dict)
             self.is_one_shot = item.text("source") == "exec"
         elif kind == "turn_context":

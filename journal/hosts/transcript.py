@@ -25,7 +25,7 @@ class TranscriptReader:
         self.conversation = ""  # the host's own id
         self.folder = ""
         self.branch = ""
-        self.url = ""  # of the repository
+        self.url = self.commit = ""  # of the repository, at the start
         self.is_one_shot = False  # a script started it, not a person
         self.is_subagent = False
         self._timestamp = ""

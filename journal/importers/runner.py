@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from journal import settings
+from journal.backfill import transcript_files
+from journal.backfill.transcripts import Intake
 from journal.context import Context, Progress
 from journal.errors import Fault, InvalidArgument, JournalError, NotFound
 from journal.importers import sources
@@ -45,7 +47,7 @@ def _run(
     report = Report(dry_run=dry_run)
     try:
         with ExitStack() as stack:
-            into = stack.enter_context(_dry_run_copy(ctx)) if dry_run else ctx
+            into = stack.enter_context(dry_run_copy(ctx)) if dry_run else ctx
             run = _Import(into, report, progress, for_tool)
             for path in paths:
                 run.take(path)
@@ -57,7 +59,7 @@ def _run(
 
 
 @contextmanager
-def _dry_run_copy(ctx: Context) -> Iterator[Context]:
+def dry_run_copy(ctx: Context) -> Iterator[Context]:
     """Yield a private copy of the journal. Importing into it gives true counts, and locks nothing in the real one."""
     if ctx.db.writing:
         raise InvalidArgument("a dry run cannot be part of a transaction that writes")
@@ -65,7 +67,7 @@ def _dry_run_copy(ctx: Context) -> Iterator[Context]:
         copy = os.path.join(folder, "journal.db")
         if ctx.db.exists:
             ctx.db.copy_to(copy)
-        with closing(Context(copy, project=ctx.given_project, folder=ctx.checkout.root)) as dry_run:
+        with closing(Context(copy, project=ctx.given_project, folder=ctx.folder)) as dry_run:
             yield dry_run
 
 
@@ -83,14 +85,42 @@ class _Import:
     def take(self, path: str) -> None:
         if path != sources.STDIN and os.path.isdir(path):
             expected = sources.store_files(path)
-            self._take_files(path, expected or sources.possible_files(path), expected=bool(expected))
+            taken = (
+                set()
+                if expected
+                else self._take_transcripts([*transcript_files.under(path), *sources.possible_files(path)])
+            )
+            others = expected or [file for file in sources.possible_files(path) if file not in taken]
+            if others or not taken:
+                self._take_files(path, others, expected=bool(expected), is_all=not taken)
+        elif path != sources.STDIN and os.path.isfile(path) and self._take_transcripts([path]):
+            return
         elif companions := sources.companions(path):
             self._take_files(os.path.dirname(path), [path, *companions], expected=True)
         elif refusal := self._take_file(path):
             raise refusal
 
-    def _take_files(self, folder: str, files: list[str], *, expected: bool) -> None:
-        """Import each file. One that cannot be read keeps no other out, and is an error if it was `expected`."""
+    def _take_transcripts(self, paths: list[str]) -> set[str]:
+        """Import the hosts' transcripts among the files, and return the files that need no other reader."""
+        intake, report = Intake(self._ctx, self._progress), self._report
+        found = [] if self._for_tool else intake.recognise(dict.fromkeys(paths))
+        # With no transcript beside it, a file that can't be read is the other readers' to refuse.
+        if not (found or any(path.endswith(".zst") for path in intake.unreadable)):
+            return set()
+        intake.take(intake.place(found, default=True))
+        report.added["event"] += intake.events
+        report.skipped += intake.unchanged
+        report.warnings += intake.warnings
+        report.errors += intake.errors
+        self._formats |= dict.fromkeys(sorted({transcript.host.name for transcript in found}) or ["transcripts"])
+        report.format = ", ".join(self._formats)
+        return {*intake.unreadable, *(transcript.path for transcript in found)}
+
+    def _take_files(self, folder: str, files: list[str], *, expected: bool, is_all: bool = True) -> None:
+        """Import each file. One that cannot be read keeps no other out, and is an error if it was `expected`.
+
+        If these are all that the folder has, and none can be read, that is raised.
+        """
         report, refusals = self._report, []
         for path in files:
             marks = len(report.warnings), len(report.errors)
@@ -99,7 +129,7 @@ class _Import:
             name = f"{jsonio.encodable(os.path.relpath(path, folder))}, " if len(files) > 1 else ""
             for messages, mark in zip((report.warnings, report.errors), marks, strict=True):
                 messages[mark:] = [name + message for message in messages[mark:]]
-        if len(refusals) < len(files):
+        if len(refusals) < len(files) or not is_all:
             (report.errors if expected else report.warnings).extend(map(str, refusals))
         elif expected:
             raise refusals[0]

@@ -88,7 +88,7 @@ def save_document(
         text, count = redacted(ctx, text)
     body = documents.prepare(text)
     with ctx.db.write():
-        return Saved(documents.save(ctx, name, body, title=title, tags=tags), undecodable, count)
+        return Saved(documents.save(ctx, name, body, title=title, tags=tags, path=path), undecodable, count)
 
 
 def forget(ctx: Context, ref: str, *, restore: bool = False) -> Record:

@@ -12,5 +12,9 @@ def get(ctx: Context, project: int, source: str) -> jsonio.Json:
     return json.loads(state) if state else {}
 
 
+def exist(ctx: Context, project: int) -> bool:
+    return ctx.db.value("SELECT 1 FROM bookmarks WHERE project = ?", (project,)) is not None
+
+
 def put(ctx: Context, project: int, source: str, state: jsonio.Json) -> None:
     ctx.db.execute("REPLACE INTO bookmarks VALUES (?, ?, ?)", (project, source, jsonio.compact(state)))

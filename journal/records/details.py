@@ -57,6 +57,7 @@ class DocumentDetails(Imported, total=False):
     """A document that is stored in chunks has `body`, `size` and `bytes`, and no text in its row."""
 
     source: str
+    fingerprints: dict[str, str]  # of the project's file that it was saved from
     body: str  # the digest of the text, which names its chunks
     size: int  # in characters
     bytes: int  # in UTF-8

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from journal import limits, settings
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, TooLarge, short_repr
-from journal.records import model, store
+from journal.records import citations, model, store
 from journal.records.details import DocumentDetails
 from journal.records.model import Record
 from journal.storage import compression
@@ -50,12 +50,18 @@ def save(
     tags: Sequence[str] | None = None,
     source: str | None = None,
     any_project: bool = False,
+    path: str | None = None,
 ) -> Record:
-    """Create the document or replace its text. A title, tags or source that is None stays as it was."""
+    """Create the document or replace its text. A title, tags or source that is None stays as it was.
+
+    `path` is the file that the text came from. If that is in the project, the document can tell when it has changed.
+    """
     draft = Record("document", ctx.project, ctx.project, name=name)
     existing = store.find_namesake(ctx, draft, any_project=any_project)
     base = existing or draft
     details = model.with_details(base, **{**dict.fromkeys(("body", "size", "bytes", "uncompressed")), **body.details})
+    states = citations.cite(ctx, [_real_path(ctx, path)], "").get("fingerprints") if path else None
+    details = model.with_details(base._replace(details=details), fingerprints=states)
     if source is not None:
         details = model.with_details(base._replace(details=details), source=source or None)
     changed = base._replace(
@@ -74,7 +80,7 @@ def save(
 
 def read_file(ctx: Context, path: str) -> bytes:
     """Return the content of a file that is to be saved."""
-    real = os.path.realpath(settings.absolute_path(path, "'path'", ctx.base_of(path) if ctx.confined else ""))
+    real = _real_path(ctx, path)
     if ctx.confined and not ctx.checkout.contains(real):
         raise InvalidArgument(
             f"'path' must be inside the project folder {ctx.checkout.root}; {short_repr(path)} is not"
@@ -91,3 +97,7 @@ def read_file(ctx: Context, path: str) -> bytes:
     if len(data) > _MAX_FILE_BYTES:
         raise TooLarge(f"{short_repr(path)} is past the document limit of {limits.DOCUMENT:,} characters")
     return data
+
+
+def _real_path(ctx: Context, path: str) -> str:
+    return os.path.realpath(settings.absolute_path(path, "'path'", ctx.base_of(path) if ctx.confined else ""))

@@ -44,6 +44,11 @@ def with_ids(filter_: Filter, ids: Iterable[int]) -> Filter:
     return filter_.where("records.id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
 
 
+def without_captured_documents(filter_: Filter) -> Filter:
+    """Narrow a filter to all but the documents that follow a project's files."""
+    return filter_.where("kind <> 'document' OR NOT automatic")
+
+
 def with_min_score(filter_: Filter, score: float) -> Filter:
     """Narrow a filter to lessons with at least this trust score."""
     return filter_.where("score >= ?", score)

@@ -53,6 +53,8 @@ BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary")
 # Word for word as in the indexes by_time and by_session.
 NOT_BULK = f"(automatic = 0 OR coalesce(type, '') NOT IN {BULK_TYPES})"
 DEFAULT_NAMESPACE = "default"
+# The namespace of the captured documents, which follow a project's instruction and decision files.
+CAPTURED_FILES = "files"
 # The `home` of a global record.
 EVERYWHERE = 0
 NO_DETAILS: Mapping[str, Any] = MappingProxyType({})

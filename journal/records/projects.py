@@ -73,6 +73,7 @@ def dissolve(db: Database, source: int, target: int) -> None:
         "conversation_sessions",
         "capture_modes",
         "reminders",
+        "bookmarks",
     ):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))

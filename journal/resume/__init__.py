@@ -26,7 +26,8 @@ _MAX_NAMES_COMPARED = 200
 _MAX_RELATED = 8
 _HOW_TO_BEGIN = (
     "Empty so far. Begin with journal_session (a name and a goal). Then journal_log each decision and failed approach "
-    "with its reason, and a checkpoint after each step. Keep what is left to do in journal_todo."
+    "with its reason, and a checkpoint after each step. Keep what is left to do in journal_todo. "
+    "The user can run `journal backfill` to take in this project's past conversations and commits."
 )
 
 

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from journal import hosts
 from journal.cli import AddCommand, output
+from journal.cli.commands import backfill
 from journal.errors import MissingExtra
 from journal.hosts.setup import command as host_command
 from journal.hosts.setup.install import Registration
@@ -68,4 +69,6 @@ def _setup(options: argparse.Namespace) -> int:
         output.say(host.next_step)
         if not options.user and host.has_project_files:
             output.say("These files hold paths of this machine: keep them out of commits, or use --user.")
+        if not options.read_only and (offer := backfill.offer(hosts.working_folder(), for_user=options.user)):
+            output.say(offer)
     return 1 if "left_alone" in statuses else 0

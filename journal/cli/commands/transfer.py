@@ -16,7 +16,7 @@ from journal.text.display import counted
 def register(add: AddCommand) -> None:
     command = add(
         "import",
-        "Take in an export or another memory tool's store; with no path, list the stores found",
+        "Take in an export, transcripts or another memory tool's store; with no path, list the stores found",
         _import,
         "journal import\njournal import ~/.whimsicality/db-storage --dry-run\njournal import .beads/issues.jsonl",
     )

@@ -1,0 +1,224 @@
+"""Takes in transcripts through the recorder, a turn at a time and in the order in which the turns began.
+
+A transcript's bookmark is stored with each turn. It has the file's "size" and "modified" time once all is in, the
+line that is "done", the "start" of the turn before, and the recorder's "exchange" and "is_repeat".
+"""
+
+import heapq
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import count
+from typing import NamedTuple
+
+from journal.backfill import transcript_files
+from journal.backfill.places import Placed, Places
+from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
+from journal.capture.recorder import Conversation, Recorder
+from journal.context import Context, Progress
+from journal.hosts import events
+from journal.records import batches, bookmarks, conversations, projects
+from journal.util import files, jsonio
+from journal.util.jsonio import Json
+
+# A transcript's bookmark belongs to no project, since the file's own is not known until it is opened.
+_ANY_PROJECT = 0
+_MAX_OPEN = 50
+# A longer turn is stored in parts.
+_MAX_EVENTS, _MAX_CHARACTERS = 100, 500_000
+
+
+class _Happened(NamedTuple):
+    event: events.Event
+    at: int
+    conversation: Conversation
+
+
+class _Part(NamedTuple):
+    """A turn, or a part of a long one."""
+
+    source: Placed
+    happened: list[_Happened]
+    bookmark: Json
+    characters: int
+
+
+class Intake:
+    """One run over transcripts. Its counters are by the project's name."""
+
+    def __init__(self, ctx: Context, progress: Progress | None = None) -> None:
+        self.places = Places(ctx)
+        self.transcripts: Counter[str] = Counter()  # those that had anything new
+        self.exchanges: Counter[str] = Counter()
+        self.events = 0  # records of all types
+        self.unchanged = 0
+        self.unreadable: list[str] = []  # paths
+        self.warnings: list[str] = []
+        self.errors: list[str] = []
+        self._ctx, self._progress = ctx, progress
+        self._total_bytes = self._bytes_read = 0
+
+    def recognise(self, paths: Iterable[str]) -> list[Transcript]:
+        """Return the transcripts among the files, and note those that can't be read."""
+        found = []
+        for path in paths:
+            try:
+                found.append(transcript_files.recognise(path))
+            except READ_ERRORS as error:
+                self.unreadable.append(path)
+                self.errors.append(transcript_files.problem(path, error))
+        return list(filter(None, found))
+
+    def place(self, transcripts: list[Transcript], *, only_own: bool = False, default: bool = False) -> list[Placed]:
+        """Return people's transcripts with their projects, which it creates.
+
+        `only_own` keeps those of the context's project and folder. `default` sends there the ones with no folder.
+        """
+        ctx, placed = self._ctx, []
+        # A subagent's conclusion is in its parent's transcript, and its "user" is no person.
+        found = self.places.folders([transcript for transcript in transcripts if not transcript.head.is_subagent])
+        if only_own or (found and (ctx.given_project or (default and not all(folder for _, folder in found)))):
+            with ctx.db.write():
+                own = ctx.project
+        for transcript, folder in found:
+            with ctx.db.read() if only_own else ctx.db.write():
+                if only_own:
+                    is_here = folder and self.places.checkout(folder).main == ctx.checkout.main
+                    is_own = is_here and (ctx.given_project or not transcript.head.url)
+                    if is_own or (folder and self.places.project(transcript, folder) == own):
+                        placed.append(Placed(transcript, folder, ctx.project_name))
+                elif ctx.given_project or (default and not folder):
+                    placed.append(Placed(transcript, folder, ctx.project_name))
+                elif folder:
+                    name = projects.name_of(ctx.db, self.places.project(transcript, folder))
+                    placed.append(Placed(transcript, folder, str(name)))
+                else:
+                    self.warnings.append(
+                        f"{jsonio.encodable(transcript.path)} does not tell its folder; "
+                        "`journal import PATH --project NAME` takes it"
+                    )
+        return placed
+
+    def take(self, placed: list[Placed]) -> None:
+        """Store what is new in the transcripts of the projects that have capture on."""
+        ctx = self._ctx
+        with ctx.db.read():
+            names = sorted({source.project for source in placed})
+            off = [name for name in names if conversations.mode(ctx.for_project(name)) != "on"]
+        self.warnings += map(self.off_warning, off)
+        due = [source for source in placed if source.project not in off]
+        self._total_bytes += sum(files.size_of(source.transcript.path) for source in due)
+        batches.write_each(ctx, self._in_order(due), self._store, size_of=lambda part: part.characters)
+
+    @staticmethod
+    def off_warning(project: str) -> str:
+        return f"capture is off in {project}, so nothing was taken in there; `journal on` turns it on"
+
+    def _in_order(self, placed: list[Placed]) -> Iterator[_Part]:
+        """Yield all transcripts' parts by time, since an error in one conversation may be fixed in another.
+
+        A file is opened only when its time has come.
+        """
+        waiting = sorted(placed, key=lambda source: (source.transcript.head.at or 0, source.transcript.path))[::-1]
+        upcoming: list[tuple[int, int, _Part, Iterator[_Part]]] = []
+        order = count()
+        while waiting or upcoming:
+            is_due = waiting and (not upcoming or (waiting[-1].transcript.head.at or 0) <= upcoming[0][0])
+            if is_due and len(upcoming) < _MAX_OPEN:
+                parts = self._parts(waiting.pop())
+            else:
+                _, _, ready, parts = heapq.heappop(upcoming)
+                yield ready
+            if part := next(parts, None):
+                heapq.heappush(upcoming, (part.happened[0].at if part.happened else 0, next(order), part, parts))
+
+    def _parts(self, source: Placed) -> Iterator[_Part]:
+        path = source.transcript.path
+        with self._ctx.db.read():
+            known = bookmarks.get(self._ctx, _ANY_PROJECT, _key(source))
+        try:
+            status = os.stat(path)
+            state = {"size": status.st_size, "modified": status.st_mtime_ns}
+            if state.items() <= known.items() and known["has_ended"]:
+                self.unchanged += 1
+                self._advance(status.st_size)
+                return
+            self.transcripts[source.project] += not state.items() <= known.items()
+            is_anew = source.transcript.is_document or status.st_size < known.get("size", 0)
+            yield from self._read(source, {} if is_anew else known, state)
+        except READ_ERRORS as error:
+            self.errors.append(transcript_files.problem(path, error))
+
+    def _read(self, source: Placed, known: Json, state: Json) -> Iterator[_Part]:
+        now, start = self._ctx.clock.now(), known.get("start", 0)
+        stream = Stream(source.transcript, start, known.get("done", 0), self.errors.append)
+        happened: list[_Happened] = []
+        turn_start, last_line, characters, reported = start, 0, 0, 0
+        try:
+            for event in stream.events(now):
+                is_prompt = isinstance(event, events.Prompt)
+                is_full = stream.line > last_line and (len(happened) >= _MAX_EVENTS or characters >= _MAX_CHARACTERS)
+                if happened and (is_prompt or is_full):
+                    yield _Part(source, happened, {"start": start, "done": stream.line - 1}, characters)
+                    self._advance(stream.bytes_read - reported)
+                    happened, characters, reported = [], 0, stream.bytes_read
+                if is_prompt:
+                    start, turn_start = turn_start, stream.line
+                at = min(stream.reader.at or state["modified"] // 1000, now)
+                happened.append(_Happened(event, at, self._conversation(source, stream)))
+                last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
+        except READ_ERRORS as error:  # what came before the damage is still good
+            self.errors.append(transcript_files.problem(source.transcript.path, error))
+        bookmark = {"start": start, "done": stream.line, "has_ended": stream.has_ended, **state}
+        yield _Part(source, happened, bookmark, characters)
+        self._advance(state["size"] - reported)
+
+    def _conversation(self, source: Placed, stream: Stream) -> Conversation:
+        """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
+        reader, checkout = stream.reader, self.places.checkout(source.folder or self._ctx.folder)
+        if (
+            reader.folder
+            and "\0" not in reader.folder
+            and (now := self.places.checkout(reader.folder)).main == checkout.main
+        ):
+            checkout = now
+        branch = "" if reader.branch == "HEAD" else reader.branch
+        ident = reader.host.conversation_id(source.transcript.head.conversation)
+        return Conversation(ident, checkout.root, branch, reader.is_one_shot)
+
+    def _store(self, part: _Part) -> None:
+        ctx, key = self._ctx.for_project(part.source.project), _key(part.source)
+        known, events_before = bookmarks.get(ctx, _ANY_PROJECT, key), ctx.counters["event"]
+        # What precedes the first prompt is the end of a turn in the file that this one was forked from.
+        turn = {"exchange": known.get("exchange"), "is_repeat": known.get("is_repeat", True)}
+        if part.happened:
+            recorder = Recorder(ctx, part.happened[0].conversation, "transcript", turn["exchange"])
+            recorder.is_repeat = turn["is_repeat"]
+            for event, at, recorder.conversation in part.happened:
+                if _is_wanted(ctx, event, at):
+                    recorder.record(event, at)
+            recorder.flush()
+            turn = {"exchange": recorder.exchange, "is_repeat": recorder.is_repeat}
+            self.exchanges[part.source.project] += recorder.added
+        self.events += ctx.counters["event"] - events_before
+        bookmarks.put(ctx, _ANY_PROJECT, key, part.bookmark | turn)
+
+    def _advance(self, size: int) -> None:
+        self._bytes_read += size
+        if self._progress:
+            self._progress(self._bytes_read, self._total_bytes)
+
+
+def _is_wanted(ctx: Context, event: events.Event, at: int) -> bool:
+    """False for what happened while capture was off, and for a report or a summary that a fork repeats."""
+    if isinstance(event, events.Prompt):
+        return True  # the recorder must learn that a turn is withheld
+    if isinstance(event, events.Report | events.Summary):
+        if conversations.exchange_of_message(ctx, message := f"{type(event).__name__} {event.text}") is not None:
+            return False
+        conversations.match_message(ctx, message, "")
+    return conversations.mode(ctx, at) == "on"
+
+
+def _key(source: Placed) -> str:
+    return jsonio.encodable(os.path.realpath(source.transcript.path))

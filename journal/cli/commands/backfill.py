@@ -1,0 +1,69 @@
+"""journal backfill"""
+
+import argparse
+from contextlib import closing
+
+from journal.cli import AddCommand, inputs, output
+from journal.operations import backfilling
+from journal.operations.opening import open_context
+from journal.text.display import counted
+
+
+def register(add: AddCommand) -> None:
+    command = add(
+        "backfill",
+        "Take in this project's past: agents' transcripts, commits, instruction and decision files",
+        _backfill,
+        "journal backfill\njournal backfill --all --dry-run",
+    )
+    command.add_argument("--all", action="store_true", help="every project that has transcripts")
+    command.add_argument("--dry-run", action="store_true", help="report what would happen, and write nothing")
+
+
+def offer(folder: str, *, for_user: bool) -> str:
+    """Return a sentence on what a backfill would take in for the folder, or "" if there is nothing."""
+    past = backfilling.survey(folder)
+    found = [counted(past.transcripts, "transcript")] if past.transcripts else []
+    found += ["a git history"] if past.has_commits else []
+    found += [counted(past.documents, "instruction or decision file")] if past.documents else []
+    own = [f"This project has {_listed(found)}: 'journal backfill' makes that searchable."] if found else []
+    every = f"This machine has {counted(past.all_transcripts, 'transcript')}: 'journal backfill --all' takes them in."
+    return "\n".join(own + [every] * (for_user and past.all_transcripts > past.transcripts))
+
+
+def _backfill(options: argparse.Namespace) -> int:
+    project, read_only = inputs.decode_argument(options.project), options.read_only or options.dry_run
+    with (
+        closing(open_context(options.db, project=project, read_only=read_only)) as ctx,
+        output.progress("Taking in the past") as progress,
+    ):
+        result = backfilling.backfill(ctx, every_project=options.all, dry_run=options.dry_run, progress=progress)
+    if options.json:
+        output.print_json(result._asdict() | {"projects": [each._asdict() for each in result.projects]})
+    else:
+        _show(result)
+    return 1 if result.errors else 0
+
+
+def _show(result: backfilling.BackfillResult) -> None:
+    is_new = False
+    for each in result.projects:
+        source = f"{counted(each.exchanges, 'exchange')} from {counted(each.transcripts, 'transcript')}"
+        new = [source] if each.exchanges else []
+        new += [counted(*pair) for pair in ((each.commits, "commit"), (each.documents, "document")) if pair[0]]
+        verb = "would take in" if result.dry_run else "took in"
+        output.say(f"{each.project}: {verb} {_listed(new)}." if new else f"{each.project}: nothing new.")
+        is_new = is_new or bool(new)
+    if not result.projects:
+        output.say("No transcripts were found in the hosts' default places. 'journal import PATH' takes others.")
+    for label, messages in (("warning", result.warnings), ("error", result.errors)):
+        for message in messages:
+            output.warn(f"{label}: {message}")
+    if result.dry_run:
+        output.say("This was a dry run: nothing was written.")
+    elif is_new:
+        output.say('Ask about it with: journal search "why did we ..."')
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
