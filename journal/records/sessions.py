@@ -164,7 +164,7 @@ def _mark_worktree(ctx: Context, project: int, name: str, branch: str) -> None:
     now, place = ctx.clock.now(), (project, _worktree(ctx))
     # A row that a wrong clock dated ahead would stay the latest.
     ctx.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
-    ctx.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?, ?)", (*place, name, now, branch))
+    ctx.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?, ?)", (project, name, _worktree(ctx), branch, now))
 
 
 def _worked_here(ctx: Context) -> Iterator[list[str]]:

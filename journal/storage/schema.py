@@ -205,10 +205,10 @@ _FORMAT_2 = (
     ) STRICT""",
     "ALTER TABLE worktrees RENAME TO format_1_worktrees",
     """CREATE TABLE worktrees (         -- local: when each worktree last turned to each session, on each branch
-        project INTEGER NOT NULL, path TEXT NOT NULL, session TEXT NOT NULL, at INTEGER NOT NULL, branch TEXT NOT NULL,
-        PRIMARY KEY (project, session, path, branch)
+        project INTEGER NOT NULL, session TEXT NOT NULL, path TEXT NOT NULL, branch TEXT NOT NULL, at INTEGER NOT NULL,
+        PRIMARY KEY (project, session, path, branch)  -- first, or SQLite 3.40's integrity check reports false NULLs
     ) STRICT, WITHOUT ROWID""",
-    "INSERT INTO worktrees SELECT *, '' FROM format_1_worktrees",
+    "INSERT INTO worktrees SELECT project, session, path, '', at FROM format_1_worktrees",
     "DROP TABLE format_1_worktrees",
     "CREATE INDEX worktrees_by_time ON worktrees (project, path, at)",
     "CREATE INDEX worktrees_by_branch ON worktrees (project, branch, at)",
