@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         SearchResult,
         SessionResult,
         TodoResult,
+        WhyResult,
     )
 
 __version__ = "1.0.0"
@@ -70,6 +71,7 @@ __all__ = [
     "SessionResult",
     "TodoResult",
     "Trust",
+    "WhyResult",
     "__version__",
     "run",
 ]

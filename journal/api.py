@@ -22,6 +22,8 @@ from journal.operations.projects import Project
 from journal.operations.public_records import Record
 from journal.records.model import Kind
 from journal.tools import agent, replies
+from journal.tools.results import WhyResult
+from journal.tools.why_reply import why_reply
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -152,6 +154,10 @@ class Journal(_Caller):
         )
         del reach["query"]
         return public_records.iterate(self._ctx, replies.list_selection(**listed)._replace(**reach))
+
+    def why(self, target: str | os.PathLike[str], *, limit: int = 5) -> WhyResult:
+        """Return up to `limit` each of the records, exchanges and commits behind PATH, PATH:LINE or a commit."""
+        return why_reply(self._ctx, os.fspath(target), limit)
 
     def projects(self) -> builtins.list[Project]:
         """Return every project in the file, by name."""

@@ -214,9 +214,36 @@ class Git:
 
     def commits(self, head: str, known: list[str], skip: int, limit: int) -> list[Commit]:
         """Return the commits that lead to `head` and to none of the `known` ones, newest first."""
-        options = ("-z", "--format=%x00%H%x00%at%x00%an%x00%P%x00%B", "--name-only", "--no-renames", "--root")
         choice = (f"--skip={skip}", f"--max-count={limit}", "--ignore-missing", head, "--not", *known)
-        entries, found = iter(self._ask("log", *options, *choice, "--")), []
+        return self._log("--no-renames", *choice, "--")
+
+    def commit(self, name: str) -> Commit:
+        """Return the commit that a hash, a branch or the like names. A merge has the files that it brought in."""
+        found = self.run("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}").strip()
+        if not is_hash(found):
+            raise LookupError(name)
+        return self._log("--no-renames", "--max-count=1", "-m", "--first-parent", found, "--")[0]
+
+    def commits_of(self, path: str, limit: int) -> list[Commit]:
+        """Return the latest commits that changed a file or a folder. A file is followed to its earlier names."""
+        return self._log(f"--max-count={limit}", "--follow", "HEAD", "--", f":(literal){path}")
+
+    def last_changed(self, commit: str, paths: list[str]) -> dict[str, int]:
+        """Return for each path its author's time of the last commit before this one that changed it, if any did."""
+        options = ("--format=%at", "--max-count=1", "--ignore-missing", f"{commit}^", "--")
+        found = {path: self.run("log", *options, f":(literal){path}").strip() for path in paths}
+        return {path: int(second) for path, second in found.items() if second}
+
+    def blame(self, path: str, line: int) -> tuple[str, str]:
+        """Return the commit that last changed a line, which is all zeros if none has, and the file's path then."""
+        options = ("--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", path)
+        said = self.run("blame", *options, settings={**self._without_own_filters(), "core.quotePath": "false"})
+        then = re.search(r'(?m)^filename ([^"].*)$', said)
+        return said.partition(" ")[0], then[1] if then else path
+
+    def _log(self, *choice: str) -> list[Commit]:
+        options = ("-z", "--format=%x00%H%x00%at%x00%an%x00%P%x00%B", "--name-only", "--root")
+        entries, found = iter(self._ask("log", *options, *choice)), []
         for entry in entries:
             if not entry:  # no file has an empty name, so this starts a commit
                 name, second, author, parents, message = (next(entries) for _ in range(5))

@@ -165,6 +165,17 @@ def activity(ctx: Context, limit: int, *, one_shot: bool = False, worktree: str 
     return [Exchange(Record("event", 0, 0, at=at, details=json.loads(details))) for at, details in rows]
 
 
+def that_made(ctx: Context, commit: str) -> list[Record]:
+    """Return the exchanges in which git printed the start of this hash for a new commit."""
+    found = lookup.select(
+        ctx,
+        "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = 'exchange' AND NOT forgotten "
+        "AND instr(details, ?)",
+        (ctx.project, f'"{commit[:7]}'),
+    )
+    return [record for record in found if commit.startswith(tuple(Exchange(record).commits))]
+
+
 def every_without_text(ctx: Context) -> Iterator[Exchange]:
     """Yield each of the project's exchanges."""
     rows = ctx.db.execute(

@@ -46,6 +46,7 @@ class Section(NamedTuple):
     list_call: str = ""  # the call that lists them
     limit: int | None = None
     max_share: float = 0.15  # the share of the budget that one text may take
+    reserved: float = 0  # the share that it may fill, with texts up to `max_share`, before any other has a turn
     is_brief: bool = False  # its texts only have to be recognised, so they are cut short and stay so
 
 
@@ -59,6 +60,11 @@ class Page(NamedTuple):
 def fit(top: str, sections: Iterable[Section], budget: int) -> Page:
     """Return a page of `top` and as much of the sections as `budget` characters hold. No record is shown twice."""
     builder = _PageBuilder(top, sections, budget)
+    for part in builder.parts:
+        if part.section.reserved:
+            part.width = max(part.width, int(part.section.max_share * budget))
+            while len(part.text) < part.section.reserved * budget and builder.add_item(part):
+                pass
     for part in builder.parts:
         if part.section.weight >= ESSENTIAL_WEIGHT:
             builder.add_item(part)

@@ -10,15 +10,13 @@ from journal.text.display import quote_for_prompt
 from journal.util import times
 
 _HEADING = "Rules: the user's standing instructions, which you are to follow"
-# More than all other sections together. Those keep their first items, however many rules there are.
-_WEIGHT = 60
 
 
 def section(ctx: Context, since: int = 0) -> Section:
     """Return the section of the rules that stand, or of those that were set or changed after a time."""
     standing = [rule for rule in rules.standing(ctx) if rule.updated > since]
     items, rest = (_item(ctx, rule) for rule in standing), tool_call("journal_list", kind="rule")
-    return Section(_HEADING, items, _WEIGHT, "rule", (len(standing), True), rest, max_share=0.4)
+    return Section(_HEADING, items, 20, "rule", (len(standing), True), rest, max_share=0.35, reserved=0.5)
 
 
 def how_to_take_quotes(ctx: Context) -> str:

@@ -86,6 +86,33 @@ class Card(TypedDict, total=False):
     forgotten: bool
 
 
+class WhyRecord(Card):
+    excerpt: str
+
+
+class WhyExchange(TypedDict):
+    ref: str
+    at: str
+    conversation: str
+    request: str
+    answer: str
+
+
+class WhyCommit(TypedDict):
+    commit: str
+    at: str
+    author: str
+    message: str
+
+
+class WhyResult(TypedDict):
+    path: str | None
+    line: int | None
+    records: list[WhyRecord]
+    exchanges: list[WhyExchange]
+    commits: list[WhyCommit]
+
+
 class SimilarLesson(Card):
     excerpt: str
     relation: str
