@@ -28,20 +28,30 @@ def gemini_replies(steps, answer):
 
 
 @contextmanager
-def claude_model(steps, answer):
-    """Serve the Messages API on the loopback. Yield its address, and the list of the requests that it gets."""
+def model(steps, answer):
+    """Serve Anthropic's and OpenAI's APIs on the loopback. Yield the address, and the list of the requests so far.
+
+    A step is a tool's name and its arguments, or a text for a tool that takes free text.
+    """
     waiting, requests = list(steps), []
+    apis = {"messages": _message, "completions": _completion, "responses": _response}
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = self.rfile.read(int(self.headers["Content-Length"])).decode()
+            api = apis.get(self.path.partition("?")[0].rpartition("/")[2])
+            if api is None:
+                return self.send_error(404)
             requests.append(request)
+            # A request without tools is the host's own, such as for a title.
             step = waiting.pop(0) if waiting and json.loads(request).get("tools") else None
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            for event in _message(len(requests), step, answer):
-                self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+            for event in api(len(requests), step, answer):
+                name = f"event: {event['type']}\n" if "type" in event else ""
+                self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(b"data: [DONE]\n\n" if api is _completion else b"")
 
         def log_message(self, *_):
             pass
@@ -68,4 +78,31 @@ def _message(number, step, answer):
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "delta": {"stop_reason": "tool_use" if step else "end_turn"}, "usage": usage},
         {"type": "message_stop"},
+    ]
+
+
+def _completion(number, step, answer):
+    delta = {"content": answer}
+    if step:
+        function = {"name": step[0], "arguments": json.dumps(step[1])}
+        delta = {"tool_calls": [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]}
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
+    return [
+        {**chunk, "choices": [{"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": None}]},
+        {**chunk, "choices": [ending], "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}},
+    ]
+
+
+def _response(number, step, answer):
+    item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": answer}]}
+    if step and isinstance(step[1], str):
+        item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": step[0], "input": step[1]}
+    elif step:
+        item = {"type": "function_call", "call_id": f"call_{number}", "name": step[0], "arguments": json.dumps(step[1])}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}},
+        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
     ]
