@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from journal import git
+from journal import git, hosts
 from journal.hosts import events
 from journal.hosts.host import Host
 from journal.hosts.payload import Payload
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 class HookCall:
     def __init__(self, host: Host, payload: Payload) -> None:
-        self.host = host
-        self.payload = payload
+        # Some hosts run the hooks that were registered for another.
+        self.host = host = hosts.get(host.caller(payload))
+        self.payload = payload = host.normalized(payload)
         self.event_name = host.event_name(payload)
         self.event = host.events.get(self.event_name)
         self.conversation = host.conversation_id(payload.text("session_id") or payload.text("conversation_id"))
@@ -59,7 +60,7 @@ class HookCall:
         if self.own_calls or self.event in ("start", "subagent_start", "stop", "end"):
             return False
         if self.event == "compressing":
-            return self.payload.text("trigger") != "manual"  # "auto" comes before every turn, compressed or not
+            return not self.host.will_compress(self.payload)
         if any(not isinstance(event, events.Run) for event in self.events):
             return False
         if not self.events:

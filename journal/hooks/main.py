@@ -19,11 +19,12 @@ def main(
     arguments: list[str], database: str | None, project: str | None, read_only: bool, toolsets: str | None = None
 ) -> int:
     """Answer the event on stdin. `arguments` names the host, and `toolsets` are those that its server lists."""
-    label = "hook"
+    label, empty_reply = "hook", None
     try:
         call = HookCall(_host(arguments), payload.read(sys.stdin.buffer))
         label = f"{call.host.name} {call.event_name if call.event else 'event'}"
-        if call.is_idle(settings.database_path(database)):
+        empty_reply = call.host.empty_reply(call.event_name)
+        if call.is_idle or (not read_only and _is_repeat(call, database, project, [*arguments, toolsets or ""])):
             return 0
 
         from journal.context import Context
@@ -38,6 +39,7 @@ def main(
             response = Response(ctx, call, "agent" in listed or "all" in listed)
             # Reads never wait, so the model has its context even if the journal then proves to be locked.
             if context := response.prepare():
+                empty_reply = None
                 reply = call.host.denial if call.event == "before_tool" else call.host.reply
                 _print(reply(call.event_name, context))
             response.store()
@@ -46,7 +48,20 @@ def main(
             from journal.hooks import error_log
 
             error_log.append(settings.database_path(database), label, error)
+    finally:
+        if empty_reply is not None:
+            with suppress(OSError):
+                _print(empty_reply)
     return 0
+
+
+def _is_repeat(call: HookCall, database: str | None, project: str | None, arguments: list[str]) -> bool:
+    from journal.hooks import repeats
+
+    path = settings.database_path(database)
+    # Two registrations differ in what they start, or in what they pass to it.
+    registration = repr([sys.orig_argv, database, arguments])
+    return path != settings.MEMORY and repeats.is_repeat(path, project, call.payload, registration)
 
 
 def _host(arguments: list[str]) -> Host:

@@ -12,6 +12,8 @@ _MODULES = {
     "codex": "codex",
     "gemini": "gemini",
     "cursor": "cursor",
+    "copilot": "copilot",
+    "opencode": "opencode",
     "claude-desktop": "desktop",
     "vscode": "vscode",
 }

@@ -9,6 +9,7 @@ from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path, plan_st
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader
 from journal.hosts.user_text import tagged
+from journal.util.jsonio import Json
 
 _CONTINUED = "This session is being continued from a previous conversation"
 _AFTER_SUMMARY = (
@@ -19,14 +20,17 @@ _AFTER_SUMMARY = (
 _REJECTED = "The user doesn't want to proceed"
 # A turn is over at these entries of the type "system".
 _TURN_ENDS = ("turn_duration", "stop_hook_summary")
+# These only store, and no later event depends on them. An answer has to be stored before the next prompt.
+_IN_BACKGROUND = ("compacted", "subagent_stop")
 
 
 class Claude(Host):
     name = "claude"
+    programs = ("claude",)
     next_step = "Restart Claude Code, and approve the server if it asks."
     project_variable = "CLAUDE_PROJECT_DIR"
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
-    server_keys: Mapping[str, str] = {"type": "stdio"}
+    server_keys: Mapping[str, object] = {"type": "stdio"}
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",
@@ -39,7 +43,8 @@ class Claude(Host):
         "Stop": "stop",
         "SessionEnd": "end",
     }
-    windows_shell = "bash"
+    # Cursor and Copilot run its hooks too.
+    needs_simple_command = denies_on_failure = True
     shell_tools = ("Bash", "PowerShell")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     read_tools = ("Read",)
@@ -57,6 +62,20 @@ class Claude(Host):
         return ConfigFiles(
             path(moved or home(), ".claude.json"), path(moved or path(home(), ".claude"), "settings.json")
         )
+
+    def has_plugin(self, config: Json) -> bool:
+        plugins = config.get("enabledPlugins")
+        return isinstance(plugins, dict) and any(name.startswith("journal@") and on for name, on in plugins.items())
+
+    def hook(self, event: HookEvent, command: str) -> Json:
+        return super().hook(event, command) | ({"async": True} if event in _IN_BACKGROUND else {})
+
+    def caller(self, payload: Payload) -> str:
+        if "cursor_version" in payload.fields:
+            return "cursor"
+        # Copilot dates its events. Should Claude Code start to, its variable still tells them apart.
+        is_own = os.environ.get("CLAUDE_CODE_SESSION_ID") == payload.text("session_id")
+        return "copilot" if {"timestamp", "tool_result"} & payload.fields.keys() and not is_own else self.name
 
     def is_one_shot(self, payload: Payload) -> bool:
         return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"

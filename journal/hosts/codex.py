@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from journal.hosts.events import Event, Prompt, Remark, Report
-from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path, whole_plan
+from journal.hosts.host import ConfigFiles, HookEvent, Host, home, patched_paths, path, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
 
@@ -18,6 +18,7 @@ _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
 class Codex(Host):
     name = "codex"
+    programs = ("codex",)
     next_step = "Restart Codex, and trust the new hooks in /hooks. A project's files count once its folder is trusted."
     conversation_variable = "CODEX_THREAD_ID"
     expands = ""
@@ -57,7 +58,7 @@ class Codex(Host):
         return whole_plan(payload.value("tool_input", "plan"), "step")
 
     def edited_paths(self, payload: Payload) -> list[str]:
-        return _patched_paths(payload.text("tool_input", "command"))
+        return patched_paths(payload.text("tool_input", "command"))
 
 
 class _Reader(TranscriptReader):
@@ -137,10 +138,6 @@ class _Reader(TranscriptReader):
 
 def _user_folder() -> str:
     return os.environ.get("CODEX_HOME") or path(home(), ".codex")
-
-
-def _patched_paths(patch: str) -> list[str]:
-    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
 
 
 HOST = Codex()

@@ -2,18 +2,34 @@
 
 from collections.abc import Mapping
 
+from journal.hosts.events import Edit, Event, Run
 from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path
 from journal.hosts.payload import Payload
+from journal.hosts.transcript import parsed
 from journal.util.jsonio import Json
 
 
 class Cursor(Host):
     name = "cursor"
+    programs = ("cursor", "cursor-agent")
     next_step = "Restart Cursor."
     project_variable = "CURSOR_PROJECT_DIR"
-    events: Mapping[str, HookEvent] = {"sessionStart": "start"}
+    events: Mapping[str, HookEvent] = {
+        "sessionStart": "start",
+        "beforeSubmitPrompt": "prompt",
+        "preToolUse": "before_tool",
+        "postToolUse": "tool",
+        "postToolUseFailure": "tool_failed",
+        "afterFileEdit": "edited",
+        "subagentStop": "subagent_stop",
+        "afterAgentResponse": "stop",
+    }
     groups_hooks = False
     hooks_file_keys: Mapping[str, int] = {"version": 1}
+    needs_simple_command = True
+    shell_tools = ("Shell",)
+    edit_tools = ("Write", "Delete")
+    read_tools = ("Read",)
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         folder = path(project_folder or home(), ".cursor")
@@ -23,17 +39,41 @@ class Cursor(Host):
         # It starts a server outside the project, and doesn't tell it where that is.
         return {self.project_variable: project_folder or "${workspaceFolder}"}
 
-    def instruction_places(self, project_folder: str) -> list[str]:
-        return [path(project_folder, name) for name in (".cursorrules", ".cursor/rules")]
-
-    def hook_entry(self, event: str, command: str) -> Json:
+    def hook(self, event: HookEvent, command: str) -> Json:
         return {"command": command, **self.hook_timeout()}
 
     def event_name(self, payload: Payload) -> str:
         return super().event_name(payload) or ("sessionStart" if payload.working_folder() else "")
 
     def reply(self, event: str, context: str) -> Json:
-        return {"additional_context": context}
+        return {**(self.empty_reply(event) or {}), "additional_context": context}
+
+    def empty_reply(self, event: str) -> Json | None:
+        # It may take no output for a refusal. "allow" could approve the call on the user's behalf.
+        replies: dict[str, Json] = {"beforeSubmitPrompt": {"continue": True}, "preToolUse": {}}
+        return replies.get(event)
+
+    def denial(self, event: str, reason: str) -> Json:
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
+
+    def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
+        if event == "edited":
+            return [Edit([payload.text("file_path")])]
+        return super().hook_events(event, payload)
+
+    def answer(self, payload: Payload) -> str:
+        return payload.text("text") or payload.text("summary")
+
+    def edited_paths(self, payload: Payload) -> list[str]:
+        return [payload.text("tool_input", key) for key in ("file_path", "path")]
+
+    def finished_run(self, command: str, payload: Payload, *, failed: bool) -> Run | None:
+        if failed and payload.text("failure_type") in ("timeout", "permission_denied"):
+            return None
+        printed = payload.text("tool_output")
+        response = result.fields if (result := parsed(printed)) else payload.value("tool_output")
+        common = Payload({"tool_response": response, "error": payload.text("error_message")})
+        return super().finished_run(command, common, failed=failed)
 
 
 HOST = Cursor()

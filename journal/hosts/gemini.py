@@ -15,11 +15,17 @@ from journal.util.jsonio import Json
 
 # The status stands in a footer, after the command's own output.
 _FOOTER = r"\n(?:Exit Code: (-?\d{1,10})|(Signal: .*))(?:\n(?:Signal|Background PIDs|Process Group PGID): .*)*\Z"
-_UNFINISHED = ("Command was cancelled", "Command was automatically cancelled", "Command moved to background")
+_UNFINISHED = (
+    "Command was cancelled",
+    "Command was automatically cancelled",
+    "Command moved to background",
+    "Command is running in background",
+)
 
 
 class Gemini(Host):
     name = "gemini"
+    programs = ("gemini",)
     next_step = "Restart Gemini CLI. A project's settings count once its folder is trusted."
     project_variable = "GEMINI_PROJECT_DIR"
     expands = r"\$[\w{]"

@@ -23,6 +23,7 @@ HookEvent = Literal[
     "before_tool",
     "tool",
     "tool_failed",
+    "edited",
     "compressing",
     "compacted",
     "subagent_stop",
@@ -58,6 +59,8 @@ class Host:
     """One coding agent: where it keeps its config, which events it sends, and how to read and answer them."""
 
     name: str
+    # The commands that show it to be installed.
+    programs: tuple[str, ...] = ()
     # What its user has to do after `journal setup`.
     next_step: str
     # The variable in which it names the folder that it opened.
@@ -67,7 +70,8 @@ class Host:
 
     # The key of its MCP servers, and the keys that a server's entry needs beside its command.
     servers_key = "mcpServers"
-    server_keys: Mapping[str, str] = {}
+    server_keys: Mapping[str, object] = {}
+    variables_key = "env"
     # What it takes for a variable in a server's arguments. No host has a way to escape one.
     expands = r"\$\{"
     # Whether a project's entries go in files inside the project.
@@ -79,7 +83,12 @@ class Host:
     groups_hooks = True
     # The keys that its file of hooks needs beside "hooks".
     hooks_file_keys: Mapping[str, int] = {}
-    windows_shell: Literal["powershell", "bash"] = "powershell"
+    # The key under which a hook may have another command for Windows.
+    powershell_key = ""
+    # Whether the event may come as a here-document after the command, which in `A || B` would reach only B.
+    needs_simple_command = False
+    # Whether a "before_tool" hook that fails in any way may stop the call.
+    denies_on_failure = False
     shell_tools: tuple[str, ...] = ()
     edit_tools: tuple[str, ...] = ()
     read_tools: tuple[str, ...] = ()
@@ -100,11 +109,17 @@ class Host:
         """Return the variables that tell a server where the project is. None removes one that was set earlier."""
         return {}
 
-    def hook_entry(self, event: str, command: str) -> Json:
-        """Return what registers a shell command for one of the host's events."""
-        group = {"hooks": [{"type": "command", "command": command, **self.hook_timeout()}]}
-        matcher = self.matcher(self.events[event])
-        return {"matcher": matcher, **group} if matcher else group
+    def server(self, words: list[str]) -> Json:
+        """Return the entry that starts a server with this program and these arguments."""
+        return {**self.server_keys, "command": words[0], "args": words[1:]}
+
+    def has_plugin(self, config: Json) -> bool:
+        """True if its file of hooks turns on the journal's plugin, which brings hooks of its own."""
+        return False
+
+    def hook(self, event: HookEvent, command: str) -> Json:
+        """Return the entry that runs a shell command at an event, without its matcher."""
+        return {"type": "command", "command": command, **self.hook_timeout()}
 
     def hook_timeout(self) -> Json:
         return {"timeout": HOOK_SECONDS}
@@ -119,12 +134,28 @@ class Host:
         }
         return "|".join(tools.get(event, ()))
 
+    def caller(self, payload: Payload) -> str:
+        """Return the name of the host that sent an event to this host's hook."""
+        return self.name
+
+    def normalized(self, payload: Payload) -> Payload:
+        """Return the payload with the usual names for the event, the conversation and the subagent."""
+        return payload
+
+    def will_compress(self, payload: Payload) -> bool:
+        """True if a "compressing" event means that the context is about to be replaced."""
+        return payload.text("trigger") == "manual"  # "auto" may come before every turn, compressed or not
+
     def event_name(self, payload: Payload) -> str:
         return payload.text("hook_event_name")
 
     def reply(self, event: str, context: str) -> Json:
         """Return the hook's output that puts the text before the model."""
         return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}}
+
+    def empty_reply(self, event: str) -> Json | None:
+        """Return the output of a hook that has nothing to say, where the host needs one."""
+        return None
 
     def denial(self, event: str, reason: str) -> Json:
         """Return the output of a "before_tool" hook that stops the call and tells the model why.
@@ -241,6 +272,11 @@ def whole_plan(items: object, text_key: str) -> list[Event]:
             [plan_step(str(place), step.text(text_key), step.text("status")) for place, step in enumerate(steps)], True
         )
     ]
+
+
+def patched_paths(patch: str) -> list[str]:
+    """Return the files that a patch in the format of OpenAI's `apply_patch` changes."""
+    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", patch)
 
 
 def plan_step(ident: str, text: str, status: str) -> Step:

@@ -7,9 +7,10 @@ from journal.hosts.host import ConfigFiles, Host, path, settings_folder
 
 class VSCode(Host):
     name = "vscode"
+    programs = ("code",)
     next_step = "Start the server from VS Code's 'MCP: List Servers'."
     servers_key = "servers"
-    server_keys: Mapping[str, str] = {"type": "stdio"}
+    server_keys: Mapping[str, object] = {"type": "stdio"}
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         folder = path(project_folder, ".vscode") if project_folder else path(settings_folder(), "Code", "User")

@@ -15,8 +15,9 @@ from weakref import WeakKeyDictionary
 
 SQLITE_HEADER = b"SQLite format 3\0"
 HOOK_LOG = "-hooks.log"
+HOOK_ARRIVALS = "-hooks.seen"
 # What SQLite, the write lock and hooks keep beside a journal.
-_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", HOOK_LOG)
+_SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", HOOK_LOG, HOOK_ARRIVALS)
 _ABANDONED_SECONDS = 3600
 
 # The real path of each journal that is open in this process, by the object that holds it open.

@@ -1,0 +1,122 @@
+"""GitHub Copilot: its CLI, and VS Code, which runs the same file of hooks with tools and replies of its own."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+
+from journal.hosts.events import Event, Prompt, Run
+from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, patched_paths, path
+from journal.hosts.payload import Payload, text_of
+from journal.hosts.transcript import TranscriptReader
+from journal.util.jsonio import Json
+
+# The CLI calls every command a success. Only the output's last line tells how it ended.
+_FOOTER = r"<[^<>\n]*exit code (-?\d{1,10})>"
+_OTHER_SPELLINGS = {
+    "hookEventName": "hook_event_name",
+    "sessionId": "session_id",
+    "parent_agent_id": "session_id",  # a subagent's events have a session of their own
+}
+
+
+class Copilot(Host):
+    name = "copilot"
+    programs = ("copilot",)
+    next_step = "Restart Copilot. A project's files count once its folder is trusted."
+    project_variable = "COPILOT_PROJECT_DIR"
+    server_keys: Mapping[str, object] = {"type": "stdio", "tools": ["*"]}
+    expands = r"\$[\w{]"
+    events: Mapping[str, HookEvent] = {
+        "SessionStart": "start",
+        "UserPromptSubmit": "prompt",
+        "PreToolUse": "before_tool",
+        "PostToolUse": "tool",
+        "PreCompact": "compressing",
+        "SubagentStart": "subagent_start",
+        "SubagentStop": "subagent_stop",
+        "Stop": "stop",
+    }
+    groups_hooks = False
+    hooks_file_keys: Mapping[str, int] = {"version": 1}
+    powershell_key = "powershell"
+    denies_on_failure = True
+    shell_tools = ("Bash", "powershell", "run_in_terminal")
+    edit_tools = (
+        *("Write", "Edit", "apply_patch"),
+        *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
+    )
+    read_tools = ("Read", "read_file")
+
+    def config_files(self, project_folder: str | None) -> ConfigFiles:
+        if project_folder:
+            folder, server = path(project_folder, ".github"), "mcp.json"
+        else:
+            folder, server = os.environ.get("COPILOT_HOME") or path(home(), ".copilot"), "mcp-config.json"
+        return ConfigFiles(path(folder, server), path(folder, "hooks", "journal.json"))
+
+    def instruction_places(self, project_folder: str) -> list[str]:
+        return [path(project_folder, ".github", name) for name in ("copilot-instructions.md", "instructions")]
+
+    def hook_timeout(self) -> Json:
+        return {"timeoutSec": HOOK_SECONDS}
+
+    def normalized(self, payload: Payload) -> Payload:
+        renamed = {name: payload.text(other) for other, name in _OTHER_SPELLINGS.items() if payload.text(other)}
+        return Payload({**payload.fields, **renamed})
+
+    def event_name(self, payload: Payload) -> str:
+        name = super().event_name(payload)
+        if payload.text("agent_id") and name in ("", "UserPromptSubmit", "Stop"):
+            # A subagent's start has no name, and its prompt and its answer are not the user's exchange.
+            return "" if name else "SubagentStart"
+        return name
+
+    def will_compress(self, payload: Payload) -> bool:
+        return True
+
+    def reply(self, event: str, context: str) -> Json:
+        # The CLI reads the flat key, and VS Code the nested one.
+        return {"additionalContext": context, **super().reply(event, context)}
+
+    def denial(self, event: str, reason: str) -> Json:
+        return {"permissionDecision": "deny", "permissionDecisionReason": reason, **super().denial(event, reason)}
+
+    def transcript_reader(self, path: str) -> TranscriptReader:
+        return _Reader(self)
+
+    def edited_paths(self, payload: Payload) -> list[str]:
+        patch = payload.text("tool_input") or payload.text("tool_input", "input")
+        several = payload.value("tool_input", "replacements")
+        edits = [payload.value("tool_input"), *(several if isinstance(several, list) else ())]
+        named = [Payload(edit).text(key) for edit in edits if isinstance(edit, dict) for key in ("path", "filePath")]
+        return named + patched_paths(patch)
+
+    def finished_run(self, command: str, payload: Payload, *, failed: bool) -> Run | None:
+        if payload.value("tool_result") is None:  # VS Code, which gives no status
+            is_background = payload.value("tool_input", "isBackground")
+            return None if is_background else Run(command, text_of(payload.value("tool_response")), None)
+        output, _, last_line = payload.text("tool_result", "text_result_for_llm").rstrip().rpartition("\n")
+        status = re.fullmatch(_FOOTER, last_line)
+        return Run(command, output, int(status[1])) if status else None
+
+
+class _Reader(TranscriptReader):
+    """Reads the messages, since no hook is told the answer."""
+
+    def may_matter(self, line: bytes) -> bool:
+        return b".message" in line[:100]
+
+    def read(self, entry: Payload) -> Iterator[Event]:
+        if entry.text("agentId"):
+            return
+        self._timestamp = entry.text("timestamp") or self._timestamp
+        content = entry.text("data", "content")
+        if entry.text("type") == "assistant.message":
+            self._say(content)
+            self._went_on = bool(entry.value("data", "toolRequests"))
+        elif entry.text("type") == "user.message" and (text := self.host.user_text(content)):
+            yield from self._end_turn()
+            yield Prompt(text, entry.text("id") or f"{self._timestamp} {text}")
+
+
+HOST = Copilot()
