@@ -24,7 +24,7 @@ def main(
         call = HookCall(_host(arguments), payload.read(sys.stdin.buffer))
         label = f"{call.host.name} {call.event_name if call.event else 'event'}"
         empty_reply = call.host.empty_reply(call.event_name)
-        if call.is_idle or (not read_only and _is_repeat(call, database, project, [*arguments, toolsets or ""])):
+        if call.is_idle or (not read_only and _is_repeat(call, database, project)):
             return 0
 
         from journal.context import Context
@@ -55,13 +55,13 @@ def main(
     return 0
 
 
-def _is_repeat(call: HookCall, database: str | None, project: str | None, arguments: list[str]) -> bool:
+def _is_repeat(call: HookCall, database: str | None, project: str | None) -> bool:
     from journal.hooks import repeats
 
     path = settings.database_path(database)
-    # Two registrations differ in what they start, or in what they pass to it.
-    registration = repr([sys.orig_argv, database, arguments])
-    return path != settings.MEMORY and repeats.is_repeat(path, project, call.payload, registration)
+    if path == settings.MEMORY or not (call.events or os.path.exists(path)):
+        return False  # a call that stores nothing creates no file
+    return repeats.is_repeat(path, project, call.payload, repr(sys.orig_argv))
 
 
 def _host(arguments: list[str]) -> Host:

@@ -15,6 +15,8 @@ from journal.util.refs import fingerprint
 
 # A host may run the two in turn, and allows each ten seconds.
 _SECONDS = 15
+# The hosts whose events have no id start them together.
+_SECONDS_WITHOUT_ID = 2
 _READ_BYTES = 8_000
 _MAX_BYTES = 64_000
 # With one of these, equal payloads are one event. Without, the user may have said the same thing again.
@@ -24,14 +26,15 @@ _EVENT_IDS = ("timestamp", "tool_use_id", "turn_id", "generation_id")
 def is_repeat(database_path: str, project: str | None, payload: Payload, registration: str) -> bool:
     """Note the event's arrival, and return True if another registration has had it. In doubt, it is new."""
     event, now, arrival = fingerprint(json.dumps([project, payload.fields])), int(time.time()), os.urandom(4).hex()
-    source = arrival if any(payload.value(key) for key in _EVENT_IDS) else fingerprint(registration)
+    has_id = any(payload.value(key) for key in _EVENT_IDS)
+    source, seconds = (arrival, _SECONDS) if has_id else (fingerprint(registration), _SECONDS_WITHOUT_ID)
     try:
         earlier = _append(os.path.realpath(database_path) + HOOK_ARRIVALS, f"{event} {source} {now} {arrival}\n")
     except OSError:
         return False
     lines = [line.split() for line in earlier.splitlines() if line.startswith(event)]
     counts = Counter(
-        line[1] for line in lines if len(line) == 4 and line[2].isdigit() and abs(now - int(line[2])) <= _SECONDS
+        line[1] for line in lines if len(line) == 4 and line[2].isdigit() and abs(now - int(line[2])) <= seconds
     )
     return max(counts.values(), default=0) > counts[source]
 

@@ -79,9 +79,9 @@ def context_of(printed, event):
     if not printed:
         return None
     reply = json.loads(printed)
-    if event == "sessionStart":
-        return reply["additional_context"]
-    assert list(reply) == ["hookSpecificOutput"]
+    if event[0].islower():  # Cursor's
+        return reply.get("additional_context")
+    assert list(reply) in (["hookSpecificOutput"], ["additionalContext", "hookSpecificOutput"])
     assert reply["hookSpecificOutput"]["hookEventName"] == event
     return reply["hookSpecificOutput"]["additionalContext"]
 

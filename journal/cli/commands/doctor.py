@@ -7,6 +7,7 @@ from journal.cli import AddCommand, output
 from journal.context import Context
 from journal.doctor import Check, Diagnosis, diagnose
 from journal.hooks import error_log
+from journal.hosts.setup.check import registrations
 
 _MAX_DETAILS = 20
 
@@ -25,7 +26,7 @@ def _doctor(options: argparse.Namespace) -> int:
     # Not through `open_context`, whose upkeep could write to a damaged file.
     with closing(Context(options.db, read_only=options.read_only)) as ctx, output.progress("Checking") as progress:
         found = diagnose(ctx, repair=options.repair, progress=progress)
-    checks = [*found.checks, _hooks(found.database)]
+    checks = [*found.checks, _hooks(found.database), registrations()]
     if options.json:
         output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
     else:

@@ -157,6 +157,13 @@ def clone_of(program: list[str]) -> str | None:
     return script.removesuffix(os.sep + _LAUNCHER) if script.endswith(os.sep + _LAUNCHER) else None
 
 
+def is_running(program: list[str]) -> bool:
+    """True if the words start this Python and no other copy of the journal."""
+    clone = clone_of(program)
+    is_same_python = os.path.normpath(program[0]) == os.path.abspath(sys.executable)
+    return is_same_python and clone in (None, os.path.dirname(_PACKAGE))
+
+
 def _must_pass(host: Host, event: HookEvent) -> bool:
     return event == "before_tool" and host.denies_on_failure
 
