@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import gc
+import os
 import select
 import signal
 import sys
@@ -21,6 +22,8 @@ from journal.util import jsonio
 
 if TYPE_CHECKING:
     from anyio import CapacityLimiter
+    from mcp import types
+    from mcp.server.context import ServerRequestContext
     from mcp.server.lowlevel import Server
 
 INSTRUCTIONS = (
@@ -37,6 +40,11 @@ INSTRUCTIONS = (
 _RESUME_URI = "journal://resume"
 _RESUME_HELP = "The goal, last checkpoint, todos, standing decisions, failed approaches and lessons of this project"
 _MAX_WRITING_THREADS = 40
+_ROOTS_SECONDS = 3
+_NO_PROJECT = (
+    "Note: this server was started in {}, which is no project's folder, and the client named no other. All work "
+    "done through it shares one journal. Tell the user: `journal setup HOST` in a project, or --project, ties it to one."
+)
 
 
 def serve(database: str | None, project: str | None, toolsets: str | None, read_only: bool) -> int:
@@ -69,8 +77,8 @@ class _Calls:
     def __init__(self, ctx: Context) -> None:
         from anyio import CapacityLimiter
 
-        self.in_threads = 0
-        self._ctx = ctx
+        self.pending = 0
+        self.ctx = ctx
         # Calls that wait for no other writer run in the order in which they came.
         self._in_order = CapacityLimiter(1)
         self._writers = CapacityLimiter(_MAX_WRITING_THREADS)
@@ -87,12 +95,10 @@ class _Calls:
             with suppress(Busy):
                 # A thread costs more than most calls. But resume runs git, and a call that is already in a thread
                 # may be holding the connection.
-                if name == "journal_resume" or self.in_threads:
-                    return await self._in_thread(
-                        self._in_order, lambda: tool.call(self._ctx, arguments, wait_seconds=0)
-                    )
-                return tool.call(self._ctx, arguments, wait_seconds=0)
-        return await self._in_thread(self._writers, lambda: tool.call(self._ctx, arguments))
+                if name == "journal_resume" or self.pending:
+                    return await self._in_thread(self._in_order, lambda: tool.call(self.ctx, arguments, wait_seconds=0))
+                return tool.call(self.ctx, arguments, wait_seconds=0)
+        return await self._in_thread(self._writers, lambda: tool.call(self.ctx, arguments))
 
     async def _in_thread(self, limiter: CapacityLimiter, call: Callable[[], Any]) -> Any:
         from anyio import from_thread, to_thread
@@ -102,11 +108,72 @@ class _Calls:
             with cancellable(from_thread.check_cancelled):
                 return call()
 
-        self.in_threads += 1
+        self.pending += 1
         try:
             return await to_thread.run_sync(run, limiter=limiter)
         finally:
-            self.in_threads -= 1
+            self.pending -= 1
+
+
+class _Roots:
+    """Takes the project from the client's roots, for a server that was started in the home folder or in `/`."""
+
+    def __init__(self, calls: _Calls) -> None:
+        from anyio import Lock
+
+        self._calls = calls
+        self._asking = Lock()
+        self._has_asked = False
+
+    @property
+    def note(self) -> str | None:
+        """What a reply has to say for as long as the server has no project."""
+        ctx = self._calls.ctx
+        with suppress(JournalError):  # the folder is gone, which the reply says
+            if not ctx.given_project and _is_no_project(ctx.folder):
+                return jsonio.encodable(_NO_PROJECT.format(ctx.folder))
+        return None
+
+    async def settle(self, request: ServerRequestContext[Any], answers: Any) -> types.InputRequiredResult | None:
+        """Ask for the roots once. Since protocol 2026-07-28, the question is a result, and the request comes again."""
+        from anyio import move_on_after
+        from mcp import MCPError, types
+
+        capabilities = request.session.client_capabilities
+        if answers and isinstance(answer := answers.get("roots"), types.ListRootsResult):
+            self._has_asked = True
+            self._take(answer)
+        if self._has_asked or not self.note or capabilities is None or capabilities.roots is None:
+            return None
+        if request.protocol_version >= "2026-07-28":
+            self._has_asked = bool(answers)
+            return None if answers else types.InputRequiredResult(input_requests={"roots": types.ListRootsRequest()})
+        self._calls.pending += 1  # so that the reply is still sent if stdin closes meanwhile
+        try:
+            async with self._asking:
+                with move_on_after(_ROOTS_SECONDS), suppress(MCPError, ValueError):
+                    if not self._has_asked:
+                        self._take(await request.session.send_request(types.ListRootsRequest(), types.ListRootsResult))
+                self._has_asked = True
+        finally:
+            self._calls.pending -= 1
+        return None
+
+    def _take(self, answer: types.ListRootsResult) -> None:
+        from urllib.request import url2pathname
+
+        local = (root.uri for root in answer.roots if root.uri.host in (None, "localhost"))
+        folders = (url2pathname(uri.path or "") for uri in local)
+        folder = next((each for each in folders if os.path.isdir(each) and not _is_no_project(each)), None)
+        if folder and self.note:
+            before = self._calls.ctx
+            self._calls.ctx = before.for_client(folder=folder, confined=before.confined)
+            self._calls.ctx.conversation = before.conversation
+
+
+def _is_no_project(folder: str) -> bool:
+    folder = os.path.realpath(folder)
+    return folder in (os.path.realpath(os.path.expanduser("~")), os.path.dirname(folder))
 
 
 class _Pipes:
@@ -128,7 +195,7 @@ class _Pipes:
         while line := await self._lines.get():
             yield line.decode("utf-8-sig", "replace")
         await anyio.wait_all_tasks_blocked()
-        while self._calls.in_threads or self._sending:
+        while self._calls.pending or self._sending:
             await anyio.sleep(0.01)
             await anyio.wait_all_tasks_blocked()
 
@@ -175,20 +242,29 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
     from mcp import MCPError, types
     from mcp.server.lowlevel import Server
 
+    roots = _Roots(calls)
+
     async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         listed = [tool for name in toolsets for tool in tools.toolset(name).values()]
         return types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in listed])
 
-    async def call_tool(_context: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        request: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        # The other toolsets answer as the servers that they stand in for did.
+        is_own = params.name.startswith("journal_")
+        if is_own and (question := await roots.settle(request, params.input_responses)):
+            return question
         try:
             text, failed = await calls.text_of(params.name, params.arguments or {}), False
         except JournalError as error:
             text, failed = jsonio.encodable(f"{error.code}: {error}"), True
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        texts = [text, note] if is_own and (note := roots.note) else [text]
+        return types.CallToolResult(content=[types.TextContent(type="text", text=t) for t in texts], is_error=failed)
 
     async def digest(arguments: dict[str, str]) -> str:
         try:
-            return await calls.text_of("journal_resume", arguments)
+            return "\n\n".join(filter(None, [await calls.text_of("journal_resume", arguments), roots.note]))
         except JournalError as error:
             code = types.INVALID_PARAMS if error.exit_status == 2 else types.INTERNAL_ERROR
             raise MCPError(code=code, message=jsonio.encodable(str(error))) from None
@@ -200,9 +276,13 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
     async def list_resource_templates(_context: object, _params: object) -> types.ListResourceTemplatesResult:
         return types.ListResourceTemplatesResult(resource_templates=[])
 
-    async def read_resource(_context: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read_resource(
+        request: ServerRequestContext[Any], params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult | types.InputRequiredResult:
         if str(params.uri) != _RESUME_URI:
             raise MCPError(code=types.INVALID_PARAMS, message=f"the only resource is {_RESUME_URI}")
+        if question := await roots.settle(request, params.input_responses):
+            return question
         contents = types.TextResourceContents(uri=_RESUME_URI, mime_type="text/markdown", text=await digest({}))
         return types.ReadResourceResult(contents=[contents])
 
@@ -215,9 +295,13 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
             prompts=[types.Prompt(name="resume", description=_RESUME_HELP, arguments=arguments)]
         )
 
-    async def get_prompt(_context: object, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get_prompt(
+        request: ServerRequestContext[Any], params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult | types.InputRequiredResult:
         if params.name != "resume":
             raise MCPError(code=types.INVALID_PARAMS, message="the only prompt is 'resume'")
+        if question := await roots.settle(request, params.input_responses):
+            return question
         content = types.TextContent(type="text", text=await digest(params.arguments or {}))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 

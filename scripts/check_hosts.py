@@ -1,38 +1,50 @@
-"""Checks `journal setup` and the hooks against the real Claude Code, Gemini and Codex CLIs. Not part of CI.
+"""Drives the real CLIs of the hosts through a whole turn each, with the journal set up. Not part of CI.
 
-Usage: python scripts/check_hosts.py [FOLDER]
+Usage: python scripts/check_hosts.py [--folder FOLDER] [TRIAL ...]
 
 It needs Linux with `unshare`, npm with Node 22 or later, and a Python with the mcp extra. The CLIs are installed
 into FOLDER (by default a temporary one) unless they are there already. Each then runs with a scratch home, a cleared
-environment and no network. No model is called: Claude Code and Gemini are given scripted replies.
+environment and no network. No model is called: the replies are scripted.
 """
 
+import argparse
+import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from scripted_model import claude_model, gemini_replies, start_loopback
+from scripted_model import gemini_replies, model, start_loopback
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGES = ("@anthropic-ai/claude-code", "@google/gemini-cli", "@openai/codex")
+# Each host's package, and its program under node_modules. Install scripts, which would link some of them, are not run.
+CLIS = {
+    "claude": ("@anthropic-ai/claude-code", "@anthropic-ai/claude-code-*/claude"),
+    "codex": ("@openai/codex", ".bin/codex"),
+    "gemini": ("@google/gemini-cli", ".bin/gemini"),
+    "copilot": ("@github/copilot", "@github/copilot-linux-*/copilot"),
+    "opencode": ("opencode-ai", "opencode-linux-*/bin/opencode"),
+}
 GOAL = "Let partners verify tokens"
 PROMPT = "Add a retry to the webhook handler"
 ANSWER = "The retry is in; the backoff is next."
-COMMAND = "sh check.sh"
-FIX = "touch ready"
+RULE = "Never make the release marker by hand"
+FAILING, FIX, GUARDED = "sh check.sh", "touch ready", "touch released"
+COMMANDS = (FAILING, FIX, FAILING, "rm ready", FAILING, GUARDED)
 CHECK = "test -e ready || { echo 'error: the fixture store is not ready' >&2; exit 3; }\n"
 QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
     "GEMINI_CLI_TRUST_WORKSPACE": "true",
-}
-GEMINI_SETTINGS = {
-    "privacy": {"usageStatisticsEnabled": False},
-    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "COPILOT_OFFLINE": "true",
+    "OPENCODE_DISABLE_MODELS_FETCH": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+    "npm_config_offline": "true",
 }
 failures = []
 
@@ -45,28 +57,30 @@ def expect(claim, wanted, found):
         print(f"     no {wanted!r} in: {found[-1500:]}")
 
 
+def save(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
 class Trial:
     """A scratch home, project and journal, with names that need quoting."""
 
     def __init__(self, folder, host):
         self.host = host
+        self.program = min((folder / host / "node_modules").glob(CLIS[host][1]), key=lambda path: len(str(path)))
         self.home = Path(tempfile.mkdtemp(dir=folder, prefix=f"{host} it's "))
         self.project = self.home / "shop"
-        self.project.mkdir()
-        (self.project / "check.sh").write_text(CHECK)
-        path = [str(folder / "node_modules/.bin"), os.path.dirname(shutil.which("node")), "/usr/bin", "/bin"]
-        self.environment = {"HOME": str(self.home), "PATH": os.pathsep.join(path), **QUIET}
-        # The package's own launcher is put in place by an install script, and those are not run.
-        self.program = (
-            next(folder.glob("node_modules/@anthropic-ai/claude-code-*/claude")) if host == "claude" else host
-        )
+        save(self.project / "check.sh", CHECK)
+        path = os.pathsep.join([os.path.dirname(shutil.which("node")), "/usr/bin", "/bin"])
+        self.environment = {"HOME": str(self.home), "PWD": str(self.project), "PATH": path, **QUIET}
         self.run("git", "init", "-q")
         self.call("journal_session", name="auth", goal=GOAL)
+        self.call("journal_rule", text=RULE, commands=[GUARDED])
 
     def run(self, *command, stdin="", **variables):
         environment = {**self.environment, **variables}
         done = subprocess.run(
-            command, cwd=self.project, env=environment, input=stdin, capture_output=True, text=True, timeout=180
+            command, cwd=self.project, env=environment, input=stdin, capture_output=True, text=True, timeout=300
         )
         return done.stdout + done.stderr
 
@@ -79,103 +93,232 @@ class Trial:
     def call(self, tool, **arguments):
         return self.journal("-", stdin=json.dumps({"tool": tool, "args": arguments}))
 
-    def setup(self, *arguments):
-        wanted = '"removed"' if "--remove" in arguments else '"written"'
-        printed = self.journal("setup", self.host, "--json", *arguments)
-        expect(" ".join(["journal setup", self.host, *arguments]), wanted, "" if "left_alone" in printed else printed)
+    def setup(self, *arguments, host=None):
+        wanted, host = '"removed"' if "--remove" in arguments else '"written"', host or self.host
+        printed = self.journal("setup", host, "--json", *arguments)
+        expect(" ".join(["journal setup", host, *arguments]), wanted, "" if "left_alone" in printed else printed)
 
-    def expect_capture(self):
-        digest = self.journal("resume")
-        for what, wanted in (
-            ("request", f"Last request: {PROMPT}"),
-            ("answer", ANSWER),
-            ("edit", "Files edited: retry.py"),
-        ):
-            expect(f"the {what} is in the automatic checkpoint", wanted, digest)
-        errors = self.call("journal_search", query="fixture store")
-        expect("the failed command is logged", "failed with status 3", errors)
-        expect("and so is its fix", f"running `{FIX}`", errors)
+    def events(self, event_type):
+        return json.loads(self.call("journal_list", kind="event", type=event_type))["results"][0]["results"]
+
+    def expect_turn(self, requests, *, tools=True, reminder=True):
+        """Check what the model was sent in the scripted turn, and what the journal kept of it."""
+        sent = max(requests, key=len, default="")
+        if tools:
+            expect("the model is offered the server's tools", "journal_outcome", " ".join(tool_names(sent)))
+        expect("it is sent the digest, once", "[1]", str([sent.count(GOAL)]))
+        if reminder:
+            expect("and the fix, when the error comes back", FIX, sent.rpartition("store is not ready\\n")[2] + "")
+        stopped = RULE in sent.rpartition(GOAL)[2] and not (self.project / "released").exists()
+        expect("a rule stops the command that it guards", "True", str(stopped))
+        exchanges = self.events("exchange")
+        expect("the exchange is kept once", "[1]", str([len(exchanges)]))
+        kept = "".join(self.call("journal_read", ref=exchange["ref"]) for exchange in exchanges)
+        for what, wanted in (("request", PROMPT), ("answer", ANSWER), ("edit", "retry.py")):
+            expect(f"with the {what}", wanted, kept)
+        errors = "".join(self.call("journal_read", ref=error["ref"]) for error in self.events("error"))
+        expect("the failed command is counted twice", "2 times", errors)
+        expect("and has its fix", FIX, errors)
+
+
+def tool_names(request):
+    return re.findall(r'"name": ?"([^"]+)"', json.dumps(json.loads(request or "{}").get("tools")))
+
+
+def steps(shell_call, edit):
+    first, *others = map(shell_call, COMMANDS)
+    return [first, edit, *others]
+
+
+def claude_turn(trial, *more_steps):
+    edit = ("Write", {"file_path": str(trial.project / "retry.py"), "content": "retry = 3\n"})
+    with model([*steps(lambda line: ("Bash", {"command": line}), edit), *more_steps], ANSWER) as (address, requests):
+        variables = {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "unused"}
+        trial.cli("-p", PROMPT, "--allowedTools", "Bash,Write,Agent", "--permission-mode", "default", **variables)
+        turn = list(requests)
+        trial.cli("-p", "--continue", "/compact", **variables)
+    expect("a compaction's summary is kept once", "[1]", str([len(trial.events("summary"))]))
+    return turn
 
 
 def check_claude(trial):
-    log = trial.home / "debug.log"
-    for scope in (["--user"], []):
-        trial.setup(*scope)
-        expect("it accepts the server", "User config" if scope else ".mcp.json", trial.cli("mcp", "get", "journal"))
-        log.write_text("")
-        trial.cli("--debug-file", log, "--init-only")
-        expect("its start hook receives the digest", GOAL, log.read_text())
-        if scope:
-            trial.setup("--user", "--remove")
-    steps = [("Bash", {"command": command}) for command in (COMMAND, FIX, COMMAND, "rm ready", COMMAND)]
-    steps.insert(1, ("Write", {"file_path": str(trial.project / "retry.py"), "content": "retry = 3\n"}))
-    with claude_model(steps, ANSWER) as (address, requests):
-        variables = {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "unused"}
-        trial.cli("-p", PROMPT, "--allowedTools", "Bash,Write", "--permission-mode", "default", **variables)
-        sent = "".join(requests)
-        expect("the model is offered the server's tools", "mcp__journal__journal_resume", sent)
-        expect("it is sent the digest", GOAL, sent)
-        expect("and the fix, when the error comes back", "failed this way before", sent)
-        trial.expect_capture()
-        trial.cli("-p", "--continue", "/compact", **variables)
-        expect("a compaction's summary is kept", '"summary"', trial.call("journal_list", kind="event"))
+    trial.setup("--user")
+    expect("it accepts the server", "User config", trial.cli("mcp", "get", "journal"))
+    trial.setup("--user", "--remove")
+    trial.setup()
+    subagent = ("Agent", {"description": "Look", "prompt": "Look around", "run_in_background": False})
+    trial.expect_turn(claude_turn(trial, subagent))
+    expect("a subagent's report is kept once", "[1]", str([len(trial.events("subagent"))]))
+
+
+def install_plugin(trial):
+    clone = trial.home / "clone"
+    for name in (".claude-plugin", "bin", "journal", "plugin"):
+        shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for manifest in ("marketplace.json", "plugin.json"):
+        validated = trial.cli("plugin", "validate", "--strict", clone / ".claude-plugin" / manifest)
+        expect(f"{manifest} is valid", "Validation passed", validated)
+    expect("the marketplace is added", "Successfully", trial.cli("plugin", "marketplace", "add", clone))
+    expect("the plugin is installed", "Successfully", trial.cli("plugin", "install", "journal@journal"))
+
+
+def check_plugin(trial):
+    """The plugin alone, on a Python with no packages."""
+    install_plugin(trial)
+    trial.run(sys.executable, "-m", "venv", "--without-pip", trial.home / "bare")
+    trial.environment["JOURNAL_PYTHON"] = str(trial.home / "bare/bin/python")
+    requests = claude_turn(trial, ("Bash", {"command": "journal log --type decision Retry three times"}))
+    trial.expect_turn(requests, tools=False)
+    expect("the model is offered the skill", "journal:journal", requests[0])
+    expect("and can run the command", "Retry three times", str(trial.events("decision")))
+    expect("the server does not fail", "Connected", trial.cli("mcp", "list"))
+
+
+def check_plugin_and_setup(trial):
+    """Every event arrives twice. The server is the plugin's, on a Python with the extra."""
+    install_plugin(trial)
+    trial.environment["JOURNAL_PYTHON"] = sys.executable
+    trial.setup()
+    (trial.project / ".mcp.json").unlink()
+    trial.expect_turn(claude_turn(trial))
+    expect("doctor names the two", "doubled", trial.journal("doctor"))
 
 
 def check_gemini(trial):
-    settings = trial.home / ".gemini/settings.json"
-    settings.parent.mkdir(exist_ok=True)
-    settings.write_text(json.dumps(GEMINI_SETTINGS))
+    quiet = {
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
+    save(trial.home / ".gemini/settings.json", quiet)
     for scope in (["--user"], []):
         trial.setup(*scope)
         expect("it connects to the server", "- Connected", trial.cli("mcp", "list"))
         if scope:
             trial.setup("--user", "--remove")
-    steps = [("run_shell_command", {"command": command}) for command in (COMMAND, FIX, COMMAND, "rm ready", COMMAND)]
-    steps.insert(1, ("write_file", {"file_path": "retry.py", "content": "retry = 3\n"}))
+    edit = ("write_file", {"file_path": "retry.py", "content": "retry = 3\n"})
     replies = trial.home / "replies.jsonl"
-    replies.write_text(gemini_replies(steps, ANSWER))
+    save(replies, gemini_replies(steps(lambda line: ("run_shell_command", {"command": line}), edit), ANSWER))
     allowed = ("--allowed-tools", "run_shell_command,write_file")
-    printed = trial.cli("-p", PROMPT, "-m", "scripted", *allowed, "--fake-responses", replies, GEMINI_API_KEY="unused")
-    chat = printed + "".join(file.read_text() for file in trial.home.glob(".gemini/tmp/*/chats/*.json*"))
-    expect("the conversation has the digest", GOAL, chat)
-    expect("and the fix, when the error comes back", "failed this way before", chat)
-    trial.expect_capture()
+    trial.cli("-p", PROMPT, "-m", "scripted", *allowed, "--fake-responses", replies, GEMINI_API_KEY="unused")
+    # No request is made, so its own record of the conversation stands in. That holds a message anew as it grows.
+    lines = [line for file in trial.home.glob(".gemini/tmp/*/chats/*.jsonl") for line in file.read_text().splitlines()]
+    messages = {entry["id"]: entry for entry in map(json.loads, lines) if "id" in entry}
+    trial.expect_turn([json.dumps(list(messages.values()))], tools=False)
 
 
 def check_codex(trial):
-    """Check only the server's entry: Codex runs a hook only after its user has trusted it in /hooks."""
-    config = trial.home / ".codex/config.toml"
-    config.parent.mkdir(exist_ok=True)
-    config.write_text(f'[projects.{json.dumps(str(trial.project))}]\ntrust_level = "trusted"\n')
-    for scope in (["--user"], []):
-        trial.setup(*scope)
-        listed = trial.cli("mcp", "list", "--json")
-        expect("it accepts the server", str(trial.home / ".local/share/journal/journal.db"), listed)
-        trial.setup(*scope, "--remove")
-        expect("and then has none", "[]", trial.cli("mcp", "list", "--json"))
+    edit = ("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
+    trial.setup()
+    with model(steps(lambda line: ("exec_command", {"cmd": line}), edit), ANSWER) as (address, requests):
+        config = f"""
+            model = "gpt-5.5"
+            model_provider = "scripted"
+            model_providers.scripted = {{ name = "scripted", base_url = "{address}/v1" }}
+            projects.{json.dumps(str(trial.project))}.trust_level = "trusted"
+            {codex_trust(trial.project / ".codex/hooks.json")}
+        """
+        save(trial.home / ".codex/config.toml", config)
+        expect("it accepts the server", "journal.db", trial.cli("mcp", "list", "--json"))
+        trial.cli("exec", "--sandbox", "danger-full-access", PROMPT)
+    trial.expect_turn(requests, tools=False, reminder=False)
 
 
-def check(folder):
+def codex_trust(path):
+    """Return the lines that Codex stores in its config when its user trusts these hooks."""
+    lines = []
+    for event, (group,) in json.loads(path.read_text())["hooks"].items():
+        name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
+        identity = {"event_name": name, **group, "hooks": [{"async": False, **hook} for hook in group["hooks"]]}
+        digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+        lines.append(f'hooks.state.{json.dumps(f"{path}:{name}:0:0")}.trusted_hash = "sha256:{digest}"')
+    return "\n".join(lines)
+
+
+def copilot_turn(trial):
+    save(trial.home / ".copilot/config.json", {"trustedFolders": [str(trial.project)]})
+    edit = ("create", {"path": str(trial.project / "retry.py"), "file_text": "retry = 3\n"})
+    calls = steps(lambda line: ("bash", {"command": line, "description": "Run"}), edit)
+    with model(calls, ANSWER) as (address, requests):
+        variables = {"COPILOT_MODEL": "scripted", "COPILOT_PROVIDER_BASE_URL": f"{address}/v1"}
+        trial.cli("-p", PROMPT, "--allow-all-tools", **variables)
+    trial.expect_turn(requests)
+
+
+def check_copilot(trial):
+    trial.setup()
+    copilot_turn(trial)
+
+
+def check_copilot_by_claude(trial):
+    """Copilot runs the hooks that were set up for Claude Code."""
+    trial.setup(host="claude")
+    copilot_turn(trial)
+
+
+def check_copilot_twice(trial):
+    """It runs those and its own."""
+    trial.setup("--user")
+    trial.setup(host="claude")
+    (trial.project / ".mcp.json").unlink()
+    copilot_turn(trial)
+
+
+def check_opencode(trial):
+    trial.setup()
+    edit = ("write", {"filePath": str(trial.project / "retry.py"), "content": "retry = 3\n"})
+    calls = steps(lambda line: ("bash", {"command": line, "description": "Run"}), edit)
+    with model(calls, ANSWER) as (address, requests):
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{address}/v1"}, "models": {"m": {}}}
+        save(trial.home / ".config/opencode/opencode.json", {"model": "scripted/m", "provider": {"scripted": provider}})
+        trial.run(trial.program, "run", stdin=PROMPT)
+    trial.expect_turn(requests)
+
+
+TRIALS = {
+    "claude": ("claude", check_claude),
+    "plugin": ("claude", check_plugin),
+    "plugin-and-setup": ("claude", check_plugin_and_setup),
+    "codex": ("codex", check_codex),
+    "gemini": ("gemini", check_gemini),
+    "copilot": ("copilot", check_copilot),
+    "copilot-by-claude": ("copilot", check_copilot_by_claude),
+    "copilot-twice": ("copilot", check_copilot_twice),
+    "opencode": ("opencode", check_opencode),
+}
+
+
+def check(folder, names):
     start_loopback()
-    for host, checks in (("claude", check_claude), ("gemini", check_gemini), ("codex", check_codex)):
+    for name in names:
+        host, checks = TRIALS[name]
         trial = Trial(folder, host)
-        print(f"\n{host}: {trial.cli('--version').splitlines()[0]}")
+        print(f"\n{name}: {trial.cli('--version').splitlines()[0]}")
         checks(trial)
         traces = [file.read_text() for file in trial.home.rglob("*-hooks.log")]
         expect("no hook left an error", "[]", str(traces)[:500])
     return 1 if failures else 0
 
 
-def main(arguments):
-    if arguments[:1] == ["--offline"]:
-        return check(Path(arguments[1]))
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("trials", nargs="*", metavar="TRIAL", help=f"{', '.join(TRIALS)} (default: all)")
+    parser.add_argument("--folder", type=Path, help="where the CLIs are kept")
+    parser.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    names = options.trials or list(TRIALS)
+    if unknown := set(names) - set(TRIALS):
+        parser.error(f"no such trial: {', '.join(sorted(unknown))}")
+    if options.offline:
+        return check(options.folder, names)
     with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(arguments[0] if arguments else temporary).resolve()
-        if not all((folder / "node_modules" / package).exists() for package in PACKAGES):
-            options = ("--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund")
-            subprocess.run(["npm", "install", *options, *PACKAGES], check=True)
-        return subprocess.run(["unshare", "-rn", sys.executable, __file__, "--offline", folder]).returncode
+        folder = (options.folder or Path(temporary)).resolve()
+        for host in {TRIALS[name][0] for name in names}:
+            if not (folder / host / "node_modules").exists():
+                flags = ("--prefix", folder / host, "--ignore-scripts", "--no-audit", "--no-fund")
+                subprocess.run(["npm", "install", *flags, CLIS[host][0]], check=True)
+        offline = ["unshare", "-rn", sys.executable, __file__, "--offline", "--folder", folder, *names]
+        return subprocess.run(offline).returncode
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    sys.exit(main())

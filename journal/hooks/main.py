@@ -24,7 +24,8 @@ def main(
         call = HookCall(_host(arguments), payload.read(sys.stdin.buffer))
         label = f"{call.host.name} {call.event_name if call.event else 'event'}"
         empty_reply = call.host.empty_reply(call.event_name)
-        if call.is_idle or (not read_only and _is_repeat(call, database, project)):
+        path = settings.database_path(database)
+        if call.is_idle(path) or (not read_only and _is_repeat(call, path, project)):
             return 0
 
         from journal.context import Context
@@ -55,10 +56,9 @@ def main(
     return 0
 
 
-def _is_repeat(call: HookCall, database: str | None, project: str | None) -> bool:
+def _is_repeat(call: HookCall, path: str, project: str | None) -> bool:
     from journal.hooks import repeats
 
-    path = settings.database_path(database)
     if path == settings.MEMORY or not (call.events or os.path.exists(path)):
         return False  # a call that stores nothing creates no file
     return repeats.is_repeat(path, project, call.payload, repr(sys.orig_argv))

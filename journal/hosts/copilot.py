@@ -62,7 +62,7 @@ class Copilot(Host):
 
     def normalized(self, payload: Payload) -> Payload:
         renamed = {name: payload.text(other) for other, name in _OTHER_SPELLINGS.items() if payload.text(other)}
-        return Payload({**payload.fields, **renamed})
+        return Payload({"tool_response": payload.value("tool_result"), **payload.fields, **renamed})
 
     def event_name(self, payload: Payload) -> str:
         name = super().event_name(payload)

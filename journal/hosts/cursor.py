@@ -42,6 +42,11 @@ class Cursor(Host):
     def hook(self, event: HookEvent, command: str) -> Json:
         return {"command": command, **self.hook_timeout()}
 
+    def normalized(self, payload: Payload) -> Payload:
+        result = parsed(payload.text("tool_output"))  # JSON within JSON
+        response = result.fields if result else payload.value("tool_output")
+        return Payload({"tool_response": response, "error": payload.text("error_message"), **payload.fields})
+
     def event_name(self, payload: Payload) -> str:
         return super().event_name(payload) or ("sessionStart" if payload.working_folder() else "")
 
@@ -70,10 +75,7 @@ class Cursor(Host):
     def finished_run(self, command: str, payload: Payload, *, failed: bool) -> Run | None:
         if failed and payload.text("failure_type") in ("timeout", "permission_denied"):
             return None
-        printed = payload.text("tool_output")
-        response = result.fields if (result := parsed(printed)) else payload.value("tool_output")
-        common = Payload({"tool_response": response, "error": payload.text("error_message")})
-        return super().finished_run(command, common, failed=failed)
+        return super().finished_run(command, payload, failed=failed)
 
 
 HOST = Cursor()

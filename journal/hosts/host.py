@@ -139,7 +139,7 @@ class Host:
         return self.name
 
     def normalized(self, payload: Payload) -> Payload:
-        """Return the payload with the usual names for the event, the conversation and the subagent."""
+        """Return the payload with the usual names for the event, the conversation and a tool's result."""
         return payload
 
     def will_compress(self, payload: Payload) -> bool:

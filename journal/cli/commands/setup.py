@@ -1,14 +1,19 @@
 """journal setup"""
 
 import argparse
+import sys
 from importlib.util import find_spec
 
 from journal import hosts
 from journal.cli import AddCommand, output
 from journal.cli.commands import backfill
 from journal.errors import MissingExtra
+from journal.hosts.host import Host
+from journal.hosts.setup import check
 from journal.hosts.setup import command as host_command
-from journal.hosts.setup.install import Registration
+from journal.hosts.setup.command import Launch
+from journal.hosts.setup.install import Registration, is_installed
+from journal.util.jsonio import Json
 
 _WHAT_IS_KEPT = (
     "The journal will keep your messages and the agent's answers, plans, edited paths and errors, on this machine.\n"
@@ -26,10 +31,14 @@ def register(add: AddCommand) -> None:
         "setup",
         "Register the server and the hooks with a coding agent",
         _setup,
-        "journal setup claude\njournal setup codex --user\njournal setup gemini --print\njournal setup claude --remove",
+        "journal setup --user\njournal setup claude\njournal setup codex --portable\njournal setup gemini --print\n"
+        "journal setup claude --remove",
     )
-    command.add_argument("host", choices=hosts.NAMES, metavar="HOST", help=", ".join(hosts.NAMES))
+    meaning = f"{', '.join(hosts.NAMES)} (default: offer those that are installed)"
+    command.add_argument("host", nargs="?", choices=hosts.NAMES, metavar="HOST", help=meaning)
     command.add_argument("--user", action="store_true", help="for every project, not just this one")
+    command.add_argument("--portable", action="store_true", help="write no path of this machine, to commit the files")
+    command.add_argument("-y", "--yes", action="store_true", help="with no HOST, take every one without asking")
     command.add_argument("--tools", metavar="LIST", help="toolsets to list: agent (default), db, memory, notes or all")
     instead = command.add_mutually_exclusive_group()
     instead.add_argument("--print", action="store_true", help="show what would be added, and change nothing")
@@ -37,14 +46,57 @@ def register(add: AddCommand) -> None:
 
 
 def _setup(options: argparse.Namespace) -> int:
-    commands = host_command.of(options.db, options.project, options.tools, options.read_only)
-    host = hosts.get(options.host)
-    registration = Registration(host, commands, for_user=options.user)
-    if not options.remove:
-        for word in registration.words_that_expand():
-            output.warn(f"journal: {options.host} may take the $ in {word} for a variable when it starts the server")
-        if find_spec("mcp") is None:
-            output.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
+    launch = host_command.of(options.db, options.project, options.tools, options.read_only, portable=options.portable)
+    chosen = [hosts.get(options.host)] if options.host else _chosen(options)
+    if chosen and not (options.remove or options.portable) and find_spec("mcp") is None:
+        output.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
+    files = {host: _register(host, _launch_for(host, launch, options), options) for host in chosen}
+    written = [host for host in chosen if any(file["status"] == "written" for file in files[host])]
+    if options.json:
+        results = [{"host": host.name, "files": files[host]} for host in chosen]
+        found = [host.name for host in hosts.every() if not options.host and is_installed(host)]
+        output.print_json(results[0] if options.host else {"installed": found, "hosts": results})
+    elif written:
+        _say_what_follows(written, options)
+    return int(any(file["status"] == "left_alone" for host in chosen for file in files[host]))
+
+
+def _chosen(options: argparse.Namespace) -> list[Host]:
+    """Return the installed hosts that the user agrees to. Where nobody can be asked, it only names them."""
+    found = [host for host in hosts.every() if is_installed(host) and (host.has_project_files or not options.portable)]
+    if options.yes or options.print:
+        chosen = found
+    elif output.is_terminal(sys.stdin) and not options.json:
+        where = "for every project" if options.user else "in this project"
+        question = f"{'Disconnect' if options.remove else 'Connect'} {{}} {where}? [Y/n] "
+        chosen = [host for host in found if _agrees(question.format(host.name))]
+    else:
+        chosen = []
+        if found and not options.json:
+            output.say(f"Found {', '.join(host.name for host in found)}. Name one, or add --yes for all of them.")
+    if not found and not options.json:
+        output.say(f"Found no coding agent. Name one: {', '.join(hosts.NAMES)}.")
+    return chosen
+
+
+def _agrees(question: str) -> bool:
+    output.write(question)
+    line = sys.stdin.readline()
+    return bool(line) and line.strip().lower() in ("", "y", "yes")
+
+
+def _launch_for(host: Host, launch: Launch, options: argparse.Namespace) -> Launch:
+    """Return the commands for one host. One that was only found, not named, stays with the journal that it has."""
+    if options.host or options.portable or options.db or options.project or options.tools or options.read_only:
+        return launch
+    return launch._replace(options=check.registered_options(host, for_user=options.user) or launch.options)
+
+
+def _register(host: Host, launch: Launch, options: argparse.Namespace) -> list[Json]:
+    """Print, write or remove one host's entries, and return what happened to each of its files."""
+    registration = Registration(host, launch, for_user=options.user)
+    for word in () if options.remove else registration.words_that_expand():
+        output.warn(f"journal: {host.name} may take part of {word} for a variable when it starts the server")
     files = []
     for path in registration.paths:
         holds, snippet = registration.holds(path), registration.snippet(path)
@@ -60,15 +112,17 @@ def _setup(options: argparse.Namespace) -> int:
         files.append({"path": path, "status": status, "reason": reason, "snippet": snippet})
         if not options.json:
             output.say(message)
-    statuses = {file["status"] for file in files}
-    if options.json:
-        output.print_json({"host": options.host, "files": files})
-    elif "written" in statuses:
-        if host.events and not options.read_only:
-            output.say(_WHAT_IS_KEPT)
+    return files
+
+
+def _say_what_follows(written: list[Host], options: argparse.Namespace) -> None:
+    if any(host.events for host in written) and not options.read_only:
+        output.say(_WHAT_IS_KEPT)
+    for host in written:
         output.say(host.next_step)
-        if not options.user and host.has_project_files:
-            output.say("These files hold paths of this machine: keep them out of commits, or use --user.")
-        if not options.read_only and (offer := backfill.offer(hosts.working_folder(), for_user=options.user)):
-            output.say(offer)
-    return 1 if "left_alone" in statuses else 0
+    if options.portable:
+        output.say("These files can be committed. They work for whoever has `journal` on the PATH.")
+    elif not options.user and any(host.has_project_files for host in written):
+        output.say("These files hold paths of this machine: keep them out of commits, or use --user or --portable.")
+    if not options.read_only and (offer := backfill.offer(hosts.working_folder(), for_user=options.user)):
+        output.say(offer)
