@@ -43,7 +43,7 @@ _MAX_WRITING_THREADS = 40
 _ROOTS_SECONDS = 3
 _NO_PROJECT = (
     "Note: this server was started in {}, which is no project's folder, and the client named no other. All work "
-    "done through it shares one journal. Tell the user: `journal setup HOST` in a project, or --project, ties it to one."
+    "done through it shares one journal. `journal setup HOST` in a project, or --project, ties it to that project."
 )
 
 

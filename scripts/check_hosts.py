@@ -101,16 +101,14 @@ class Trial:
     def events(self, event_type):
         return json.loads(self.call("journal_list", kind="event", type=event_type))["results"][0]["results"]
 
-    def expect_turn(self, requests, *, tools=True, reminder=True):
+    def expect_turn(self, requests, *, tools=True):
         """Check what the model was sent in the scripted turn, and what the journal kept of it."""
         sent = max(requests, key=len, default="")
         if tools:
-            expect("the model is offered the server's tools", "journal_outcome", " ".join(tool_names(sent)))
+            expect("the model is offered the server's tools", "journal_forget", sent)
         expect("it is sent the digest, once", "[1]", str([sent.count(GOAL)]))
-        if reminder:
-            expect("and the fix, when the error comes back", FIX, sent.rpartition("store is not ready\\n")[2] + "")
-        stopped = RULE in sent.rpartition(GOAL)[2] and not (self.project / "released").exists()
-        expect("a rule stops the command that it guards", "True", str(stopped))
+        expect("and the fix, when the error comes back", "failed this way before", sent)
+        expect("a rule stops a command", "This call was not run", "" if (self.project / "released").exists() else sent)
         exchanges = self.events("exchange")
         expect("the exchange is kept once", "[1]", str([len(exchanges)]))
         kept = "".join(self.call("journal_read", ref=exchange["ref"]) for exchange in exchanges)
@@ -119,10 +117,6 @@ class Trial:
         errors = "".join(self.call("journal_read", ref=error["ref"]) for error in self.events("error"))
         expect("the failed command is counted twice", "2 times", errors)
         expect("and has its fix", FIX, errors)
-
-
-def tool_names(request):
-    return re.findall(r'"name": ?"([^"]+)"', json.dumps(json.loads(request or "{}").get("tools")))
 
 
 def steps(shell_call, edit):
@@ -220,7 +214,7 @@ def check_codex(trial):
         save(trial.home / ".codex/config.toml", config)
         expect("it accepts the server", "journal.db", trial.cli("mcp", "list", "--json"))
         trial.cli("exec", "--sandbox", "danger-full-access", PROMPT)
-    trial.expect_turn(requests, tools=False, reminder=False)
+    trial.expect_turn(requests, tools=False)
 
 
 def codex_trust(path):
@@ -270,7 +264,7 @@ def check_opencode(trial):
     with model(calls, ANSWER) as (address, requests):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{address}/v1"}, "models": {"m": {}}}
         save(trial.home / ".config/opencode/opencode.json", {"model": "scripted/m", "provider": {"scripted": provider}})
-        trial.run(trial.program, "run", stdin=PROMPT)
+        trial.cli("run", stdin=PROMPT)
     trial.expect_turn(requests)
 
 
