@@ -1,0 +1,115 @@
+"""Measures what taking in the past costs, as ratios of CPU time, and whether it adds to what hooks captured.
+
+Transcripts. `journal import` of FOLDER's transcripts, unzipped beforehand, as a process of its own, beside `json.loads`
+on each of the same lines (an older Gemini file counts as one). For a larger size, each copy has other ids and folders.
+
+Commits. `journal backfill` in a generated repository, with git's own time, beside `git log --name-only`. Each commit
+has a subject and a body of 30 words, and changes three of 2,000 files.
+
+Twice. Each project named with --twice is replayed through the hooks (see replay.py), and then backfilled.
+"""
+
+import gzip
+import json
+import os
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from common import ROOT, argument_parser, print_header, print_row
+from replay import Replay
+
+from journal import Journal
+
+UUID = rb"\b[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)"
+
+
+def cost(arguments, folder):
+    """Return a process's CPU seconds, with its children's, and its peak memory in MB."""
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(ROOT)}
+    # A small process starts it, since a child's peak memory counts its parent's.
+    starter = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", starter, *arguments], cwd=folder, env=environment)
+    seconds, peak = map(float, printed.split())
+    return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def measure_transcripts(folder, copies, scratch):
+    parsing = size = 0
+    for copy in range(copies):
+        for source in sorted(folder.glob("*/*.json*.gz")):
+            data = gzip.decompress(source.read_bytes())
+            if copy:
+                data = re.sub(UUID, rb"\g<0>%d" % copy, data).replace(b"/Users/dev", b"/Users/dev%d" % copy)
+            (scratch / str(copy)).mkdir(exist_ok=True)
+            (scratch / str(copy) / source.stem).write_bytes(data)
+            lines, start = [data] if source.stem.endswith(".json") else data.splitlines(), time.process_time()
+            for line in lines:
+                with suppress(ValueError):
+                    json.loads(line)
+            parsing, size = parsing + time.process_time() - start, size + len(data)
+    seconds, peak = cost([sys.executable, "-m", "journal", "import", scratch, "--db", scratch / "db/j.db"], scratch)
+    print_row(f"{size / 2**20:.0f} MB of transcripts", seconds, parsing, f"{seconds / parsing:.1f}", f"{peak:.0f}")
+
+
+def measure_commits(count, scratch):
+    chance = random.Random(1)
+    words = sorted(set(re.findall(r"[a-z]{3,}", " ".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md")))))
+    script = []
+    for number in range(count):
+        message = f"{' '.join(chance.choices(words, k=6))}\n\n{' '.join(chance.choices(words, k=30))}"
+        script += [f"commit refs/heads/main\ncommitter dev <dev@example.com> {1_600_000_000 + 600 * number} +0000"]
+        script += [f"data {len(message)}\n{message}"]
+        script += [f"M 644 inline src/p{n % 50}/f{n}.py\ndata 8\n{number:08}" for n in chance.sample(range(2000), 3)]
+    (folder := scratch / "repository").mkdir()
+    subprocess.run(["git", "init", "--quiet", "--initial-branch=main"], cwd=folder, check=True)
+    subprocess.run(["git", "fast-import", "--quiet"], cwd=folder, input="\n".join(script).encode(), check=True)
+    listing, _ = cost(["git", "log", "--name-only"], folder)
+    seconds, peak = cost([sys.executable, "-m", "journal", "backfill", "--db", scratch / "j.db"], folder)
+    print_row(f"{count:,} commits", seconds, listing, f"{seconds / listing:.1f}", f"{peak:.0f}")
+
+
+def measure_twice(folder, scratch):
+    with Replay(folder, scratch) as replay:
+        for _ in replay:
+            pass
+        with Journal(replay.database) as journal:
+            before = {record.ref: record.text for record in journal.iter_records("event", type="exchange")}
+            (done,) = journal.backfill().projects
+            after = {record.ref: record.text for record in journal.iter_records("event", type="exchange")}
+    changed = sum(after[ref] != text for ref, text in before.items())
+    print_row(folder.name, done.transcripts, len(before), len(after) - len(before), changed)
+
+
+def main():
+    parser = argument_parser(__doc__)
+    parser.add_argument("folder", type=lambda text: Path(text).resolve(), metavar="FOLDER")
+    parser.add_argument("--copies", type=int, nargs="*", default=[1, 10], help="the sizes, in copies of FOLDER")
+    parser.add_argument("--commits", type=int, default=10_000)
+    parser.add_argument("--twice", nargs="*", default=[], metavar="NAME", help="folders of FOLDER")
+    options = parser.parse_args()
+
+    print_header("Input", "CPU seconds", "Baseline", "Ratio", "Peak MB")
+    for copies in options.copies:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure_transcripts(options.folder, copies, Path(scratch))
+    if options.commits:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure_commits(options.commits, Path(scratch))
+    if options.twice:
+        print_header("Project", "Transcripts", "Exchanges from hooks", "Added by a backfill", "Texts changed")
+    for name in options.twice:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure_twice(options.folder / name, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
