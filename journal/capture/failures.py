@@ -127,6 +127,8 @@ def still_failing(errors: list[Record]) -> list[Error]:
 def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
     name, error = failure.names[0], known(ctx, failure)[0]
     details: dict[str, Any] = {"trying": {"worktree": place.worktree, "since": place.at}, "count": 1}
+    if error and error.fix and error.fix.is_advice and place.at < error.record.at:
+        return error.record  # a backfill has come upon an earlier time, and what was learned later stands
     if error:
         if error.record.name != name:
             error.record = store.revise(ctx, error.record, name=name)

@@ -5,6 +5,7 @@ Agents spell one command in many ways, so errors and fixes compare jobs and neve
 
 import os
 import re
+from functools import lru_cache
 
 from journal import limits
 from journal.hosts.events import Run
@@ -108,7 +109,11 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
 
 def _check_place(words: list[str]) -> int | None:
     """Return the place of the last leading word that names a check, such as `test` in `go test`. A file names none."""
-    names = [os.path.basename(words[0]), *words[1:4]]
+    return _place_among(os.path.basename(words[0]), *words[1:4])
+
+
+@lru_cache(maxsize=256)  # every run is compared with every open error
+def _place_among(*names: str) -> int | None:
     plain = [place for place, name in enumerate(names) if not place or re.fullmatch(r"\w[\w:-]*", name)]
     named = [place for place in plain if re.search(_CHECK, names[place])]
     # After `pytest`, `tests` is a folder. After a task runner, it is the task.

@@ -32,6 +32,7 @@ class TranscriptReader:
         # The agent's latest text, which is its answer if the turn ends here, and whether it has called a tool since.
         self._said = ""
         self._went_on = False
+        self._said_at = ""
 
     @property
     def at(self) -> int | None:
@@ -62,12 +63,15 @@ class TranscriptReader:
 
     def _say(self, text: str) -> None:
         if text.strip():
-            self._said, self._went_on = text, False
+            self._said, self._went_on, self._said_at = text, False, self._timestamp
 
     def _end_turn(self) -> Iterator[Event]:
         said, self._said = self._said, ""
         if said:
+            # What ends the turn may be a prompt that comes days later.
+            latest, self._timestamp = self._timestamp, self._said_at
             yield Answer(said)
+            self._timestamp = latest
 
     def _tool_events(self, name: str, arguments: object, response: object, error: str | None = None) -> list[Event]:
         """Return what a tool call did, by way of the event that a hook would have had for it."""

@@ -1,6 +1,7 @@
 """Splits a command line into its simple commands, as a shell would, and runs nothing."""
 
 import re
+from functools import lru_cache
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -25,8 +26,12 @@ class Command(NamedTuple):
     then: str  # the operator after it, or ""
 
 
+@lru_cache(maxsize=128)
 def commands(line: str) -> list[Command]:
-    """Return the simple commands of a command line, in order. The text of a here-document is none."""
+    """Return the simple commands of a command line, in order. The text of a here-document is none.
+
+    One line is asked about many times, so the result is shared and must not be changed.
+    """
     return [
         command._replace(words=words)
         for command in commands_as_written(line)

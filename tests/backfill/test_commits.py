@@ -30,7 +30,7 @@ def test_a_commit_has_its_message_time_author_and_files(j):
     found = j.read(j.search("why does the bank round")["results"][0]["ref"])
     assert found["text"].startswith("Round down\n\nThe bank does.")
     assert "hunter2" not in found["text"]
-    assert (found["author"], found["details"]) == ("test", {"commit": name, "files": ["a b.py", "é.py"]})
+    assert (found["author"], found["commit"], found["files"]) == ("test", name, ["a b.py", "é.py"])
     assert j.get(found["ref"]).created == START
     assert j.list("event")["results"] == []
 
@@ -48,7 +48,7 @@ def test_rewritten_commits_do_not_pile_up_or_come_back(j):
     last = commit("Add c, reworded", options=["--amend"])
     j.backfill()
     assert sorted(texts(j, "commit")) == ["Add b", "Add c, reworded", "Meanwhile", "Start"]
-    hashes = {j.read(each.ref)["details"]["commit"] for each in stored(j, "commit")}
+    hashes = {j.read(each.ref)["commit"] for each in stored(j, "commit")}
     assert last in hashes
     assert hashes < set(git(".", "rev-list", "HEAD").split())
 

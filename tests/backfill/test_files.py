@@ -64,7 +64,7 @@ def test_they_are_not_injected_and_leave_saved_documents_and_the_db_toolset_alon
     host = Host("claude", db)
     assert "capacitor" not in host.start() + (host.prompt(advice) or "")
     assert j.get("CLAUDE.md").text == "My own copy"
-    assert len(j.search("capacitor")["results"]) == 1
+    assert len(j.search("capacitor", kinds=["document"])["results"]) == 1
     assert j.call("db_search", {"query": "capacitor"})["results"] == []
     assert len(j.call("db_entry_list")["results"]) == j.call("db_stats")["entry_count"] == 1
 

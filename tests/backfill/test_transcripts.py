@@ -33,25 +33,37 @@ def test_exchanges_keep_their_times_branches_and_files_but_no_secret(j):
     first, second = stored(j)
     assert first.text == "User: Add coupons [private]\n\nAgent: Added."
     assert (first.created, first.automatic) == (START + timedelta(minutes=1), True)
-    assert [j.read(each.ref)["details"]["branch"] for each in (first, second)] == ["main", "tax"]
-    assert j.read(first.ref)["details"]["files"] == ["cart.py"]
+    assert [j.read(each.ref)["branch"] for each in (first, second)] == ["main", "tax"]
+    assert j.read(first.ref)["files"] == ["cart.py"]
     assert "hunter2" not in second.text
     assert j.search("coupons")["results"][0]["ref"] == first.ref
     assert file_contents(Path.home()) == before
 
 
 def test_an_error_is_fixed_by_a_conversation_that_ran_meanwhile(j):
-    Claude("a", minute=0).turn("Look around").user("Test it").run("pytest", ERROR).agent("It fails.")
-    Claude("b", minute=-5).turn("Hello").minute = 0
-    Claude("b", minute=10).user("Fix it").edit("setup.py").run("pytest").agent("Fixed.")
+    Claude("b", minute=-5).turn("Hello")
+    Claude("a").user("Test it").run("pytest", ERROR).agent("It fails.")
+    Claude("b", minute=10).user("Fix it").run("pip install coupons").run("pytest").agent("Fixed.")
     j.backfill()
     (error,) = texts(j, "error")
     assert ERROR in error
-    assert "setup.py" in error
+    assert "pip install coupons" in error
+
+
+def test_an_earlier_fix_does_not_replace_a_later_one(j):
+    Claude("new", minute=999).user("Test").run("pytest", ERROR).run("uv add coupons").run("pytest")
+    j.backfill()
+    learned = stored(j, "error")
+    assert "uv add coupons" in learned[0].text
+    Claude("old").user("Test").run("pytest", ERROR).run("pip install coupons").run("pytest")
+    j.backfill()
+    assert stored(j, "error") == learned
 
 
 def test_a_growing_file_gives_each_thing_once(j):
-    talk = Claude().turn("One").turn("Two").user("Three").run("pytest", ERROR).call("Edit", file_path="a.py")
+    talk = (
+        Claude().turn("One").turn("Two").user("Three").run("pytest", ERROR).call("Bash", command="pip install coupons")
+    )
     j.backfill()
     talk.result().run("pytest").agent("Fixed.").turn("Four")
     whole = talk.path.read_bytes()
@@ -62,7 +74,7 @@ def test_a_growing_file_gives_each_thing_once(j):
     assert prompts(j) == ["One", "Two", "Three", "Four"]
     assert texts(j)[2:] == ["User: Three\n\nAgent: Fixed.", "User: Four\n\nAgent: Done."]
     (error,) = texts(j, "error")
-    assert "a.py" in error
+    assert "pip install coupons" in error
     assert "times" not in error
     assert j.backfill().projects == [Backfilled("shop", 0, 0, 0, 0)]
 
@@ -161,7 +173,7 @@ def test_each_transcript_goes_to_its_project(j, db, tmp_path):
     Claude("f", "/gone/wiki/.worktrees/1").turn("Gone")
     assert [each.project for each in j.backfill().projects] == [each.name for each in j.projects()] == ["shop"]
     assert set(prompts(j)) == {"In a deleted worktree", "In a nested one", "By URL", "Before the remote moved"}
-    assert [j.read(each.ref)["details"]["files"] for each in stored(j)[2:]] == [["src/a.py"], ["src/b.py"]]
+    assert [j.read(each.ref)["files"] for each in stored(j)[2:]] == [["src/a.py"], ["src/b.py"]]
     assert j.backfill(all=True).projects == [("blog", 1, 1, 1, 0), ("shop", 0, 0, 0, 0), ("wiki", 1, 1, 0, 0)]
     with Journal(db, folder=tmp_path / "blog") as blog:
         assert prompts(blog) == ["Elsewhere"]
