@@ -1,15 +1,18 @@
 import json
 import re
 import sqlite3
+from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import settings as examples
 from hypothesis import strategies as st
-from support import command, refused
+from support import refused
 
 import journal
 from journal import Journal
+from journal.context import Context
+from journal.records import captured
 
 REF = r"[setfldn]-[0-9a-z]{10}"
 
@@ -216,18 +219,15 @@ def test_lessons_are_the_relevant_and_the_trusted_and_low_ones_are_warnings(j, d
     assert {lesson["ref"] for lesson in j.outcome("success")["lessons"]} == set(re.findall(REF, lessons))
 
 
-def test_it_shows_this_worktrees_automatic_checkpoint_until_a_deliberate_one_is_newer(db, tmp_path):
-    def converse(folder, prompt):
-        event = {"hook_event_name": "UserPromptSubmit", "session_id": prompt, "cwd": str(folder), "prompt": prompt}
-        command("--db", db, "--project", "shop", "hook", "claude", stdin=event, cwd=folder)
-
-    with Journal(db, project="shop") as j:
+def test_it_shows_format_1s_automatic_checkpoint_until_a_deliberate_one_is_newer(db):
+    with closing(Context(db)) as ctx, Journal(db) as j:
         j.log("The old state", type="checkpoint")
-        converse(tmp_path / "shop", "Rewrite the invoice export")
-        converse(tmp_path / "home", "Work in another folder")
+        for request, worktree in (("Rewrite the invoice export", ctx.checkout.worktree_id), ("Another folder", "x")):
+            with ctx.db.write():
+                captured.put(ctx, "checkpoint", request, request, {"worktree": worktree}, ctx.clock.now())
         text = digest(j)
         assert re.search("automatic.*Rewrite the invoice export", section(text, "Last exchange with the user"))
-        assert "The old state" in text and "another folder" not in text
+        assert "The old state" in text and "Another folder" not in text
         j.log("The new state", type="checkpoint")
         assert "Rewrite the invoice export" not in digest(j)
 

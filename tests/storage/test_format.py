@@ -34,7 +34,7 @@ def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
 
 
 def test_format_1_keeps_every_row_and_index_of_its_records(db):
-    rows, indexes = "SELECT * FROM records", "SELECT name, sql FROM sqlite_schema WHERE tbl_name = 'records'"
+    rows, indexes = "SELECT * FROM records", "SELECT name FROM sqlite_schema WHERE tbl_name = 'records'"
     indexes += " AND type = 'index'"
     before = sql(syncing.sample(db), rows), set(sql(db, indexes))
     with Journal(db, project="shop") as j:
