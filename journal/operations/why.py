@@ -91,8 +91,9 @@ def _of_line(ctx: Context, git: Git, path: str, line: int, limit: int) -> Behind
         notes, edits = _behind_commit(ctx, git, commit, [name_then], limit)
         return Behind(path, line, _distinct(notes + whole.records)[:limit], edits, [commit])
     since = max((commit.second * times.SECOND for commit in whole.commits), default=0)
-    uncommitted = [edit for edit in whole.exchanges if edit.updated > since]
-    return whole._replace(line=line, exchanges=uncommitted, commits=[])
+    # The exchange that made the last commit may have gone on, but a later one is likelier.
+    went_on = [edit for edit in whole.exchanges if edit.updated > since]
+    return whole._replace(line=line, exchanges=[edit for edit in went_on if edit.at > since] or went_on, commits=[])
 
 
 def _behind_commit(
