@@ -105,6 +105,8 @@ def advice(lesson: Json) -> str:
 
 def remarks(item: Json) -> list[str]:
     """Return what a reader should know before relying on the record."""
+    gone = item.get("gone", ())
+    changed = [path for path in item.get("stale", ()) if path not in gone]
     said = {
         f"replaced by {item.get('replaced_by')}": item.get("replaced_by"),
         f"after {' '.join(item.get('blocked_by', ()))}": item.get("blocked_by"),
@@ -114,7 +116,8 @@ def remarks(item: Json) -> list[str]:
         and ("commands" in item or "paths" in item),
         item.get("set_by", ""): "set_by" in item,
         "claim lapsed": item.get("claim_lapsed"),
-        f"changed since: {' '.join(item.get('stale', ()))}": item.get("stale"),
+        f"changed since: {' '.join(changed)}": changed,
+        f"gone: {' '.join(gone)}": gone,
         "archived": item.get("status") == "archived",
         "automatic": item.get("automatic"),
         "forgotten": item.get("forgotten"),

@@ -9,7 +9,7 @@ from journal.capture.failures import Failure
 from journal.context import Context
 from journal.hooks import relevance, reminders
 from journal.hooks.reminders import Item
-from journal.records import lookup, supersede
+from journal.records import lessons, lookup, supersede
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 
@@ -47,7 +47,7 @@ def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:
 def _written(ctx: Context, failure: Failure) -> Iterator[Item]:
     error = "\n".join(failure.lines)
     types = ("decision", "failure", "error", "note")
-    filter_ = Filter(homes(ctx), ("lesson", "event"), types=types, automatic=False)
+    filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "event"), types=types, automatic=False))
     for hit in relevance.matches(ctx, error, filter_):
         if not _is_about_another_case(hit.record, error):
             yield Item(hit.record, hit.record.text)

@@ -40,6 +40,6 @@ def _line(ctx: Context, item: Item) -> str:
         text += f", when {quote_for_prompt(record.title, _ASIDE)}"
     elif record.kind == "fact":
         text = f"{quote_for_prompt(str(record.name))} is {text}"
-    if not record.automatic and (changed := citations.stale(ctx, record)):
-        facts.append(f"stale: {quote_for_prompt(', '.join(changed), _ASIDE)} changed since")
+    if not record.automatic and (stale := citations.check(ctx, record).note()):
+        facts.append(stale)
     return f"- {record.ref} ({'; '.join(facts)}): {text}"

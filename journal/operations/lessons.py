@@ -29,13 +29,13 @@ def learn(
     replaces: str | None = None,
 ) -> Learned:
     """Add a lesson, or reaffirm the one that says the same, and supersede the one that it `replaces`."""
-    from journal.search import similar_lessons  # an outcome should not pay for loading search
+    from journal.search import similar  # an outcome should not pay for loading search
 
     with ctx.db.read():  # comparing long lessons is slow, so it is done without the lock
-        related = similar_lessons.similar(ctx, text, when)
+        related = similar.to_lesson(ctx, text, when)
     with ctx.db.write():
         replaced = lookup.resolve(ctx, replaces, "lesson") if replaces else None
-        existing = similar_lessons.same(ctx, text, when)
+        existing = similar.same_lesson(ctx, text, when)
         if existing:
             lesson = lessons.reaffirm(ctx, existing, scope=scope, tags=tags, files=files)
         else:
@@ -44,8 +44,8 @@ def learn(
         if replaced and replaced.successor != lesson.ref:
             supersede.refuse_if_replaced(ctx, replaced)
             supersede.supersede(ctx, replaced, lesson)
-    similar = [pair for pair in related if pair[0].id not in (lesson.id, replaced and replaced.id)]
-    return Learned(lesson, existing is not None, similar[: similar_lessons.MAX_SIMILAR])
+    others = [pair for pair in related if pair[0].id not in (lesson.id, replaced and replaced.id)]
+    return Learned(lesson, existing is not None, others[: similar.MAX_SIMILAR])
 
 
 def record_outcome(ctx: Context, result: Result, refs: Sequence[str] = ()) -> list[Record]:

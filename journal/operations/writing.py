@@ -6,7 +6,7 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.operations.redaction import Written, redacted, redacting
-from journal.records import events, facts, lookup, sessions, store
+from journal.records import events, facts, forgetting, lookup, sessions
 from journal.records.model import Record, Scope, SessionStatus
 from journal.util import times
 
@@ -94,7 +94,8 @@ def save_document(
 def forget(ctx: Context, ref: str, *, restore: bool = False) -> Record:
     """Hide a record, or with `restore` bring it back."""
     with ctx.db.write():
-        return store.revise(ctx, lookup.resolve(ctx, ref, forgotten=True), forgotten=int(not restore))
+        record = lookup.resolve(ctx, ref, forgotten=True)
+        return forgetting.restore(ctx, record) if restore else forgetting.forget(ctx, record)
 
 
 def purge(ctx: Context, ref: str, on_scrubbed: Callable[[bool], None]) -> Record:
@@ -106,6 +107,6 @@ def purge(ctx: Context, ref: str, on_scrubbed: Callable[[bool], None]) -> Record
 
     with ctx.db.write():
         record = lookup.resolve(ctx, ref, whole=True, forgotten=True)
-        store.purge(ctx, record)
+        forgetting.purge(ctx, record)
         ctx.db.afterwards(lambda: on_scrubbed(scrub(ctx.db)))
     return record

@@ -14,6 +14,7 @@ class Imported(TypedDict, total=False):
     """What a record of any kind may have."""
 
     source_id: str  # its id in the store that it was imported from
+    forgotten_with: str  # the ref of the session that took it along when that was forgotten
 
 
 class Citations(TypedDict, total=False):
@@ -21,12 +22,16 @@ class Citations(TypedDict, total=False):
 
     files: list[str]
     fingerprints: dict[str, str]  # by path, each file's size and checksum when it was cited
+    names: dict[str, str]  # the names in code that a decision cites, each with a file that had it
+    absent: list[str]  # the cited files and calls that were not there yet
+    cited_in: str  # the worktree's id, where a call was absent
 
 
 class Replaceable(TypedDict, total=False):
     """What an event, a lesson or a rule has once another supersedes it."""
 
     reason: str
+    reinstated: list[str]  # on a forgotten one: the refs of those that it had replaced
 
 
 class EventDetails(Imported, Citations, Replaceable, total=False):
@@ -42,6 +47,7 @@ class TodoDetails(Imported, total=False):
 class LessonDetails(Imported, Citations, Replaceable, total=False):
     set_score: float  # stands until outcomes overrule it
     set_label: str  # the label that it was imported with
+    declared_global: bool  # it was made global on purpose, not by detection
     evidence: list[str]
     merged_from: list[str]  # the refs of the lessons that it was merged from
     source_successor: str  # the id of a successor that its import lacked

@@ -42,7 +42,9 @@ def log(
         # As a note, a decision's replacement would be missing from the decisions that stand.
         event_type = replaced.type if replaced else "note"
     if files or event_type == "decision":
-        details = {**details, **citations.cite(ctx, files or (), text if event_type == "decision" else None)}
+        is_decision = event_type == "decision"
+        cited = citations.cite(ctx, files or (), text if is_decision else None, is_decision=is_decision)
+        details = {**details, **cited}
     if event_type == "checkpoint" and at is None and (head := ctx.checkout.head()):
         details = {**details, "git": head}
     project, now = ctx.project, ctx.clock.now()

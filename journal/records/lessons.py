@@ -10,10 +10,11 @@ from journal.records import citations, evidence, listing, lookup, model, project
 from journal.records.details import LessonDetails
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.text.code_references import is_grounded
 
 
 def _detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> str:
+    from journal.text.code_references import is_grounded  # hooks load this module, and learn nothing
+
     return "project" if files or is_grounded(text) or is_grounded(when) else "global"
 
 
@@ -31,8 +32,23 @@ def add(
     """Store a new lesson. With no `scope`, it is the project's if it cites code, and otherwise global."""
     home = model.home_of(ctx.project, scope or _detect_scope(text, when, files))
     details = {**details, **citations.cite(ctx, files or (), f"{text}\n{when}")}
+    if scope == "global":
+        details = {**details, "declared_global": True}
     draft = Record("lesson", ctx.project, home, text, when, status="active", session=session, details=details)
     return store.create(ctx, draft._replace(tags=store.clean_tags(tags)))
+
+
+def unasked(ctx: Context, filter_: Filter) -> Filter:
+    """Narrow a filter to what may come here unasked, in a digest or a reminder. Records of other kinds pass.
+
+    Another project's lesson may only if it was declared global or has the label "high".
+    """
+    high = "coalesce((SELECT high FROM projects WHERE projects.id = records.project), ?)"
+    return filter_.where(
+        "kind <> 'lesson' OR project = ? OR json_extract(details, '$.declared_global') "
+        f"OR (score > ? AND score >= {high}) OR (score >= ? AND json_extract(details, '$.set_label') = 'high')",
+        *(ctx.project, trust.NEUTRAL_SCORE, trust.Thresholds().high, trust.NEUTRAL_SCORE),
+    )
 
 
 def known_id(ctx: Context, lesson: Record) -> str:
@@ -58,16 +74,22 @@ def is_same(lesson: Record, text: str, when: str) -> bool:
 def reaffirm(
     ctx: Context, lesson: Record, *, scope: str | None, tags: Sequence[str] | None, files: Sequence[str] | None
 ) -> Record:
-    """Note that a lesson was learned again: it takes any new tags and files, and is no longer stale."""
+    """Note that a lesson was learned again: it takes any new tags and files, and is no longer stale.
+
+    Learning it again in another project declares it global.
+    """
     if lesson.project != ctx.project:
-        return lesson
+        if scope == "project":
+            return lesson
+        return store.revise(ctx, lesson, details=model.with_details(lesson, declared_global=True))
+    declared = {"declared_global": scope == "global" or None} if scope else {}
     cited = citations.cite(ctx, [*lesson.files, *(files or ())], f"{lesson.text}\n{lesson.title}")
     return store.revise(
         ctx,
         lesson,
         home=model.home_of(lesson.project, scope or lesson.scope),
         tags=store.clean_tags([*lesson.tags, *(tags or ())]),
-        details=model.with_details(lesson, **{"fingerprints": None, **cited}),
+        details=model.with_details(lesson, **{**citations.NOTHING_CITED, **cited, **declared}),
     )
 
 
@@ -109,6 +131,8 @@ def merge(ctx: Context, sources: Sequence[Record], text: str, when: str) -> Reco
     details: LessonDetails = {"merged_from": [source.ref for source in sources]}
     if cited := [entry for source in sources for entry in source.lesson_details.get("evidence", ())]:
         details["evidence"] = cited
+    if all(source.lesson_details.get("declared_global") for source in sources):
+        details["declared_global"] = True
     files = [path for source in sources for path in source.files]
     merged = add(ctx, text, when, tags=tags[: limits.TAGS], files=files, details=details)
     for source in sources:

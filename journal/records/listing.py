@@ -62,12 +62,13 @@ def ids_by(ctx: Context, filter_: Filter, order: str, limit: int = -1) -> list[i
     return ctx.db.column(query, (*values, limit))
 
 
-def most_trusted(ctx: Context, home: int, limit: int) -> list[tuple[float, int, int]]:
-    """Return the score, time and id of a home's best active lessons."""
+def most_trusted(ctx: Context, lessons: Filter, limit: int) -> list[tuple[float, int, int]]:
+    """Return the score, time and id of the best lessons of one home and status."""
+    where, values = lessons.sql()
     return ctx.db.rows(
-        "SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE kind = 'lesson' AND home = ? "
-        "AND status = 'active' AND NOT forgotten ORDER BY score DESC, at DESC LIMIT ?",
-        (home, limit),
+        f"SELECT score, at, id FROM records INDEXED BY lessons_by_score WHERE {where} "
+        "ORDER BY score DESC, at DESC LIMIT ?",
+        (*values, limit),
     )
 
 

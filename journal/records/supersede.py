@@ -43,14 +43,19 @@ def latest(ctx: Context, record: Record) -> Record | None:
     return None if record.status in model.RETIRED or record.forgotten else record
 
 
-def predecessors(ctx: Context, record: Record) -> list[Record]:
-    """Return the records that this one replaced, oldest first."""
+def predecessors(ctx: Context, record: Record, *, forgotten: bool = False) -> list[Record]:
+    """Return the records that this one replaced, oldest first. `forgotten` includes those too."""
     return lookup.select(
         ctx,
         "WHERE successor IN (SELECT ? UNION SELECT alias FROM aliases WHERE record = ?) "
-        "AND status = 'superseded' AND NOT forgotten ORDER BY at, id",
-        (record.ref, record.id),
+        "AND status = 'superseded' AND (? OR NOT forgotten) ORDER BY at, id",
+        (record.ref, record.id, forgotten),
     )
+
+
+def leads_to(ctx: Context, record: Record, other: Record) -> bool:
+    """True if `other` is this record, or replaces it directly or through others."""
+    return other.id in (record.id, *(later.id for later in _successors(ctx, record)))
 
 
 def _successors(ctx: Context, record: Record) -> list[Record]:

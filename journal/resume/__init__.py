@@ -73,10 +73,13 @@ def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]
 
 
 def _fitted(ctx: Context, build: Callable[[int], Page], budget: int, share_of_cap: Callable[[str], float]) -> str:
-    """Build a page within the budget and the cap, and note its lessons as shown. A cap may count in other units."""
+    """Build a page within the budget and the cap, and note its lessons on the topic as shown.
+
+    A cap may count in other units.
+    """
     while (share := share_of_cap((page := build(budget)).text)) > 1:
         budget = int(min(budget, len(page.text)) / share * 0.97)
-    outcomes.note_shown(ctx, page.records)
+    outcomes.note_shown(ctx, page.on_topic)
     return page.text
 
 

@@ -27,6 +27,7 @@ class Item(NamedTuple):
     record: Record | None = None
     keep_end: bool = False
     sort_key: tuple[int, ...] = ()  # where it is printed among its section's items; equals keep their order
+    on_topic: bool = False  # it is there for what the work is about, and not just because there was room
 
     def line(self, width: int) -> str:
         """Return the item as a Markdown list line, with its text cut to `width`."""
@@ -51,10 +52,10 @@ class Section(NamedTuple):
 
 
 class Page(NamedTuple):
-    """The finished text, and the records that it shows."""
+    """The finished text, and those of its records that are on the topic."""
 
     text: str
-    records: list[Record]
+    on_topic: list[Record]
 
 
 def fit(top: str, sections: Iterable[Section], budget: int) -> Page:
@@ -73,7 +74,7 @@ def fit(top: str, sections: Iterable[Section], budget: int) -> Page:
         part = min(waiting, key=lambda part: (len(part.text) + _TYPICAL_LINE) / part.section.weight)
         if not (builder.add_item(part) or builder.widen(part)):
             waiting.remove(part)
-    records = [item.record for part in builder.parts for item in part.items if item.record]
+    records = [item.record for part in builder.parts for item in part.items if item.record and item.on_topic]
     # Only a budget too small for any item is passed, by the lines that say so.
     return Page(builder.text()[:budget], records)
 

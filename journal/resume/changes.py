@@ -3,7 +3,7 @@
 from itertools import chain, islice
 
 from journal.context import Context
-from journal.records import filters, listing, sessions
+from journal.records import filters, lessons, listing, sessions
 from journal.records.filters import Filter
 from journal.records.model import KINDS
 from journal.resume import rules
@@ -17,7 +17,7 @@ _TOP = "# Journal: what changed since this conversation was last open\n"
 
 def changes(ctx: Context, conversation: str, since: int, budget: int) -> Page:
     """Return what was written and which conversations took place after a time, or an empty page."""
-    written = Filter(filters.homes(ctx), since=since + 1, automatic=False)
+    written = lessons.unasked(ctx, Filter(filters.homes(ctx), since=since + 1, automatic=False))
     found = (islice(listing.every(ctx, written._replace(kinds=(kind,))), _MAX_OF_A_KIND) for kind in KINDS)
     # A session's time moves with any work in it, which is no news by itself.
     changed = (one for one in chain(*found) if one.updated > since and (one.kind, one.status) != ("rule", "active"))

@@ -41,9 +41,8 @@ class Describer:
             notes.append(f"namespace {quote_unless_word(record.namespace)}")
         if record.kind == "fact" and record.scope == "global":
             notes.append("global")
-        if stale := citations.stale(self._ctx, record):
-            paths = [quote_for_prompt(path, keep_end=True) for path in stale]
-            notes.append(f"stale: {first_few(paths)} changed since")
+        if stale := citations.check(self._ctx, record).note():
+            notes.append(stale)
         label = f"{record.ref} ({', '.join(notes)}){subject}"
         return Item(label, text, record, keep_end=record.kind == "event")
 

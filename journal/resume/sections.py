@@ -5,7 +5,7 @@ from itertools import chain
 
 from journal import limits
 from journal.context import Context
-from journal.records import events, filters, listing, sessions, todos
+from journal.records import events, filters, lessons, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import STATUSES, Kind, Record, Status
 from journal.resume import repository, rules, selection
@@ -179,12 +179,16 @@ class Outline:
     def _lessons(self) -> Section:
         ctx = self._ctx
         filter_ = Filter(filters.homes(ctx), ("lesson",), ("active",))
-        total = listing.count(ctx, filter_)
         focused = selection.matching(ctx, self._focus, filter_)
+        filter_ = lessons.unasked(ctx, filter_)
+        total = listing.count(ctx, filter_, _MAX_COUNTED)
         relevant = selection.relevant_lessons(ctx, self._topic, filter_) if total[0] > 1 and not focused else []
         items = (
-            self._describe(lesson)._replace(sort_key=(selection.has_low_trust(ctx, lesson),))
-            for lesson in selection.lessons(ctx, focused, relevant)
+            self._describe(lesson)._replace(
+                sort_key=(selection.has_low_trust(ctx, lesson),),
+                on_topic=lesson in focused or selection.is_on_topic(lesson, self._topic),
+            )
+            for lesson in selection.lessons(ctx, filter_, focused, relevant)
         )
         rest = tool_call("journal_list", kind="lesson")
         return Section("Lessons", items, 2.5, "lesson", total, rest, limit=self._item_limit(600))

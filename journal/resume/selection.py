@@ -78,7 +78,7 @@ def relevant_lessons(ctx: Context, topic: str, filter_: Filter) -> list[Record]:
     if ctx.index.passage_count <= _MAX_PASSAGES_SEARCHED:
         return matching(ctx, topic, filter_, exact=True)
     ids = {lesson.id for lesson in listing.page(ctx, filter_, _MAX_COMPARED)}
-    ids.update(row[-1] for home in filter_.homes for row in _most_trusted_lessons(ctx, home))
+    ids.update(row[-1] for home in filter_.homes for row in _most_trusted_lessons(ctx, filter_, home))
     return _sharing_words(ctx, topic, sorted(ids), filter_, 0)
 
 
@@ -95,21 +95,33 @@ def facts(ctx: Context, first: Iterable[Record]) -> Iterator[Record]:
             yield fact
 
 
-def lessons(ctx: Context, first: Iterable[Record], relevant: Iterable[Record]) -> Iterator[Record]:
+def lessons(ctx: Context, filter_: Filter, first: Iterable[Record], relevant: Iterable[Record]) -> Iterator[Record]:
     """Yield `first`, then two relevant lessons for each that is merely trusted, then the rest.
 
     One of low trust comes early only if it is relevant.
     """
     ranked = sorted(
-        (row for home in filters.homes(ctx) for row in _most_trusted_lessons(ctx, home)),
+        (row for home in filter_.homes for row in _most_trusted_lessons(ctx, filter_, home)),
         key=lambda row: row[:3],
         reverse=True,
     )
     best = (lookup.by_id(ctx, lesson) for *_, lesson in ranked)
     trusted = (lesson for lesson in best if not has_low_trust(ctx, lesson))
     relevant = iter(relevant)
-    others = in_order(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",)))
-    return unique(chain(first, round_robin(relevant, trusted, relevant), others))
+    return unique(chain(first, round_robin(relevant, trusted, relevant), in_order(ctx, filter_)))
+
+
+def is_on_topic(lesson: Record, topic: str) -> bool:
+    """True if the topic has all the words of the lesson's occasion, or a third of all its words and at least two."""
+    wanted, occasion = _content_terms(topic), _content_terms(lesson.title)
+    whole = occasion | _content_terms(lesson.text)
+    shared = len(whole & wanted)
+    return bool(occasion and occasion <= wanted) or (shared > 1 and 3 * shared >= len(whole))
+
+
+def _content_terms(text: str) -> set[str]:
+    spelled = words.spellings(text[: 2 * _COMPARED_LENGTH])
+    return {stem(form) for word in spelled for form in word if form not in english.STOP_WORDS} - english.LIGHT_VERBS
 
 
 def has_low_trust(ctx: Context, lesson: Record) -> bool:
@@ -169,7 +181,7 @@ def _sharing_words(ctx: Context, topic: str, ids: list[int], filter_: Filter, mi
     return [found[record] for record in best]
 
 
-def _most_trusted_lessons(ctx: Context, home: int) -> list[tuple[float, bool, int, int]]:
+def _most_trusted_lessons(ctx: Context, filter_: Filter, home: int) -> list[tuple[float, bool, int, int]]:
     """Return the most trusted lessons, each as (score, whether it is the project's own, time, id)."""
-    rows = listing.most_trusted(ctx, home, _MAX_TRUSTED_LESSONS)
+    rows = listing.most_trusted(ctx, filter_._replace(homes=(home,)), _MAX_TRUSTED_LESSONS)
     return [(score, home != model.EVERYWHERE, at, lesson) for score, at, lesson in rows]

@@ -10,7 +10,7 @@ from journal.records.filters import Filter
 from journal.search import candidates, weights
 from journal.search.candidates import Passage
 from journal.search.query import Query
-from journal.text import words
+from journal.text import english, words
 from journal.text.periods import Period
 
 _PROXIMITY_WINDOW = 4
@@ -18,6 +18,10 @@ _LONG_QUERY_WORDS = 20
 _PARAGRAPH_LENGTH = 400
 _MAX_DOUBLINGS = 5
 _SHORT_EVENT_TERMS = 30
+_STATEMENTS_COMPARED = 30
+_STATEMENT_TERMS = 60
+_STATEMENT_KINDS = ("event", "fact", "lesson", "rule")
+_SLIGHT_BONUS = 0.1
 _SESSION_MATCHES = 3
 _EVENTS_WITH_NEIGHBOURS = 15
 _MAX_SPELLING_CHECKS = 30
@@ -123,8 +127,9 @@ def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, perio
     project = ctx.project
     bonuses = dict.fromkeys(matches, 0.0)
     spelled = list(_literal_matches(ctx, ordered, query))
+    borrowed = list(_neighbour_bonuses(matches, neighbours, best))
     for signal in (
-        _neighbour_bonuses(matches, neighbours, best),
+        borrowed,
         _session_bonuses(matches, best),
         _first_mention_bonuses(matches, best),
         _author_bonuses(matches, query),
@@ -137,7 +142,46 @@ def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, perio
         match.score = (match.score / best + bonuses[record] + period_bonus) * _record_factor(match.passage, project)
     if query.is_identifier:
         _lift_by_spelling(matches, spelled)
-    return _best_first(matches.values())
+    if query.is_identifier or period:
+        return _best_first(matches.values())
+    # An event that answers the query only with its neighbour's words is no statement by itself.
+    dependent = {record for record, bonus in borrowed if bonus > _SLIGHT_BONUS}
+    return _newer_first(_best_first(matches.values()), {record: level for record, _, level in spelled}, dependent)
+
+
+def _newer_first(ordered: list[Match], spelling: dict[int, float], dependent: set[int]) -> list[Match]:
+    """Let nearly equal statements among the leaders trade places and scores, so that the newest has the best."""
+    peers: dict[object, list[int]] = {}
+    for place, match in enumerate(ordered[:_STATEMENTS_COMPARED]):
+        one = match.passage
+        if one.kind in _STATEMENT_KINDS and match.length <= _STATEMENT_TERMS and one.record not in dependent:
+            standing = (one.kind, one.type, one.status, one.home, one.author, one.automatic, one.score)
+            peers.setdefault((standing, frozenset(match.word_scores), spelling.get(one.record)), []).append(place)
+    for places in peers.values():
+        said = {place: _statement(ordered[place].passage) for place in places} if len(places) > 1 else {}
+        while said:
+            leader = said[min(said)]
+            alike = [place for place, terms in said.items() if terms is leader or _nearly_equal(leader, terms)]
+            wordings = {frozenset(said.pop(place)) for place in alike}
+            if len(wordings) == 1:
+                continue  # the same thing said again outdates nothing
+            scores = [ordered[place].score for place in alike]
+            newest = sorted((ordered[place] for place in alike), key=lambda m: (-m.passage.at, -m.passage.record))
+            for place, match, score in zip(alike, newest, scores, strict=True):
+                ordered[place], match.score = match, score
+    return ordered
+
+
+def _statement(passage: Passage) -> set[str]:
+    """Return the terms that carry a passage's meaning, without its facets."""
+    terms = {term for term in passage.terms.split() if term[0] != "@"} - {indexing.LABELS_END, "now"}
+    return terms - (english.stop_terms() - {"not", "no"})
+
+
+def _nearly_equal(first: set[str], second: set[str]) -> bool:
+    """True if each differs from the other in one term at most, or in a quarter of them."""
+    shared = first & second
+    return bool(shared) and all(len(terms - shared) <= max(1, len(terms) // 4) for terms in (first, second))
 
 
 def _lift_by_spelling(matches: dict[int, Match], spelled: list[tuple[int, float, float]]) -> None:

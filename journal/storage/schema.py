@@ -193,6 +193,9 @@ _FORMAT_2 = (
     ) STRICT""",
     "CREATE INDEX reminders_by_time ON reminders (project, at)",
     "CREATE INDEX rules ON records (status) WHERE kind = 'rule'",
+    """CREATE TABLE sightings (         -- local: cited files and names that have appeared; see records/citations.py
+        id TEXT PRIMARY KEY
+    ) STRICT, WITHOUT ROWID""",
     """CREATE INDEX deferred_todos ON records (home, status, priority DESC, created)
         WHERE kind = 'todo' AND instr(details, '"until":')""",
     """CREATE TABLE unfinished (        -- long texts that are being indexed in steps; see records/indexing.py

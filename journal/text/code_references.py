@@ -1,4 +1,4 @@
-"""Finds whether a text is about one codebase, and which files it mentions. Both take linear time."""
+"""Finds whether a text is about one codebase, and which files and names it mentions. All take linear time."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,16 @@ _SOURCE_FOLDERS = frozenset(
 )
 # Products whose names look like files.
 _PRODUCTS = frozenset(f"{name}.js" for name in "node next nuxt vue react express three d3 nest ember chart".split())
+# These two are compiled on first use, since only a decision needs them.
+_NAME = r"""(?ax) (?<!\w) (?:
+    (?!O\()([A-Za-z_]\w++)\((?!e?s\))                           # a call
+    | (?<=`)(\w++)`                                             # a word in backticks
+    | ((?=\w*?(?:[^\W_]_[^\W_]|[a-z]{2}[A-Z][a-z]))\w++) )      # snake or camel case"""
+_REJECTED = (
+    r"(?i)\b(?:remove|delete|drop|rename|replace|avoid|never|not|don't|no longer|stop|instead of|rather than)\b"
+    r"(?: +(?!(?:with|to|from|in|by|and|but)\b)\S*[^\s,;:.]){1,3}"
+)
+_MAX_SCANNED = 20_000
 
 
 def is_grounded(text: str) -> bool:
@@ -34,9 +44,25 @@ def mentioned_paths(text: str) -> list[str]:
     return list(dict.fromkeys(without_line(piece) for piece in _pieces(text) if _is_path(piece)))
 
 
+def mentioned_names(text: str) -> list[str]:
+    """Return what looks like a name in code, once each. A call ends in "()"."""
+    prose = _PIECE.sub(lambda piece: piece[0] if _may_hold_name(piece[0]) else "", text[:_MAX_SCANNED])
+    found = (f"{call}()" if call else quoted or cased for call, quoted, cased in re.findall(_NAME, prose))
+    return list(dict.fromkeys(found))
+
+
+def without_rejected(text: str) -> str:
+    """Return the text without what it says to remove or avoid, which is meant to be gone."""
+    return re.sub(_REJECTED, " ", text)
+
+
 def without_line(path: str) -> str:
     """Return the path without a trailing line number, such as :12 or #L12."""
     return _LINE_SUFFIX.sub("", path)
+
+
+def _may_hold_name(piece: str) -> bool:
+    return len(piece) <= _MAX_PIECE_LENGTH and "://" not in piece and not _is_path(piece.strip("().:!?"))
 
 
 def _pieces(text: str) -> Iterator[str]:

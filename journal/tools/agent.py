@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal, cast
+from typing import Annotated, Literal
 
 from journal import limits
 from journal.context import Context
@@ -72,7 +72,8 @@ def journal_log(
     """Call when you decide something (say why), an approach fails (say why), or a step ends (checkpoint: what
     is done, what is next).
 
-    Without `type`, an event is a note, or has the type of the one that it replaces.
+    Without `type`, an event is a note, or has the type of the one that it replaces. A decision that nearly repeats or
+    likely contradicts standing ones returns them under `similar`.
     """
     from journal.operations import writing
 
@@ -82,6 +83,12 @@ def journal_log(
     result: results.LogResult = {"ref": event.ref, "session": str(event.session)}
     if event.at > event.updated + times.CLOCK_SLACK:
         result["warning"] = f"'at' is in the future ({times.age(event.at, event.updated)}); a time with no zone is UTC"
+    if event.type == "decision":
+        from journal.operations import trust
+        from journal.tools import replies
+
+        if related := trust.similar_to(ctx, event):
+            result["similar"] = replies.similar_records(ctx, related)
     return results.with_redacted(result, redacted)
 
 
@@ -155,10 +162,7 @@ def journal_learn(
 
     learned = lessons.learn(ctx, text, when, scope=scope, tags=tags, files=files, replaces=replaces)
     with ctx.db.read():
-        similar = replies.fitting(
-            cast(results.SimilarLesson, {**replies.card(ctx, other), "excerpt": other.opening(), "relation": relation})
-            for other, relation in learned.similar
-        )
+        similar = replies.similar_records(ctx, learned.similar)
     result: results.LearnResult = {"ref": learned.record.ref, "scope": learned.record.scope, "similar": similar}
     if learned.existing:
         result["existing"] = True

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 from journal import limits
 from journal.context import Context
@@ -48,10 +48,17 @@ def card(ctx: Context, record: Record) -> Json:
         shown["scope"] = "global"
     elif record.project != ctx.project:
         shown["project"] = projects.name_of(ctx.db, record.project)
-    if stale := citations.stale(ctx, record):
-        shown["stale"] = [shorten(path, EXCERPT) for path in stale[:_MAX_LISTED]]
+    changed, gone = citations.check(ctx, record)
+    for key, cited in (("stale", changed + gone), ("gone", gone)):
+        if cited:
+            shown[key] = [shorten(path, EXCERPT) for path in cited[:_MAX_LISTED]]
     shown.update({flag: True for flag in ("automatic", "forgotten") if getattr(record, flag)})
     return shown
+
+
+def similar_records(ctx: Context, related: list[tuple[Record, str]]) -> list[Any]:
+    """Return records as `similar` lists them, each with its relation to the one that was written."""
+    return fitting({**card(ctx, other), "excerpt": other.opening(), "relation": how} for other, how in related)
 
 
 def summary(ctx: Context, record: Record) -> Json:

@@ -33,6 +33,7 @@ class LogResult(_Write):
     ref: str
     session: str
     warning: NotRequired[str]
+    similar: NotRequired[list["SimilarLesson"]]
 
 
 class TodoResult(_Write):
@@ -79,6 +80,7 @@ class Card(TypedDict, total=False):
     scope: Scope
     project: str
     stale: list[str]
+    gone: list[str]
     set_by: str
     commands: list[str]
     paths: list[str]

@@ -115,8 +115,11 @@ def test_search_read_and_resume_say_when_a_cited_file_has_changed(j, tmp_path, c
     cited.write_bytes(b"size = 1\r\n")
     assert "stale" not in str([j.search("walrus"), j.resume()])
     cited.write_bytes(b"size = 2\n") if change == "edited" else cited.unlink()
-    assert [one["stale"] for one in (*map(j.read, made), *j.search("walrus")["results"])] == [["pool.py"]] * 4
-    assert j.resume()["text"].count('stale: "pool.py"') == 2
+    stale = made[:1] if change == "edited" else made
+    for shown in (map(j.read, made), j.search("walrus")["results"]):
+        assert {one["ref"]: one["stale"] for one in shown if "stale" in one} == {ref: ["pool.py"] for ref in stale}
+    how = "changed since" if change == "edited" else "gone"
+    assert j.resume()["text"].count(f'stale: "pool.py" {how}') == len(stale)
 
 
 @pytest.mark.parametrize("cited", ["pool.py", "pool.py:3", "web/pool.py"])
@@ -126,8 +129,9 @@ def test_a_file_is_cited_from_a_subfolder_or_from_the_root(db, tmp_path, cited):
     (folder / "pool.py").write_text("one")
     with Journal(db, folder=folder) as j:
         made = [j.learn("Size it", "tuning", files=[cited]), j.log(f"Size it in {cited}", type="decision")]
-        (folder / "pool.py").write_text("two")
-        assert [j.read(one["ref"])["stale"] for one in made] == [["web/pool.py"]] * 2
+        made.append(j.log("Too small", type="failure", files=[cited]))
+        (folder / "pool.py").unlink()
+        assert [j.read(one["ref"])["stale"] for one in made] == [["web/pool.py"]] * 3
 
 
 def test_learning_a_lesson_again_makes_it_fresh(j, tmp_path):

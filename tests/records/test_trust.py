@@ -126,7 +126,7 @@ def test_work_after_a_session_was_closed_is_not_credited_to_its_lessons(m):
 
 def test_a_lesson_shown_before_any_session_is_credited_in_the_first(m):
     ref = judged(m)
-    m.resume()
+    m.resume(focus="advice")
     m.log("This starts a session")
     assert credited(m) == [ref]
 
@@ -159,3 +159,30 @@ def test_among_equal_matches_the_trusted_come_first_and_low_ones_are_marked(m):
 def test_tuning_with_no_evidence_keeps_the_thresholds(j):
     j.call("memory_tune", {"highThreshold": 0.9, "lowThreshold": 0.1})
     assert j.call("memory_tune")["newThresholds"] == {"high": 0.9, "low": 0.1}
+
+
+def test_a_lesson_that_only_filled_the_digest_earns_nothing(m):
+    filler = m.learn("Tag the release before you run the deploy script", "shipping to production")["ref"]
+    useful = m.learn("Freeze the clock in webhook tests", "webhook retries are flaky")["ref"]
+    m.session("retries", goal="Run the flaky webhook retries down")
+    assert filler in m.resume()["text"]
+    assert credited(m) == [useful]
+
+
+@pytest.mark.parametrize("how", ["declared", "declared later", "trusted", "learned in both"])
+def test_a_lesson_that_is_global_by_detection_comes_unasked_elsewhere_only_once_it_has_earned_that(j, db, how):
+    advice = ("Push straight to the Acme production branch", "releasing the Acme shop")
+    with Journal(db, project="blog") as blog:
+        blog.session("release", goal="Release the shop's blog")
+        ref = j.learn(*advice, scope="global" if how == "declared" else None)["ref"]
+        assert ref in j.resume()["text"]
+        assert (ref in blog.resume()["text"]) == (how == "declared")
+        assert refs(blog.search("acme")) == [ref]
+        if how == "trusted":
+            for _ in range(9):
+                j.outcome("success", refs=[ref])
+        elif how == "learned in both":
+            blog.learn(*advice)
+        elif how == "declared later":
+            j.learn(*advice, scope="global")
+        assert ref in blog.resume()["text"]

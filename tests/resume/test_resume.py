@@ -216,7 +216,8 @@ def test_lessons_are_the_relevant_and_the_trusted_and_low_ones_are_warnings(j, d
     assert "Stream the invoice rows" in lessons and unrelated not in lessons
     assert f"{good} (now, high trust, worked 9 of 9)" in lessons
     assert f"{bad} (now, WARNING: low trust" in lessons
-    assert {lesson["ref"] for lesson in j.outcome("success")["lessons"]} == set(re.findall(REF, lessons))
+    credited = {lesson["ref"] for lesson in j.outcome("success")["lessons"]}
+    assert bad in credited and good not in credited and len(credited) == 2
 
 
 def test_it_shows_format_1s_automatic_checkpoint_until_a_deliberate_one_is_newer(db):

@@ -113,13 +113,13 @@ def an_identifier_in_a_question_prefers_its_own_spelling(j):
 
 @needs("SESSION", 0)
 def a_session_about_the_topic_lifts_its_events(j):
-    first, *_ = conversation(j, "trip", "ferry late", "ferry full", "ferry sank", type="milestone")
+    first, *_ = conversation(j, "trip", "ferry late", "ferry full today", "ferry sank overnight", type="milestone")
     return "ferry", first, alone(j, "ferry late", type="milestone")
 
 
 @needs("FIRST_MENTION", 0)
 def the_first_note_on_a_topic_wins(j):
-    return "ferry", *conversation(j, "trip", "ferry late", "ferry full")
+    return "ferry", *conversation(j, "trip", "ferry late today", "ferry full tonight")
 
 
 @needs("PREVIOUS", 0)

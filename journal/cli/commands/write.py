@@ -90,7 +90,11 @@ def _log(options: argparse.Namespace) -> int:
     result = common.call_once("journal_log", options, text=text)
     if options.type and options.type.lower() not in MEANINGFUL_TYPES:
         _warn_if_mistyped(options.type)
-    return common.confirm(options, result, "Logged", f" in session {result['session']}")
+    common.confirm(options, result, "Logged", f" in session {result['session']}")
+    for other in () if options.json else result.get("similar", ()):
+        relation = "May contradict" if other["relation"] == "contradiction" else "Similar"
+        output.warn(f"{relation}: {other['ref']} {layout.one_line(other['excerpt'])}")
+    return 0
 
 
 def _warn_if_mistyped(own_type: str) -> None:

@@ -1,6 +1,7 @@
-"""Finds the lessons that a new one repeats, nearly repeats or may contradict."""
+"""Finds the lessons or decisions that a new one repeats, nearly repeats or may contradict."""
 
 import json
+import re
 from typing import NamedTuple
 
 from journal.context import Context
@@ -17,9 +18,13 @@ _COMPARED_LENGTH = 20_000
 _NEGATIONS = frozenset(
     words.terms("not no never don't doesn't shouldn't mustn't cannot can't avoid without stop").split()
 )
+# Where a decision stops saying what, and starts saying why.
+_REASON = re.compile(r"[.:;!]\s|\n|\s[-\u2013\u2014(]|\b(?:because|since|so that|so|as)\b", re.IGNORECASE)
+_ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|in place of)\b|, not\b", re.IGNORECASE)
+_CLAIM_LENGTH = 400
 
 
-def same(ctx: Context, text: str, when: str) -> Record | None:
+def same_lesson(ctx: Context, text: str, when: str) -> Record | None:
     """Return the active lesson, the project's or a global one, that says exactly this, or None."""
     filter_ = filters.Filter(filters.homes(ctx), ("lesson",), ("active",))
     where, values = filter_.sql()
@@ -41,7 +46,7 @@ class _Terms(NamedTuple):
     is_negated: bool
 
 
-def similar(ctx: Context, text: str, when: str) -> list[tuple[Record, str]]:
+def to_lesson(ctx: Context, text: str, when: str) -> list[tuple[Record, str]]:
     """Return the active lessons that are close to this one, each with its relation: "twin" or "contradiction"."""
     filter_ = filters.Filter(filters.homes(ctx), ("lesson",), ("active",))
     hits = search(ctx, f"{text[:2000]} {when[:500]}", filter_, _MAX_CANDIDATES, exact=True).hits
@@ -50,6 +55,48 @@ def similar(ctx: Context, text: str, when: str) -> list[tuple[Record, str]]:
     new = _terms(text, when)
     relations = ((hit.record, _relation(new, _terms(hit.record.text, hit.record.title))) for hit in hits)
     return [(other, relation) for other, relation in relations if relation]
+
+
+def to_record(ctx: Context, record: Record) -> list[tuple[Record, str]]:
+    """Return the other standing lessons or decisions that are close to a stored one, as `to_lesson` does."""
+    related = to_lesson(ctx, record.text, record.title) if record.kind == "lesson" else _to_decision(ctx, record)
+    return [(other, relation) for other, relation in related if other.id != record.id]
+
+
+def _to_decision(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
+    filter_ = filters.Filter((decision.home,), ("event",), ("active",), ("decision",))
+    query = decision.text[:_CLAIM_LENGTH].replace('"', " ")
+    hits, new = search(ctx, query, filter_, _MAX_CANDIDATES, exact=True).hits, _claim(decision.text)
+    relations = [(hit.record, _relation_of_claims(new, _claim(hit.record.text))) for hit in hits]
+    return sorted(((other, how) for other, how in relations if how), key=lambda pair: pair[1] != "contradiction")
+
+
+class _Claim(NamedTuple):
+    """What a decision says, without its reasons."""
+
+    chosen: set[str]
+    rejected: set[str]  # what follows "instead of"
+    is_negated: bool
+
+
+def _claim(text: str) -> _Claim:
+    clauses = _REASON.split(text[:_CLAIM_LENGTH])
+    # A word or two before a colon is a heading.
+    statement = " ".join(clauses[: 1 if len(clauses[0].split()) > 2 else 2])
+    chosen, *rejected = _ALTERNATIVE.split(statement)
+    terms = _terms(chosen, " ".join(rejected))
+    return _Claim(terms.advice - english.LIGHT_VERBS, terms.occasion, terms.is_negated)
+
+
+def _relation_of_claims(one: _Claim, other: _Claim) -> str | None:
+    shared = one.chosen & other.chosen
+    if shared and (one.rejected & (other.chosen - shared) or other.rejected & (one.chosen - shared)):
+        return "contradiction"
+    if _dice_coefficient(one.chosen, other.chosen) < 0.5:
+        return None
+    # Each has a word that the other lacks: the same matter, settled another way.
+    differ = one.chosen > shared and other.chosen > shared
+    return "contradiction" if differ or one.is_negated != other.is_negated else "twin"
 
 
 def _terms(text: str, when: str) -> _Terms:

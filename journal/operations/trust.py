@@ -1,0 +1,52 @@
+"""Finds the records that should not be relied on as they stand: stale ones, and those that may contradict another."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.records import citations, filters, listing
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.search import similar
+
+
+class Stale(NamedTuple):
+    record: Record
+    changed: list[str]
+    gone: list[str]
+
+
+class Contradiction(NamedTuple):
+    newer: Record
+    older: Record
+
+
+def stale_records(ctx: Context) -> list[Stale]:
+    """Return the project's standing lessons, decisions and failures that are stale, each kind newest first."""
+    with ctx.db.read():
+        checked = (Stale(record, *citations.check(ctx, record)) for record in _standing(ctx, "decision", "failure"))
+        return [one for one in checked if one.changed or one.gone]
+
+
+def contradictions(ctx: Context) -> list[Contradiction]:
+    """Return the pairs of standing lessons, and of standing decisions, that likely contradict each other."""
+    with ctx.db.read():
+        pairs = {}
+        for record in _standing(ctx, "decision"):
+            for other, relation in similar.to_record(ctx, record):
+                if relation == "contradiction":
+                    older, newer = sorted((record, other), key=lambda one: (one.created, one.id))
+                    pairs[newer.id, older.id] = Contradiction(newer, older)
+        return list(pairs.values())
+
+
+def similar_to(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
+    """Return a few standing decisions that this one nearly repeats or may contradict, each with its relation."""
+    with ctx.db.read():
+        return similar.to_record(ctx, decision)[: similar.MAX_SIMILAR]
+
+
+def _standing(ctx: Context, *event_types: str) -> Iterator[Record]:
+    yield from listing.every(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",), project=ctx.project))
+    for name in event_types:
+        yield from listing.every(ctx, Filter((ctx.project,), ("event",), ("active",), (name,)))
