@@ -64,3 +64,9 @@ def test_an_export_that_nobody_reads_holds_no_snapshot(j, db):
         j.log("later")
         assert sql(db, "PRAGMA wal_checkpoint(TRUNCATE)") == [(0, 0, 0)]
         assert b"later" not in child.stdout.read()
+
+
+def test_a_stray_byte_in_a_saved_file_gets_one_warning(db):
+    Path("build.log").write_bytes(b"caf\xe9")
+    done = command("--db", db, "save", "build", "build.log")
+    assert (done.returncode, done.stderr.count("not UTF-8")) == (0, 1)

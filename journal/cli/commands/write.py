@@ -162,8 +162,6 @@ def _outcome(options: argparse.Namespace) -> int:
 def _save(options: argparse.Namespace) -> int:
     if options.file not in (None, "-"):
         result = common.call_once("journal_save", options, path=options.file)
-        if "warning" in result:
-            output.warn(result["warning"])
     else:
         text = inputs.read_stdin(limits.DOCUMENT) if options.file or inputs.stdin_is_piped() else ""
         if not text.strip():
