@@ -91,7 +91,7 @@ class _Calls:
 
     async def _result_of(self, name: str, arguments: dict[str, Any]) -> Any:
         tool = tools.find(name)
-        if not tool.own_transaction and tool.effect != "erase":
+        if not tool.opens_own_transaction(arguments) and tool.effect != "erase":
             with suppress(Busy):
                 # A thread costs more than most calls. But resume runs git, and a call that is already in a thread
                 # may be holding the connection.

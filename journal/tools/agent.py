@@ -40,7 +40,7 @@ def journal_resume(
     return {"text": resume(ctx, session, focus, budget)}
 
 
-@toolset.tool("write", idempotent=True)
+@toolset.tool("write", idempotent=True, redacts=True)
 def journal_session(
     ctx: Context,
     name: str,
@@ -56,7 +56,7 @@ def journal_session(
     return results.with_redacted(result, redacted)
 
 
-@toolset.tool("write")
+@toolset.tool("write", redacts=True)
 def journal_log(
     ctx: Context,
     text: Text,
@@ -92,7 +92,7 @@ def journal_log(
     return results.with_redacted(result, redacted)
 
 
-@toolset.tool("write")
+@toolset.tool("write", redacts=True)
 def journal_todo(
     ctx: Context,
     title: Annotated[str | None, Arg(max_length=limits.TEXT)] = None,
@@ -133,7 +133,7 @@ def journal_todo(
     return results.with_redacted(result, redacted)
 
 
-@toolset.tool("write", idempotent=True)
+@toolset.tool("write", idempotent=True, redacts=True)
 def journal_remember(ctx: Context, key: str, text: Text, *, scope: Scope = "project") -> results.RememberResult:
     """Call to keep a small fact under a key, such as the test command. The same key overwrites."""
     from journal.operations import writing

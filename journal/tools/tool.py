@@ -13,6 +13,8 @@ Effect = Literal["read", "write", "erase"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 # Gemini CLI adds this to every schema, and sends it back.
 _HOST_ARGUMENTS = ("wait_for_previous",)
+# Redacting this many characters takes up to about 0.1 s.
+_LONG_ARGUMENTS = 15_000
 
 
 class Toolset:
@@ -21,13 +23,13 @@ class Toolset:
         self.tools: dict[str, Tool] = {}
 
     def tool(
-        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False
+        self, effect: Effect, *, idempotent: bool = False, own_transaction: bool = False, redacts: bool = False
     ) -> Callable[[_Function], _Function]:
         """Declare as a tool a function of a Context and its arguments. A write with `own_transaction` has slow
-        work to do first, or writes in batches."""
+        work to do first, or writes in batches. One that `redacts` has such work when it is given a long text."""
 
         def declare(function: _Function) -> _Function:
-            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, self.policy)
+            self.tools[function.__name__] = Tool(function, effect, idempotent, own_transaction, redacts, self.policy)
             return function
 
         return declare
@@ -40,10 +42,12 @@ class Tool:
         effect: Effect,
         idempotent: bool,
         own_transaction: bool,
+        redacts: bool,
         policy: ArgumentPolicy,
     ) -> None:
         self.name = function.__name__
-        self.function, self.effect, self.own_transaction = function, effect, own_transaction
+        self.function, self.effect = function, effect
+        self._own_transaction, self._redacts = own_transaction, redacts
         self._idempotent, self._policy = idempotent, policy
 
     @property
@@ -91,12 +95,16 @@ class Tool:
         hints["openWorldHint"] = False
         return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
 
+    def opens_own_transaction(self, arguments: Mapping[str, Any]) -> bool:
+        """True if the call has slow work to do before it takes the write lock."""
+        return self._own_transaction or (self._redacts and len(str(arguments)) > _LONG_ARGUMENTS)
+
     def call(self, ctx: Context, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
         """Check the arguments, and run the tool in its transaction or the caller's."""
         values, ignored = self.bind(arguments)
         if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
-        if self.own_transaction or ctx.db.writing:
+        if self.opens_own_transaction(arguments) or ctx.db.writing:
             result = self.function(ctx, **values)
         else:
             with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds):
