@@ -4,7 +4,7 @@ This runs on every argument of every write, so substring checks come first, and 
 that could match it. Each takes linear time.
 """
 
-from journal.redact import assignments, providers, transport
+from journal.redact import assignments, providers, transport, unnamed
 
 _MIN_TEXT_LENGTH = 8
 _MAX_PASSES = 4
@@ -58,7 +58,8 @@ def _apply_rules(text: str) -> tuple[str, int]:
         for rule in (providers.keys, assignments.random_variables):
             text, count = rule(text)
             total += count
-    return text, total
+    text, count = unnamed.passwords(text)
+    return text, total + count
 
 
 def _lowered(text: str) -> str:

@@ -22,14 +22,16 @@ _SEPARATOR = rf"""(?x) (?:[ ][0-9](?=:))? [\\"'`\]*\[]{{0,5}} (?:
     | (?P<element> (?:[ ][\w:]{{1,20}}="[^"\n]{{0,200}}")? > (?:<!\[CDATA\[)? )
     | (?P<argument> (?<=["']),[ ]? | \( ) (?=\\*["'])
     | (?P<prose> (?:[ ][\w@.'-]{{1,30}}){{0,5}}? [ ](?:is|was|to|be)(?:[ ](?:now|still))?:?[ ]
-        | [ ](?:for|of|on)(?:[ ][\w@.'-]{{1,30}}){{1,4}}:[ ] | [ ]{{1,40}}\|[ ]{{1,8}} )
+        | [ ](?:for|of|on)(?:[ ][\w@.'-]{{1,30}}){{1,4}}:[ ] | [ ]{{1,40}}\|[ ]{{1,8}} | (?<=d')s[ ] )
     | (?P<space> (?i:[ ](?:with[ ]\w{{1,30}}[ ])?by)? [ \t]{{1,40}} ) (?!-) )
 """
 _QUOTED = r"""(?x) [\[(]?[bruN@]?(?P<quote>\\{0,7}["'`])
     (?P<value>(?![,;)+\]}](?:[\s"']|$))[^\s"'`\\].{0,8192}?)(?<!\\)(?P=quote)"""
 # To the next space, quote or tag, or to the next setting of a query or a connection string.
 _BARE = r"""(?P<value>[^\s"'`]+?)(?=[)}\].,;:]{0,3}(?:[\s"'`，。]|\\+[nr"]|$|</)|\]\]>|[&;,][\w -]{1,30}=|&&)"""
-_LOOSE = r"""(?:(?P<quote>["'`])|[ ])(?P<value>[\w+/!#%&*?@^~-]{10,}=*)(?=["'`\\\s]|[.,;)](?:\s|$)|$)"""
+_LOOSE = r"""(?x) (?:["'`\s,|]|:-?) (?=\S{8}) (?=[^\s0-9]{0,40}+[0-9])
+    (?P<value>[\w+/!#$%&*?@^~-][\w+/!#$%&*?@^~()-]{6,}[\w+/!#$%&*@^~-]=*) (?=["'`\\\s,|}]|[.;)?](?:\s|$)|$)"""
+_OWN_NAME = r"""\w(?<!default)(?<!value)\\?["']?[ ]*[:=][ ]*\\?["'`]?$"""
 _VALUE_FIRST = r'"value": ?"(?P<value>[^"\s]+)",\s*"name": ?"$'
 _WINDOW = 200
 # How far after its name a loose value may start.
@@ -116,29 +118,34 @@ def _assignment_at(text: str, start: int, end: int) -> tuple[_Assignment, tuple[
 
 
 def _nearby(text: str, start: int, end: int, strength: int) -> tuple[int, int] | None:
-    """Return the span of a plainly generated string soon after a name, in any syntax, or of a value before it."""
+    """Return the span of what reads as a credential soon after a name, in any syntax, or of a value before it."""
     if text.endswith('"name"', 0, text.rfind(":", max(start - 4, 0), start)):
         earlier = re.compile(_VALUE_FIRST).search(text, max(start - _WINDOW, 0), start)
         if earlier and values.is_mixed(earlier["value"]) and not values.is_harmless(earlier["value"]):
             return earlier.span("value")
-    line = text[end : end + _WINDOW].partition("\n")[0]
-    for found in re.finditer(_LOOSE, line):
-        value = found["value"]
-        if found.start() > _MAX_DISTANCE or found.end() == _WINDOW or MASK in line[: found.start()]:
+    window = text[end : end + _WINDOW]
+    for found in re.finditer(_LOOSE, window):
+        value, between = found["value"], window[: found.start("value")]
+        if found.end() == _WINDOW or MASK in between:
             break
-        if re.search("[0-9]", value) and _is_generated(value, bool(found["quote"]), strength):
-            # A value that follows a name of its own, as in `id: ...`, is that name's.
-            is_anothers = re.search(r"(?i)(?:id|hash|sha|commit|integrity)\W{1,5}$", line[: found.start("value")])
-            return None if is_anothers else (end + found.start("value"), end + found.end("value"))
+        if "\n" in between or "\\n" in between:
+            # Below a column's heading or a block's name, a value is the name's unless it has a name of its own.
+            is_near = strength == PASSWORD and not re.search(_OWN_NAME, between[-20:])
+        else:
+            is_near = found.start() <= _MAX_DISTANCE
+        is_prose = re.search("[a-z] $", between[-2:]) and re.fullmatch("[A-Za-z][a-z]+[0-9]{2}", value)  # on Windows11
+        if is_near and not is_prose and _is_generated(value, between[-1] in "\"'`", strength):
+            is_anothers = re.search(r"(?i)(?:id|hash|sha|commit|integrity|user|name)\W{1,5}$", between[-20:])
+            if not is_anothers:
+                return end + found.start("value"), end + found.end("value")
     return None
 
 
 def _is_generated(value: str, is_quoted: bool, strength: int) -> bool:
-    if not values.is_random(value, 10 if strength >= SECRET else 16) or values.is_harmless(value):
-        return False
     if value.islower() or value.isupper():  # unquoted, this is as likely a commit
-        return is_quoted and len(value) >= 32 and value.isalnum()
-    return not values.is_expression(value) and not values.is_identifier(value)
+        is_key = is_quoted and len(value) >= 32 and value.isalnum() and values.is_random(value, 32)
+        return is_key and not values.is_harmless(value)
+    return values.is_password(value) and (strength >= SECRET or values.is_random(value, 16) or not value.isalnum())
 
 
 def _could_have_value(name: str, strength: int, lowered: str, end: int) -> bool:
@@ -155,6 +162,8 @@ def _is_secret(assignment: _Assignment, strength: int) -> bool:
     """True if the value is a credential, given how strongly its name says so."""
     value = assignment.value
     if assignment.name.lower() == "identified" and "by" not in assignment.separator.lower():
+        return False
+    if assignment.separator == ":" and _is_image(assignment):
         return False
     if assignment.quote == "`" and " " in value and _is_variable(assignment):  # a shell's command
         return False
@@ -173,6 +182,11 @@ def _is_secret(assignment: _Assignment, strength: int) -> bool:
     else:
         looks_right = _is_literal(assignment, strength)
     return looks_right and not values.is_harmless(value)
+
+
+def _is_image(assignment: _Assignment) -> bool:
+    """True if the name ends a path and the value is its tag, as in `example.com/auth:Release2024`."""
+    return re.search(r"\w/$", assignment.before) is not None and not values.is_random(assignment.value, 12)
 
 
 def _is_unclosed(assignment: _Assignment) -> bool:
@@ -222,7 +236,8 @@ def _is_phrase(assignment: _Assignment) -> bool:
     may_be_short = re.search("(?i)pass|pw", assignment.name) and (assignment.quote or assignment.name != "pass")
     if len(value) < 8 and not may_be_short:
         return True
-    return bool(re.search(r"[=(\[{<]", value)) or (assignment.name == "PASS" and assignment.separator != "=")
+    is_code = re.search(r"[=(\[{<]", value) and not _is_variable(assignment)
+    return bool(is_code) or (assignment.name == "PASS" and assignment.separator != "=")
 
 
 def _is_literal(assignment: _Assignment, strength: int) -> bool:
@@ -254,6 +269,8 @@ def _is_label(assignment: _Assignment) -> bool:
         is_sentence = value[0].isupper() or value.endswith((".", ":", " "))
         return is_sentence or values.names_a_credential(value) or bool(re.search(r"[{%+|]", value))
     if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+|[^\x00-\x7f]+|[a-z]+(?:\|[\w:]+)+", value):
+        return True
+    if value.isalpha() and value.istitle() and (not value.isascii() or value.startswith("Passw")):
         return True
     is_name = re.fullmatch(r"[#.]?[A-Za-z_.:/-]+", value) and values.names_a_credential(value)
     return bool(is_name) and not set(names.words(value)).isdisjoint(names.words(assignment.name))

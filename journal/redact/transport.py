@@ -5,8 +5,8 @@ import re
 from journal.redact import values
 from journal.redact.masking import has_letter_and_digit, is_placeholder, mask, mask_spans
 
-# A port followed by a path or a query is no password, even when an address comes later.
-_URL = r"""://[^\s/:"'<>]{0,256}:(?![0-9]{1,5}[?#,/])(?P<secret>[^\s/"']{1,2048}|[^\s"'<>@]{1,128})@(?=[\w\[$/{<])"""
+# A port followed by a path, a query or a setting is no password, even when an address comes later.
+_URL = r"""://[^\s/:"'<>]{0,256}:(?![0-9]{1,5}[?#,;/])(?P<secret>[^\s/"']{1,2048}|[^\s"'<>@]{1,128})@(?=[\w\[$/{<])"""
 _URL_USER = r"""://(?P<secret>[\w.~%-]{16,512})(?::(?:x-oauth-basic)?)?@"""
 # Go's MySQL driver and Oracle's clients write no scheme.
 _DSN = r"""\w:(?P<secret>[^\s:"'/]{1,128})@(?:tcp|unix)\("""

@@ -65,6 +65,16 @@ def is_mixed(value: str) -> bool:
     return has_letter_and_digit(value) or bool(re.search(r"[A-Za-z][!@#$%^&]+[A-Za-z]", value))
 
 
+def is_password(value: str) -> bool:
+    """True if the value by itself reads as a password: both cases and a digit, in no form that code gives them."""
+    if len(value) < 8 or value.islower() or value.isupper() or not has_letter_and_digit(value):
+        return False
+    is_chosen = re.fullmatch(r"[A-Z][a-z]{3,}[0-9]{2,4}|\w+(?:[!#$%&*@^]+\w*)+", value)
+    if not (is_chosen or is_random(value, 10)) or re.search(r"\(.*\)", value):
+        return False
+    return not (is_harmless(value.rstrip("!")) or is_expression(value) or is_identifier(value))
+
+
 def is_identifier(value: str) -> bool:
     """True if the value reads as a name in a program, as `user_pw2`, `self.token2` and `X509Key` do."""
     if len(value) > _SAMPLE_LENGTH or is_random(value, 16):

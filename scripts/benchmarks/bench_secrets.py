@@ -101,7 +101,7 @@ def main() -> None:
     parser.add_argument("work_items", nargs="?", type=Path)
     parser.add_argument("--show", action="store_true", help="print each line that lost something")
     options = parser.parse_args()
-    for batch in ("first", "second", "third"):
+    for batch in ("first", "second", "third", "fourth", "fifth", "sixth"):
         measure_forms(f"forms-{batch}", options.show)
         measure(f"code-{batch}", cases(f"code-{batch}"), options.show)
     measure("standard library", list(standard_library()), options.show)

@@ -4,6 +4,7 @@ import base64
 import json
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -11,7 +12,9 @@ from hypothesis import settings as examples
 from hypothesis import strategies as st
 from support import ROOT, command
 
-from journal import Journal
+from journal import Journal, tools
+from journal.context import Context
+from journal.operations import redaction
 from journal.redact import redact
 
 RANDOM = "a1B2c3D4e5F6g7H8i9J0" * 5
@@ -99,6 +102,17 @@ ENV DB_PASSWORD «swordfish»
 The password is «hunter2».
 İİ password=«hunter2»
 secret = env.SECRET || "«a1B2c3D4e5F6g7H8»";
+secret = env.JWT_SECRET || "«Violet059»";
+PASSWORD: ${PASSWORD:-«Harbor61!»}
+jdbc:sqlserver://db:1433;user=sa;password=«xK3@hNxj#VzR7»;encrypt=true
+Log in with admin / «Summer2024» on staging.
+client.connect("root", "«Tr0ub4dor&3»")
+tool sync -p «Falcon47!» --all
+net user deploy «xK9#mP2vLq7Z» /add
+Use «Violet059» as the admin password.
+echo -n '«Dragon84»' | base64
+the wifi password's «hunter2»
+KEYCLOAK_PASSWORD_OLD=«6o9(4vhoPVhy7»
 ACME=«aB1cD2eF3gH4iJ5kL6mN7oP8qR9»
 """.strip("\n").splitlines()
 ORDINARY = """
@@ -145,6 +159,10 @@ postgres://app:${PASSWORD}@db/shop http://localhost:8080/a@b http://localhost:80
 Authorization: Bearer $TOKEN, Authorization: Bearer <token>, a Bearer token, bearer authentication
 the sk-learn-compatible-estimator and task-0123456789abcdef0123456789
 ed25519_key: ed25519.Ed25519PrivateKey, LEVEL_KEY = "io.modelcontextprotocol/logLevel"
+"password": "Passwort", "password": "Contraseña"
+cargo test -p Shop2024x && ssh admin@Host01 && open a%2Fb%3AxK9mP2vLq7Z
+ids aB1cD2eF3gH4iJ5k and dXNlcjpw+YXNz/Qm9i0k
+<usage><input_tokens>53589</input_tokens><tool_uses>28</tool_uses></usage>
 fetch(url, {credentials: "include"})
 """.strip("\n").splitlines()
 
@@ -167,10 +185,33 @@ def test_ordinary_text_stays(text):
     assert redact(text) == (text, 0)
 
 
-@pytest.mark.parametrize("batch", ["first", "second", "third"])
+@pytest.mark.parametrize("batch", ["first", "second", "third", "fourth", "fifth", "sixth"])
 def test_the_benchmarks_tricky_code_stays(batch):
     lines = (ROOT / "scripts" / "benchmarks" / "secret_cases" / f"code-{batch}.txt").read_text("utf-8").splitlines()
     assert [line for line in lines if redact(line.replace("⏎", "\n"))[1]] == []
+
+
+def test_a_password_on_a_later_line_goes_unless_it_has_a_name_of_its_own():
+    for form in ('variable "db_password" {\n  type = string\n  default = "%s"\n}', "user,password\nana,%s\n"):
+        assert redact(form % "Violet01") == (form % "[REDACTED]", 1)
+    assert redact('password:\n\n\n[site]\ntheme = "Violet01"')[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "field"),
+    [
+        ("log", {}, "text"),
+        ("session", {"name": "s"}, "goal"),
+        ("todo", {"title": "t"}, "details"),
+        ("remember", {"key": "k"}, "text"),
+    ],
+)
+def test_a_long_text_is_redacted_before_the_write_lock_is_taken(db, monkeypatch, tool, arguments, field):
+    with closing(Context(db)) as ctx:
+        locked = []
+        monkeypatch.setattr(redaction, "redact", lambda text: locked.append(ctx.db.writing) or redact(text))
+        result = tools.find(f"journal_{tool}").call(ctx, {**arguments, field: "PASSWORD=hunter2\n" * 1000})
+    assert result["redacted"] == 1000 and not any(locked)
 
 
 def test_a_private_key_in_base64_goes_and_a_certificate_stays():
@@ -205,7 +246,7 @@ def test_a_second_pass_changes_nothing(text):
 
 
 @pytest.mark.parametrize(
-    "unit", ["token=", "token='a\"", "eyJ-", "sk-a", "://a:@ ", "Bearer .", f"{BEGIN} ", "token=(x"]
+    "unit", ["token=", "token='a\"", "eyJ-", "sk-a", "://a:@ ", "Bearer .", f"{BEGIN} ", "token=(x", " aB3!x:"]
 )
 def test_long_repetitions_finish(unit):
     """A rule that took quadratic time would run for many minutes."""
