@@ -134,7 +134,7 @@ def _joining_document(lines: Iterator[_Line]) -> Iterator[_Line]:
     """Yield the lines, or as one line a conversation that is spread over them."""
     start = list(islice(lines, 5))
     opening = "".join(text[:_LINE_START] for text in _texts(start))
-    if not (re.match(r"\{\s*\n", opening) and '"sessionId"' in opening):
+    if not (re.match(r"\{\s*\n", opening) and re.search('"(?:sessionId|messages)"', opening)):
         yield from chain(start, lines)
         return
     whole = io.StringIO()

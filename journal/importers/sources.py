@@ -33,7 +33,7 @@ class Source(NamedTuple):
 
 def known_formats() -> str:
     """Return the formats as a list in words."""
-    *others, last = sorted(reader.label for reader in READERS)
+    *others, last = sorted(["agents' transcripts", *(reader.label for reader in READERS)])
     return f"{', '.join(others)} and {last}"
 
 

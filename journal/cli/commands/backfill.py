@@ -8,6 +8,8 @@ from journal.operations import backfilling
 from journal.operations.opening import open_context
 from journal.text.display import counted
 
+_MAX_MESSAGES = 20
+
 
 def register(add: AddCommand) -> None:
     command = add(
@@ -57,8 +59,10 @@ def _show(result: backfilling.BackfillResult) -> None:
     if not result.projects:
         output.say("No transcripts were found in the hosts' default places. 'journal import PATH' takes others.")
     for label, messages in (("warning", result.warnings), ("error", result.errors)):
-        for message in messages:
+        for message in messages[:_MAX_MESSAGES]:
             output.warn(f"{label}: {message}")
+        if len(messages) > _MAX_MESSAGES:
+            output.warn(f"... and {counted(len(messages) - _MAX_MESSAGES, f'more {label}')}; --json lists them all")
     if result.dry_run:
         output.say("This was a dry run: nothing was written.")
     elif is_new:
