@@ -56,9 +56,9 @@ class Error:
         self.command, self.diagnostic = (str(details.get(key, "")) for key in ("command", "error"))
         self.job = _parsed(str(details["job"])) if "job" in details else _failed_job(self.command, self.diagnostic)
         self.trying: dict[str, Any] = dict(trying) if isinstance(trying := details.get("trying"), dict) else {}
-        self.fix: Fix | None = fixes.read(fix) if isinstance(fix := details.get("fix"), dict) else None
-        if self.fix and "job" not in details:
-            self.fix = fixes.distilled(self.fix, self.job, self.diagnostic)
+        stored = details.get("fix")
+        fix = fixes.read(stored) if isinstance(stored, dict) else None
+        self.fix = fixes.distilled(fix, self.job, self.diagnostic) if fix and "job" not in details else fix
 
     @property
     def headline(self) -> str:
@@ -162,8 +162,9 @@ def _follow(ctx: Context, error: Error, ran: list[shell.Command], passed: bool |
             return _close(ctx, error, place, Fix(instead=(error.job.text, _brief(ctx, job.text))))
         if passed and is_rerun:
             return _close(ctx, error, place, _done(ctx, error) if is_open else Fix())
-        if is_rerun:
-            trying["unsure"] = True  # it failed in another way, or nothing says how it went
+        # It failed in another way, or nothing says how it went, or the work was changed and then committed.
+        if is_rerun or (passed and trying.get("acted") and jobs.git_action(job.words) == "commit"):
+            trying["unsure"] = True
         elif is_open and passed is not False and fixes.is_step(job, error.job):
             _add_steps(error, "commands", [_brief(ctx, job.text)], _MAX_COMMANDS, place)
             may_stand_in = False

@@ -12,8 +12,9 @@ MAX_COMMAND = 200
 _MAX_COMMANDS = 2
 _MAX_FILES = 2
 # A check that changes files, and a command that prepares what others need.
-_REPAIRS = r"(?i)\b(?:fix|fmt|format|write)\b"
-_PREPARES = r"\b(?:install|add|sync|tidy|generate|codegen|migrate|up|start)\b"
+_REPAIRS = frozenset("fix fmt format write gofmt".split())
+_PREPARES = frozenset("install add sync tidy generate codegen migrate up start".split())
+_INQUIRES = frozenset("env list ls show info status version view doc why".split())
 # Git can only fix git, and only these of its commands neither lose work nor belong to one task.
 _SAFE_GIT = frozenset("pull fetch submodule lfs config".split())
 _OVERRIDES = r"--force.*|-f|--hard|--no-verify|--help|-h|--version|--dry-run"
@@ -32,7 +33,7 @@ class Fix(NamedTuple):
     @property
     def is_advice(self) -> bool:
         """True if it says what to do, and has not missed more often than it helped."""
-        return bool(self.files or self.commands or self.instead or self.notes) and self.missed <= self.helped
+        return bool(self.commands or self.instead or self.notes) and self.missed <= self.helped
 
     @property
     def sentence(self) -> str:
@@ -65,8 +66,9 @@ def is_step(job: shell.Command, failed: shell.Command) -> bool:
     if (action := jobs.git_action(job.words)) is not None:
         return action in _SAFE_GIT and jobs.git_action(failed.words) not in (None, action)
     if jobs.is_check(job):
-        return bool(re.search(_REPAIRS, job.text) or re.search(_PREPARES, job.text)) and not jobs.covers(job, failed)
-    return len(job.words) > 1 or "/" in job.words[0]  # an interpreter alone was fed a script
+        return bool(_verbs(job) & (_REPAIRS | _PREPARES)) and not jobs.covers(job, failed)
+    # An interpreter alone was fed a script.
+    return (len(job.words) > 1 or "/" in job.words[0]) and _INQUIRES.isdisjoint(job.words[1:3])
 
 
 def distilled(done: Fix, failed: shell.Command, error: str) -> Fix:
@@ -75,7 +77,7 @@ def distilled(done: Fix, failed: shell.Command, error: str) -> Fix:
     Edits to code are particular to one occurrence. Where there were any, a command counts only with a sign that it
     was meant for this error. So does one that deletes.
     """
-    subject = _words(f"{failed.text} {error}") - _words(failed.words[0]) - {"run"}
+    subject = (_verbs(failed) | set(re.findall(r"\w{3,}", error.lower()))) - {failed.words[0], "run"}
     commands = [
         job.text
         for command in done.commands
@@ -84,10 +86,9 @@ def distilled(done: Fix, failed: shell.Command, error: str) -> Fix:
     ]
     commands = list(dict.fromkeys(commands))
     commands = commands if len(commands) <= _MAX_COMMANDS else []
-    # A file that the error names, or that a check is about, is where anyone would look.
-    is_obvious = jobs.is_check(failed) or any(os.path.basename(name) in error for name in done.files)
-    is_git = jobs.git_action(failed.words) is not None
-    files = done.files if len(done.files) <= _MAX_FILES and (done.notes or not (is_obvious or is_git)) else ()
+    # A file's name alone says nothing to do, and the files that a check is about are where anyone would look.
+    is_explained = done.notes or (commands and not jobs.is_check(failed) and jobs.git_action(failed.words) is None)
+    files = done.files if is_explained and len(done.files) <= _MAX_FILES else ()
     return done._replace(files=files, commands=tuple(commands))
 
 
@@ -103,7 +104,7 @@ def stands_in(job: shell.Command, failed: shell.Command, error: str) -> bool:
     shared = max(size for size in range(min(len(old), len(new)) + 1) if old[::-1][:size] == new[::-1][:size])
     if shared and (shared == min(len(old), len(new)) or len(old) - shared == len(new) - shared == 1):
         return shared == min(len(old), len(new)) or failed.words[0] in error
-    is_mostly_kept = old[0] == new[0] and len(dropped) <= 2 and len(dropped) < len(old) - 1
+    is_mostly_kept = old[0] == new[0] and not (dropped and added) and len(dropped) <= min(2, len(old) - 2)
     options = [word.lstrip("-") for word in dropped + added if word[0] == "-" and len(word) > 1]
     return is_mostly_kept and any(re.search(rf"[-`']{re.escape(option)}\b", error) for option in options)
 
@@ -111,8 +112,9 @@ def stands_in(job: shell.Command, failed: shell.Command, error: str) -> bool:
 def _is_meant(job: shell.Command, subject: set[str], error: str, *, is_alone: bool) -> bool:
     if job.words[0] == "rm":
         return any(os.path.basename(word.rstrip("/*")) in error for word in job.words[1:] if word[:1] != "-")
-    return is_alone or bool(re.search(_PREPARES, job.text)) or not subject.isdisjoint(_words(job.text))
+    return is_alone or not _verbs(job).isdisjoint(subject | _PREPARES)
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W\d_]{3,}", text.lower()))
+def _verbs(job: shell.Command) -> set[str]:
+    """Return the words that say what a job does: `lint:fix` and `--fix` both have "fix", and a path has none."""
+    return {part for word in job.words if re.fullmatch(r"[\w:-]+", word) for part in word.lstrip("-").split(":")}

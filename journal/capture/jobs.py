@@ -98,6 +98,8 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
     place, other_place = _check_place(words), _check_place(others)
     if place is None or other_place is None or not is_check(job):
         return False
+    if others[-len(words) :] == words:
+        return True  # the other ran it through a wrapper
     name, other_name = words[place], others[other_place]
     targets, other_targets = words[place + 1 :], others[other_place + 1 :]
     if words[0] in _TASK_RUNNERS and not targets and words[0] != others[0]:
@@ -123,13 +125,13 @@ def _place_among(*names: str) -> int | None:
 def _includes(targets: list[str], others: list[str]) -> bool:
     """Whether a check of these targets takes in the others. One that is not among them must be a folder above."""
     extra = [os.path.normpath(target) for target in targets if target not in others]
-    paths = [os.path.normpath(other) for other in others if other[:1] != "-"]
+    names = [other for other in others if other[:1] != "-"]
     if any(target.startswith("-") for target in extra):
         return False
     if not targets or not set(extra).isdisjoint(_EVERYTHING):
         return True
     starts = [os.path.normpath(target).removesuffix("/...") for target in targets if target[:1] != "-"]
-    files = [path for path in paths if "/" in path or "." in path] or paths
+    files = [os.path.normpath(name) for name in [name for name in names if set(name) & set("/.")] or names]
     is_filtered = any(target[:1] == "-" for target in targets) and bool(extra)
     return (
         bool(files)

@@ -7,7 +7,8 @@ from itertools import chain
 from journal.capture import failures
 from journal.capture.failures import Failure
 from journal.context import Context
-from journal.hooks import relevance, reminders
+from journal.hooks import reminders
+from journal.hooks.relevance import Topic
 from journal.hooks.reminders import Item
 from journal.records import lessons, lookup, supersede
 from journal.records.filters import Filter, homes
@@ -47,8 +48,8 @@ def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:
 def _written(ctx: Context, failure: Failure) -> Iterator[Item]:
     error = "\n".join(failure.lines)
     types = ("decision", "failure", "error", "note")
-    filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "event"), types=types, automatic=False))
-    for hit in relevance.matches(ctx, error, filter_):
+    filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "event"), types=types))
+    for hit in Topic(ctx, error).written(filter_):
         if not _is_about_another_case(hit.record, error):
             yield Item(hit.record, hit.record.text)
 

@@ -18,6 +18,8 @@ _DIGEST = 6000
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
 _KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
 _REF = r"\b[a-z]-[0-9a-z]{10}\b"
+# A digest names many exchanges by their request alone. Only these lines have an answer.
+_ANSWER_LINE = rf"(?m)^- ({_REF}) \([^)]*the agent"
 _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
 
 
@@ -97,7 +99,8 @@ class Response:
         if self._error:
             reminders.add(self._ctx, "error", self._size, *self._error)
         elif self._size:
-            kind = "digest" if "digest" in self._marks else _KINDS.get(str(self._call.event), "digest")
+            is_owed_digest = self._call.event == "prompt" and self._is_afresh
+            kind = "digest" if is_owed_digest else _KINDS.get(str(self._call.event), "digest")
             reminders.add(self._ctx, kind, self._size)
 
     def _start(self) -> str | None:
@@ -130,21 +133,19 @@ class Response:
         if text is None:
             return None
         self._marks = ["digest", *re.findall(_REF, text)]
+        self._marks += [captured.ANSWER + ref for ref in re.findall(_ANSWER_LINE, text)]
         return jsonio.encodable(text) + self._footer
 
     def _prompt(self, prompt: str) -> str | None:
-        from journal.hooks import smalltalk
-
         shown = captured.shown_in_context(self._ctx, self._call.model_context)
         if captured.NEEDS_DIGEST in shown:
             self._is_afresh = True
             return self._digest(is_own=True)
-        if smalltalk.is_only(prompt):
-            return None
         from journal.hooks import prompt_reminders, reminders
 
-        items = prompt_reminders.items(self._ctx, prompt, set(shown))
-        return self._remind(reminders.listed(self._ctx, "the subject", items), [item.record.ref for item in items])
+        items = prompt_reminders.items(self._ctx, prompt, self._call.conversation, shown)
+        marks = [prompt_reminders.mark(item.record) for item in items]
+        return self._remind(reminders.listed(self._ctx, "the subject", items), marks)
 
     def _run(self, run: events.Run) -> str | None:
         from journal.capture import failures

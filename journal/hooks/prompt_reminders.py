@@ -1,20 +1,105 @@
-"""What to tell the model on a prompt: the few records that clearly bear on it."""
+"""What to tell the model on a prompt: the few records that clearly bear on it, and of a conversation how it ended."""
 
-from journal import limits
+import re
+
 from journal.context import Context
-from journal.hooks import relevance, reminders
+from journal.hooks import reminders
+from journal.hooks.relevance import Match, Topic
 from journal.hooks.reminders import Item
-from journal.records import lessons, outcomes
+from journal.records import captured, exchanges, lessons, outcomes
+from journal.records.exchanges import Exchange
 from journal.records.filters import Filter, homes
+from journal.records.model import Record
+
+# Beside the best match, a record needs this share of its weight.
+_RIVAL = 0.7
+# A conversation is still on a matter in those of its next exchanges that have this share of the match's weight.
+_STILL_ON_IT = 0.35
+_NEXT_EXCHANGES = 12
+_OWN_EXCHANGES = 50
+_MAX_ANSWER = 8000
+_SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*"
 
 
-def items(ctx: Context, prompt: str, shown: set[str]) -> list[Item]:
-    if len(prompt) > limits.QUERY:
-        # What is asked stands before or after what was pasted.
-        prompt = f"{prompt[: limits.QUERY // 3]}\n{prompt[-limits.QUERY // 3 :]}"
-    filter_ = lessons.unasked(
-        ctx, Filter(homes(ctx), ("lesson", "event"), types=("decision", "failure"), automatic=False)
-    )
-    records = [hit.record for hit in relevance.matches(ctx, prompt, filter_) if hit.record.ref not in shown]
-    outcomes.note_shown(ctx, records[: reminders.MAX_ITEMS])
-    return [Item(record, record.text) for record in records[: reminders.MAX_ITEMS]]
+def items(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> list[Item]:
+    """Return what to show, the later word first. `shown` has the marks of the reader's context."""
+    topic = Topic(ctx, prompt)
+    filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure")))
+    written = [Item(match.record, match.record.text) for match in _leading(topic.written(filter_))]
+    past = _history(ctx, topic, conversation, captured.context_start(shown))
+    past.sort(key=lambda item: -item.record.at)
+    found = [item for item in written + past if mark(item.record) not in shown]
+    found = found[: reminders.MAX_WITH_EXCERPTS if past else reminders.MAX_ITEMS]
+    outcomes.note_shown(ctx, [item.record for item in found])
+    return sorted(found, key=lambda item: -item.record.at)
+
+
+def mark(record: Record) -> str:
+    """Return what a context notes of a record that it was given."""
+    return captured.ANSWER + record.ref if record.automatic and record.type == "exchange" else record.ref
+
+
+def _leading(matches: list[Match]) -> list[Match]:
+    return [match for match in matches if match.weight >= _RIVAL * matches[0].weight]
+
+
+def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[Item]:
+    """Return the exchanges and commits on the topic, without those that the reader's context still holds."""
+    filter_ = exchanges.except_since(Filter((ctx.project,), ("event",), ("active",)), conversation, start)
+    filter_ = filter_._replace(types=("exchange", "commit"))
+
+    def settled(matches: list[Match]) -> list[Item]:
+        own = exchanges.of_conversation(ctx, conversation, _OWN_EXCHANGES) if matches else []
+        made = tuple(commit for exchange in own if exchange.record.at >= start for commit in exchange.commits)
+        by_source: dict[str, Match] = {}
+        for match in _leading([m for m in matches if not str(m.record.details.get("commit")).startswith(made)]):
+            by_source.setdefault(str(match.record.details.get("conversation", match.record.ref)), match)
+        chosen = list(by_source.values())[: reminders.MAX_WITH_EXCERPTS]
+        return list(filter(None, (_settled(ctx, topic, match, filter_) for match in chosen)))
+
+    found = settled(topic.captured(filter_))
+    if len(found) == 1:
+        # What overturns a ruling speaks of the ruling, and need not repeat the symptom.
+        best = found[0].record
+        later = settled(Topic(ctx, found[0].text).restated(filter_._replace(since=best.at + 1)))
+        source = best.details.get("conversation", best.ref)
+        found += [item for item in later if item.record.details.get("conversation") != source][:1]
+    return found
+
+
+def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item | None:
+    """Return a commit's message, or the last answer that the match's conversation gave on the matter."""
+    if match.record.type == "commit":
+        subject, _, body = match.record.text.partition("\n")
+        body = _best_part(topic, body, reminders.EXCERPT_WIDTH - len(subject) - 2)
+        return Item(match.record, f"{subject}. {body}" if body else subject)
+    answered = [each for each in exchanges.onward(ctx, match.record, filter_, _NEXT_EXCHANGES) if each.answer]
+    weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
+    enough = _STILL_ON_IT * max([match.weight, *weights])
+    on_it = [each for each, weight in zip(answered, weights, strict=True) if weight >= enough]
+    last = on_it[-1] if on_it else Exchange(match.record)
+    if not last.answer:
+        return None
+    answer = "Agent: " + _best_part(topic, last.answer, reminders.EXCERPT_WIDTH - len("Agent: "))
+    # Where there is room, what the user said last shows what the answer agrees to.
+    said = [part.text for part in last.parts if part.role != "agent"][-1:]
+    room = reminders.EXCERPT_WIDTH - len(answer) - len("User:  ")
+    is_short = len(answer) < reminders.EXCERPT_WIDTH // 3
+    return Item(last.record, f"User: {_best_part(topic, said[0], room)} {answer}" if said and is_short else answer)
+
+
+def _best_part(topic: Topic, text: str, width: int) -> str:
+    """Return the run of sentences that fits the width and covers most of the topic, without blocks of code."""
+    prose = " ".join(text[:_MAX_ANSWER].split("```")[::2]).strip() or text[:_MAX_ANSWER]
+    sentences = [" ".join(sentence.split()) for sentence in re.split(_SENTENCE_END, prose) if sentence.strip()]
+    best, best_weight, end = "", -1.0, 0
+    for first in range(len(sentences)):
+        end = max(end, first + 1)
+        while end < len(sentences) and len(" ".join(sentences[first : end + 1])) <= width:
+            end += 1
+        run = " ".join(sentences[first:end])
+        if (weight := topic.covered_by(run)) > best_weight:
+            best, best_weight = "… " * bool(first) + run + " …" * (end < len(sentences)), weight
+        if end == len(sentences):
+            break
+    return best

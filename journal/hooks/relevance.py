@@ -1,162 +1,142 @@
 """Whether a record clearly bears on a prompt or an error.
 
-Search ranks, and something always comes first. An injection that nobody asked for needs a test that can say
-"none": enough telling words in common, and those a large part of either the sentence or the record.
+Search ranks, and something always comes first. An injection that nobody asked for needs a test that can say "none":
+how much of the text's rare weight the record covers. A word that no other record has weighs about 1, and a common one
+next to nothing.
 """
 
-from itertools import pairwise
 from math import log
+from typing import NamedTuple
 
+from journal import limits
 from journal.context import Context
-from journal.hooks import smalltalk
 from journal.records import indexing
+from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
-from journal.search import Hit, search
+from journal.records.model import Record
 from journal.storage.fts import fts_phrase
-from journal.text import english, words
+from journal.text import filler, words
 from journal.text.stemmer import stem
 
-# Words of every task. A small journal is too small to show that they are common.
-_EVERYDAY = frozenset(
-    """add added adding always api app approach back bad better big break broke broken bug bugs build built call
-    called calls case change changed changes changing check checking class clean code command create current data
-    default different edit editing error errors exception exit explain fail failed failing fails failure feature file
-    files find first fix fixed fixing function get gets give help idea implement instead issue keep know last like
-    line lines list little look looking made make making maybe method module move name need needed needs never new
-    number old open part problem project put py quick read really remove rename repo return returns run running runs
-    say see set show small something src start still stop switch take tell test testing tests thing things think
-    time times today touching tried trying ts two type update updating use used uses using value version want way
-    wrong write writing""".split()
-)
-# Search drops only English stop words. These are the commonest of other languages, without their accents.
-_FUNCTION_WORDS = frozenset(
-    """der die das den dem ein eine einen und oder nicht ist sind mit fur von zu im auf wir ich bitte als le la les un
-    une des du de et ou ne pas est pour dans avec que qui sur nous el los las una del en por para con es como se il
-    di che non per da os um uma nao com het een van niet и в не на с что для это по как из""".split()
-)
-_EVERYDAY_WEIGHT = 0.25
-# Things that most programs have. They narrow the subject, but one of them alone does not name it.
-_GENERAL = frozenset(
-    """branch button client column config connection customer customers database directory docs endpoint field folder
-    form handler header input key keys load log logs memory message model output package page path process query
-    request requests response script server service settings status string table tables text user users view""".split()
-)
-# Also for a word of three letters or less, and for a part of an identifier.
-_GENERAL_WEIGHT = 0.65
-# A name, such as Redis or RS256, means one thing.
-_NAME_WEIGHT = 1.5
-# A word counts in full if no more than one passage in this many holds it. A small journal is padded to judge that.
-_RARE = 30
-_PADDING = 100
+_CANDIDATES = 12
+_MAX_TERMS = 400
+_MAX_LABELS = 1000
+# What a word counts for if only the user said it.
+_UNANSWERED = 0.5
+# In every language the short words are the common ones. A word counts in full from this length on.
+_FULL_LENGTH = 6
 
-# Each pair is an amount of weight in common, and the share of the whole that this must be.
-_OF_A_SENTENCE = ((1.25, 0.6), (1.7, 0.4), (2.7, 0.25))
-_OF_THE_OCCASION = ((0.95, 0.5), (1.7, 0.4))
-_OF_THE_RECORD = ((2.7, 0.4),)
-_OF_THE_PROMPT = ((0.95, 0.6),)
-# The weight of two or three words that stand together in both, which is enough in a text of any length.
-_PHRASE = 1.35
+
+class Standard(NamedTuple):
+    """How words are weighed for one sort of record, and what such a record must cover."""
+
+    padding: int  # passages to add to a journal, which may be too small to show which words are common
+    power: int  # of a word's rarity
+    bars: tuple[tuple[float, float], ...]  # each is a weight, and the share of the whole that this must be
+
+    def is_met(self, weight: float, whole: float) -> bool:
+        return any(weight >= least and weight >= share * whole for least, share in self.bars)
+
+
+# What was written on purpose is short and scarce, so one rare word is enough if it is most of what was asked.
+_WRITTEN = Standard(100, 1, ((0.6, 0.55), (1.5, 0.3)))
+# Among thousands of long exchanges and commits, some share a few words with any prompt. Only the rarest tell.
+_CAPTURED = Standard(20, 2, ((2.0, 0.16),))
+_RESTATED = _CAPTURED._replace(bars=((2.0, 0.4),))
+
+
+class Match(NamedTuple):
+    """A record that bears on the text."""
+
+    record: Record
+    weight: float
+    start: int  # of the passage that matched
+    size: int
 
 
 class Topic:
+    """A text's words, each with its weight in this journal."""
+
     def __init__(self, ctx: Context, text: str) -> None:
-        self._ctx = ctx
-        self._weights: dict[str, float] = {}
-        self._parts: dict[str, list[str]] = {}
-        self._sentences = [terms for part in _sentences(text) if (terms := self._terms(part))]
-        self._phrases = {phrase for terms in self._sentences for phrase in _phrases(terms)}
-        self._all = set(self._weights)
-        self._rarities: dict[str, float] = {}
-        self.is_distinctive = any(weight > _EVERYDAY_WEIGHT for weight in self._weights.values())
+        if len(text) > limits.QUERY:
+            # What is asked stands before or after what was pasted.
+            text = f"{text[: limits.QUERY // 3]}\n{text[-limits.QUERY // 3 :]}"
+        self._ctx, self._text = ctx, text
+        self._words = self._words_of(text)
+        self._weights = self._weigh(self._words, _CAPTURED)
 
-    def is_met_by(self, hit: Hit) -> bool:
-        record = hit.replaced or hit.record
-        passage = record.text[: hit.size] if hit.replaced else record.text[hit.start : hit.start + hit.size]
-        # For a lesson, the title says when it applies.
-        occasion, body = self._terms(record.title[:1000]), self._terms(passage)
-        labels = self._terms(indexing.labels(record._replace(title="", type=None, author=None))[:1000])
-        names = _names(f"{record.title[:1000]}. {passage}")
-        shared = {
-            term: self._rarity(term) * self._weights[term] * (_NAME_WEIGHT if term in names else 1)
-            for term in self._all.intersection(occasion + body + labels)
+    def covered_by(self, text: str) -> float:
+        """Return the weight of the topic's words that a text has."""
+        return sum(self._weights[term] for term in self._weights.keys() & words.terms(text).split())
+
+    def written(self, filter_: Filter) -> list[Match]:
+        """Return the written records that bear on the topic, best first."""
+        return self._matches(filter_._replace(automatic=False), _WRITTEN)
+
+    def captured(self, filter_: Filter) -> list[Match]:
+        """Return the captured records that bear on the topic, best first."""
+        return self._matches(filter_._replace(automatic=True, bulk=True), _CAPTURED)
+
+    def restated(self, filter_: Filter) -> list[Match]:
+        """Return the captured records that go over much of the same ground, best first."""
+        return self._matches(filter_._replace(automatic=True, bulk=True), _RESTATED)
+
+    def _matches(self, filter_: Filter, standard: Standard) -> list[Match]:
+        weights = self._weigh(self._words, standard)
+        total = sum(weights.values())
+        if not standard.is_met(total, total):
+            return []
+        from journal.search import search
+
+        found = []
+        # Quotes around the whole would ask for an exact phrase.
+        for hit in search(self._ctx, self._text.strip().strip('"“”'), filter_, _CANDIDATES, exact=True).hits:
+            record = hit.replaced or hit.record
+            passage = record.text[: hit.size] if hit.replaced else record.text[hit.start : hit.start + hit.size]
+            labels = indexing.labels(record._replace(type=None, author=None))
+            weight = _covered_in(record, f"{labels[:_MAX_LABELS]}\n{passage}", weights)
+            if standard.is_met(weight, total) or (not record.automatic and self._names(record)):
+                found.append(Match(hit.record, weight, hit.start, hit.size))
+        return sorted(found, key=lambda match: -match.weight)
+
+    def _names(self, record: Record) -> bool:
+        """Whether the topic, however long, has much of what a record is about: a lesson's occasion, a fact's key."""
+        subject = self._weigh(self._words_of((record.title or record.name or record.text)[:_MAX_LABELS]), _WRITTEN)
+        weight = sum(subject[term] for term in subject.keys() & self._weights.keys())
+        return _WRITTEN.is_met(weight, sum(subject.values()))
+
+    def _words_of(self, text: str) -> dict[str, tuple[float, int]]:
+        """Return each term that is no filler, with what its form suggests it weighs, and how many passages have it."""
+        priors: dict[str, float] = {}
+        for piece in text.split():
+            # A name, such as S3 or JWT, means one thing however short it is.
+            is_name = piece[1:] != piece[1:].lower() or (piece[0].isupper() and not piece.strip(".,:;?!").isalpha())
+            for spellings in words.spellings(piece):
+                for form in spellings:
+                    if len(priors) < _MAX_TERMS and len(form) > 1 and not filler.includes(form):
+                        is_whole_name = is_name and form is spellings[-1]
+                        priors.setdefault(stem(form), 1.0 if is_whole_name else _prior(form))
+        return {term: (prior, self._ctx.index.frequency(fts_phrase(term))) for term, prior in priors.items()}
+
+    def _weigh(self, found: dict[str, tuple[float, int]], standard: Standard) -> dict[str, float]:
+        size = self._ctx.index.passage_count + standard.padding
+        return {
+            term: prior * (log(size / max(frequency, 1)) / log(size)) ** standard.power
+            for term, (prior, frequency) in found.items()
         }
-        # GitHub is one word in common, not three.
-        shared |= {part: 0 for whole in shared for part in self._parts.get(whole, ()) if part in shared}
-        if max(shared.values(), default=0) <= _EVERYDAY_WEIGHT * _NAME_WEIGHT:
-            return False
-
-        def covers(terms: list[str] | set[str], thresholds: tuple[tuple[float, float], ...]) -> bool:
-            common = sum(shared.get(term, 0) for term in set(terms))
-            whole = common + sum(self._weights[term] for term in set(terms) if term not in shared)
-            return any(common >= amount and common >= share * whole for amount, share in thresholds)
-
-        phrases = self._phrases.intersection(_phrases(occasion) + _phrases(body))
-        return (
-            any(covers(sentence, _OF_A_SENTENCE) for sentence in self._sentences)
-            or covers(occasion, _OF_THE_OCCASION)
-            or covers(body, _OF_THE_RECORD)
-            or covers(self._all, _OF_THE_PROMPT)
-            or any(_is_distinctive({term: shared[term] for term in phrase}) for phrase in phrases)
-        )
-
-    def _terms(self, text: str) -> list[str]:
-        terms = []
-        for spellings in words.spellings(text):
-            if len(spellings) > 1:
-                self._parts[stem(spellings[-1])] = list(map(stem, spellings[:-1]))
-            for form in spellings:
-                if form not in english.STOP_WORDS and len(form) > 1 and not (form.isdigit() and len(form) < 3):
-                    is_part = len(spellings) > 1 and form is not spellings[-1]
-                    terms.append(term := stem(form))
-                    self._weights.setdefault(term, _weight(form, is_part))
-        return terms
-
-    def _rarity(self, term: str) -> float:
-        if term not in self._rarities:
-            index = self._ctx.index
-            one_in = (index.passage_count + _PADDING) / max(index.frequency(fts_phrase(term)), 1)
-            self._rarities[term] = min(1.0, log(one_in) / log(_RARE))
-        return self._rarities[term]
 
 
-def matches(ctx: Context, text: str, filter_: Filter) -> list[Hit]:
-    topic = Topic(ctx, text)
-    if not topic.is_distinctive:
-        return []
-    return [hit for hit in search(ctx, text.strip().strip('"“”'), filter_, 12, exact=True).hits if topic.is_met_by(hit)]
+def _covered_in(record: Record, passage: str, weights: dict[str, float]) -> float:
+    """Return the weight that a passage covers. What no answer took up is mostly manner of speech."""
+    shared = weights.keys() & words.terms(passage).split()
+    answered = shared
+    if record.automatic and record.type == "exchange":
+        answers = " ".join(part.text for part in Exchange(record).parts if part.role == "agent")
+        answered = shared.intersection(words.terms(answers).split())
+    return sum(weights[term] * (1 if term in answered else _UNANSWERED) for term in shared)
 
 
-def _sentences(text: str) -> list[str]:
-    for ending in (". ", "? ", "! ", "; ", "。", "？", "！"):
-        text = text.replace(ending, "\n")
-    return text.splitlines()
-
-
-def _weight(form: str, is_part: bool) -> float:
-    # In Japanese, hiragana spell the endings and the particles.
-    is_grammar = form in _FUNCTION_WORDS or any("ぁ" <= letter <= "ゖ" for letter in form)
-    if is_grammar or form in _EVERYDAY or form in smalltalk.WORDS:
-        return _EVERYDAY_WEIGHT
-    return _GENERAL_WEIGHT if is_part or len(form) <= 3 or form in _GENERAL else 1.0
-
-
-def _is_distinctive(phrase: dict[str, float]) -> bool:
-    return (
-        sum(map(bool, phrase.values())) > 1
-        and sum(phrase.values()) >= _PHRASE
-        and max(phrase.values()) > _GENERAL_WEIGHT
-    )
-
-
-def _phrases(terms: list[str]) -> list[tuple[str, ...]]:
-    return [*pairwise(terms), *zip(terms, terms[1:], terms[2:], strict=False)]
-
-
-def _names(text: str) -> set[str]:
-    """The terms of words that have a capital other than a sentence's first, or an underscore."""
-    found = [
-        word
-        for before, word in pairwise([".", *text.split()])
-        if (word[0].isupper() and before[-1] not in ".:?!") or word[1:] != word[1:].lower() or "_" in word
-    ]
-    return {stem(spellings[-1]) for spellings in words.spellings(" ".join(found))}
+def _prior(form: str) -> float:
+    """Return how much a word says by its length. A character of Chinese is worth about two letters."""
+    length = 2 * len(form) if words.is_lone_character(form[0]) else min(len(form), len(stem(form)) + 1)
+    return min(1.0, (length - 1) / (_FULL_LENGTH - 1))

@@ -16,6 +16,10 @@ _MARGIN = 16_000
 # Marks a context that lost its digest, where the host gives no moment to inject one until the next prompt.
 NEEDS_DIGEST = "needs-digest"
 
+# Starts the mark of an exchange whose answer a context was given.
+ANSWER = "answer:"
+_BEGAN = "began:"
+
 _KEPT_CONTEXTS = 100
 _KEPT_MARKS = 1000
 
@@ -121,6 +125,11 @@ def shown_in_context(ctx: Context, name: str) -> list[str]:
     return marks.split()
 
 
+def context_start(marks: list[str]) -> int:
+    """Return when the context with these marks began, at a start or a compaction, or 0 if that is unknown."""
+    return int(marks[0].removeprefix(_BEGAN)) if marks and marks[0].startswith(_BEGAN) else 0
+
+
 def last_shown(ctx: Context, name: str) -> int | None:
     """Return when the context was last given anything, or None if it is unknown."""
     at: int | None = ctx.db.value("SELECT at FROM contexts WHERE name = ?", (name,))
@@ -128,7 +137,8 @@ def last_shown(ctx: Context, name: str) -> int | None:
 
 
 def mark_shown(ctx: Context, name: str, marks: list[str], *, afresh: bool = False) -> None:
-    kept = list(dict.fromkeys(marks if afresh else shown_in_context(ctx, name) + marks))[-_KEPT_MARKS:]
+    earlier = [f"{_BEGAN}{ctx.clock.now()}"] if afresh else shown_in_context(ctx, name)
+    kept = list(dict.fromkeys(earlier + marks))[-_KEPT_MARKS:]
     ctx.db.execute("REPLACE INTO contexts VALUES (?, ?, ?)", (name, ctx.clock.now(), " ".join(kept)))
     ctx.db.execute(
         "DELETE FROM contexts WHERE rowid IN (SELECT rowid FROM contexts ORDER BY at DESC LIMIT -1 OFFSET ?)",

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from journal.context import Context
 from journal.records import lookup, store
+from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.util import refs
 
@@ -152,6 +153,18 @@ def of_conversation(ctx: Context, conversation: str, limit: int, *, oldest_first
     order = "at, id" if oldest_first else "at DESC, id DESC"
     clauses = f"{_IN_CONVERSATION} AND type = 'exchange' AND home = ? AND NOT forgotten ORDER BY {order} LIMIT ?"
     return list(map(Exchange, lookup.select(ctx, clauses, (conversation, ctx.project, limit))))
+
+
+def onward(ctx: Context, record: Record, filter_: Filter, limit: int) -> list[Exchange]:
+    """Return an exchange and those that follow it in its conversation, as far as they pass the filter."""
+    where, values = filter_._replace(types=("exchange",), since=record.at, bulk=True).sql()
+    clauses = f"{_IN_CONVERSATION} AND {where} ORDER BY at, id LIMIT ?"
+    return list(map(Exchange, lookup.select(ctx, clauses, (Exchange(record).conversation, *values, limit))))
+
+
+def except_since(filter_: Filter, conversation: str, at: int) -> Filter:
+    """Narrow a filter to leave out what one conversation has said from a time on."""
+    return filter_.where("at < ? OR json_extract(details, '$.conversation') IS NOT ?", at, conversation)
 
 
 def activity(ctx: Context, limit: int, *, one_shot: bool = False, worktree: str | None = None) -> list[Exchange]:

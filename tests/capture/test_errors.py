@@ -1,8 +1,13 @@
 """Failed commands, and the fixes that they learn."""
 
+import json
+from contextlib import closing
+
 import pytest
 from host_events import Host, captured, learn, log
 
+from journal.__main__ import main
+from journal.context import Context
 from journal.hooks import error_log
 from journal.records import captured as stored
 
@@ -100,3 +105,159 @@ def test_without_a_status_the_output_decides(j, db, claude):
         Host("codex", db).send("PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response=output)
     claude.run("pytest 2>&1 | tail -3", "FAILED t.py::test_tax - assert 1 == 2")
     assert [error["text"].split("`")[1] for error in captured(j, "error")] == ["pytest 2>&1 | tail -3", "python app.py"]
+
+
+UNFORMATTED = '$ biome check\n  × Formatter would have printed other content\nerror: script "lint" exited with code 1'
+UNUSED = '$ biome check\n  × This variable total is unused.\nerror: script "lint" exited with code 1'
+NO_SUBCOMMAND = "error: unrecognized subcommand 'bun'\n\nUsage: wrap [OPTIONS] <COMMAND>"
+FAILED_TEST = "--- FAIL: TestRefund (0.01s)\nFAIL\nFAIL\tshop/pay\t0.2s"
+
+
+def teach_formatting(host):
+    host.run("bun run lint 2>&1", UNFORMATTED, 1)
+    host.run("git stash", "Saved working directory")
+    host.run("cd /shop && bun run lint:fix 2>&1 | tail -3", "Fixed 1 file.")
+    host.run("bun run test", "12 pass\n0 fail")
+    host.run("bun run lint", "Checked 9 files.")
+
+
+def still_failing(db):
+    return (Host("claude", db, "reader").start() or "").partition("Still failing")[2].partition("\n#")[0]
+
+
+def test_a_fix_is_keyed_on_the_diagnostic_and_holds_only_what_fixed_it(db, claude):
+    teach_formatting(claude)
+    later = Host("claude", db, "two")
+    assert later.run("bun run lint", UNUSED, 1) is None
+    assert later.run("bun run lint | tail -1", UNUSED.splitlines()[-1]) is None
+    assert "It passed after running `bun run lint:fix`." in later.run("bun run lint | tail", UNFORMATTED)
+
+
+def test_edits_to_code_are_no_advice_unless_something_written_explains_them(j, db, claude):
+    for name in ("two", "three"):
+        claude.run("go test ./...", FAILED_TEST, 1)
+        claude.edit("pay/refund.go")
+        why = log(j, "Rounding twice loses a cent", "failure") if name == "three" else None
+        claude.run("go test ./...", "ok  \tshop/pay")
+        context = Host("claude", db, name).run("go test ./...", FAILED_TEST, 1)
+        assert (why in context and "pay/refund.go" in context) if why else context is None
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "passed", "is_learned"),
+    [
+        ("wrap bun run test", NO_SUBCOMMAND, "bun run test", True),
+        ("python app.py", "sh: python: command not found", "python3 app.py", True),
+        ("go list ./...", "open /home/a/cache: operation not permitted", "GOCACHE=/tmp/go go list ./...", True),
+        ("git gc --auto --prunes", "error: unknown option `prunes'", "git gc --auto", True),
+        ("git push", "error: failed to push some refs; use --force", "git push --force", False),
+        ("tool sync --bogus", "Error: unknown flag: --bogus", "tool version", False),
+        ("bun run lint", UNUSED, "bun run test", False),
+        ("pytest", "FAILED t.py::test_a - boom", "pytest u.py", False),
+    ],
+)
+def test_another_command_is_a_fix_only_if_it_does_the_same_job(db, claude, failed, error, passed, is_learned):
+    claude.run(failed, error, 2)
+    claude.run(passed)
+    context = Host("claude", db, "two").run(failed, error, 2)
+    assert f"`{passed}` worked" in context if is_learned else context is None
+
+
+def test_a_fix_that_was_followed_in_vain_is_offered_no_more(db, claude):
+    teach_formatting(claude)
+    second = Host("claude", db, "two")
+    assert second.run("bun run lint", UNFORMATTED, 1)
+    second.run("bun run lint:fix")
+    second.run("bun run lint", UNFORMATTED, 1)
+    assert Host("claude", db, "three").run("bun run lint", UNFORMATTED, 1) is None
+
+
+def test_an_unknown_status_is_never_a_pass(j, db):
+    codex = Host("codex", db)
+    for command, output in (("python app.py", NO_YAML), ("pip install yaml", ""), ("python app.py", "")):
+        codex.send("PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response=output)
+    (error,) = captured(j, "error")
+    assert "passed" not in error["text"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "status"),
+    [
+        ("bun test | tail", "error: Database connection failed\n 12 pass\n 0 fail", 0),
+        ("docker logs api | tail -20", "Error: connection reset\nINFO recovered", 0),
+        ("ls | grep a; grep -ril zzz .", "a.py", 1),
+        ("make && grep -c TODO out.txt", "built\n0", 1),
+        ("git -C shop log -p | head", "error: in a message", 0),
+    ],
+)
+def test_quoted_errors_and_searches_without_a_match_are_no_failures(j, claude, command, output, status):
+    claude.run(command, output, status)
+    assert captured(j, "error") == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "is_over"),
+    [
+        ("go test ./pay -run TestRefund -v", "go test ./...", True),
+        ("go test ./pay -run TestRefund", "GOCACHE=/tmp/go go test ./pay 2>&1 | tail", True),
+        ("go test ./pay", "mise run test:ci", True),
+        ("pytest tests/test_pay.py::test_refund", "uv run pytest -q tests", True),
+        ("make fmt && make test", "make test", True),
+        ("go test ./...", "go test ./cart", False),
+        ("go test ./pay", "go test ./pay -run TestOther", False),
+        ("go test ./pay", "go test ./... -run TestOther", False),
+        ("go test ./pay", "npm test", False),
+        ("go test ./pay", "make lint", False),
+    ],
+)
+def test_a_test_stops_failing_when_its_suite_passes(db, claude, failed, passed, is_over):
+    claude.prompt("Fix refunds")
+    claude.run(failed, FAILED_TEST, 1)
+    claude.edit("pay/refund.go")
+    claude.run(passed, "ok  \tshop/pay")
+    assert ("TestRefund (" not in still_failing(db)) == is_over
+
+
+def test_still_failing_names_each_check_once_with_its_last_error_and_no_one_off(db, claude):
+    claude.prompt("Tidy up")
+    teach_formatting(claude)
+    claude.run("git push", "fatal: no upstream configured", 128)
+    claude.run("bun run lint", UNUSED, 1)
+    claude.run("bun run lint 2>&1 | head", UNFORMATTED)
+    (line,) = still_failing(db).strip().splitlines()
+    assert line.endswith('"`bun run lint`: × Formatter would have printed other content"')
+
+
+def test_a_lesson_given_for_an_error_is_judged_by_the_next_run_and_stats_count_it(j, db, capsys):
+    lesson = learn(j, "Install pyyaml, not yaml", "ModuleNotFoundError: No module named 'yaml'")
+    said = []
+    for name, status in (("one", 1), ("two", 0)):
+        host = Host("claude", db, name)
+        said.append(host.run("python app.py", NO_YAML, 1))
+        host.run("python app.py | tail", NO_YAML)  # another look judges nothing
+        host.run("pip install pyyaml")
+        host.run("python app.py", NO_YAML * status, status)
+    read = j.call("journal_read", {"ref": lesson})
+    assert (read["successes"], read["failures"]) == (1, 1)
+    digest = Host("claude", db, "three").start()
+    capsys.readouterr()
+    assert main(["stats", "--db", str(db), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["said"] == {
+        "days": 30,
+        "kinds": {
+            "digest": {"times": 1, "characters": len(digest)},
+            "error": {"times": 2, "characters": sum(map(len, said))},
+        },
+        "errors_gone": 1,
+        "errors_back": 1,
+    }
+
+
+def test_a_fix_from_format_1_is_still_offered_without_its_noise(j, db, claude):
+    fix = {"commands": ["git stash", "pip install pyyaml 2>&1 | tail -1"]}
+    details = {"command": "python app.py", "error": NO_YAML.splitlines()[-1], "status": 1, "count": 2, "fix": fix}
+    with closing(Context(str(db))) as ctx, ctx.db.write():
+        stored.put(ctx, "error", "error:older", "`python app.py` failed", details, ctx.clock.now())
+    assert "It passed after running `pip install pyyaml`." in claude.run("python app.py", NO_YAML, 1)
+    (error,) = captured(j, "error")
+    assert (error["exit_code"], error["count"]) == (1, 3)

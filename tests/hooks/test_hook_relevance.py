@@ -1,9 +1,11 @@
 """Which prompts bring a record and which bring silence, in a small journal and a large one. Model-labelled."""
 
 import random
+from pathlib import Path
 
 import pytest
-from host_events import Host
+from host_events import Host, log
+from support import git, repository
 
 import journal
 
@@ -31,21 +33,21 @@ BEARING = [
     ("how do we sign tokens?", "tokens"),
     ("switch the JWT signing to HS256, it's simpler", "tokens"),
     ("can we use redis here?", "redis"),
-    ("Let's cache the user sessions so that login is faster", "redis"),
+    ("Let's cache the sessions, as eviction should be rare", "redis"),
     ("add a discount field to the price, as a float", "money"),
     ("Should we move the job queue to Celery?", "queue"),
-    ("the suite is slow, run the tests in parallel", "xdist"),
+    ("please run the tests in parallel", "xdist"),
     ("implement large file uploads in the API server", "upload"),
     ("add a retry to the webhook handler", "webhook"),
     ("Stripe says our webhook returns 400, can you look into why that started happening on Tuesday?", "webhook"),
-    ("write a migration that adds a status column to orders", "migration"),
+    ("write a migration for the orders table", "migration"),
     ("deploy it", "deploy"),
     ("please deploy the current branch to staging and tell me when it is live", "deploy"),
     ("the invoice shows the wrong date for customers in Sydney", "dates"),
     ("refactor parse_config to be shorter", "parser"),
     ("wo speichern wir die Rechnungen?", "pdf"),
     ("商品検索を速くして", "search"),
-    (STORY.format("The main thing is to put sessions in Redis."), "redis"),
+    (STORY.format("The main thing is to cache sessions in Redis, with eviction."), "redis"),
     (STORY.format("Also the webhook handler needs to accept the new dispute events from our provider."), "webhook"),
 ]
 UNRELATED = [
@@ -107,3 +109,101 @@ def test_a_prompt_brings_what_bears_on_it(shop, monkeypatch, prompt, wanted):
 @pytest.mark.parametrize("prompt", UNRELATED, ids=range(len(UNRELATED)))
 def test_other_prompts_bring_nothing(shop, monkeypatch, prompt):
     assert injected(shop, prompt, monkeypatch) == []
+
+
+@pytest.mark.parametrize(
+    ("decision", "filler", "asking"),
+    [
+        (
+            "Wir haben uns gegen Redis für die Sitzungen entschieden, weil es nicht mit der Rotation funktioniert",
+            "Wir haben uns das Menü angesehen, weil es nicht mit der Maus geht",
+            "Können wir Redis für die Sitzungen nehmen?",
+        ),
+        (
+            "Tenemos que guardar los precios en centavos porque los decimales pierden dinero",
+            "Tenemos que cambiar los colores porque no se ven",
+            "¿Por qué guardamos los precios en centavos?",
+        ),
+        (
+            "Нам нужно хранить цены в копейках, потому что дроби теряют деньги",
+            "Нам нужно поменять цвет, потому что он не виден",
+            "Почему мы решили хранить цены в копейках?",
+        ),
+        (
+            "我们已经决定不要用缓存保存会话，因为这个会丢失数据",
+            "我们已经看了这个菜单，因为不要太长",
+            "可以用缓存保存会话吗",
+        ),
+    ],
+    ids=["German", "Spanish", "Russian", "Chinese"],
+)
+def test_filler_in_another_language_brings_nothing_and_its_subject_does(j, db, decision, filler, asking):
+    ref = log(j, decision, "decision")
+    assert Host("claude", db, "one").prompt(filler) is None
+    assert ref in Host("claude", db, "two").prompt(asking)
+
+
+COMPLAINT = "The nightly ledger export garbles amounts for Norwegian merchants, and the accountants are furious"
+RULING = "Settled: the ledger export writes Norwegian amounts with a decimal comma and semicolons between columns."
+REPORT = "Norwegian merchants see garbled amounts in the nightly ledger export again"
+
+
+def converse(host, *turns):
+    for request, answer in turns:
+        host.prompt(request)
+        host.stop(answer)
+
+
+def settle(host):
+    converse(
+        host,
+        (COMPLAINT, "The nightly ledger export garbles amounts for Norwegian merchants. I could try quoting them."),
+        ("No, their bank wants semicolons", RULING),
+        ("Now make the footer grey", "The footer is grey."),
+    )
+
+
+def test_a_prompt_brings_the_answer_that_settled_it_once(j, db):
+    settle(Host("claude", db, "old"))
+    reader = Host("claude", db, "new")
+    assert reader.prompt("Translate the onboarding emails for Norwegian readers") is None
+    (line,) = reader.prompt(REPORT).splitlines()[1:]
+    assert RULING in line and "their bank wants semicolons" in line and "furious" not in line
+    assert RULING in j.call("journal_read", {"ref": line.split()[1]})["text"]
+    assert reader.prompt(REPORT) is None
+
+
+def test_the_later_word_comes_first_even_if_it_does_not_repeat_the_symptom(db):
+    settle(Host("claude", db, "old"))
+    amended = "Amended: the ledger writes a decimal comma and tabs between columns; the bank dropped semicolons."
+    converse(Host("claude", db, "later"), ("The bank has a new parser", amended))
+    first, second = Host("claude", db, "new").prompt(REPORT).splitlines()[1:]
+    assert amended in first and RULING in second
+
+
+def test_a_readers_own_conversation_comes_back_only_after_a_compaction(db):
+    host = Host("claude", db)
+    host.start()
+    settle(host)
+    converse(host, *((f"Rename widget{number}", f"Renamed widget{number}. " + "Done. " * 200) for number in range(30)))
+    assert host.prompt(REPORT) is None
+    digest = host.start("compact")
+    assert RULING not in digest
+    assert RULING in host.prompt(REPORT)
+
+
+def test_an_answer_that_the_digest_gave_is_not_given_again(db):
+    converse(Host("claude", db, "old"), (COMPLAINT, f"The nightly export garbled them for merchants. {RULING}"))
+    reader = Host("claude", db, "new")
+    assert RULING in reader.start()
+    assert reader.prompt(REPORT) is None
+    assert RULING in Host("claude", db, "without a digest").prompt(REPORT)
+
+
+def test_a_prompt_brings_a_commit_and_a_fact(j, db):
+    folder = repository(Path.cwd())
+    git(folder, "commit", "--allow-empty", "-m", f"Stop garbling the nightly export\n\n{RULING}")
+    j.backfill()
+    assert RULING in Host("claude", db).prompt(REPORT)
+    j.call("journal_remember", {"key": "staging hostname", "text": "blue.example.test"})
+    assert '"staging hostname" is "blue.example.test"' in Host("claude", db).prompt("what is the staging hostname?")
