@@ -19,6 +19,7 @@ _STEERING = (
     "GEMINI_",
     "CURSOR_",
     "CODEX_",
+    "COPILOT_",
     "XDG_",
     "GIT_",
     # Commands run as they do for users: with buffered output, and not compiled anew each time.

@@ -22,6 +22,14 @@ FILES = {
     "codex": ([".codex/config.toml", ".codex/hooks.json"],) * 2,
     "gemini": ([".gemini/settings.json"],) * 2,
     "cursor": ([".cursor/mcp.json", ".cursor/hooks.json"],) * 2,
+    "copilot": (
+        [".github/mcp.json", ".github/hooks/journal.json"],
+        [".copilot/mcp-config.json", ".copilot/hooks/journal.json"],
+    ),
+    "opencode": (
+        ["opencode.json", ".opencode/plugin/journal.js"],
+        [".config/opencode/opencode.json", ".config/opencode/plugin/journal.js"],
+    ),
     "vscode": ([".vscode/mcp.json"], [".config/Code/User/mcp.json"]),
 }
 THEIRS = {
