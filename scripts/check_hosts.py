@@ -146,7 +146,8 @@ def check_claude(trial):
 
 
 def install_plugin(trial):
-    clone = trial.home / "clone"
+    # Claude Code keeps a plugin's commands off the PATH if their folder's name has a quote.
+    clone = Path(tempfile.mkdtemp(dir=trial.home.parent, prefix="a clone "))
     for name in (".claude-plugin", "bin", "journal", "plugin"):
         shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("__pycache__"))
     for manifest in ("marketplace.json", "plugin.json"):
@@ -165,7 +166,8 @@ def check_plugin(trial):
     trial.expect_turn(requests, tools=False)
     expect("the model is offered the skill", "journal:journal", requests[0])
     expect("and can run the command", "Retry three times", str(trial.events("decision")))
-    expect("the server does not fail", "Connected", trial.cli("mcp", "list"))
+    logs = "".join(file.read_text() for file in trial.home.glob(".cache/*/*/mcp-logs-*/*"))
+    expect("the server does not fail", "Successfully connected", logs)
 
 
 def check_plugin_and_setup(trial):

@@ -127,7 +127,8 @@ _OPENCODE = """
 const { Journal } = await import("./journal.mjs")
 const on = await Journal({ directory: process.cwd() })
 const event = (type, properties) => on.event({ event: { type, properties } })
-const say = (sessionID, text) => on["chat.message"]({ sessionID }, { message: { id: text }, parts: [{ type: "text", text }] })
+const say = (sessionID, text) =>
+  on["chat.message"]({ sessionID }, { message: { id: text }, parts: [{ type: "text", text }] })
 const answer = (sessionID, text) => on["experimental.text.complete"]({ sessionID }, { text })
 const seen = []
 await event("session.created", { info: { id: "main" } })
