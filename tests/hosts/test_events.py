@@ -58,6 +58,7 @@ def test_a_turn_of_copilot(j, db, known, tmp_path, registered_for):
         copilot("UserPromptSubmit", prompt="Look around", session_id="sub", agent_id="sub", parent_agent_id="one"),
         copilot_run("make", f"{ERROR}\n<shellId: 0 completed with exit code 3>"),
         copilot("PostToolUse", tool_name="Write", tool_input={"path": os.path.abspath("retry.py")}, tool_result={}),
+        copilot_run("touch ready", "<shellId: 1 completed with exit code 0>"),
         copilot_run("make", "<command with shellId: 1 is still running after 30 seconds>"),
         copilot("Stop", transcript_path=str(transcript)),
     ):
@@ -65,7 +66,9 @@ def test_a_turn_of_copilot(j, db, known, tmp_path, registered_for):
     (exchange,), (error,) = captured(j, "exchange"), captured(j, "error")
     assert all(part in str(exchange) for part in ("Add a retry", "The retry is in.", "retry.py"))
     assert "Look around" not in str(exchange)
-    assert ERROR in error["text"] and "retry.py" not in error["text"]
+    assert ERROR in error["text"] and "touch ready" not in error["text"]
+    send(db, registered_for, copilot_run("make", "<shellId: 2 completed with exit code 0>"))
+    assert "touch ready" in captured(j, "error")[0]["text"]
     push = copilot("PreToolUse", tool_name="Bash", tool_input={"command": "git push"})
     assert send(db, registered_for, push)["permissionDecision"] == "deny"
 
@@ -89,12 +92,13 @@ def test_a_turn_of_cursor(j, db, known, registered_for):
     shell("postToolUseFailure", "make", error_message="error: timed out", failure_type="timeout")
     shell("postToolUse", "make", tool_output=json.dumps({"exitCode": 2, "stdout": ERROR}))
     send(db, registered_for, cursor("afterFileEdit", file_path=os.path.abspath("retry.py")))
-    shell("postToolUse", "make", tool_output=json.dumps({"exitCode": 0, "stdout": ""}))
+    for line in ("touch ready", "make"):
+        shell("postToolUse", line, tool_output=json.dumps({"exitCode": 0, "stdout": ""}))
     send(db, registered_for, cursor("afterAgentResponse", text="The retry is in."))
     (exchange,), (error,) = captured(j, "exchange"), captured(j, "error")
     assert all(part in str(exchange) for part in ("Add a retry", "The retry is in.", "retry.py"))
     again = shell("postToolUseFailure", "make", error_message=ERROR, failure_type="error", conversation_id="two")
-    assert error["ref"] in again["additional_context"] and "retry.py" in again["additional_context"]
+    assert error["ref"] in again["additional_context"] and "touch ready" in again["additional_context"]
 
 
 def test_an_event_that_arrives_twice_at_once_is_handled_once(j, db, known):
@@ -117,10 +121,12 @@ def test_the_same_words_again_are_a_new_event(j, db):
 def test_geminis_command_in_the_background_has_not_passed(j, db):
     gemini = Host("gemini", db)
     gemini.run("make", ERROR, 2)
-    gemini.edit("retry.py")
+    gemini.run("touch ready")
     response = {"llmContent": "Command is running in background. PID: 7. Initial output:\n"}
     gemini.send("AfterTool", tool_name="run_shell_command", tool_input={"command": "make"}, tool_response=response)
-    assert "retry.py" not in captured(j, "error")[0]["text"]
+    assert "touch ready" not in captured(j, "error")[0]["text"]
+    gemini.run("make")
+    assert "touch ready" in captured(j, "error")[0]["text"]
 
 
 _OPENCODE = """
