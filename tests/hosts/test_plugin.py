@@ -87,6 +87,8 @@ def test_the_server_joins_when_the_extra_is_there(plugin, tmp_path, j):
 def test_the_skills_commands_run(plugin, tmp_path):
     add_bare_python(plugin, tmp_path)
     plugin["PATH"] += f":{ROOT / 'bin'}"
+    Path("src").mkdir()
+    Path("src/auth.py").touch()
     skill = (ROOT / MANIFEST["skills"] / "journal/SKILL.md").read_text()
     lines = "".join(reversed(re.findall(r"(?ms)^```sh\n(.*?)^```", skill)))
     done = subprocess.run(["sh", "-ec", lines], env=plugin, input="", capture_output=True, text=True)

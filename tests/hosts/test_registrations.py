@@ -168,11 +168,11 @@ def test_a_dead_hook_blocks_nothing(setup, monkeypatch, host, program):
 
 
 @needs_powershell
-def test_nor_does_one_on_windows(monkeypatch, tmp_path):
+def test_nor_does_one_on_windows(monkeypatch):
     line = as_on_windows(monkeypatch, "copilot", "PreToolUse", ["/gone/python", "-m", "journal"], [])
     assert in_powershell(line).returncode == 0
     main(["setup", "copilot", "--portable"])
-    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PATH", os.defpath)
     done = in_powershell(hooks_of("copilot")["PreToolUse"]["powershell"])
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
