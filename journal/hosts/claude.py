@@ -20,8 +20,9 @@ _AFTER_SUMMARY = (
 _REJECTED = "The user doesn't want to proceed"
 # A turn is over at these entries of the type "system".
 _TURN_ENDS = ("turn_duration", "stop_hook_summary")
-# These only store, and no later event depends on them. An answer has to be stored before the next prompt.
-_IN_BACKGROUND = ("compacted", "subagent_stop")
+# This only stores, and no later event depends on it. An answer has to be stored before the next prompt, and a script's
+# run may end right after a compaction, which stops the hooks that are still running.
+_IN_BACKGROUND = ("subagent_stop",)
 
 
 class Claude(Host):
