@@ -76,7 +76,13 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
     answered = [each for each in exchanges.onward(ctx, match.record, filter_, _NEXT_EXCHANGES) if each.answer]
     weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
     enough = _STILL_ON_IT * max([match.weight, *weights])
-    on_it = [each for each, weight in zip(answered, weights, strict=True) if weight >= enough]
+    # A recap may have none of the symptom's words, but it goes over the first answer again.
+    first = Topic(ctx, Exchange(match.record).answer[:_MAX_ANSWER])
+    on_it = [
+        each
+        for each, weight in zip(answered, weights, strict=True)
+        if weight >= enough or first.share_in(each.answer[:_MAX_ANSWER]) >= _STILL_ON_IT
+    ]
     last = on_it[-1] if on_it else Exchange(match.record)
     if not last.answer:
         return None

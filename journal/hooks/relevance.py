@@ -25,6 +25,8 @@ _MAX_LABELS = 1000
 _UNANSWERED = 0.5
 # In every language the short words are the common ones. A word counts in full from this length on.
 _FULL_LENGTH = 6
+# Two texts may share a rare word by chance, but hardly the name of a function.
+_IDENTIFIER = 2.0
 
 
 class Standard(NamedTuple):
@@ -41,8 +43,8 @@ class Standard(NamedTuple):
 # What was written on purpose is short and scarce, so one rare word is enough if it is most of what was asked.
 _WRITTEN = Standard(100, 1, ((0.6, 0.55), (1.5, 0.3)))
 # Among thousands of long exchanges and commits, some share a few words with any prompt. Only the rarest tell.
-_CAPTURED = Standard(20, 2, ((2.0, 0.16),))
-_RESTATED = _CAPTURED._replace(bars=((2.0, 0.4),))
+_CAPTURED = Standard(20, 2, ((2.0, 0.15),))
+_RESTATED = _CAPTURED._replace(bars=((2.0, 0.25),))
 
 
 class Match(NamedTuple):
@@ -68,6 +70,10 @@ class Topic:
     def covered_by(self, text: str) -> float:
         """Return the weight of the topic's words that a text has."""
         return sum(self._weights[term] for term in self._weights.keys() & words.terms(text).split())
+
+    def share_in(self, text: str) -> float:
+        """Return the share of the topic's weight that a text has."""
+        return self.covered_by(text) / (sum(self._weights.values()) or 1)
 
     def written(self, filter_: Filter) -> list[Match]:
         """Return the written records that bear on the topic, best first."""
@@ -114,8 +120,9 @@ class Topic:
             for spellings in words.spellings(piece):
                 for form in spellings:
                     if len(priors) < _MAX_TERMS and len(form) > 1 and not filler.includes(form):
-                        is_whole_name = is_name and form is spellings[-1]
-                        priors.setdefault(stem(form), 1.0 if is_whole_name else _prior(form))
+                        prior = 1.0 if is_name and form is spellings[-1] else _prior(form)
+                        is_identifier = len(spellings) > 1 and form is spellings[-1] and piece[0].islower()
+                        priors.setdefault(stem(form), _IDENTIFIER if is_identifier else prior)
         return {term: (prior, self._ctx.index.frequency(fts_phrase(term))) for term, prior in priors.items()}
 
     def _weigh(self, found: dict[str, tuple[float, int]], standard: Standard) -> dict[str, float]:
