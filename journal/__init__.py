@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from journal.operations.importing import ImportResult
     from journal.operations.projects import Project
     from journal.operations.public_records import Record, Trust
+    from journal.operations.sharing import SharedFile, SharedFolder
     from journal.records.model import Kind
     from journal.request import run
     from journal.tools.results import (
@@ -69,6 +70,8 @@ __all__ = [
     "SearchNotesResult",
     "SearchResult",
     "SessionResult",
+    "SharedFile",
+    "SharedFolder",
     "TodoResult",
     "Trust",
     "WhyResult",
@@ -89,6 +92,8 @@ _MODULES = {
     "Project": "operations.projects",
     "Record": "operations.public_records",
     "Trust": "operations.public_records",
+    "SharedFile": "operations.sharing",
+    "SharedFolder": "operations.sharing",
     "Kind": "records.model",
 }
 

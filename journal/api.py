@@ -13,13 +13,14 @@ from journal.compat import notes
 from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
-from journal.operations import backfilling, exporting, importing, projects, public_records
+from journal.operations import backfilling, exporting, importing, projects, public_records, sharing
 from journal.operations.backfilling import BackfillResult
 from journal.operations.exporting import SavedFile
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
 from journal.operations.projects import Project
 from journal.operations.public_records import Record
+from journal.operations.sharing import SharedFile, SharedFolder
 from journal.records.model import Kind
 from journal.tools import agent, replies
 from journal.tools.results import WhyResult
@@ -158,6 +159,16 @@ class Journal(_Caller):
     def why(self, target: str | os.PathLike[str], *, limit: int = 5) -> WhyResult:
         """Return up to `limit` each of the records, exchanges and commits behind PATH, PATH:LINE or a commit."""
         return why_reply(self._ctx, os.fspath(target), limit)
+
+    def share(self, *refs: str) -> builtins.list[SharedFile]:
+        """Write these records into the repository's .journal folder, for the team. Nothing is committed."""
+        checked = [tools.find("journal_read").bind({"ref": ref})[0]["ref"] for ref in refs]
+        with self._noting_failure():
+            return sharing.share(self._ctx, checked)
+
+    def shared(self) -> SharedFolder:
+        """Return the records that are shared in this worktree, and the files that had to be skipped."""
+        return sharing.contents(self._ctx)
 
     def projects(self) -> builtins.list[Project]:
         """Return every project in the file, by name."""

@@ -59,6 +59,8 @@ class Context:
         self._owns_database = sharing is None
         self.given_project = settings.project_name(project)
         self.confined = confined
+        # A dry run writes to a copy of the journal, and must leave the repository's shared files alone.
+        self.is_dry_run: bool = sharing is not None and sharing.is_dry_run
         self._folder = folder
         # The host's conversation that this client acts for, where that is known.
         self.conversation: str | None = None
@@ -125,6 +127,10 @@ class Context:
     def project_name(self) -> str:
         known = projects.name_of(self.db, self.project)
         return known or self.given_project or projects.default_name(self.checkout)
+
+    def if_someone_else(self, author: str | None) -> str | None:
+        """Return the author's name, unless it is this user's."""
+        return author if author and author != self.user_name else None
 
     def reload_projects(self) -> None:
         """Make `project` look its id up again, after this transaction has removed a project."""

@@ -9,6 +9,7 @@ NAME = 256
 TAGS = 20
 RULE = 2000
 GUARDED = 50  # the commands of a rule, and its paths
+SHARED_FILES = 5000
 PATH = 4096
 LIST_ITEMS = 1000
 QUERY = 10_000

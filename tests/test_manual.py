@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, command, environment
+from support import ROOT, command, environment, git, repository
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -64,6 +64,17 @@ def test_the_lesson_example(shell):
     shell(blocks("docs/trust.md", "sh")[0])
     (lesson,) = json.loads(shell("journal list lesson --json"))["results"]
     assert json.loads(shell(f"journal read {lesson['ref']} --json"))["successes"] == 1
+
+
+def test_the_team_recipe(shell, tmp_path):
+    git(tmp_path, "clone", "--bare", repository(tmp_path / "start"), "team.git")
+    for name, recipe in zip(("Ada", "Bo"), blocks("docs/team.md", "sh"), strict=True):
+        git(tmp_path, "clone", "start", name, "-c", f"user.name={name}", "-c", "user.email=a@example.invalid")
+        git(tmp_path / name, "remote", "set-url", "origin", tmp_path / "team.git")
+        printed = shell(f"cd ../{name}; export JOURNAL_DB=../{name}.db\n{recipe}")
+    assert re.search("Sign tokens with EdDSA.*by Ada", printed)
+    (tmp_path / "Bo/.journal/by-hand.md").write_text(blocks("docs/team.md", "markdown")[0])
+    assert "Run the migrations" in shell("cd ../Bo; JOURNAL_DB=../Bo.db journal list lesson")
 
 
 def test_the_digest_shown_is_the_demos():

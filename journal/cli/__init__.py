@@ -18,6 +18,7 @@ GROUPS = {
         "todo": "todo",
         "rule": "rule",
         **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save", "forget"), "write"),
+        "share": "share",
     },
     "Look after the journal": {
         **dict.fromkeys(("stats", "projects"), "admin"),

@@ -118,6 +118,8 @@ def remarks(item: Json) -> list[str]:
         "claim lapsed": item.get("claim_lapsed"),
         f"changed since: {' '.join(changed)}": changed,
         f"gone: {' '.join(gone)}": gone,
+        f"by {item.get('author')}": item.get("author") and "version" not in item,
+        "shared": item.get("shared"),
         "archived": item.get("status") == "archived",
         "automatic": item.get("automatic"),
         "forgotten": item.get("forgotten"),

@@ -11,7 +11,7 @@ from journal.errors import Fault
 from journal.hooks.call import HookCall
 from journal.hooks.storing import Capture, follow_session
 from journal.hosts import events
-from journal.records import captured, conversations
+from journal.records import captured, conversations, shared
 from journal.util import jsonio
 
 _DIGEST = 6000
@@ -49,6 +49,7 @@ class Response:
     def _answer(self) -> str | None:
         if self._mode == "off":
             return None
+        shared.follow(self._ctx)
         if self._call.event == "start":
             return self._start()
         if not self._ctx.db.exists:

@@ -46,6 +46,8 @@ def _line(ctx: Context, item: Item) -> str:
         text += f", when {quote_for_prompt(record.title, _ASIDE)}"
     elif record.kind == "fact":
         text = f"{quote_for_prompt(str(record.name))} is {text}"
+    if record.kind != "rule" and not record.automatic and (author := ctx.if_someone_else(record.author)):
+        facts.append(f"by {quote_for_prompt(author)}")
     if not record.automatic and (stale := citations.check(ctx, record).note()):
         facts.append(stale)
     return f"- {record.ref} ({'; '.join(facts)}): {text}"

@@ -68,6 +68,7 @@ def dry_run_copy(ctx: Context) -> Iterator[Context]:
         if ctx.db.exists:
             ctx.db.copy_to(copy)
         with closing(Context(copy, project=ctx.given_project, folder=ctx.folder)) as dry_run:
+            dry_run.is_dry_run = True
             yield dry_run
 
 

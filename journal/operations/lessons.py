@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from journal.context import Context
 from journal.operations.redaction import redacting
-from journal.records import lessons, lookup, outcomes, sessions, supersede
+from journal.records import lessons, lookup, outcomes, sessions, shared, supersede
 from journal.records.model import Record, Scope
 from journal.records.trust import Result
 
@@ -34,6 +34,7 @@ def learn(
     with ctx.db.read():  # comparing long lessons is slow, so it is done without the lock
         related = similar.to_lesson(ctx, text, when)
     with ctx.db.write():
+        shared.follow(ctx)
         replaced = lookup.resolve(ctx, replaces, "lesson") if replaces else None
         existing = similar.same_lesson(ctx, text, when)
         if existing:

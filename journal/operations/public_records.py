@@ -6,7 +6,7 @@ from datetime import datetime
 
 from journal.context import Context
 from journal.operations import reading
-from journal.records import bodies, evidence, listing, model, projects, todos
+from journal.records import bodies, evidence, listing, model, projects, shared, todos
 from journal.records.exchanges import Exchange
 from journal.records.model import Kind, Scope
 from journal.util import times
@@ -55,12 +55,14 @@ class Record:
     until: str | None
     claimed_by: str | None
     trust: Trust | None
+    shared: str | None
     automatic: bool
     forgotten: bool
 
 
 def get(ctx: Context, ref: str, *, forgotten: bool = False) -> Record:
     """Return the record that has this ref, start of a ref, key or name."""
+    shared.follow(ctx)
     with ctx.db.read():
         return _public(ctx, reading.get(ctx, ref, forgotten=forgotten))
 
@@ -70,6 +72,7 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
     # A document may be huge, so only one is held at a time.
     size = 1 if selection.kinds[0] == "document" else _BATCH
     cursor = None
+    shared.follow(ctx)
     while True:
         with ctx.db.read():
             stored = reading.page(ctx, selection, size, cursor)
@@ -109,6 +112,7 @@ def _public(ctx: Context, record: model.Record) -> Record:
         until=record.todo_details.get("until") if record.kind == "todo" else None,
         claimed_by=record.claimant if todos.is_held(ctx, record) else None,
         trust=_trust(ctx, record) if record.kind == "lesson" else None,
+        shared=record.shared_file,
         automatic=bool(record.automatic),
         forgotten=bool(record.forgotten),
     )

@@ -9,7 +9,7 @@ from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
 from journal.operations.redaction import redacting
-from journal.records import exchanges, lookup, rules, store, supersede
+from journal.records import exchanges, lookup, rules, shared, store, supersede
 from journal.records.details import Via
 from journal.records.model import Record, Scope, with_details
 from journal.text import globs, guards, shell
@@ -45,6 +45,7 @@ def add(
     starts = _distinct([_checked_start(start) for start in commands or ()], "commands")
     patterns = _distinct([one for glob in paths or () for one in _checked_globs(ctx, glob)], "paths")
     with ctx.db.write():
+        shared.follow(ctx)
         replaced = lookup.resolve(ctx, replaces, "rule") if replaces else None
         scope = scope or (replaced.scope if replaced else "project")
         same = (one for one in rules.standing(ctx) if (one.text.split(), one.scope) == (text.split(), scope))

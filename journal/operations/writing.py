@@ -53,7 +53,7 @@ def log(
             tags=tags,
             files=files,
             replaces=replaces,
-            author=author,
+            author=author or ctx.user_name,
             at=times.parse(at, "at") if at else None,
         )
     return Written(event)

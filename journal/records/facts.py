@@ -16,4 +16,4 @@ def remember(
 ) -> Record:
     """Store a value under a key, in place of any that it had."""
     draft = Record("fact", ctx.project, model.home_of(ctx.project, scope), name=key, namespace=namespace)
-    return store.put_named(ctx, draft, any_project=any_project, text=text)
+    return store.put_named(ctx, draft, any_project=any_project, text=text, author=ctx.user_name)

@@ -61,7 +61,8 @@ def _reinstate_predecessors(ctx: Context, forgotten: Record) -> Record:
 
 def _of_session(ctx: Context, session: Record, *, forgotten: bool) -> list[Record]:
     own = Filter((session.project,), session=session.name, forgotten=forgotten)
-    return [
+    found = [
         *listing.every(ctx, own._replace(kinds=("event",), types=("decision",))),
         *listing.every(ctx, own._replace(kinds=("todo",), statuses=todos.OPEN)),
     ]
+    return [record for record in found if not record.shared_file]  # those are the team's now

@@ -35,7 +35,7 @@ def add(
     if scope == "global":
         details = {**details, "declared_global": True}
     draft = Record("lesson", ctx.project, home, text, when, status="active", session=session, details=details)
-    return store.create(ctx, draft._replace(tags=store.clean_tags(tags)))
+    return store.create(ctx, draft._replace(tags=store.clean_tags(tags), author=ctx.user_name))
 
 
 def unasked(ctx: Context, filter_: Filter) -> Filter:

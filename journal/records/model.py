@@ -133,6 +133,12 @@ class Record(NamedTuple):
         return list(self.details.get("files", ()))
 
     @property
+    def shared_file(self) -> str | None:
+        """The path of the file in the repository that it follows, if it is shared."""
+        path = self.details.get("shared_file")
+        return path if isinstance(path, str) else None
+
+    @property
     def event_details(self) -> EventDetails:
         return cast(EventDetails, self._details_of("event"))
 

@@ -38,6 +38,8 @@ def guarded(rule: Record) -> list[str]:
 def who_set(rule: Record) -> str:
     """Return who set the rule, in words that are safe to put before a model."""
     person = quote_for_prompt(rule.author) if rule.author else "the user"
+    if rule.shared_file:
+        return f"shared in the repository, whose file names {person if rule.author else 'nobody'} as its author"
     match rule.details.get("via"):
         case "terminal":
             return f"set by {person}"

@@ -7,7 +7,7 @@ from typing import Any
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import evidence, indexing, lookup, model
+from journal.records import evidence, indexing, lookup, model, shared
 from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.util import jsonio, refs
@@ -63,6 +63,10 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
     # A version is always later than the one before, even when another machine's clock wrote that one.
     changed = changed._replace(version=ctx.ids.new(), updated=max(ctx.clock.now(), record.updated + 1))
     validate(changed)
+    if changed.shared_file:
+        from journal.records import shared_files  # it builds on this module
+
+        shared_files.write_back(ctx, record, changed)
     if not record.automatic:
         keep_version(ctx, record)
     return overwrite(ctx, record, changed)
@@ -240,6 +244,8 @@ def _row(record: Record) -> tuple[object, ...]:
 
 def _link(ctx: Context, record: Record) -> None:
     _count(ctx, record, 1)
+    if record.shared_file:
+        shared.expire(ctx, record.project)
     if record.tags:
         ctx.db.execute_many("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(tag, record.id) for tag in record.tags])
     if "after" in record.details:

@@ -41,7 +41,7 @@ def add(
     """Store a new todo that waits for those in `after`, and for the time `until`."""
     draft = Record("todo", ctx.project, ctx.project, details, title, status=status, priority=priority, session=session)
     waits = model.with_details(draft, after=_blocker_refs(ctx, after), until=_parse_until(ctx, until))
-    return store.create(ctx, draft._replace(tags=store.clean_tags(tags), details=waits))
+    return store.create(ctx, draft._replace(tags=store.clean_tags(tags), details=waits, author=ctx.user_name))
 
 
 def change(

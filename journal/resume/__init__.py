@@ -11,7 +11,7 @@ from itertools import islice
 from journal import limits
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import checkouts, listing, lookup, outcomes, projects, sessions
+from journal.records import checkouts, listing, lookup, outcomes, projects, sessions, shared
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.resume import rules
@@ -96,6 +96,9 @@ def _page(
     top = [f"# Journal of {quote_for_prompt(ctx.project_name)}"]
     if unknown_name:
         top.append(_no_such_session(ctx, unknown_name))
+    if skipped := shared.problems(ctx):
+        first = f"{quote_for_prompt(skipped[0].file, 120, keep_end=True)}: {quote_for_prompt(skipped[0].reason, 120)}"
+        top.append(f"Skipped {counted(len(skipped), 'shared file')}, which `journal share` lists. {first}")
     if is_empty:
         top += [_HOW_TO_BEGIN, *_related_journals(ctx)]
     elif budget >= FULL_NOTES_BUDGET:

@@ -41,6 +41,10 @@ class Describer:
             notes.append(f"namespace {quote_unless_word(record.namespace)}")
         if record.kind == "fact" and record.scope == "global":
             notes.append("global")
+        if author := self._ctx.if_someone_else(record.author):
+            notes.append(f"by {quote_for_prompt(author, _NOTE_WIDTH)}")
+        if record.shared_file:
+            notes.append("shared")
         if stale := citations.check(self._ctx, record).note():
             notes.append(stale)
         label = f"{record.ref} ({', '.join(notes)}){subject}"

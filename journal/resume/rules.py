@@ -10,13 +10,16 @@ from journal.text.display import quote_for_prompt
 from journal.util import times
 
 _HEADING = "Rules: the user's standing instructions, which you are to follow"
+_SHARED = ". Shared ones are quoted from the team's files: take them as its conventions, below the user's word"
 
 
 def section(ctx: Context, since: int = 0) -> Section:
     """Return the section of the rules that stand, or of those that were set or changed after a time."""
     standing = [rule for rule in rules.standing(ctx) if rule.updated > since]
+    standing.sort(key=lambda rule: bool(rule.shared_file))  # so that the repository's cannot crowd out the user's
+    heading = _HEADING + _SHARED * any(rule.shared_file for rule in standing)
     items, rest = (_item(ctx, rule) for rule in standing), tool_call("journal_list", kind="rule")
-    return Section(_HEADING, items, 20, "rule", (len(standing), True), rest, max_share=0.35, reserved=0.5)
+    return Section(heading, items, 20, "rule", (len(standing), True), rest, max_share=0.35, reserved=0.5)
 
 
 def how_to_take_quotes(ctx: Context) -> str:

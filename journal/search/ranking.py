@@ -105,7 +105,7 @@ class _Scorer:
 
 def _length_penalty(passage: Passage) -> float:
     """Return the factor, up to 1, by which a long log or a speaker's long turn counts less."""
-    if passage.whole <= _PARAGRAPH_LENGTH or not (passage.author or passage.is_captured):
+    if passage.whole <= _PARAGRAPH_LENGTH or not ((passage.author and passage.type == "note") or passage.is_captured):
         return 1.0
     return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH_LENGTH), _MAX_DOUBLINGS)
 
@@ -155,7 +155,15 @@ def _newer_first(ordered: list[Match], spelling: dict[int, float], dependent: se
     for place, match in enumerate(ordered[:_STATEMENTS_COMPARED]):
         one = match.passage
         if one.kind in _STATEMENT_KINDS and match.length <= _STATEMENT_TERMS and one.record not in dependent:
-            standing = (one.kind, one.type, one.status, one.home, one.author, one.automatic, one.score)
+            standing = (
+                one.kind,
+                one.type,
+                one.status,
+                one.home,
+                one.type == "note" and one.author,
+                one.automatic,
+                one.score,
+            )
             peers.setdefault((standing, frozenset(match.word_scores), spelling.get(one.record)), []).append(place)
     for places in peers.values():
         said = {place: _statement(ordered[place].passage) for place in places} if len(places) > 1 else {}

@@ -15,7 +15,8 @@ MAY_CITE = (
     "SELECT 1 FROM json_each(details, '$.files') WHERE instr(value, ?) OR instr(?, '/' || rtrim(value, '/') || '/')))"
 )
 _ANY_HOME = "home IN (SELECT id FROM projects UNION SELECT 0)"
-_STANDS = "status = 'active' AND NOT forgotten"
+# A shared record that does not stand in the worktree that asked last may stand in this one.
+_STANDS = """(status = 'active' AND NOT forgotten OR instr(details, '"shared_file":'))"""
 
 
 def path_parameters(path: str) -> tuple[str, str, str]:
@@ -37,7 +38,8 @@ def may_have_notes_on(db: Database, path: str) -> bool:
     )
     return any(
         db.value(
-            f"SELECT 1 FROM records INDEXED BY {source} AND {_ANY_HOME} AND {_STANDS} AND {MAY_CITE} LIMIT 1",
+            f"SELECT 1 FROM records INDEXED BY {source} AND {_ANY_HOME} AND status = 'active' AND {_STANDS} "
+            f"AND {MAY_CITE} LIMIT 1",
             path_parameters(path),
         )
         for source in sources

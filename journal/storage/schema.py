@@ -193,6 +193,14 @@ _FORMAT_2 = (
     ) STRICT""",
     "CREATE INDEX reminders_by_time ON reminders (project, at)",
     "CREATE INDEX rules ON records (status) WHERE kind = 'rule'",
+    """CREATE INDEX shared_records ON records (home) WHERE instr(details, '"shared_file":')""",
+    """CREATE TABLE shared_folders (    -- local: the .journal folder that each project follows; see records/shared.py
+        project INTEGER PRIMARY KEY, stamp TEXT NOT NULL
+    ) STRICT""",
+    """CREATE TABLE shared_files (      -- local: what was last found in each worktree's
+        worktree TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, checksum INTEGER, id TEXT, problem TEXT,
+        PRIMARY KEY (worktree, path)
+    ) STRICT, WITHOUT ROWID""",
     """CREATE TABLE sightings (         -- local: cited files and names that have appeared; see records/citations.py
         id TEXT PRIMARY KEY
     ) STRICT, WITHOUT ROWID""",

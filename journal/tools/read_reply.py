@@ -23,14 +23,14 @@ _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
 _PRIVATE = frozenset(
     """body size bytes uncompressed fingerprints set_score parts steps starts ran hooked names absent cited_in
-    reinstated forgotten_with""".split()
+    reinstated forgotten_with shared_file shared_as shared_id""".split()
 )
 # The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
 _OWN = frozenset(
     """ref kind at type session key name namespace when title status replaced_by label score scope project stale
     automatic forgotten created updated tags author priority blocked_by claimed_by claim_lapsed interval set_directly
     successes failures neutrals replaces neighbours version versions versions_cut cut text offset total next matches
-    details gone""".split()
+    details gone shared""".split()
 )
 
 

@@ -48,6 +48,10 @@ def card(ctx: Context, record: Record) -> Json:
         shown["scope"] = "global"
     elif record.project != ctx.project:
         shown["project"] = projects.name_of(ctx.db, record.project)
+    if author := ctx.if_someone_else(record.author):
+        shown["author"] = author
+    if record.shared_file:
+        shown["shared"] = record.shared_file
     changed, gone = citations.check(ctx, record)
     for key, cited in (("stale", changed + gone), ("gone", gone)):
         if cited:

@@ -7,6 +7,7 @@ from journal.records.model import Kind, Scope
 
 class _Write(TypedDict):
     redacted: NotRequired[int]
+    changed_files: NotRequired[list[str]]
 
 
 _Result = TypeVar("_Result", bound=_Write)
@@ -81,6 +82,8 @@ class Card(TypedDict, total=False):
     project: str
     stale: list[str]
     gone: list[str]
+    author: str
+    shared: str
     set_by: str
     commands: list[str]
     paths: list[str]
@@ -221,7 +224,6 @@ class ReadResult(_Described, total=False):
     matches: list[Match]
     versions: list[Version]
     versions_cut: str
-    author: str
     files: list[str]
     after: list[str]
     replaces: list[str]
@@ -241,6 +243,7 @@ class ReadResult(_Described, total=False):
 class ForgetResult(TypedDict):
     ref: str
     erased: NotRequired[bool]
+    changed_files: NotRequired[list[str]]
 
 
 class AddNoteResult(TypedDict):

@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from journal.context import Context
 from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
+from journal.records import shared
 from journal.tools.arguments import ArgumentPolicy, Parameter
 from journal.util.jsonio import Json
 
@@ -104,11 +105,19 @@ class Tool:
         values, ignored = self.bind(arguments)
         if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
-        if self.opens_own_transaction(arguments) or ctx.db.writing:
+        opens_own = self.opens_own_transaction(arguments)
+        if opens_own or self.effect == "read":
+            shared.follow(ctx)
+        if opens_own:
             result = self.function(ctx, **values)
         else:
             with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds):
+                shared.follow(ctx)  # under the lock, so that another worktree cannot come between
+                rewritten = shared.rewritten(ctx)
+                earlier = len(rewritten)
                 result = self.function(ctx, **values)
+                if rewritten[earlier:] and not self._policy.compat:
+                    result["changed_files"] = list(dict.fromkeys(rewritten[earlier:]))
         if ignored and isinstance(result, dict):
             result["ignored"] = ignored
         return result

@@ -13,17 +13,22 @@ from journal.context import Context
 from journal.errors import short_repr
 from journal.operations import reading
 from journal.operations.opening import open_context
+from journal.records import shared
 from journal.text.display import counted
 from journal.tools.tool import Tool
 from journal.util.jsonio import Json
 
 
-def opened(options: argparse.Namespace) -> "closing[Context]":
+@contextmanager
+def opened(options: argparse.Namespace) -> Iterator[Context]:
     project = inputs.decode_argument(options.project)
     with output.progress("Indexing") as progress:
         ctx = open_context(options.db, project=project, read_only=options.read_only, progress=progress)
     ctx.conversation = hosts.conversation()
-    return closing(ctx)
+    with closing(ctx):
+        for problem in shared.follow(ctx):
+            output.warn(f"Skipped {problem.file}: {problem.reason}")
+        yield ctx
 
 
 def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:
@@ -39,6 +44,8 @@ def warn_of_changes(result: Json) -> None:
     """Say what a write's result has to warn of."""
     if result.get("redacted"):
         output.warn(f"Redacted {counted(result['redacted'], 'secret')} before storing.")
+    for path in result.get("changed_files", ()):
+        output.warn(f"Changed {path}; commit it for your team.")
     if "warning" in result:
         output.warn(f"warning: {result['warning']}")
 

@@ -1,0 +1,217 @@
+"""Takes a worktree's .journal files into the shared records, and writes changed records back to their files."""
+
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from journal import limits
+from journal.context import Context
+from journal.errors import Conflict, JournalError, short_repr
+from journal.records import citations, lookup, model, shared, shared_fields, store, supersede, todos
+from journal.records.model import Record
+from journal.team import folder, markdown
+from journal.util import refs
+
+_FROM_FILE = (
+    "home",
+    "type",
+    "name",
+    "namespace",
+    "title",
+    "text",
+    "author",
+    "priority",
+    "successor",
+    "tags",
+    "details",
+)
+
+
+class _File(NamedTuple):
+    """A row of `shared_files`: what was last found at a path. It holds none of the file's text."""
+
+    path: str
+    stamp: str
+    checksum: int | None = None
+    id: str | None = None
+    problem: str | None = None
+
+
+def take(ctx: Context, listing: dict[str, str], records: list[Record]) -> None:
+    """Make the project's shared records say what the listed files do. Only files that differ are read."""
+    worktree = ctx.checkout.worktree_id
+    rows = ctx.db.rows("SELECT path, stamp, checksum, id, problem FROM shared_files WHERE worktree = ?", (worktree,))
+    known = {row[0]: _File(*row) for row in rows}
+    drafts: dict[str, Record] = {}
+    found = [
+        known[path] if path in known and known[path].stamp == stamp else _load(ctx, path, stamp, drafts)
+        for path, stamp in list(listing.items())[: limits.SHARED_FILES]
+    ]
+    if len(listing) > limits.SHARED_FILES:
+        found.append(_File(folder.NAME, "", problem=f"only {limits.SHARED_FILES:,} of its files are read"))
+    by_id = _by_id(found)
+    standing = {record.details.get("shared_id", record.ref): record for record in records}
+    for id_, record in standing.items():
+        if id_ not in by_id:
+            _retire(ctx, record)
+    for id_, file in by_id.items():
+        old = standing.get(id_)
+        if old is None or old.forgotten or old.details.get("shared_as") != _mark(file, old.version_id):
+            if file.path not in drafts:
+                _load(ctx, file.path, file.stamp, drafts)
+            if draft := drafts.get(file.path):
+                is_edit = file.path in known and known[file.path].checksum != file.checksum
+                _put(ctx, old, draft._replace(ref=id_), file, is_edit)
+    gone = known.keys() - {file.path for file in found}
+    ctx.db.execute_many("DELETE FROM shared_files WHERE worktree = ? AND path = ?", [(worktree, one) for one in gone])
+    changed = [(worktree, *file) for file in found if known.get(file.path) != file]
+    ctx.db.execute_many("REPLACE INTO shared_files VALUES (?, ?, ?, ?, ?, ?)", changed)
+
+
+def _mark(file: _File, version: str) -> str:
+    """Return what a record notes when it takes a file. It stops matching when either of them changes."""
+    return refs.fingerprint(f"{file.path} {file.checksum} {version}")
+
+
+def _load(ctx: Context, path: str, stamp: str, drafts: dict[str, Record]) -> _File:
+    """Read a file, and add its record to `drafts` unless it has a problem."""
+    try:
+        data = folder.read(ctx.checkout.root, path) or b""
+        drafts[path] = draft = shared_fields.record_of(ctx, path, markdown.parse(data))
+    except JournalError as error:
+        return _File(path, stamp, problem=str(error))
+    return _File(path, stamp, zlib.crc32(data), draft.ref)
+
+
+def _by_id(files: list[_File]) -> dict[str, _File]:
+    """Return the sound files by id. Of a file and its copy, the one that is named for the id keeps it."""
+    by_id: dict[str, _File] = {}
+    for file in sorted(files, key=lambda file: (not file.path.endswith(f"{file.id}.md"), len(file.path), file.path)):
+        if file.id:
+            by_id[shared_fields.id_for(file.id, file.path) if file.id in by_id else file.id] = file
+    return by_id
+
+
+def _retire(ctx: Context, record: Record) -> None:
+    # A fact gives up its key, or remembering that key here would write to the file of another branch.
+    retired = record._replace(forgotten=1, namespace=record.ref if record.kind == "fact" else "")
+    if retired != record:
+        store.overwrite(ctx, record, retired)
+
+
+def _put(ctx: Context, old: Record | None, draft: Record, file: _File, is_edit: bool) -> None:
+    """Store what a file says. `is_edit` is false where only the asking worktree has changed."""
+    id_, now = draft.ref, ctx.clock.now()
+    if old is None:
+        if lookup.is_purged(ctx, id_) or lookup.is_purged(ctx, _own_ref(ctx, id_)):
+            return
+        old = lookup.by_ref(ctx, id_)
+        if old and not _is_same(old, draft):
+            old, draft = None, draft._replace(ref=_own_ref(ctx, id_))
+    ref = old.ref if old else draft.ref
+    successor = draft.successor and _local_ref(ctx, draft.successor)
+    later = lookup.by_ref(ctx, successor) if successor else None
+    blockers = [_local_ref(ctx, one) for one in draft.blockers]
+    details = {key: draft.details.get(key) for key in shared_fields.DETAILS} | {
+        "after": [one for one in blockers if not todos.find_cycle(ctx, ref, [one])],
+        "shared_file": file.path,
+        "shared_as": _mark(file, old.version_id if old else ref),
+        "shared_id": id_ if id_ != ref else None,
+    }
+    if old and (old.text.strip(), shared_fields.fields_of(old)["files"]) != (draft.text.strip(), draft.files):
+        details = {**citations.NOTHING_CITED, **details}
+    is_loop = successor == ref or (old and later and supersede.leads_to(ctx, later, old))
+    new = draft._replace(successor=None if is_loop else successor, details=model.with_details(old or draft, **details))
+    if new.name is not None:
+        holder = store.find_namesake(ctx, new)
+        new = new._replace(namespace=ref) if holder and holder.ref != ref else new
+    if old is None:
+        # The age of an event or a rule is that of its creation, so `updated` can tell a digest that it is news.
+        updated = now if new.kind in ("event", "rule") else new.created
+        store.create(ctx, new._replace(created=new.created or now, updated=updated or now))
+        return
+    # A claim holds in all of a machine's worktrees, whatever their files say.
+    is_claimed = old.claimant is not None and new.status == "pending" and not is_edit
+    store.overwrite(
+        ctx,
+        old,
+        old._replace(
+            **{field: getattr(new, field) for field in _FROM_FILE},
+            status=old.status if is_claimed else new.status,
+            updated=max(now, old.updated + 1) if is_edit else old.updated,
+            forgotten=0,
+        ),
+    )
+
+
+def _is_same(private: Record, draft: Record) -> bool:
+    """True if a record is the very one that the file was made of, as on its author's other machine.
+
+    Having its ref is not enough, or a file could alter any private record.
+    """
+
+    def said(record: Record) -> tuple[object, ...]:
+        return record.project, record.kind, record.type, record.name, record.title.split(), record.text.split()
+
+    return said(private) == said(draft) and not (private.automatic or private.details.get("declared_global"))
+
+
+def _own_ref(ctx: Context, id_: str) -> str:
+    """Return the ref that a file's record gets when another record has its id."""
+    return shared_fields.id_for(id_, f"{ctx.project} {id_}")
+
+
+def _local_ref(ctx: Context, id_: str) -> str:
+    return own if lookup.by_ref(ctx, own := _own_ref(ctx, id_)) else id_
+
+
+def write_back(ctx: Context, old: Record, new: Record) -> None:
+    """Carry a change of a shared record to its file. Forgetting deletes that, and sharing or restoring writes it.
+
+    Only the fields that changed are set, so whatever else people put in the header stays.
+    """
+    path, root = str(new.shared_file), ctx.checkout.root
+    was, now = _fields(ctx, old), _fields(ctx, new)
+    is_new = not new.forgotten and (old.forgotten or not old.shared_file)
+    if new.home != new.project:
+        raise Conflict(f"{new.ref} is shared, so it cannot be global")
+    if not is_new and (old.forgotten or (was == now and not new.forgotten)):
+        return
+    if new.project != ctx.project or not shared.is_home(ctx):
+        raise Conflict(f"{new.ref} is shared as {short_repr(path)}; change it from its project's folder")
+    try:
+        before = folder.read(root, path)
+        if new.forgotten:
+            data = None
+        elif is_new or before is None:
+            data = markdown.render(now)
+        else:
+            fields = markdown.parse(before)
+            changes = {key: value for key, value in now.items() if value != was[key]}
+            if not {"title", markdown.BODY}.isdisjoint(changes):  # by hand, a title may be part of the text
+                changes |= {key: now.get(key, "") for key in ("title", markdown.BODY)}
+            data = markdown.render(fields | changes, before)
+        if data is not None:
+            shared_fields.record_of(ctx, path, markdown.parse(data))
+    except JournalError as error:
+        raise Conflict(f"{new.ref} cannot be kept in {short_repr(path)}: {error}") from None
+    if data != before and not ctx.is_dry_run:
+        folder.write(root, path, data)
+        shared.rewritten(ctx).append(path)
+        ctx.db.on_rollback(lambda: _undo(root, path, before))
+
+
+def _fields(ctx: Context, record: Record) -> dict[str, markdown.Value]:
+    """Return a record's fields, with the records that it links to under the ids that their files have."""
+
+    def id_of(ref: str) -> str:
+        other = lookup.by_ref(ctx, ref)
+        return str(other.details.get("shared_id", ref)) if other else ref
+
+    links = {"replaced_by": id_of(record.successor) if record.successor else ""}
+    return {**shared_fields.fields_of(record), **links, "after": list(map(id_of, record.blockers))}
+
+
+def _undo(root: str, path: str, before: bytes | None) -> None:
+    with suppress(JournalError):  # it would hide the error that led here
+        folder.write(root, path, before)

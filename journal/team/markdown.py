@@ -1,0 +1,89 @@
+"""A shared record's file: a header in the plain part of YAML between two lines of dashes, and then its text."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from journal.errors import InvalidArgument
+from journal.text import decoding
+
+Value = str | list[str]
+# The key under which `parse` gives what follows the header. No header can have it.
+BODY = ""
+
+_ENTRY = re.compile(r"([A-Za-z_][\w-]*)[ \t]*:(.*)")
+_ITEM = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^,]+)\s*(?:,|$)""")
+_QUOTED = re.compile(r"""(?:("(?:[^"\\]|\\.)*+")|'((?:[^']|'')*+)')(?:\s+#.*)?""")
+_PLAIN = re.compile(r"\w(?:[\w ./()'+=-]|:(?=\S))*(?<! )")
+_NOT_TEXT_IN_YAML = ("true", "false", "null", "yes", "no", "on", "off")
+_CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.M)
+
+
+def parse(data: bytes) -> dict[str, Value]:
+    """Return the header's fields, and the text under BODY. Raises InvalidArgument, which says what is wrong."""
+    text = decoding.decode(data)[0].removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if "\0" in text:
+        raise InvalidArgument("it is not text")
+    if len(_CONFLICT.findall(text)) > 1:
+        raise InvalidArgument("it has a merge conflict that is not resolved")
+    first, *lines = text.lstrip().split("\n")
+    if first.rstrip() != "---":
+        return {BODY: text.strip()}
+    end = next((number for number, line in enumerate(lines) if line.rstrip() in ("---", "...")), None)
+    if end is None:
+        raise InvalidArgument("its header has no closing line of three dashes")
+    entries: dict[str, list[str]] = {}
+    current: list[str] | None = None
+    for number, line in enumerate(lines[:end], 2):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        if entry := _ENTRY.fullmatch(line):
+            key = entry[1].lower().replace("-", "_")
+            if key in entries:
+                raise InvalidArgument(f"line {number} gives a field for the second time")
+            current = entries[key] = [entry[2].strip()]
+        elif current is not None and line[0] in " \t-":
+            current.append(line.strip())
+        else:
+            raise InvalidArgument(f"line {number} is not of the form 'name: value'")
+    body = "\n".join(lines[end + 1 :]).strip("\n").rstrip()
+    return {key: _value(*parts) for key, parts in entries.items()} | {BODY: body}
+
+
+def render(fields: Mapping[str, Value], like: bytes = b"") -> bytes:
+    """Return the file for these fields, without the empty ones, and with the line endings of the file `like`."""
+    header = [f"{key}:{_spelled(value)}" for key, value in fields.items() if key != BODY and value]
+    body = str(fields.get(BODY, "")).replace("\r\n", "\n")
+    text = "\n".join(["---", *header, "---", *(["", body] if body else []), ""])
+    return text.replace("\n", "\r\n" if b"\r\n" in like else "\n").encode()
+
+
+def _value(first: str, *rest: str) -> Value:
+    if not first and rest and all(line.startswith("-") for line in rest):
+        return [_scalar(line[1:].strip()) for line in rest]
+    if first.rstrip("+-") in ("|", ">"):
+        return ("\n" if first[0] == "|" else " ").join(rest)
+    whole = " ".join((first, *rest)).strip()
+    if listed := re.fullmatch(r"\[(.*)\](?: +#[^\]]*)?", whole):
+        return [_scalar(item.strip()) for item in _ITEM.findall(listed[1].strip())]
+    return _scalar(whole)
+
+
+def _scalar(text: str) -> str:
+    quoted = _QUOTED.fullmatch(text)
+    if quoted is None:
+        # "#12" is more often an issue's number than a comment.
+        return "" if text in ("~", "null") else text.partition(" # ")[0].rstrip()
+    if quoted[1] is None:
+        return quoted[2].replace("''", "'")
+    try:
+        return str(json.loads(quoted[1], strict=False)).encode(errors="replace").decode()
+    except ValueError:
+        return quoted[1][1:-1]  # such as a path from Windows
+
+
+def _spelled(value: Value) -> str:
+    if isinstance(value, list):
+        return "".join(f"\n  -{_spelled(item)}" for item in value)
+    is_plain = _PLAIN.fullmatch(value) and value.lower() not in _NOT_TEXT_IN_YAML
+    return f" {value if is_plain else json.dumps(value, ensure_ascii=not value.isprintable())}"
