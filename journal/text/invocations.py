@@ -31,7 +31,7 @@ def of_line(line: str, depth: int = 0) -> Iterator[list[str]]:
         for words in _unwrapped(command.words):
             yield words
             inner += _script_in(words)
-        for script in inner if depth < _MAX_DEPTH else ():
+        for script in dict.fromkeys(inner) if depth < _MAX_DEPTH else ():
             yield from of_line(script, depth + 1)
 
 
