@@ -11,7 +11,7 @@ _WRAPPERS = frozenset(
     "env time sudo doas nohup exec nice timeout xargs command watch stdbuf setsid rtk npx bunx pnpx uvx".split()
 )
 _RUNNERS = frozenset(
-    [("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec"), ("rtk", "proxy")]
+    [("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec"), ("rtk", "proxy"), ("mise", "exec")]
 )
 _SHELLS = frozenset("sh bash zsh dash ksh fish".split())
 _MAX_DEPTH = 4
@@ -73,7 +73,7 @@ def _unwrapped(words: list[str]) -> Iterator[list[str]]:
         if is_wrapped and (word.startswith("-") or word[:1].isdigit()):
             if words[place - 2] == "command":  # with -v, it only looks the program up
                 return
-            may_be_value = word.startswith("-") and "=" not in word
+            may_be_value = word.startswith("-") and "=" not in word and word != "--"
         elif _program(word) in _WRAPPERS or tuple(rest[:2]) in _RUNNERS:
             yield rest
             place += tuple(rest[:2]) in _RUNNERS
