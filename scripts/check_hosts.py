@@ -33,8 +33,9 @@ GOAL = "Let partners verify tokens"
 PROMPT = "Add a retry to the webhook handler"
 ANSWER = "The retry is in; the backoff is next."
 RULE = "Never make the release marker by hand"
-FAILING, FIX, GUARDED = "sh check.sh", "touch ready", "touch released"
-COMMANDS = (FAILING, FIX, FAILING, "rm ready", FAILING, GUARDED)
+FAILING, FIX, GUARDED = "sh check.sh", "touch ready", "mktemp released.XXXX"
+COMMANDS = (FAILING, FIX, FAILING, "rm ready", FAILING, GUARDED, GUARDED, "cat notes.txt")
+DECISION = "The notes stay in plain text"
 CHECK = "test -e ready || { echo 'error: the fixture store is not ready' >&2; exit 3; }\n"
 QUIET = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
@@ -76,6 +77,8 @@ class Trial:
         self.run("git", "init", "-q")
         self.call("journal_session", name="auth", goal=GOAL)
         self.call("journal_rule", text=RULE, commands=[GUARDED])
+        save(self.project / "notes.txt", "None yet.\n")
+        self.call("journal_log", text=DECISION, type="decision", files=["notes.txt"])
 
     def run(self, *command, stdin="", **variables):
         environment = {**self.environment, **variables}
@@ -108,7 +111,9 @@ class Trial:
             expect("the model is offered the server's tools", "journal_forget", sent)
         expect("it is sent the digest, once", "[1]", str([sent.count(GOAL)]))
         expect("and the fix, when the error comes back", "failed this way before", sent)
-        expect("a rule stops a command", "This call was not run", "" if (self.project / "released").exists() else sent)
+        expect("a rule stops a command", RULE, sent.partition("This call was not run")[2][:400])
+        expect("and its repeat runs", "[1]", str([len(list(self.project.glob("released.*")))]))
+        expect("reading a file brings its decision", DECISION, sent.rpartition("journal has this on")[2][:400])
         exchanges = self.events("exchange")
         expect("the exchange is kept once", "[1]", str([len(exchanges)]))
         kept = "".join(self.call("journal_read", ref=exchange["ref"]) for exchange in exchanges)
@@ -141,7 +146,10 @@ def check_claude(trial):
     trial.setup("--user", "--remove")
     trial.setup()
     subagent = ("Agent", {"description": "Look", "prompt": "Look around", "run_in_background": False})
-    trial.expect_turn(claude_turn(trial, subagent))
+    requests = claude_turn(trial, subagent)
+    trial.expect_turn(requests)
+    to_subagent = [sent for sent in requests if "Look around" in sent and PROMPT not in sent]
+    expect("a subagent is sent the rules", RULE, "".join(to_subagent))
     expect("a subagent's report is kept once", "[1]", str([len(trial.events("subagent"))]))
 
 

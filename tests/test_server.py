@@ -16,7 +16,7 @@ from support import command, environment, mcp_call, mcp_client, repository
 from journal import Journal
 
 READS = {"journal_resume", "journal_search", "journal_read", "journal_list"}
-WRITES = {f"journal_{name}" for name in "session log todo remember learn outcome save forget".split()}
+WRITES = {f"journal_{name}" for name in "session log todo remember learn rule outcome save forget".split()}
 
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
@@ -85,7 +85,7 @@ def test_the_listing_is_small_flat_and_truthful(db):
     listing, instructions = asyncio.run(ask())
     tools = listing.model_dump(mode="json", by_alias=True, exclude_none=True)["tools"]
     assert {tool["name"] for tool in tools} == READS | WRITES
-    assert len(json.dumps({"tools": tools}, separators=(",", ":"))) <= 7000
+    assert len(json.dumps({"tools": tools}, separators=(",", ":"))) <= 8000
     for tool in tools:
         name, hints, schema = tool["name"], tool["annotations"], tool["inputSchema"]
         assert tool["description"].startswith("Call ") and "outputSchema" not in tool
