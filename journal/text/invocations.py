@@ -11,7 +11,15 @@ _WRAPPERS = frozenset(
     "env time sudo doas nohup exec nice timeout xargs command watch stdbuf setsid rtk npx bunx pnpx uvx".split()
 )
 _RUNNERS = frozenset(
-    [("uv", "run"), ("poetry", "run"), ("pipenv", "run"), ("bundle", "exec"), ("pnpm", "exec"), ("rtk", "proxy"), ("mise", "exec")]
+    [
+        ("uv", "run"),
+        ("poetry", "run"),
+        ("pipenv", "run"),
+        ("bundle", "exec"),
+        ("pnpm", "exec"),
+        ("rtk", "proxy"),
+        ("mise", "exec"),
+    ]
 )
 _SHELLS = frozenset("sh bash zsh dash ksh fish".split())
 _MAX_DEPTH = 4

@@ -82,7 +82,11 @@ def test_the_first_call_is_denied_with_the_rule_and_a_repeat_goes_through(j, db,
         ("git push --force", ["git push origin main --force"], ["git push", "git push --force-with-lease"]),
         ("rm -rf", ["rm -fr a", "rm -r -f a", "rm -rfv a"], ["rm -r a", "rm a"]),
         ("sudo", ["sudo make install", "a && sudo -n b"], ["make install", "man sudo"]),
-        ("pip install", ["python3 -m pip install a", "uv run pip install a", "mise exec -- pip install a"], ["pip list", "command -v pip install"]),
+        (
+            "pip install",
+            ["python3 -m pip install a", "uv run pip install a", "mise exec -- pip install a"],
+            ["pip list", "command -v pip install"],
+        ),
         ("npm publish:*", ["npm publish --tag next"], ["npm run publish"]),
     ],
 )
