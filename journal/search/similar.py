@@ -83,20 +83,27 @@ def _claim(text: str) -> _Claim:
     clauses = _REASON.split(text[:_CLAIM_LENGTH])
     # A word or two before a colon is a heading.
     statement = " ".join(clauses[: 1 if len(clauses[0].split()) > 2 else 2])
-    chosen, *rejected = _ALTERNATIVE.split(statement)
+    # In lower case an identifier is one term, as it is one choice.
+    chosen, *rejected = _ALTERNATIVE.split(statement.lower())
     terms = _terms(chosen, " ".join(rejected))
-    return _Claim(terms.advice - english.LIGHT_VERBS, terms.occasion, terms.is_negated)
+    return _Claim(terms.advice - english.LIGHT_VERBS, terms.occasion - english.LIGHT_VERBS, terms.is_negated)
 
 
 def _relation_of_claims(one: _Claim, other: _Claim) -> str | None:
-    shared = one.chosen & other.chosen
-    if shared and (one.rejected & (other.chosen - shared) or other.rejected & (one.chosen - shared)):
+    if _rejects(one, other) or _rejects(other, one):
         return "contradiction"
-    if _dice_coefficient(one.chosen, other.chosen) < 0.5:
+    shared = one.chosen & other.chosen
+    fewer, more = sorted(len(claim.chosen - shared) for claim in (one, other))
+    if not shared or more > len(shared) or fewer > max(1, len(shared) // 3):
         return None
-    # Each has a word that the other lacks: the same matter, settled another way.
-    differ = one.chosen > shared and other.chosen > shared
-    return "contradiction" if differ or one.is_negated != other.is_negated else "twin"
+    # Where each has a word that the other lacks, the same matter is settled another way.
+    return "contradiction" if fewer or one.is_negated != other.is_negated else "twin"
+
+
+def _rejects(one: _Claim, other: _Claim) -> bool:
+    """True if one names what the other chose as its alternative, and speaks of most of the other's words."""
+    known = other.chosen & (one.chosen | one.rejected)
+    return bool(one.rejected & (other.chosen - one.chosen)) and 2 * len(known) > len(other.chosen)
 
 
 def _terms(text: str, when: str) -> _Terms:

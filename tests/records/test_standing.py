@@ -123,6 +123,8 @@ def test_of_nearly_equal_statements_the_newer_comes_first(j, statements):
         ("Don't use Postgres for the job queue", "contradiction"),
         ("Queue with SQS instead of Postgres", "contradiction"),
         ("Use Postgres for the job queue.", "twin"),
+        ("Use OpenSearch for the job queue", "contradiction"),
+        ("Retry a failed job twice instead of dropping it", None),
         ("Show the job's age on the dashboard because we already run it", None),
     ],
 )
