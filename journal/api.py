@@ -182,9 +182,9 @@ class Journal(_Caller):
         """Let hooks capture and inject in this project again."""
         projects.set_mode(self._ctx, "on")
 
-    def export(self, path: str | os.PathLike[str], *, project: str | None = None) -> SavedFile:
-        """Write everything, or the project named, to a file as JSON Lines."""
-        return exporting.export_to(self._ctx, os.fspath(path), project)
+    def export(self, path: str | os.PathLike[str], *, project: str | None = None, written: bool = False) -> SavedFile:
+        """Write everything, or the project named, to a file as JSON Lines. `written` leaves out captured records."""
+        return exporting.export_to(self._ctx, os.fspath(path), project, written=written)
 
     def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportResult:
         """Take in an export, transcripts or another tool's store. What could not be taken is in `errors`."""

@@ -51,8 +51,7 @@ def amend(ctx: Context, record: Record, change_id: str, at: int, **changes: Any)
     changed, version = record._replace(**changes), refs.derived_id(record.ref, change_id)
     if changed == record or record.updated > at or _has_version(ctx, record, version):
         return False
-    store.keep_version(ctx, record)
-    store.overwrite(ctx, record, changed._replace(version=version, updated=max(at, record.updated + 1)))
+    store.put_version(ctx, record, changed._replace(version=version, updated=max(at, record.updated + 1)))
     return True
 
 
@@ -173,9 +172,8 @@ class _Writer:
             self._keep_in_history(incoming, record, existing)
             draft.fields.adjustments.append(f"{existing.ref} has a later edit, so this version went to its history")
         elif is_changed:
-            store.keep_version(ctx, existing)
             version = self._as_version_of(incoming, record, existing)
-            existing = store.overwrite(
+            existing = store.put_version(
                 ctx, existing, version._replace(updated=max(record.updated, existing.updated + 1))
             )
         if self._add_outcomes(draft, existing) or is_changed:
@@ -187,7 +185,7 @@ class _Writer:
         return existing, is_changed
 
     def _keep_in_history(self, incoming: Normalized, record: Record, existing: Record) -> None:
-        store.keep_version(self._ctx, self._as_version_of(incoming, record, existing))
+        store.keep_overruled(self._ctx, self._as_version_of(incoming, record, existing))
 
     def _as_version_of(self, incoming: Normalized, record: Record, existing: Record) -> Record:
         """Return the record with the source's content. It keeps its name, and stays forgotten if it is."""

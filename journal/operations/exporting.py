@@ -25,18 +25,22 @@ class SavedFile(NamedTuple):
     size: int | None
 
 
-def export_to(ctx: Context, given: str, project: str | None = None, progress: Progress | None = None) -> SavedFile:
-    """Write everything, or one project, to a file as JSON Lines."""
+def export_to(
+    ctx: Context, given: str, project: str | None = None, progress: Progress | None = None, *, written: bool = False
+) -> SavedFile:
+    """Write everything, or one project, to a file as JSON Lines. `written` leaves out captured records."""
     require_journal(ctx, "export")
     path = destination(ctx, given)
-    with closing(_lines(ctx, project, progress)) as lines:
+    with closing(_lines(ctx, project, progress, written)) as lines:
         return write_file(path, lines if _is_ordinary(path) else _spooled(lines))
 
 
-def export_blocks(ctx: Context, project: str | None = None, progress: Progress | None = None) -> Iterator[bytes]:
+def export_blocks(
+    ctx: Context, project: str | None = None, progress: Progress | None = None, *, written: bool = False
+) -> Iterator[bytes]:
     """Make an export, and return its blocks for a reader that may be slow."""
     require_journal(ctx, "export")
-    with closing(_lines(ctx, project, progress)) as lines:
+    with closing(_lines(ctx, project, progress, written)) as lines:
         blocks = _spooled(lines)
         return chain([next(blocks)], blocks)  # the first block comes only when all is spooled
 
@@ -97,9 +101,9 @@ def _is_ordinary(path: str) -> bool:
     return not os.path.exists(path) or (os.path.isfile(path) and not path.startswith(("/dev/std", "/dev/fd/")))
 
 
-def _lines(ctx: Context, project: str | None, progress: Progress | None) -> Generator[bytes, None, None]:
+def _lines(ctx: Context, project: str | None, progress: Progress | None, written: bool) -> Generator[bytes, None, None]:
     with ctx.db.read():
-        yield from export.lines(ctx, projects.require(ctx.db, project) if project else None, progress)
+        yield from export.lines(ctx, projects.require(ctx.db, project) if project else None, progress, written=written)
 
 
 def _spooled(lines: Iterable[bytes]) -> Iterator[bytes]:

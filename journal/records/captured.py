@@ -104,20 +104,25 @@ def put(ctx: Context, event_type: str, name: str, text: str, details: dict[str, 
         store.revise(ctx, retired, name=None)
     draft = Record("event", ctx.project, ctx.project, text, name=name, status="active", type=event_type, automatic=1)
     store.create(ctx, draft._replace(details=details, created=at))
-    _drop_oldest(ctx, event_type)
+    prune(ctx, ctx.project, event_type)
 
 
-def _drop_oldest(ctx: Context, event_type: str) -> None:
-    """Delete the errors past the limit. Those whose fix is known outlast the others, up to half of the room."""
+def prune(ctx: Context, home: int, event_type: str) -> list[str]:
+    """Delete the errors past the limit, and return their refs.
+
+    Those whose fix is known outlast the others, up to half of the room. Every machine chooses the same ones.
+    """
     rows = ctx.db.rows(
         "SELECT id, json_extract(details, '$.fix') IS NOT NULL FROM records INDEXED BY automatic_by_time "
-        "WHERE automatic = 1 AND home = ? AND type = ? ORDER BY at DESC",
-        (ctx.project, event_type),
+        "WHERE automatic = 1 AND home = ? AND type = ? ORDER BY at DESC, ref",
+        (home, event_type),
     )
     spared = set([record for record, is_fixed in rows if is_fixed][: MAX_ERRORS // 2])
     others = [record for record, _ in rows if record not in spared]
-    for record in lookup.by_ids(ctx, others[MAX_ERRORS - len(spared) :]).values():
+    pruned = lookup.by_ids(ctx, others[MAX_ERRORS - len(spared) :]).values()
+    for record in pruned:
         store.delete(ctx, record)
+    return [record.ref for record in pruned]
 
 
 def shown_in_context(ctx: Context, name: str) -> list[str]:

@@ -7,10 +7,13 @@ from typing import Any
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import evidence, indexing, lookup, model, shared
+from journal.records import evidence, indexing, lineage, lookup, model, shared
 from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.util import jsonio, refs
+
+# In a captured record's details: how often someone has forgotten, restored or replaced it. Merges go by that.
+CURATED = "curated"
 
 _MOVE_BATCH = 500
 _INSERT = f"INSERT INTO records ({model.COLUMNS}) VALUES ({', '.join('?' * len(Record._fields))})"
@@ -68,8 +71,24 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
 
         shared_files.write_back(ctx, record, changed)
     if not record.automatic:
-        keep_version(ctx, record)
+        return put_version(ctx, record, changed)
+    if (changed.forgotten, changed.status) != (record.forgotten, record.status):
+        count = record.details.get(CURATED)
+        changed = changed._replace(details={**changed.details, CURATED: count + 1 if isinstance(count, int) else 1})
     return overwrite(ctx, record, changed)
+
+
+def put_version(ctx: Context, record: Record, version: Record) -> Record:
+    """Make a version that has its own id and time the record's next, and keep the present one in its history."""
+    keep_version(ctx, record)
+    lineage.note_edit(ctx, record, version.version_id)
+    return overwrite(ctx, record, version)
+
+
+def keep_overruled(ctx: Context, version: Record) -> None:
+    """Add to the history a version that never stood here, so that no merge applies its changes either."""
+    keep_version(ctx, version)
+    lineage.put_parents(ctx, version, version.version_id, [version.version_id])
 
 
 def keep_version(ctx: Context, version: Record) -> None:
@@ -146,13 +165,14 @@ def delete(ctx: Context, record: Record) -> None:
     for table, column in (
         *(("records", "id"), ("versions", "record"), ("chunks", "record"), ("aliases", "record")),
         *(("outcomes", "lesson"), ("evidence", "lesson"), ("unindexed", "record")),
+        *(("parents", "record"), ("forks", "record"), ("rivals", "record")),
     ):
         ctx.db.execute(f"DELETE FROM {table} WHERE {column} = ?", (record.id,))
 
 
 def delete_into(ctx: Context, record: Record, heir: Record) -> None:
-    """Delete a record, and give its history, chunks and aliases to another."""
-    for table in ("versions", "chunks", "aliases"):
+    """Delete a record, and give its chunks and aliases to another."""
+    for table in ("chunks", "aliases"):
         ctx.db.execute(f"UPDATE OR IGNORE {table} SET record = ? WHERE record = ?", (heir.id, record.id))
     delete(ctx, record)
 

@@ -226,6 +226,40 @@ _FORMAT_2 = (
     """CREATE TABLE conversation_sessions (  -- local: the session that each conversation last named or wrote to
         project INTEGER NOT NULL, conversation TEXT NOT NULL, session TEXT NOT NULL, PRIMARY KEY (project, conversation)
     ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE parents (           -- the versions that each edit was made on; see records/lineage.py
+        record INTEGER NOT NULL, version TEXT NOT NULL, parents TEXT NOT NULL, PRIMARY KEY (record, version)
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE forks (             -- edits that were made apart, until another follows them
+        record INTEGER PRIMARY KEY, heads TEXT NOT NULL, clashes TEXT NOT NULL
+    ) STRICT""",
+    """CREATE TABLE rivals (            -- the successors of a record that was replaced more than once apart
+        record INTEGER NOT NULL, successor TEXT NOT NULL, PRIMARY KEY (record, successor)
+    ) STRICT, WITHOUT ROWID""",
+    """CREATE TABLE remote (            -- local, and at most one row; records/remote.py explains these tables
+        url TEXT NOT NULL, conversations INTEGER NOT NULL, from_environment INTEGER NOT NULL,
+        taken TEXT, pushed INTEGER, succeeded INTEGER, failed INTEGER, failure TEXT
+    ) STRICT""",
+    "CREATE TABLE unsent (ref TEXT PRIMARY KEY, state TEXT NOT NULL DEFAULT 'waiting') STRICT, WITHOUT ROWID",
+    "CREATE TABLE remote_projects (uid TEXT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (uid, line)) STRICT",
+    "CREATE TABLE bad_files (path TEXT PRIMARY KEY, problem TEXT NOT NULL, reader TEXT NOT NULL) STRICT",
+    "CREATE TABLE started_elsewhere (ref TEXT PRIMARY KEY) STRICT, WITHOUT ROWID",
+    """CREATE TRIGGER end_started_elsewhere AFTER UPDATE OF status, claimant ON records WHEN new.kind = 'todo'
+        BEGIN DELETE FROM started_elsewhere WHERE ref = new.ref; END""",
+    # Triggers, so that no way of writing can forget to note a change.
+    *(
+        f"""CREATE TRIGGER unsent_{name} AFTER {change} WHEN EXISTS (SELECT 1 FROM remote) BEGIN
+            INSERT INTO unsent (ref) SELECT ref FROM records, remote WHERE id = new.{id} AND automatic <= conversations
+            ON CONFLICT DO UPDATE SET state = 'waiting'; END"""
+        for name, change, id in (
+            ("record", "INSERT ON records", "id"),
+            ("edit", "UPDATE OF ref, at, updated, version, status, successor, details ON records", "id"),
+            ("version", "INSERT ON versions", "record"),
+            ("alias", "INSERT ON aliases", "record"),
+            ("outcome", "INSERT ON outcomes", "lesson"),
+        )
+    ),
+    """CREATE TRIGGER unsent_tombstone AFTER INSERT ON tombstones WHEN EXISTS (SELECT 1 FROM remote)
+        BEGIN INSERT INTO unsent (ref) VALUES (new.ref) ON CONFLICT DO UPDATE SET state = 'waiting'; END""",
     # Very long labels are now cut into passages. Only a title or a list of files can make them so.
     """INSERT OR IGNORE INTO unindexed SELECT id FROM records
         WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",

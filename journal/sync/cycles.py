@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from journal.context import Context
 from journal.records import lookup, model, store
 from journal.records.model import Record
-from journal.sync import merge_records
 from journal.util import refs
 
 # From a record's ref to the ref that it names, as it names it, and the record that this stands for.
@@ -86,4 +85,4 @@ def _drop(ctx: Context, source: str, written: str) -> None:
         mended = record._replace(details=model.with_details(record, after=after))
     # Only just later than the version that it mends, so that any real edit elsewhere wins over it.
     version = refs.derived_id(record.version_id, "without", written)
-    merge_records.unite(ctx, record, mended._replace(version=version, updated=record.updated + 1))
+    store.put_version(ctx, record, mended._replace(version=version, updated=record.updated + 1))

@@ -4,45 +4,60 @@ docs/storage.md describes the format, and export_format.py reads it.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from journal.context import Context, Progress
-from journal.records import bodies, evidence, lookup, model, projects, store
+from journal.records import bodies, evidence, lineage, lookup, model, projects, store
 from journal.records.model import Record
 from journal.util import jsonio, times
 from journal.util.jsonio import Json
 
 FORMAT = "journal-export"
-VERSION = 1
+VERSION = 2
+HEADER = {"format": FORMAT, "version": VERSION}
 
 # JSON allows these in a string, but terminals obey them or editors break the line at them.
 _UNRULY = re.compile(r"[\x80-\x9f\u2028\u2029]")
 
 
-def lines(ctx: Context, project: int | None = None, progress: Progress | None = None) -> Iterator[bytes]:
-    """Yield the export of one project or of all, a line at a time. The caller holds a transaction."""
-    for value in _values(ctx, project, progress):
-        text = jsonio.compact(value)
-        if not text.isascii():
-            text = _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
-        yield text.encode() + b"\n"
+def lines(
+    ctx: Context, project: int | None = None, progress: Progress | None = None, *, written: bool = False
+) -> Iterator[bytes]:
+    """Yield the export of one project or of all, a line at a time. The caller holds a transaction.
+
+    `written` leaves out captured records.
+    """
+    return map(encoded, _values(ctx, project, progress, written))
 
 
-def _values(ctx: Context, only: int | None, progress: Progress | None) -> Iterator[Json]:
-    yield {"format": FORMAT, "version": VERSION}
-    described = {one.id: _project(ctx, one) for one in projects.every(ctx.db) if only in (None, one.id)}
+def encoded(value: Json) -> bytes:
+    """Return one line of an export."""
+    text = jsonio.compact(value)
+    if not text.isascii():
+        text = _UNRULY.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return text.encode() + b"\n"
+
+
+def _values(ctx: Context, only: int | None, progress: Progress | None, written: bool) -> Iterator[Json]:
+    yield HEADER
+    described = {one.id: project_line(ctx, one) for one in projects.every(ctx.db) if only in (None, one.id)}
     yield from sorted(described.values(), key=lambda project: str(project["id"]))
     for ref, project, at in lookup.tombstones(ctx, only):
-        yield {"kind": "tombstone", "ref": ref, "project": described[project]["id"], "at": _time(at)}
+        yield tombstone_line(ref, described[project]["id"], at)
     total = lookup.total(ctx, only) if progress else 0
     # Oldest first, so that new records land at the end of the file.
     for done, record in enumerate(lookup.oldest_first(ctx, only)):
         if progress:
             progress(done, total)
-        yield from _record(ctx, record, described[record.project]["id"])
+        if not (written and record.automatic):
+            yield from record_lines(ctx, record, described[record.project]["id"])
 
 
-def _project(ctx: Context, project: projects.Project) -> Json:
+def tombstone_line(ref: str, project: str, at: int) -> Json:
+    return {"kind": "tombstone", "ref": ref, "project": project, "at": _time(at)}
+
+
+def project_line(ctx: Context, project: projects.Project) -> Json:
     uid, *merged = projects.uids(ctx.db, project.id)
     line: Json = {"kind": "project", "id": uid, "name": project.name, "named": _time(project.named)}
     if merged:
@@ -54,7 +69,8 @@ def _project(ctx: Context, project: projects.Project) -> Json:
     return line
 
 
-def _record(ctx: Context, record: Record, project: str) -> Iterator[Json]:
+def record_lines(ctx: Context, record: Record, project: str) -> Iterator[Json]:
+    """Yield a record with its texts, earlier versions and outcomes. `project` is its project's id in the export."""
     line: Json = {"kind": record.kind, "ref": record.ref, "project": project, "created": _time(record.created)}
     if record.updated != record.created:
         line["updated"] = _time(record.updated)
@@ -65,19 +81,22 @@ def _record(ctx: Context, record: Record, project: str) -> Iterator[Json]:
     if aliases := store.aliases_of(ctx, record):
         line["aliases"] = aliases
     written: set[str] = set()
-    yield line | _content(record)
+    parents = lineage.parents_of(ctx, record)
+    yield line | _content(record, parents)
     yield from _text(ctx, record, written)
     for earlier in store.history(ctx, record):
         identity = {"ref": record.ref, "updated": _time(earlier.updated), "version": earlier.version}
-        yield {"kind": "version", **identity, **_content(earlier)}
+        yield {"kind": "version", **identity, **_content(earlier, parents)}
         yield from _text(ctx, earlier, written)
     if record.kind == "lesson":
         for uid, at, result, advice in evidence.outcomes_of(ctx.db, record):
             yield {"kind": "outcome", "ref": record.ref, "id": uid, "at": _time(at), "result": result, "advice": advice}
 
 
-def _content(version: Record) -> Json:
+def _content(version: Record, parents: Mapping[str, Sequence[str]]) -> Json:
     content = model.content_of(version)
+    if version.version_id in parents:
+        content = {"parents": list(parents[version.version_id])} | content
     return content | {flag: True for flag in ("forgotten", "automatic") if flag in content}
 
 

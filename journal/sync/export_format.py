@@ -26,6 +26,7 @@ class RecordLine(NamedTuple):
     record: Record
     project: str | None
     aliases: list[str]
+    parents: tuple[str, ...]
 
 
 class TextLine(NamedTuple):
@@ -80,6 +81,7 @@ _OBJECT = _Shape("an object", lambda value: type(value) is dict)
 _LABELS = _Shape("an object of strings", lambda value: type(value) is dict and all(map(_STRING.fits, value.values())))
 
 _CONTENT = {
+    "parents": _list_of(_NAME),
     **dict.fromkeys(("namespace", "name", "title", "text", "status", "type", "session", "author"), _STRING),
     "priority": _integer(100),
     "successor": _REF,
@@ -211,7 +213,7 @@ def _record(line: Json) -> RecordLine:
     record = record._replace(forgotten=int(record.forgotten), automatic=int(record.automatic))
     store.validate(record)
     _check_fit_for_kind(record)
-    return RecordLine(record, line.get("project"), line.get("aliases", []))
+    return RecordLine(record, line.get("project"), line.get("aliases", []), tuple(line.get("parents", ())))
 
 
 def _check_fit_for_kind(record: Record) -> None:

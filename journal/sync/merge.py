@@ -4,12 +4,15 @@ Each step gives the same result in any order and however often, so a merge that 
 running it again, and journals that swap exports end up alike.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from journal.context import Context, Progress
 from journal.errors import BadRequest, InvalidArgument, NewerFormat, TooLarge, short_repr
-from journal.records import batches, evidence, lookup, model, projects, store
+from journal.records import batches, captured, conflicts, evidence, lineage, lookup, model, projects, store
 from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.sync import cycles, export, export_format, merge_projects, merge_records
@@ -18,15 +21,24 @@ from journal.sync.report import Report
 from journal.util import refs
 
 
-class _Step(NamedTuple):
-    """What is stored whole or not at all: a run of projects, or one line with the text that follows it."""
+class Arrival(NamedTuple):
+    """A record or a tombstone that was merged."""
+
+    ref: str
+    is_all: bool  # the journal knows no more of it than the export did
+    was_started: bool = False  # it is a todo that this set in progress
+
+
+class _Part(NamedTuple):
+    """One line, with the text that follows it."""
 
     number: int
-    line: list[ProjectLine] | RecordLine | TombstoneLine | OutcomeLine
+    line: ProjectLine | RecordLine | TombstoneLine | OutcomeLine
     packed: compression.Packed | None = None
 
-    def size(self) -> int:
-        return self.line.record.size + len(self.line.record.title) if isinstance(self.line, RecordLine) else 0
+
+# What is stored whole or not at all: a run of projects, a tombstone, or a record with its versions and outcomes.
+_Step = list[_Part]
 
 
 def is_export(value: Any) -> bool:
@@ -51,12 +63,9 @@ def merge_export(
 
     A line that is wrong goes into the report.
     """
-    batches.write_each(ctx, _steps(_lines(values, report), report), _Merger(ctx, report).take, progress, _Step.size)
-    with ctx.db.write():
-        for source, target in cycles.break_cycles(ctx):
-            report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
-        if maintenance.is_scrub_pending(ctx.db):
-            ctx.db.afterwards(lambda: _scrub(ctx, report))
+    merger = Merger(ctx, report)
+    merger.merge(values, progress)
+    merger.finish()
 
 
 def _scrub(ctx: Context, report: Report) -> None:
@@ -87,69 +96,104 @@ def _check_version(version: Any, number: int) -> None:
         )
 
 
-def _steps(lines: Iterator[tuple[int, export_format.Line]], report: Report) -> Iterator[_Step]:
-    end = (0, None)
-    number, line = next(lines, end)
-    while line is not None:
-        start, head = number, line
-        number, line = next(lines, end)
-        if isinstance(head, ProjectLine):
-            run = [head]
-            while isinstance(line, ProjectLine):
-                run.append(line)
-                number, line = next(lines, end)
-            yield _Step(start, run)
-        elif isinstance(head, TextLine):
+def _parts(lines: Iterator[tuple[int, export_format.Line]], report: Report) -> Iterator[_Part]:
+    ahead = next(lines, None)
+    while ahead:
+        (start, head), ahead = ahead, None
+        if isinstance(head, TextLine):
             report.errors.append(f"line {start}: this text of {head.ref} follows no document that could be read")
-            while isinstance(line, TextLine) and line.ref == head.ref:
-                number, line = next(lines, end)
+            while (ahead := next(lines, None)) and isinstance(ahead[1], TextLine) and ahead[1].ref == head.ref:
+                pass
         elif isinstance(head, RecordLine) and head.record.body is not None:
             document = head.record
             packer = compression.Packer(compress="uncompressed" not in document.document_details)
-            while isinstance(line, TextLine) and line.ref == document.ref:
+            while (ahead := next(lines, None)) and isinstance(ahead[1], TextLine) and ahead[1].ref == document.ref:
                 if packer.size <= document.size:
-                    packer.add(line.text)
-                number, line = next(lines, end)
+                    packer.add(ahead[1].text)
             packed = packer.finish()
             if document.size and not packer.size:
-                yield _Step(start, head)  # an earlier line brought this text
+                yield _Part(start, head)  # an earlier line brought this text
             elif (packed.body, packer.size) == (document.body, document.size):
-                yield _Step(start, head, packed)
+                yield _Part(start, head, packed)
             else:
                 report.errors.append(f"line {start}: the text of {document.ref} is cut short or was changed")
         else:
-            yield _Step(start, head)
+            yield _Part(start, head)
+            ahead = next(lines, None)
 
 
-class _Merger:
-    def __init__(self, ctx: Context, report: Report) -> None:
-        self._ctx, self._report = ctx, report
-        # The record whose lines are passing, while none of them has brought anything new.
-        self._unchanged: str | None = None
+def _steps(parts: Iterator[_Part]) -> Iterator[_Step]:
+    heads = 0
 
-    def take(self, step: _Step) -> None:
-        line, db = step.line, self._ctx.db
-        if isinstance(line, list):
-            merge_projects.merge_projects(self._ctx, line)
-            return
-        ref = line.record.ref if isinstance(line, RecordLine) else line.ref
-        changes = db.changes
+    def step_of(part: _Part) -> tuple[int, str]:
+        nonlocal heads
+        line = part.line
+        if isinstance(line, ProjectLine):
+            return heads, ""
+        if isinstance(line, TombstoneLine):
+            return heads, str(part.number)
+        heads += isinstance(line, RecordLine) and line.project is not None
+        return heads, line.record.ref if isinstance(line, RecordLine) else line.ref
+
+    return (list(step) for _, step in groupby(parts, step_of))
+
+
+def _size(step: _Step) -> int:
+    return sum(line.record.size + len(line.record.title) for _, line, _ in step if isinstance(line, RecordLine))
+
+
+class Merger:
+    """Merges any number of exports, and then `finish` sees to what depends on all of them.
+
+    `on_arrival` is called in the transaction that merges a record or a tombstone.
+    """
+
+    def __init__(self, ctx: Context, report: Report, on_arrival: Callable[[Arrival], None] | None = None) -> None:
+        self._ctx, self._report, self._on_arrival = ctx, report, on_arrival
+        self._has_links = False
+        # The homes that captured errors came to, each with the refs of the new ones.
+        self._errors: dict[int, set[str]] = {}
+        # What was said of each record's conflicts. A later export may settle them.
+        self._conflicts: dict[int, list[str]] = {}
+
+    def merge(self, values: Iterator[tuple[int, Any]], progress: Progress | None = None) -> None:
+        steps = _steps(_parts(_lines(values, self._report), self._report))
+        batches.write_each(self._ctx, steps, self._take, progress, _size)
+
+    def finish(self) -> None:
+        ctx, report = self._ctx, self._report
+        with ctx.db.write():
+            for record in lookup.by_ids(ctx, self._conflicts).values():
+                report.warnings += [new for new in self._describe(record) if new not in self._conflicts[record.id]]
+            # Pruning leaves no tombstone, so what it took is known by being past the limit again.
+            for home, added in self._errors.items():
+                if returned := len(added.intersection(captured.prune(ctx, home, "error"))):
+                    report.added -= Counter(event=returned)
+                    report.skipped += returned
+            for source, target in cycles.break_cycles(ctx) if self._has_links else ():
+                report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
+            if maintenance.is_scrub_pending(ctx.db):
+                ctx.db.afterwards(lambda: _scrub(ctx, report))
+
+    def _take(self, step: _Step) -> None:
+        if listed := [line for _, line, _ in step if isinstance(line, ProjectLine)]:
+            merge_projects.merge_projects(self._ctx, listed)
+        elif isinstance(step[0].line, TombstoneLine):
+            for line in (part.line for part in step if isinstance(part.line, TombstoneLine)):
+                project = self._project(line.project)
+                self._report.updated += self._apply_tombstone(line.ref, project, line.at)
+                if self._on_arrival:
+                    self._on_arrival(Arrival(line.ref, lookup.tombstone(self._ctx, line.ref) == (line.at, project)))
+        else:
+            with self._reporting(step[0]):
+                self._take_record(step)
+
+    @contextmanager
+    def _reporting(self, part: _Part) -> Iterator[None]:
         try:
-            if isinstance(line, TombstoneLine):
-                self._report.updated += self._apply_tombstone(ref, self._project(line.project), line.at)
-            elif isinstance(line, OutcomeLine):
-                self._take_outcome(line)
-            elif line.project is None:
-                self._take_version(line.record, step.packed)
-            else:
-                self._unchanged = None
-                self._take_record(line, self._project(line.project), step.packed)
+            yield
         except InvalidArgument as error:
-            self._report.errors.append(f"line {step.number}: {error}")
-        if ref == self._unchanged and db.changes != changes:
-            self._unchanged = None
-            self._report.skipped -= 1
-            self._report.updated += 1
+            self._report.errors.append(f"line {part.number}: {error}")
 
     def _project(self, uid: str) -> int:
         project = projects.by_uid(self._ctx.db, uid)
@@ -158,48 +202,115 @@ class _Merger:
             self._report.warnings.append(f"no line gives the project {short_repr(uid)}, so its id is its name for now")
         return project
 
-    def _take_record(self, line: RecordLine, project: int, packed: compression.Packed | None) -> None:
+    def _take_record(self, step: _Step) -> None:
+        """Merge a record with its versions and outcomes. Those may also come without their record's own line."""
+        ctx, head = self._ctx, step[0].line
+        assert isinstance(head, RecordLine | OutcomeLine)
+        if isinstance(head, RecordLine) and head.project is not None:
+            project = self._project(head.project)
+            record = head.record._replace(project=project, home=model.home_of(project, head.record.scope))
+            if (copies := self._copies(record, head.aliases)) is None:
+                return
+            aliases, rest = head.aliases, step[1:]
+        elif owner := self._owner(head.record.ref if isinstance(head, RecordLine) else head.ref):
+            record, copies, aliases, rest = owner, [owner], [], step
+        else:
+            return
+        changes, before = ctx.db.changes, copies[0] if copies else None
+        if rest is not step:
+            self._bring_text(before, record, step[0].packed)
+        stored = before or store.create(ctx, record, step[0].packed)
+        history = self._history(stored, rest)
+        if (history or (before and before.version_id != record.version_id)) and stored.id not in self._conflicts:
+            self._conflicts[stored.id] = self._describe(stored)
+        for copy_id in {copy.id for copy in copies} - {stored.id}:
+            for copy in lookup.by_ids(ctx, [copy_id]).values():
+                stored = merge_records.unite(ctx, stored, copy)
+        parents = {
+            one.record.version_id: one.parents for _, one, _ in step if isinstance(one, RecordLine) and one.parents
+        }
+        stored = merge_records.unite(ctx, stored, stored if rest is step else record, history, parents)
+        for alias in aliases:
+            self._take_alias(stored, alias)
+        for part in rest:
+            if isinstance(part.line, OutcomeLine):
+                with self._reporting(part):
+                    self._take_outcome(part.line)
+        self._count(stored, is_new=before is None, is_changed=ctx.db.changes != changes)
+        self._has_links |= any(one.blockers or one.successor for one in (stored, *history))
+        if self._on_arrival:
+            is_all = rest is not step and self._is_all(stored, record, aliases, len(rest))
+            was_started = stored.status == "in_progress" and (before is None or before.status != stored.status)
+            self._on_arrival(Arrival(stored.ref, is_all, was_started))
+
+    def _copies(self, record: Record, aliases: list[str]) -> list[Record] | None:
+        """Return the stored records that are this one, or None if it was purged."""
         ctx = self._ctx
-        record = line.record._replace(project=project, home=model.home_of(project, line.record.scope))
         # Only records that have had a name ever become one. Any other alias is an id from another tool.
         own_refs = [record.ref]
         if record.kind not in model.NAMELESS_KINDS:
-            own_refs += [alias for alias in line.aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
+            own_refs += [alias for alias in aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
         if tombstones := [tombstone for ref in own_refs if (tombstone := lookup.tombstone(ctx, ref))]:
             at, _ = min(tombstones)
-            purged = [self._apply_tombstone(ref, project, at) for ref in own_refs if not lookup.is_purged(ctx, ref)]
+            purged = [
+                self._apply_tombstone(ref, record.project, at) for ref in own_refs if not lookup.is_purged(ctx, ref)
+            ]
             self._report.updated += any(purged)
             self._report.skipped += not any(purged)
-            return
+            return None
         copies = [copy for ref in own_refs if (copy := lookup.by_ref(ctx, ref))]
         if any(copy.kind != record.kind for copy in copies):
             raise InvalidArgument(f"{record.ref} is an alias of a record of another kind")
-        stored = copies[0] if copies else merge_records.namesake(ctx, record)
-        self._bring_text(stored, record, packed)
-        if stored is None:
-            stored = store.create(ctx, record, packed)
+        return copies or list(filter(None, [merge_records.namesake(ctx, record)]))
+
+    def _history(self, stored: Record, parts: list[_Part]) -> list[Record]:
+        """Return the earlier versions among the lines, with their texts stored."""
+        history = []
+        for part in parts:
+            if isinstance(part.line, RecordLine):
+                with self._reporting(part):
+                    self._bring_text(stored, part.line.record, part.packed)
+                    history.append(part.line.record)
+        return history
+
+    def _count(self, record: Record, *, is_new: bool, is_changed: bool) -> None:
+        if is_new:
             self._report.added[record.kind] += 1
         else:
-            for copy_id in {copy.id for copy in copies} - {stored.id}:
-                for copy in lookup.by_ids(ctx, [copy_id]).values():
-                    stored = merge_records.unite(ctx, stored, copy)
-            stored = merge_records.unite(ctx, stored, record)
-            self._report.skipped += 1
-            self._unchanged = record.ref
-        for alias in line.aliases:
-            self._take_alias(stored, alias)
+            self._report.updated += is_changed
+            self._report.skipped += not is_changed
+        if record.automatic and record.type == "error" and record.name:
+            self._errors.setdefault(record.home, set()).update([record.ref] * is_new)
+
+    def _is_all(self, stored: Record, record: Record, aliases: list[str], lines: int) -> bool:
+        """True if the stored record is the one that came, with no more than its versions and outcomes (`lines`)."""
+        ctx = self._ctx
+        if stored.kind == "lesson":
+            lines -= len(list(evidence.outcomes_of(ctx.db, stored)))
+        return (
+            (stored.ref, stored.version_id, stored.updated) == (record.ref, record.version_id, record.updated)
+            and (stored.kind == "event" or stored.at == record.at)
+            and model.content_of(stored) == model.content_of(record)
+            and (lines, aliases) == (store.count_earlier_versions(ctx, stored), store.aliases_of(ctx, stored))
+        )
+
+    def _describe(self, record: Record) -> list[str]:
+        """Return a warning for each of the record's conflicts."""
+        warnings = []
+        if clashes := lineage.fork_of(self._ctx, record).clashes:
+            warnings.append(
+                f"both sides changed the {' and '.join(clashes)} of {record.ref}; "
+                "the later change stands, and the other is in its history"
+            )
+        if rivals := conflicts.standing_rivals(self._ctx, record):
+            warnings.append(f"{record.ref} was replaced by both {' and '.join(one.ref for one in rivals)}")
+        return warnings
 
     def _take_alias(self, record: Record, alias: str) -> None:
         """Give the record an alias. Where two records have the same id from another tool, the older keeps it."""
         owner = lookup.by_ref(self._ctx, alias)
         if owner is None or (owner.ref != alias and (record.created, record.ref) < (owner.created, owner.ref)):
             store.take_alias(self._ctx, record, alias)
-
-    def _take_version(self, version: Record, packed: compression.Packed | None) -> None:
-        if stored := self._owner(version.ref):
-            self._bring_text(stored, version, packed)
-            earlier = model.with_content(stored, model.content_of(version))
-            merge_records.unite(self._ctx, stored, earlier._replace(version=version.version, updated=version.updated))
 
     def _take_outcome(self, line: OutcomeLine) -> None:
         if line.ref[0] != "l":
@@ -236,5 +347,6 @@ class _Merger:
             tombstones,
             key=lambda tombstone: (tombstone[0], len(tombstones) > 1 and projects.uids(ctx.db, tombstone[1])),
         )
-        store.put_tombstone(ctx, ref, project, at)
+        if lookup.tombstone(ctx, ref) != (at, project):
+            store.put_tombstone(ctx, ref, project, at)
         return record is not None

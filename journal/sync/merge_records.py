@@ -3,26 +3,48 @@
 The result depends only on what is united, never on the order, so journals that swap exports agree.
 """
 
+from collections.abc import Iterable, Mapping
+from types import MappingProxyType
+
 from journal.context import Context
-from journal.records import lookup, model, projects, store
+from journal.records import lineage, lookup, model, projects, store
 from journal.records.model import Record
-from journal.util import jsonio, refs
+from journal.sync import versions
+from journal.sync.versions import Resolution, Version
+
+Parents = Mapping[str, tuple[str, ...]]
 
 
-def unite(ctx: Context, stored: Record, other: Record) -> Record:
-    """Merge another record, which has an id if it is stored too, into the stored one.
+def unite(
+    ctx: Context, stored: Record, other: Record, history: Iterable[Record] = (), parents: Parents = MappingProxyType({})
+) -> Record:
+    """Merge another record into the stored one, with its earlier versions and their parents by version id.
 
-    The older one's ref stays and the other becomes an alias. The later version stands and the other is history.
+    One that is stored too has an id, and brings its own history. The older one's ref stays and the other becomes an
+    alias. versions.py says what stands, and the rest is history.
     """
-    if other._replace(id=stored.id, number=stored.number, claimant=stored.claimant, score=stored.score) == stored:
+    known: dict[str, Version] = {}
+    for version in history:
+        versions.add(known, _version(version, parents))
+    as_stored = other._replace(id=stored.id, number=stored.number, claimant=stored.claimant, score=stored.score)
+    if not known and not parents and as_stored == stored:
         return stored  # as for nearly every line of an export that comes again
-    united = stored
+    kept, own_parents = _history(ctx, stored)
+    for earlier in kept.values():
+        versions.add(known, earlier)
+    united, standing = stored, _version(stored, own_parents)
     joining: Record | None = other
     while joining is not None:
         if joining.id not in (0, stored.id):
+            theirs, parents = _history(ctx, joining)
+            for earlier in theirs.values():
+                versions.add(known, earlier)
             store.delete_into(ctx, joining, stored)
-        united = _joined(ctx, united, joining)
+        resolution = _resolve(known, (united, standing), (joining, _version(joining, parents)))
+        standing = resolution.standing
+        united = _joined(ctx, united, joining, standing)
         joining = namesake(ctx, united) if _place(united) != _place(stored) else None
+    _save_history(ctx, united, kept, own_parents, known, resolution)
     return stored if united == stored else store.overwrite(ctx, stored, united)
 
 
@@ -38,7 +60,41 @@ def _place(record: Record) -> tuple[object, ...]:
     return record.name, record.namespace, record.home
 
 
-def _joined(ctx: Context, record: Record, other: Record) -> Record:
+def _version(record: Record, parents: Parents) -> Version:
+    return Version(record.version_id, record.updated, model.content_of(record), parents.get(record.version_id, ()))
+
+
+def _history(ctx: Context, record: Record) -> tuple[dict[str, Version], Parents]:
+    parents = lineage.parents_of(ctx, record)
+    return {earlier.version_id: _version(earlier, parents) for earlier in store.history(ctx, record)}, parents
+
+
+def _resolve(known: dict[str, Version], *sides: tuple[Record, Version]) -> Resolution:
+    """Return what stands of two sides, and add to `known` what is to be kept of them."""
+    if all(record.automatic for record, _ in sides):
+        # Captured records keep no history, so one state stands whole.
+        return Resolution(max(sides, key=lambda side: _progress(*side))[1])
+    merged = [version for _, version in sides if version.is_merged]
+    for _, version in sides:
+        # A merged version is kept only once an edit is made on it, or each order of merging would leave its own.
+        if version not in merged:
+            versions.add(known, version)
+    return versions.resolve(known or {version.id: version for version in merged})
+
+
+def _progress(record: Record, version: Version) -> tuple[object, ...]:
+    """Return how far a captured record has got. What someone did to it outranks what was captured since, and an
+    exchange outranks a shorter copy that was read later."""
+    curated, parts = record.details.get(store.CURATED), record.details.get("parts")
+    return (
+        curated if isinstance(curated, int) else 0,
+        len(parts) if isinstance(parts, list) else 0,
+        version.order,
+        versions.spelled(version.content),
+    )
+
+
+def _joined(ctx: Context, record: Record, other: Record, standing: Version) -> Record:
     # An automatic event moves in time whenever it happens again, so its time is part of its version.
     moves = record.automatic and other.automatic
 
@@ -51,45 +107,40 @@ def _joined(ctx: Context, record: Record, other: Record) -> Record:
     if older.ref != younger.ref:
         store.remove_alias(ctx, older.ref)
         store.add_alias(ctx, record, younger.ref)
-    # A first version's id is its record's ref, which may be about to change.
-    standing = _with_version(
-        ctx, record._replace(version=record.version_id), other._replace(id=record.id, version=other.version_id)
-    )
-    created = standing.created if moves else older.created
+    created = older.created
+    if moves:
+        created = max(one.created for one in (record, other) if (one.updated, one.version_id) == standing.order)
     identity = record._replace(
         ref=older.ref,
         created=created,
         project=older.project,
         at=created if record.kind == "event" else max(record.at, other.at, standing.updated),
         updated=standing.updated,
-        version=None if standing.version == older.ref else standing.version,
+        version=None if standing.id == older.ref else standing.id,
     )
-    return model.with_content(identity, model.content_of(standing))
+    return model.with_content(identity, standing.content)
 
 
-def _with_version(ctx: Context, standing: Record, version: Record) -> Record:
-    """Add a version to the record, and return the one that stands then."""
-    twin = standing if version.version == standing.version else store.earlier_version(ctx, standing, version.version_id)
-    if twin is None:
-        return _later_of(ctx, standing, version)
-    same = model.content_of(twin) == model.content_of(version)
-    if same and version.updated <= twin.updated:
-        return standing
-    # One id for two contents: an export was edited, or two machines imported two states of another tool's store.
-    loser, winner = sorted((twin, version), key=lambda one: (one.updated, _spelled(one)))
-    store.remove_version(ctx, standing, version.version_id)
-    standing = winner if twin is standing else _later_of(ctx, standing, winner)
-    if same:
-        return standing
-    return _with_version(ctx, standing, loser._replace(version=refs.derived_id(loser.version, _spelled(loser))))
-
-
-def _later_of(ctx: Context, one: Record, other: Record) -> Record:
-    earlier, later = sorted((one, other), key=lambda version: (version.updated, version.version_id))
-    if not earlier.automatic:
-        store.keep_version(ctx, earlier)
-    return later
-
-
-def _spelled(version: Record) -> str:
-    return jsonio.compact(model.content_of(version))
+def _save_history(
+    ctx: Context,
+    record: Record,
+    kept: Mapping[str, Version],
+    parents: Parents,
+    known: Mapping[str, Version],
+    resolution: Resolution,
+) -> None:
+    """Bring the stored history, which is `kept` and `parents`, up to what is known."""
+    standing = resolution.standing
+    for version in {**known, standing.id: standing}.values():
+        wanted, present = None if version is standing else version[:3], kept.get(version.id)
+        if wanted != (present and present[:3]):
+            store.remove_version(ctx, record, version.id)
+            if wanted:
+                earlier = model.with_content(record, version.content)
+                store.keep_version(ctx, earlier._replace(version=version.id, updated=version.updated))
+        if version.parents != parents.get(version.id, ()):
+            lineage.put_parents(ctx, record, version.id, version.parents)
+    if resolution.fork != lineage.fork_of(ctx, record):
+        lineage.put_fork(ctx, record, resolution.fork)
+    if list(resolution.rivals) != lineage.rivals_of(ctx, record):
+        lineage.put_rivals(ctx, record, resolution.rivals)

@@ -12,6 +12,9 @@ from journal.sync import export, merge
 from journal.sync.report import Report
 
 FIXTURE = FIXTURES / "format-1.db"
+# What the release exported of it, and the same under today's header.
+VERSION_1 = FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
+SAMPLE = VERSION_1.replace('"version":1', '"version":2', 1)
 
 
 def sample(path):

@@ -20,7 +20,7 @@ def test_format_1_opens_whole(db):
         (found,) = j.search("libzebra")["results"]
         assert j.read(found["ref"], offset=found["offset"])["text"].endswith("linker gave up on libzebra\n")
         assert "RS256" in j.resume()["text"]
-    assert syncing.exported_from(db) == syncing.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
+    assert syncing.exported_from(db) == syncing.SAMPLE
     stress.assert_sound(db)
 
 

@@ -21,7 +21,7 @@ from journal.records import lookup, store
 from journal.sync import merge
 from journal.sync.report import Report
 
-SAMPLE = syncing.FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8")
+SAMPLE = syncing.SAMPLE
 
 
 def imported(db, file, *options):
@@ -137,7 +137,7 @@ class TestMerging:
             Journal(":memory:", project="shop", clock=clock) for clock in ("2027-01-01", "2020-01-01")
         ]
         for j in self.both:
-            syncing.merged(j._ctx, SAMPLE)
+            syncing.merged(j._ctx, syncing.VERSION_1)
         with self.laptop, self.workstation:
             yield
 
@@ -319,8 +319,8 @@ def test_records_outlive_their_projects_line_and_find_it_later():
 
 
 def test_a_newer_export_is_refused_whole():
-    with closing(Context(":memory:")) as ctx, refused("newer_format", "version 2"):
-        syncing.merged(ctx, SAMPLE.replace('"version":1', '"version":2', 1))
+    with closing(Context(":memory:")) as ctx, refused("newer_format", "version 3"):
+        syncing.merged(ctx, SAMPLE.replace('"version":2', '"version":3', 1))
 
 
 LINES = [json.loads(line) for line in SAMPLE.splitlines()]

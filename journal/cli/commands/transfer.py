@@ -29,6 +29,7 @@ def register(add: AddCommand) -> None:
         "journal export > journal.jsonl\njournal export --project shop shop.jsonl",
     )
     command.add_argument("file", nargs="?", default="-", metavar="FILE", help="where to write (default: stdout)")
+    command.add_argument("--written", action="store_true", help="leave out what was captured, such as conversations")
     command = add(
         "backup", "Copy the journal to a file, while others go on writing", _backup, "journal backup ~/journal-copy.db"
     )
@@ -97,12 +98,12 @@ def _export(options: argparse.Namespace) -> int:
     with closing(Context(options.db, read_only=options.read_only)) as ctx:
         if options.file == "-":
             with output.progress("Exporting") as progress:
-                blocks = exporting.export_blocks(ctx, project, progress)
+                blocks = exporting.export_blocks(ctx, project, progress, written=options.written)
             for block in blocks:
                 output.deliver(block, "the export is incomplete")
             return 0
         with output.progress("Exporting") as progress, common.cleanup_on_termination():
-            saved = exporting.export_to(ctx, options.file, project, progress)
+            saved = exporting.export_to(ctx, options.file, project, progress, written=options.written)
     common.announce_file(options, "Exported to", *saved)
     return 0
 

@@ -1,0 +1,58 @@
+"""Which versions each edit was made on, and what a merge left for someone to look at.
+
+An edit's first parent is the version that it changed. Any others are edits from elsewhere that a merge had taken in.
+sync/versions.py works out from these which fields each edit changed.
+"""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.records.model import Record
+from journal.util import jsonio
+
+
+class Fork(NamedTuple):
+    """Edits of one record that were made apart, and that no edit has followed yet."""
+
+    heads: tuple[str, ...] = ()  # their version ids
+    clashes: tuple[str, ...] = ()  # the fields that they set to different values
+
+
+def parents_of(ctx: Context, record: Record) -> dict[str, tuple[str, ...]]:
+    """Return the parents of each of the record's versions that has any, by version id."""
+    rows = ctx.db.rows("SELECT version, parents FROM parents WHERE record = ?", (record.id,))
+    return {version: tuple(json.loads(parents)) for version, parents in rows}
+
+
+def put_parents(ctx: Context, record: Record, version: str, parents: Sequence[str]) -> None:
+    ctx.db.execute("REPLACE INTO parents VALUES (?, ?, ?)", (record.id, version, jsonio.compact(parents)))
+
+
+def note_edit(ctx: Context, record: Record, version: str) -> None:
+    """Note that a new version follows the record as it stands, which ends any fork."""
+    ended = ctx.db.value("DELETE FROM forks WHERE record = ? RETURNING heads", (record.id,))
+    put_parents(ctx, record, version, list(dict.fromkeys([record.version_id, *json.loads(ended or "[]")])))
+
+
+def fork_of(ctx: Context, record: Record) -> Fork:
+    rows = ctx.db.rows("SELECT heads, clashes FROM forks WHERE record = ?", (record.id,))
+    return Fork(*(tuple(json.loads(names)) for names in rows[0])) if rows else Fork()
+
+
+def put_fork(ctx: Context, record: Record, fork: Fork) -> None:
+    if fork.heads:
+        ctx.db.execute("REPLACE INTO forks VALUES (?, ?, ?)", (record.id, *map(jsonio.compact, fork)))
+    else:
+        ctx.db.execute("DELETE FROM forks WHERE record = ?", (record.id,))
+
+
+def rivals_of(ctx: Context, record: Record) -> list[str]:
+    """Return the refs of the record's successors, if it was replaced more than once apart."""
+    return ctx.db.column("SELECT successor FROM rivals WHERE record = ? ORDER BY successor", (record.id,))
+
+
+def put_rivals(ctx: Context, record: Record, successors: Collection[str]) -> None:
+    ctx.db.execute("DELETE FROM rivals WHERE record = ?", (record.id,))
+    ctx.db.execute_many("INSERT INTO rivals VALUES (?, ?)", [(record.id, ref) for ref in successors])
