@@ -16,8 +16,10 @@ if TYPE_CHECKING:
     from journal.operations.projects import Project
     from journal.operations.public_records import Record, Trust
     from journal.operations.sharing import SharedFile, SharedFolder
+    from journal.operations.syncing import SyncPlan, SyncResult
     from journal.records.model import Kind
     from journal.request import run
+    from journal.sync.status import SyncStatus
     from journal.tools.results import (
         AddNoteResult,
         DeleteNoteResult,
@@ -72,6 +74,9 @@ __all__ = [
     "SessionResult",
     "SharedFile",
     "SharedFolder",
+    "SyncPlan",
+    "SyncResult",
+    "SyncStatus",
     "TodoResult",
     "Trust",
     "WhyResult",
@@ -95,6 +100,9 @@ _MODULES = {
     "SharedFile": "operations.sharing",
     "SharedFolder": "operations.sharing",
     "Kind": "records.model",
+    "SyncPlan": "operations.syncing",
+    "SyncResult": "operations.syncing",
+    "SyncStatus": "sync.status",
 }
 
 if not TYPE_CHECKING:

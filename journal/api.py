@@ -13,7 +13,7 @@ from journal.compat import notes
 from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
-from journal.operations import backfilling, exporting, importing, projects, public_records, sharing
+from journal.operations import backfilling, exporting, importing, projects, public_records, sharing, syncing
 from journal.operations.backfilling import BackfillResult
 from journal.operations.exporting import SavedFile
 from journal.operations.importing import ImportResult
@@ -21,7 +21,10 @@ from journal.operations.opening import open_context
 from journal.operations.projects import Project
 from journal.operations.public_records import Record
 from journal.operations.sharing import SharedFile, SharedFolder
+from journal.operations.syncing import SyncPlan, SyncResult
 from journal.records.model import Kind
+from journal.sync import status as sync_status
+from journal.sync.status import SyncStatus
 from journal.tools import agent, replies
 from journal.tools.results import WhyResult
 from journal.tools.why_reply import why_reply
@@ -195,6 +198,22 @@ class Journal(_Caller):
         """Take in this project's transcripts, commits and instruction files, or with `all` every project's."""
         with self._noting_failure():
             return backfilling.backfill(self._ctx, every_project=all, dry_run=dry_run)
+
+    def sync_init(self, remote: str | os.PathLike[str], *, conversations: bool = False) -> SyncPlan:
+        """Name the git remote to sync through, and return what the first sync will send."""
+        return syncing.init(self._ctx, os.fspath(remote), conversations=conversations)
+
+    def sync(self, *, allow: Sequence[str] = ()) -> SyncResult:
+        """Take in the other machines' changes and send this one's. `allow` sends records that were held back."""
+        return syncing.sync(self._ctx, allow=allow)
+
+    def sync_status(self) -> SyncStatus:
+        """Return the remote, the last success and failure, and what waits to be sent."""
+        return sync_status.status(self._ctx)
+
+    def sync_off(self) -> None:
+        """Stop syncing. The records stay, here and in the remote."""
+        syncing.stop(self._ctx)
 
     def backup(self, path: str | os.PathLike[str]) -> SavedFile:
         """Copy the journal to a file, while others go on writing."""

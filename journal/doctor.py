@@ -12,7 +12,9 @@ from journal.errors import Damaged, Fault, InvalidArgument, MissingExtra
 from journal.records import bodies, credentials, indexing, integrity, lookup, store
 from journal.records.model import Record
 from journal.storage import maintenance
+from journal.sync import status as sync_status
 from journal.text import words
+from journal.util import times
 
 Status = Literal["ok", "warning", "damaged"]
 
@@ -53,6 +55,8 @@ def diagnose(ctx: Context, *, repair: bool = False, progress: Progress | None = 
         checks = examine(ctx, repair=repair, progress=progress)
     else:
         checks = [Check("file", "ok", "there is none yet; the first write creates it")]
+    if all(check.status != "damaged" for check in checks):
+        checks += _sync(ctx)
     checks += [*_privacy(ctx.db.path), _sqlite()]
     ok = all(check.status != "damaged" for check in checks)
     return Diagnosis(ctx.db.path, ok, repair and exists and ok, checks)
@@ -194,6 +198,25 @@ def _secrets(ctx: Context) -> Check:
         )
         return Check("secrets", "warning", advice, tuple(found))
     return Check("secrets", "ok", "no text looks like one")
+
+
+def _sync(ctx: Context) -> list[Check]:
+    try:
+        found = sync_status.status(ctx)
+    except InvalidArgument as error:
+        return [Check("sync", "warning", str(error))]
+    if found.remote is None:
+        return []
+    success, failure = (
+        times.iso(times.from_datetime(at)) if at else "never" for at in (found.last_success, found.last_failure)
+    )
+    problems = (
+        *([str(found.failure)] if found.is_failing else []),
+        *(f"{ref} is held back, as it may hold a credential" for ref in found.held),
+        *found.bad_files,
+        *found.warnings,
+    )
+    return [Check("sync", "warning" if problems else "ok", f"last success {success}, last failure {failure}", problems)]
 
 
 def _privacy(path: str) -> list[Check]:

@@ -24,6 +24,7 @@ class Settings(NamedTuple):
     claim_hours: float
     redact: bool
     capture: bool
+    remote_seconds: float
 
 
 class NamedStore(NamedTuple):
@@ -46,6 +47,7 @@ def from_environment() -> Settings:
         claim_hours=_number("JOURNAL_CLAIM_HOURS", 4),
         redact=_is_on("JOURNAL_REDACT"),
         capture=_is_on("JOURNAL_CAPTURE"),
+        remote_seconds=_number("JOURNAL_REMOTE_SECONDS", 30),
     )
 
 
@@ -94,6 +96,22 @@ def absolute_path(path: str, what: str, base: str = "") -> str:
     if not usable:
         raise InvalidArgument(f"{what} is not a usable file name: {short_repr(path)}")
     return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
+
+
+def remote() -> str | None:
+    """Return the sync remote that JOURNAL_REMOTE names, if it is set."""
+    given = os.environ.get("JOURNAL_REMOTE", "").strip()
+    return remote_url(given, "JOURNAL_REMOTE") if given else None
+
+
+def remote_url(given: str, what: str) -> str:
+    """Return a git remote as it is if it is a URL, and else as an absolute path, which no name of a remote can be."""
+    given = given.strip()
+    if not given or given.startswith("-") or not given.isprintable():
+        raise InvalidArgument(f"{what} must be a git repository's URL or folder, not {short_repr(given)}")
+    # Git's own rule: a colon before any slash.
+    is_url = ":" in given.partition("/")[0] and not os.path.splitdrive(given)[0]
+    return given if is_url else absolute_path(given, what)
 
 
 def project_name(given: str | None = None) -> str | None:

@@ -24,6 +24,7 @@ GROUPS = {
         **dict.fromkeys(("stats", "projects"), "admin"),
         "backfill": "backfill",
         **dict.fromkeys(("import", "export", "backup"), "transfer"),
+        "sync": "sync",
         "doctor": "doctor",
     },
     "Connect an agent": {

@@ -292,7 +292,7 @@ class Git:
 
         try:
             done = subprocess.run(
-                [_program(), "--no-pager", "-C", self._root, *arguments],
+                [program(), "--no-pager", "-C", self._root, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -310,7 +310,7 @@ class Git:
         return self.run(*arguments, settings=settings).split("\0")[:-1]
 
 
-def _program() -> str:
+def program() -> str:
     """Return git's absolute path. Given a bare name, Windows would run a git.exe from the working folder."""
     for folder in filter(os.path.isabs, os.get_exec_path()):
         path = os.path.join(folder, "git.exe" if sys.platform == "win32" else "git")

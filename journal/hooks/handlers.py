@@ -42,6 +42,10 @@ class Response:
 
     def prepare(self) -> str | None:
         """Return the text to inject, if any. Before a tool call, it is the reason to stop the call."""
+        if self._call.event == "start":
+            from journal.sync import background
+
+            background.at_start(self._ctx)
         text = self._answer()
         self._size = len(text or "")
         return text
@@ -92,6 +96,10 @@ class Response:
             from journal.backfill import following
 
             following.catch_up(ctx)
+        if self._call.event in ("stop", "end"):
+            from journal.sync import background
+
+            background.after_turn(ctx, is_last=self._call.event == "end")
 
     def _log(self) -> None:
         """Log the reply for `journal stats`, whichever part of the hook made it."""

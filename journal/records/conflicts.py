@@ -20,10 +20,13 @@ class OpenConflict(NamedTuple):
 
 def open_conflicts(ctx: Context) -> list[OpenConflict]:
     """Return the open conflicts of this project and of global records: double replacements first, newest first."""
-    replaced = _among(ctx, "SELECT record FROM rivals")
-    found = [OpenConflict(record, rivals) for record in replaced if (rivals := standing_rivals(ctx, record))]
     clashing = _among(ctx, "SELECT record FROM forks WHERE clashes <> '[]'")
-    return found + [OpenConflict(record, fields=lineage.fork_of(ctx, record).clashes) for record in clashing]
+    return double_replacements(ctx) + [OpenConflict(one, fields=lineage.fork_of(ctx, one).clashes) for one in clashing]
+
+
+def double_replacements(ctx: Context) -> list[OpenConflict]:
+    replaced = _among(ctx, "SELECT record FROM rivals")
+    return [OpenConflict(record, rivals) for record in replaced if (rivals := standing_rivals(ctx, record))]
 
 
 def _among(ctx: Context, ids: str) -> list[Record]:

@@ -1,7 +1,7 @@
 """Formats a record as one line of the digest: its ref and age, whatever says how far to rely on it, and its text."""
 
 from journal.context import Context
-from journal.records import citations, evidence, todos
+from journal.records import citations, evidence, remote, todos
 from journal.records.model import Record
 from journal.resume.budget import Item
 from journal.text.display import NAME_WIDTH, as_json, quote_for_prompt, visible
@@ -59,6 +59,8 @@ class Describer:
     def _todo_notes(self, todo: Record) -> list[str]:
         notes = [f"priority {todo.priority}"]
         if todo.status == "in_progress":
+            if remote.is_started_elsewhere(self._ctx, todo):
+                notes.append("on another machine")
             if not todos.is_held(self._ctx, todo):
                 notes.append("claim lapsed")
             elif todo.claimant not in (None, self._session):

@@ -8,7 +8,7 @@ from journal.context import Context
 from journal.records import events, filters, lessons, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import STATUSES, Kind, Record, Status
-from journal.resume import repository, rules, selection
+from journal.resume import conflicts, repository, rules, selection
 from journal.resume.budget import Item, Section
 from journal.resume.conversations import Work
 from journal.resume.lines import Describer, tool_call
@@ -56,6 +56,7 @@ class Outline:
         if self._focus:
             yield self._focus_matches(self._focus)
         yield from self._todo_sections()
+        yield conflicts.section(self._ctx)
         yield self._active_events("decision", "Decisions that stand", 5)
         yield self._active_events("failure", "Failed approaches", 4)
         yield self._facts()

@@ -76,11 +76,6 @@ class Database:
     def exists(self) -> bool:
         return self.path == MEMORY or os.path.exists(self._handle.real_path)
 
-    @property
-    def changes(self) -> int:
-        """A count that grows whenever this connection changes a row."""
-        return self._handle.connection.total_changes if self._handle.connection else 0
-
     def read(self) -> "_Transaction":
         """Return a read transaction, which sees one snapshot. It never waits for a writer."""
         return _Transaction(self, None)

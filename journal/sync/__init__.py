@@ -1,1 +1,1 @@
-"""Exports, and merging them into a journal."""
+"""Exports, merging them into a journal, and carrying them between machines through git."""

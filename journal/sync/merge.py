@@ -7,17 +7,17 @@ running it again, and journals that swap exports end up alike.
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from journal.context import Context, Progress
-from journal.errors import BadRequest, InvalidArgument, NewerFormat, TooLarge, short_repr
+from journal.errors import InvalidArgument, short_repr
 from journal.records import batches, captured, conflicts, evidence, lineage, lookup, model, projects, store
 from journal.records.model import Record
 from journal.storage import compression, maintenance
-from journal.sync import cycles, export, export_format, merge_projects, merge_records
-from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TextLine, TombstoneLine
+from journal.sync import cycles, merge_projects, merge_records, steps
+from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TombstoneLine
 from journal.sync.report import Report
+from journal.sync.steps import Part, Step
 from journal.util import refs
 
 
@@ -26,34 +26,23 @@ class Arrival(NamedTuple):
 
     ref: str
     is_all: bool  # the journal knows no more of it than the export did
-    was_started: bool = False  # it is a todo that this set in progress
+    was_started: bool = False  # it is a todo that was set in progress there
 
 
-class _Part(NamedTuple):
-    """One line, with the text that follows it."""
+class _Extent(NamedTuple):
+    """How much is known of a record. A merge only adds, so what it leaves equal here it has left as it was."""
 
-    number: int
-    line: ProjectLine | RecordLine | TombstoneLine | OutcomeLine
-    packed: compression.Packed | None = None
+    identity: tuple[object, ...]
+    content: dict[str, Any]
+    aliases: list[str]
+    lines: int  # its earlier versions and outcomes
 
-
-# What is stored whole or not at all: a run of projects, a tombstone, or a record with its versions and outcomes.
-_Step = list[_Part]
-
-
-def is_export(value: Any) -> bool:
-    """True if it is a line of an export. Any will do, since the first may be the one that is spoiled."""
-    if _is_header(value):
-        return True
-    try:
-        export_format.read(value)
-    except (InvalidArgument, TooLarge):
-        return False
-    return True
-
-
-def _is_header(value: Any) -> bool:
-    return isinstance(value, dict) and value.get("format") == export.FORMAT and "kind" not in value
+    @staticmethod
+    def of(record: Record, aliases: list[str], lines: int) -> "_Extent":
+        active = record.created if record.kind == "event" else record.at
+        return _Extent(
+            (record.ref, record.version_id, record.updated, active), model.content_of(record), aliases, lines
+        )
 
 
 def merge_export(
@@ -73,75 +62,6 @@ def _scrub(ctx: Context, report: Report) -> None:
         report.warnings.append("purged text is still in the file's bytes; run `journal doctor` to erase it")
 
 
-def _lines(values: Iterator[tuple[int, Any]], report: Report) -> Iterator[tuple[int, export_format.Line]]:
-    for number, value in values:
-        if _is_header(value):
-            _check_version(value.get("version"), number)
-            continue
-        try:
-            line = export_format.read(value)
-        except (InvalidArgument, TooLarge) as error:
-            report.errors.append(f"line {number}: {error}")
-        else:
-            yield number, line
-
-
-def _check_version(version: Any, number: int) -> None:
-    if type(version) is not int or version < 1:
-        raise BadRequest(f"line {number}: an export's 'version' is a positive integer, not {short_repr(version)}")
-    if version > export.VERSION:
-        raise NewerFormat(
-            f"the export has version {short_repr(version)}, and this journal reads up to {export.VERSION}; "
-            "upgrade journal"
-        )
-
-
-def _parts(lines: Iterator[tuple[int, export_format.Line]], report: Report) -> Iterator[_Part]:
-    ahead = next(lines, None)
-    while ahead:
-        (start, head), ahead = ahead, None
-        if isinstance(head, TextLine):
-            report.errors.append(f"line {start}: this text of {head.ref} follows no document that could be read")
-            while (ahead := next(lines, None)) and isinstance(ahead[1], TextLine) and ahead[1].ref == head.ref:
-                pass
-        elif isinstance(head, RecordLine) and head.record.body is not None:
-            document = head.record
-            packer = compression.Packer(compress="uncompressed" not in document.document_details)
-            while (ahead := next(lines, None)) and isinstance(ahead[1], TextLine) and ahead[1].ref == document.ref:
-                if packer.size <= document.size:
-                    packer.add(ahead[1].text)
-            packed = packer.finish()
-            if document.size and not packer.size:
-                yield _Part(start, head)  # an earlier line brought this text
-            elif (packed.body, packer.size) == (document.body, document.size):
-                yield _Part(start, head, packed)
-            else:
-                report.errors.append(f"line {start}: the text of {document.ref} is cut short or was changed")
-        else:
-            yield _Part(start, head)
-            ahead = next(lines, None)
-
-
-def _steps(parts: Iterator[_Part]) -> Iterator[_Step]:
-    heads = 0
-
-    def step_of(part: _Part) -> tuple[int, str]:
-        nonlocal heads
-        line = part.line
-        if isinstance(line, ProjectLine):
-            return heads, ""
-        if isinstance(line, TombstoneLine):
-            return heads, str(part.number)
-        heads += isinstance(line, RecordLine) and line.project is not None
-        return heads, line.record.ref if isinstance(line, RecordLine) else line.ref
-
-    return (list(step) for _, step in groupby(parts, step_of))
-
-
-def _size(step: _Step) -> int:
-    return sum(line.record.size + len(line.record.title) for _, line, _ in step if isinstance(line, RecordLine))
-
-
 class Merger:
     """Merges any number of exports, and then `finish` sees to what depends on all of them.
 
@@ -157,8 +77,7 @@ class Merger:
         self._conflicts: dict[int, list[str]] = {}
 
     def merge(self, values: Iterator[tuple[int, Any]], progress: Progress | None = None) -> None:
-        steps = _steps(_parts(_lines(values, self._report), self._report))
-        batches.write_each(self._ctx, steps, self._take, progress, _size)
+        batches.write_each(self._ctx, steps.read(values, self._report), self._take, progress, steps.size_of)
 
     def finish(self) -> None:
         ctx, report = self._ctx, self._report
@@ -175,7 +94,7 @@ class Merger:
             if maintenance.is_scrub_pending(ctx.db):
                 ctx.db.afterwards(lambda: _scrub(ctx, report))
 
-    def _take(self, step: _Step) -> None:
+    def _take(self, step: Step) -> None:
         if listed := [line for _, line, _ in step if isinstance(line, ProjectLine)]:
             merge_projects.merge_projects(self._ctx, listed)
         elif isinstance(step[0].line, TombstoneLine):
@@ -189,7 +108,7 @@ class Merger:
                 self._take_record(step)
 
     @contextmanager
-    def _reporting(self, part: _Part) -> Iterator[None]:
+    def _reporting(self, part: Part) -> Iterator[None]:
         try:
             yield
         except InvalidArgument as error:
@@ -202,7 +121,7 @@ class Merger:
             self._report.warnings.append(f"no line gives the project {short_repr(uid)}, so its id is its name for now")
         return project
 
-    def _take_record(self, step: _Step) -> None:
+    def _take_record(self, step: Step) -> None:
         """Merge a record with its versions and outcomes. Those may also come without their record's own line."""
         ctx, head = self._ctx, step[0].line
         assert isinstance(head, RecordLine | OutcomeLine)
@@ -216,7 +135,8 @@ class Merger:
             record, copies, aliases, rest = owner, [owner], [], step
         else:
             return
-        changes, before = ctx.db.changes, copies[0] if copies else None
+        before = copies[0] if copies else None
+        had = before and self._extent(before)
         if rest is not step:
             self._bring_text(before, record, step[0].packed)
         stored = before or store.create(ctx, record, step[0].packed)
@@ -226,9 +146,9 @@ class Merger:
         for copy_id in {copy.id for copy in copies} - {stored.id}:
             for copy in lookup.by_ids(ctx, [copy_id]).values():
                 stored = merge_records.unite(ctx, stored, copy)
-        parents = {
-            one.record.version_id: one.parents for _, one, _ in step if isinstance(one, RecordLine) and one.parents
-        }
+        lines = [part.line for part in step if isinstance(part.line, RecordLine)]
+        parents = {line.record.version_id: line.parents for line in lines if line.parents}
+        starts = record.status == "in_progress" and (before is None or self._has_new_start(before, lines))
         stored = merge_records.unite(ctx, stored, stored if rest is step else record, history, parents)
         for alias in aliases:
             self._take_alias(stored, alias)
@@ -236,12 +156,21 @@ class Merger:
             if isinstance(part.line, OutcomeLine):
                 with self._reporting(part):
                     self._take_outcome(part.line)
-        self._count(stored, is_new=before is None, is_changed=ctx.db.changes != changes)
+        has = self._extent(stored) if had or self._on_arrival else None
+        self._count(stored, is_new=before is None, is_changed=has != had)
         self._has_links |= any(one.blockers or one.successor for one in (stored, *history))
         if self._on_arrival:
-            is_all = rest is not step and self._is_all(stored, record, aliases, len(rest))
-            was_started = stored.status == "in_progress" and (before is None or before.status != stored.status)
-            self._on_arrival(Arrival(stored.ref, is_all, was_started))
+            is_all = rest is not step and has == _Extent.of(record, aliases, len(rest))
+            self._on_arrival(Arrival(stored.ref, is_all, starts and stored.status == "in_progress"))
+
+    def _has_new_start(self, todo: Record, lines: list[RecordLine]) -> bool:
+        """True if the lines of a todo in progress have an edit that started it, and that is new here."""
+        known, statuses = lineage.parents_of(self._ctx, todo), {one.version_id: one.status for one, *_ in lines}
+        return todo.status != "in_progress" or any(
+            version.version_id not in known and version.status == "in_progress" != statuses.get(parents[0])
+            for version, _, _, parents in lines
+            if parents
+        )
 
     def _copies(self, record: Record, aliases: list[str]) -> list[Record] | None:
         """Return the stored records that are this one, or None if it was purged."""
@@ -263,7 +192,7 @@ class Merger:
             raise InvalidArgument(f"{record.ref} is an alias of a record of another kind")
         return copies or list(filter(None, [merge_records.namesake(ctx, record)]))
 
-    def _history(self, stored: Record, parts: list[_Part]) -> list[Record]:
+    def _history(self, stored: Record, parts: list[Part]) -> list[Record]:
         """Return the earlier versions among the lines, with their texts stored."""
         history = []
         for part in parts:
@@ -282,17 +211,10 @@ class Merger:
         if record.automatic and record.type == "error" and record.name:
             self._errors.setdefault(record.home, set()).update([record.ref] * is_new)
 
-    def _is_all(self, stored: Record, record: Record, aliases: list[str], lines: int) -> bool:
-        """True if the stored record is the one that came, with no more than its versions and outcomes (`lines`)."""
+    def _extent(self, record: Record) -> _Extent:
         ctx = self._ctx
-        if stored.kind == "lesson":
-            lines -= len(list(evidence.outcomes_of(ctx.db, stored)))
-        return (
-            (stored.ref, stored.version_id, stored.updated) == (record.ref, record.version_id, record.updated)
-            and (stored.kind == "event" or stored.at == record.at)
-            and model.content_of(stored) == model.content_of(record)
-            and (lines, aliases) == (store.count_earlier_versions(ctx, stored), store.aliases_of(ctx, stored))
-        )
+        outcomes = len(list(evidence.outcomes_of(ctx.db, record))) if record.kind == "lesson" else 0
+        return _Extent.of(record, store.aliases_of(ctx, record), store.count_earlier_versions(ctx, record) + outcomes)
 
     def _describe(self, record: Record) -> list[str]:
         """Return a warning for each of the record's conflicts."""

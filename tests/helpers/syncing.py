@@ -37,3 +37,10 @@ def merged(ctx, text):
     report = Report()
     merge.merge_export(ctx, enumerate(map(json.loads, text.splitlines()), 1), report)
     return report
+
+
+def as_version_1(text):
+    """Return an export as the release would have written it, which names no parents."""
+    _, *lines = map(json.loads, text.splitlines())
+    lines = [{key: value for key, value in line.items() if key != "parents"} for line in lines]
+    return "\n".join(map(json.dumps, [{"format": "journal-export", "version": 1}, *lines]))

@@ -52,7 +52,7 @@ class Machine:
         self.call("db_entry_save", id=NAMES[a % 2], text=f"text {b}", compress=b % 2 == 0)
 
     def capture(self, a, b):
-        captured.put(self.ctx, "error", NAMES[a % 2], f"failure {b}", {}, "host")
+        captured.put(self.ctx, "error", NAMES[a % 2], f"failure {b}", {}, self.ctx.clock.now())
         if b > 3:
             self.call("journal_forget", ref=captured.find(self.ctx, NAMES[a % 2]).ref)
 

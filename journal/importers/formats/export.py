@@ -2,7 +2,7 @@
 
 from journal.importers.json_source import Values
 from journal.importers.reader import Job, JsonReader
-from journal.sync import merge
+from journal.sync import merge, steps
 from journal.util.jsonio import Json
 
 
@@ -12,7 +12,7 @@ class ExportReader(JsonReader):
     tool_refusal = "is a journal's export, and merging one can purge records"
 
     def recognises(self, value: Json, path: str) -> bool:
-        return merge.is_export(value)
+        return steps.is_export(value)
 
     def take(self, values: Values, job: Job) -> None:
         merge.merge_export(job.ctx, values.numbered, job.report, job.progress)

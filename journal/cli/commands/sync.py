@@ -1,0 +1,140 @@
+"""journal sync and its actions"""
+
+import argparse
+import sys
+from contextlib import closing
+from datetime import datetime
+
+from journal import settings
+from journal.cli import AddCommand, layout, output
+from journal.cli.commands import common
+from journal.context import Context
+from journal.operations import syncing
+from journal.sync import status
+from journal.text.display import counted
+from journal.util import times
+from journal.util.jsonio import Json
+
+_MAX_NAMED = 20
+
+
+def register(add: AddCommand) -> None:
+    examples = "journal sync init git@example.com:me/journal.git\njournal sync\njournal sync status"
+    command = add("sync", "Keep one journal on all your machines, through a git remote", _sync, examples)
+    command.add_argument(
+        "--allow", action="append", metavar="REF", help="send this record, though it seems to hold a credential"
+    )
+    command.add_argument("--background", type=float, metavar="SECONDS", help="wait, then sync as hooks do, in silence")
+
+    summary = "Name the remote, and say what the first sync will send"
+    command = add("sync init", summary, _init, "journal sync init git@example.com:me/journal.git --conversations")
+    command.add_argument("remote", metavar="REMOTE", help="the URL or folder of a private git repository")
+    command.add_argument("--conversations", action="store_true", help="send what was captured too, such as prompts")
+
+    add("sync status", "Show the last success and failure, and what waits", _status, "journal sync status --json")
+    add("sync off", "Stop syncing; the records stay, here and in the remote", _off, "journal sync off")
+
+
+def _init(options: argparse.Namespace) -> int:
+    with common.opened(options) as ctx:
+        plan = syncing.init(ctx, options.remote, conversations=options.conversations, interactive=_is_attended())
+
+    def show(_: Json) -> None:
+        _show_plan(plan, "The first sync will send to")
+        _show_held(plan.outgoing.held)
+        output.say("Nothing has been sent. `journal sync` does that, and so do hooks from now on.")
+
+    return common.answer(options, {"remote": plan.remote, **plan.outgoing._asdict(), "warnings": plan.warnings}, show)
+
+
+def _sync(options: argparse.Namespace) -> int:
+    if options.background is not None:
+        with closing(Context(options.db, read_only=options.read_only)) as ctx:
+            syncing.sync_later(ctx, options.background)
+        return 0
+    with common.opened(options) as ctx, output.progress("Syncing") as progress, common.cleanup_on_termination():
+        result = syncing.sync(
+            ctx,
+            allow=options.allow or (),
+            interactive=_is_attended(),
+            before_first_push=None if options.json else lambda plan: _show_plan(plan, "Sending to"),
+            progress=progress,
+        )
+
+    def show(_: Json) -> None:
+        added = counted(sum(result.added.values()), "new record")
+        output.say(f"Took in {added} and {counted(result.updated, 'change')}, and sent {result.sent:,}.")
+        _show_held(result.held)
+        for warning in result.warnings:
+            output.warn(f"warning: {warning}")
+        for error in result.errors:
+            output.warn(f"warning: could not take all of {error}")
+
+    return common.answer(options, result._asdict(), show)
+
+
+def _status(options: argparse.Namespace) -> int:
+    with common.opened(options) as ctx:
+        found = status.status(ctx)
+    result = {
+        key: times.iso(times.from_datetime(value)) if isinstance(value, datetime) else value
+        for key, value in found._asdict().items()
+    }
+    return common.answer(options, result, _show_status)
+
+
+def _off(options: argparse.Namespace) -> int:
+    with common.opened(options) as ctx:
+        syncing.stop(ctx)
+    if settings.remote():
+        output.warn("warning: JOURNAL_REMOTE is set, and syncing goes on until you unset it")
+    return common.answer(options, {"remote": None}, lambda _: output.say("This journal has no remote now."))
+
+
+def _is_attended() -> bool:
+    return output.is_terminal(sys.stdin) and output.is_terminal(sys.stderr)
+
+
+def _show_plan(plan: syncing.SyncPlan, verb: str) -> None:
+    going = plan.outgoing
+    for warning in plan.warnings:
+        output.warn(f"warning: {warning}")
+    counts = {**going.written, "captured record": going.captured, "purge": going.purges}
+    listed = ", ".join(counted(count, what) for what, count in counts.items() if count)
+    output.say(f"{verb} {plan.remote}: {f'{listed}, with their history' if listed else 'nothing so far'}.")
+    if going.projects:
+        output.say(f"They are from {counted(len(going.projects), 'project')}: {_first_few(going.projects)}.")
+        output.say("Git's history keeps what is sent, even after a purge.")
+
+
+def _show_held(held: list[str]) -> None:
+    if held:
+        output.warn(
+            f"Held back {counted(len(held), 'record')} that may hold a credential: {_first_few(held)}. "
+            "`journal forget --purge REF` erases one, and `journal sync --allow REF` sends it."
+        )
+
+
+def _show_status(found: Json) -> None:
+    if found["remote"] is None:
+        output.say("Syncing is not set up. `journal sync init REMOTE` does that.")
+        return
+    rows = [
+        ("remote", found["remote"]),
+        ("sends", "written and captured records" if found["conversations"] else "written records"),
+        ("machine", found["machine"]),
+        ("last success", layout.when(found["last_success"]) if found["last_success"] else "never"),
+        ("last failure", f"{layout.when(found['last_failure'])}: {found['failure']}" if found["failure"] else "never"),
+        ("unsent", found["machine"] and counted(found["unsent"], "record")),
+        ("held back", _first_few(found["held"])),
+        *(("bad file", problem) for problem in found["bad_files"]),
+        *(("warning", warning) for warning in found["warnings"]),
+    ]
+    for name, value in rows:
+        if value:
+            output.say(f"{name:<14}{layout.one_line(value)}")
+
+
+def _first_few(names: list[str]) -> str:
+    rest = len(names) - _MAX_NAMED
+    return ", ".join(names[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -1,0 +1,209 @@
+"""A bare copy of one branch of a sync remote, and the git commands that fetch it, read it and add files to it.
+
+It is only a cache: whatever is wrong with it, it is thrown away and fetched again. Its user holds a lock.
+"""
+
+import glob
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+from journal import git
+from journal.errors import Fault, Unsupported
+from journal.redact import redact
+
+BRANCH = "journal-sync"
+_REMOTE_REF, _FETCHED_REF = f"refs/heads/{BRANCH}", f"refs/fetched/{BRANCH}"
+_BACKGROUND_SECONDS = 300
+# Git holds a branch's lock for a moment, so one of this age was left by a push that was killed.
+_ABANDONED_LOCK_SECONDS = 30
+_MAX_MESSAGE = 500
+_SETTINGS = (
+    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=", "push.gpgSign=false"),
+    *("gc.autoDetach=false", "maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"),
+)
+# They would point git at another repository. Those that say how to reach a remote stay.
+_DROPPED = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_SHALLOW_FILE"),
+    *("GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_QUARANTINE_PATH", "GIT_GRAFT_FILE"),
+)
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "SSH_ASKPASS": "",
+}
+
+
+class GitFailed(Fault):
+    """Git ended with an error, as it does offline or when a push is refused."""
+
+
+class File(NamedTuple):
+    path: str
+    blob: str
+
+
+class Mirror:
+    """Only an `interactive` one lets git ask for a password, and wait for as long as it takes."""
+
+    def __init__(self, folder: str, url: str, *, interactive: bool) -> None:
+        self._folder, self._url, self._interactive = folder, url, interactive
+        self._git_dir = os.path.join(folder, "mirror.git")
+
+    def reach(self) -> None:
+        """Raise GitFailed unless the remote answers."""
+        self._git("ls-remote", "--", self._url, _REMOTE_REF)
+
+    def discard(self) -> None:
+        with suppress(FileNotFoundError):
+            os.remove(os.path.join(self._git_dir, "HEAD"))  # first, so that no half of a mirror passes for one
+        shutil.rmtree(self._git_dir, ignore_errors=True)
+
+    def fetch(self) -> str | None:
+        """Fetch the branch and return its last commit, or None if the remote has no such branch yet."""
+        try:
+            return self._fetch()
+        except GitFailed:
+            self.reach()
+            self.discard()
+            return self._fetch()
+
+    def _fetch(self) -> str | None:
+        if not os.path.exists(os.path.join(self._git_dir, "HEAD")):
+            self.discard()
+            self._git("init", "--quiet", "--bare", "--template=")
+        for pattern in ("*.lock", "refs/**/*.lock"):  # left by a git that was killed
+            for lock in glob.glob(pattern, root_dir=self._git_dir, recursive=True):
+                with suppress(FileNotFoundError):
+                    os.remove(os.path.join(self._git_dir, lock))
+        # A pattern, since a plain name that is missing would be an error.
+        refspec = f"+{_REMOTE_REF}*:{_FETCHED_REF}*"
+        self._git("fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", self._url, refspec)
+        return self._git("for-each-ref", "--format=%(objectname)", _FETCHED_REF).strip() or None
+
+    def follows(self, commit: str, earlier: str) -> bool:
+        """True if `earlier` is in the commit's history."""
+        with suppress(GitFailed):
+            return commit == earlier or self._git("merge-base", earlier, commit).strip() == earlier
+        return False
+
+    def files(self, commit: str) -> list[File]:
+        entries = (entry.split(None, 3) for entry in self._local("ls-tree", "-r", "-z", commit).split("\0")[:-1])
+        return [File(path, blob) for _, kind, blob, path in entries if kind == "blob"]
+
+    def files_added(self, earlier: str, commit: str) -> list[File] | None:
+        """Return the files that were added between two commits, or None if any was changed or removed."""
+        words = self._local("diff-tree", "-r", "-z", "--no-renames", earlier, commit).split("\0")[:-1]
+        changes = [(change.split(), path) for change, path in zip(words[::2], words[1::2], strict=True)]
+        if any(status != "A" for (*_, status), _ in changes):
+            return None
+        return [File(path, blob) for (_, mode, _, blob, _), path in changes if mode != "160000"]
+
+    def read(self, files: Sequence[File]) -> Iterator[bytes]:
+        """Yield the content of each file."""
+        with self.scratch() as names, self.scratch() as contents:
+            names.write("".join(f"{file.blob}\n" for file in files).encode())
+            self._local("cat-file", "--batch", stdin=names, stdout=contents)
+            contents.seek(0)
+            for _ in files:
+                size = contents.readline().split()[-1]
+                if not size.isdigit():
+                    self.discard()
+                    raise GitFailed("the local copy of the remote was damaged; the next sync fetches it again")
+                yield contents.read(int(size))
+                contents.readline()
+
+    def commit(self, parent: str | None, files: Iterable[tuple[str, bytes]], message: str) -> str | None:
+        """Return a new commit that adds the files, or None if there are none. The paths must need no quoting."""
+        with self.scratch() as stream:
+            author = f"committer journal <journal@localhost> {int(time.time())} +0000"
+            stream.write(f"commit refs/outgoing\nmark :1\n{author}\n".encode() + _data(message.encode()))
+            stream.write(f"from {parent}\n".encode() if parent else b"")
+            start = stream.tell()
+            for path, content in files:
+                stream.write(f"M 100644 inline {path}\n".encode() + _data(content))
+            if stream.tell() == start:
+                return None
+            stream.write(b"\nget-mark :1\ndone\n")
+            return self._local("fast-import", "--quiet", "--force", "--done", stdin=stream).strip()
+
+    def push(self, commit: str) -> None:
+        """Move the remote's branch forward to the commit. Raises GitFailed if another push came first."""
+        # No server tidies up in a remote that is a folder.
+        for git_dir in (self._url, os.path.join(self._url, ".git")) if os.path.isabs(self._url) else ():
+            with suppress(OSError):
+                lock = os.path.join(git_dir, f"{_REMOTE_REF}.lock")
+                if time.time() - os.path.getmtime(lock) > _ABANDONED_LOCK_SECONDS:
+                    os.remove(lock)
+        self._git("push", "--quiet", "--recurse-submodules=no", "--", self._url, f"{commit}:{_REMOTE_REF}")
+
+    def scratch(self) -> IO[bytes]:
+        return tempfile.TemporaryFile(dir=self._folder)
+
+    def _local(self, *arguments: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> str:
+        """Run a command that only a damaged mirror would fail."""
+        try:
+            return self._git(*arguments, stdin=stdin, stdout=stdout)
+        except GitFailed:
+            self.discard()
+            raise
+
+    def _git(self, *arguments: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> str:
+        try:
+            command = [git.program(), f"--git-dir={self._git_dir}"]
+        except FileNotFoundError:
+            raise Unsupported("syncing needs git, which is not on PATH") from None
+        environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+        settings = _SETTINGS if self._interactive else (*_SETTINGS, "credential.interactive=false")
+        if stdin:
+            stdin.seek(0)
+        # Files and not pipes, which a connection that ssh keeps open would hold up.
+        with self.scratch() as output, self.scratch() as complaints:
+            process = subprocess.Popen(
+                [*command, *(word for setting in settings for word in ("-c", setting)), *arguments],
+                stdin=stdin or subprocess.DEVNULL,
+                stdout=stdout or output,
+                stderr=complaints,
+                cwd=self._folder,
+                env=environment if self._interactive else environment | _NO_PROMPTS,
+                start_new_session=not self._interactive,  # with no terminal, ssh cannot ask either
+            )
+            status = self._wait(process, arguments[0])
+            output.seek(0)
+            complaints.seek(0)
+            if status:
+                raise GitFailed(f"git {arguments[0]} failed: {_summary(complaints.read())}")
+            return output.read().decode(errors="replace")
+
+    def _wait(self, process: "subprocess.Popen[bytes]", name: str) -> int:
+        try:
+            return process.wait(None if self._interactive else _BACKGROUND_SECONDS)
+        except BaseException as error:
+            # Asked to end, git removes its locks.
+            if self._interactive or sys.platform == "win32":
+                process.terminate()
+            else:
+                os.killpg(process.pid, signal.SIGTERM)
+            process.wait()
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise Fault(f"git {name} did not finish in {_BACKGROUND_SECONDS} seconds") from None
+            raise
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)
+
+
+def _summary(complaints: bytes) -> str:
+    """Return git's complaints as one line, without its general advice or any credential."""
+    lines = complaints.decode(errors="replace").split("\n\n")[0].splitlines()
+    return redact(" ".join(" ".join(line for line in lines if not line.startswith("hint:")).split()))[0][:_MAX_MESSAGE]

@@ -1,0 +1,94 @@
+"""Merges the files that other machines have added to the remote. A bad one is named, and keeps no other out."""
+
+import io
+import posixpath
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from journal import __version__
+from journal.context import Context, Progress
+from journal.errors import BadRequest, JournalError, NewerFormat
+from journal.git.mirror import File, Mirror
+from journal.records import remote
+from journal.sync import merge, outgoing, steps
+from journal.sync.report import Report
+from journal.util import jsonio
+
+
+def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None = None) -> str | None:
+    """Fetch and merge what is new, and return the remote's last commit, if it has any."""
+    commit, files = _unread(ctx, mirror)
+    if commit is None or files is None:
+        return commit
+    # Names start with their time, so this is about the order in which they were written.
+    files = sorted(
+        (file for file in files if file.path.startswith(outgoing.FOLDER) and file.path.endswith(outgoing.SUFFIX)),
+        key=lambda file: posixpath.basename(file.path),
+    )
+    merger, bad = merge.Merger(ctx, report, partial(_note_arrival, ctx)), []
+    described: set[tuple[str, str]] = set()
+    for done, (file, content) in enumerate(zip(files, mirror.read(files), strict=True)):
+        start = len(report.errors)
+        try:
+            merger.merge(_values(content, report, described))
+        except (BadRequest, NewerFormat) as error:
+            report.errors.append(str(error))
+        if problems := report.errors[start:]:
+            problem = problems[0] + (f" (and {len(problems) - 1:,} more)" if problems[1:] else "")
+            bad.append(remote.BadFile(file.path, jsonio.encodable(problem), __version__))
+            report.errors[start:] = [f"{file.path}: {bad[-1].problem}"]
+        if progress:
+            progress(done + 1, len(files))
+    merger.finish()
+    # Last, so that after a kill the same files are merged again.
+    with ctx.db.write():
+        remote.add_project_lines(ctx, described)
+        remote.add_bad_files(ctx, bad)
+        remote.note_taken(ctx, commit)
+    return commit
+
+
+def _unread(ctx: Context, mirror: Mirror) -> tuple[str | None, list[File] | None]:
+    """Return the remote's last commit, and the files to merge, or None if that commit has been taken."""
+    commit = mirror.fetch()
+    with ctx.db.read():
+        known = remote.stored(ctx)
+        taken = known.taken if known else None
+        is_upgraded = any(file.reader != __version__ for file in remote.bad_files(ctx))
+    if taken and not (commit and mirror.follows(commit, taken)):
+        # The remote was started afresh, perhaps to be rid of purged text, which the mirror would keep.
+        mirror.discard()
+        commit = mirror.fetch()
+    elif taken and commit and not is_upgraded:
+        if commit == taken:
+            return commit, None
+        if (added := mirror.files_added(taken, commit)) is not None:
+            return commit, added
+    if taken:
+        with ctx.db.write():
+            remote.start_over(ctx)
+    return commit, mirror.files(commit) if commit else None
+
+
+def _values(content: bytes, report: Report, described: set[tuple[str, str]]) -> Iterator[tuple[int, Any]]:
+    """Yield a file's values with their line numbers, and add its projects to `described`."""
+    for number, line in jsonio.read_lines(io.BufferedReader(io.BytesIO(content))):
+        try:
+            if isinstance(line, JournalError):
+                raise line
+            value = jsonio.parse(line.rstrip("\r\n"), number)
+        except JournalError as error:
+            report.errors.append(str(error))
+            continue
+        if type(value) is dict and value.get("kind") == "project" and steps.is_export(value):
+            described.update(outgoing.project_entry(value))
+        yield number, value
+
+
+def _note_arrival(ctx: Context, arrival: merge.Arrival) -> None:
+    # What the merge made of it beyond what came stays unsent, so that the others learn that too.
+    if arrival.is_all:
+        remote.note_present(ctx, arrival.ref)
+    if arrival.was_started:
+        remote.note_started_elsewhere(ctx, arrival.ref)

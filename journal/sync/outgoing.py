@@ -1,0 +1,120 @@
+"""Turns what has changed into the files that a sync adds to the remote. Each is a small export."""
+
+import os
+import platform
+import re
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.records import credentials, projects, remote, store
+from journal.records.model import Record
+from journal.sync import export
+from journal.util import files, jsonio, refs
+from journal.util.jsonio import Json
+
+FOLDER, SUFFIX = "machines/", ".jsonl"
+# A file ends with the first record that takes it past this. Hosts refuse very large files.
+_FILE_BYTES = 4 << 20
+
+
+class Outgoing(NamedTuple):
+    """What a push sends."""
+
+    written: dict[str, int]  # by kind
+    captured: int
+    purges: int
+    projects: list[str]
+    held: list[str]  # the refs of records that stay here, since they look like they hold a credential
+
+    @property
+    def total(self) -> int:
+        return sum(self.written.values()) + self.captured + self.purges
+
+
+def machine_name(ctx: Context) -> str:
+    """Return the name of this machine's folder in the remote. A copy of the journal's file has another."""
+    host = platform.node()
+    label = re.sub(r"[^a-z0-9]+", "-", host.partition(".")[0].lower()).strip("-")[:30] or "machine"
+    inode = (files.identity(ctx.db.path) or (0, 0))[1]
+    return f"{label}-{refs.derived_id(host, os.path.realpath(ctx.db.path), inode)}"
+
+
+def project_entry(line: Json) -> list[tuple[str, str]]:
+    """Return what `remote.add_project_lines` takes for a project's line."""
+    return [(uid, jsonio.compact(line)) for uid in (line["id"], *line.get("aliases", ()))]
+
+
+class Parcel:
+    """The unsent changes, within one read. `allowed` are refs that go even if they seem to hold a credential."""
+
+    def __init__(self, ctx: Context, allowed: Collection[str] = ()) -> None:
+        self._ctx, self._allowed = ctx, allowed
+        self._lines = {project.id: export.project_line(ctx, project) for project in projects.every(ctx.db)}
+        self._known = set(remote.project_lines(ctx))
+        uids = {uid for uid, _ in self._known}
+        # A project is described only once a record of it goes, so that even its name may stay private.
+        self._listed = {one for one, line in self._lines.items() if any(uid in uids for uid, _ in project_entry(line))}
+        self._used: set[int] = set()
+        self._written: Counter[str] = Counter()
+        self._captured = self._purges = 0
+        self._held: list[str] = []
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """Yield the path and content of each new file. No other file can have its name."""
+        folder = f"{FOLDER}{machine_name(self._ctx)}/{time.strftime('%Y-%m/%d', time.gmtime())}"
+        stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
+        for number, content in enumerate(self._contents()):
+            yield f"{folder}/{stamp}-{number:04}-{self._ctx.ids.new()}{SUFFIX}", content
+
+    def summary(self) -> Outgoing:
+        """Return what `files` held, once they have all been made."""
+        names = sorted(self._lines[project]["name"] for project in self._used)
+        return Outgoing(dict(self._written), self._captured, self._purges, names, self._held)
+
+    def project_entries(self) -> set[tuple[str, str]]:
+        return {entry for project in self._listed | self._used for entry in project_entry(self._lines[project])}
+
+    def _contents(self) -> Iterator[bytes]:
+        body, is_first = bytearray(), True
+        for lines in self._changes():
+            body += b"".join(map(export.encoded, lines))
+            if len(body) >= _FILE_BYTES:
+                yield self._head() + body
+                body, is_first = bytearray(), False
+        if body or (is_first and self.project_entries() - self._known):
+            yield self._head() + body
+
+    def _head(self) -> bytes:
+        # All that the remote has, since a merge tells namesakes apart by their being listed together.
+        described = sorted((self._lines[one] for one in self._listed | self._used), key=lambda line: str(line["id"]))
+        return b"".join(map(export.encoded, [export.HEADER, *described]))
+
+    def _changes(self) -> Iterator[Iterator[Json]]:
+        ctx = self._ctx
+        for ref, project, at in remote.unsent_tombstones(ctx):
+            self._purges += 1
+            self._used.add(project)
+            yield iter([export.tombstone_line(ref, self._lines[project]["id"], at)])
+        for record in remote.unsent_records(ctx):
+            if _follows_a_file(record):
+                continue
+            if record.ref not in self._allowed and self._has_credential(record):
+                self._held.append(record.ref)
+                continue
+            if record.automatic:
+                self._captured += 1
+            else:
+                self._written[record.kind] += 1
+            self._used.add(record.project)
+            yield export.record_lines(ctx, record, self._lines[record.project]["id"])
+
+    def _has_credential(self, record: Record) -> bool:
+        return any(credentials.in_stored(self._ctx, one) for one in (record, *store.history(self._ctx, record)))
+
+
+def _follows_a_file(record: Record) -> bool:
+    """True if the record mirrors a file, which each machine reads for itself."""
+    return bool(record.automatic) and record.kind == "document"

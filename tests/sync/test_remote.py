@@ -1,0 +1,325 @@
+"""journal sync, with real git and a remote in a folder."""
+
+import json
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+import sync_stress
+from host_events import Host
+from support import command, git, refs, refused, repository
+from syncing import exported, sample
+
+from journal import Journal
+
+SECRET = "password=Zq8vLw2xPn4Tk7Rb"
+
+
+@pytest.fixture
+def remote(tmp_path):
+    return sync_stress.bare_remote(tmp_path / "remote.git")
+
+
+@pytest.fixture
+def machine(tmp_path, remote):
+    """Returns the journal of a machine that has named the remote."""
+    with ExitStack() as stack:
+
+        def make(name, **options):
+            j = stack.enter_context(Journal(tmp_path / f"{name}.db"))
+            j.sync_init(remote, **options)
+            return j
+
+        yield make
+
+
+def sent(remote):
+    return git(remote, "log", "--all", "-p")
+
+
+def files(remote):
+    return git(remote, "ls-tree", "-r", "--name-only", "journal-sync").splitlines()
+
+
+def settle(*machines):
+    for j in machines * 2:
+        j.sync()
+    assert len({exported(j._ctx) for j in machines}) == 1
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_edits_forgettings_purges_outcomes_and_renames_travel(machine, tmp_path):
+    laptop, desk = machine("laptop"), machine("desk")
+    todo, lesson = laptop.todo("Migrate")["ref"], laptop.learn("Pin it", when="installing")["ref"]
+    forgotten, purged = (laptop.log(text)["ref"] for text in ("a mistake", "libzebra"))
+    laptop.remember("editor", "vim", scope="global")
+    settle(laptop, desk)
+    laptop.todo(ref=todo, status="completed")
+    desk.todo(ref=todo, priority=90)
+    desk.outcome("success", refs=[lesson])
+    desk.forget(forgotten)
+    desk.forget(purged, purge=True)
+    settle(laptop, desk)
+    assert (laptop.get(todo).status, laptop.get(todo).priority, laptop.read(lesson)["successes"]) == (
+        "completed",
+        90,
+        1,
+    )
+    assert (laptop.list("event")["total"], desk.get("editor").text) == (0, "vim")
+    assert b"libzebra" not in (tmp_path / "laptop.db").read_bytes()
+    command("--db", tmp_path / "desk.db", "projects", "rename", "shop", "store")
+    settle(desk, laptop)
+    assert [project.name for project in laptop.projects()] == ["store"]
+
+
+def test_only_what_changed_is_sent_and_nothing_is_sent_back(machine, remote, tmp_path):
+    sample(tmp_path / "laptop.db")
+    laptop, desk = machine("laptop", conversations=True), machine("desk", conversations=True)
+    settle(laptop, desk)
+    (first,) = files(remote)
+    laptop.remember("editor", "emacs", scope="global")
+    assert (laptop.sync().sent, desk.sync().updated, machine("third").sync().sent) == (1, 1, 0)
+    (second,) = set(files(remote)) - {first}
+    lines = map(json.loads, git(remote, "show", f"journal-sync:{second}").splitlines())
+    assert [line["kind"] for line in lines if "ref" in line] == ["fact", "version"]
+
+
+@pytest.mark.parametrize("conversations", [False, True])
+def test_captured_records_go_only_when_asked_for(machine, remote, tmp_path, conversations):
+    host = Host("claude", tmp_path / "laptop.db", "one", "--project", "hobby")
+    host.prompt("Why does the libzebra build fail?")
+    host.stop("It lacks a header.")
+    (tmp_path / "shop/CLAUDE.md").write_text("Indent with quokkas")
+    laptop = machine("laptop", conversations=conversations)
+    laptop.backfill()
+    assert laptop.search("quokkas")["results"]
+    laptop.log("A decision")
+    laptop.sync()
+    assert [word in sent(remote) for word in ("libzebra", "hobby", "quokkas")] == [conversations, conversations, False]
+
+
+def test_a_credential_is_held_back_even_in_history_until_it_is_allowed(machine, remote, monkeypatch):
+    monkeypatch.setenv("JOURNAL_REDACT", "0")
+    laptop = machine("laptop")
+    ref = laptop.remember("database", SECRET)["ref"]
+    laptop.remember("port", "8080")
+    assert laptop.sync().held == [ref]
+    laptop.remember("database", "see the vault")
+    assert laptop.sync().held == list(laptop.sync_status().held) == [ref]
+    assert ("8080" in sent(remote), SECRET in sent(remote)) == (True, False)
+    assert (laptop.sync(allow=[ref]).held, SECRET in sent(remote)) == ([], True)
+
+
+def test_nothing_goes_to_an_origin_unless_it_is_named_and_then_with_a_warning(db, remote, tmp_path):
+    repository(tmp_path / "shop", remote)
+    command("--db", db, "todo", "add", "Migrate")
+    unnamed, by_name = command("--db", db, "sync"), command("--db", db, "sync", "init", "origin")
+    assert (unnamed.returncode, "sync init" in unnamed.stderr, by_name.returncode) == (2, True, 1)
+    named = command("--db", db, "sync", "init", remote, cwd=tmp_path)
+    assert "origin of the project shop" in named.stderr and "1 todo" in named.stdout
+    assert sent(remote) == ""
+
+
+def test_the_variable_stands_in_for_init_while_it_is_set(db, remote):
+    command("--db", db, "todo", "add", "Migrate")
+    assert command("--db", db, "sync", JOURNAL_REMOTE=remote).stdout.startswith(f"Sending to {remote}: 1 todo")
+    assert "Sending" not in command("--db", db, "sync", JOURNAL_REMOTE=remote).stdout
+    assert command("--db", db, "sync").returncode == 2
+
+
+@pytest.mark.parametrize("given", ["", "--verbose", "two\nlines"])
+def test_what_cannot_be_a_remote_is_refused(j, given):
+    with refused("invalid_argument", "URL or folder"):
+        j.sync_init(given)
+
+
+def test_a_copied_journal_is_a_new_machine(machine, remote, tmp_path):
+    laptop = machine("laptop")
+    laptop.log("before the copy")
+    laptop.sync()
+    laptop.backup(tmp_path / "copy.db")
+    shutil.copytree(tmp_path / "laptop.db-sync", tmp_path / "copy.db-sync")
+    with Journal(tmp_path / "copy.db") as copy:
+        for j in (laptop, copy):
+            j.log("after the copy")
+        settle(laptop, copy)
+        assert copy.list("event")["total"] == 3
+    assert len({path.split("/")[1] for path in files(remote)}) == 2
+
+
+def test_a_restored_backup_gets_back_what_its_machine_sent_since(machine, tmp_path):
+    laptop = machine("laptop")
+    laptop.log("before")
+    laptop.sync()
+    laptop.backup(tmp_path / "backup.db")
+    ref = laptop.log("after")["ref"]
+    laptop.sync()
+    laptop.close()
+    shutil.copy(tmp_path / "backup.db", tmp_path / "laptop.db")
+    with Journal(tmp_path / "laptop.db") as restored:
+        restored.sync()
+        assert restored.get(ref).text == "after"
+
+
+@pytest.mark.parametrize("trouble", ["offline", "refused"])
+def test_a_failure_is_shown_and_loses_nothing(machine, remote, tmp_path, trouble):
+    laptop, desk = machine("laptop"), machine("desk")
+    ref = laptop.log("written on a train")["ref"]
+    if trouble == "offline":
+        remote.rename(tmp_path / "away")
+    else:
+        script(remote / "hooks/pre-receive", "echo 'over quota' >&2; exit 1")
+    reason = "does not appear to be a git repository" if trouble == "offline" else "over quota"
+    with refused("io_error", reason):
+        laptop.sync()
+    for asked in (["sync", "status"], ["doctor"]):
+        shown = command("--db", tmp_path / "laptop.db", *asked)
+        assert (shown.returncode, reason in shown.stdout) == (0, True)
+    (tmp_path / "away").rename(remote) if trouble == "offline" else (remote / "hooks/pre-receive").unlink()
+    settle(laptop, desk)
+    status = laptop.sync_status()
+    assert (desk.get(ref).ref, status.unsent, status.last_success > status.last_failure) == (ref, 0, True)
+
+
+def test_machines_that_push_at_once_all_get_through(machine):
+    machines = [machine(str(number)) for number in range(4)]
+    written = {j.log("at once")["ref"] for j in machines}
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(Journal.sync, machines))
+    late = machine("late")
+    late.sync()
+    assert set(refs(late.list("event"))) == written
+
+
+def test_a_bad_file_is_named_and_what_it_lost_is_sent_again(machine, remote, tmp_path):
+    laptop, desk = machine("laptop"), machine("desk")
+    first = laptop.log("first")["ref"]
+    laptop.sync()
+    git(tmp_path, "clone", "--branch", "journal-sync", remote, "clone")
+    (spoiled,) = (tmp_path / "clone").rglob("*.jsonl")
+    spoiled.write_bytes(spoiled.read_bytes()[:-20])
+    (spoiled.parent / "binary.jsonl").write_bytes(bytes(range(256)))
+    (spoiled.parent / "newer.jsonl").write_text('{"format":"journal-export","version":99}')
+    (tmp_path / "clone/README.md").write_text("My journal")
+    for step in (("add", "."), ("commit", "-m", "Spoil"), ("push",)):
+        git(tmp_path / "clone", *step)
+    second = desk.log("second")["ref"]
+    assert len(desk.sync().errors) == len(desk.sync_status().bad_files) == 3
+    assert desk.sync().errors == []
+    settle(laptop, desk)
+    assert set(refs(desk.list("event"))) == {first, second}
+
+
+@pytest.mark.parametrize("damage", ["objects", "HEAD", "refs/fetched/journal-sync", "locks"])
+def test_a_damaged_mirror_or_a_lock_left_by_a_kill_stalls_nothing(machine, remote, tmp_path, damage):
+    laptop, desk = machine("laptop"), machine("desk")
+    laptop.log("first")
+    settle(laptop, desk)
+    laptop.log("second")
+    laptop.sync()
+    mirror = tmp_path / "desk.db-sync/mirror.git"
+    if damage == "locks":
+        for lock in (mirror / "refs/fetched/journal-sync.lock", remote / "refs/heads/journal-sync.lock"):
+            lock.touch()
+            os.utime(lock, (0, 0))
+    else:
+        for file in [path for path in (mirror / damage, *(mirror / damage).rglob("*")) if path.is_file()]:
+            file.unlink()
+            file.touch()
+    desk.log("third")
+    settle(desk, laptop)
+    assert laptop.list("event")["total"] == 3
+
+
+def test_a_remote_started_afresh_is_filled_again_without_purged_text(machine, remote, tmp_path):
+    laptop, desk = machine("laptop"), machine("desk")
+    purged, _ = (laptop.log(text)["ref"] for text in ("libzebra", "kept"))
+    settle(laptop, desk)
+    laptop.forget(purged, purge=True)
+    git(remote, "branch", "-D", "journal-sync")
+    settle(laptop, desk)
+    assert ("libzebra" in sent(remote), "kept" in sent(remote)) == (False, True)
+    objects = git(tmp_path / "desk.db-sync/mirror.git", "cat-file", "--batch-all-objects", "--batch-check")
+    blobs = [line.split()[0] for line in objects.splitlines() if " blob " in line]
+    assert "libzebra" not in git(tmp_path / "desk.db-sync/mirror.git", "show", *blobs)
+
+
+def test_a_claim_stays_local_and_the_digest_says_where_the_todo_is(machine):
+    laptop, desk = machine("laptop"), machine("desk")
+    ref = laptop.todo("Migrate", claim=True)["ref"]
+    settle(laptop, desk)
+    assert ["on another machine" in j.resume()["text"] for j in (laptop, desk)] == [False, True]
+    desk.todo(ref=ref, status="pending")
+    desk.todo(ref=ref, claim=True)
+    settle(desk, laptop)
+    assert ["on another machine" in j.resume()["text"] for j in (laptop, desk)] == [True, False]
+
+
+def test_hooks_sync_in_the_background_at_a_bounded_rate(machine, remote, tmp_path, monkeypatch):
+    monkeypatch.setenv("JOURNAL_REMOTE_SECONDS", "5")
+    laptop, host = machine("laptop"), Host("claude", tmp_path / "laptop.db")
+    gate = tmp_path / "gate"
+    script(remote / "hooks/pre-receive", f"for i in $(seq 600); do [ -e {gate} ] && exit 0; sleep 0.1; done")
+    began = time.monotonic()
+    for turn in range(10):
+        laptop.log(f"turn {turn}")
+        host.stop("Done.")
+    periods = (time.monotonic() - began) / 5
+    assert sent(remote) == ""  # so no hook waited for a push
+    gate.touch()
+    eventually(lambda: "turn 9" in sent(remote) and laptop.sync_status().unsent == 0)
+    assert len(files(remote)) <= 2 + periods
+
+
+def test_an_empty_journal_wakes_up_with_the_remotes_records(machine, remote, tmp_path, monkeypatch):
+    laptop = machine("laptop")
+    laptop.log("Sign with RS256", type="decision")
+    laptop.sync()
+    monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
+    monkeypatch.setattr("journal.sync.background._WAKE_SECONDS", 60)  # however slow the machine
+    assert "Sign with RS256" in Host("claude", tmp_path / "container/journal.db").start()
+
+
+def test_git_is_given_no_way_to_prompt_in_the_background(db, tmp_path):
+    seen = tmp_path / "seen"
+    probe = (
+        f'(: </dev/tty) 2>/dev/null && t=tty; echo "$t|$GIT_TERMINAL_PROMPT|$GIT_ASKPASS|$SSH_ASKPASS_REQUIRE" >{seen}'
+    )
+    script(tmp_path / "bin/git-remote-mock", f"{probe}; exit 1")
+    path = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    url = "mock://me:Zq8vLw2xPn4Tk7Rb@nowhere.invalid/journal"
+    variables = {"JOURNAL_REMOTE": url, "GIT_ASKPASS": "ask", "PATH": path}
+    os.mkdir(f"{db}-sync")
+    assert command("--db", db, "sync", "--background", "0", **variables).returncode == 1
+    assert seen.read_text() == "|0||never\n"
+    status = command("--db", db, "sync", "status", **variables).stdout
+    assert "git ls-remote failed" in status and "Zq8v" not in status
+
+
+def test_after_off_nothing_is_sent(machine, tmp_path):
+    laptop = machine("laptop")
+    laptop.sync()
+    laptop.sync_off()
+    with refused("not_found", "no remote"):
+        laptop.sync()
+    assert laptop.sync_status().remote is None and not (tmp_path / "laptop.db-sync/mirror.git").exists()
+
+
+def test_kills_and_racing_pushes_lose_nothing(tmp_path):
+    sync_stress.kill_syncing_machines(tmp_path, machines=3, rounds=2, seed=1)
