@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from journal.context import Context, Progress
 from journal.errors import InvalidArgument, short_repr
-from journal.records import batches, captured, conflicts, evidence, lineage, lookup, model, projects, store
+from journal.records import batches, captured, conflicts, evidence, lineage, lookup, model, projects, shared, store
 from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.sync import cycles, merge_projects, merge_records, steps
@@ -158,6 +158,8 @@ class Merger:
                     self._take_outcome(part.line)
         has = self._extent(stored) if had or self._on_arrival else None
         self._count(stored, is_new=before is None, is_changed=has != had)
+        if stored.shared_file and has != had:
+            shared.expire(ctx, stored.project)  # its file has the last word
         self._has_links |= any(one.blockers or one.successor for one in (stored, *history))
         if self._on_arrival:
             is_all = rest is not step and has == _Extent.of(record, aliases, len(rest))

@@ -116,5 +116,5 @@ class Parcel:
 
 
 def _follows_a_file(record: Record) -> bool:
-    """True if the record mirrors a file, which each machine reads for itself."""
-    return bool(record.automatic) and record.kind == "document"
+    """True if the record mirrors a file in a repository, which each machine reads for itself."""
+    return bool(record.shared_file or (record.automatic and record.kind == "document"))

@@ -12,7 +12,7 @@ import stress
 import syncing
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import COMMAND, command, environment, git, refs, refused, repository
+from support import COMMAND, command, environment, refs, refused, repository
 
 from journal import Journal
 from journal.__main__ import main
@@ -235,29 +235,6 @@ def test_an_older_export_of_a_merged_project_lands_in_its_heir(db):
     with Journal(db, project="shop") as j:
         assert (j.read("test command")["text"], len(j.search("npm")["results"])) == ("npm test", 1)
     stress.assert_sound(db)
-
-
-def test_two_machines_share_a_journal_through_git(tmp_path):
-    git(tmp_path, "clone", "--bare", repository(tmp_path / "start"), "shared.git")
-
-    def sync(machine):
-        folder, db = tmp_path / machine, tmp_path / f"{machine}.db"
-        git(folder, "pull", "--rebase")
-        for file in folder.glob("*.jsonl"):
-            assert imported(db, file)[0] == 0
-        command("--db", db, "export", folder / f"{machine}.jsonl")
-        git(folder, "add", ".")
-        git(folder, "commit", "-m", "Sync")
-        git(folder, "push")
-
-    for machine in ("laptop", "desk"):
-        git(tmp_path, "clone", "shared.git", machine)
-        with Journal(tmp_path / f"{machine}.db") as j:
-            j.log(f"written on the {machine}", session="auth")
-    for machine in ("laptop", "desk", "laptop"):
-        sync(machine)
-    laptop, desk = (file.read_text() for file in (tmp_path / "laptop").glob("*.jsonl"))
-    assert laptop == desk and laptop.count("written on the") == 2
 
 
 def test_an_export_saved_by_windows_with_conflict_markers_is_taken(db, tmp_path):

@@ -114,6 +114,15 @@ def test_captured_records_go_only_when_asked_for(machine, remote, tmp_path, conv
     assert [word in sent(remote) for word in ("libzebra", "hobby", "quokkas")] == [conversations, conversations, False]
 
 
+def test_a_shared_record_travels_only_with_its_file(machine, remote, tmp_path):
+    repository(tmp_path / "shop")
+    laptop = machine("laptop")
+    laptop.share(laptop.log("Use quokkas", type="decision")["ref"])
+    laptop.log("Use zebras", type="decision")
+    laptop.sync()
+    assert ("quokkas" in sent(remote), "zebras" in sent(remote)) == (False, True)
+
+
 def test_a_credential_is_held_back_even_in_history_until_it_is_allowed(machine, remote, monkeypatch):
     monkeypatch.setenv("JOURNAL_REDACT", "0")
     laptop = machine("laptop")
