@@ -5,7 +5,7 @@
 RECALL_FOLDER has decisions.json.gz: `{tasks: [{id, prompt, file, conversation, commit, amended}], decoys}`. A journal
 gets the decoys and half of the tasks, and every task's prompt goes to the prompt hook. Then the halves swap. That is
 done with the tasks as conversations, as commits, and as two conversations of which the second overturns the first.
-The first half of the tasks in the file is for tuning, and the second is held out.
+--tasks asks only the first half of the file's tasks, to tune on, or only the second.
 """
 
 import gzip
