@@ -11,7 +11,9 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(ROOT / folder) for folder in ("", "tests/helpers", "tests/records", "tests/sync", "tests/tools")]
 
 import stress
+import sync_stress
 import test_convergence
+import test_merge_by_field
 import test_odd_arguments
 import test_store_model
 from hypothesis import HealthCheck, given, settings
@@ -60,6 +62,19 @@ def merges(_: Path) -> str:
     return f"three journals converged in {LONG.max_examples} runs"
 
 
+def fields(_: Path) -> str:
+    for seed in range(200):
+        test_merge_by_field.check_no_field_is_lost(seed, with_version_1=seed % 4 == 0)
+    return "three machines with skewed clocks converged and lost no field in 200 runs"
+
+
+def syncs(path: Path) -> str:
+    writes, pushes = sync_stress.kill_syncing_machines(path.parent, machines=4, rounds=25, seed=1)
+    return (
+        f"4 machines were killed 100 times amid {pushes:,} racing pushes; each has all {writes:,} acknowledged writes"
+    )
+
+
 def arguments(_: Path) -> str:
     for seed in range(10):
         test_odd_arguments.fuzz_arguments(seed, calls=3000)
@@ -67,7 +82,7 @@ def arguments(_: Path) -> str:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (writers, lock, kills, imports, model, merges, arguments)}
+    parts = {part.__name__: part for part in (writers, lock, kills, imports, model, merges, fields, syncs, arguments)}
     if unknown := set(sys.argv[1:]) - parts.keys():
         sys.exit(f"there is no part {min(unknown)}; there are: {', '.join(parts)}")
     for name in sys.argv[1:] or parts:

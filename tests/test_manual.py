@@ -77,6 +77,18 @@ def test_the_team_recipe(shell, tmp_path):
     assert "Run the migrations" in shell("cd ../Bo; JOURNAL_DB=../Bo.db journal list lesson")
 
 
+def test_the_recipes_for_two_machines_and_a_container(shell, tmp_path):
+    def on(machine, lines):
+        return shell(f"export HOME={shlex.quote(str(tmp_path / machine))} REMOTE=../remote.git\n{lines}")
+
+    first, second, container = blocks("docs/sync.md", "sh")
+    shell("git init --bare ../remote.git")
+    assert "will send to" in on("laptop", first)
+    assert "Run the prod migration" in on("desk", second)
+    assert "Run the prod migration" in on("container", f"{container}journal resume")
+    assert "needs a lock timeout" in on("laptop", "journal sync; journal resume")
+
+
 def test_the_digest_shown_is_the_demos():
     results = json.loads((ROOT / "examples/expected.json").read_text(encoding="utf-8"))["results"]
     (digest,) = [result["text"] for result in results if list(result) == ["text"]]

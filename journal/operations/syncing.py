@@ -22,6 +22,7 @@ from journal.sync.report import Report
 from journal.util import jsonio
 
 _MAX_PUSHES = 30
+_MAX_DELAY_SECONDS = 1_000_000
 _MAX_PAUSE_SECONDS = 2.0
 
 
@@ -103,6 +104,8 @@ def sync(
 
 def sync_later(ctx: Context, seconds: float) -> None:
     """Wait, and then sync as a hook asked. A journal that was removed meanwhile is not made again."""
+    if not 0 <= seconds <= _MAX_DELAY_SECONDS:
+        raise InvalidArgument(f"the wait must be from 0 to {_MAX_DELAY_SECONDS} seconds, not {seconds}")
     time.sleep(seconds)
     if os.path.isdir(background.folder_of(ctx)):
         sync(ctx)
