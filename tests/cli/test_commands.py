@@ -89,7 +89,7 @@ def test_a_wrong_lesson_is_corrected_judged_and_forgotten(j):
     assert columns("outcome", "success", right) == [[right, "unproven", "0.50"]]
     assert "1 success, 0 failure" in out("read", right)
     out("forget", right)
-    assert j.list("lesson")["total"] == 0
+    assert refs(j.list("lesson")) == [wrong]
     assert "journal forget --restore" in command("read", right).stderr
 
 

@@ -98,14 +98,14 @@ def test_gemini_gets_the_digest_on_the_prompt_after_a_compression(j, db):
     assert host.prompt("go on") is None
 
 
-def test_a_replaced_decision_brings_its_successor_and_a_forgotten_one_nothing(j, db):
+def test_a_replaced_decision_brings_its_successor_and_comes_back_when_that_is_forgotten(j, db):
     old = log(j, "Sign tokens with HS256", "decision")
     new = log(j, "RS256 from now on: partners must verify", "decision", replaces=old)
     context = Host("claude", db).prompt("how do we sign tokens?")
     assert new in context
     assert "HS256" not in context
     j.call("journal_forget", {"ref": new})
-    assert Host("claude", db, "two").prompt("how do we sign tokens?") is None
+    assert old in Host("claude", db, "two").prompt("how do we sign tokens?")
 
 
 def test_an_injected_lesson_is_judged_by_the_next_outcome(j, db, lesson):

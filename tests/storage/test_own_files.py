@@ -46,7 +46,7 @@ def cite(j, path):
 
 def check_staleness(j, path):
     Path("notes.txt").write_text("at first an ordinary file")
-    j.log("See notes.txt", type="decision")
+    j.learn("See notes.txt", "in doubt")
     os.remove("notes.txt")
     os.link(path, "notes.txt")
     assert "stale" in j.resume()["text"]
