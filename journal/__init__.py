@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from journal.operations.importing import ImportResult
     from journal.operations.projects import Project
     from journal.operations.public_records import Record, Trust
+    from journal.operations.review import Remedy, ReviewItem
     from journal.operations.sharing import SharedFile, SharedFolder
     from journal.operations.syncing import SyncPlan, SyncResult
     from journal.records.model import Kind
@@ -63,8 +64,10 @@ __all__ = [
     "Project",
     "ReadResult",
     "Record",
+    "Remedy",
     "RememberResult",
     "ResumeResult",
+    "ReviewItem",
     "RuleResult",
     "SaveResult",
     "SavedFile",
@@ -99,6 +102,8 @@ _MODULES = {
     "Trust": "operations.public_records",
     "SharedFile": "operations.sharing",
     "SharedFolder": "operations.sharing",
+    "Remedy": "operations.review",
+    "ReviewItem": "operations.review",
     "Kind": "records.model",
     "SyncPlan": "operations.syncing",
     "SyncResult": "operations.syncing",

@@ -13,13 +13,14 @@ from journal.compat import notes
 from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
-from journal.operations import backfilling, exporting, importing, projects, public_records, sharing, syncing
+from journal.operations import backfilling, exporting, importing, projects, public_records, review, sharing, syncing
 from journal.operations.backfilling import BackfillResult
 from journal.operations.exporting import SavedFile
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
 from journal.operations.projects import Project
 from journal.operations.public_records import Record
+from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFile, SharedFolder
 from journal.operations.syncing import SyncPlan, SyncResult
 from journal.records.model import Kind
@@ -165,13 +166,23 @@ class Journal(_Caller):
 
     def share(self, *refs: str) -> builtins.list[SharedFile]:
         """Write these records into the repository's .journal folder, for the team. Nothing is committed."""
-        checked = [tools.find("journal_read").bind({"ref": ref})[0]["ref"] for ref in refs]
+        checked = _checked_refs(refs)
         with self._noting_failure():
             return sharing.share(self._ctx, checked)
 
     def shared(self) -> SharedFolder:
         """Return the records that are shared in this worktree, and the files that had to be skipped."""
         return sharing.contents(self._ctx)
+
+    def review(self) -> builtins.list[ReviewItem]:
+        """Return what needs a person's eye in this project, each with the commands that settle it."""
+        with self._ctx.db.read():
+            return review.review(self._ctx, [f"--db={self._ctx.db.path}", f"--project={self._ctx.project_name}"])
+
+    def keep(self, *refs: str) -> None:
+        """Confirm that records still hold as they are, and that they don't contradict one another."""
+        with self._noting_failure():
+            review.keep(self._ctx, _checked_refs(refs))
 
     def projects(self) -> builtins.list[Project]:
         """Return every project in the file, by name."""
@@ -242,6 +253,10 @@ class Journal(_Caller):
 
     def __exit__(self, *_error: object) -> None:
         self.close()
+
+
+def _checked_refs(refs: Sequence[str]) -> list[str]:
+    return [tools.find("journal_read").bind({"ref": ref})[0]["ref"] for ref in refs]
 
 
 def _as_text(time: datetime | str | None) -> str | None:

@@ -13,7 +13,12 @@ AddCommand = Callable[[str, str, Run, str], "argparse.ArgumentParser"]
 
 # The commands as help groups them, each with the module in commands/ whose `register(add)` declares it.
 GROUPS = {
-    "Look back": {**dict.fromkeys(("resume", "search", "read", "list"), "read"), "why": "why", "report": "report"},
+    "Look back": {
+        **dict.fromkeys(("resume", "search", "read", "list"), "read"),
+        "why": "why",
+        "review": "review",
+        "report": "report",
+    },
     "Record": {
         "todo": "todo",
         "rule": "rule",

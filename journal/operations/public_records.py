@@ -64,7 +64,7 @@ def get(ctx: Context, ref: str, *, forgotten: bool = False) -> Record:
     """Return the record that has this ref, start of a ref, key or name."""
     shared.follow(ctx)
     with ctx.db.read():
-        return _public(ctx, reading.get(ctx, ref, forgotten=forgotten))
+        return public(ctx, reading.get(ctx, ref, forgotten=forgotten))
 
 
 def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
@@ -76,14 +76,15 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
     while True:
         with ctx.db.read():
             stored = reading.page(ctx, selection, size, cursor)
-            batch = [_public(ctx, record) for record in stored]
+            batch = [public(ctx, record) for record in stored]
         yield from batch
         if len(stored) < size:
             return
         cursor = listing.cursor_after(stored[-1])
 
 
-def _public(ctx: Context, record: model.Record) -> Record:
+def public(ctx: Context, record: model.Record) -> Record:
+    """Return a stored record as programs get it. It needs the caller's transaction."""
     captured = Exchange(record)
     return Record(
         ref=record.ref,

@@ -37,7 +37,14 @@ class Replaceable(TypedDict, total=False):
     reinstated: list[str]  # on a forgotten one: the refs of those that it had replaced
 
 
-class EventDetails(Imported, Citations, Replaceable, total=False):
+class Reviewed(TypedDict, total=False):
+    """What an event or a lesson has once `journal review keep` has confirmed it."""
+
+    kept: str  # when, in ISO 8601
+    kept_with: list[str]  # the refs of records that it does not contradict
+
+
+class EventDetails(Imported, Citations, Replaceable, Reviewed, total=False):
     git: dict[str, str]  # a checkpoint's branch and commit
     metadata: str  # as a compatibility toolset or an import gave it
 
@@ -47,7 +54,7 @@ class TodoDetails(Imported, total=False):
     until: str  # it is not ready before this: a time as `todos.until_at` spells it, or `todos.SOMEDAY`
 
 
-class LessonDetails(Imported, Citations, Replaceable, total=False):
+class LessonDetails(Imported, Citations, Replaceable, Reviewed, total=False):
     set_score: float  # stands until outcomes overrule it
     set_label: str  # the label that it was imported with
     declared_global: bool  # it was made global on purpose, not by detection

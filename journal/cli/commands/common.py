@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from journal import hosts, tools
+from journal import hosts, settings, tools
 from journal.cli import inputs, layout, output
 from journal.cli.layout import Span
 from journal.context import Context
@@ -29,6 +29,13 @@ def opened(options: argparse.Namespace) -> Iterator[Context]:
         for problem in shared.follow(ctx):
             output.warn(f"Skipped {problem.file}: {problem.reason}")
         yield ctx
+
+
+def place_options(options: argparse.Namespace) -> list[str]:
+    """Return the --db and --project that were given, for a command that is printed to be run next."""
+    database = options.db and settings.database_path(options.db)
+    given = {"--db": database, "--project": inputs.decode_argument(options.project)}
+    return [f"{option}={value}" for option, value in given.items() if value]
 
 
 def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, **arguments: object) -> Json:

@@ -1,0 +1,92 @@
+"""journal review"""
+
+import argparse
+from itertools import groupby
+
+from journal.cli import AddCommand, inputs, layout, output
+from journal.cli.commands import common
+from journal.cli.layout import Span
+from journal.operations import review
+from journal.operations.public_records import Record
+from journal.operations.review import ReviewItem
+from journal.text.words import shorten
+from journal.util import times
+from journal.util.jsonio import Json
+
+_USUAL_LIMIT = 10
+_TEXT = 300
+_INDENT = "    "
+
+
+def register(add: AddCommand) -> None:
+    examples = "journal review\njournal review --all\njournal review keep l-4k9x"
+    command = add("review", "List what needs your eye, with the commands that settle it", _review, examples)
+    command.add_argument("--all", action="store_true", help=f"show more than {_USUAL_LIMIT} of each sort")
+    examples = "journal review keep l-4k9x\njournal review keep e-4k9x e-7mq2"
+    command = add("review keep", "Confirm that records still hold as they are", _keep, examples)
+    command.add_argument(
+        "refs", nargs="+", metavar="REF", help="a ref or its start; several also agree with each other"
+    )
+
+
+def _review(options: argparse.Namespace) -> int:
+    with common.opened(options) as ctx, ctx.db.read():
+        items, project = review.review(ctx, common.place_options(options)), ctx.project_name
+    result = {"project": project, "items": list(map(_as_json, items))}
+    return common.answer(options, result, lambda _: _show(items, project, None if options.all else _USUAL_LIMIT))
+
+
+def _as_json(item: ReviewItem) -> Json:
+    return {
+        "concern": item.concern,
+        "records": [
+            {"ref": record.ref, "kind": record.kind, "at": times.iso(times.from_datetime(record.at))}
+            | {"excerpt": _excerpt(record)}
+            for record in item.records
+        ],
+        "reason": item.reason,
+        "remedies": [vars(remedy) for remedy in item.remedies],
+    }
+
+
+def _excerpt(record: Record) -> str:
+    if record.kind == "lesson":
+        return f"{shorten(record.text, _TEXT)} (when: {shorten(record.title, _TEXT)})"
+    return shorten(": ".join(filter(None, (record.name, record.title, record.text))), _TEXT)
+
+
+def _show(items: list[ReviewItem], project: str, limit: int | None) -> None:
+    if not items:
+        output.warn(f"Nothing needs a look in project {project}.")
+    lines: list[list[Span]] = []
+    for concern, same in groupby(items, lambda item: item.concern):
+        group = list(same)
+        lines += [[], [Span(f"{review.HEADINGS[concern]} ({len(group):,})", "bold")]]
+        for item in group[:limit]:
+            lines += [[], *_lines(item)]
+        if left := len(group) - len(group[:limit]):
+            lines += [[], [Span(f"… and {left:,} more, which --all shows", "dim")]]
+    layout.lines(lines[1:])
+
+
+def _lines(item: ReviewItem) -> list[list[Span]]:
+    # A remark after a command would be taken for arguments by a shell that allows no comments, as zsh at a prompt.
+    width = max(len(remedy.purpose) for remedy in item.remedies) + 1
+    return [
+        *([Span(one.ref, "yellow"), Span(f"  {layout.one_line(_excerpt(one))}")] for one in item.records),
+        [Span(_INDENT + layout.one_line(item.reason))],
+        *(
+            [Span(f"{_INDENT}{remedy.purpose + ':':<{width}}  ", "dim"), Span(remedy.command, "cyan")]
+            for remedy in item.remedies
+        ),
+    ]
+
+
+def _keep(options: argparse.Namespace) -> int:
+    def show(result: Json) -> None:
+        for ref in result["refs"]:
+            common.announce(ref, "Kept")
+
+    with common.opened(options) as ctx:
+        kept = review.keep(ctx, inputs.decode_argument(options.refs))
+    return common.answer(options, {"refs": [record.ref for record in kept]}, show)

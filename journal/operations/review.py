@@ -1,0 +1,191 @@
+"""Finds what needs a person's eye, with the commands that settle it, and marks a record as still right."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from journal.context import Context
+from journal.errors import InvalidArgument
+from journal.operations import public_records, trust
+from journal.records import citations, evidence, filters, listing, lookup, model, store, todos
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.text.code_references import without_line
+from journal.text.display import counted
+from journal.util import times
+
+Concern = Literal["conflict", "contradiction", "stale", "low_lesson", "temporary", "idle_claim", "idle_session"]
+
+# In the order in which they are given: what can mislead an agent comes before what is only untidy.
+HEADINGS: dict[Concern, str] = {
+    "conflict": "Merge conflicts",
+    "contradiction": "Likely contradictions",
+    "stale": "Stale records",
+    "low_lesson": "Lessons that keep failing",
+    "temporary": "Decisions that were meant to be temporary",
+    "idle_claim": "Idle claims",
+    "idle_session": "Idle sessions",
+}
+_IDLE_AFTER = 7 * times.DAY
+_TEMPORARY_FOR = 14 * times.DAY
+_MAX_NAMED = 5
+_TEMPORARY = re.compile(
+    r"(?i)\b(?:for now|for the (?:time being|moment)|temporarily|provisional(?:ly)?|stop-?gap|interim|revisit"
+    r"|until (?:we|they|upstream)|until [^.;\n]{1,60} (?:lands|ships|is (?:fixed|merged|released|ready))"
+    r"|(?<!not )temporary(?! (?:file|dir|folder|table|path|variable|buffer|credential|token|redirect)))"
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remedy:
+    """One way to settle an item. `command` is a line for a POSIX shell."""
+
+    purpose: str
+    command: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewItem:
+    """Something that needs a person's eye. Any one of its remedies settles it."""
+
+    concern: Concern
+    records: tuple[public_records.Record, ...]
+    reason: str
+    remedies: tuple[Remedy, ...]
+
+
+class _Finding(NamedTuple):
+    concern: Concern
+    records: Sequence[Record]
+    reason: str
+    remedies: dict[str, list[str]]  # by purpose, the words after `journal`
+
+
+def review(ctx: Context, options: Sequence[str] = ()) -> list[ReviewItem]:
+    """Return all that needs a look in this project, in the order of HEADINGS.
+
+    Each command ends with the `options`, which lead it to this journal and project.
+    """
+    finders = (_contradictions, _stale, _low_lessons, _temporary, _idle_claims, _idle_sessions)
+    with ctx.db.read():
+        return [
+            ReviewItem(
+                concern=found.concern,
+                records=tuple(public_records.public(ctx, record) for record in found.records),
+                reason=found.reason,
+                remedies=tuple(
+                    Remedy(purpose=purpose, command=shlex.join(["journal", *words, *options]))
+                    for purpose, words in found.remedies.items()
+                ),
+            )
+            for finder in finders
+            for found in finder(ctx)
+        ]
+
+
+def keep(ctx: Context, refs: Sequence[str]) -> list[Record]:
+    """Confirm records as they stand, for the files as they now are, and as not contradicting one another."""
+    if not refs:
+        raise InvalidArgument("name the records to keep")
+    with ctx.db.write():
+        records = {record.ref: record for record in (lookup.resolve(ctx, ref) for ref in refs)}
+        return [_keep(ctx, record, records.keys() - {ref}) for ref, record in records.items()]
+
+
+def _keep(ctx: Context, record: Record, others: set[str]) -> Record:
+    notes: dict[str, object] = {}
+    if record.kind in ("lesson", "event"):
+        notes = {"kept": times.iso(ctx.clock.now()), "kept_with": sorted({*_kept_with(record), *others})}
+        if citations.stale(ctx, record):
+            notes |= {**citations.NOTHING_CITED, **_cited_anew(ctx, record)}
+    # A new version is what ends a merge conflict, so there is one even if nothing differs.
+    return store.new_version(ctx, record, record._replace(details=model.with_details(record, **notes)))
+
+
+def _cited_anew(ctx: Context, record: Record) -> dict[str, object]:
+    """Return the record's citations as they are now, without what has gone."""
+    gone, is_decision = citations.check(ctx, record).gone, record.type == "decision"
+    files = [path for path in record.files if without_line(path) not in gone]
+    text = f"{record.text}\n{record.title}" if is_decision or record.kind == "lesson" else None
+    cited = citations.cite(ctx, files, text, is_decision=is_decision)
+    return {**cited, "absent": [one for one in cited.get("absent", ()) if one not in gone]}
+
+
+def _kept_with(record: Record) -> list[str]:
+    refs = record.details.get("kept_with")
+    return list(map(str, refs)) if isinstance(refs, list) else []
+
+
+def _contradictions(ctx: Context) -> Iterator[_Finding]:
+    for newer, older in trust.contradictions(ctx):
+        if older.ref not in _kept_with(newer):
+            remedies = {
+                "the newer is right": ["forget", older.ref],
+                "the older is right": ["forget", newer.ref],
+                "both hold": ["review", "keep", newer.ref, older.ref],
+            }
+            yield _Finding("contradiction", [newer, older], "Both stand, and they seem to disagree.", remedies)
+
+
+def _stale(ctx: Context) -> Iterator[_Finding]:
+    for record, changed, gone in trust.stale_records(ctx):
+        parts = [f"{how}: {_named(cited)}." for how, cited in (("Gone", gone), ("Changed since", changed)) if cited]
+        yield _Finding("stale", [record], " ".join(parts), _keep_or_forget(record))
+
+
+def _low_lessons(ctx: Context) -> Iterator[_Finding]:
+    lessons = listing.every(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",)))
+    for lesson in sorted(
+        (one for one in lessons if evidence.label(ctx.db, one) == "low"), key=lambda one: one.score or 0
+    ):
+        found = evidence.of(ctx.db, lesson)
+        judged = found.successes + found.failures
+        reason = f"It failed in {found.failures} of {counted(judged, 'task')}." if judged else "Its trust was set low."
+        if not _was_kept_lately(ctx, lesson):
+            remedies = {"drop it": ["forget", lesson.ref], "keep it as a warning": ["review", "keep", lesson.ref]}
+            yield _Finding("low_lesson", [lesson], reason, remedies)
+
+
+def _temporary(ctx: Context) -> Iterator[_Finding]:
+    old = Filter((ctx.project,), ("event",), ("active",), ("decision",), until=ctx.clock.now() - _TEMPORARY_FOR)
+    for decision in listing.every(ctx, old, oldest_first=True):
+        if (said := _TEMPORARY.search(decision.text)) and not _was_kept_lately(ctx, decision):
+            reason = f'It said "{said[0]}" {times.age(decision.at, ctx.clock.now())}.'
+            yield _Finding("temporary", [decision], reason, _keep_or_forget(decision))
+
+
+def _idle_claims(ctx: Context) -> Iterator[_Finding]:
+    for todo in listing.every(ctx, Filter((ctx.project,), ("todo",), ("in_progress",))):
+        if not todos.is_held(ctx, todo):
+            holder = f" in session {todo.claimant}" if todo.claimant else ""
+            reason = f"In progress{holder}, and last changed {times.age(todo.updated, ctx.clock.now())}."
+            moves = {"it is still to do": "reopen", "it is done": "done", "it is not needed": "cancel"}
+            yield _Finding("idle_claim", [todo], reason, {why: ["todo", move, todo.ref] for why, move in moves.items()})
+
+
+def _idle_sessions(ctx: Context) -> Iterator[_Finding]:
+    now = ctx.clock.now()
+    for session in listing.every(ctx, Filter((ctx.project,), ("session",), ("active",), until=now - _IDLE_AFTER)):
+        talk = listing.first(
+            ctx, Filter((ctx.project,), ("event",), types=("exchange",), session=session.name, bulk=True)
+        )
+        if (last := max(session.at, talk.at if talk else 0)) <= now - _IDLE_AFTER:
+            moves = {"it is done": "completed", "it can wait": "paused", "it was given up": "abandoned"}
+            remedies = {why: ["session", session.ref, "--status", status] for why, status in moves.items()}
+            yield _Finding("idle_session", [session], f"Active, and last worked in {times.age(last, now)}.", remedies)
+
+
+def _was_kept_lately(ctx: Context, record: Record) -> bool:
+    # ISO times compare as texts.
+    return str(record.details.get("kept", "")) > times.iso(ctx.clock.now() - _TEMPORARY_FOR)
+
+
+def _keep_or_forget(record: Record) -> dict[str, list[str]]:
+    return {"it still holds": ["review", "keep", record.ref], "it no longer holds": ["forget", record.ref]}
+
+
+def _named(cited: list[str]) -> str:
+    rest = len(cited) - _MAX_NAMED
+    return ", ".join(cited[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")

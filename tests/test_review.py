@@ -1,0 +1,138 @@
+"""What `journal review` finds, and that each command that it prints settles its item."""
+
+import json
+import os
+import shlex
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from host_events import Host
+from support import COMMAND, command, environment, refused
+
+from journal import Journal
+from journal.__main__ import main
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """Moves the clock on by days."""
+
+    def move(days):
+        real = time.time_ns
+        monkeypatch.setattr(time, "time_ns", lambda: real() + days * 86400 * 10**9)
+
+    return move
+
+
+def contradiction(j, later):
+    older = j.log("Use Redis for the session cache", type="decision")["ref"]
+    return [j.log("Never use Redis for the session cache", type="decision")["ref"], older]
+
+
+def stale(j, later):
+    Path("seed.sh").write_text("one")
+    Path("db.py").write_text("one")
+    ref = j.learn("Run ./seed.sh before db.py", "tests fail", files=["seed.sh", "db.py"])["ref"]
+    os.remove("seed.sh")
+    Path("db.py").write_text("two")
+    return [ref]
+
+
+def stale_decision(j, later):
+    ref = j.log("Put the retries in src/net.py", type="decision", files=["src/net.py"])["ref"]
+    os.mkdir("src")
+    Path("src/net.py").write_text("one")
+    assert j.review() == []
+    os.remove("src/net.py")
+    return [ref]
+
+
+def low_lesson(j, later):
+    ref = j.learn("Just retry", "a test is flaky")["ref"]
+    for _ in range(8):
+        j.outcome("failure", refs=[ref])
+    return [ref]
+
+
+def temporary(j, later):
+    ref = j.log("Pin urllib3 for now", type="decision", session="pins")["ref"]
+    j.log("Uploads go to a temporary file first", type="decision")
+    j.session("pins", status="paused")
+    assert j.review() == []
+    later(15)
+    return [ref]
+
+
+def idle_claim(j, later):
+    j.todo("Rotate keys")
+    ref = j.todo(claim=True)["ref"]
+    assert j.review() == []
+    later(3)
+    return [ref]
+
+
+def idle_session(j, later):
+    ref = j.session("--it's $(odd)")["ref"]
+    assert j.review() == []
+    later(8)
+    return [ref]
+
+
+CASES = (contradiction, stale, stale_decision, low_lesson, temporary, idle_claim, idle_session)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_each_remedy_settles_its_item(j, db, tmp_path, later, case):
+    refs = case(j, later)
+    (item,) = j.review()
+    assert case.__name__.startswith(item.concern) and [record.ref for record in item.records] == refs
+    assert len(item.remedies) >= 2
+    for number, remedy in enumerate(item.remedies):
+        copy = j.backup(tmp_path / f"copy{number}.db").path
+        assert main(shlex.split(remedy.command.replace(str(db), copy))[1:]) == 0
+        with Journal(copy) as settled:
+            assert settled.review() == [], remedy
+
+
+def test_printed_commands_run_in_a_shell(tmp_path):
+    path, project = tmp_path / "my $HOME's.db", "-a b; `c`"
+    with Journal(path, project=project) as j:
+        j.log("Pin it for now\x1b[2J\njournal forget all", type="decision", at="2020-01-01")
+        printed = command("review", "--db", path, f"--project={project}").stdout
+        assert "\x1b" not in printed and "\njournal" not in printed
+        line = next(line for line in printed.splitlines() if "it still holds:" in line).partition(":")[2]
+        script = f'journal() {{ {shlex.join(COMMAND)} "$@"; }}; {line}'
+        subprocess.run(["sh", "-ec", script], env=environment(), cwd=tmp_path, check=True, capture_output=True)
+        assert j.review() == []
+
+
+def test_a_temporary_decision_that_was_kept_comes_up_again(j, later):
+    j.keep(*temporary(j, later))
+    later(13)
+    assert j.review() == []
+    later(2)
+    assert [item.concern for item in j.review()] == ["temporary"]
+
+
+def test_a_session_with_a_recent_exchange_is_not_idle(j, db, later):
+    j.session("auth")
+    later(8)
+    Host("claude", db).prompt("Carry on with the signing keys")
+    assert j.review() == []
+
+
+def test_a_long_list_is_cut_with_its_count_and_json_is_whole(j, db):
+    for topic in "cache queue login search email billing export upload proxy mirror backup theme".split():
+        j.log(f"Stopgap: {topic}", type="decision", at="2020-01-01")
+    assert "temporary (12)" in (printed := command("review", "--db", db).stdout) and "and 2 more" in printed
+    assert command("review", "--db", db, "--all").stdout.count("journal forget") == 12
+    assert len(json.loads(command("review", "--db", db, "--json", "--read-only").stdout)["items"]) == 12
+
+
+def test_keep_changes_all_or_none(j, later):
+    (ref,) = temporary(j, later)
+    with refused("not_found"):
+        j.keep(ref, "e-zzzz")
+    assert len(j.review()) == 1
