@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from journal.doctor import Check, Diagnosis
     from journal.operations.backfilling import Backfilled, BackfillResult
     from journal.operations.exporting import SavedFile
+    from journal.operations.forgetting import Forgotten
     from journal.operations.importing import ImportResult
     from journal.operations.projects import Project
     from journal.operations.public_records import Record, Trust
@@ -52,6 +53,7 @@ __all__ = [
     "DeleteNoteResult",
     "Diagnosis",
     "ForgetResult",
+    "Forgotten",
     "ImportResult",
     "Journal",
     "JournalError",
@@ -104,6 +106,7 @@ _MODULES = {
     "SharedFolder": "operations.sharing",
     "Remedy": "operations.review",
     "ReviewItem": "operations.review",
+    "Forgotten": "operations.forgetting",
     "Kind": "records.model",
     "SyncPlan": "operations.syncing",
     "SyncResult": "operations.syncing",

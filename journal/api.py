@@ -13,9 +13,20 @@ from journal.compat import notes
 from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
-from journal.operations import backfilling, exporting, importing, projects, public_records, review, sharing, syncing
+from journal.operations import (
+    backfilling,
+    exporting,
+    forgetting,
+    importing,
+    projects,
+    public_records,
+    review,
+    sharing,
+    syncing,
+)
 from journal.operations.backfilling import BackfillResult
 from journal.operations.exporting import SavedFile
+from journal.operations.forgetting import Criteria, Forgotten
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
 from journal.operations.projects import Project
@@ -183,6 +194,41 @@ class Journal(_Caller):
         """Confirm that records still hold as they are, and that they don't contradict one another."""
         with self._noting_failure():
             review.keep(self._ctx, _checked_refs(refs))
+
+    def forget_many(self, *refs: str, restore: bool = False, purge: bool = False) -> Forgotten:
+        """Hide, restore or purge several records. If one of them can't be found, none is changed."""
+        with self._noting_failure():
+            action = forgetting.action_of(restore=restore, purge=purge)
+            return forgetting.by_refs(self._ctx, _checked_refs(refs), action)
+
+    def forget_matching(
+        self,
+        *,
+        conversation: str | None = None,
+        session: str | None = None,
+        kind: Kind | None = None,
+        type: str | None = None,
+        tags: Sequence[str] | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        captured: bool = False,
+        restore: bool = False,
+        purge: bool = False,
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Hide, restore or purge the records made in this project that pass every filter given."""
+        listed = {"kind": kind or "event", "type": type, "session": session, "tags": tags}
+        checked, _ = tools.find("journal_list").bind(listed)
+        kind, tags = kind and checked["kind"], checked.get("tags", tags)
+        criteria = Criteria(conversation, session, kind, type, tags, _as_text(since), _as_text(until), captured)
+        with self._noting_failure():
+            action = forgetting.action_of(restore=restore, purge=purge)
+            return forgetting.by_criteria(self._ctx, criteria, action, dry_run=dry_run)
+
+    def delete_project(self, name: str, *, dry_run: bool = False) -> Forgotten:
+        """Erase a project's records for good, and take it off the list of projects."""
+        with self._noting_failure():
+            return forgetting.delete_project(self._ctx, name, dry_run=dry_run)
 
     def projects(self) -> builtins.list[Project]:
         """Return every project in the file, by name."""

@@ -80,7 +80,35 @@ def idle_session(j, later):
     return [ref]
 
 
-CASES = (contradiction, stale, stale_decision, low_lesson, temporary, idle_claim, idle_session)
+def _apart(j, change):
+    """Change a record here and in a copy, and merge the two."""
+    with Journal(j.backup("apart.db").path) as other:
+        results = [change(journal, text)["ref"] for journal, text in ((j, "Use ES256"), (other, "Use EdDSA"))]
+        j.import_from(other.export("apart.jsonl").path)
+    return list(dict.fromkeys(results))
+
+
+def conflict_of_replacements(j, later):
+    old = j.log("Sign with RS256", type="decision")["ref"]
+    return _apart(j, lambda journal, text: journal.log(text, replaces=old))
+
+
+def conflict_of_fields(j, later):
+    ref = j.todo("Choose")["ref"]
+    return _apart(j, lambda journal, text: journal.todo(text, ref=ref))
+
+
+CASES = (
+    conflict_of_replacements,
+    conflict_of_fields,
+    contradiction,
+    stale,
+    stale_decision,
+    low_lesson,
+    temporary,
+    idle_claim,
+    idle_session,
+)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -124,9 +152,11 @@ def test_a_session_with_a_recent_exchange_is_not_idle(j, db, later):
 
 
 def test_a_long_list_is_cut_with_its_count_and_json_is_whole(j, db):
-    for topic in "cache queue login search email billing export upload proxy mirror backup theme".split():
-        j.log(f"Stopgap: {topic}", type="decision", at="2020-01-01")
-    assert "temporary (12)" in (printed := command("review", "--db", db).stdout) and "and 2 more" in printed
+    Path("gone.py").write_text("one")
+    for number in range(12):
+        j.log(f"Attempt {number}", type="failure", files=["gone.py"])
+    os.remove("gone.py")
+    assert "Stale records (12)" in (printed := command("review", "--db", db).stdout) and "and 2 more" in printed
     assert command("review", "--db", db, "--all").stdout.count("journal forget") == 12
     assert len(json.loads(command("review", "--db", db, "--json", "--read-only").stdout)["items"]) == 12
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.hosts import events
-from journal.records import captured, conversations, exchanges, lookup
+from journal.records import captured, conversations, exchanges, lookup, matching
 from journal.records.exchanges import Exchange, Origin, Part, PlanStep, Role
 from journal.records.model import Record
 from journal.util import jsonio, refs
@@ -122,7 +122,8 @@ class Recorder:
             conversations.match_message(ctx, message, ref)
         else:
             ref = next(ref for ref in candidates if not self._was_stored(ref))
-        if not (self._turn_to(ref) or known or lookup.is_purged(ctx, ref)) and conversations.mode(ctx, at) == "on":
+        is_wanted = conversations.mode(ctx, at) == "on" and not matching.was_erased(ctx, self.conversation.id, at)
+        if not (self._turn_to(ref) or known or lookup.is_purged(ctx, ref)) and is_wanted:
             self._current = Exchange(self._draft("exchange", ref, at))
             self._current.hooked = self._source == "hooks"
         if opening and self._current and not self._current.request:

@@ -22,7 +22,8 @@ GROUPS = {
     "Record": {
         "todo": "todo",
         "rule": "rule",
-        **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save", "forget"), "write"),
+        **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save"), "write"),
+        "forget": "forget",
         "share": "share",
     },
     "Look after the journal": {

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from functools import partial
 from typing import Any
 
 from journal import limits
@@ -10,7 +11,7 @@ from journal.cli import output
 from journal.errors import InvalidArgument, TooLarge
 from journal.text import decoding
 from journal.text.display import without_escapes
-from journal.util import jsonio
+from journal.util import jsonio, times
 
 _LONGEST_CHARACTER = 4  # bytes
 
@@ -32,8 +33,14 @@ def add_session(command: argparse.ArgumentParser, meaning: str) -> None:
 
 
 def add_period(command: argparse.ArgumentParser) -> None:
-    command.add_argument("--since", metavar="WHEN", help="a date, a time, or an age such as 12h or 3d")
-    command.add_argument("--until", metavar="WHEN", help="the same, for the other end")
+    command.add_argument(
+        "--since",
+        type=times.local_date,
+        metavar="WHEN",
+        help="a local date, today, yesterday, a time, or an age like 3d",
+    )
+    end = partial(times.local_date, end=True)
+    command.add_argument("--until", type=end, metavar="WHEN", help="the same, for the other end")
 
 
 def stdin_is_piped() -> bool:

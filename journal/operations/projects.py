@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import conversations, filters, listing, projects, reminders, sessions
+from journal.records import conversations, filters, listing, matching, projects, reminders, sessions
 from journal.records.trust import Thresholds
 from journal.util import times
 
@@ -37,7 +37,7 @@ class Stats(NamedTuple):
 def list_projects(ctx: Context) -> list[Project]:
     """Return every project, by name."""
     with ctx.db.read():
-        return [_described(ctx, project) for project in projects.every(ctx.db)]
+        return [_described(ctx, project) for project in projects.every(ctx.db) if not matching.is_deleted(ctx, project)]
 
 
 def stats(ctx: Context) -> Stats:
@@ -64,7 +64,11 @@ def set_mode(ctx: Context, mode: conversations.Mode) -> str:
 
 def rename(ctx: Context, old: str, new: str) -> None:
     with ctx.db.write():
-        projects.rename(ctx.db, projects.require(ctx.db, old), new, ctx.clock.now())
+        project = projects.require(ctx.db, old)
+        for holder in projects.every(ctx.db):
+            if holder.name == new and matching.is_deleted(ctx, holder):
+                projects.rename(ctx.db, holder.id, projects.free_name(ctx.db, new), ctx.clock.now())
+        projects.rename(ctx.db, project, new, ctx.clock.now())
 
 
 def merge(ctx: Context, source: str, target: str) -> None:

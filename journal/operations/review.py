@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.operations import public_records, trust
-from journal.records import citations, evidence, filters, listing, lookup, model, store, todos
+from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, store, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text.code_references import without_line
@@ -68,7 +68,7 @@ def review(ctx: Context, options: Sequence[str] = ()) -> list[ReviewItem]:
 
     Each command ends with the `options`, which lead it to this journal and project.
     """
-    finders = (_contradictions, _stale, _low_lessons, _temporary, _idle_claims, _idle_sessions)
+    finders = (_conflicts, _contradictions, _stale, _low_lessons, _temporary, _idle_claims, _idle_sessions)
     with ctx.db.read():
         return [
             ReviewItem(
@@ -118,9 +118,24 @@ def _kept_with(record: Record) -> list[str]:
     return list(map(str, refs)) if isinstance(refs, list) else []
 
 
+def _conflicts(ctx: Context) -> Iterator[_Finding]:
+    for record, rivals, fields in conflicts.open_conflicts(ctx):
+        if rivals:
+            remedies = {
+                f"{one.ref} stands": ["forget", *(other.ref for other in rivals if other is not one)] for one in rivals
+            }
+            yield _Finding("conflict", rivals, f"Each replaced {record.ref}, on another machine.", remedies)
+        else:
+            reason = (
+                f"Two machines changed its {', '.join(fields)}. The later change stands; `journal read` shows both."
+            )
+            yield _Finding("conflict", [record], reason, _keep_or_forget(record))
+
+
 def _contradictions(ctx: Context) -> Iterator[_Finding]:
+    rivals = [{one.id for one in found.replacements} for found in conflicts.double_replacements(ctx)]
     for newer, older in trust.contradictions(ctx):
-        if older.ref not in _kept_with(newer):
+        if older.ref not in _kept_with(newer) and not any({newer.id, older.id} <= ids for ids in rivals):
             remedies = {
                 "the newer is right": ["forget", older.ref],
                 "the older is right": ["forget", newer.ref],

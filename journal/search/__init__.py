@@ -54,7 +54,7 @@ def search(
     `history` keeps superseded and archived records as they are. `exact` takes the words as typed, with no spelling
     correction or completion.
     """
-    period = _period(ctx, text, filter_) if len(text) <= _MAX_QUESTION_LENGTH else None
+    period = period_in(ctx, text, filter_) if len(text) <= _MAX_QUESTION_LENGTH else None
     query = parse(ctx, text, exact=exact, period=period)
     if not query.words:
         return Found([], {}, {})
@@ -84,7 +84,7 @@ def search_raw(ctx: Context, expression: str, filter_: Filter, limit: int) -> Fo
     return Found(hits, {term: word.weight for word in query.words for term in (word.term, *word.variants)}, {})
 
 
-def _period(ctx: Context, text: str, filter_: Filter) -> periods.Period | None:
+def period_in(ctx: Context, text: str, filter_: Filter) -> periods.Period | None:
     """Return the period that the text names, if any."""
 
     def newest() -> int | None:

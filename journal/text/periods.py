@@ -1,4 +1,4 @@
-"""Finds the time that a question names: "last week", "in March", "3 days ago", "2026-01-05". Days are UTC's."""
+"""Finds the time that a question names: "last week", "in March", "3 days ago", "2026-01-05". Days are local."""
 
 import re
 from collections.abc import Callable
@@ -18,6 +18,7 @@ _MONTH_NUMBERS = {spelling: number for number, name in enumerate(_MONTHS, 1) for
 # Without a number beside it, a month counts only after one of these: "may" and "march" are verbs too.
 _BEFORE_MONTH = frozenset("in during of since from last this early late mid".split())
 _RELATIVE = frozenset("ago last past today yesterday".split())
+_PARTS_OF_DAY = ("morning", "afternoon", "evening")
 _TOKEN = re.compile(r"[a-z]+|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![t0-9]| [0-9]+:)|[0-9]+(?:st|nd|rd|th)?")
 
 
@@ -42,16 +43,35 @@ class Period(NamedTuple):
 
 def named_in(text: str, now: int, newest: Callable[[], int | None]) -> Period | None:
     """Return the first period in the text, or None. A month with no year is the last one up to the `newest` record."""
+    now = times.to_wall(now)  # the rest reckons by the local clock's reading
+
+    def latest() -> int:
+        return min(now, times.to_wall(at)) if (at := newest()) else now
+
     tokens = ["", *_TOKEN.findall(text.lower()), "", "", ""]
     for place in range(1, len(tokens) - 3):
         try:
-            period = _relative(tokens, place, now) or _calendar(tokens, place, lambda: min(now, newest() or now))
-        except (ValueError, OverflowError):
+            period = _relative(tokens, place, now) or _calendar(tokens, place, latest)
+            if period:
+                period = period._replace(start=times.from_wall(period.start), end=times.from_wall(period.end))
+        except (ValueError, OverflowError, OSError):
             continue  # the 31st of February
         if period:
             around = tokens[max(place - 3, 0) : place + 3]
             return period._replace(wording=tuple(token for token in around if _is_time_word(token)))
     return None
+
+
+def is_of_time(word: str) -> bool:
+    """True for any word that can be part of a period's name."""
+    is_name = word in _WEEKDAYS or word in _MONTH_NUMBERS or word in _PARTS_OF_DAY or word in _BEFORE_MONTH
+    return (
+        is_name
+        or _is_time_word(word)
+        or bool("-" in word and _TOKEN.fullmatch(word))
+        or _is_year(word)
+        or bool(_day(word))
+    )
 
 
 def _is_time_word(token: str) -> bool:
@@ -70,7 +90,7 @@ def _relative(tokens: list[str], place: int, now: int) -> Period | None:
     """Return the period that the token at `place` names relative to now, as in "3 days ago", or None."""
     before, word, after = tokens[place - 1 : place + 2]
     today = now - now % DAY
-    if word in ("today", "yesterday"):
+    if word in ("today", "yesterday") or (before == "this" and word in _PARTS_OF_DAY):
         start = today - DAY * (word == "yesterday")
         return Period(start, start + DAY)
     if word in _WEEKDAYS and before in ("last", "on", "this", "past"):

@@ -281,16 +281,21 @@ def journal_list(
     type: Annotated[str | None, Arg("Of events")] = None,
     session: str | None = None,
     tags: Tags = None,
+    since: str | None = None,
+    until: str | None = None,
     limit: Annotated[int, Arg(minimum=1, maximum=1000)] = 20,
     cursor: str | None = None,
 ) -> results.ListResult:
     """Call to browse one kind: todos by priority, others newest first.
 
     The status `forgotten` lists what was forgotten. Lessons and rules are the active ones unless `status` is given.
+    `since` and `until` are as in journal_search.
     """
     from journal.tools import replies
 
-    selection = replies.list_selection(kind, status=status, type=type, session=session, tags=tags)
+    selection = replies.list_selection(
+        kind, status=status, type=type, session=session, tags=tags, since=since, until=until
+    )
     return replies.list_reply(ctx, selection, limit, cursor)
 
 

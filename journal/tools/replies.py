@@ -113,10 +113,12 @@ def list_selection(
     type: str | None = None,
     session: str | None = None,
     tags: Sequence[str] | None = None,
+    since: str | None = None,
+    until: str | None = None,
 ) -> Selection:
     """Return what journal_list's arguments select. The statuses to choose from depend on the kind."""
     status = choose("status", status, reading.statuses_of(kind)) if status else None
-    return Selection((kind,), status, type, session, tags)
+    return Selection((kind,), status, type, session, tags, since, until)
 
 
 def list_reply(

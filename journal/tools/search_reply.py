@@ -6,7 +6,7 @@ from typing import cast
 from journal.context import Context
 from journal.operations import reading
 from journal.records import outcomes
-from journal.search import Found, Hit, excerpts, search
+from journal.search import Found, Hit, by_period, excerpts, search
 from journal.tools import replies
 from journal.tools.results import SearchHit, SearchResult
 
@@ -21,7 +21,8 @@ def search_reply(
 
         found = search_files(ctx, query, files, filter_, limit, history=history)
     else:
-        found = search(ctx, query, filter_, limit, history=history)
+        work = by_period.work_in(ctx, query, filter_, limit, history=history)
+        found = search(ctx, query, filter_, limit, history=history) if work is None else work
     results = replies.fitting(_hit(ctx, hit, found) for hit in found.hits)
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     reply: SearchResult = {"results": results}

@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from journal.errors import InvalidArgument, short_repr
 
@@ -55,8 +55,13 @@ def parse(text: str, what: str) -> int:
 
 
 def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
-    """Parse one end of a range: a time, or an age such as 3d. A date that ends a range includes its whole day."""
+    """Parse one end of a range: a time, or an age such as 3d. A day that ends a range is included whole.
+
+    A date is UTC's, and "today" and "yesterday" are the local days.
+    """
     text = text.strip()
+    if text.lower() in ("today", "yesterday"):
+        return start_of_day(now, end - (text.lower() == "yesterday")) - end
     if age := re.fullmatch(rf"{_DURATION}(?: ago)?", text):
         return now - int(age[1]) * _UNITS[age[2]]
     try:
@@ -64,6 +69,30 @@ def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
     except InvalidArgument as error:
         raise InvalidArgument(f"{error}; an age such as 90m, 12h, 3d or 2w works too") from None
     return at + DAY - 1 if end and len(text) <= len("2026-01-05") else at
+
+
+def to_wall(at: int) -> int:
+    """Return what the local clock reads at a time, counted as if it were UTC's."""
+    return at + time.localtime(at // SECOND).tm_gmtoff * SECOND
+
+
+def from_wall(wall: int) -> int:
+    """Return the time at which the local clock has this reading."""
+    return from_datetime(to_datetime(wall).replace(tzinfo=None).astimezone())
+
+
+def start_of_day(at: int, days_later: int = 0) -> int:
+    """Return the local midnight that starts this time's day, or a day so many after it."""
+    return from_wall((to_wall(at) // DAY + days_later) * DAY)
+
+
+def local_date(text: str, *, end: bool = False) -> str:
+    """Return a date as the time at which it starts or ends here. Any other text stays as it is."""
+    try:
+        midnight = from_datetime(datetime.combine(date.fromisoformat(text.strip()), datetime.min.time()))
+        return to_datetime(from_wall(midnight + end * DAY) - end).isoformat()
+    except (ValueError, OverflowError, OSError):
+        return text
 
 
 def parse_future(text: str, what: str, now: int) -> int:

@@ -3,9 +3,9 @@
 import argparse
 
 from journal.cli import AddCommand, inputs, layout, output
-from journal.cli.commands import common
+from journal.cli.commands import common, forget
 from journal.cli.layout import Span
-from journal.operations import projects
+from journal.operations import forgetting, projects
 from journal.records import reminders
 from journal.records.conversations import Mode
 from journal.text.display import counted
@@ -20,7 +20,7 @@ def register(add: AddCommand) -> None:
     add("stats", "Count this project's records", _stats, "journal stats\njournal stats --project shop --json")
 
     examples = "journal projects\njournal projects rename shop store\njournal projects merge shop-2 shop"
-    add("projects", "List, rename or merge projects", _list, examples)
+    add("projects", "List, rename, merge or delete projects", _list, examples)
     add("projects list", "List the projects; a star marks the current one", _list, "journal projects list --json")
 
     command = add("projects rename", "Give a project another name", _rename, "journal projects rename shop store")
@@ -31,6 +31,11 @@ def register(add: AddCommand) -> None:
     command = add("projects merge", summary, _merge, "journal projects merge shop-2 shop")
     command.add_argument("source", metavar="SOURCE", help="the project that goes away")
     command.add_argument("target", metavar="TARGET", help="the project that gets its records, folders and URLs")
+
+    examples = "journal projects delete scratch\njournal projects delete scratch --yes"
+    command = add("projects delete", "Erase a project's records for good", _delete, examples)
+    command.add_argument("name", metavar="NAME", help="the project")
+    command.add_argument("--yes", action="store_true", help="do it; without this, only preview")
 
     command = add(
         "off", "Stop hooks from capturing and injecting in this project", _off, "journal off\njournal off --capture"
@@ -140,3 +145,11 @@ def _merge(options: argparse.Namespace) -> int:
         projects.merge(ctx, source, target)
     result = {"name": target, "merged": source}
     return common.answer(options, result, lambda _: output.say(f"Merged {source} into {target}"))
+
+
+def _delete(options: argparse.Namespace) -> int:
+    name = inputs.decode_argument(options.name)
+    with common.opened(options) as ctx:
+        with output.progress("Records") as progress:
+            done = forgetting.delete_project(ctx, name, dry_run=not options.yes, progress=progress)
+        return forget.answer(ctx, options, done, "purge")

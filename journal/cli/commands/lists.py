@@ -16,6 +16,7 @@ def add_options(command: argparse.ArgumentParser, statuses: str) -> None:
     command.add_argument("--status", help=statuses)
     inputs.add_session(command, "only those of this session")
     inputs.add_tags(command, "only those with this tag")
+    inputs.add_period(command)
     command.add_argument("-n", "--limit", type=int, metavar="N", help=f"how many to show (default: {_USUAL_LIMIT})")
     command.add_argument("--all", action="store_true", help="show all of them, however many")
     command.add_argument("--cursor", help="go on from where an earlier --json result stopped")

@@ -6,6 +6,7 @@ from functools import partial
 from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
+from journal.util import times
 from journal.util.jsonio import Json
 
 _STATUSES = "open (the default), ready, blocked, deferred, pending, in_progress, completed, cancelled or forgotten"
@@ -51,7 +52,12 @@ def _add_fields(command: argparse.ArgumentParser) -> None:
     command.add_argument("-p", "--priority", type=int, metavar="N", help="0 to 100, higher first (a new todo has 50)")
     command.add_argument("--status", help="pending, in_progress, completed or cancelled")
     inputs.add_list(command, "--after", metavar="REF", meaning="a todo that must be completed first")
-    command.add_argument("--until", metavar="WHEN", help='not ready before a date, a delay (3d) or someday; "" clears')
+    command.add_argument(
+        "--until",
+        type=times.local_date,
+        metavar="WHEN",
+        help='not ready before a date, a delay (3d) or someday; "" clears',
+    )
     inputs.add_tags(command)
     inputs.add_session(command, "the session that it belongs to")
 

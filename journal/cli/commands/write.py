@@ -1,4 +1,4 @@
-"""journal log, session, remember, learn, outcome, save and forget"""
+"""journal log, session, remember, learn, outcome and save"""
 
 import argparse
 
@@ -11,6 +11,7 @@ from journal.operations import reading
 from journal.records.events import MEANINGFUL_TYPES
 from journal.records.model import STATUSES
 from journal.text.display import counted
+from journal.util import times
 from journal.util.jsonio import Json
 
 
@@ -26,10 +27,13 @@ def register(add: AddCommand) -> None:
     inputs.add_session(command, "the session, created if new (default: the current one)")
     _add_context(command, "event")
     command.add_argument("--author", metavar="NAME", help="who said or did it")
-    command.add_argument("--at", metavar="TIME", help="when it happened, in ISO 8601 (default: now)")
+    command.add_argument(
+        "--at", type=times.local_date, metavar="TIME", help="when it happened, in ISO 8601 (default: now)"
+    )
     command.add_argument(
         "-n", "--limit", type=int, metavar="N", help="list the latest N events; so does a bare `log` on a terminal"
     )
+    inputs.add_period(command)
 
     examples = 'journal session auth --goal "Move to signed tokens"\njournal session auth --status completed'
     command = add("session", "Start, switch to or close a session, or list them", _session, examples)
@@ -67,12 +71,6 @@ def register(add: AddCommand) -> None:
     command.add_argument("--title", metavar="TEXT", help="what it is")
     inputs.add_tags(command)
 
-    examples = "journal forget l-4k9x\njournal forget l-4k9x --restore\njournal forget e-4k9x2mqa7c --purge"
-    command = add("forget", "Hide a record, bring it back, or erase it", _forget, examples)
-    command.add_argument("ref", metavar="REF", help="a ref or its start, a fact's key, or a name")
-    command.add_argument("--restore", action="store_true", help="bring it back")
-    command.add_argument("--purge", action="store_true", help="erase it for good; the start of a ref is not enough")
-
 
 def _add_context(command: argparse.ArgumentParser, kind: str) -> None:
     inputs.add_tags(command)
@@ -82,9 +80,11 @@ def _add_context(command: argparse.ArgumentParser, kind: str) -> None:
 
 def _log(options: argparse.Namespace) -> int:
     writes = options.words or options.files or options.replaces or options.author or options.at
-    if writes and options.limit is not None:
-        raise InvalidArgument("-n lists events, so it goes with nothing to log")
-    if not writes and (options.limit is not None or not inputs.stdin_is_piped()):
+    reads = [option for option in ("limit", "since", "until") if getattr(options, option) is not None]
+    if writes and reads:
+        option = "-n" if "limit" in reads else f"--{reads[0]}"
+        raise InvalidArgument(f"{option} lists events, so it goes with nothing to log")
+    if not writes and (reads or not inputs.stdin_is_piped()):
         return lists.show_list(options, "event", "No events")
     text = inputs.text(options.words, "the text to log", otherwise=". To see the latest events: journal log -n 20")
     result = common.call_once("journal_log", options, text=text)
@@ -168,12 +168,3 @@ def _save(options: argparse.Namespace) -> int:
             raise InvalidArgument("there is nothing to save: name a file, or pipe text in")
         result = common.call_once("journal_save", options, text=text)
     return common.confirm(options, result, "Saved", f" as {options.name}: {counted(result['size'], 'character')}")
-
-
-def _forget(options: argparse.Namespace) -> int:
-    result = common.call_once("journal_forget", options)
-    if options.purge and not result["erased"]:
-        output.warn("A reader has the file open, so the bytes are not erased yet; 'journal doctor' finishes that.")
-    if options.purge or options.restore:
-        return common.confirm(options, result, "Purged" if options.purge else "Restored")
-    return common.confirm(options, result, "Forgot", "; --restore brings it back")

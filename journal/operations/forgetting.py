@@ -1,0 +1,135 @@
+"""Forgets, restores or purges many records at once, and deletes a project."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from journal.context import Context, Progress
+from journal.errors import InvalidArgument
+from journal.operations import reading
+from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, store
+from journal.records.filters import Filter
+from journal.records.matching import Match
+from journal.records.model import Kind
+from journal.storage.maintenance import scrub
+
+Action = Literal["forget", "restore", "purge"]
+
+
+class Criteria(NamedTuple):
+    """Which of the records made in this project to take. Every field that is set must hold."""
+
+    conversation: str | None = None
+    session: str | None = None
+    kind: Kind | None = None
+    type: str | None = None
+    tags: Sequence[str] | None = None
+    since: str | None = None
+    until: str | None = None
+    captured: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forgotten:
+    """The records that were forgotten, restored or purged, or in a dry run would be."""
+
+    refs: tuple[str, ...]
+    counts: dict[str, int]  # by kind, and events by type
+    dry_run: bool
+    erased: bool = False  # after a purge: their bytes have left the file
+
+
+def action_of(*, restore: bool, purge: bool) -> Action:
+    if restore and purge:
+        raise InvalidArgument("give 'restore' or 'purge', not both")
+    return "purge" if purge else "restore" if restore else "forget"
+
+
+def by_refs(ctx: Context, refs: Sequence[str], action: Action, progress: Progress | None = None) -> Forgotten:
+    """Act on the records named. If one of them can't be found, none is changed."""
+    with ctx.db.read():
+        records = [lookup.resolve(ctx, ref, whole=action == "purge", forgotten=True) for ref in refs]
+    rows = sorted({(one.created, one.id, one.ref, one.type or one.kind) for one in records})
+    return _apply(ctx, rows, action, False, progress)
+
+
+def by_criteria(
+    ctx: Context, criteria: Criteria, action: Action, *, dry_run: bool, progress: Progress | None = None
+) -> Forgotten:
+    """Act on the records that match. A purge also takes those that were forgotten before."""
+    for name, value in criteria._asdict().items():
+        # An unset shell variable must not widen the choice.
+        if value is not None and name != "captured" and not "".join(value).strip():
+            raise InvalidArgument(f"'{name}' is empty")
+    if criteria == Criteria():
+        raise InvalidArgument("name the records, or choose them by conversation, session, kind, type, tag or period")
+    with ctx.db.read():
+        conversation = criteria.conversation and matching.conversation_named(ctx, criteria.conversation)
+        rows = _matches(ctx, _filter(ctx, criteria._replace(conversation=conversation)), action)
+    is_whole = criteria._replace(captured=False) == Criteria(criteria.conversation)
+    if conversation and is_whole and rows and action == "purge" and not dry_run:
+        # Its transcript may have turns that were never captured, and so get no tombstone of their own.
+        with ctx.db.write():
+            matching.mark_erased(ctx, conversation)
+    return _apply(ctx, rows, action, dry_run, progress)
+
+
+def delete_project(ctx: Context, name: str, *, dry_run: bool, progress: Progress | None = None) -> Forgotten:
+    """Purge all of a project's records, and take it off the list. The global records that were made in it stay."""
+    with ctx.db.read():
+        project = projects.require(ctx.db, name)
+        uids, rows = projects.uids(ctx.db, project), _matches(ctx, Filter((project,), bulk=True), "purge")
+    own = ctx.for_project(name)
+    if not dry_run:
+        with ctx.db.write():
+            for uid in uids:
+                matching.mark_erased(own, uid)
+    return _apply(own, rows, "purge", dry_run, progress)
+
+
+def _filter(ctx: Context, criteria: Criteria) -> Filter:
+    if criteria.type and criteria.kind not in (None, "event"):
+        raise InvalidArgument(f"'type' is for events, and 'kind' is {criteria.kind}")
+    filter_ = Filter(
+        filters.homes(ctx),
+        ("event",) if criteria.type else (criteria.kind,) if criteria.kind else (),
+        types=(events.known_type(criteria.type),) if criteria.type else (),
+        project=ctx.project,
+        tags=store.clean_tags(criteria.tags),
+        automatic=criteria.captured or None,
+        bulk=True,
+    )
+    if session := sessions.name_for(ctx, criteria.session):
+        filter_ = matching.of_session(filter_, session)
+    if criteria.conversation:
+        filter_ = matching.of_conversation(filter_, criteria.conversation)
+    return matching.made_between(filter_, *reading.period(ctx, criteria.since, criteria.until))
+
+
+def _matches(ctx: Context, filter_: Filter, action: Action) -> list[Match]:
+    states = (False, True) if action == "purge" else (action == "restore",)
+    return sorted(row for state in states for row in matching.every(ctx, filter_._replace(forgotten=state)))
+
+
+def _apply(ctx: Context, rows: list[Match], action: Action, dry_run: bool, progress: Progress | None) -> Forgotten:
+    """Act on the records, given oldest first, in short transactions. A purge ends with one scrub."""
+    refs = tuple(ref for _, _, ref, _ in rows)
+    result = Forgotten(refs=refs, counts=dict(Counter(row[3] for row in rows).most_common()), dry_run=dry_run)
+    if dry_run:
+        return result
+
+    def change(ref: str) -> None:
+        if record := lookup.by_ref(ctx, ref):  # another process may have purged it meanwhile
+            if action == "purge":
+                forgetting.purge(ctx, record)
+            elif bool(record.forgotten) == (action == "restore"):
+                (forgetting.restore if record.forgotten else forgetting.forget)(ctx, record)
+
+    # Forgetting a replacement reinstates what it replaced, so the newest goes first and comes back last.
+    batches.write_each(ctx, refs if action == "restore" else reversed(refs), change, progress)
+    scrubbed: list[bool] = []
+    if action == "purge":
+        with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
+            ctx.db.afterwards(lambda: scrubbed.append(scrub(ctx.db)))
+    return replace(result, erased=any(scrubbed))

@@ -1,0 +1,67 @@
+"""Chooses the records of a bulk change, and marks a conversation or a project as erased.
+
+A mark is a tombstone under a ref that no record has, so exports and sync carry it like any other.
+"""
+
+from journal.context import Context
+from journal.errors import NotFound, short_repr
+from journal.records import lookup, projects, store
+from journal.records.filters import Filter
+from journal.util import refs
+
+# When a record was made, its id, its ref, and its type or else its kind.
+Match = tuple[int, int, str, str]
+
+_CONVERSATION = "json_extract(details, '$.conversation')"
+
+
+def made_between(filter_: Filter, since: int | None, until: int | None) -> Filter:
+    """Narrow to what was made in a period. An old todo that was only changed then does not belong to it."""
+    return filter_.where("created >= coalesce(?, created) AND created <= coalesce(?, created)", since, until)
+
+
+def of_session(filter_: Filter, name: str) -> Filter:
+    """Narrow to a session and the records in it."""
+    return filter_.where("session = ? OR (kind = 'session' AND name = ?)", name, name)
+
+
+def of_conversation(filter_: Filter, conversation: str) -> Filter:
+    return filter_.where(f"automatic = 1 AND {_CONVERSATION} = ?", conversation)
+
+
+def conversation_named(ctx: Context, given: str) -> str:
+    """Return the conversation that has this id, with or without its host's name, or that holds this record."""
+    query = f"SELECT {_CONVERSATION} FROM records WHERE automatic = 1 AND home = ? AND ? IN "
+    query += f"({_CONVERSATION}, substr({_CONVERSATION}, instr({_CONVERSATION}, ':') + 1)) LIMIT 1"
+    found = ctx.db.value(query, (ctx.project, given))
+    if found is None and refs.is_prefix(given.lower()):
+        found = lookup.resolve(ctx, given, forgotten=True).details.get("conversation")
+    if not isinstance(found, str):
+        raise NotFound(f"{short_repr(given)} is neither a conversation of this project nor a record of one")
+    return found
+
+
+def every(ctx: Context, filter_: Filter) -> list[Match]:
+    where, values = filter_.sql()
+    return ctx.db.rows(f"SELECT created, id, ref, coalesce(type, kind) FROM records WHERE {where}", values)
+
+
+def mark_erased(ctx: Context, name: str) -> None:
+    """Note that a conversation, or the project with this uid, is erased up to now."""
+    store.put_tombstone(ctx, _mark(name), ctx.project, ctx.clock.now())
+
+
+def was_erased(ctx: Context, name: str, at: int = 0) -> bool:
+    """True if the conversation or project was erased after this time."""
+    found = lookup.tombstone(ctx, _mark(name))
+    return found is not None and at <= found[0]
+
+
+def is_deleted(ctx: Context, project: projects.Project) -> bool:
+    """True if the project was deleted and has got no record since. Its row stays, for its tombstones' sake."""
+    has_records = "SELECT 1 FROM records WHERE home = ? LIMIT 1"
+    return was_erased(ctx, project.uid) and ctx.db.value(has_records, (project.id,)) is None
+
+
+def _mark(name: str) -> str:
+    return f"e-{refs.quick_id(f'erased {name}')}"

@@ -1,0 +1,97 @@
+"""Forgetting by many refs or by filters, and deleting a project."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from host_events import Host
+from support import command, refs, refused
+
+from journal import Journal
+from journal.operations import forgetting
+
+
+def test_many_refs_change_together_or_not_at_all(j, db):
+    one, two = (j.log(text)["ref"] for text in ("one", "two"))
+    assert command("forget", one, two, "e-zzzz", "--db", db).returncode == 2
+    assert refs(j.list("event")) == [two, one]
+    assert command("forget", one, two, "--db", db).stdout.split() == [one, two]
+    assert refs(j.list("event")) == []
+
+
+def test_a_bad_run_is_previewed_undone_and_restored(j, db):
+    good = j.log("Use Postgres", type="decision", session="base")["ref"]
+    bad = j.log("Use Mongo", replaces=good, session="run")["ref"]
+    worse = j.log("Use files", replaces=bad)["ref"]
+    preview = command("forget", "--session", "run", "--db", db)
+    assert "Use Mongo" in preview.stdout and "3 records (2 decision, 1 session)" in preview.stderr
+    assert j.get(worse).status == "active"
+    command("forget", "--session", "run", "--yes", "--db", db)
+    assert refs(j.list("event", status="active")) == [good]
+    j.forget_matching(session="run", restore=True)
+    assert refs(j.list("event", status="active")) == [worse] and j.get(good).replaced_by == bad
+
+
+def test_a_period_takes_what_was_made_in_it_and_in_this_project(j, db):
+    old = j.todo("Old")["ref"]
+    new = j.todo("New")["ref"]
+    j.todo(ref=old, priority=90)
+    with Journal(db, project="other") as other:
+        other.remember("editor", "vim", scope="global")
+    assert j.forget_matching(since=j.get(new).created).refs == (new,)
+
+
+@pytest.mark.parametrize("words", [[], ["--session", "", "--type", "note"], ["--tag", ""], ["e-4k9x", "--captured"]])
+def test_a_filter_that_says_nothing_is_refused(j, db, words):
+    j.log("one")
+    assert command("forget", *words, "--yes", "--db", db).returncode == 2
+    assert j.list("event")["total"] == 1
+
+
+def test_a_purge_scrubs_once_and_leaves_no_bytes(j, db, monkeypatch):
+    for number in range(30):
+        j.log(f"xylophone {number}", tags=["bad"])
+    scrubs, scrub = [], forgetting.scrub
+    monkeypatch.setattr(forgetting, "scrub", lambda db: scrubs.append(db) or scrub(db))
+    j.forget(refs(j.list("event"))[0])
+    done = j.forget_matching(tags=["bad"], purge=True)
+    assert (done.counts, done.erased, len(scrubs)) == ({"note": 30}, True, 1)
+    assert command("doctor", "--db", db).returncode == 0
+    assert not any(b"xylophone" in path.read_bytes() for path in db.parent.glob("journal.db*"))
+
+
+def test_a_purged_conversation_does_not_return_from_its_transcript(j, db):
+    said = ["Before the hooks were there", "Sign the tokens"]
+    common = {"type": "user", "sessionId": "one", "cwd": os.getcwd(), "timestamp": "2025-01-01T10:00:00Z"}
+    lines = [common | {"uuid": text, "message": {"role": "user", "content": text}} for text in said]
+    Path("one.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    with Journal(":memory:", project="shop") as fresh:
+        assert fresh.import_from("one.jsonl").added == {"event": 2}
+    Host("claude", db).prompt(said[1])
+    Host("claude", db, "two").prompt("Another talk")
+    with refused("not_found"):
+        j.forget_matching(conversation="three")
+    assert j.forget_matching(conversation="one", purge=True).counts == {"exchange": 1}
+    j.import_from("one.jsonl")
+    Host("claude", db).prompt("A new turn")
+    assert [one.text for one in j.iter_records("event", type="exchange")] == ["User: A new turn", "User: Another talk"]
+
+
+def test_a_deleted_project_stays_away_and_its_global_records_stay(j, db):
+    j.log("Kept")
+    with Journal(db, project="scratch") as scratch:
+        scratch.log("xylophone")
+        scratch.remember("editor", "vim", scope="global")
+    j.export("before.jsonl")
+    assert "xylophone" in command("projects", "delete", "scratch", "--db", db).stdout
+    assert len(j.projects()) == 2
+    assert command("projects", "delete", "scratch", "--yes", "--db", db).returncode == 0
+    with Journal(":memory:") as elsewhere:
+        for path in ("before.jsonl", j.export("after.jsonl").path):
+            assert not elsewhere.import_from(path).errors
+        j.import_from("before.jsonl")
+        for journal in (j, elsewhere):
+            assert [project.name for project in journal.projects()] == ["shop"]
+            assert journal.search("xylophone", scope="all")["results"] == [] and journal.get("editor").text == "vim"
+    assert command("projects", "rename", "shop", "scratch", "--db", db).returncode == 0
