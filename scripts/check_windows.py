@@ -16,7 +16,12 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 # From 3.12 on, `platform` asks WMI, for which wine 8 lacks a function.
 PYTHON = "3.11"
-CORE = ["tests/storage/test_concurrency.py"]
+CORE = [
+    *("tests/records/test_todos.py", "tests/records/test_documents.py", "tests/records/test_lessons.py"),
+    *("tests/search/test_search_results.py", "tests/storage/test_format.py", "tests/storage/test_concurrency.py"),
+    *("tests/capture/test_live_transcript.py", "tests/hooks/test_hook_process.py", "tests/hosts/test_events.py"),
+    "tests/hosts/test_registrations.py::test_what_setup_writes_runs_in_this_platforms_shell",
+]
 
 
 def install(folder):

@@ -68,6 +68,12 @@ def test_the_releases_hooks_work_and_setup_brings_them_up_to_date(released, setu
     assert updated == json.loads(Path(HOOK_FILES[host]).read_text())
 
 
+def test_what_setup_writes_runs_in_this_platforms_shell(setup, db):
+    setup("claude")
+    assert DECISION in run_hook(hooks_of("claude")["SessionStart"]["command"], start_event("claude")).stdout
+    assert problems(db) == []
+
+
 def test_doctor_names_outdated_hooks_with_the_command_that_mends_them(released, db):
     found = problems(db)
     assert [line.split(":")[0] for line in found] == ["outdated"] * 4
