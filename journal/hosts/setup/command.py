@@ -89,19 +89,11 @@ def for_any_shell(words: list[str]) -> str:
 
     PowerShell takes a quoted first word for a value, and bash has no `&` to call one. Both accept quotes inside a word.
     """
-
-    def quoted(word: str) -> str:
-        if re.match(r"[A-Za-z]:\\|\\\\", word):
-            word = word.replace("\\", "/")
-        return re.sub(
-            rf"([{_LIVE}]+)|[^\w/:.=+{_LIVE}-]+", lambda run: f"'{run[0]}'" if run[1] else f'"{run[0]}"', word
-        )
-
-    def argument(word: str) -> str:
-        is_prose = " " in word and not re.search("['‘’‚‛$]", word)
-        return f"'{word}'" if is_prose else quoted(word)
-
-    return " ".join([quoted(words[0]), *map(argument, words[1:])])
+    program, *arguments = (word.replace("\\", "/") if re.match(r"[A-Za-z]:\\|\\\\", word) else word for word in words)
+    quoted = (
+        f'"{word}"' if re.fullmatch(f"[^{_LIVE}]* [^{_LIVE}]*", word) else _quoted_inside(word) for word in arguments
+    )
+    return " ".join([_quoted_inside(program), *quoted])
 
 
 def is_our_hook(command: object, host: str) -> bool:
@@ -171,6 +163,12 @@ def _must_pass(host: Host, event: HookEvent) -> bool:
 def _for_sh(words: list[str]) -> str:
     # Gemini replaces $NAME in its settings even inside quotes, so a dollar is parted from what follows.
     return " ".join(shlex.quote(word).replace("$", "$''") for word in words)
+
+
+def _quoted_inside(word: str) -> str:
+    """Return the word with quotes around each run of characters that needs them."""
+    runs = rf"([{_LIVE}]+)|[^\w/:.=+{_LIVE}-]+"
+    return re.sub(runs, lambda run: f"'{run[0]}'" if run[1] else f'"{run[0]}"', word)
 
 
 def _for_host(host: Host, commands: str) -> str:
