@@ -104,13 +104,14 @@ class Trial:
     def events(self, event_type):
         return json.loads(self.call("journal_list", kind="event", type=event_type))["results"][0]["results"]
 
-    def expect_turn(self, requests, *, tools=True):
+    def expect_turn(self, requests, *, tools=True, reminder=True):
         """Check what the model was sent in the scripted turn, and what the journal kept of it."""
         sent = max(requests, key=len, default="")
         if tools:
             expect("the model is offered the server's tools", "journal_forget", sent)
         expect("it is sent the digest, once", "[1]", str([sent.count(GOAL)]))
-        expect("and the fix, when the error comes back", "failed this way before", sent)
+        if reminder:
+            expect("and the fix, when the error comes back", "failed this way before", sent)
         expect("a rule stops a command", RULE, sent.partition("This call was not run")[2][:400])
         expect("and its repeat runs", "[1]", str([len(list(self.project.glob("released.*")))]))
         expect("reading a file brings its decision", DECISION, sent.rpartition("journal has this on")[2][:400])
@@ -211,9 +212,18 @@ def check_gemini(trial):
 
 
 def check_codex(trial):
-    edit = ("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
     trial.setup()
-    with model(steps(lambda line: ("exec_command", {"cmd": line}), edit), ANSWER) as (address, requests):
+    edit = ("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
+    requests = codex_turn(trial, steps(lambda line: ("exec_command", {"cmd": line}), edit))
+    expect("it accepts the server", "journal.db", trial.cli("mcp", "list", "--json"))
+    trial.expect_turn(requests, tools=False, reminder=False)
+    # Only its transcript has exit statuses, and that is read when the turn ends.
+    requests = codex_turn(trial, [("exec_command", {"cmd": FAILING})])
+    expect("the fix is sent in a later turn", "failed this way before", requests[-1])
+
+
+def codex_turn(trial, calls):
+    with model(calls, ANSWER) as (address, requests):
         config = f"""
             model = "gpt-5.5"
             model_provider = "scripted"
@@ -222,9 +232,8 @@ def check_codex(trial):
             {codex_trust(trial.project / ".codex/hooks.json")}
         """
         save(trial.home / ".codex/config.toml", config)
-        expect("it accepts the server", "journal.db", trial.cli("mcp", "list", "--json"))
         trial.cli("exec", "--sandbox", "danger-full-access", PROMPT)
-    trial.expect_turn(requests, tools=False)
+    return requests
 
 
 def codex_trust(path):
