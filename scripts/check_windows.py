@@ -51,17 +51,8 @@ def check(folder, arguments):
         "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b",
     }
     subprocess.run(["wine", "winecfg", "-v", "win10"], env=environment, check=True, stdin=subprocess.DEVNULL)
-    command = [
-        "wine",
-        python / "python.exe",
-        "-u",
-        "-m",
-        "pytest",
-        "-q",
-        "-p",
-        "no:cacheprovider",
-        *(arguments or CORE),
-    ]
+    core = [] if any(word.startswith("tests") for word in arguments) else CORE
+    command = ["wine", python / "python.exe", "-u", "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments, *core]
     # Under wine, Python can use its standard streams only if they are pipes.
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, cwd=ROOT, env=environment, **pipes) as tests:
