@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from journal.operations.importing import ImportResult
     from journal.operations.projects import Project
     from journal.operations.public_records import Record, Trust
+    from journal.operations.recap import Recap, RecapEntry
     from journal.operations.review import Remedy, ReviewItem
     from journal.operations.sharing import SharedFile, SharedFolder
     from journal.operations.syncing import SyncPlan, SyncResult
@@ -65,6 +66,8 @@ __all__ = [
     "OutcomeResult",
     "Project",
     "ReadResult",
+    "Recap",
+    "RecapEntry",
     "Record",
     "Remedy",
     "RememberResult",
@@ -107,6 +110,8 @@ _MODULES = {
     "Remedy": "operations.review",
     "ReviewItem": "operations.review",
     "Forgotten": "operations.forgetting",
+    "Recap": "operations.recap",
+    "RecapEntry": "operations.recap",
     "Kind": "records.model",
     "SyncPlan": "operations.syncing",
     "SyncResult": "operations.syncing",

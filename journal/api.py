@@ -31,6 +31,7 @@ from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
 from journal.operations.projects import Project
 from journal.operations.public_records import Record
+from journal.operations.recap import Recap, recap
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFile, SharedFolder
 from journal.operations.syncing import SyncPlan, SyncResult
@@ -184,6 +185,17 @@ class Journal(_Caller):
     def shared(self) -> SharedFolder:
         """Return the records that are shared in this worktree, and the files that had to be skipped."""
         return sharing.contents(self._ctx)
+
+    def recap(
+        self,
+        *,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
+        branch: str | None = None,
+        session: str | None = None,
+    ) -> Recap:
+        """Return what was asked, done, decided and left in a period, on a branch or in a session."""
+        return recap(self._ctx, _as_text(since), _as_text(until), branch, session)
 
     def review(self) -> builtins.list[ReviewItem]:
         """Return what needs a person's eye in this project, each with the commands that settle it."""

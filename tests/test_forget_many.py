@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from host_events import Host
-from support import command, refs, refused
+from support import command, refs, refused, repository
 
 from journal import Journal
 from journal.operations import forgetting
@@ -95,3 +95,13 @@ def test_a_deleted_project_stays_away_and_its_global_records_stay(j, db):
             assert [project.name for project in journal.projects()] == ["shop"]
             assert journal.search("xylophone", scope="all")["results"] == [] and journal.get("editor").text == "vim"
     assert command("projects", "rename", "shop", "scratch", "--db", db).returncode == 0
+
+
+def test_neither_a_filter_nor_deleting_a_project_removes_the_teams_files(j):
+    repository(Path.cwd())
+    with Journal("own.db") as own:
+        own.share(own.log("Use Postgres", type="decision")["ref"])
+        files = sorted(Path(".journal").rglob("*"))
+        assert own.forget_matching(type="decision").refs == ()
+        own.delete_project("shop")
+        assert files and sorted(Path(".journal").rglob("*")) == files

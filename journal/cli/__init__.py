@@ -16,6 +16,7 @@ GROUPS = {
     "Look back": {
         **dict.fromkeys(("resume", "search", "read", "list"), "read"),
         "why": "why",
+        "recap": "recap",
         "review": "review",
         "report": "report",
     },

@@ -224,6 +224,19 @@ class Git:
             raise LookupError(name)
         return self._log("--no-renames", "--max-count=1", "-m", "--first-parent", found, "--")[0]
 
+    def named(self, starts: list[str]) -> list[Commit]:
+        """Return those of the commits that the repository has, given the starts of their hashes."""
+        return self._log("--no-renames", "--no-walk", "--ignore-missing", *starts, "--") if starts else []
+
+    def work_on(self, branch: str | None, second: int, limit: int) -> list[Commit]:
+        """Return the commits since a time, without merges: those that a branch adds to the trunk, or any branch's."""
+        choice = ["--branches"]
+        if branch:
+            trunks = ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"]
+            choice = [self.commit(branch).hash, "--not", *([] if branch in ("main", "master") else trunks)]
+        bounds = (f"--max-age={max(second, 0)}", f"--max-count={limit}")
+        return self._log("--no-renames", "--no-merges", "--ignore-missing", *bounds, *choice, "--")
+
     def commits_of(self, path: str, limit: int) -> list[Commit]:
         """Return the latest commits that changed a file or a folder. A file is followed to its earlier names."""
         return self._log(f"--max-count={limit}", "--follow", "HEAD", "--", f":(literal){path}")

@@ -14,7 +14,8 @@ from journal.records.matching import Match
 from journal.records.model import Kind
 from journal.storage.maintenance import scrub
 
-Action = Literal["forget", "restore", "purge"]
+# "delete" purges a whole project, where nothing is left to reinstate and the team's files must stay.
+Action = Literal["forget", "restore", "purge", "delete"]
 
 
 class Criteria(NamedTuple):
@@ -85,7 +86,7 @@ def delete_project(ctx: Context, name: str, *, dry_run: bool, progress: Progress
         with ctx.db.write():
             for uid in uids:
                 matching.mark_erased(own, uid)
-    return _apply(own, rows, "purge", dry_run, progress)
+    return _apply(own, rows, "delete", dry_run, progress)
 
 
 def _filter(ctx: Context, criteria: Criteria) -> Filter:
@@ -104,7 +105,7 @@ def _filter(ctx: Context, criteria: Criteria) -> Filter:
         filter_ = matching.of_session(filter_, session)
     if criteria.conversation:
         filter_ = matching.of_conversation(filter_, criteria.conversation)
-    return matching.made_between(filter_, *reading.period(ctx, criteria.since, criteria.until))
+    return matching.made_between(matching.unshared(filter_), *reading.period(ctx, criteria.since, criteria.until))
 
 
 def _matches(ctx: Context, filter_: Filter, action: Action) -> list[Match]:
@@ -121,7 +122,9 @@ def _apply(ctx: Context, rows: list[Match], action: Action, dry_run: bool, progr
 
     def change(ref: str) -> None:
         if record := lookup.by_ref(ctx, ref):  # another process may have purged it meanwhile
-            if action == "purge":
+            if action == "delete":
+                store.purge(ctx, record)
+            elif action == "purge":
                 forgetting.purge(ctx, record)
             elif bool(record.forgotten) == (action == "restore"):
                 (forgetting.restore if record.forgotten else forgetting.forget)(ctx, record)
@@ -129,7 +132,7 @@ def _apply(ctx: Context, rows: list[Match], action: Action, dry_run: bool, progr
     # Forgetting a replacement reinstates what it replaced, so the newest goes first and comes back last.
     batches.write_each(ctx, refs if action == "restore" else reversed(refs), change, progress)
     scrubbed: list[bool] = []
-    if action == "purge":
+    if action in ("purge", "delete"):
         with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
             ctx.db.afterwards(lambda: scrubbed.append(scrub(ctx.db)))
     return replace(result, erased=any(scrubbed))

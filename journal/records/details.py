@@ -45,6 +45,7 @@ class Reviewed(TypedDict, total=False):
 
 
 class EventDetails(Imported, Citations, Replaceable, Reviewed, total=False):
+    branch: str  # on which a decision, a failure or a milestone was logged
     git: dict[str, str]  # a checkpoint's branch and commit
     metadata: str  # as a compatibility toolset or an import gave it
 

@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from journal.context import Context
-from journal.records import citations, listing, lookup, model, store, supersede
+from journal.records import citations, listing, lookup, model, sessions, store, supersede
 from journal.records.filters import Filter
 from journal.records.model import Record
 
 MEANINGFUL_TYPES = ("decision", "failure", "checkpoint", "milestone", "error", "note")
+# These note their branch, for a recap of it.
+_OF_A_BRANCH = ("decision", "failure", "milestone")
 _MAX_MISDATED = 20
 
 
@@ -47,6 +49,8 @@ def log(
         details = {**details, **cited}
     if event_type == "checkpoint" and at is None and (head := ctx.checkout.head()):
         details = {**details, "git": head}
+    elif event_type in _OF_A_BRANCH and at is None and not ctx.clock.fixed and (branch := sessions.branch_here(ctx)):
+        details = {**details, "branch": branch}
     project, now = ctx.project, ctx.clock.now()
     draft = Record(
         "event",

@@ -25,6 +25,11 @@ def of_session(filter_: Filter, name: str) -> Filter:
     return filter_.where("session = ? OR (kind = 'session' AND name = ?)", name, name)
 
 
+def unshared(filter_: Filter) -> Filter:
+    """Leave out what is shared with the team, since forgetting that deletes a file of the repository."""
+    return filter_.where("json_extract(details, '$.shared_file') IS NULL")
+
+
 def of_conversation(filter_: Filter, conversation: str) -> Filter:
     return filter_.where(f"automatic = 1 AND {_CONVERSATION} = ?", conversation)
 

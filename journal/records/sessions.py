@@ -122,13 +122,13 @@ def touch(ctx: Context, session: Record) -> None:
     ctx.db.state(_LastEntered).key = ()
     now = ctx.clock.now()
     ctx.db.execute("UPDATE records SET at = max(?, updated) WHERE id = ?", (now, session.id))
-    _mark_worktree(ctx, session.project, str(session.name), _branch(ctx))
+    _mark_worktree(ctx, session.project, str(session.name), branch_here(ctx))
 
 
 def follow(ctx: Context, name: str, *, on_branch: bool) -> None:
     """Note that this conversation works in the session. With `on_branch`, the session becomes its branch's too."""
     _give_to_conversation(ctx, name)
-    _mark_worktree(ctx, ctx.project, name, _branch(ctx) if on_branch else "")
+    _mark_worktree(ctx, ctx.project, name, branch_here(ctx) if on_branch else "")
 
 
 def worked_in(ctx: Context, name: str, ref: str) -> str | None:
@@ -145,6 +145,11 @@ def was_worked_in(ctx: Context, session: Record) -> bool:
     """True if any worktree on this machine has touched it."""
     query = "SELECT 1 FROM worktrees WHERE project = ? AND session = ? LIMIT 1"
     return ctx.db.value(query, (session.project, session.name)) is not None
+
+
+def of_branch(ctx: Context, branch: str) -> list[str]:
+    """Return the sessions that have worked on a branch on this machine."""
+    return ctx.db.column("SELECT session FROM worktrees WHERE project = ? AND branch = ?", (ctx.project, branch))
 
 
 def _last_named(ctx: Context) -> Record | None:
@@ -169,7 +174,7 @@ def _mark_worktree(ctx: Context, project: int, name: str, branch: str) -> None:
 
 def _worked_here(ctx: Context) -> Iterator[list[str]]:
     """Yield the sessions of this branch in this worktree, of this branch anywhere, and of this worktree."""
-    if branch := _branch(ctx):
+    if branch := branch_here(ctx):
         query = "SELECT session FROM worktrees WHERE project = ? AND branch = ? {} ORDER BY at DESC LIMIT ?"
         yield ctx.db.column(query.format("AND path = ?"), (ctx.project, branch, _worktree(ctx), _RECENT))
         yield ctx.db.column(query.format(""), (ctx.project, branch, _RECENT))
@@ -196,7 +201,7 @@ def _is_anothers(ctx: Context, session: Record) -> bool:
     return bool(ctx.checkout.git_dir and ctx.db.value(query, used))
 
 
-def _branch(ctx: Context) -> str:
+def branch_here(ctx: Context) -> str:
     known, root = ctx.db.state(_Branches), ctx.checkout.root
     if root not in known:
         known[root] = jsonio.encodable(ctx.checkout.head().get("branch", ""))

@@ -1,0 +1,325 @@
+"""Gathers what was asked, done, decided and left in a period, on a branch or in a session."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+
+from journal.capture import failures
+from journal.context import Context
+from journal.errors import InvalidArgument, NotFound, short_repr
+from journal.git import Git
+from journal.operations import reading
+from journal.records import commits, exchanges, filters, listing, sessions, supersede, todos
+from journal.records.exchanges import Exchange
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.text import english, markdown
+from journal.text.display import counted
+from journal.text.words import shorten
+from journal.util import times
+
+_GIT_SECONDS = 10
+_MAX_COMMITS = 2000
+_GIST = 200
+_ASKED = 140
+_WRITTEN = 600
+# A request no longer than this is a go-ahead or a chore, and names no task.
+_LITTLE = 25
+_MAX_LINES = 10
+_MAX_POINTS = 5
+# The sections that are never cut.
+_WHOLE = ("Decisions", "Dead ends", "Still failing", "Where it stands")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecapEntry:
+    """A line of a recap, and the lines under it. `ref` is None for a commit that only git has."""
+
+    ref: str | None
+    text: str
+    points: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recap:
+    """What happened, as plain text under each heading that has any."""
+
+    title: str
+    since: datetime | None
+    until: datetime | None
+    sections: dict[str, tuple[RecapEntry, ...]]
+
+    def markdown(self, *, all: bool = False) -> str:
+        """Return it as Markdown. Without `all`, long lists are cut, and say by how much."""
+        lines = [f"## {markdown.inline(self.title)}"]
+        for heading, entries in self.sections.items():
+            lines += ["", f"### {heading}", ""]
+            shown = entries if all or heading in _WHOLE else entries[:_MAX_LINES]
+            for entry in shown:
+                points = entry.points if all else entry.points[:_MAX_POINTS]
+                lines += [f"- {markdown.inline(entry.text)}", *(f"  - {markdown.inline(one)}" for one in points)]
+                lines += [f"  - … and {left:,} more"] if (left := len(entry.points) - len(points)) else []
+            lines += [f"- … and {left:,} more"] if (left := len(entries) - len(shown)) else []
+        return "\n".join(lines if self.sections else [*lines, "", "Nothing was recorded."]) + "\n"
+
+
+def recap(
+    ctx: Context, since: str | None, until: str | None, branch: str | None = None, session: str | None = None
+) -> Recap:
+    """Return the recap. With nothing to choose by, it starts on the last day before today that had any work."""
+    if any(given is not None and (not given.strip() or "\0" in given) for given in (since, until, branch, session)):
+        raise InvalidArgument("a period, branch or session cannot be empty")
+    with ctx.db.read():
+        start, end = reading.period(ctx, since, until)
+        if start is not None and end is not None and start > end:
+            raise InvalidArgument("'since' is after 'until'")
+        if reading.lacks_session(ctx, session):
+            raise NotFound(f"this project has no session {short_repr(session)}; 'journal session' lists them")
+        if not (since or until or branch or session):
+            start = _last_working_day(ctx)
+        work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session))
+        sections = {
+            "Done": [*work.written("milestone"), *work.completed(), *work.conversations()],
+            "Committed": work.commits(),
+            "Decisions": work.written("decision"),
+            "Dead ends": work.written("failure"),
+            "Learned": work.lessons(),
+            "Notes": work.notes(),
+            "Still failing": work.failing(),
+            "Where it stands": work.checkpoints(),
+            "Left to do": work.left(),
+        }
+        about = [ctx.project_name, branch and f"branch {branch}", session and f"session {work.period.session}"]
+    return Recap(
+        title=", ".join(filter(None, [*about, _days(start, end)])),
+        since=None if start is None else times.to_datetime(start),
+        until=None if end is None else times.to_datetime(end),
+        sections={heading: tuple(entries) for heading, entries in sections.items() if entries},
+    )
+
+
+class _Work:
+    """The records that a recap is about, each section oldest first."""
+
+    def __init__(self, ctx: Context, since: int | None, until: int | None, branch: str | None, session: str | None):
+        self._ctx, self._branch = ctx, branch
+        self.period = Filter((ctx.project,), ("event",), ("active",), session=session, since=since, until=until)
+        self._sessions = sessions.of_branch(ctx, branch) if branch else []
+        self._threads: dict[str, list[Exchange]] = {}
+        for one in map(Exchange, self._every(self.period._replace(types=("exchange",), automatic=True, bulk=True))):
+            # Only the gists are kept, so that a long period takes little memory.
+            one.record = one.record._replace(text="")
+            one.parts = [part._replace(text=_gist(part.text, one.commits)) for part in one.parts]
+            self._threads.setdefault(one.conversation, []).append(one)
+
+    def conversations(self) -> list[RecapEntry]:
+        """Return what each conversation asked, with the answers that came with edits. Those that edited most lead."""
+        entries = []
+        for thread in sorted(self._threads.values(), key=lambda thread: -len(_files(thread))):
+            asked = [one for one in thread if one.request] or thread
+            opening = next((one for one in asked[:3] if len(one.request) > _LITTLE), asked[0])
+            answered = [one for one in thread if one.answer]
+            # Another go at the very same files is the same piece of work, and the last go says how it ended.
+            edits = list({frozenset(one.files): one for one in answered if one.files}.values())
+            told = (
+                sorted(edits, key=lambda one: -len(one.files))
+                or [one for one in answered if one is opening]
+                or answered[-1:]
+            )
+            told[:_MAX_POINTS] = sorted(told[:_MAX_POINTS], key=lambda one: one.record.at)
+            notes = (
+                []
+                if self._branch
+                else list(map(markdown.code, dict.fromkeys(one.branch for one in thread if one.branch)))
+            )
+            notes += [counted(len(_files(thread)), "file")] if _files(thread) else []
+            text = f"Asked: {shorten(_first(opening.request), _ASKED)}" if opening.request else "A conversation"
+            text += f" ({', '.join(notes)})" if notes else ""
+            entries.append(
+                RecapEntry(ref=opening.record.ref, text=text, points=tuple(_first(one.answer) for one in told))
+            )
+        return entries
+
+    def commits(self) -> list[RecapEntry]:
+        """Return the commits that the conversations made, and the user's others of the period or the branch."""
+        ctx, turns = self._ctx, [one for thread in self._threads.values() for one in thread]
+        made = {name[:7]: (name, one) for one in turns for name in one.commits if re.fullmatch("[0-9a-f]{7,64}", name)}
+        every = self.period._replace(types=("commit",), session=None, automatic=True, bulk=True)
+        known = {str(one.details.get("commit"))[:7]: one for one in listing.every(ctx, every)}
+        chosen = set() if self._branch or self.period.session else {name for name in known if self._is_own(known[name])}
+        abandoned: set[str] = set()
+        with suppress(OSError, LookupError):  # no git, no repository, or no such branch here
+            git = Git(ctx.checkout.root, _GIT_SECONDS)
+            # A project that was chosen by name may have nothing to do with this folder.
+            if ctx.checkout.git_dir and ctx.given_project is None and not self.period.session:
+                for commit in git.work_on(self._branch, (self.period.since or 0) // times.SECOND, _MAX_COMMITS):
+                    draft = commits.draft(ctx, commit)._replace(ref="")
+                    if self._is_within(draft.created) and (self._branch or self._is_own(draft)):
+                        known.setdefault(commit.hash[:7], draft)
+                        chosen.add(commit.hash[:7])
+            found = git.named([name for name, _ in made.values()][-_MAX_COMMITS:])
+            known = {commit.hash[:7]: commits.draft(ctx, commit)._replace(ref="") for commit in found} | known
+            abandoned = {name[:7] for name in git.abandoned([commit.hash for commit in found])} if found else set()
+        dated, order = [], {name: place for place, name in enumerate(made)}
+        for name in {*made, *chosen} - abandoned:
+            if record := known.get(name):
+                at, ref, subject = record.created, record.ref, record.text.partition("\n")[0]
+            else:
+                turn = made[name][1]
+                at, ref, subject = turn.record.at, turn.record.ref, _said_of(name, turn.answer)
+            dated.append((at, order.get(name, 0), name, ref, shorten(subject, _GIST)))
+        # Where only an answer tells of them, several commits can have the same words.
+        return [
+            RecapEntry(ref=ref or None, text=f"{', '.join(f'`{one[2]}`' for one in same)} {subject}".strip())
+            for (ref, subject), same in groupby(sorted(dated), lambda one: one[3:])
+        ]
+
+    def written(self, event_type: str) -> list[RecapEntry]:
+        entries = []
+        for event in self._every(self.period._replace(types=(event_type,))):
+            replaced = (f"In place of: {one.opening(_GIST)}" for one in supersede.predecessors(self._ctx, event))
+            entries.append(RecapEntry(ref=event.ref, text=event.opening(_WRITTEN), points=tuple(replaced)))
+        return entries
+
+    def notes(self) -> list[RecapEntry]:
+        """Return the written events that have no section of their own."""
+        others = self.period._replace(without_types=("milestone", "decision", "failure", "checkpoint"))
+        return [_entry(one, one.opening(_GIST)) for one in self._every(others) if not one.automatic]
+
+    def completed(self) -> list[RecapEntry]:
+        done = self._every(self.period._replace(kinds=("todo",), statuses=("completed",), session=None))
+        return [_entry(todo, shorten(todo.title, _GIST)) for todo in done if self._is_about(todo)]
+
+    def lessons(self) -> list[RecapEntry]:
+        learned = self.period._replace(homes=filters.homes(self._ctx), kinds=("lesson",), project=self._ctx.project)
+        return [
+            _entry(one, f"{one.opening(_GIST)} (when: {shorten(one.title, _GIST)})")
+            for one in self._every(learned)
+            if self._is_within(one.created)
+        ]
+
+    def failing(self) -> list[RecapEntry]:
+        """Return the builds and tests that failed in these conversations, and have not passed since."""
+        errors = listing.every(self._ctx, self.period._replace(types=("error",), session=None, automatic=True))
+        is_narrow = self._branch or self.period.session
+        own = [one for one in errors if not is_narrow or str(one.details.get("conversation")) in self._threads]
+        return [
+            _entry(
+                one.record,
+                ": ".join(
+                    [
+                        markdown.code(shorten(one.job.text, _GIST // 2)),
+                        *(shorten(line, _GIST) for line in one.diagnostic.splitlines()[:1]),
+                    ]
+                ),
+            )
+            for one in failures.still_failing(own)[::-1]
+        ]
+
+    def checkpoints(self) -> list[RecapEntry]:
+        """Return each session's last checkpoint. A long one loses its middle, since what is next comes last."""
+        found = self._every(self.period._replace(types=("checkpoint",)))
+        return [
+            _entry(one, f"{name}: " * bool(name) + _ends(one.text))
+            for name, one in {one.session: one for one in found if not one.automatic}.items()
+        ]
+
+    def left(self) -> list[RecapEntry]:
+        """Return the todos in progress, what the conversations left open, and then the other open todos."""
+        ctx, entries = self._ctx, []
+        for conversation, thread in self._threads.items():
+            if plan := exchanges.plan(ctx, conversation):
+                entries += [_entry(plan, step.text) for step in exchanges.steps_of(plan) if step.status != "completed"]
+            last, newest = thread[-1], exchanges.of_conversation(ctx, conversation, 1)
+            if len(last.request) > _LITTLE and not last.answer and newest and newest[0].record.id == last.record.id:
+                entries.append(_entry(last.record, f"Not answered: {_first(last.request)}"))
+        started, waiting = [], []
+        for todo in listing.every(ctx, todos.not_deferred(ctx, Filter((ctx.project,), ("todo",), todos.OPEN))):
+            if self._is_about(todo) and (self.period.until is None or todo.created <= self.period.until):
+                title, blockers = shorten(todo.title, _GIST), todos.open_blockers(ctx, todo)
+                if todo.status == "in_progress":
+                    started.append(_entry(todo, f"{title} (in progress)"))
+                else:
+                    waiting.append(
+                        _entry(todo, f"{title} (after: {shorten(blockers[0].title, _GIST)})" if blockers else title)
+                    )
+        return started + entries + waiting
+
+    def _every(self, filter_: Filter) -> Iterator[Record]:
+        return filter(self._is_on_branch, listing.every(self._ctx, filter_, oldest_first=True))
+
+    def _is_on_branch(self, record: Record) -> bool:
+        """True if it was made on the branch. One that does not say belongs to the branches of its session."""
+        if self._branch is None:
+            return True
+        noted = git if isinstance(git := record.details.get("git"), dict) else record.details
+        if "branch" in noted:
+            return bool(noted["branch"] == self._branch)
+        return (record.claimant or record.session) in self._sessions
+
+    def _is_about(self, todo: Record) -> bool:
+        return self._is_on_branch(todo) and (
+            not self.period.session or self.period.session in (todo.session, todo.claimant)
+        )
+
+    def _is_own(self, commit: Record) -> bool:
+        return self._ctx.user_name in (None, commit.author)
+
+    def _is_within(self, at: int) -> bool:
+        return (self.period.since or 0) <= at <= (self.period.until or at)
+
+
+def _last_working_day(ctx: Context) -> int:
+    today = times.start_of_day(ctx.clock.now())
+    before = Filter((ctx.project,), ("event",), until=today - 1)
+    sources = (before, before._replace(types=("exchange",), automatic=True, bulk=True))
+    latest = [record.at for source in sources if (record := listing.first(ctx, source))]
+    return times.start_of_day(max(latest, default=today - 1))
+
+
+def _days(since: int | None, until: int | None) -> str:
+    """Return the period in local days, with the hour where it does not start or end with one."""
+
+    def named(at: int, is_end: bool) -> str:
+        wall = times.to_wall(at)
+        moment = times.to_datetime(wall)
+        return f"{moment:%a} {moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if (wall + is_end) % times.DAY else "")
+
+    start, end = ("" if at is None else named(at, is_end) for at, is_end in ((since, False), (until, True)))
+    if start and end:
+        return start if start == end else f"{start} to {end}"
+    return f"since {start}" if start else end and f"until {end}"
+
+
+def _gist(message: str, hashes: list[str]) -> str:
+    """Return a message's gist, and on further lines those of its lines that name one of the commits."""
+    naming = (line for line in message.splitlines() if any(name[:7] in line for name in hashes))
+    return "\n".join([markdown.gist(message, _GIST), *naming])
+
+
+def _first(gist: str) -> str:
+    return gist.partition("\n")[0]
+
+
+def _said_of(commit: str, gist: str) -> str:
+    """Return what an answer put right after a commit's hash, which is mostly its subject, or else the answer's gist."""
+    for line in gist.splitlines()[1:]:
+        after = re.search(rf"{commit}\w*\W+(\w+)(.*)", line)
+        if after and after[1] not in english.STOP_WORDS and len(after[2]) > _LITTLE // 2:
+            return (after[1] + after[2]).replace("`", "").strip(" .*|")
+    return _first(gist)
+
+
+def _files(thread: Iterable[Exchange]) -> set[str]:
+    return {path for one in thread for path in one.files}
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _WRITTEN else f"{shorten(text, _WRITTEN)} {text[-_WRITTEN:].partition(' ')[2]}"
+
+
+def _entry(record: Record, text: str) -> RecapEntry:
+    return RecapEntry(ref=record.ref, text=text)

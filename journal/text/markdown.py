@@ -1,0 +1,56 @@
+"""Puts stored text into Markdown so that it stays text, and takes the gist out of a message written in Markdown."""
+
+import re
+
+from journal.text.display import visible
+from journal.text.words import shorten
+
+# Code that the text has in backticks, and mentions, which would notify someone. Both must start a word: inside a
+# URL, a renderer would take the opening backtick for part of the link.
+_LITERAL = re.compile(r"(?:^|(?<= )|(?<= \())(?:`([^`]+)`(?!`)|(@\w[\w/-]*))")
+_MARKUP = re.compile(r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]))")
+_READ = 4000
+# A sentence shorter than this says little without the next.
+_LITTLE = 50
+
+
+def inline(text: str) -> str:
+    """Return the text on one line that makes no heading, list, link, image or HTML. Its own `code` stays code."""
+    text, parts, position = " ".join(visible(text).split()), [], 0
+    for found in _LITERAL.finditer(text):
+        parts += [_escaped(text[position : found.start()]), f"`{found[1] or found[2]}`"]
+        position = found.end()
+    return _BLOCK_START.sub(r"\g<0>\\", "".join(parts) + _escaped(text[position:]))
+
+
+def code(text: str) -> str:
+    """Return the text as one span of code, whatever backticks it has."""
+    text = " ".join(visible(text).split())
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
+
+
+def gist(message: str, size: int) -> str:
+    """Return a message's first sentences that say something, without its headings, code blocks, links and bold."""
+    prose = re.sub(r"(?ms)^ *```.*?(?:^ *```|\Z)", "", message[:_READ])
+    prose = re.sub(r"\[([^\][\n]*)\]\([^()\n]*\)", r"\1", prose).replace("**", "")
+    lines = (re.sub(r"^(?:[-*>]|\d+\.) +", "", line.strip()) for line in prose.splitlines())
+    said = ""
+    for line in (line for line in lines if re.search(r"\w", line) and not line.startswith(("#", "|"))):
+        for sentence in re.split(r"(?<=[.!?]) +(?=[^a-z])", line):
+            if _is_filler(sentence):
+                continue
+            said = f"{said} {sentence}".strip()
+            if len(said) >= _LITTLE and not said.endswith(":"):
+                return shorten(said, size)
+    return shorten(said or message, size)
+
+
+def _is_filler(sentence: str) -> bool:
+    """True for an interjection or a label, such as "Found it." or "What I changed:"."""
+    return bool(re.fullmatch(r"[A-Za-z']+(?: [a-z]+)?[.!]|(?:[A-Za-z']+ ){0,4}[A-Za-z]+:", sentence))
+
+
+def _escaped(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", text).replace("<", "&lt;")
