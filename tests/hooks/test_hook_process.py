@@ -135,7 +135,7 @@ def test_the_trace_is_private_bounded_and_quotes_nothing(db):
     error_log.append(str(db), "claude Stop", KeyError("a private prompt"))
     file = db.with_name("journal.db-hooks.log")
     assert file.stat().st_size < 20_000
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert sys.platform == "win32" or stat.S_IMODE(file.stat().st_mode) == 0o600
     *_, fault, unexpected = error_log.recent(str(db))
     assert "299" in fault
     assert "Zq8" not in fault
