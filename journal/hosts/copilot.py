@@ -2,16 +2,21 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
+from journal.errors import InvalidArgument
 from journal.hosts.events import Event, Prompt, Run
 from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, patched_paths, path
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader
+from journal.util import times
 from journal.util.jsonio import Json
 
 # The CLI calls every command a success. Only the output's last line tells how it ended.
 _FOOTER = r"<[^<>\n]*exit code (-?\d{1,10})>"
+_FLUSH_SECONDS = 1
 _OTHER_SPELLINGS = {
     "hookEventName": "hook_event_name",
     "sessionId": "session_id",
@@ -84,6 +89,11 @@ class Copilot(Host):
     def transcript_reader(self, path: str) -> TranscriptReader:
         return _Reader(self)
 
+    def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
+        if event == "stop" and os.environ.get("COPILOT_CLI"):
+            _wait_for_transcript(payload)
+        return super().hook_events(event, payload)
+
     def edited_paths(self, payload: Payload) -> list[str]:
         patch = payload.text("tool_input") or payload.text("tool_input", "input")
         several = payload.value("tool_input", "replacements")
@@ -117,6 +127,15 @@ class _Reader(TranscriptReader):
         elif entry.text("type") == "user.message" and (text := self.host.user_text(content)):
             yield from self._end_turn()
             yield Prompt(text, entry.text("id") or f"{self._timestamp} {text}")
+
+
+def _wait_for_transcript(payload: Payload) -> None:
+    """Wait briefly for a write after the event. The CLI writes in batches, so the answer may not be there yet."""
+    deadline = time.monotonic() + _FLUSH_SECONDS
+    with suppress(OSError, ValueError, InvalidArgument):
+        at = times.parse(payload.text("timestamp"), "timestamp")
+        while os.stat(payload.text("transcript_path")).st_mtime_ns // 1000 <= at and time.monotonic() < deadline:
+            time.sleep(0.02)
 
 
 HOST = Copilot()
