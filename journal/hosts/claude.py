@@ -168,6 +168,8 @@ class _Reader(TranscriptReader):
         if results := [part for part in parts if part.text("type") == "tool_result"]:
             for result in results:
                 yield from self._result(result, entry.value("toolUseResult"))
+            if not entry.value("isMeta"):  # the user can add words to a tool's result
+                yield from self._meanwhile("\n".join(part.text("text") for part in parts))
             return
         message = "\n".join(part.text("text") for part in parts)
         if entry.value("isCompactSummary") or message.startswith(_CONTINUED):

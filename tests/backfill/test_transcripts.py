@@ -50,6 +50,13 @@ def test_an_error_is_fixed_by_a_conversation_that_ran_meanwhile(j):
     assert "pip install coupons" in error
 
 
+def test_words_beside_a_tools_result_are_kept(j):
+    blocks = [{"type": "tool_result", "tool_use_id": "call", "content": "ok"}, {"type": "text", "text": "Log it too"}]
+    Claude().user("Add coupons").call("Read", file_path="cart.py").user(blocks).agent("Done.")
+    j.backfill()
+    assert texts(j) == ["User: Add coupons\n\nUser, meanwhile: Log it too\n\nAgent: Done."]
+
+
 def test_an_earlier_fix_does_not_replace_a_later_one(j):
     Claude("new", minute=999).user("Test").run("pytest", ERROR).run("uv add coupons").run("pytest")
     j.backfill()
