@@ -38,10 +38,11 @@ class Transcript(NamedTuple):
 
 
 def under(folder: str) -> Iterator[str]:
-    """Yield the files at any depth that are named as transcripts are."""
+    """Yield the files at any depth that are named as transcripts are, but no .zst that has been unpacked."""
     for parent, folders, names in os.walk(folder):
         folders.sort()
-        paths = (os.path.join(parent, name) for name in sorted(names) if re.fullmatch(_NAME, name))
+        wanted = set(names) - {f"{name}.zst" for name in names}  # `zstd -d` keeps its input
+        paths = (os.path.join(parent, name) for name in sorted(wanted) if re.fullmatch(_NAME, name))
         yield from filter(os.path.isfile, paths)
 
 

@@ -239,6 +239,12 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_taken(j, db):
     assert len(done.stderr.splitlines()) == 3
 
 
+def test_a_compressed_transcript_is_no_error_once_it_is_unpacked_in_its_place(j):
+    unpacked = codex("c", "Packed")
+    Path(f"{unpacked}.zst").write_bytes(b"\x28\xb5\x2f\xfd")
+    assert (j.backfill().errors, prompts(j)) == ([], ["Packed"])
+
+
 def test_import_takes_a_folder_with_gzip_into_a_named_project(db, tmp_path):
     (tmp_path / "old/deep").mkdir(parents=True)
     (tmp_path / "old/deep/a.jsonl.gz").write_bytes(gzip.compress(Claude("a", "/gone/x").turn("A").path.read_bytes()))
