@@ -81,7 +81,8 @@ def _states(top: str, others: list[str]) -> Json:
     inside, seen = os.path.join(top, ""), set()
     for path in dict.fromkeys((*(os.path.normpath(path) for place in places for path in _files_at(place)), *others)):
         is_memory, real = not path.startswith(inside), os.path.realpath(path)
-        name = f"memory:{os.path.basename(path)}" if is_memory else path.removeprefix(inside).replace(os.sep, "/")
+        name = path.removeprefix(inside).replace(os.sep, "/")
+        name = f"memory:{name.rpartition('/memory/')[2]}" if is_memory else name
         # A repository's link could lead to any file of the user's.
         is_fit = (is_memory or real.startswith(inside)) and len(name) <= limits.NAME and jsonio.is_encodable(path)
         if is_fit and real not in seen and len(states) < MAX_FILES and os.path.isfile(real):

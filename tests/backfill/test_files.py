@@ -32,6 +32,14 @@ def test_which_files_are_kept(j, tmp_path):
     assert j.backfill().projects[0].documents == 0
 
 
+def test_memory_files_of_one_name_in_two_folders_are_both_kept(j, tmp_path):
+    memory = Path.home() / ".claude/projects" / re.sub(r"[\W_]", "-", str(repository(tmp_path / "shop"))) / "memory"
+    for topic in ("api", "web"):
+        write(memory / topic / "notes.md", f"About {topic}.")
+    j.backfill()
+    assert documents(j) == {"memory:api/notes.md": "About api.", "memory:web/notes.md": "About web."}
+
+
 def test_documents_follow_their_files_at_a_start(j, db):
     for name in ("CLAUDE.md", "AGENTS.md"):
         write(name, "Use tabs.")
