@@ -92,7 +92,7 @@ class Intake:
                 elif folder:
                     name = projects.name_of(ctx.db, self.places.project(transcript, folder))
                     placed.append(Placed(transcript, folder, str(name)))
-                else:
+                elif bookmarks.get(ctx, _ANY_PROJECT, _key(transcript)).get("size") != files.size_of(transcript.path):
                     self.warnings.append(
                         f"{jsonio.encodable(transcript.path)} does not tell its folder; "
                         "`journal import PATH --project NAME` takes it"
@@ -135,7 +135,7 @@ class Intake:
     def _parts(self, source: Placed) -> Iterator[_Part]:
         path = source.transcript.path
         with self._ctx.db.read():
-            known = bookmarks.get(self._ctx, _ANY_PROJECT, _key(source))
+            known = bookmarks.get(self._ctx, _ANY_PROJECT, _key(source.transcript))
         try:
             status = os.stat(path)
             state = {"size": status.st_size, "modified": status.st_mtime_ns}
@@ -187,7 +187,7 @@ class Intake:
         return Conversation(ident, checkout.root, branch, reader.is_one_shot)
 
     def _store(self, part: _Part) -> None:
-        ctx, key = self._ctx.for_project(part.source.project), _key(part.source)
+        ctx, key = self._ctx.for_project(part.source.project), _key(part.source.transcript)
         known, events_before = bookmarks.get(ctx, _ANY_PROJECT, key), ctx.counters["event"]
         # What precedes the first prompt is the end of a turn in the file that this one was forked from.
         turn = {"exchange": known.get("exchange"), "is_repeat": known.get("is_repeat", True)}
@@ -220,5 +220,5 @@ def _is_wanted(ctx: Context, event: events.Event, at: int) -> bool:
     return conversations.mode(ctx, at) == "on"
 
 
-def _key(source: Placed) -> str:
-    return jsonio.encodable(os.path.realpath(source.transcript.path))
+def _key(transcript: Transcript) -> str:
+    return jsonio.encodable(os.path.realpath(transcript.path))

@@ -226,6 +226,15 @@ def test_geminis_lines_replace_and_rewind(j):
     assert texts(j) == ["User: One\n\nAgent: First.", "User: Two"]
 
 
+def test_a_transcript_with_no_folder_is_named_only_while_it_has_something_to_import(j):
+    header = {"sessionId": "g", "projectHash": "unknown"}
+    path = append(Path.home() / ".gemini/tmp/x/chats/session-1.jsonl", header, gemini("1", "user", "One"))
+    j.import_from(path)
+    assert (j.backfill(all=True).warnings, prompts(j)) == ([], ["One"])
+    append(path, gemini("2", "user", "Two", 1))
+    assert "does not tell its folder" in j.backfill(all=True).warnings[0]
+
+
 def test_what_cannot_be_read_is_named_and_the_rest_is_taken(j, db):
     talk = Claude().turn("One")
     with talk.path.open("ab") as file:
