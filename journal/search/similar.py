@@ -21,6 +21,13 @@ _NEGATIONS = frozenset(
 # Where a decision stops saying what, and starts saying why.
 _REASON = re.compile(r"[.:;!]\s|\n|\s[-\u2013\u2014(]|\b(?:because|since|so that|so|as)\b", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|in place of)\b|, not\b", re.IGNORECASE)
+# A heading of these words says what sort of decision follows, where one such as "Database:" says what it is about.
+_LABELS = frozenset(
+    words.terms(
+        """decision decided agreed note update important todo plan policy convention rule final temporary temp stopgap
+        workaround hack interim now"""
+    ).split()
+)
 _CLAIM_LENGTH = 400
 
 
@@ -80,8 +87,12 @@ class _Claim(NamedTuple):
 
 
 def _claim(text: str) -> _Claim:
-    clauses = _REASON.split(text[:_CLAIM_LENGTH])
-    # A word or two before a colon is a heading.
+    text = text[:_CLAIM_LENGTH]
+    heading, _, rest = text.partition(": ")
+    if rest and set(words.terms(heading).split()) - english.stop_terms() <= _LABELS:
+        text = rest
+    clauses = _REASON.split(text)
+    # A word or two before a colon is the subject.
     statement = " ".join(clauses[: 1 if len(clauses[0].split()) > 2 else 2])
     # In lower case an identifier is one term, as it is one choice.
     chosen, *rejected = _ALTERNATIVE.split(statement.lower())

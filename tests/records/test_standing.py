@@ -134,6 +134,22 @@ def test_a_decision_returns_those_that_it_may_contradict(j, later, relation):
     assert [(one["ref"], one["relation"]) for one in similar] == ([(first, relation)] if relation else [])
 
 
+@pytest.mark.parametrize(
+    ("earlier", "later", "relation"),
+    [
+        ("Stopgap: cache", "Stopgap: theme", None),
+        ("Temporary workaround: cache", "Temporary workaround: theme", None),
+        ("Decision for now: retry uploads", "Decision for now: dark theme", None),
+        ("Stopgap: use Redis for the job queue", "Decision: use Postgres for the job queue", "contradiction"),
+        ("Database: Postgres", "Database: MySQL", "contradiction"),
+    ],
+)
+def test_a_heading_relates_decisions_only_if_it_names_their_subject(j, earlier, later, relation):
+    decide(j, earlier)
+    similar = j.log(later, type="decision").get("similar", [])
+    assert [one["relation"] for one in similar] == ([relation] if relation else [])
+
+
 def test_stale_records_and_contradictions_are_listed_until_they_are_settled(j, db):
     Path("a.py").touch()
     failure = j.log("It drops the header", type="failure", files=["a.py"])["ref"]
