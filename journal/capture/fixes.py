@@ -14,10 +14,10 @@ _MAX_FILES = 2
 # A check that changes files, and a command that prepares what others need.
 _REPAIRS = frozenset("fix fmt format write gofmt".split())
 _PREPARES = frozenset("install add sync tidy generate codegen migrate up start".split())
-_INQUIRES = frozenset("env list ls show info status version view doc why".split())
+_INQUIRES = frozenset("man env list ls show info status version view doc why".split())
 # Git can only fix git, and only these of its commands neither lose work nor belong to one task.
 _SAFE_GIT = frozenset("pull fetch submodule lfs config".split())
-_OVERRIDES = r"--force.*|-f|--hard|--no-verify|--help|-h|--version|--dry-run"
+_OVERRIDES = r"--force.*|-f|--hard|--no-verify|--help|-h|--version|--dry-run|HUSKY=0|\w*SKIP\w*=.*"
 
 
 class Fix(NamedTuple):
@@ -63,19 +63,21 @@ def is_step(job: shell.Command, failed: shell.Command) -> bool:
         return False
     if any(re.fullmatch(_OVERRIDES, word) for word in job.words) and job.words[0] != "rm":
         return False
+    if job.words[0] == "kill" and job.words[-1].isdigit():
+        return False  # the number will be another process's
     if (action := jobs.git_action(job.words)) is not None:
         return action in _SAFE_GIT and jobs.git_action(failed.words) not in (None, action)
     if jobs.is_check(job):
         return bool(_verbs(job) & (_REPAIRS | _PREPARES)) and not jobs.covers(job, failed)
     # An interpreter alone was fed a script.
-    return (len(job.words) > 1 or "/" in job.words[0]) and _INQUIRES.isdisjoint(job.words[1:3])
+    return (len(job.words) > 1 or "/" in job.words[0]) and _INQUIRES.isdisjoint(job.words[:3])
 
 
 def distilled(done: Fix, failed: shell.Command, error: str) -> Fix:
     """Return the part of what was done that may be what to do the next time.
 
     Edits to code are particular to one occurrence. Where there were any, a command counts only with a sign that it
-    was meant for this error. So does one that deletes.
+    was meant for this error. One that deletes counts only if the error names all that it deletes.
     """
     subject = (_verbs(failed) | set(re.findall(r"\w{3,}", error.lower()))) - {failed.words[0], "run"}
     commands = [
@@ -100,6 +102,9 @@ def stands_in(job: shell.Command, failed: shell.Command, error: str) -> bool:
     dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
     if any(re.fullmatch(_OVERRIDES, word) for word in added):
         return False
+    # `pip install pytest` and `man pytest` end as `pytest` does, but they do not run it.
+    if not (_PREPARES | _INQUIRES - {"env"}).isdisjoint(added):
+        return False
     # Only the start differs: a wrapper, a variable or the program's name.
     shared = max(size for size in range(min(len(old), len(new)) + 1) if old[::-1][:size] == new[::-1][:size])
     if shared and (shared == min(len(old), len(new)) or len(old) - shared == len(new) - shared == 1):
@@ -111,7 +116,9 @@ def stands_in(job: shell.Command, failed: shell.Command, error: str) -> bool:
 
 def _is_meant(job: shell.Command, subject: set[str], error: str, *, is_alone: bool) -> bool:
     if job.words[0] == "rm":
-        return any(os.path.basename(word.rstrip("/*")) in error for word in job.words[1:] if word[:1] != "-")
+        named = {name.rstrip(".") for name in re.findall(r"[\w.@+-]+", error)} - {""}
+        deleted = {os.path.basename(word.rstrip("/*")) for word in job.words[1:] if word[:1] != "-"}
+        return bool(deleted) and deleted <= named
     return is_alone or not _verbs(job).isdisjoint(subject | _PREPARES)
 
 

@@ -152,6 +152,8 @@ def test_edits_to_code_are_no_advice_unless_something_written_explains_them(j, d
         ("git gc --auto --prunes", "error: unknown option `prunes'", "git gc --auto", True),
         ("git push", "error: failed to push some refs; use --force", "git push --force", False),
         ("tool sync --bogus", "Error: unknown flag: --bogus", "tool version", False),
+        ("git commit -m x", UNUSED, "HUSKY=0 git commit -m x", False),
+        ("git commit -m x", UNUSED, "SKIP=ruff git commit -m x", False),
         ("bun run lint", UNUSED, "bun run test", False),
         ("pytest", "FAILED t.py::test_a - boom", "pytest u.py", False),
     ],
@@ -161,6 +163,37 @@ def test_another_command_is_a_fix_only_if_it_does_the_same_job(db, claude, faile
     claude.run(passed)
     context = Host("claude", db, "two").run(failed, error, 2)
     assert f"`{passed}` worked" in context if is_learned else context is None
+
+
+def test_installing_a_program_is_a_step_and_no_other_form_of_it(db, claude):
+    missing = "sh: protoc: command not found"
+    claude.run("protoc", missing, 127)
+    claude.run("man protoc")
+    claude.run("brew install protoc")
+    claude.run("protoc")
+    assert "It passed after running `brew install protoc`." in Host("claude", db, "two").run("protoc", missing, 127)
+
+
+@pytest.mark.parametrize(
+    ("step", "is_offered"),
+    [
+        ("rm -f build/make.lock", True),
+        ("rm -rf build/*", True),
+        ("rm -rf *", False),
+        ("rm -rf ./*", False),
+        ("rm -rf .", False),
+        ("rm -rf old", False),
+        ("rm -rf build/make.lock src", False),
+        ("kill -9 4242", False),
+    ],
+)
+def test_a_fix_destroys_only_what_the_error_names(db, claude, step, is_offered):
+    error = "error: another process holds build/make.lock."
+    claude.run("make", error, 2)
+    claude.run(step)
+    claude.run("make")
+    context = Host("claude", db, "two").run("make", error, 2)
+    assert f"`{step}`" in context if is_offered else context is None
 
 
 def test_a_fix_that_was_followed_in_vain_is_offered_no_more(db, claude):
