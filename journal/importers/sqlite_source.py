@@ -72,12 +72,11 @@ def open_tables(source: str | BinaryIO, report: Report) -> Iterator[Tables]:
             connection.text_factory = lambda data: data.decode(errors="surrogateescape")
             try:
                 connection.execute("PRAGMA trusted_schema = OFF")
-                owner = connection.execute("PRAGMA application_id").fetchone()[0]
+                if connection.execute("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID:
+                    raise InvalidArgument("it is a journal; run `journal export` on it with --db, and import that")
                 tables = Tables(connection, report)
             except (sqlite3.DatabaseError, UnicodeError) as error:
                 raise Damaged(f"it is a damaged SQLite database: {error}") from None
-            if owner == schema.APPLICATION_ID:
-                raise InvalidArgument("it is a journal; run `journal export` on it with --db, and import that")
             yield tables
 
 

@@ -76,6 +76,7 @@ def script(store):
             "journal_todo": {"title": "Rotate the signing key"},
             "journal_remember": {"key": "tests", "text": "pytest -q"},
             "journal_learn": {"text": "Pin the clock", "when": "testing expiry"},
+            "journal_rule": {"text": "Never push to main", "commands": ["git push"]},
             "journal_outcome": {"result": "success", "refs": [{"$from": "journal_learn.ref"}]},
             "journal_save": {"name": "spec", "text": "Tokens expire after an hour"},
             "journal_search": {"query": "RS256"},
@@ -101,7 +102,7 @@ def substituted(value, named):
 def comparable(call, result):
     """Without what differs from run to run: refs, times, the file's size, and scores that favour the recent."""
     text = json.dumps(result["text"] if call["tool"] == "journal_resume" and type(result) is dict else result)
-    text = re.sub(r"\b[setfldn]-[0-9a-z]{4,10}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b\d{13}\b", "*", text)
+    text = re.sub(r"\b[setfldnr]-[0-9a-z]{4,10}\b|\d{4}-\d\d-\d\d[T ][\d:.]+Z?|\b\d{13}\b", "*", text)
     text = re.sub(r'"(db_size_bytes|score)": [\d.e-]+', r'"\1"', text)
     return call["tool"], re.sub(r"\d\.\d{10,}", lambda number: f"{float(number[0]):.9g}", text)
 

@@ -2,6 +2,7 @@
 
 import argparse
 import shlex
+import sys
 from contextlib import closing
 
 from journal.cli import AddCommand, inputs, output
@@ -98,7 +99,9 @@ def _export(options: argparse.Namespace) -> int:
     with closing(Context(options.db, read_only=options.read_only)) as ctx:
         if options.file == "-":
             with output.progress("Exporting") as progress:
-                blocks = exporting.export_blocks(ctx, project, progress, written=options.written)
+                # A bar would land among the lines of an export that goes to the screen.
+                bar = None if output.is_terminal(sys.stdout) else progress
+                blocks = exporting.export_blocks(ctx, project, bar, written=options.written)
             for block in blocks:
                 output.deliver(block, "the export is incomplete")
             return 0
