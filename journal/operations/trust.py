@@ -9,6 +9,14 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import similar
 
+_MAX_COMPARED = 20
+
+
+class _Compared:
+    """How many decisions the transaction has compared with the standing ones."""
+
+    count = 0
+
 
 class Stale(NamedTuple):
     record: Record
@@ -41,9 +49,14 @@ def contradictions(ctx: Context) -> list[Contradiction]:
 
 
 def similar_to(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
-    """Return a few standing decisions that this one nearly repeats or may contradict, each with its relation."""
+    """Return a few standing decisions that this one nearly repeats or may contradict, each with its relation.
+
+    Each comparison is a search under the write lock, so a transaction compares only its first few decisions.
+    """
     with ctx.db.read():
-        return similar.to_record(ctx, decision)[: similar.MAX_SIMILAR]
+        compared = ctx.db.state(_Compared)
+        compared.count += 1
+        return similar.to_record(ctx, decision)[: similar.MAX_SIMILAR] if compared.count <= _MAX_COMPARED else []
 
 
 def _standing(ctx: Context, *event_types: str) -> Iterator[Record]:

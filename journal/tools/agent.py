@@ -73,7 +73,7 @@ def journal_log(
     is done, what is next).
 
     Without `type`, an event is a note, or has the type of the one that it replaces. A decision that nearly repeats or
-    likely contradicts standing ones returns them under `similar`.
+    likely contradicts standing ones returns them under `similar`; in one request, the first 20 decisions do.
     """
     from journal.operations import writing
 
