@@ -251,3 +251,26 @@ def test_someone_elses_opencode_plugin_is_left_alone(setup):
     plugin.write_text("export const Diary = async () => ({})\n")
     assert (setup("opencode"), setup("opencode", "--remove")) == (1, 0)
     assert "Diary" in plugin.read_text()
+
+
+@pytest.mark.parametrize("flags", [[], ["--tools", "all"]])
+def test_bare_setup_keeps_committed_files_portable(tmp_path, monkeypatch, capsys, flags):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "codex").touch(0o755)
+    main(["setup", "codex", "--portable", *flags])
+    hooks = Path(HOOK_FILES["codex"])
+    committed = {path: path.read_text() for path in hooks.parent.iterdir()}
+    hooks.write_text(json.dumps({"hooks": {"SessionStart": json.loads(hooks.read_text())["hooks"]["SessionStart"]}}))
+    capsys.readouterr()
+    assert main(["setup", "--yes"]) == 0
+    assert json.loads(hooks.read_text()) == json.loads(committed.pop(hooks))
+    assert {path: path.read_text() for path in committed} == committed
+    assert "paths of this machine" not in capsys.readouterr().out
+
+
+def test_bare_portable_setup_keeps_every_option_but_the_path(setup, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "codex").touch(0o755)
+    setup("codex", "--project", "shop", "--read-only")
+    assert main(["setup", "--portable", "--yes"]) == 0
+    assert "&& journal hook codex --project shop --read-only ||" in hooks_of("codex")["SessionStart"]["command"]

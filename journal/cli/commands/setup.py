@@ -50,8 +50,9 @@ def _setup(options: argparse.Namespace) -> int:
     chosen = [hosts.get(options.host)] if options.host else _chosen(options)
     if chosen and not (options.remove or options.portable) and find_spec("mcp") is None:
         output.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
-    files = {host: _register(host, _launch_for(host, launch, options), options) for host in chosen}
-    written = [host for host in chosen if any(file["status"] == "written" for file in files[host])]
+    launches = {host: _launch_for(host, launch, options) for host in chosen}
+    files = {host: _register(host, launches[host], options) for host in chosen}
+    written = {host: launches[host] for host in chosen if any(file["status"] == "written" for file in files[host])}
     if options.json:
         results = [{"host": host.name, "files": files[host]} for host in chosen]
         found = [host.name for host in hosts.every() if not options.host and is_installed(host)]
@@ -86,10 +87,14 @@ def _agrees(question: str) -> bool:
 
 
 def _launch_for(host: Host, launch: Launch, options: argparse.Namespace) -> Launch:
-    """Return the commands for one host. One that was only found, not named, stays with the journal that it has."""
-    if options.host or options.portable or options.db or options.project or options.tools or options.read_only:
+    """Return the commands for one host. One that was only found, not named, keeps its options and stays portable."""
+    is_given = options.host or options.db or options.project or options.tools or options.read_only
+    present = None if is_given else check.registered_launch(host, for_user=options.user)
+    if present is None:
         return launch
-    return launch._replace(options=check.registered_options(host, for_user=options.user) or launch.options)
+    if options.portable or present == present.as_portable():
+        return present.as_portable()
+    return launch._replace(options=present.options or launch.options)
 
 
 def _register(host: Host, launch: Launch, options: argparse.Namespace) -> list[Json]:
@@ -115,14 +120,14 @@ def _register(host: Host, launch: Launch, options: argparse.Namespace) -> list[J
     return files
 
 
-def _say_what_follows(written: list[Host], options: argparse.Namespace) -> None:
+def _say_what_follows(written: dict[Host, Launch], options: argparse.Namespace) -> None:
     if any(host.events for host in written) and not options.read_only:
         output.say(_WHAT_IS_KEPT)
     for host in written:
         output.say(host.next_step)
     if options.portable:
         output.say("These files can be committed. They work for whoever has `journal` on the PATH.")
-    elif not options.user and any(host.has_project_files for host in written):
+    elif not options.user and any(host.has_project_files and not written[host].is_portable for host in written):
         output.say("These files hold paths of this machine: keep them out of commits, or use --user or --portable.")
     if not options.read_only and (offer := backfill.offer(hosts.working_folder(), for_user=options.user)):
         output.say(offer)

@@ -37,8 +37,7 @@ class _Entry(NamedTuple):
     def remedy(self) -> str:
         """The command that writes the entry anew, for the same journal."""
         launch = self.launch or Launch([], [], {})
-        is_portable = launch.is_portable and "--db" not in launch.options
-        flags = ["--user"] * self.for_user + ["--portable"] * is_portable
+        flags = ["--user"] * self.for_user + ["--portable"] * (launch == launch.as_portable())
         return shlex.join(["journal", "setup", self.host.name, *flags, *launch.options])
 
 
@@ -73,14 +72,14 @@ def registrations() -> Check:
     return Check("setup", "ok", ", ".join(names) or "no host is connected here; `journal setup` does that")
 
 
-def registered_options(host: Host, *, for_user: bool) -> list[str] | None:
-    """Return the options with which the host starts the journal now, if it does."""
+def registered_launch(host: Host, *, for_user: bool) -> Launch | None:
+    """Return the program and the options with which the host starts the journal now, if it does."""
     folder = None if for_user else project_folder()
     for path in filter(None, host.config_files(folder)):
         with suppress(Unsafe, OSError):
             for entry in _entries(host, folder, path, ConfigFile(path).text):
                 if entry.launch:
-                    return entry.launch.options
+                    return entry.launch
     return None
 
 

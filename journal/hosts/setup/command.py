@@ -34,6 +34,12 @@ class Launch(NamedTuple):
     def is_portable(self) -> bool:
         return self.program == PORTABLE
 
+    def as_portable(self) -> "Launch":
+        """Return the commands with the same options, but for the journal's path, and no program of this machine."""
+        pairs = zip(["", *self.options], self.options, strict=False)
+        options = [word for before, word in pairs if "--db" not in (before, word.partition("=")[0])]
+        return Launch(PORTABLE, options, {})
+
     def server_words(self) -> list[str]:
         return [*self.program, "serve", *self.options]
 
