@@ -183,8 +183,11 @@ def write_back(ctx: Context, old: Record, new: Record) -> None:
         before = folder.read(root, path)
         if new.forgotten:
             data = None
-        elif is_new or before is None:
+        elif before is None:
             data = markdown.render(now)
+        elif is_new:
+            # It is broken or is now another record's, and may hold the only copy of someone's words.
+            raise Conflict("a file is there already; mend it or delete it first")
         else:
             fields = markdown.parse(before)
             changes = {key: value for key, value in now.items() if value != was[key]}

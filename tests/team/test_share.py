@@ -260,3 +260,13 @@ def test_naming_another_project_does_not_give_it_this_folders_records(j, db):
     write("decisions/a.md", "Use Redis")
     with Journal(db, project="blog") as blog:
         assert (decisions(j), decisions(blog)) == (["Use Redis"], [])
+
+
+@pytest.mark.parametrize("content", ["---\nkind decision\n---\nMy reasons", "Another decision, with no id"])
+def test_restoring_never_writes_over_a_file(j, content):
+    ref = decide(j, "Sign with EdDSA")
+    file = Path(j.share(ref)[0].file)
+    file.write_text(content)
+    with refused("conflict", "a file is there already"):
+        j.forget(ref, restore=True)
+    assert file.read_text() == content
