@@ -69,6 +69,11 @@ def project_line(ctx: Context, project: projects.Project) -> Json:
     return line
 
 
+def unnamed_project_line(uid: str) -> Json:
+    """Return a line that gives only a project's id. Any other line of that project names it."""
+    return {"kind": "project", "id": uid, "name": uid, "named": _time(0)}
+
+
 def record_lines(ctx: Context, record: Record, project: str) -> Iterator[Json]:
     """Yield a record with its texts, earlier versions and outcomes. `project` is its project's id in the export."""
     line: Json = {"kind": record.kind, "ref": record.ref, "project": project, "created": _time(record.created)}

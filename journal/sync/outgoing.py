@@ -43,7 +43,9 @@ def machine_name(ctx: Context) -> str:
 
 
 def project_entry(line: Json) -> list[tuple[str, str]]:
-    """Return what `remote.add_project_lines` takes for a project's line."""
+    """Return what `remote.add_project_lines` takes for a project's line, or nothing if that gives only its id."""
+    if line == export.unnamed_project_line(line["id"]):
+        return []
     return [(uid, jsonio.compact(line)) for uid in (line["id"], *line.get("aliases", ()))]
 
 
@@ -58,6 +60,7 @@ class Parcel:
         # A project is described only once a record of it goes, so that even its name may stay private.
         self._listed = {one for one, line in self._lines.items() if any(uid in uids for uid, _ in project_entry(line))}
         self._used: set[int] = set()
+        self._purged_from: set[int] = set()
         self._written: Counter[str] = Counter()
         self._captured = self._purges = 0
         self._held: list[str] = []
@@ -89,14 +92,17 @@ class Parcel:
 
     def _head(self) -> bytes:
         # All that the remote has, since a merge tells namesakes apart by their being listed together.
-        described = sorted((self._lines[one] for one in self._listed | self._used), key=lambda line: str(line["id"]))
+        named = self._listed | self._used
+        described = [self._lines[one] for one in named]
+        described += [export.unnamed_project_line(self._lines[one]["id"]) for one in self._purged_from - named]
+        described.sort(key=lambda line: str(line["id"]))
         return b"".join(map(export.encoded, [export.HEADER, *described]))
 
     def _changes(self) -> Iterator[Iterator[Json]]:
         ctx = self._ctx
         for ref, project, at in remote.unsent_tombstones(ctx):
             self._purges += 1
-            self._used.add(project)
+            self._purged_from.add(project)
             yield iter([export.tombstone_line(ref, self._lines[project]["id"], at)])
         for record in remote.unsent_records(ctx):
             if _follows_a_file(record):

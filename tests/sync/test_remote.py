@@ -11,7 +11,7 @@ import pytest
 import sync_stress
 from host_events import Host
 from support import command, git, refs, refused, repository
-from syncing import exported, sample
+from syncing import exported, merged, sample
 
 from journal import Journal
 
@@ -332,3 +332,17 @@ def test_after_off_nothing_is_sent(machine, tmp_path):
 
 def test_kills_and_racing_pushes_lose_nothing(tmp_path):
     sync_stress.kill_syncing_machines(tmp_path, machines=3, rounds=2, seed=1)
+
+
+def test_a_purge_travels_without_naming_a_project_that_sent_nothing(machine, remote, tmp_path):
+    laptop, desk, spare = machine("laptop"), machine("desk"), machine("spare")
+    on_laptop = ("--db", tmp_path / "laptop.db", "--project", "hobby")
+    command(*on_laptop, "log", "libzebra")
+    merged(desk._ctx, exported(laptop._ctx))
+    command(*on_laptop, "projects", "delete", "hobby", "--yes")
+    for j in (laptop, desk, spare) * 2:
+        j.sync()
+    assert "libzebra" not in exported(desk._ctx) + sent(remote) and "hobby" not in sent(remote)
+    command(*on_laptop, "log", "A new start")
+    settle(laptop, desk, spare)
+    assert [project.name for project in spare.projects()] == ["hobby"]
