@@ -25,6 +25,7 @@ _FROM_FILE = (
     "tags",
     "details",
 )
+_PURGED = "its record was purged from this journal; delete the file, or give it a new id to have it taken again"
 
 
 class _File(NamedTuple):
@@ -54,14 +55,18 @@ def take(ctx: Context, listing: dict[str, str], records: list[Record]) -> None:
     for id_, record in standing.items():
         if id_ not in by_id:
             _retire(ctx, record)
+    purged = set()
     for id_, file in by_id.items():
         old = standing.get(id_)
-        if old is None or old.forgotten or old.details.get("shared_as") != _mark(file, old.version_id):
+        if old is None and (lookup.is_purged(ctx, id_) or lookup.is_purged(ctx, _own_ref(ctx, id_))):
+            purged.add(file.path)
+        elif old is None or old.forgotten or old.details.get("shared_as") != _mark(file, old.version_id):
             if file.path not in drafts:
                 _load(ctx, file.path, file.stamp, drafts)
             if draft := drafts.get(file.path):
                 is_edit = file.path in known and known[file.path].checksum != file.checksum
                 _put(ctx, old, draft._replace(ref=id_), file, is_edit)
+    found = [file._replace(problem=_PURGED if file.path in purged else None) if file.id else file for file in found]
     gone = known.keys() - {file.path for file in found}
     ctx.db.execute_many("DELETE FROM shared_files WHERE worktree = ? AND path = ?", [(worktree, one) for one in gone])
     changed = [(worktree, *file) for file in found if known.get(file.path) != file]
@@ -103,11 +108,13 @@ def _put(ctx: Context, old: Record | None, draft: Record, file: _File, is_edit: 
     """Store what a file says. `is_edit` is false where only the asking worktree has changed."""
     id_, now = draft.ref, ctx.clock.now()
     if old is None:
-        if lookup.is_purged(ctx, id_) or lookup.is_purged(ctx, _own_ref(ctx, id_)):
-            return
         old = lookup.by_ref(ctx, id_)
         if old and not _is_same(old, draft):
             old, draft = None, draft._replace(ref=_own_ref(ctx, id_))
+        elif old and shared_fields.fields_of(old) != shared_fields.fields_of(draft):
+            # What it said in private is in no file, so its history keeps that.
+            adopted = old._replace(version=ctx.ids.new(), updated=max(now, old.updated + 1))
+            old = store.put_version(ctx, old, adopted)
     ref = old.ref if old else draft.ref
     successor = draft.successor and _local_ref(ctx, draft.successor)
     later = lookup.by_ref(ctx, successor) if successor else None

@@ -210,6 +210,8 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
         for table in ("worktrees", "conversation_sessions", "showings"):
             ctx.db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", named)
         ctx.db.execute("UPDATE records SET claimant = NULL WHERE kind = 'todo' AND project = ? AND claimant = ?", named)
+    if record.shared_file:
+        shared.expire(ctx, record.project)
     delete(ctx, record)
     ctx.counters[maintenance.PURGES] += 1
 

@@ -159,7 +159,11 @@ class Merger:
         has = self._extent(stored) if had or self._on_arrival else None
         self._count(stored, is_new=before is None, is_changed=has != had)
         if stored.shared_file and has != had:
-            shared.expire(ctx, stored.project)  # its file has the last word
+            shared.expire(ctx, stored.project)
+            if before and model.content_of(stored) != model.content_of(before):
+                self._report.warnings.append(
+                    f"{stored.ref} was changed elsewhere, but it is shared here, so its file has the last word"
+                )
         self._has_links |= any(one.blockers or one.successor for one in (stored, *history))
         if self._on_arrival:
             is_all = rest is not step and has == _Extent.of(record, aliases, len(rest))

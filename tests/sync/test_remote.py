@@ -334,6 +334,24 @@ def test_kills_and_racing_pushes_lose_nothing(tmp_path):
     sync_stress.kill_syncing_machines(tmp_path, machines=3, rounds=2, seed=1)
 
 
+def test_an_edit_of_a_record_that_was_shared_elsewhere_is_reported_and_kept(machine, remote, tmp_path):
+    laptop, folder = machine("laptop"), tmp_path / "desk/shop"
+    folder.mkdir(parents=True)
+    with Journal(tmp_path / "desk.db", folder=folder) as desk:
+        desk.sync_init(remote)
+        todo = laptop.todo("Migrate")["ref"]
+        settle(laptop, desk)
+        laptop.share(todo)
+        desk.todo(ref=todo, status="completed")
+        desk.sync()
+        (warning,) = laptop.sync().warnings
+        assert todo in warning and "its file has the last word" in warning
+        shutil.copytree(tmp_path / "shop/.journal", folder / ".journal")
+        for j in laptop, desk:
+            assert j.get(todo).status == "pending"
+            assert '"status":"completed"' in exported(j._ctx)
+
+
 def test_a_purge_travels_without_naming_a_project_that_sent_nothing(machine, remote, tmp_path):
     laptop, desk, spare = machine("laptop"), machine("desk"), machine("spare")
     on_laptop = ("--db", tmp_path / "laptop.db", "--project", "hobby")

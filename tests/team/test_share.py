@@ -270,3 +270,14 @@ def test_restoring_never_writes_over_a_file(j, content):
     with refused("conflict", "a file is there already"):
         j.forget(ref, restore=True)
     assert file.read_text() == content
+
+
+def test_a_file_whose_record_was_purged_is_named(j, db):
+    ref = decide(j, "Sign with EdDSA")
+    file = Path(j.share(ref)[0].file)
+    assert decisions(j) == ["Sign with EdDSA"]
+    command("--db", db, "projects", "delete", "shop", "--yes")
+    ((path, why),) = j.shared().skipped
+    assert (Path(path), decisions(j)) == (file, []) and "purged" in why
+    file.write_text(file.read_text().replace(f"id: {ref}", "id: signing"))
+    assert (j.shared().skipped, decisions(j)) == ([], ["Sign with EdDSA"])
