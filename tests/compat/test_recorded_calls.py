@@ -76,7 +76,6 @@ def script(store):
             "journal_todo": {"title": "Rotate the signing key"},
             "journal_remember": {"key": "tests", "text": "pytest -q"},
             "journal_learn": {"text": "Pin the clock", "when": "testing expiry"},
-            "journal_rule": {"text": "Never push to main", "commands": ["git push"]},
             "journal_outcome": {"result": "success", "refs": [{"$from": "journal_learn.ref"}]},
             "journal_save": {"name": "spec", "text": "Tokens expire after an hour"},
             "journal_search": {"query": "RS256"},
@@ -84,6 +83,8 @@ def script(store):
             "journal_list": {"kind": "todo"},
             "journal_forget": {"ref": "tests"},
             "journal_resume": {},
+            # After the digest, which says whether a rule came from an agent, and so differs by the way in.
+            "journal_rule": {"text": "Never push to main", "commands": ["git push"]},
         }.items()
     ]
 
