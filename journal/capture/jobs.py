@@ -24,6 +24,8 @@ _PIPES = ("|", "|&")
 _REPORTING = r"-[qvxs]+|--(?:verbose|quiet|silent|no-header|)|--?(?:tb|colou?r|count|timeout|reporter)=.*|-race"
 _CHECK = r"(?i)test|spec\b|build|lint|check|compile|fmt|format|verify|\b(?:make|tsc|vet|clippy|mypy|ruff|jest|tox|ci)\b"
 _NEVER_CHECKS = frozenset("git gh mkdir rm cp mv touch chmod for export open curl kill pkill".split())
+# What follows one of these is a package or a page, as in `pip install pytest`, and is not run.
+_TAKES_PACKAGES = frozenset("install uninstall reinstall add remove i get update upgrade show info man".split())
 _MAX_CHECK = 160
 # Their task `test` runs the project's tests, whichever program that takes.
 _TASK_RUNNERS = frozenset("make just mise task rake tox nox".split())
@@ -118,6 +120,8 @@ def _check_place(words: list[str]) -> int | None:
 def _place_among(*names: str) -> int | None:
     plain = [place for place, name in enumerate(names) if not place or re.fullmatch(r"\w[\w:-]*", name)]
     named = [place for place in plain if re.search(_CHECK, names[place])]
+    if named and not _TAKES_PACKAGES.isdisjoint(names[: named[0]]):
+        return None
     # After `pytest`, `tests` is a folder. After a task runner, it is the task.
     return next((place for place in named if names[place] not in _TASK_RUNNERS), named[0] if named else None)
 

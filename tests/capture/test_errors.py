@@ -294,3 +294,12 @@ def test_a_fix_from_format_1_is_still_offered_without_its_noise(j, db, claude):
     assert "It passed after running `pip install pyyaml`." in claude.run("python app.py", NO_YAML, 1)
     (error,) = captured(j, "error")
     assert (error["exit_code"], error["count"]) == (1, 3)
+
+
+@pytest.mark.parametrize("line", ["pip install pytest", "uv add pytest", "brew install pytest", "man pytest"])
+def test_installing_a_checker_is_no_run_of_it(db, claude, line):
+    claude.prompt("Fix the tax test")
+    claude.run("pytest", "FAILED t.py::test_tax - assert 1 == 2", 1)
+    claude.run(line, "done")
+    digest = Host("claude", db, "two").start()
+    assert "test_tax" in digest.partition("## Still failing")[2] and "have passed here" not in digest
