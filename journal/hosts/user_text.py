@@ -32,7 +32,9 @@ def own_words(message: str) -> str:
             kept.append(message[position : tag.start()])
             position = end + len(name) + len("</>")
     text = "".join([*kept, message[position:]])
-    return next(filter(None, (tagged(text, name) for name in _USER_TAGS)), text).strip()
+    # Where words follow such a block, the user is writing about the tag.
+    wrappers = [name for name in _USER_TAGS if text.rpartition(f"</{name}>")[2].lstrip()[:1] in ("", "<")]
+    return next(filter(None, (tagged(text, name) for name in wrappers)), text).strip()
 
 
 def tagged(text: str, name: str) -> str:

@@ -73,6 +73,8 @@ def test_lists_and_other_toolsets_leave_exchanges_out_and_written_records_rank_f
         ("Add <ide_selection>x</ide_selection>coupons\n<system-reminder>a\nb</system-reminder>", "Add coupons"),
         ('<system_instruction lang="en">Be brief</system_instruction> Add coupons', "Add coupons"),
         ("Today is Monday. <user_query>Add coupons</user_query>", "Add coupons"),
+        ("<user_query>Add coupons</user_query>\n<open_files>a.py</open_files>", "Add coupons"),
+        ("Why is <user_query>{q}</user_query> empty?", "Why is <user_query>{q}</user_query> empty?"),
         ("Why is <my-button>Pay</my-button> grey?", "Why is <my-button>Pay</my-button> grey?"),
         ("<agent-notification>done</agent-notification> Read the output", None),
         ("<command-name>/exit</command-name>\n<command-args></command-args>", None),
