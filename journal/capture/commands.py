@@ -13,7 +13,7 @@ _COMMIT = r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] "
 def checks(run: Run) -> dict[str, bool | None]:
     """Return the builds, tests and linters that the command ran, each with whether it passed, if that is known."""
     steps = shell.commands(run.command[:_MAX_LINE])
-    found = [place for place, step in enumerate(steps) if jobs.is_check(step)]
+    found = [place for place, step in enumerate(steps) if jobs.is_check(step) and not _only_tells(step)]
     results: dict[str, bool | None] = {}
     for place in found:
         # Only through && does a step's status become the whole line's.
@@ -40,3 +40,8 @@ def starts(run: Run) -> list[str]:
 def commits(run: Run) -> list[str]:
     """Return the hashes that git printed for the commits that the command made."""
     return re.findall(_COMMIT, run.output) if "commit" in run.command else []
+
+
+def _only_tells(step: shell.Command) -> bool:
+    """True if the step checks nothing: it prints its usage, or stands in backticks, as a name in a message does."""
+    return step.then == "`" or not {"--help", "--version"}.isdisjoint(step.words)

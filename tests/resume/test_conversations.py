@@ -64,7 +64,21 @@ def test_a_new_start_has_the_last_task_as_asked_corrected_and_left(db):
     assert '"db/schema.sql"' in under(digest, "Files") and "make lint" in under(digest, "Still failing")
     assert '"make test"' in under(digest, "Builds") and "lint" not in under(digest, "Builds")
     assert "footer so" in under(digest, "Other conversations") and "footer is done" not in digest
-    assert "This conversation" not in digest
+    assert "This conversation" not in digest and "later work" not in digest
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "golangci-lint config --help",
+        "pytest --version",
+        """gh pr create --body "$(cat <<'EOF'\nA 5" disk. See `TestTimeout`, a "case".\nEOF\n)\"""",
+    ],
+)
+def test_what_checked_nothing_is_not_listed_as_a_check_that_passed(db, line):
+    host = Host("claude", db, "last")
+    host.prompt(BILLING), host.run("make test", "ok"), host.run(line, "ok"), host.stop("Done.")
+    assert re.findall('"(.*?)"', under(Host("claude", db, "new").start(), "Builds")) == ["make test"]
 
 
 @pytest.mark.parametrize(
