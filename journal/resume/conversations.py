@@ -78,6 +78,8 @@ class Work:
             return
         whose = "This conversation" if self.is_own else "Last conversation here"
         openings = [self._said(*thread.said[0], where=True) for thread in self._threads if thread.said]
+        if not self.is_own and self._here and self._here[0].conversation not in self.conversations:
+            openings.append(Item("that was the last on this branch: later work here was on another"))
         yield Section(f"{whose}: opening request", openings, weight, "request", max_share=0.15 if self.is_own else 0.1)
         later = [said for thread in self._threads for said in thread.said[1:]]
         yield Section(

@@ -108,7 +108,8 @@ def test_each_branch_and_worktree_takes_up_its_own_work(db, tmp_path):
     converse(db, "footer", ("Redesign the footer so that it fits on a phone", "Done."))
     git(shop, "switch", "main")
     git(shop, "worktree", "add", "-b", "side", tmp_path / "side")
-    assert BILLING in under(Host("claude", db, "new").start(), "Last conversation here")
+    task = under(Host("claude", db, "new").start(), "Last conversation here")
+    assert BILLING in task and "later work here was on another" in task
     elsewhere = Host("claude", db, "side").start(cwd=str(tmp_path / "side"))
     assert "Last conversation" not in elsewhere and "another worktree" in under(elsewhere, "Other conversations")
 
