@@ -21,6 +21,12 @@ _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.M)
 
 def parse(data: bytes) -> dict[str, Value]:
     """Return the header's fields, and the text under BODY. Raises InvalidArgument, which says what is wrong."""
+    entries, body = _split(data)
+    return {key: _entry_value(lines) for key, lines in entries.items()} | {BODY: body}
+
+
+def _split(data: bytes) -> tuple[dict[str, list[str]], str]:
+    """Return each field's lines as they are written, with the comments that follow them, and the text."""
     text = decoding.decode(data)[0].removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise InvalidArgument("it is not text")
@@ -28,34 +34,50 @@ def parse(data: bytes) -> dict[str, Value]:
         raise InvalidArgument("it has a merge conflict that is not resolved")
     first, *lines = text.lstrip().split("\n")
     if first.rstrip() != "---":
-        return {BODY: text.strip()}
+        return {}, text.strip()
     end = next((number for number, line in enumerate(lines) if line.rstrip() in ("---", "...")), None)
     if end is None:
         raise InvalidArgument("its header has no closing line of three dashes")
     entries: dict[str, list[str]] = {}
     current: list[str] | None = None
     for number, line in enumerate(lines[:end], 2):
-        if not line.strip() or line.lstrip().startswith("#"):
-            continue
-        if entry := _ENTRY.fullmatch(line):
+        if _is_idle(line):
+            if current is not None:
+                current.append(line)
+        elif entry := _ENTRY.fullmatch(line):
             key = entry[1].lower().replace("-", "_")
             if key in entries:
                 raise InvalidArgument(f"line {number} gives a field for the second time")
-            current = entries[key] = [entry[2].strip()]
+            current = entries[key] = [line]
         elif current is not None and line[0] in " \t-":
-            current.append(line.strip())
+            current.append(line)
         else:
             raise InvalidArgument(f"line {number} is not of the form 'name: value'")
-    body = "\n".join(lines[end + 1 :]).strip("\n").rstrip()
-    return {key: _value(*parts) for key, parts in entries.items()} | {BODY: body}
+    return entries, "\n".join(lines[end + 1 :]).strip("\n").rstrip()
 
 
 def render(fields: Mapping[str, Value], like: bytes = b"") -> bytes:
-    """Return the file for these fields, without the empty ones, and with the line endings of the file `like`."""
-    header = [f"{key}:{_spelled(value)}" for key, value in fields.items() if key != BODY and value]
+    """Return the file for these fields, without the empty ones.
+
+    It keeps the line endings of the file `like`, and that file's own lines for each field that is the same there.
+    """
+    header, (written, _) = [], _split(like)
+    for key, value in fields.items():
+        if key in written and _entry_value(written[key]) == value:
+            header += written[key]
+        elif key != BODY and value:
+            header.append(f"{key}:{_spelled(value)}")
     body = str(fields.get(BODY, "")).replace("\r\n", "\n")
     text = "\n".join(["---", *header, "---", *(["", body] if body else []), ""])
     return text.replace("\n", "\r\n" if b"\r\n" in like else "\n").encode()
+
+
+def _is_idle(line: str) -> bool:
+    return not line.strip() or line.lstrip().startswith("#")
+
+
+def _entry_value(lines: list[str]) -> Value:
+    return _value(lines[0].partition(":")[2].strip(), *(line.strip() for line in lines[1:] if not _is_idle(line)))
 
 
 def _value(first: str, *rest: str) -> Value:

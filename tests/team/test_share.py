@@ -281,3 +281,10 @@ def test_a_file_whose_record_was_purged_is_named(j, db):
     assert (Path(path), decisions(j)) == (file, []) and "purged" in why
     file.write_text(file.read_text().replace(f"id: {ref}", "id: signing"))
     assert (j.shared().skipped, decisions(j)) == ([], ["Sign with EdDSA"])
+
+
+def test_a_rewrite_leaves_the_other_fields_as_they_were_written(j):
+    header = "title: Ship\nReviewed-By: Bo\ndraft: true\nowner:\nlinks:\n  pr: 12\nnotes: |\n  one\n\n  # two\n"
+    file = write("todos/ship.md", f"---\n{header}---\n\nSoon\n")
+    j.todo(ref=j.shared().shared[0].ref, status="completed")
+    assert file.read_text() == f"---\n{header}status: completed\n---\n\nSoon\n"
