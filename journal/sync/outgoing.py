@@ -11,6 +11,7 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.records import credentials, projects, remote, store
 from journal.records.model import Record
+from journal.redact import redact
 from journal.sync import export
 from journal.util import files, jsonio, refs
 from journal.util.jsonio import Json
@@ -118,7 +119,10 @@ class Parcel:
             yield export.record_lines(ctx, record, self._lines[record.project]["id"])
 
     def _has_credential(self, record: Record) -> bool:
-        return any(credentials.in_stored(self._ctx, one) for one in (record, *store.history(self._ctx, record)))
+        versions = (record, *store.history(self._ctx, record))
+        # These go out with the record, though they are no part of what it says.
+        names = {name for one in versions for name in (one.session, one.namespace, one.author) if name}
+        return any(redact(name)[1] for name in names) or any(credentials.in_stored(self._ctx, one) for one in versions)
 
 
 def _follows_a_file(record: Record) -> bool:

@@ -364,3 +364,10 @@ def test_a_purge_travels_without_naming_a_project_that_sent_nothing(machine, rem
     command(*on_laptop, "log", "A new start")
     settle(laptop, desk, spare)
     assert [project.name for project in spare.projects()] == ["hobby"]
+
+
+def test_a_credential_in_a_session_name_holds_its_records_back(machine, remote, monkeypatch):
+    monkeypatch.setenv("JOURNAL_REDACT", "0")
+    laptop = machine("laptop")
+    made = laptop.log("Fine", session=SECRET)
+    assert made["ref"] in laptop.sync().held and SECRET not in sent(remote)
