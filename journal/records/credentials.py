@@ -24,7 +24,8 @@ def in_stored(ctx: Context, version: Record) -> bool:
 def in_record(record: Record, pieces: Iterable[str]) -> bool:
     """True if the record's fields, or its text in these pieces, hold one."""
     details = {key: value for key, value in record.details.items() if key not in ("body", "fingerprints", "git")}
-    labels = [record.name, record.title, *record.tags, jsonio.compact(details) if details else None]
+    names = (record.name, record.session, record.namespace, record.author)
+    labels = [*names, record.title, *record.tags, jsonio.compact(details) if details else None]
     if any(redact(label)[1] for label in labels if label):
         return True
     tail = ""

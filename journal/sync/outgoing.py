@@ -11,7 +11,6 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.records import credentials, projects, remote, store
 from journal.records.model import Record
-from journal.redact import redact
 from journal.sync import export
 from journal.util import files, jsonio, refs
 from journal.util.jsonio import Json
@@ -120,9 +119,7 @@ class Parcel:
 
     def _has_credential(self, record: Record) -> bool:
         versions = (record, *store.history(self._ctx, record))
-        # These go out with the record, though they are no part of what it says.
-        names = {name for one in versions for name in (one.session, one.namespace, one.author) if name}
-        return any(redact(name)[1] for name in names) or any(credentials.in_stored(self._ctx, one) for one in versions)
+        return any(credentials.in_stored(self._ctx, one) for one in versions)
 
 
 def _follows_a_file(record: Record) -> bool:
