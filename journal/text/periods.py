@@ -83,7 +83,7 @@ def _is_time_word(token: str) -> bool:
 
 
 def _count(token: str) -> int | None:
-    return int(token) if token.isdigit() and len(token) < 4 else _COUNTS.get(token)
+    return int(token) if token.isdecimal() and len(token) < 4 else _COUNTS.get(token)
 
 
 def _relative(tokens: list[str], place: int, now: int) -> Period | None:
@@ -146,12 +146,12 @@ def _calendar(tokens: list[str], place: int, latest: Callable[[], int]) -> Perio
 
 
 def _is_year(token: str) -> bool:
-    return len(token) == 4 and token.isdigit() and token[:2] in ("19", "20")
+    return len(token) == 4 and token.isdecimal() and token[:2] in ("19", "20")
 
 
 def _day(token: str) -> int | None:
     digits = token.rstrip("stndrh")
-    return int(digits) if digits.isdigit() and len(digits) <= 2 and 1 <= int(digits) <= 31 else None
+    return int(digits) if digits.isdecimal() and len(digits) <= 2 and 1 <= int(digits) <= 31 else None
 
 
 def _date(year: int, month: int, day: int = 1) -> int:

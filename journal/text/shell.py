@@ -12,6 +12,8 @@ _TOKEN = r"""(?xs)
   | (?P<operator> && | \|\| | \|& | [;&|\n()`] | \$\( )
   | (?P<word> (?: '[^']*+' | "(?:[^"\\]++|\\.)*+" | \\. | \$(?!\() | [^\s;&|()<>`'"\\$]++ )++ )
   | ."""
+# In "$(cat <<'EOF' ...)", as agents write a commit's message, a quote in the text does not end the word.
+_SUBSTITUTED_DOCUMENT = r"""(?s)("\$\(\s*cat\s+<<-?\s*['"]?(\w+)['"]?\n)(.*?(?:\n\s*\2\b|\Z))"""
 _QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
 # Words that come before a program's name.
 _PREFIXES = frozenset("env time sudo nohup exec nice if then else elif do while until ! {".split())
@@ -41,6 +43,8 @@ def commands(line: str) -> list[Command]:
 
 def commands_as_written(line: str) -> list[Command]:
     """As `commands`, but the words start with any that come before the program's name, such as `sudo`."""
+    if "<<" in line:
+        line = re.sub(_SUBSTITUTED_DOCUMENT, lambda text: text[1] + re.sub(r'["\\]', " ", text[3]), line)
     found: list[Command] = []
     raw: list[str] = []
     outputs: list[str] = []

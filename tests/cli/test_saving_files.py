@@ -11,10 +11,11 @@ from support import COMMAND, command, environment, sql
 
 # Exports as the command does, but stops after the first line until it is signalled.
 STALLED = """
-import sys, time
+import signal, sys, time
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
 from journal.__main__ import main
 from journal.sync import export
-def lines(*_):
+def lines(*_, **__):
     yield b"start"
     print("ready", flush=True)
     time.sleep(60)
