@@ -111,6 +111,11 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
         left = ctx.index.frequency(any_of(choice)) / total
         if left < 0.5:
             restriction, share = f"{restriction} AND ({any_of(choice)})", min(share, left)
+    if filter_.types and "note" in filter_.types and "exchange" not in filter_.types:
+        # Notes have no facet to ask for, but exchanges, which may be most of the journal, have one to leave out.
+        exchanges = fts_phrase(facet("y", "exchange"))
+        if (left := 1 - ctx.index.frequency(exchanges) / total) < 0.5:
+            restriction, share = f"{restriction} NOT {exchanges}", min(share, left)
     return restriction, share
 
 

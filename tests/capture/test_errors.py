@@ -303,3 +303,10 @@ def test_installing_a_checker_is_no_run_of_it(db, claude, line):
     claude.run(line, "done")
     digest = Host("claude", db, "two").start()
     assert "test_tax" in digest.partition("## Still failing")[2] and "have passed here" not in digest
+
+
+def test_a_note_on_an_error_is_found_among_many_exchanges(j, db, claude):
+    note = j.log("The zeppelin mooring winch jams unless it is greased first")["ref"]
+    for number in range(12):
+        claude.prompt(f"Tidy up the footer, part {number}")
+    assert note in Host("claude", db, "two").run("make", "Error: zeppelin mooring winch jams", 2)
