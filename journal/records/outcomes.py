@@ -25,11 +25,6 @@ def note_shown(ctx: Context, shown: Iterable[Record]) -> None:
         ctx.unsaved_showings.setdefault(ctx, set()).update(new)
 
 
-def discard_unsaved(ctx: Context) -> None:
-    """Take back the showings that are not yet stored, for a text that will not be shown after all."""
-    ctx.unsaved_showings.clear()
-
-
 def record(ctx: Context, result: str, lessons: Sequence[Record]) -> None:
     """Store one outcome, credited once to each lesson."""
     uid, now = ctx.ids.new(), ctx.clock.now()
