@@ -8,22 +8,12 @@ from host_events import Host, captured, learn, log
 
 from journal.__main__ import main
 from journal.context import Context
-from journal.hooks import error_log
 from journal.records import captured as stored
 
 HOSTS = ("claude", "codex", "gemini")
 NO_YAML = "Traceback (most recent call last):\n  File \"app.py\", line 3\nModuleNotFoundError: No module named 'yaml'"
 
-
-@pytest.fixture(autouse=True)
-def no_hook_failed(db):
-    yield
-    assert error_log.recent(str(db)) == []
-
-
-@pytest.fixture
-def claude(db):
-    return Host("claude", db)
+pytestmark = pytest.mark.usefixtures("no_hook_failed")
 
 
 def test_errors_are_bounded_and_known_fixes_outlast_the_others(j, claude, monkeypatch):

@@ -7,20 +7,9 @@ import pytest
 from host_events import Host, captured
 from support import command, git, repository
 
-from journal.hooks import error_log
-
 HOSTS = ("claude", "codex", "gemini")
 
-
-@pytest.fixture(autouse=True)
-def no_hook_failed(db):
-    yield
-    assert error_log.recent(str(db)) == []
-
-
-@pytest.fixture
-def claude(db):
-    return Host("claude", db)
+pytestmark = pytest.mark.usefixtures("no_hook_failed")
 
 
 def texts(j, event_type="exchange"):
