@@ -45,7 +45,7 @@ if TYPE_CHECKING:
         WhyResult,
     )
 
-__version__ = "1.0.0"
+__version__ = "1.1.0"
 __all__ = [
     "AddNoteResult",
     "BackfillResult",
