@@ -16,8 +16,11 @@ INTRODUCTION = f"""\
 
 <!-- Made by scripts/make_tool_reference.py. Change the declarations in journal/tools/ and run it again. -->
 
-Every tool can be called over MCP, in a request, from Python and with `journal call TOOL JSON`. The server lists
-the `agent` toolset unless `--tools` chooses others. `journal help TOOL` prints a tool's entry.
+These are the tools that an agent calls over MCP. You can also call any of them [from a script](scripting.md), with
+`journal call TOOL JSON`, or [from Python](python.md). `journal help TOOL` prints a tool's entry.
+
+The tools come in four toolsets. The server lists `agent` unless `--tools` chooses others, and the other three
+[stand in for other servers](moving.md).
 
 A star marks a required argument. A string holds up to {limits.NAME} characters unless its row says otherwise."""
 EFFECTS = {"read": "Only reads.", "write": "Writes.", "erase": "Writes, and can remove or overwrite."}

@@ -1,17 +1,27 @@
-"""The manual's commands and examples run as written, and its links lead somewhere."""
+"""The manual's commands and examples run as written and print what it shows, and its links lead somewhere."""
 
 import json
 import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
+from pathlib import Path
 
+import example_shop
 import pytest
-from support import ROOT, command, environment, git, repository
+from host_events import Host
+from support import ROOT, command, git, on_a_terminal, repository
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# These pages begin with an empty journal, and the others go on from the first day.
+FROM_THE_START = ["README.md", "docs/first-day.md", "docs/hosts.md", "docs/backfill.md"]
+AFTER_THE_FIRST_DAY = "capture search records rules trust reviewing digest scripting secrets storage importing moving"
+REF = r"\b[a-z]-[0-9a-z]{10}\b"
+# What differs from run to run: commits, ages, dates and sizes.
+VARYING = (
+    r"(?<!-)\b[0-9a-f]{7,12}\b|\d{4}-\d\d-\d\d|\b(?:now|\d+[smhd] ago)\b|since \w+ \d+ \w+ \d+ [\d:]+|[\d,]+ bytes"
+)
 
 
 def blocks(page, language):
@@ -20,83 +30,135 @@ def blocks(page, language):
     return found
 
 
+def steady(text):
+    """Return the text on one line, without what varies but for its refs."""
+    return " ".join(re.sub(VARYING, "_", text).split())
+
+
+def assert_shown(lines, printed, refs):
+    """Assert that each line was printed, and note in `refs` which ref stood for each of the page's."""
+    for line in map(steady, lines):
+        found = re.search(f"({REF})".join(map(re.escape, re.split(REF, line))), steady(printed))
+        assert found, f"The manual shows\n{line}\nbut this was printed:\n{printed}"
+        refs.update(zip(re.findall(REF, line), found.groups(), strict=True))
+
+
 @pytest.fixture
 def shell(tmp_path):
-    """Runs lines where `python` and `journal` are this checkout's, and gives what they print."""
+    """Runs lines on a terminal where `python` and `journal` are this checkout's, and gives what they show."""
     folder = tmp_path / "bin"
     folder.mkdir()
     for name, arguments in (("python", ""), ("journal", "-m journal")):
         (folder / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {arguments} "$@"\n')
         (folder / name).chmod(0o755)
+    path = f"{folder}{os.pathsep}{os.environ['PATH']}"
+    return lambda lines: on_a_terminal(["sh", "-ec", lines], PATH=path, COLUMNS=110, NO_COLOR=1)
 
-    def run(lines):
-        env = environment(PATH=f"{folder}{os.pathsep}{os.environ['PATH']}")
-        done = subprocess.run(["sh", "-ec", lines], env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+
+@pytest.fixture
+def follow(shell):
+    """Types the commands of console blocks, and compares what they print. A line of dots stands for lines left out."""
+    refs = {}
+
+    def run(*console_blocks):
+        for step in re.split(r"(?m)^\$ ", "".join(console_blocks))[1:]:
+            typed, *shown = step.splitlines()
+            printed = shell(re.sub(REF, lambda ref: refs[ref[0]], typed)).replace(str(Path.home()), "/home/you")
+            assert_shown([line for line in shown if line != "..."], printed, refs)
 
     return run
 
 
-def test_the_readmes_commands(shell):
+@pytest.fixture
+def move_to(tmp_path, monkeypatch):
+    """Goes to the folder `shop` in the home of another machine or person."""
+
+    def move(name):
+        (tmp_path / name / "shop").mkdir(parents=True, exist_ok=True)
+        monkeypatch.setenv("HOME", str(tmp_path / name))
+        monkeypatch.chdir(tmp_path / name / "shop")
+
+    return move
+
+
+@pytest.fixture
+def shop(move_to):
+    move_to("you")
+    example_shop.build()
+
+
+@pytest.fixture
+def first_day(shop, follow):
+    follow(*blocks("docs/first-day.md", "console"))
+
+
+def test_the_readmes_demo(shell):
     shutil.copytree(ROOT / "examples", "examples")
-    demo, tour = blocks("README.md", "sh")
+    demo, check = blocks("README.md", "sh")[0].splitlines()
     assert shell(demo) == (ROOT / "examples/expected.json").read_text(encoding="utf-8")
-    assert shell(tour).count("Caching keys in Redis broke rotation") == 2  # in the digest, and found by the search
-    with open("report.html", encoding="utf-8") as report:
-        assert "Rotate keys" in report.read()
+    assert os.access(ROOT / check.split()[0], os.X_OK)
 
 
-def test_the_readmes_setup_and_config(shell):
-    (setup,) = re.findall(r"journal setup \w+", blocks("README.md", "console")[0])
-    shell(setup)
-    with open(".mcp.json") as written:
-        assert "serve" in json.load(written)["mcpServers"]["journal"]["args"]
+def test_the_readme_lists_each_page_once():
+    listed = re.findall(r"(?m)^\| \[.*?\]\(docs/(\S+\.md)\)", PAGES[0].read_text(encoding="utf-8"))
+    assert sorted(listed) == [page.name for page in PAGES[1:]]
+
+
+@pytest.mark.parametrize("page", FROM_THE_START)
+def test_a_new_users_commands(page, shop, follow):
+    follow(*blocks(page, "console"))
+
+
+@pytest.mark.parametrize("name", AFTER_THE_FIRST_DAY.split())
+def test_a_pages_commands(name, first_day, follow):
+    follow(*blocks(f"docs/{name}.md", "console"))
+
+
+def test_what_the_hooks_are_shown_to_say(first_day, follow):
+    follow(*blocks("docs/rules.md", "console"))
+    host = Host("claude", Path.home() / ".local/share/journal/journal.db")
+    stop = host.reply_to("PreToolUse", tool_name="Bash", tool_input={"command": "make migrate"})["hookSpecificOutput"]
+    assert_shown(blocks("docs/rules.md", "text"), stop["permissionDecisionReason"], {})
+    reminder = host.run("pytest -q", example_shop.ERROR, status=1)
+    assert_shown(blocks("docs/digest.md", "text"), reminder, {})
+
+
+def test_the_config_for_any_client(shell):
     pytest.importorskip("mcp")
-    (config,) = blocks("README.md", "json")
+    (config,) = blocks("docs/hosts.md", "json")
     arguments = json.loads(config)["mcpServers"]["journal"]["args"]
     assert shell(
         shlex.join(["python", str(ROOT / "scripts/mcp_smoke.py"), "env", f"PYTHONPATH={ROOT}", "journal", *arguments])
     ).endswith("ok\n")
 
 
-def test_the_lesson_example(shell):
-    shell(blocks("docs/trust.md", "sh")[0])
-    (lesson,) = json.loads(shell("journal list lesson --json"))["results"]
-    assert json.loads(shell(f"journal read {lesson['ref']} --json"))["successes"] == 1
+def test_the_team_recipe(shell, follow, move_to, tmp_path):
+    git(tmp_path, "clone", "--bare", repository(tmp_path / "start"), "shop.git")
+    for name in ("you", "teammate"):
+        identity = ["-c", f"user.name={name}", "-c", "user.email=a@example.invalid"]
+        git(tmp_path, "clone", "shop.git", f"{name}/shop", *identity)
+    for name, recipe in zip(("you", "teammate"), blocks("docs/team.md", "console"), strict=True):
+        move_to(name)
+        follow(recipe)
+    Path(".journal/by-hand.md").write_text(blocks("docs/team.md", "markdown")[0])
+    assert "Run the migrations" in shell("journal list lesson")
 
 
-def test_the_team_recipe(shell, tmp_path):
-    git(tmp_path, "clone", "--bare", repository(tmp_path / "start"), "team.git")
-    for name, recipe in zip(("Ada", "Bo"), blocks("docs/team.md", "sh"), strict=True):
-        git(tmp_path, "clone", "start", name, "-c", f"user.name={name}", "-c", "user.email=a@example.invalid")
-        git(tmp_path / name, "remote", "set-url", "origin", tmp_path / "team.git")
-        printed = shell(f"cd ../{name}; export JOURNAL_DB=../{name}.db\n{recipe}")
-    assert re.search("Sign tokens with EdDSA.*by Ada", printed)
-    (tmp_path / "Bo/.journal/by-hand.md").write_text(blocks("docs/team.md", "markdown")[0])
-    assert "Run the migrations" in shell("cd ../Bo; JOURNAL_DB=../Bo.db journal list lesson")
-
-
-def test_the_recipes_for_two_machines_and_a_container(shell, tmp_path):
-    def on(machine, lines):
-        return shell(f"export HOME={shlex.quote(str(tmp_path / machine))} REMOTE=../remote.git\n{lines}")
-
-    first, second, container = blocks("docs/sync.md", "sh")
-    shell("git init --bare ../remote.git")
-    assert "will send to" in on("laptop", first)
-    assert "Run the prod migration" in on("desk", second)
-    assert "Run the prod migration" in on("container", f"{container}journal resume")
-    assert "needs a lock timeout" in on("laptop", "journal sync; journal resume")
-
-
-def test_the_digest_shown_is_the_demos():
-    results = json.loads((ROOT / "examples/expected.json").read_text(encoding="utf-8"))["results"]
-    (digest,) = [result["text"] for result in results if list(result) == ["text"]]
-    assert set(blocks("docs/resume.md", "markdown")[0].splitlines()) <= set(digest.splitlines())
+def test_the_recipes_for_two_machines_and_a_container(first_day, shell, follow, move_to, monkeypatch):
+    monkeypatch.setenv("REMOTE", str(Path.home() / "journal.git"))
+    shell('git init --bare "$REMOTE"')
+    for machine, recipe in zip(("you", "desk"), blocks("docs/sync.md", "console"), strict=True):
+        move_to(machine)
+        shell("git config --global user.name you")
+        follow(recipe)
+    move_to("container")
+    assert "Publish the public keys" in shell(blocks("docs/sync.md", "sh")[0] + "journal resume")
+    move_to("you")
+    assert "needs a lock timeout" in shell("journal sync; journal resume")
 
 
 def test_the_request_example():
-    *_, ready = json.loads(command("-", stdin=blocks("docs/requests.md", "json")[0]).stdout)["results"]
+    *_, ready = json.loads(command("-", stdin=blocks("docs/scripting.md", "json")[0]).stdout)["results"]
     assert [todo["title"] for todo in ready["results"]] == ["Publish the keys"]
 
 

@@ -1,4 +1,4 @@
-"""Every number that shapes the ranking. docs/search.md shows what each signal adds.
+"""Every number that shapes the ranking. docs/measurements.md shows what each signal adds.
 
 Signals are added to a passage's BM25 score, which is scaled so that the best match has 1. Each weight has a case in
 tests/search/test_ranking_signals.py that fails without it.

@@ -1,4 +1,4 @@
-"""Does the default digest hold what an agent needs, and nothing outdated? Method and figures: docs/resume.md.
+"""Does the default digest hold what an agent needs, and nothing outdated? Method and figures: docs/measurements.md.
 
 python scripts/benchmarks/bench_resume.py [--sizes 100 5000 100000] [--seeds 3] [--crowded] [--show]
 """

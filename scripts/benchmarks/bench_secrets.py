@@ -1,4 +1,4 @@
-"""How many made-up credentials redaction masks, what else it alters, and how fast it is. See docs/secrets.md.
+"""How many made-up credentials redaction masks, what else it alters, and how fast it is. See docs/measurements.md.
 
 python scripts/benchmarks/bench_secrets.py [WORK_ITEMS.jsonl.gz] [--show]
 """

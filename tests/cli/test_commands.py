@@ -226,8 +226,8 @@ def test_every_command_has_help_with_examples_that_parse(name):
 
 
 def test_the_manuals_examples_parse():
-    text = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
-    examples = re.findall(r"(?:^|\| )journal ([^|>\n]*)", text, re.MULTILINE)
+    text = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    examples = re.findall(r"^journal ([^|>\n]*)", "".join(re.findall(r"(?ms)^```sh\n(.*?)^```", text)), re.MULTILINE)
     assert len(examples) > 10
     for example in examples:
         parse(example)

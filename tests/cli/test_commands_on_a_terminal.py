@@ -1,20 +1,17 @@
 """People's commands, on a real pseudo-terminal."""
 
-import os
 import re
-import subprocess
 import sys
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import COMMAND, environment
+from support import COMMAND, on_a_terminal
 
 from journal.cli import layout, output
 
-pty = pytest.importorskip("pty")
+pytest.importorskip("pty")
 
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 ESCAPES = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\x08\x07\u202ee"
@@ -23,17 +20,7 @@ ESCAPES = "a\x1b]0;title\x07b\x1b[2Jc\x9b31md\x08\x07\u202ee"
 @pytest.fixture
 def screen(db):
     def run(*arguments, program=COMMAND, **env):
-        master, slave = pty.openpty()
-        env = environment(**{"JOURNAL_DB": db, "TERM": "xterm", "COLUMNS": 80, "PYTHONUTF8": 1, **env})
-        with subprocess.Popen([*program, *arguments], stdin=slave, stdout=slave, stderr=slave, env=env) as process:
-            os.close(slave)
-            shown = b""
-            with suppress(OSError):
-                while block := os.read(master, 65536):
-                    shown += block
-        os.close(master)
-        assert process.returncode == 0, shown
-        return shown.decode().replace("\r\n", "\n")
+        return on_a_terminal([*program, *arguments], **{"JOURNAL_DB": db, "COLUMNS": 80, **env})
 
     return run
 

@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import asynccontextmanager, closing, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -32,6 +32,21 @@ def command(*arguments, stdin=b"", cwd=None, **env):
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     assert "Traceback" not in done.stderr, done.stderr
     return done
+
+
+def on_a_terminal(arguments, **env):
+    """Run a program that must succeed on a pseudo-terminal, and return what it shows."""
+    master, slave = os.openpty()
+    env = environment(**{"TERM": "xterm", "PYTHONUTF8": 1, **env})
+    with subprocess.Popen(arguments, stdin=slave, stdout=slave, stderr=slave, env=env) as process:
+        os.close(slave)
+        shown = b""
+        with suppress(OSError):
+            while block := os.read(master, 65536):
+                shown += block
+    os.close(master)
+    assert process.returncode == 0, shown
+    return shown.decode().replace("\r\n", "\n")
 
 
 @contextmanager
