@@ -12,6 +12,18 @@ from journal.context import Context
 from journal.records import lookup
 from journal.records.model import Record
 
+# Triggers, so that no way of writing can forget to note a change. They slow every write and every opening of the file,
+# so they exist only while there is a remote.
+_REF_OF = "SELECT ref FROM records, remote WHERE id = new.{} AND automatic <= conversations"
+_TRIGGERS = {
+    "unsent_record": ("INSERT ON records", _REF_OF.format("id")),
+    "unsent_edit": ("UPDATE OF ref, at, updated, version, status, successor, details ON records", _REF_OF.format("id")),
+    "unsent_version": ("INSERT ON versions", _REF_OF.format("record")),
+    "unsent_alias": ("INSERT ON aliases", _REF_OF.format("record")),
+    "unsent_outcome": ("INSERT ON outcomes", _REF_OF.format("lesson")),
+    "unsent_tombstone": ("INSERT ON tombstones", "VALUES (new.ref)"),
+}
+
 
 class Remote(NamedTuple):
     url: str
@@ -40,6 +52,11 @@ def put(ctx: Context, remote: Remote | None) -> None:
     ctx.db.execute("DELETE FROM remote")
     if remote:
         ctx.db.execute(f"INSERT INTO remote VALUES ({', '.join('?' * len(remote))})", remote)
+    for name, (change, ref) in _TRIGGERS.items():
+        ctx.db.execute(f"DROP TRIGGER IF EXISTS {name}")
+        if remote:
+            note = f"INSERT INTO unsent (ref) {ref} ON CONFLICT DO UPDATE SET state = 'waiting'"
+            ctx.db.execute(f"CREATE TRIGGER {name} AFTER {change} BEGIN {note}; END")
     start_over(ctx)
 
 

@@ -245,21 +245,6 @@ _FORMAT_2 = (
     "CREATE TABLE started_elsewhere (ref TEXT PRIMARY KEY) STRICT, WITHOUT ROWID",
     """CREATE TRIGGER end_started_elsewhere AFTER UPDATE OF status, claimant ON records WHEN new.kind = 'todo'
         BEGIN DELETE FROM started_elsewhere WHERE ref = new.ref; END""",
-    # Triggers, so that no way of writing can forget to note a change.
-    *(
-        f"""CREATE TRIGGER unsent_{name} AFTER {change} WHEN EXISTS (SELECT 1 FROM remote) BEGIN
-            INSERT INTO unsent (ref) SELECT ref FROM records, remote WHERE id = new.{id} AND automatic <= conversations
-            ON CONFLICT DO UPDATE SET state = 'waiting'; END"""
-        for name, change, id in (
-            ("record", "INSERT ON records", "id"),
-            ("edit", "UPDATE OF ref, at, updated, version, status, successor, details ON records", "id"),
-            ("version", "INSERT ON versions", "record"),
-            ("alias", "INSERT ON aliases", "record"),
-            ("outcome", "INSERT ON outcomes", "lesson"),
-        )
-    ),
-    """CREATE TRIGGER unsent_tombstone AFTER INSERT ON tombstones WHEN EXISTS (SELECT 1 FROM remote)
-        BEGIN INSERT INTO unsent (ref) VALUES (new.ref) ON CONFLICT DO UPDATE SET state = 'waiting'; END""",
     # Very long labels are now cut into passages. Only a title or a list of files can make them so.
     """INSERT OR IGNORE INTO unindexed SELECT id FROM records
         WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",
