@@ -36,22 +36,29 @@ def redacting(
 
     @wraps(operation)
     def run(ctx: Context, /, *values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
-        total = 0
-
-        def clean(value: Any) -> Any:
-            nonlocal total
-            if isinstance(value, list | tuple):
-                return [clean(item) for item in value]
-            if isinstance(value, str):
-                value, count = redacted(ctx, value)
+        cleaned, total = _redacted_value(ctx, values)
+        for name, value in named.items():
+            if value and name != "path":
+                named[name], count = _redacted_value(ctx, value)
                 total += count
-            return value
-
-        cleaned: Any = {name: value if name == "path" else clean(value) for name, value in named.items()}
-        result = operation(ctx, *clean(values), **cleaned)
+        result = operation(ctx, *cleaned, **named)
         return result._replace(redacted=result.redacted + total) if total else result
 
     return run
+
+
+def _redacted_value(ctx: Context, value: Any) -> tuple[Any, int]:
+    """Redact a string, or each one in a list. Any other value stays as it is."""
+    if isinstance(value, str):
+        return redacted(ctx, value)
+    if not isinstance(value, (list, tuple)):
+        return value, 0
+    items, total = [], 0
+    for given in value:
+        item, count = _redacted_value(ctx, given)
+        items.append(item)
+        total += count
+    return items, total
 
 
 def redacted(ctx: Context, text: str) -> tuple[str, int]:

@@ -47,28 +47,36 @@ def _passages_from(ctx: Context, record: Record, first: int | None = None) -> It
     Labels that are too long for one step get passages of their own, at places below 0, which stand for the start of the
     text.
     """
-    facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
     labelled = labels(record)
     if len(labelled) > _LONG:
         rest = labelled if first is None else labelled[first:] if first < 0 else ""
         for offset, text in passages.cut([rest], passages.SIZE) if rest else ():
-            yield offset - len(rest), min(record.size, passages.SIZE), f"{words.terms(text)} {LABELS_END} {facets}"
+            yield offset - len(rest), min(record.size, passages.SIZE), _terms(record, text, "")
         labelled = ""
     first = max(first or 0, 0)
     size = passages.SIZE if record.body is None else passages.DOCUMENT_SIZE
-    short = size == passages.SIZE and len(record.text) <= size
-    for offset, text in [(0, record.text)] if short else passages.cut(bodies.pieces(ctx.db, record, first), size):
-        start, terms = first + offset, words.terms(text)
-        if labelled and not start:
-            terms = f"{words.terms(labelled)} {LABELS_END} {terms}"
-        yield start, len(text), f"{terms} {facets}"
+    for offset, text in passages.cut(bodies.pieces(ctx.db, record, first), size):
+        yield first + offset, len(text), _terms(record, "" if first + offset else labelled, text)
+
+
+def _terms(record: Record, labelled: str, text: str) -> str:
+    """Return what one passage is indexed under: any labels, its text and the record's facets."""
+    facets = _facets(record.home, record.kind, record.type, record.session, record.tags)
+    if labelled:
+        return f"{words.terms(labelled)} {LABELS_END} {words.terms(text)} {facets}"
+    return f"{words.terms(text)} {facets}"
 
 
 def add(ctx: Context, record: Record) -> None:
     """Index a record: at once, or after the commit if it is long."""
-    if _is_long(record):
+    if record.forgotten:
+        return
+    size, labelled = len(record.text), labels(record)
+    if size + len(labelled) <= passages.SIZE and record.body is None:  # most records are one passage
+        ctx.index.add(record.id, size, [(0, size, _terms(record, labelled, record.text))])
+    elif _is_long(record):
         _put_off(ctx, record.id)
-    elif not record.forgotten:
+    else:
         ctx.index.add(record.id, record.size, passages_of(ctx, record))
 
 
@@ -282,14 +290,14 @@ def _is_readable(ctx: Context, record: int) -> bool:
 
 def labels(record: Record) -> str:
     """Return what is indexed beside the text: the name, title, author, type, tags and files."""
-    if record.type == "note" and not (record.author or record.tags or record.details):
-        return ""
+    if record.type == "note" and not (record.tags or record.details):
+        return record.author or ""
     # A note's name is a hash, an automatic event's is bookkeeping, and the type "note" says nothing.
     name = None if record.kind in ("event", "note") else record.name
     if record.kind == "todo":
         name = str(record.todo_details.get("source_id", ""))  # people call an imported issue by its id
     named = (name, record.title, record.author, None if record.type == "note" else record.type)
-    return " ".join(label for label in (*named, *record.tags, *record.files) if label)
+    return " ".join(filter(None, (*named, *record.tags, *record.files)))
 
 
 @lru_cache(maxsize=256)

@@ -4,9 +4,12 @@ This runs on every argument of every write, so substring checks come first, and 
 that could match it. Each takes linear time.
 """
 
+from functools import lru_cache
+
 from journal.redact import assignments, providers, transport, unnamed
 
 _MIN_TEXT_LENGTH = 8
+_MAX_NAME_LENGTH = 60
 _MAX_PASSES = 4
 _WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _WORDS_TO_X = bytes(ord("x") if byte in _WORD_CHARACTERS else 0 for byte in range(256))
@@ -18,7 +21,7 @@ def redact(text: str) -> tuple[str, int]:
     """Return the text with its credentials masked, and how many there were. A second call finds none."""
     if len(text) < _MIN_TEXT_LENGTH:
         return text, 0
-    text, total = _apply_rules(text)
+    text, total = (_apply_rules_to_name if len(text) <= _MAX_NAME_LENGTH else _apply_rules)(text)
     # Masking one credential can uncover another that it ran into. The bound keeps the time linear.
     count, passes = total, 1
     while count and passes < _MAX_PASSES:
@@ -62,6 +65,10 @@ def _apply_rules(text: str) -> tuple[str, int]:
     return text, total + count
 
 
+# Sessions, types, tags and authors come again with every record.
+_apply_rules_to_name = lru_cache(maxsize=256)(_apply_rules)
+
+
 def _lowered(text: str) -> str:
     """Return the text in lower-case ASCII, one character for each, so that positions agree."""
-    return text.encode("ascii", "replace").lower().decode()
+    return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()

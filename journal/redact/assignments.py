@@ -58,7 +58,8 @@ class _Assignment(NamedTuple):
 
 def secret_values(text: str, lowered: str) -> tuple[str, int]:
     """Mask the values that their names show to be credentials. `lowered` is the text in lower-case ASCII."""
-    return mask_spans(text, list(_spans(text, lowered)))
+    found = names.find(lowered)
+    return mask_spans(text, list(_spans(text, lowered, found))) if found else (text, 0)
 
 
 def random_variables(text: str) -> tuple[str, int]:
@@ -72,13 +73,13 @@ def random_variables(text: str) -> tuple[str, int]:
     return mask(_VARIABLE, text, is_key) if "=" in text else (text, 0)
 
 
-def _spans(text: str, lowered: str) -> Iterator[tuple[int, int]]:
+def _spans(text: str, lowered: str, name_spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """Yield the span of each value to mask, in order."""
     masked_to = 0
     # The ends of the values that were read and kept. A name inside one is looked at, but not inside several, or a
     # chain of names would take quadratic time.
     enclosing: list[int] = []
-    for start, end in names.find(lowered):
+    for start, end in name_spans:
         if start < masked_to:
             continue
         if text[start - 1 : start + 1] in ("\\n", "\\t"):

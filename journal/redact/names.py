@@ -32,7 +32,7 @@ _HARMLESS_KEYS = frozenset(
 
 def find(lowered: str) -> list[tuple[int, int]]:
     """Return the spans, in order, of the names that hold a hint. This compiles no pattern."""
-    if not (hints := list(filter(lowered.__contains__, _HINTS))):
+    if not (hints := [hint for hint in _HINTS if hint in lowered]):
         return []
     shape = lowered.encode().translate(_NAMES_TO_X) + b" "
     spans = set()

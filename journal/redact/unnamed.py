@@ -20,13 +20,12 @@ _MAX_PASSWORD_LENGTH = 32
 _CLASSES = bytes.maketrans(
     b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789", b"a" * 26 + b"A" * 26 + b"0" * 10
 )
+_OTHER_CHARACTERS = bytes(byte for byte in range(ord("!"), 128) if _CLASSES[byte] not in b"A0")
 
 
 def passwords(text: str) -> tuple[str, int]:
     """Mask each word that reads as a password, if it is plainly generated or stands where a password does."""
-    shape = text.encode("ascii", "replace").translate(_CLASSES)
-    # Most text has no word with both cases and a digit, and so compiles no pattern.
-    if b"0" not in shape or not any(b"0" in word and b"a" in word and b"A" in word for word in set(shape.split())):
+    if not _has_mixed_word(text):  # most text has none, and so compiles no pattern
         return text, 0
 
     def is_password(match: re.Match[str]) -> bool:
@@ -37,6 +36,15 @@ def passwords(text: str) -> tuple[str, int]:
         return _is_generated(value) or bool(re.search(_LEAD, before) or re.match(_TRAIL, after))
 
     return mask(_CANDIDATE, text, is_password)
+
+
+def _has_mixed_word(text: str) -> bool:
+    """True if some word has both cases and a digit."""
+    data = text.encode("ascii", "replace")
+    capitals_and_digits = data.translate(_CLASSES, _OTHER_CHARACTERS).decode()
+    if "A0" not in capitals_and_digits and "0A" not in capitals_and_digits:
+        return False
+    return any("0" in word and "a" in word and "A" in word for word in set(data.translate(_CLASSES).decode().split()))
 
 
 def _is_generated(value: str) -> bool:

@@ -70,7 +70,7 @@ class Database:
 
     @property
     def writing(self) -> bool:
-        return self._writing and self.in_transaction
+        return self._writing and self._owner == get_ident()
 
     @property
     def exists(self) -> bool:
@@ -353,7 +353,7 @@ class _CounterValues:
     """The counters as a transaction has read them, and the names of those that it has changed."""
 
     def __init__(self) -> None:
-        self.values: dict[str, int] | None = None
+        self.values: dict[str, int] = {}
         self.changed: set[str] = set()
 
 
@@ -364,22 +364,29 @@ class Counters:
         self._db = db
 
     def __getitem__(self, name: str) -> int:
-        return self._values().get(name, 0)
+        return self._state().values.get(name, 0)
 
     def __setitem__(self, name: str, value: int) -> None:
-        self._values()[name] = value
-        self._db.state(_CounterValues).changed.add(name)
-        self._db.before_commit(self._save)
+        self._to_change(name)[name] = value
 
     def advance(self, name: str, at_least: int = 0) -> int:
         """Increase a counter, and return its new value."""
-        self[name] = value = max(self[name] + 1, at_least)
+        values = self._to_change(name)
+        values[name] = value = max(values.get(name, 0) + 1, at_least)
         return value
 
-    def _values(self) -> dict[str, int]:
+    def _state(self) -> _CounterValues:
         state = self._db.state(_CounterValues)
-        if state.values is None:
-            state.values = dict(self._db.rows("SELECT name, value FROM counters"))
+        if not state.values:
+            state.values.update(self._db.rows("SELECT name, value FROM counters"))
+        return state
+
+    def _to_change(self, name: str) -> dict[str, int]:
+        """Return the counters, of which the named one will be saved at the commit."""
+        state = self._state()
+        if name not in state.changed:
+            state.changed.add(name)
+            self._db.before_commit(self._save)
         return state.values
 
     def _save(self) -> None:

@@ -105,21 +105,30 @@ class Tool:
         values, ignored = self.bind(arguments)
         if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
-        opens_own = self.opens_own_transaction(arguments)
-        if opens_own or self.effect == "read":
+        if ctx.db.writing:
+            result = self._run_in_transaction(ctx, values)
+        elif self.opens_own_transaction(arguments):
             shared.follow(ctx)
-        if opens_own:
             result = self.function(ctx, **values)
-        else:
-            with ctx.db.read() if self.effect == "read" else ctx.db.write(wait_seconds):
-                shared.follow(ctx)  # under the lock, so that another worktree cannot come between
-                rewritten = shared.rewritten(ctx)
-                earlier = len(rewritten)
+        elif self.effect == "read":
+            shared.follow(ctx)
+            with ctx.db.read():
                 result = self.function(ctx, **values)
-                if rewritten[earlier:] and not self._policy.compat:
-                    result["changed_files"] = list(dict.fromkeys(rewritten[earlier:]))
+        else:
+            with ctx.db.write(wait_seconds):
+                result = self._run_in_transaction(ctx, values)
         if ignored and isinstance(result, dict):
             result["ignored"] = ignored
+        return result
+
+    def _run_in_transaction(self, ctx: Context, values: Json) -> Any:
+        """Run the function under the write lock, and add to its result the shared files that it changed."""
+        shared.follow(ctx)  # under the lock, so that another worktree cannot come between
+        rewritten = shared.rewritten(ctx)
+        earlier = len(rewritten)
+        result = self.function(ctx, **values)
+        if len(rewritten) > earlier and not self._policy.compat:
+            result["changed_files"] = list(dict.fromkeys(rewritten[earlier:]))
         return result
 
     @cached_property
