@@ -8,13 +8,15 @@ from contextlib import suppress
 
 from journal import git
 from journal.context import Context, Progress
-from journal.records import bookmarks, commits, conversations, store
+from journal.records import batches, bookmarks, commits, conversations, store
 from journal.records.model import Record
 from journal.util.jsonio import Json
 
 MAX_COMMITS = 10_000
 _SOURCE = "commits"
-_PAGE, _PAGE_SECONDS = 500, 120
+# Git walks all earlier pages again to skip them, so pages are few.
+_PAGE, _PAGE_SECONDS = 2500, 120
+_MAX_REWORDED = 500
 _HOOK_PAGE, _HOOK_SECONDS = 50, 0.5
 _KEPT_TIPS = 50
 
@@ -68,8 +70,14 @@ def _take_page(ctx: Context, bookmark: Json, size: int, seconds: float) -> tuple
         bookmark = {**bookmark, "done": done + size}
     else:
         bookmark = {"tips": [*bookmark["tips"], head][-_KEPT_TIPS:], "shallow": bookmark["shallow"]}
+    added = 0
+
+    def put(draft: Record) -> None:
+        nonlocal added
+        added += conversations.mode(ctx, draft.created) == "on" and commits.put(ctx, draft)
+
+    batches.write_each(ctx, drafts, put)
     with ctx.db.write():
-        added = sum(commits.put(ctx, draft) for draft in drafts if conversations.mode(ctx, draft.created) == "on")
         for record in commits.made_with(ctx, drafts) if reworded else ():
             if record.details.get("commit") in reworded:
                 store.delete(ctx, record)
@@ -81,5 +89,5 @@ def _reworded(ctx: Context, repository: git.Git, drafts: list[Record]) -> set[st
     """Return the hashes of stored commits that these replace: made in the same second, and now on no branch."""
     with ctx.db.read():
         hashes = [str(record.details.get("commit")) for record in commits.made_with(ctx, drafts)]
-    hashes = list(filter(git.is_hash, hashes))[:_PAGE]
+    hashes = list(filter(git.is_hash, hashes))[:_MAX_REWORDED]
     return repository.abandoned(hashes) if hashes else set()

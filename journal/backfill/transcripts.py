@@ -58,15 +58,18 @@ class Intake:
         self._ctx, self._progress = ctx, progress
         self._total_bytes = self._bytes_read = 0
 
-    def recognise(self, paths: Iterable[str]) -> list[Transcript]:
-        """Return the transcripts among the files, and note those that can't be read."""
+    def recognise(self, paths: Iterable[str], *, all_wanted: bool = True) -> list[Transcript]:
+        """Return the transcripts among the files, and note those that can't be read.
+
+        Unless `all_wanted`, that is only a warning: such a file does not tell whose it is.
+        """
         found = []
         for path in paths:
             try:
                 found.append(transcript_files.recognise(path))
             except READ_ERRORS as error:
                 self.unreadable.append(path)
-                self.errors.append(transcript_files.problem(path, error))
+                (self.errors if all_wanted else self.warnings).append(transcript_files.problem(path, error))
         return list(filter(None, found))
 
     def place(self, transcripts: list[Transcript], *, only_own: bool = False, default: bool = False) -> list[Placed]:

@@ -72,7 +72,8 @@ class Error:
         details = {key: value for key, value in self.record.details.items() if key not in ("trying", "fix")}
         details |= {"trying": self.trying} if self.trying else {}
         details |= {"fix": self.fix.as_details()} if self.fix is not None else {}
-        self.record = store.revise(ctx, self.record, text=_text(details), details=details)
+        if details != self.record.details:
+            self.record = store.revise(ctx, self.record, text=_text(details), details=details)
 
 
 def of_run(ctx: Context, run: Run) -> Failure | None:
@@ -87,7 +88,7 @@ def of_run(ctx: Context, run: Run) -> Failure | None:
 def known(ctx: Context, failure: Failure) -> list[Error | None]:
     """Return the stored error for each of the failure's names. A fix from format 1 is found by its text."""
     older: dict[str, Record] = {}
-    for record in captured.newest(ctx, "error", captured.MAX_ERRORS, having="fix", lacking="job"):
+    for record in captured.format_1_fixes(ctx):
         error = Error(record)
         lines = shell_errors.diagnostic(error.diagnostic)
         older.setdefault(Failure(error.command, error.job.text, lines, None).names[0], record)
@@ -97,7 +98,7 @@ def known(ctx: Context, failure: Failure) -> list[Error | None]:
 
 def note_run(ctx: Context, run: Run, place: Place) -> None:
     """Store a command's failure, and what the run says about the open errors."""
-    errors = _recent(ctx, place)
+    errors = _unresolved(ctx, place)
     passed = shell_errors.has_passed(run) if errors else None
     failure = of_run(ctx, run)
     own = _log(ctx, failure, place) if failure else None
@@ -108,10 +109,9 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
 
 
 def note_edits(ctx: Context, files: list[str], place: Place) -> None:
-    for error in _recent(ctx, place):
-        if error.is_open(place):
-            _add_steps(error, "files", files, _MAX_FILES, place)
-            error.save(ctx)
+    for error in _unresolved(ctx, place, since=place.at - _OPEN_FOR):
+        _add_steps(error, "files", files, _MAX_FILES, place)
+        error.save(ctx)
 
 
 def still_failing(errors: list[Record]) -> list[Error]:
@@ -145,10 +145,8 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
     return error.record if error else None
 
 
-def _recent(ctx: Context, place: Place) -> list[Error]:
-    """Return the worktree's latest errors whose command has not passed since."""
-    errors = map(Error, captured.newest(ctx, "error", _MAX_RECENT, having="trying"))
-    return [error for error in errors if error.trying.get("worktree") == place.worktree and error.record.at <= place.at]
+def _unresolved(ctx: Context, place: Place, since: int = 0) -> list[Error]:
+    return list(map(Error, captured.unresolved_errors(ctx, place, since, _MAX_RECENT)))
 
 
 def _follow(ctx: Context, error: Error, ran: list[shell.Command], passed: bool | None, place: Place) -> None:

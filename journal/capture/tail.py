@@ -37,10 +37,11 @@ class Tail:
         if progress.offset != self._start:
             return progress  # another hook has read them meanwhile
         recorder = Recorder(ctx, conversation, "transcript", None if self._has_gap else progress.offset_exchange)
-        live = lookup.by_ref(ctx, progress.exchange) if progress.exchange else None
-        is_answered = live is None or bool(Exchange(live).answer)
-        if live and not conversations.has_message(ctx, live.ref):
-            self._match_last_prompt(ctx, Exchange(live))
+        record = lookup.by_ref(ctx, progress.exchange) if progress.exchange else None
+        live = Exchange(record) if record else None
+        is_answered = live is None or bool(live.answer)
+        if live and not conversations.has_message(ctx, live.record.ref):
+            self._match_last_prompt(ctx, live)
         exchange, end = progress.exchange, self._end
         is_past_hooks = exchange is None or exchange == recorder.exchange
         for event, at, offset in self._events:

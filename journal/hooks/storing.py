@@ -72,12 +72,13 @@ class Capture:
 
         ctx, call = self._ctx, self._call
         is_one_shot = call.host.is_one_shot(call.payload) or bool(self._tail and self._tail.is_one_shot)
-        branch = ctx.checkout.head().get("branch", "")
         session = sessions.current_name(ctx)
         if session and self._events and not is_one_shot:
             edits = any(isinstance(event, events.Edit) and event.paths for event in call.events)
             sessions.follow(ctx, session, on_branch=edits)
-        conversation = Conversation(call.conversation, ctx.checkout.root, branch, is_one_shot, session)
+        conversation = Conversation(
+            call.conversation, ctx.checkout.root, sessions.branch_here(ctx), is_one_shot, session
+        )
         if self._tail:
             progress = self._tail.record(ctx, conversation, progress)
         # Where only the transcript says whether a command passed, errors are learned from that.

@@ -58,7 +58,8 @@ def backfill(
     with dry_run_copy(ctx) if dry_run else nullcontext(ctx) as into:
         home = _at_home(into)
         intake = Intake(home, progress)
-        placed = intake.place(intake.recognise(transcript_files.in_default_places()), only_own=not every_project)
+        found = intake.recognise(transcript_files.in_default_places(), all_wanted=every_project)
+        placed = intake.place(found, only_own=not every_project)
         intake.take(placed)
         folders = _folders(intake, placed) if every_project else {}
         with home.db.read():

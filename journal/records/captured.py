@@ -84,13 +84,24 @@ def find(ctx: Context, name: str) -> Record | None:
     return record if record and record.status == "active" and not record.forgotten else None
 
 
-def newest(ctx: Context, event_type: str, limit: int, *, having: str, lacking: str = "none") -> list[Record]:
-    """Return the latest events of a type whose details have one key and lack another."""
+def unresolved_errors(ctx: Context, place: Place, since: int, limit: int) -> list[Record]:
+    """Return the latest errors of a worktree, from a time up to the place's, whose command has not passed since."""
+    condition = "at BETWEEN ? AND ? AND json_extract(details, '$.trying.worktree') = ?"
+    return _newest_errors(ctx, condition, (since, place.at, place.worktree), limit)
+
+
+def format_1_fixes(ctx: Context) -> list[Record]:
+    """Return the errors that format 1 stored with a fix, newest first. They name no job."""
+    condition = "json_type(details, '$.fix') NOTNULL AND json_type(details, '$.job') ISNULL"
+    return _newest_errors(ctx, condition, (), MAX_ERRORS)
+
+
+def _newest_errors(ctx: Context, condition: str, values: tuple[object, ...], limit: int) -> list[Record]:
     return lookup.select(
         ctx,
-        "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = ? AND status = 'active' "
-        "AND NOT forgotten AND json_type(details, ?) NOTNULL AND json_type(details, ?) ISNULL ORDER BY at DESC LIMIT ?",
-        (ctx.project, event_type, f"$.{having}", f"$.{lacking}", limit),
+        "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = 'error' AND status = 'active' "
+        f"AND NOT forgotten AND {condition} ORDER BY at DESC LIMIT ?",
+        (ctx.project, *values, limit),
     )
 
 

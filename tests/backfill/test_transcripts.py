@@ -248,10 +248,17 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_taken(j, db):
     assert len(done.stderr.splitlines()) == 3
 
 
+def test_a_file_that_may_be_another_projects_fails_only_a_backfill_of_all(j):
+    codex("c", "Packed").rename(Path.home() / ".codex/sessions/rollout-c.jsonl.zst")
+    own, every = j.backfill(), j.backfill(all=True)
+    assert (own.errors, every.warnings) == ([], [])
+    assert own.warnings == every.errors and "rollout-c.jsonl.zst" in own.warnings[0]
+
+
 def test_a_compressed_transcript_is_no_error_once_it_is_unpacked_in_its_place(j):
     unpacked = codex("c", "Packed")
     Path(f"{unpacked}.zst").write_bytes(b"\x28\xb5\x2f\xfd")
-    assert (j.backfill().errors, prompts(j)) == ([], ["Packed"])
+    assert (j.backfill(all=True).errors, prompts(j)) == ([], ["Packed"])
 
 
 def test_import_takes_a_folder_with_gzip_into_a_named_project(db, tmp_path):
