@@ -46,8 +46,7 @@ def statuses_of(kind: Kind) -> tuple[str, ...]:
 def page(ctx: Context, selection: Selection, limit: int | None, cursor: str | None = None) -> list[Record]:
     """Return the records after the cursor, up to any limit: todos by priority, others newest first."""
     with ctx.db.read():
-        filter_ = _with_status(ctx, filter_of(ctx, selection), selection)
-        return listing.page(ctx, filter_, -1 if limit is None else limit, cursor)
+        return listing.page(ctx, list_filter(ctx, selection), -1 if limit is None else limit, cursor)
 
 
 def count(ctx: Context, selection: Selection) -> tuple[int, bool]:
@@ -74,6 +73,11 @@ def filter_of(ctx: Context, selection: Selection) -> Filter:
         until=until,
         bulk=selection.event_type in model.BULK_TYPES or selection.status == "forgotten",
     )
+
+
+def list_filter(ctx: Context, selection: Selection) -> Filter:
+    """Return the selection of a list, with its status, as a filter. It holds for the caller's transaction."""
+    return _with_status(ctx, filter_of(ctx, selection), selection)
 
 
 def period(ctx: Context, since: str | None, until: str | None) -> tuple[int | None, int | None]:

@@ -11,8 +11,8 @@ from journal.capture import failures
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.git import Git
-from journal.operations import reading
-from journal.records import commits, exchanges, filters, listing, sessions, supersede, todos
+from journal.operations import conversations, reading
+from journal.records import commits, filters, listing, sessions, supersede, todos
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -26,8 +26,8 @@ _MAX_COMMITS = 2000
 _GIST = 200
 _ASKED = 140
 _WRITTEN = 600
-# A request no longer than this is a go-ahead or a chore, and names no task.
-_LITTLE = 25
+# Fewer characters than this after a commit's hash are not its subject.
+_MIN_SUBJECT = 12
 _MAX_LINES = 10
 _MAX_POINTS = 5
 # The sections that are never cut.
@@ -79,7 +79,7 @@ def recap(
         if reading.lacks_session(ctx, session):
             raise NotFound(f"this project has no session {short_repr(session)}; 'journal session' lists them")
         if not (since or until or branch or session):
-            start = _last_working_day(ctx)
+            start = last_working_day(ctx)
         work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session))
         sections = {
             "Done": [*work.written("milestone"), *work.completed(), *work.conversations()],
@@ -119,8 +119,7 @@ class _Work:
         """Return what each conversation asked, with the answers that came with edits. Those that edited most lead."""
         entries = []
         for thread in sorted(self._threads.values(), key=lambda thread: -len(_files(thread))):
-            asked = [one for one in thread if one.request] or thread
-            opening = next((one for one in asked[:3] if len(one.request) > _LITTLE), asked[0])
+            opening = conversations.opening(thread)
             answered = [one for one in thread if one.answer]
             # Another go at the very same files is the same piece of work, and the last go says how it ended.
             edits = list({frozenset(one.files): one for one in answered if one.files}.values())
@@ -203,9 +202,8 @@ class _Work:
 
     def failing(self) -> list[RecapEntry]:
         """Return the builds and tests that failed in these conversations, and have not passed since."""
-        errors = listing.every(self._ctx, self.period._replace(types=("error",), session=None, automatic=True))
         is_narrow = self._branch or self.period.session
-        own = [one for one in errors if not is_narrow or str(one.details.get("conversation")) in self._threads]
+        own = conversations.errors(self._ctx, self.period, self._threads if is_narrow else None)
         return [
             _entry(
                 one.record,
@@ -231,10 +229,8 @@ class _Work:
         """Return the todos in progress, what the conversations left open, and then the other open todos."""
         ctx, entries = self._ctx, []
         for conversation, thread in self._threads.items():
-            if plan := exchanges.plan(ctx, conversation):
-                entries += [_entry(plan, step.text) for step in exchanges.steps_of(plan) if step.status != "completed"]
-            last, newest = thread[-1], exchanges.of_conversation(ctx, conversation, 1)
-            if len(last.request) > _LITTLE and not last.answer and newest and newest[0].record.id == last.record.id:
+            entries += [_entry(plan, step) for plan, step in conversations.open_steps(ctx, conversation)]
+            if conversations.is_unanswered(ctx, last := thread[-1]):
                 entries.append(_entry(last.record, f"Not answered: {_first(last.request)}"))
         started, waiting = [], []
         for todo in listing.every(ctx, todos.not_deferred(ctx, Filter((ctx.project,), ("todo",), todos.OPEN))):
@@ -272,9 +268,11 @@ class _Work:
         return (self.period.since or 0) <= at <= (self.period.until or at)
 
 
-def _last_working_day(ctx: Context) -> int:
+def last_working_day(ctx: Context) -> int:
+    """Return the start of the last day before today that had any work, or of yesterday if none had."""
     today = times.start_of_day(ctx.clock.now())
-    before = Filter((ctx.project,), ("event",), until=today - 1)
+    # An event can be dated so early that no calendar has the start of its day.
+    before = Filter((ctx.project,), ("event",), since=0, until=today - 1)
     sources = (before, before._replace(types=("exchange",), automatic=True, bulk=True))
     latest = [record.at for source in sources if (record := listing.first(ctx, source))]
     return times.start_of_day(max(latest, default=today - 1))
@@ -308,7 +306,7 @@ def _said_of(commit: str, gist: str) -> str:
     """Return what an answer put right after a commit's hash, which is mostly its subject, or else the answer's gist."""
     for line in gist.splitlines()[1:]:
         after = re.search(rf"{commit}\w*\W+(\w+)(.*)", line)
-        if after and after[1] not in english.STOP_WORDS and len(after[2]) > _LITTLE // 2:
+        if after and after[1] not in english.STOP_WORDS and len(after[2]) > _MIN_SUBJECT:
             return (after[1] + after[2]).replace("`", "").strip(" .*|")
     return _first(gist)
 

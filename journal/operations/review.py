@@ -94,6 +94,11 @@ def keep(ctx: Context, refs: Sequence[str]) -> list[Record]:
         return [_keep(ctx, record, records.keys() - {ref}) for ref, record in records.items()]
 
 
+def why_stale(changed: list[str], gone: list[str]) -> str:
+    """Return the sentences that name what a record cites and is no longer as it was, or "" if there is nothing."""
+    return " ".join(f"{how}: {_named(cited)}." for how, cited in (("Gone", gone), ("Changed since", changed)) if cited)
+
+
 def _keep(ctx: Context, record: Record, others: set[str]) -> Record:
     notes: dict[str, object] = {}
     if record.kind in ("lesson", "event"):
@@ -146,8 +151,7 @@ def _contradictions(ctx: Context) -> Iterator[_Finding]:
 
 def _stale(ctx: Context) -> Iterator[_Finding]:
     for record, changed, gone in trust.stale_records(ctx):
-        parts = [f"{how}: {_named(cited)}." for how, cited in (("Gone", gone), ("Changed since", changed)) if cited]
-        yield _Finding("stale", [record], " ".join(parts), _keep_or_forget(record))
+        yield _Finding("stale", [record], why_stale(changed, gone), _keep_or_forget(record))
 
 
 def _low_lessons(ctx: Context) -> Iterator[_Finding]:

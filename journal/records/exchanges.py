@@ -148,11 +148,14 @@ def put_plan(ctx: Context, record: Record, steps: list[PlanStep]) -> None:
     put(ctx, record, text, {**record.details, "steps": [step.id for step in steps]})
 
 
-def of_conversation(ctx: Context, conversation: str, limit: int, *, oldest_first: bool = False) -> list[Exchange]:
-    """Return the newest or the oldest of a conversation's exchanges in this project, from that end on."""
+def of_conversation(
+    ctx: Context, conversation: str, limit: int, *, oldest_first: bool = False, among: Filter | None = None
+) -> list[Exchange]:
+    """Return the newest or the oldest of a conversation's exchanges in this project or a filter, from that end on."""
     order = "at, id" if oldest_first else "at DESC, id DESC"
-    clauses = f"{_IN_CONVERSATION} AND type = 'exchange' AND home = ? AND NOT forgotten ORDER BY {order} LIMIT ?"
-    return list(map(Exchange, lookup.select(ctx, clauses, (conversation, ctx.project, limit))))
+    where, values = (among or Filter((ctx.project,), bulk=True)).sql()
+    clauses = f"{_IN_CONVERSATION} AND type = 'exchange' AND {where} ORDER BY {order} LIMIT ?"
+    return list(map(Exchange, lookup.select(ctx, clauses, (conversation, *values, limit))))
 
 
 def onward(ctx: Context, record: Record, filter_: Filter, limit: int) -> list[Exchange]:

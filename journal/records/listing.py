@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
 
 from journal import limits
 from journal.context import Context
@@ -12,9 +11,6 @@ from journal.records import lookup, model
 from journal.records.filters import Filter, marks
 from journal.records.model import Record
 
-Order = Literal["last_changed", "most_trusted"]
-
-_ORDERS: dict[Order, str] = {"last_changed": "updated DESC", "most_trusted": "score DESC, at DESC"}
 _RARE_TAG = 2000
 
 
@@ -50,9 +46,14 @@ def every(ctx: Context, filter_: Filter, *, oldest_first: bool = False, batch: i
         cursor = cursor_after(records[-1])
 
 
-def in_order(ctx: Context, filter_: Filter, order: Order, limit: int) -> list[Record]:
-    """Return the first matches in that order. It reads every record of the kind, so it is not for events."""
-    return [lookup.by_id(ctx, record) for record in ids_by(ctx, filter_, _ORDERS[order], limit)]
+def last_changed(ctx: Context, filter_: Filter, limit: int) -> list[Record]:
+    """Return the matches that changed last. It reads every record of the kind, so it is not for events."""
+    return [lookup.by_id(ctx, record) for record in ids_by(ctx, filter_, "updated DESC", limit)]
+
+
+def without_session(filter_: Filter) -> Filter:
+    """Narrow a filter to records that belong to no session."""
+    return filter_.where("session IS NULL")
 
 
 def ids_by(ctx: Context, filter_: Filter, order: str, limit: int = -1) -> list[int]:
@@ -178,12 +179,20 @@ def count_by_session(ctx: Context, events: Filter) -> Iterable[tuple[str | None,
     )
 
 
+def count_by_conversation(ctx: Context, exchanges: Filter) -> Iterable[tuple[str, str | None, int, int, str]]:
+    """Return rows of (conversation, session, count, latest time, ref of the latest), with the latest last."""
+    source, values = _source(ctx, exchanges)
+    return ctx.db.execute(
+        f"SELECT json_extract(details, '$.conversation'), session, count(*), max(at), ref FROM records {source} "
+        "AND json_type(details, '$.conversation') = 'text' GROUP BY 1, 2 ORDER BY 4, id",
+        values,
+    )
+
+
 def count_by_period(ctx: Context, events: Filter, length: int) -> Iterable[tuple[int, str, int]]:
     """Return (earliest time, type, count) for each period of that length that has events."""
-    where, values = events.sql()
-    return ctx.db.execute(
-        f"SELECT min(at), type, count(*) FROM records WHERE {where} GROUP BY at / {length}, type", values
-    )
+    source, values = _source(ctx, events)
+    return ctx.db.execute(f"SELECT min(at), type, count(*) FROM records {source} GROUP BY at / {length}, type", values)
 
 
 def last_activity(ctx: Context, home: int, kinds: Sequence[model.Kind] = model.KINDS) -> int | None:

@@ -1,110 +1,173 @@
-"""Renders each kind of record as a list item. `on_page` holds the refs that a link can lead to."""
+"""Renders each kind of record as a list item."""
 
-from collections.abc import Container
+from collections.abc import Sequence
 
-from journal.records.events import MEANINGFUL_TYPES
-from journal.records.model import RETIRED, Record
-from journal.report.contents import Entry, local_time
+from journal.operations.entries import Entry, Excerpt
+from journal.operations.work import FailedCommand
+from journal.records.model import Record
+from journal.report import parts
 from journal.report.markup import Content, Html, tag
+from journal.report.parts import Page
 from journal.text.display import counted
 from journal.text.words import shorten
-from journal.util import times
 
-_MAX_RELATED = 10
+_LINK = 110
+_MAX_BLOCKERS = 10
+_MAX_TAGS = 10
+_ERROR_STATES = {"failing": "still failing", "unresolved": "not seen to pass", "passed": "passed since", "written": ""}
 
 
-def event(entry: Entry, on_page: Container[str]) -> Html:
+def key_event(entry: Entry, page: Page) -> Html:
+    """Render a decision or a dead end."""
     record = entry.record
-    style = record.type if record.type in MEANINGFUL_TYPES else "other"
-    heading = tag("p.meta", tag("span.type", record.type), " ", _metadata(record, "%H:%M", record.author))
-    return _item(record, f"event.{style}", heading, text(entry), _successor(entry, on_page))
+    return item(entry, [str(record.type)], text(entry, page), _standing(entry, page), _about(record, page))
 
 
-def todo(entry: Entry, on_page: Container[str]) -> Html:
+def event(entry: Entry, page: Page, heading: Content = None, style: str = "") -> Html:
+    """Render an event of a session's timeline."""
     record = entry.record
-    state = entry.label or (record.claimant and f"claimed by {record.claimant}")
-    blockers = [_link("Blocked by", blocker, on_page) for blocker in entry.related[:_MAX_RELATED]]
-    more = len(entry.related) - len(blockers)
-    return _item(
-        record,
-        f"todo.{'blocked' if blockers else record.status}",
-        tag("p.title", record.title),
-        text(entry),
-        blockers,
-        tag("p.omitted", f"and {more:,} more") if more else None,
-        tag("p.meta", _metadata(record, None, f"priority {record.priority}", state or record.session)),
+    sort = record.type if record.type in ("checkpoint", "milestone") else "other"
+    label = heading or tag("span.type", parts.isolated(str(record.type)))
+    author = record.author and parts.isolated(record.author)
+    about = parts.meta([label, " ", parts.when(record.at, page)], author, *_details(record))
+    body = _checkpoint(entry, page) if entry.next_steps else text(entry, page)
+    return item(entry, [sort], about, body, _standing(entry, page), style=f"event.{style}")
+
+
+def failed_command(failed: FailedCommand, page: Page) -> Html:
+    """Render an error as a line that unfolds."""
+    entry, state = failed.entry, _ERROR_STATES[failed.state]
+    title = tag("code", failed.job) if failed.job else entry.record.text
+    remarks = [f"{failed.runs:,}× " if failed.runs > 1 else None, state and parts.mark(state, failed.state)]
+    first = failed.diagnostic.partition("\n")[0]
+    under = tag("span.under.echo", first, dir="auto") if first else None
+    body = parts.whole_text(entry.text, entry.record.ref, page, is_markdown=bool(failed.job))
+    return item(entry, ["error", failed.state], _line(title, remarks, under, body, _about(entry.record, page)))
+
+
+def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:
+    """Render a todo as a line, with what it waits for, that unfolds."""
+    record = entry.record
+    blockers = [parts.link(one.ref, shorten(one.title, _LINK), page) for one in entry.blockers[:_MAX_BLOCKERS]]
+    others = len(entry.blockers) - 1
+    under: Content = None
+    if blockers:
+        under = tag("span.under", "after ", blockers[0], f" and {others:,} more" if others else None)
+    elif entry.deferred_until:
+        under = tag("span.under", f"deferred until {entry.deferred_until.removesuffix('T00:00:00Z')}")
+    body = [
+        parts.whole_text(entry.text, record.ref, page),
+        [tag("p.pointer", "Also after ", blocker) for blocker in blockers[1:]],
+        _about(
+            record,
+            page,
+            f"priority {record.priority}",
+            ["claimed by ", parts.isolated(record.claimant)] if record.claimant and "open" in states else None,
+            f"deferred until {entry.deferred_until}" if blockers and entry.deferred_until else None,
+        ),
+    ]
+    lapsed = parts.mark("claim lapsed", "stale") if entry.has_lapsed else None
+    return item(entry, ["todo", *states], _line(record.title, lapsed, under, body))
+
+
+def lesson(entry: Entry, page: Page) -> Html:
+    record, stands = entry.record, entry.record.status == "active"
+    return item(
+        entry,
+        ["lesson", entry.label],
+        text(entry, page),
+        tag("p.pointer", "When: ", tag("bdi", record.title)),
+        _trust(entry) if stands else None,
+        _standing(entry, page),
+        parts.meta("archived" if record.status == "archived" else None, *_details(record)),
     )
 
 
-def lesson(entry: Entry, on_page: Container[str]) -> Html:
-    record = entry.record
-    return _item(
-        record,
-        f"lesson.{entry.label}",
-        text(entry),
-        tag("p.when", "When: ", record.title),
-        _trust(entry) if record.status == "active" else _successor(entry, on_page),
-        tag("p.meta", _metadata(record, None, "archived" if record.status == "archived" else None)),
-    )
+def rule(entry: Entry, page: Page) -> Html:
+    guarded = parts.meta(["Guards ", *parts.paths(entry.guarded[:1])], *parts.paths(entry.guarded[1:]))
+    about = parts.meta(parts.isolated(entry.origin), *_details(entry.record))
+    return item(entry, ["rule"], text(entry, page), guarded if entry.guarded else None, _standing(entry, page), about)
 
 
-def fact(entry: Entry, on_page: Container[str]) -> Html:
+def fact(entry: Entry, page: Page) -> Html:
     """Render a fact, or a note, which has a title where a fact has its key."""
     record = entry.record
-    title = tag("p.title", record.title if record.kind == "note" else tag("code", record.name))
-    return _item(
-        record, record.kind, title, text(entry), tag("p.meta", _metadata(record, "%b %d", record.own_namespace))
-    )
+    title = tag("p.title", record.title if record.kind == "note" else tag("code", record.name), dir="auto")
+    namespace = record.own_namespace and parts.isolated(record.own_namespace)
+    return item(entry, [record.kind], title, text(entry, page), _about(record, page, namespace))
 
 
-def document(entry: Entry, on_page: Container[str]) -> Html:
+def document(entry: Entry, page: Page) -> Html:
+    record, size = entry.record, len(entry.text.start) + entry.text.left_out + len(entry.text.end)
+    under = tag("span.under", record.title, dir="auto") if record.title else None
+    body = parts.whole_text(entry.text, record.ref, page)
+    about = [_standing(entry, page), _about(record, page, counted(size, "character"))]
+    stale = parts.mark("stale", "stale") if entry.stale else None
+    return item(entry, ["document"], _line(tag("code", record.name), stale, under, body, about))
+
+
+def commit(entry: Entry, page: Page) -> Html:
     record = entry.record
-    name = tag("summary.title", tag("code", record.name), " ", record.title)
-    about = tag("p.meta", _metadata(record, "%b %d", counted(entry.size, "character")))
-    return _item(record, "document", tag("details", name, text(entry)), about)
+    name = tag("code", str(record.details.get("commit", ""))[:7])
+    body = parts.whole_text(entry.text, record.ref, page)
+    subject = shorten(entry.text.start.partition("\n")[0], _LINK)
+    return item(entry, ["commit"], _line(subject, name, None, body, _about(record, page)))
 
 
-def text(entry: Entry) -> Content:
-    """Render the entry's text, and how to read the rest if it was cut."""
-    shown, rest = entry.record.text, entry.size - len(entry.record.text)
-    command = tag("code", f"journal read {entry.record.ref}")
-    omitted = tag("p.omitted", f"{counted(rest, 'more character')} left out: ", command) if rest else None
-    return [tag("p.text", shown, dir="auto") if shown else None, omitted]
+def text(entry: Entry, page: Page) -> Content:
+    return parts.text_or_fold(entry.text, entry.record.ref, page)
 
 
-def time_tag(at: int, pattern: str) -> Html:
-    """Render a time in the local zone by a strftime pattern, in which %d has no leading zero."""
-    here = local_time(at)
-    return tag("time", here.strftime(pattern.replace("%d", str(here.day))), datetime=times.iso(at))
+def item(entry: Entry, states: Sequence[str], *content: Content, style: str = "") -> Html:
+    """Render a record's list item. The `states` are its classes, and what the filter finds it by while it stands."""
+    record = entry.record
+    is_retired = record.status in ("superseded", "archived")
+    marks = ["stale"] * bool(entry.stale) + ["replaced"] * is_retired + ["shared"] * bool(record.shared_file)
+    found_by = parts.facets(*(() if is_retired else states), *marks, session=record.session)
+    return tag(".".join(["li.item", style, *states, *marks]), content, id=record.ref, data_facets=found_by)
 
 
-def _item(record: Record, classes: str, *content: Content) -> Html:
-    faded = ".replaced" if record.status in RETIRED else ".automatic" if record.automatic else ""
-    return tag(f"li.item.{classes}{faded}", content, id=record.ref)
+def _line(title: Content, remarks: Content, under: Content, *body: Content) -> Html:
+    heading = tag("span.line", tag("span.title", title, dir="auto"), " ", tag("span.remarks", remarks))
+    return tag("details.row", tag("summary", heading, " ", under), body)
 
 
-def _metadata(record: Record, time_pattern: str | None, *remarks: str | None) -> Content:
-    parts = [
-        time_tag(record.at, time_pattern) if time_pattern else None,
-        *remarks,
+def _checkpoint(entry: Entry, page: Page) -> Content:
+    """Render a checkpoint so that what comes next is in sight, however long the rest is."""
+    ref, steps = entry.record.ref, tag("p.text.next", entry.next_steps, dir="auto")
+    whole = entry.text.start.rstrip()
+    if not entry.text.left_out and whole.endswith(entry.next_steps):
+        return [parts.text_or_fold(Excerpt(whole.removesuffix(entry.next_steps).rstrip()), ref, page), steps]
+    return [text(entry, page), steps if parts.is_long(entry.text) else None]
+
+
+def _about(record: Record, page: Page, *remarks: Content) -> Html:
+    session = record.session and parts.filter_link(
+        "a", parts.facets(session=record.session), "work", parts.isolated(record.session)
+    )
+    author = record.author and record.kind == "event" and parts.isolated(record.author)
+    return parts.meta(parts.when(record.at, page), *remarks, session, author or None, *_details(record))
+
+
+def _details(record: Record) -> list[Content]:
+    return [
         "global" if record.scope == "global" else None,
-        *(f"#{name}" for name in record.tags),
-        *(tag("code", shorten(path, 200)) for path in record.details.get("files", ())[:_MAX_RELATED]),
+        record.shared_file and parts.filter_link("a.mark", "is:shared", "shared", "shared"),
+        *(parts.isolated(f"#{name}") for name in record.tags[:_MAX_TAGS]),
+        *parts.paths(record.files),
+        tag("code.ref", record.ref),
     ]
-    return [[tag("span", part), " "] for part in parts if part] + [[tag("code.ref", record.ref)]]
 
 
-def _successor(entry: Entry, on_page: Container[str]) -> Content:
-    if entry.record.status == "superseded" and not entry.related:
-        return tag("p.pointer", "Replaced")
-    return [_link("Replaced by", successor, on_page) for successor in entry.related]
-
-
-def _link(relation: str, target: Record, on_page: Container[str]) -> Html:
-    label = shorten(target.title if target.kind == "todo" else target.text, 90)
-    if target.ref in on_page:
-        return tag("p.pointer", f"{relation} ", tag("a", label, href=f"#{target.ref}"))
-    return tag("p.pointer", f"{relation} ", tag("code", target.ref), f" (not on this page): {label}")
+def _standing(entry: Entry, page: Page) -> Content:
+    """Render why the record should not be taken as it reads: it is stale, or another stands in its place."""
+    if entry.stale:
+        return tag("p.warning", parts.filter_link("a.mark.stale", "is:stale", "needs", "stale"), " ", entry.stale)
+    if successor := entry.successor:
+        return tag("p.pointer.echo", "Replaced by ", parts.link(successor.ref, successor.opening(_LINK), page))
+    return (
+        tag("p.pointer", "Replaced, and nothing stands in its place") if entry.record.status == "superseded" else None
+    )
 
 
 def _trust(entry: Entry) -> Html:
@@ -123,4 +186,5 @@ def _trust(entry: Entry) -> Html:
     tried = found.successes + found.failures
     record = f"worked {found.successes:,} of {tried:,}" if tried else "untried"
     figures = f"{found.score:.2f} · {'score set directly' if found.set_directly else record}"
-    return tag("p.trust", tag("span.label", entry.label), " ", scale, " ", tag("span.figures", figures))
+    label = parts.filter_link("a.label", parts.facets(entry.label), "lessons", entry.label)
+    return tag("p.trust", label, " ", scale, " ", tag("span.figures", figures))

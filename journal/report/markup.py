@@ -23,7 +23,7 @@ def tag(selector: str, /, *content: Content, **attributes: str | bool | None) ->
     name, *classes = selector.split(".")
     written = "".join(
         f" {key.replace('_', '-')}" + ("" if value is True else f'="{escape(plain(value))}"')
-        for key, value in {"class": " ".join(classes).strip() or None, **attributes}.items()
+        for key, value in {"class": " ".join(filter(None, classes)) or None, **attributes}.items()
         if value is not None and value is not False
     )
     return Html(f"<{name}{written}>" + ("" if name in _VOID else f"{_rendered(content)}</{name}>"))

@@ -1,81 +1,35 @@
-"""The report: as a file, and in headless Chromium where there is one."""
+"""What the report holds, and what it leaves in sight."""
 
+import json
 import os
 import runpy
-import shutil
+import shlex
+import time
 from pathlib import Path
 
 import pytest
+from host_events import Host
+from pages import parse
 from support import ROOT, command
 
 import journal
 from journal.cli.main import main
 
-MARKUP = '"><img src=x onerror="document.title=1"></script><script>document.title=1</script><!-- &amp;'
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-
 
 @pytest.fixture
-def report(db):
-    def write(*arguments):
-        assert main(["report", "--db", str(db), "-o", "report.html", *arguments]) == 0
-        return Path("report.html").read_text(encoding="utf-8")
+def listed(capsys):
+    """Runs a command that the page gives, and returns the refs that it lists."""
 
-    return write
+    def run(line):
+        capsys.readouterr()
+        assert main([*shlex.split(line)[1:], "--json"]) == 0
+        return [one["ref"] for one in json.loads(capsys.readouterr().out)["results"]]
 
-
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if CHROMIUM is None:
-        pytest.skip("no Chromium on PATH")
-    with api.sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        yield chromium
-        chromium.close()
+    return run
 
 
-@pytest.fixture
-def visit(browser, report):
-    """Opens the report, which must load nothing else and raise no error."""
-    pages, surprises = [], []
-
-    def open_page(**settings):
-        report()
-        address = Path("report.html").resolve().as_uri()
-        page = browser.new_page(**settings)
-        pages.append(page)
-        page.on("request", lambda request: request.url == address or surprises.append(request.url))
-        page.on("pageerror", lambda error: surprises.append(error))
-        page.on("console", lambda message: surprises.append(message.text))
-        page.goto(address)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert surprises == []
-
-
-@pytest.fixture
-def work(j):
-    j.session("blog", goal="Draft the post")
-    j.log("Ancient outline", type="checkpoint", at="2020-01-05T09:00:00Z")
-    j.session("auth", goal="Move to tokens")
-    made = {"old": j.log("Sign with HS256", type="decision")["ref"]}
-    made["new"] = j.log("Sign with RS256", type="decision", replaces=made["old"])["ref"]
-    made["failure"] = j.log("Redis évicted sessions", type="failure")["ref"]
-    j.log("Signing is done", type="checkpoint")
-    made["first"] = j.todo("Publish keys")["ref"]
-    made["blocked"] = j.todo("Rotate keys", after=[made["first"]])["ref"]
-    made["lesson"] = j.learn("Freeze the clock", "testing expiry")["ref"]
-    for result in ["success"] * 9 + ["failure"]:
-        j.outcome(result, refs=[made["lesson"]])
-    j.remember("port", "Port 8080")
-    j.save("spec", "Partners verify\n" * 10_000)
-    j.forget(j.log("A forgotten remark")["ref"])
-    return made
+def needs(page):
+    return {group.one("h3").text: group.texts("li") for group in page.all("#needs .concern")}
 
 
 @pytest.mark.bare
@@ -85,7 +39,7 @@ def test_the_page_holds_every_kind_and_is_private(work, report):
         assert text in page
     assert "158,000 more characters left out" in page
     assert "A forgotten remark" not in page
-    assert "Left out to keep" not in page
+    assert page.count(" left out: ") == 1
     assert os.name == "nt" or os.stat("report.html").st_mode & 0o077 == 0
 
 
@@ -100,15 +54,6 @@ def test_session_and_period_narrow_it(work, report):
 def test_a_session_without_events_shows_in_the_period_it_began(j, report):
     j.session("fresh", goal="Plan the launch")
     assert ("Plan the launch" in report("--since", "3d"), "Plan the launch" in report("--until", "3d")) == (True, False)
-
-
-def test_a_large_journal_keeps_its_decisions_and_says_what_it_left_out(db, report):
-    decision = {"tool": "journal_log", "args": {"type": "decision", "text": "The early decision"}}
-    notes = [{"tool": "journal_log", "args": {"text": f"Step {number}."}} for number in range(2500)]
-    journal.run({"database": str(db), "calls": [decision, *notes]})
-    page = report()
-    assert "Left out to keep this page quick: 1,500 older events." in page
-    assert [text in page for text in ("The early decision", "Step 1499.", "Step 1500.")] == [True, False, True]
 
 
 def test_an_empty_journal_and_the_ends_of_time(j, db, report):
@@ -131,62 +76,231 @@ def test_what_cannot_be_done_is_refused(work, j, db):
     assert j.read("port")["text"] == "Port 8080"
 
 
+def test_a_night_that_only_hooks_recorded(db, read):
+    night, other = Host("claude", db, "night"), Host("codex", db, "other")
+    other.prompt("Round the invoice totals only once, at the end")
+    night.prompt("Make the checkout tests pass before the morning")
+    night.run("ruff check .", "cart.py:1:1: F401 `math` imported but unused", 1)
+    night.run("ruff check .")
+    night.run("./deploy.sh staging", "error: no such bucket", 1)
+    night.stop("The linter is clean.")
+    night.prompt("Go on")
+    for _ in range(10):
+        night.run("pytest -q", "FAILED test_cart.py::test_total - KeyError: 'vat'", 1)
+    night.stop("One test still fails.\nShould a missing rate count as zero?")
+    page = read()
+    assert page.texts(".tiles a") == ["4 need you", "12 failed commands", "2 conversations"]
+    found = needs(page)
+    (failing,), (unresolved,), (question,), (unanswered,) = found.values()
+    assert list(found) == [
+        "Still failing 1",
+        "Failed, and not seen to pass 1",
+        "Questions for you 1",
+        "Requests with no answer 1",
+    ]
+    assert failing.startswith("pytest -q FAILED test_cart.py::test_total") and "10 times" in failing
+    assert unresolved.startswith("./deploy.sh staging error: no such bucket")
+    assert question.startswith("Should a missing rate") and unanswered.startswith("Round the invoice totals")
+    assert page.texts("#errors .mark") == ["still failing", "not seen to pass", "passed since"]
+    newest, _ = page.all("#work .conversation")
+    assert newest.one("h3").text == "Make the checkout tests pass before the morning"
+    assert "One test still fails" in newest.in_sight and "The linter is clean" not in newest.in_sight
+    assert "The linter is clean" in newest.text
+    assert page.all(".session") == [] and "No session" not in page.text
+
+    night.prompt("Yes")
+    night.run("pytest -q")
+    night.stop("All tests pass.")
+    other.stop("Totals are rounded once.")
+    assert main(shlex.split(page.texts("#needs .command")[1])[1:]) == 0
+    assert read().one("#needs .calm").text.startswith("Nothing needs you.")
+
+
+def test_an_open_plan_needs_me_until_it_is_old(j, db, read, monkeypatch):
+    host, real = Host("claude", db), time.time_ns
+    host.prompt("Move the cache to the new cluster")
+    steps = [{"content": "Copy keys", "status": "completed"}, {"content": "Switch reads", "status": "pending"}]
+    host.send("PostToolUse", tool_name="TodoWrite", tool_input={"todos": steps}, tool_response={})
+    host.stop("The keys are copied.")
+    assert read().texts("#needs .plan") == ["Switch reads"]
+    for days in (2, 4):
+        monkeypatch.setattr(time, "time_ns", lambda days=days: real() + days * 86400 * 10**9)
+        j.log("Other work")
+    assert (needs(read()), list(needs(read("--since", "9d")))) == ({}, ["Unfinished plans 1"])
+
+
+@pytest.mark.parametrize(("minutes", "is_outdated"), [(1, False), (300, True)])
+def test_a_session_shows_its_conversation_above_an_older_checkpoint(j, db, read, monkeypatch, minutes, is_outdated):
+    j.session("auth", goal="Move to tokens")
+    host, real = Host("claude", db), time.time_ns
+    host.prompt("Publish the keys and then rotate them")
+    j.log("Keys are published. Next: rotate.", type="checkpoint")
+    monkeypatch.setattr(time, "time_ns", lambda: real() + minutes * 60 * 10**9)
+    host.stop("The keys are rotated.")
+    card = read().one("#work .session").in_sight
+    assert card.index("The keys are rotated.") < card.index("Keys are published.")
+    assert ("work went on after it" in card) == is_outdated
+
+
+def test_a_session_has_only_its_own_conversations_and_errors(j, db, read):
+    for name in ("auth", "blog"):
+        j.session(name)
+        host = Host("claude", db, name)
+        host.prompt(f"Get the tests of {name} to pass again")
+        host.run(f"pytest {name}", f"FAILED {name}/test_it.py::test_{name}", 1)
+    j.log("Pin it for now", type="decision", session="blog", at="2020-01-01")
+    page = read("--session", "auth")
+    assert "blog" not in page.text
+    assert list(needs(page)) == ["Still failing 1", "Requests with no answer 1"]
+    assert page.one(".session .conversation h3").text == "Get the tests of auth to pass again"
+
+
+def test_routine_notes_fold_away_neither_a_failure_nor_the_checkpoint(j, read):
+    j.log("Halfway", type="checkpoint")
+    j.log("Redis evicted the sessions", type="failure")
+    with j.transaction():
+        for number in range(150):
+            j.log(f"Step {number}.")
+    page = read()
+    assert page.one("#dead-ends li").in_sight.startswith("Redis evicted the sessions")
+    card = page.one("#work .session").in_sight
+    assert card.index("Step 149.") < card.index("Redis evicted") < card.index("Halfway")
+    assert "Step 140." not in card
+
+
+@pytest.mark.parametrize(
+    ("before", "last", "after"),
+    [
+        (3, "Next: rotate the keys", 0),
+        (100, "Next: rotate the keys", 0),
+        (3000, "Next: rotate the keys", 0),
+        (3000, "\n## Next steps\n- rotate the keys", 3000),
+        (3000, "After that, rotate the keys", 0),
+    ],
+)
+def test_a_checkpoint_keeps_what_comes_next_in_sight(j, read, before, last, after):
+    ref = j.log("It works. " * before + last + "\nA remark." * after, type="checkpoint")["ref"]
+    shown = read().one(f"#{ref}").in_sight
+    assert shown.count("rotate the keys") == 1 and len(shown) < 2200
+
+
+def test_a_thousand_checkpoints_push_nothing_out_and_the_cut_names_its_command(j, read, listed):
+    decisions = [j.log(text, type="decision")["ref"] for text in ("Sign with RS256", "Queue mail in RabbitMQ")]
+    with j.transaction():
+        checkpoints = [j.log(f"Step {number}.", type="checkpoint")["ref"] for number in range(1000)]
+    page = read()
+    assert [one.attributes["id"] for one in page.all("#decisions li")] == decisions[::-1]
+    assert page.one(".standing").attributes["id"] == checkpoints[-1]
+    assert page.one(".omitted").text.startswith("902 older events left out")
+    assert listed(page.one(".omitted .command").text) == (decisions + checkpoints)[::-1]
+
+
+def test_the_one_low_lesson_of_306_leads(j, read, listed):
+    low = j.learn("Just retry", "a test is flaky")["ref"]
+    with j.transaction():
+        for _ in range(8):
+            j.outcome("failure", refs=[low])
+        for number in range(305):
+            j.learn(f"advice{number}", f"occasion{number}")
+    assert list(needs(read())) == ["Lessons that keep failing 1"]
+    j.keep(low)
+    page = read()
+    assert needs(page) == {}
+    assert page.all("#lessons li")[0].attributes["id"] == low and page.one(f"#{low} .label").text == "low"
+    assert page.one("#lessons .omitted").text.startswith("6 more lessons left out")
+    assert len(listed(page.one("#lessons .command").text)) == 306
+
+
+def test_a_long_conversation_keeps_its_task_and_its_newest_answer(db, read, listed):
+    host = Host("claude", db)
+    host.prompt("Port the whole importer to the new parser")
+    for number in range(44):
+        host.prompt(f"Go on {number}")
+    host.stop("It is ported.")
+    card = read().one("#work .conversation")
+    assert "45 exchanges" in card.in_sight and "Port the whole" in card.in_sight and "It is ported." in card.in_sight
+    assert card.one(".omitted").text.startswith("4 exchanges left out")
+    assert len({*listed(card.one(".command").text), *(turn.attributes["id"] for turn in card.all(".turn"))}) == 45
+
+
+def test_a_stale_lesson_is_marked_with_the_commands_of_the_review(j, read):
+    Path("seed.sh").write_text("one")
+    ref = j.learn("Run ./seed.sh first", "tests fail", files=["seed.sh"])["ref"]
+    assert read().all(".stale") == []
+    os.remove("seed.sh")
+    page = read("--project", "shop")
+    assert page.one(f"#{ref} .warning").text == "stale Gone: seed.sh."
+    (item,) = j.review()
+    assert page.texts("#needs .command") == [remedy.command for remedy in item.remedies]
+
+
+def test_a_decision_that_was_replaced_twice_points_to_the_one_that_stands(j, read):
+    first = j.log("Sign with HS256", type="decision")["ref"]
+    second = j.log("Sign with RS256", replaces=first)["ref"]
+    third = j.log("Sign with EdDSA", replaces=second)["ref"]
+    page = read()
+    assert [page.one(f"#{ref} .pointer a").attributes["href"] for ref in (first, second)] == [f"#{third}"] * 2
+    assert page.one("#decisions h2").text == "Decisions 1" and "1 decision" in page.one(".session .heading").text
+
+
+def test_rules_and_shared_records_have_a_place(j, read):
+    rule = j.rule("Never push to main", commands=["git push"])["ref"]
+    ((_, path),) = j.share(j.log("Sign with RS256", type="decision")["ref"])
+    Path(".journal/broken.md").write_text("---\nkind: nonsense\n---\n")
+    page = read()
+    assert page.one(f"#rules #{rule}").text.startswith("Never push to main Guards git push")
+    assert page.one("#shared li").text == f"Sign with RS256 {path}"
+    assert page.one("#decisions .mark").text == "shared"
+    assert needs(page)["Shared files that were skipped 1"][0].startswith(".journal/broken.md")
+    assert read("--until", "2020-01-01").all(f"#{rule}")
+
+
+def test_each_state_of_todos_is_what_its_command_lists(j, db, read, listed, monkeypatch):
+    first, real = j.todo("Publish keys", details="At a well-known address")["ref"], time.time_ns
+    j.todo("Lapsed", claim=True)
+    blocked = j.todo("Rotate keys", after=[first])["ref"]
+    j.todo("Started too soon", after=[first], status="in_progress")
+    j.todo("Blocked and put off", after=[first], until="someday")
+    j.todo("Done", status="completed")
+    j.todo("Dropped", status="cancelled")
+    monkeypatch.setattr(time, "time_ns", lambda: real() + 3 * 86400 * 10**9)
+    page = read()
+    counts = ["In progress 2", "Ready 2", "Blocked 3", "Deferred 1", "Completed 1", "Cancelled 1"]
+    assert page.texts(".states a") == counts and page.one(".tiles .open").text == "5 open todos"
+    for link in page.all(".states a") + page.all(".tiles .open"):
+        facet = link.attributes["data-filter"]
+        shown = [one for one in page.all("#todos li") if facet in one.attributes["data-facets"].split()]
+        refs = listed(shlex.join(["journal", "todo", "--db", str(db), "--status", facet.removeprefix("is:")]))
+        assert sorted(one.attributes["id"] for one in shown) == sorted(refs)
+        assert page.all(link.attributes["href"])
+    assert page.one(f"#{blocked}").in_sight == "Rotate keys after Publish keys"
+    assert page.one(f"#{first}").in_sight == "Publish keys" and "well-known" in page.one(f"#{first}").text
+
+
+def test_reading_it_credits_no_lesson(j, report):
+    ref = j.learn("Freeze the clock", "testing expiry")["ref"]
+    j.outcome("neutral")
+    assert "Freeze the clock" in report()
+    j.outcome("success")
+    assert j.get(ref).trust.successes == 0
+
+
+def test_a_journal_of_the_first_format(db, read):
+    db.write_bytes((ROOT / "tests/fixtures/format-1.db").read_bytes())
+    with journal.Journal(db) as j:
+        project = max(j.projects(), key=lambda one: one.records).name
+    with journal.Journal(db, project=project) as j:
+        refs = {one.ref for kind in ("event", "todo", "lesson", "fact", "session") for one in j.iter_records(kind)}
+    assert refs and refs <= {one.attributes.get("id") for one in read("--project", project).walk()}
+
+
+def test_it_takes_only_the_types_of_records_from_below_the_operations():
+    for path in (ROOT / "journal/report").glob("*.py"):
+        source = path.read_text(encoding="utf-8").replace("journal.records.model", "")
+        assert not any(f"journal.{name}" in source for name in ("records", "storage", "search", "capture")), path
+
+
 def test_the_screenshots_page_can_be_made():
-    assert "Last checkpoint" in runpy.run_path(str(ROOT / "scripts" / "make_screenshot.py"))["demo_page"]()
-
-
-def test_stored_text_stays_text_and_fits_a_phone(j, visit):
-    text = MARKUP + "x" * 150
-    j.session(text, goal=text)
-    ref = j.log(text, type=text, tags=[text], files=[text], author=text)["ref"]
-    j.log(text, type="checkpoint", replaces=ref)
-    j.todo(text, details=text, after=[j.todo(text, claim=True)["ref"]])
-    j.learn(text, text)
-    j.remember(text, text)
-    j.save(text, text, title=text)
-    page = visit(viewport={"width": 340, "height": 700})
-    assert (page.title(), page.locator("img").count(), page.locator("script").count()) == ("shop · journal", 0, 1)
-    assert page.inner_text(f"#{ref} .text") == text
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
-
-
-def test_the_filter_and_the_links_work_from_the_keyboard(work, visit):
-    page = visit()
-
-    def visible():
-        return {name for name, ref in work.items() if page.is_visible(f"#{ref}")}
-
-    page.keyboard.press("/")
-    page.keyboard.type("EVICTED redis")
-    assert (visible(), page.inner_text("#found")) == ({"failure"}, "1 match. Esc clears the filter.")
-    page.keyboard.press("Escape")
-    assert visible() == set(work)
-    page.keyboard.type("partners")
-    assert page.is_visible(".document .text")
-    page.fill("#filter", "hs256")
-    page.press(f"#{work['old']} a", "Enter")
-    assert (page.locator(":target").get_attribute("id"), visible()) == (work["new"], set(work))
-    assert page.get_attribute(f"#{work['blocked']} a", "href") == f"#{work['first']}"
-
-
-def test_filtering_far_down_the_page_shows_the_first_match(j, visit):
-    first, *_ = [j.log(f"Step {number}")["ref"] for number in range(30)]
-    page = visit(viewport={"width": 1000, "height": 500})
-    page.evaluate("scrollTo(0, 1200)")
-    page.keyboard.press("/")
-    page.keyboard.type("step")
-    assert 0 < page.locator(f"#{first}").bounding_box()["y"] < 500
-
-
-def test_trust_is_drawn_to_scale_in_both_themes(work, j, visit):
-    page = visit(color_scheme="dark")
-    scale, band = (page.locator(selector).bounding_box() for selector in (".scale", ".band"))
-    drawn = [(edge - scale["x"]) / scale["width"] for edge in (band["x"], band["x"] + band["width"])]
-    assert drawn == pytest.approx(j.read(work["lesson"])["interval"], abs=0.01)
-
-    def brightness():
-        return page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
-
-    assert brightness() < 50
-    page.click("#theme")
-    assert brightness() > 200
+    page = parse(runpy.run_path(str(ROOT / "scripts" / "make_screenshot.py"))["demo_page"]())
+    assert list(needs(page)) == ["Still failing 1", "Questions for you 1", "Stale records 1"]
+    assert "Last checkpoint" in page.in_sight

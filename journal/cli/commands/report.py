@@ -6,13 +6,13 @@ import os
 from journal.cli import AddCommand, inputs, output
 from journal.cli.commands import common
 from journal.operations import exporting, reading
-from journal.report.contents import ReportFilter
+from journal.operations.entries import View
 from journal.report.page import render
 
 
 def register(add: AddCommand) -> None:
     examples = "journal report -o report.html\njournal report -o overnight.html --since 12h --session auth"
-    command = add("report", "Write one HTML page of this project's journal", _report, examples)
+    command = add("report", "Write one HTML page of what needs you, and where the work stands", _report, examples)
     command.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write it; - is stdout")
     inputs.add_session(command, "only this session, with its todos and lessons")
     inputs.add_period(command)
@@ -24,7 +24,7 @@ def _report(options: argparse.Namespace) -> int:
         if path and os.path.exists(path):
             exporting.require_journal(ctx, "report on")
         since, until = reading.period(ctx, options.since, options.until)
-        page = render(ctx, ReportFilter(inputs.decode_argument(options.session), since, until))
+        page = render(ctx, View(inputs.decode_argument(options.session), since, until, common.place_options(options)))
     if path is None:
         output.write(page)
     else:

@@ -1,0 +1,62 @@
+"""Finds what waits for a person: commands that fail, what conversations left open, and what a review finds."""
+
+from typing import Literal, NamedTuple
+
+from journal.context import Context
+from journal.operations import conversations, recap, review
+from journal.operations.entries import View
+from journal.operations.review import ReviewItem
+from journal.operations.work import FailedCommand, Work
+from journal.records.exchanges import Exchange
+
+
+class LooseEnd(NamedTuple):
+    """What a conversation left open, with the ref and the time of its last exchange."""
+
+    sort: Literal["question", "unanswered", "plan"]
+    conversation: str
+    ref: str
+    at: int
+    lines: list[str]  # the agent's question, the user's request, or the open steps
+
+
+class Waiting(NamedTuple):
+    """What needs a person, each list newest first."""
+
+    failing: list[FailedCommand]  # builds, tests and linters
+    unresolved: list[FailedCommand]  # other commands, each once
+    loose_ends: list[LooseEnd]
+    to_review: list[ReviewItem]
+
+
+def waiting(ctx: Context, view: View, work: Work, failed: list[FailedCommand]) -> Waiting:
+    """Return what needs a person in this work, which had these failed commands.
+
+    Unresolved commands and loose ends are mostly settled out of the journal's sight, so with no period they go back
+    only as far as a recap does. What a review finds is of any age.
+    """
+    with ctx.db.read():
+        since = recap.last_working_day(ctx) if view.since is None else view.since
+        last_of_each: dict[str, FailedCommand] = {}
+        for one in failed:
+            last_of_each.setdefault(one.job, one)
+        return Waiting(
+            [one for one in failed if one.state == "failing"],
+            [one for one in last_of_each.values() if one.state == "unresolved" and one.entry.record.at >= since],
+            [end for last in work.last_exchanges(since) for end in _left_by(ctx, last)],
+            [item for item in review.review(ctx, view.options) if _concerns(item, view.session)],
+        )
+
+
+def _concerns(item: ReviewItem, session: str | None) -> bool:
+    return session is None or session in (one.name if one.kind == "session" else one.session for one in item.records)
+
+
+def _left_by(ctx: Context, last: Exchange) -> list[LooseEnd]:
+    place = (last.conversation, last.record.ref, conversations.ended(last))
+    found = [
+        LooseEnd("question", *place, [conversations.open_question(ctx, last)]),
+        LooseEnd("unanswered", *place, [last.request] if conversations.is_unanswered(ctx, last) else []),
+        LooseEnd("plan", *place, [step for _, step in conversations.open_steps(ctx, last.conversation)]),
+    ]
+    return [end for end in found if any(end.lines)]

@@ -1,0 +1,172 @@
+"""Records and lists for a person to look over: each record with how it stands now, each list with its full count.
+
+The caller says how many records it has room for, and holds one read transaction, so that counts and lists agree.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.operations import reading, review
+from journal.records import bodies, citations, evidence, listing, rules, supersede, todos
+from journal.records.filters import Filter
+from journal.records.model import Kind, Record
+from journal.records.trust import Evidence
+from journal.text.words import shorten
+from journal.util import times
+
+# The states of a todo, as `journal todo --status` takes them. The open ones overlap.
+OPEN_STATES = ("in_progress", "ready", "blocked", "deferred")
+CLOSED_STATES = todos.CLOSED
+_TEXT = 2000
+_TODO_TEXT = 600
+_TITLE = 500
+_ENDING = 300
+_NEXT_STEPS = 1500
+_UNLIMITED = 1 << 62
+# A label at the start of a line or a sentence, or a Markdown heading.
+_NEXT = re.compile(
+    r"(?im)(?:^[ \t*-]*|(?<=[.;!] )\**)(?:next(?: steps?| up)?|still to do|remaining)\**:|^#+ next(?: steps?)?\b"
+)
+
+
+class View(NamedTuple):
+    """The session and the period to keep to. `options` end each command, and lead it to this journal and project."""
+
+    session: str | None = None
+    since: int | None = None
+    until: int | None = None
+    options: Sequence[str] = ()
+
+    @property
+    def is_narrow(self) -> bool:
+        return (self.session, self.since, self.until) != (None, None, None)
+
+    @property
+    def any_age(self) -> "View":
+        return self._replace(since=None, until=None)
+
+    def narrow(self, filter_: Filter) -> Filter:
+        return filter_._replace(session=self.session, since=self.since, until=self.until)
+
+    def command(self, *words: str) -> str:
+        """Return a `journal` command, as a line for a POSIX shell."""
+        return shlex.join(["journal", *words, *self.options])
+
+    def list_command(self, kind: Kind, event_type: str | None = None, status: str | None = None) -> str:
+        """Return the command that lists all such records of this session and period."""
+        since, until = (None if at is None else times.iso(at) for at in (self.since, self.until))
+        given = {"type": event_type, "status": status, "session": self.session, "since": since, "until": until}
+        return self.command("list", f"{kind}s", *(f"--{key}={word}" for key, word in given.items() if word), "--all")
+
+
+class Excerpt(NamedTuple):
+    """A text, or its two ends: a reason or a next step often comes last."""
+
+    start: str
+    left_out: int = 0
+    end: str = ""
+
+
+class Entry(NamedTuple):
+    """A record and how it stands. The record keeps only the start of its text, so that many take little memory."""
+
+    record: Record
+    text: Excerpt
+    stale: str = ""  # why it is
+    successor: Record | None = None  # what stands in its place now
+    next_steps: str = ""  # of a checkpoint
+    blockers: Sequence[Record] = ()
+    deferred_until: str | None = None
+    has_lapsed: bool = False  # of a claim
+    evidence: Evidence = Evidence()
+    label: str = ""  # of a lesson's trust
+    guarded: Sequence[str] = ()
+    origin: str = ""  # who set a rule
+
+
+class Listing(NamedTuple):
+    """The first entries of a list, how many it has in all, and the command that shows them all."""
+
+    entries: list[Entry]
+    total: int
+    command: str
+
+
+def listed(
+    ctx: Context, view: View, limit: int, kind: Kind, event_type: str | None = None, status: str | None = None
+) -> Listing:
+    """Return what `journal list` counts, with those first that it would be worst to miss.
+
+    Lessons that are low or stale lead, and then the most trusted. Closed todos come by when they changed.
+    """
+    filter_ = view.narrow(reading.list_filter(ctx, reading.Selection([kind], status, event_type)))
+    if kind == "lesson":
+        entries = sorted((describe(ctx, lesson) for lesson in listing.every(ctx, filter_)), key=_rank_of_lesson)[:limit]
+    else:
+        page = listing.last_changed if kind == "todo" and status in CLOSED_STATES else listing.page
+        entries = [describe(ctx, record) for record in page(ctx, filter_, limit)]
+    return Listing(entries, total(ctx, filter_), view.list_command(kind, event_type, status))
+
+
+def total(ctx: Context, filter_: Filter) -> int:
+    """Return exactly how many records match."""
+    return listing.count(ctx, filter_, _UNLIMITED)[0]
+
+
+def describe(ctx: Context, record: Record) -> Entry:
+    """Return the record with all that says how far to rely on it."""
+    entry = Entry(_brief(record), _text(ctx, record))
+    if record.status == "superseded":
+        standing = supersede.latest(ctx, record)
+        entry = entry._replace(successor=standing and _brief(standing))
+    elif record.status == "active" and not record.automatic:
+        entry = entry._replace(stale=review.why_stale(*citations.check(ctx, record)))
+    if record.type == "checkpoint":
+        return entry._replace(next_steps=_next_steps(bodies.read(ctx.db, record)))
+    if record.kind == "todo":
+        return entry._replace(
+            blockers=list(map(_brief, todos.open_blockers(ctx, record))),
+            deferred_until=todos.deferred_until(ctx, record),
+            has_lapsed=record.status == "in_progress" and not todos.is_held(ctx, record),
+        )
+    if record.kind == "lesson":
+        return entry._replace(evidence=evidence.of(ctx.db, record), label=evidence.label(ctx.db, record))
+    if record.kind == "rule":
+        return entry._replace(guarded=rules.guarded(record), origin=rules.who_set(record))
+    return entry
+
+
+def excerpt(text: str, size: int) -> Excerpt:
+    """Return the text, or about `size` characters of its two ends."""
+    if len(text) <= size:
+        return Excerpt(text)
+    return Excerpt(text[: size - size // 2], len(text) - size, text[-(size // 2) :])
+
+
+def _text(ctx: Context, record: Record) -> Excerpt:
+    if record.body is None:
+        return excerpt(record.text, _TODO_TEXT if record.kind == "todo" else _TEXT)
+    start = bodies.read_or_empty(ctx.db, record, 0, _TEXT)
+    return Excerpt(start, record.size - len(start))
+
+
+def _brief(record: Record) -> Record:
+    details = {key: value for key, value in record.details.items() if key in ("files", "shared_file", "commit")}
+    title = record.title if len(record.title) <= _TITLE else shorten(record.title, _TITLE)
+    return record._replace(text=shorten(record.text, _TITLE), title=title, details=details)
+
+
+def _next_steps(checkpoint: str) -> str:
+    """Return the checkpoint from where it says what comes next, or its ending if it does not say."""
+    found = _NEXT.search(checkpoint)
+    if found is None:
+        return "… " + checkpoint[-_ENDING:].split(" ", 1)[-1] if len(checkpoint) > _ENDING else ""
+    start, left_out, end = excerpt(checkpoint[found.start() :].strip(), _NEXT_STEPS)
+    return f"{start} … {end}" if left_out else start
+
+
+def _rank_of_lesson(lesson: Entry) -> tuple[bool, bool, float]:
+    return lesson.label != "low", not lesson.stale, -lesson.evidence.score

@@ -1,0 +1,127 @@
+"""Renders the sections that list records: decisions, failed commands, todos, lessons, rules and the like."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from journal.operations.entries import OPEN_STATES, Entry, Listing
+from journal.report import entries, parts
+from journal.report.contents import MAX_OTHERS, Contents
+from journal.report.markup import Content, Html, tag
+from journal.report.parts import Page
+from journal.text.display import counted
+
+_UNFOLDED = 5
+_UNFOLDED_CLOSED = 2
+_TRUST_LEGEND = "On a scale from 0 to 1, the dot is the trust score and the band the 95% interval of the success rate."
+# For each list, its section's id and heading, what one of its records is called, and how one is rendered.
+_LISTS: dict[str, tuple[str, str, str, Callable[[Entry, Page], Html]]] = {
+    "decision": ("decisions", "Decisions", "decision", entries.key_event),
+    "failure": ("dead-ends", "Dead ends", "dead end", entries.key_event),
+    "commit": ("commits", "Commits", "commit", entries.commit),
+    "rule": ("rules", "Rules", "rule", entries.rule),
+    "lesson": ("lessons", "Lessons", "lesson", entries.lesson),
+    "fact": ("facts", "Facts", "fact", entries.fact),
+    "document": ("documents", "Documents", "document", entries.document),
+    "note": ("notes", "Notes", "note", entries.fact),
+}
+
+
+def every_entry(contents: Contents) -> Iterator[Entry]:
+    """Yield the entries that these sections show."""
+    retired = (listing for listings in contents.retired.values() for listing in listings)
+    for listing in (*contents.todos.values(), *contents.standing.values(), *retired):
+        yield from listing.entries
+    yield from (failed.entry for failed in contents.failed)
+
+
+def records(name: str, contents: Contents, page: Page) -> Html | None:
+    """Render the section of one kind or type. What no longer stands is folded under what does."""
+    anchor, heading, noun, show = _LISTS[name]
+    standing, retired = contents.standing[name], contents.retired.get(name, [])
+    gone = sum(listing.total for listing in retired)
+    if not standing.total + gone:
+        return None
+    past = [[tag("ul", [show(entry, page) for entry in one.entries]), _rest(one, noun)] for one in retired if one.total]
+    card = tag(
+        "div.card.list",
+        parts.folded_list((show(entry, page) for entry in standing.entries), _UNFOLDED),
+        _rest(standing, noun),
+        parts.fold(f"{gone:,} replaced" + " or archived" * (name == "lesson"), past) if gone else None,
+    )
+    legend = tag("p.legend", _TRUST_LEGEND) if name == "lesson" and standing.total else None
+    return parts.section(anchor, [heading, parts.count(standing.total)], card, legend)
+
+
+def failed_runs(contents: Contents) -> int:
+    """Return how often a command failed."""
+    return sum(failed.runs for failed in contents.failed) + contents.errors_left_out
+
+
+def errors(contents: Contents, page: Page) -> Html | None:
+    if not contents.failed:
+        return None
+    runs, distinct = failed_runs(contents), len(contents.failed) + contents.errors_left_out
+    card = tag(
+        "div.card.list",
+        parts.folded_list((entries.failed_command(failed, page) for failed in contents.failed), _UNFOLDED),
+        parts.left_out(contents.errors_left_out, "older error", page.view.list_command("event", "error")),
+    )
+    legend = f"{counted(runs, 'failed run')} gave {counted(distinct, 'distinct error')}."
+    legend += " An error's count includes any runs outside this report." * page.view.is_narrow
+    heading = ["Failed commands", parts.count(runs)]
+    return parts.section("errors", heading, card, tag("p.legend", legend) if runs > distinct else None)
+
+
+def todos(contents: Contents, page: Page) -> Html | None:
+    """Render the todos by state. Each state counts as `journal todo --status` does, and a todo is listed only once."""
+    found = {state: listing for state, listing in contents.todos.items() if listing.total}
+    states: defaultdict[str, list[str]] = defaultdict(list)
+    for state, listing in found.items():
+        for entry in listing.entries:
+            states[entry.record.ref].append(state)
+    if not found:
+        return None
+    jumps = tag("nav.states", [_state_link(state, one) for state, one in found.items()], aria_label="States of todos")
+    groups = [_todos_of(state, listing, states, page) for state, listing in found.items()]
+    return parts.section("todos", "Todos", jumps, tag("div.card.list", groups))
+
+
+def shared(contents: Contents, page: Page) -> Html | None:
+    """Render an index of the files in the repository that share records with the team."""
+    files = contents.folder.shared
+    if not files:
+        return None
+    known = {entry.record.ref: entry.record for entry in every_entry(contents)}
+    lines = [
+        tag(
+            "li.echo",
+            tag("p", parts.link(ref, known[ref].opening() if ref in known else "A record", page)),
+            parts.meta(tag("code", path)),
+        )
+        for ref, path in files[:MAX_OTHERS]
+    ]
+    rest = parts.left_out(len(files) - len(lines), "more file", page.view.command("share"))
+    card = tag("div.card.list", parts.folded_list(lines, _UNFOLDED), rest)
+    return parts.section("shared", ["Shared with the team", parts.count(len(files))], card)
+
+
+def _todos_of(state: str, listing: Listing, states: dict[str, list[str]], page: Page) -> Html:
+    own = [entry for entry in listing.entries if states[entry.record.ref][0] == state]
+    is_open, above = state in OPEN_STATES, len(listing.entries) - len(own)
+    items = (entries.todo(entry, page, states[entry.record.ref] + ["open"] * is_open) for entry in own)
+    return tag(
+        "div.group",
+        tag("h3.state", _state_link(state, listing), tag("span.above", f"{above:,} listed above") if above else None),
+        parts.folded_list(items, _UNFOLDED if is_open else _UNFOLDED_CLOSED),
+        _rest(listing, "todo"),
+        id=f"todos-{state}",
+    )
+
+
+def _state_link(state: str, listing: Listing) -> Html:
+    label = state.replace("_", " ").capitalize()
+    return parts.filter_link(f"a.{state}", parts.facets(state), f"todos-{state}", label, parts.count(listing.total))
+
+
+def _rest(listing: Listing, noun: str) -> Content:
+    return parts.left_out(listing.total - len(listing.entries), f"more {noun}", listing.command)

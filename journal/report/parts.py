@@ -1,0 +1,150 @@
+"""The small parts that every section is made of: texts, times, links, marks, commands and folds."""
+
+import re
+from collections.abc import Container, Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from journal.operations.entries import Excerpt, View
+from journal.report.markup import Content, Html, tag
+from journal.text.display import counted
+from journal.text.words import shorten
+from journal.util import times
+
+MINUTE = "%b %d, %Y, %H:%M"
+_PREVIEW = 260
+# A text with more characters or lines than this is folded.
+_LONG = 520
+_MANY_LINES = 8
+_MAX_NAMED = 8
+_NAME = 200
+_CODE_OR_BOLD = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|\*\*([^*\n]+)\*\*")
+
+
+class Page(NamedTuple):
+    """What a part needs to know of the whole page."""
+
+    view: View
+    now: int
+    refs: Container[str]  # of the records that a link can lead to
+
+
+def local_time(at: int) -> datetime:
+    """Return the time in this machine's zone, or in UTC where the platform cannot say."""
+    moment = times.to_datetime(at)
+    try:
+        return moment.astimezone()
+    except (OverflowError, OSError, ValueError):
+        return moment
+
+
+def time_tag(at: int, pattern: str) -> Html:
+    """Render a time in the local zone by a strftime pattern, in which %d has no leading zero."""
+    here = local_time(at)
+    return tag("time", here.strftime(pattern.replace("%d", str(here.day))), datetime=times.iso(at))
+
+
+def when(at: int, page: Page) -> Html:
+    """Render a time, with its year unless that is the page's."""
+    return time_tag(at, "%b %d, %H:%M" if local_time(at).year == local_time(page.now).year else MINUTE)
+
+
+def isolated(text: str) -> Html:
+    """Render stored words within a line, so that right-to-left ones reorder nothing around them."""
+    return tag("bdi", shorten(text, _NAME))
+
+
+def styled(text: str) -> Content:
+    """Render an agent's Markdown as text, with only its code and its bold set off."""
+    parts = _CODE_OR_BOLD.split(text)
+    return [
+        part if place % 3 == 0 else tag("code", part) if place % 3 == 1 else tag("b", styled(part))
+        for place, part in enumerate(parts)
+        if part
+    ]
+
+
+def is_long(text: Excerpt) -> bool:
+    return bool(text.left_out) or len(text.start) > _LONG or text.start.count("\n") >= _MANY_LINES
+
+
+def whole_text(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = False) -> Content:
+    """Render all there is of a text, and how to read the rest if it was cut."""
+    start, end = (
+        tag("p.text", styled(part) if is_markdown else part, dir="auto") if part else None
+        for part in (text.start, text.end)
+    )
+    return [start, left_out(text.left_out, "more character", page.view.command("read", ref)), end]
+
+
+def text_or_fold(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = False) -> Content:
+    """Render a short text whole, and a long one folded behind its start."""
+    whole = whole_text(text, ref, page, is_markdown=is_markdown)
+    if not is_long(text):
+        return whole
+    start = shorten(re.sub(r"(?m)^#+ |```\w*", "", text.start) if is_markdown else text.start, _PREVIEW)
+    preview = tag("span.preview.echo", styled(start) if is_markdown else start)
+    return tag("details.long", tag("summary", preview, dir="auto"), whole)
+
+
+def link(ref: str, label: str, page: Page) -> Content:
+    """Render a link to a record, or its ref if it is not on the page."""
+    if ref in page.refs:
+        return tag("a", label, href=f"#{ref}", dir="auto")
+    return [tag("bdi", label), " (", tag("code.ref", ref), ")"]
+
+
+def filter_link(selector: str, query: str, section: str, *content: Content) -> Html:
+    """Render a link that sets the filter. Without the script, it leads to a section."""
+    return tag(selector, content, href=f"#{section}", data_filter=query)
+
+
+def facets(*states: str | None, session: str | None = None) -> str:
+    """Return the words by which the filter finds an item, which are also a query for such items."""
+    return " ".join(
+        [f"is:{state}" for state in states if state] + ([f"in:{'-'.join(session.split())}"] if session else [])
+    )
+
+
+def mark(word: str, tone: str = "") -> Html:
+    return tag(f"span.mark.{tone}", word)
+
+
+def meta(*parts: Content, selector: str = "p.meta") -> Html:
+    """Render remarks on one line, with dots between them."""
+    return tag(selector, [[tag("span", part), " "] for part in parts if part])
+
+
+def paths(names: Sequence[str]) -> list[Content]:
+    """Render the first few names as code, and how many others there are."""
+    rest = len(names) - _MAX_NAMED
+    shown: list[Content] = [tag("code", shorten(name, _NAME)) for name in names[:_MAX_NAMED]]
+    return [*shown, f"and {rest:,} more" if rest > 0 else None]
+
+
+def command(line: str) -> Html:
+    """Render a command, which the script lets a click or a key copy."""
+    return tag("code.command", line)
+
+
+def left_out(number: int, noun: str, line: str) -> Content:
+    return tag("p.omitted", f"{counted(number, noun)} left out: ", command(line)) if number > 0 else None
+
+
+def fold(label: str, content: Content) -> Html:
+    return tag("details.fold.group", tag("summary", label), content)
+
+
+def folded_list(items: Iterable[Html], unfolded: int, selector: str = "ul") -> Content:
+    """Render a list whose first items show, and whose others are a click away."""
+    every = list(items)
+    first, rest = (every, []) if len(every) <= unfolded + 1 else (every[:unfolded], every[unfolded:])
+    return [tag(selector, first) if first else None, fold(f"{len(rest):,} more", tag(selector, rest)) if rest else None]
+
+
+def count(number: int) -> Content:
+    return [" ", tag("span.count", f"{number:,}")]
+
+
+def section(name: str, heading: Content, *content: Content) -> Html:
+    return tag("section.group", tag("h2", heading), content, id=name)
