@@ -20,11 +20,18 @@ class LooseEnd(NamedTuple):
     lines: list[str]  # the agent's question, the user's request, or the open steps
 
 
+class Failing(NamedTuple):
+    """A command's last error, and the line that forgets it with the others that would then take its place."""
+
+    last: FailedCommand
+    dismissal: str
+
+
 class Waiting(NamedTuple):
     """What needs a person, each list newest first."""
 
-    failing: list[FailedCommand]  # builds, tests and linters
-    unresolved: list[FailedCommand]  # other commands, each once
+    failing: list[Failing]  # builds, tests and linters
+    unresolved: list[Failing]  # other commands, each once
     loose_ends: list[LooseEnd]
     to_review: list[ReviewItem]
 
@@ -37,12 +44,18 @@ def waiting(ctx: Context, view: View, work: Work, failed: list[FailedCommand]) -
     """
     with ctx.db.read():
         since = recap.last_working_day(ctx) if view.since is None else view.since
-        last_of_each: dict[str, FailedCommand] = {}
+        by_job: dict[str, list[FailedCommand]] = {}
         for one in failed:
-            last_of_each.setdefault(one.job, one)
+            by_job.setdefault(one.job, []).append(one)
+        jobs = [
+            Failing(
+                errors[0], view.command("forget", *(one.entry.record.ref for one in errors if one.state != "passed"))
+            )
+            for errors in by_job.values()
+        ]
         return Waiting(
-            [one for one in failed if one.state == "failing"],
-            [one for one in last_of_each.values() if one.state == "unresolved" and one.entry.record.at >= since],
+            [one for one in jobs if one.last.state == "failing"],
+            [one for one in jobs if one.last.state == "unresolved" and one.last.entry.record.at >= since],
             [end for last in work.last_exchanges(since) for end in _left_by(ctx, last)],
             [item for item in review.review(ctx, view.options) if _concerns(item, view.session)],
         )

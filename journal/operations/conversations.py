@@ -13,7 +13,10 @@ from journal.records.model import Record
 OPENING_REQUESTS = 3
 # A request no longer than this is a go-ahead or a chore, and names no task.
 _LITTLE = 25
-_QUESTION = re.compile(r"[?？؟][*_)\"']*(?:\s|$)")
+# "Shall I?" means nothing alone, so a question keeps the sentences before it that fit in this many characters.
+_LEAD_IN = 240
+_QUESTION = re.compile(r"？|[?؟][*_)\"']*(?:\s|$)")
+_SENTENCE_END = re.compile(r"。|[.!] +(?=[^a-z])")
 
 
 def opening(thread: Sequence[Exchange]) -> Exchange:
@@ -33,9 +36,12 @@ def is_unanswered(ctx: Context, exchange: Exchange) -> bool:
 
 
 def open_question(ctx: Context, exchange: Exchange) -> str:
-    """Return the last line of the answer, if that asks something and the conversation ends with it, or else ""."""
+    """Return the question in the answer's last line, if the conversation ends with that, or else ""."""
     line = exchange.answer.rstrip().rpartition("\n")[2]
-    return line if _QUESTION.search(line) and _is_last(ctx, exchange) else ""
+    if not (question := _QUESTION.search(line)) or not _is_last(ctx, exchange):
+        return ""
+    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(line, 0, question.start()))]
+    return line[next((start for start in starts if question.start() - start <= _LEAD_IN), starts[-1]) :]
 
 
 def open_steps(ctx: Context, conversation: str) -> list[tuple[Record, str]]:

@@ -118,17 +118,20 @@ class Work:
         return [self._conversation(name, limit) for name, limit in zip(self._by_conversation, limits, strict=False)]
 
     def sessions(self, limits: list[int]) -> list[Session]:
-        """Return a session for each limit, with about that many events: the open ones first, and then the newest."""
-        still_open = Filter((self._ctx.project,), ("session",), sessions.OPEN)
-        leading = {session.name for session in listing.every(self._ctx, still_open)}
-        names = sorted(self._session_times, key=lambda name: (name not in leading, -self._session_times[name]))
+        """Return a session for each limit, with about that many events. The last to be worked in comes first."""
+        names = sorted(self._session_times, key=lambda name: -self._session_times[name])
         return [self._session(name, limit) for name, limit in zip(names, limits, strict=False)]
 
     def outside_sessions(self, limit: int) -> Session | None:
         """Return the events of no session, such as imported ones, but for the types that have lists of their own."""
         others = listing.without_session(self._events._replace(without_types=("error", "decision", "failure")))
         newest = None if self._view.session else listing.first(self._ctx, others)
-        return newest and self._timeline(None, others, newest.at, limit)
+        if newest is None:
+            return None
+        found = self._timeline(None, others, newest.at, limit)
+        # The first format kept conversations as checkpoints of no session, so any later conversation outdates those.
+        went_on = any(activity.at > newest.at for activity in self._by_conversation.values())
+        return found._replace(is_outdated=found.is_outdated or went_on)
 
     def failed_commands(self, limit: int) -> list[FailedCommand]:
         """Return all the captured errors, of which a project keeps few, and the newest written ones.

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from journal.operations import review
-from journal.operations.attention import LooseEnd
+from journal.operations.attention import Failing, LooseEnd
 from journal.operations.public_records import Record
 from journal.operations.review import ReviewItem
-from journal.operations.work import FailedCommand
 from journal.report import parts
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
@@ -15,6 +14,7 @@ from journal.report.parts import Page
 from journal.report.work import anchor
 from journal.text.display import counted
 from journal.text.words import shorten
+from journal.util import times
 
 _MAX_OF_A_SORT = 200
 _UNFOLDED = 2
@@ -57,9 +57,12 @@ def section(contents: Contents, page: Page) -> Html:
 
 def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
     view, waiting = page.view, contents.waiting
-    for heading, failed in (("Still failing", waiting.failing), ("Failed, and not seen to pass", waiting.unresolved)):
+    for heading, tone, failed in (
+        ("Still failing", "failing", waiting.failing),
+        ("Failed, and not seen to pass", "unresolved", waiting.unresolved),
+    ):
         items = [_failed(one, page) for one in failed[:_MAX_OF_A_SORT]]
-        yield _Group(heading, "failing", items, len(failed), view.list_command("event", "error"))
+        yield _Group(heading, tone, items, len(failed), view.list_command("event", "error"))
     for sort, heading in _LOOSE_ENDS.items():
         ends = [end for end in waiting.loose_ends if end.sort == sort]
         items = [_loose_end(end, page) for end in ends[:_MAX_OF_A_SORT]]
@@ -77,8 +80,8 @@ def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
     yield _Group("Shared files that were skipped", "doubtful", items, len(skipped), view.command("share"))
 
 
-def _failed(failed: FailedCommand, page: Page) -> Html:
-    record = failed.entry.record
+def _failed(failing: Failing, page: Page) -> Html:
+    failed, record = failing.last, failing.last.entry.record
     return _need(
         record.ref,
         tag("p.title", tag("a.plain", tag("code", shorten(failed.job, _TEXT)), href=f"#{record.ref}")),
@@ -89,7 +92,7 @@ def _failed(failed: FailedCommand, page: Page) -> Html:
             "not rerun since a change" if failed.was_acted_on else None,
             _conversation_link(failed.conversation, page),
         ),
-        _remedies([("it no longer matters", page.view.command("forget", record.ref))]),
+        _remedies([("it no longer matters", failing.dismissal)]),
     )
 
 
@@ -117,10 +120,11 @@ def _to_review(found: ReviewItem, page: Page) -> Html:
     )
 
 
-def _subject(record: Record, page: Page, *, with_ref: bool) -> Html:
+def _subject(record: Record, page: Page, *, with_ref: bool) -> Content:
     words = shorten(record.name or (record.title if record.kind == "todo" else record.text or record.title), _TEXT)
     named = tag("a.plain", words, href=f"#{record.ref}", dir="auto") if record.ref in page.refs else tag("bdi", words)
-    return tag("p.title", named, [" ", tag("code.ref", record.ref)] if with_ref else None)
+    about = parts.meta(parts.when(times.from_datetime(record.created), page), tag("code.ref", record.ref))
+    return [tag("p.title", named), about if with_ref else None]
 
 
 def _conversation_link(conversation: str, page: Page) -> Html | None:

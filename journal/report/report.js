@@ -22,7 +22,8 @@ function forms(word) {
 /** Return a query's facets, and its words without those that say nothing, such as "why" and "the". */
 function parse(query) {
   const pieces = folded(query).split(/\s+/);
-  const words = pieces.filter((piece) => !FACET.test(piece)).join(" ").replace(/['’]s\b|['’](?=t\b)/g, "").match(WORD) ?? [];
+  const prose = pieces.filter((piece) => !FACET.test(piece)).join(" ");
+  const words = prose.replace(/['’]s\b|['’](?=t\b)/g, "").match(WORD) ?? [];
   const stopWords = new Set(byId("filter").dataset.stopWords.split(" "));
   const telling = words.filter((word) => !stopWords.has(word));
   return { facets: pieces.filter((piece) => FACET.test(piece)), words: [...new Set(telling.length ? telling : words)] };
@@ -64,7 +65,8 @@ function buildIndex() {
 function meanings(typed) {
   if (!SPACED.test(typed)) return index.words.filter(({ forms }) => forms[0].includes(typed));
   const wanted = stem(typed);
-  const whole = index.words.filter(({ forms, stems }) => stems.includes(wanted) || stems.includes(typed) || forms.includes(wanted));
+  const isSame = ({ forms, stems }) => stems.includes(wanted) || stems.includes(typed) || forms.includes(wanted);
+  const whole = index.words.filter(isSame);
   return whole.length ? whole : index.words.filter(({ forms }) => forms.some((form) => form.startsWith(typed)));
 }
 
@@ -80,7 +82,8 @@ function search({ facets, words }) {
 }
 
 function rangesOf(item, spellings) {
-  return item.nodes.flatMap((node) => [...node.data.matchAll(WORD)].filter(([word]) => spellings.has(word)).map((found) => {
+  const matches = (node) => [...node.data.matchAll(WORD)].filter(([word]) => spellings.has(word));
+  return item.nodes.flatMap((node) => matches(node).map((found) => {
     const [startOffset, endOffset] = [found.index, found.index + found[0].length];
     return new StaticRange({ startContainer: node, startOffset, endContainer: node, endOffset });
   }));
@@ -199,6 +202,17 @@ function setUpTheme(button) {
 
 // Events
 
+// On a page with more items than this, the filter waits for a pause in the typing.
+const MANY_ITEMS = 1000;
+let pause;
+
+function onInput({ target }) {
+  const apply = () => setFilter(target.value, { typed: true });
+  clearTimeout(pause);
+  if (document.getElementsByClassName("item").length > MANY_ITEMS) pause = setTimeout(apply, 200);
+  else apply();
+}
+
 function onKey(event) {
   const box = byId("filter");
   if (event.key === "Escape" && box.value) {
@@ -233,7 +247,7 @@ function start() {
   if (!box) return;
   box.hidden = byId("theme").hidden = false;
   for (const command of all(".command")) Object.assign(command, { tabIndex: 0, role: "button", title: "Copy" });
-  box.addEventListener("input", () => setFilter(box.value, { typed: true }));
+  box.addEventListener("input", onInput);
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", onClick);
   addEventListener("popstate", followAddress);

@@ -116,7 +116,7 @@ def _event(entry: Entry, session: Session, page: Page) -> Html:
 
 def _pointer(style: str, label: str, ref: str, at: int, words: str, page: Page) -> Html:
     about = parts.meta([tag("span.type", label), " ", parts.when(at, page)])
-    return tag(f"li.event.echo.{style}", about, tag("p.text", parts.link(ref, words, page)))
+    return tag(f"li.event.echo.group.{style}", about, tag("p.text", parts.link(ref, words, page)))
 
 
 def _conversation(conversation: Conversation, page: Page, is_open: bool, style: str) -> Html:
@@ -134,8 +134,9 @@ def _conversation(conversation: Conversation, page: Page, is_open: bool, style: 
         selector="span.meta",
     )
     title = tag("h3.title.echo", parts.styled(_gist(conversation.opening, 0) or "A conversation"), dir="auto")
-    has_answer = last.parts and last.parts[-1][0] == "agent"
-    ending = tag("span.under.echo", parts.styled(_gist(last, -1)) if has_answer else "No answer yet", dir="auto")
+    ending = tag(
+        "span.under.echo", parts.styled(_gist(last, -1)) if _is_answered(last) else "No answer yet", dir="auto"
+    )
     older = tag("ol", [_turn(turn, page) for turn in earlier])
     body = [
         tag("ol", _turn(last, page, is_titled=not earlier)),
@@ -165,8 +166,15 @@ def _turn(turn: Turn, page: Page, *, is_titled: bool = False) -> Html:
         for place, (role, text) in enumerate(turn.parts)
     ]
     commits = (["commit ", tag("code", name[:7])] for name in turn.commits[-_MAX_COMMITS:])
-    about = parts.meta(parts.when(turn.at, page), *parts.paths(turn.files), *commits, tag("code.ref", turn.ref))
+    unanswered = None if _is_answered(turn) else tag("span.echo", "no answer")
+    about = parts.meta(
+        unanswered, parts.when(turn.at, page), *parts.paths(turn.files), *commits, tag("code.ref", turn.ref)
+    )
     return tag("li.item.turn", said, about, id=turn.ref)
+
+
+def _is_answered(turn: Turn) -> bool:
+    return bool(turn.parts) and turn.parts[-1][0] == "agent"
 
 
 def _gist(turn: Turn, place: int) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from host_events import Host
 from pages import parse
-from support import ROOT, command
+from support import ROOT, command, sql
 
 import journal
 from journal.cli.main import main
@@ -87,7 +87,7 @@ def test_a_night_that_only_hooks_recorded(db, read):
     night.prompt("Go on")
     for _ in range(10):
         night.run("pytest -q", "FAILED test_cart.py::test_total - KeyError: 'vat'", 1)
-    night.stop("One test still fails.\nShould a missing rate count as zero?")
+    night.stop(f"One test still fails.\nI tried {'this and that, ' * 40}in vain. It has no rate. Is that zero?")
     page = read()
     assert page.texts(".tiles a") == ["4 need you", "12 failed commands", "2 conversations"]
     found = needs(page)
@@ -100,7 +100,7 @@ def test_a_night_that_only_hooks_recorded(db, read):
     ]
     assert failing.startswith("pytest -q FAILED test_cart.py::test_total") and "10 times" in failing
     assert unresolved.startswith("./deploy.sh staging error: no such bucket")
-    assert question.startswith("Should a missing rate") and unanswered.startswith("Round the invoice totals")
+    assert question.startswith("It has no rate. Is that zero?") and unanswered.startswith("Round the invoice totals")
     assert page.texts("#errors .mark") == ["still failing", "not seen to pass", "passed since"]
     newest, _ = page.all("#work .conversation")
     assert newest.one("h3").text == "Make the checkout tests pass before the morning"
@@ -114,6 +114,16 @@ def test_a_night_that_only_hooks_recorded(db, read):
     other.stop("Totals are rounded once.")
     assert main(shlex.split(page.texts("#needs .command")[1])[1:]) == 0
     assert read().one("#needs .calm").text.startswith("Nothing needs you.")
+
+
+def test_one_command_dismisses_all_the_errors_of_a_failing_check(db, read):
+    host = Host("claude", db)
+    for name in ("total", "tax", "stock"):
+        host.run("pytest -q", f"FAILED test_cart.py::test_{name}", 1)
+    page = read()
+    assert list(needs(page)) == ["Still failing 1"] and len(page.all("#errors li")) == 3
+    assert main(shlex.split(page.one("#needs .command").text)[1:]) == 0
+    assert needs(read()) == {}
 
 
 def test_an_open_plan_needs_me_until_it_is_old(j, db, read, monkeypatch):
@@ -292,6 +302,15 @@ def test_a_journal_of_the_first_format(db, read):
     with journal.Journal(db, project=project) as j:
         refs = {one.ref for kind in ("event", "todo", "lesson", "fact", "session") for one in j.iter_records(kind)}
     assert refs and refs <= {one.attributes.get("id") for one in read("--project", project).walk()}
+
+
+def test_a_checkpoint_of_no_session_is_outdated_by_a_later_conversation(j, db, read):
+    j.log("Halfway there", type="checkpoint")
+    sql(db, "UPDATE records SET session = NULL, automatic = 1 WHERE type = 'checkpoint'")
+    assert read().all(".outdated") == []
+    Host("claude", db).prompt("Finish the other half of the importer")
+    work = read().one("#work").text
+    assert work.index("Finish the other half") < work.index("Other events") < work.index("work went on after it")
 
 
 def test_it_takes_only_the_types_of_records_from_below_the_operations():

@@ -162,7 +162,9 @@ def test_a_stale_lesson_is_not_green_and_its_command_can_be_copied(work, j, db, 
     assert (is_green(work["lesson"]), is_green(stale)) == (True, False)
     page.press("#needs .command", "Enter")
     page.wait_for_selector(".copied")
-    assert page.evaluate("navigator.clipboard.readText()") == shlex.join(["journal", "review", "keep", stale, f"--db={db}"])
+    assert page.evaluate("navigator.clipboard.readText()") == shlex.join(
+        ["journal", "review", "keep", stale, f"--db={db}"]
+    )
 
 
 def test_trust_is_drawn_to_scale_and_the_theme_lasts(work, j, visit):
