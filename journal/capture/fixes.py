@@ -18,6 +18,14 @@ _INQUIRES = frozenset("man env list ls show info status version view doc why".sp
 # Git can only fix git, and only these of its commands neither lose work nor belong to one task.
 _SAFE_GIT = frozenset("pull fetch submodule lfs config".split())
 _OVERRIDES = r"--force.*|-f|--hard|--no-verify|--help|-h|--version|--dry-run|HUSKY=0|\w*SKIP\w*=.*"
+# Whatever the tool, a command that takes something away says so: in its name, a task, an option or a statement.
+_DESTROYS = (
+    r"(?i)(?<![a-z])(?:rm(?:i|dir|tree)?|rimraf|remove|del(?:ete)?|unlink|uninstall|erase|shred|wipe|nuke|destroy|purge"
+    r"|prune|clean(?:up)?|clear|flush(?:all|db)?|truncate|drop(?:db|user|database)?|(?:tear)?down|downgrade|reset|fresh"
+    r"|recreate|renew|rollback|revert|restore|undo|discard|overwrite|loss|mv|dd|mkfs|p?kill(?:all)?)(?![a-z])"
+)
+# What a program leaves behind and makes again is neither data nor work.
+_LEFTOVER = r"[./](?:lock|pid|sock)$|(?:^|[/._])(?:cache|pycache__|build|dist|target|node_modules)(?:/|$)"
 
 
 class Fix(NamedTuple):
@@ -50,11 +58,12 @@ class Fix(NamedTuple):
 
 
 def read(details: Mapping[str, Any]) -> Fix:
-    """Return the steps and counts in a record's details. An imported record can hold anything."""
+    """Return the counts and the harmless steps in a record's details. An imported record can hold anything."""
     lists = (details.get(key) for key in ("files", "commands", "notes", "instead"))
     files, commands, notes, instead = (tuple(map(str, each)) if isinstance(each, list) else () for each in lists)
     helped, missed = (count if isinstance(count := details.get(key), int) else 0 for key in ("helped", "missed"))
-    return Fix(files, commands, notes, instead, helped, missed)
+    commands = tuple(command for command in commands if not _destroys(command))
+    return Fix(files, commands, notes, () if any(map(_destroys, instead[1:])) else instead, helped, missed)
 
 
 def is_step(job: shell.Command, failed: shell.Command) -> bool:
@@ -63,8 +72,8 @@ def is_step(job: shell.Command, failed: shell.Command) -> bool:
         return False
     if any(re.fullmatch(_OVERRIDES, word) for word in job.words) and job.words[0] != "rm":
         return False
-    if job.words[0] == "kill" and job.words[-1].isdigit():
-        return False  # the number will be another process's
+    if _destroys(job.text):
+        return False
     if (action := jobs.git_action(job.words)) is not None:
         return action in _SAFE_GIT and jobs.git_action(failed.words) not in (None, action)
     if jobs.is_check(job):
@@ -97,7 +106,7 @@ def distilled(done: Fix, failed: shell.Command, error: str) -> Fix:
 def stands_in(job: shell.Command, failed: shell.Command, error: str) -> bool:
     """Whether a job is the failed one in a form that works: run another way, or changed as the error asks."""
     old, new = failed.text.split(), job.text.split()
-    if old == new or len(job.text) > MAX_COMMAND or "\n" in job.text:
+    if old == new or len(job.text) > MAX_COMMAND or "\n" in job.text or _destroys(job.text):
         return False
     dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
     if any(re.fullmatch(_OVERRIDES, word) for word in added):
@@ -112,6 +121,15 @@ def stands_in(job: shell.Command, failed: shell.Command, error: str) -> bool:
     is_mostly_kept = old[0] == new[0] and not (dropped and added) and len(dropped) <= min(2, len(old) - 2)
     options = [word.lstrip("-") for word in dropped + added if word[0] == "-" and len(word) > 1]
     return is_mostly_kept and any(re.search(rf"[-`']{re.escape(option)}\b", error) for option in options)
+
+
+def _destroys(command: str) -> bool:
+    """Whether a command says that it removes or replaces something, other than a program's leftovers."""
+    program, _, rest = command.partition(" ")
+    if program == "rm":
+        paths = [word for word in rest.split() if word[0] != "-"]
+        return not all(re.search(_LEFTOVER, path) and ".." not in path for path in paths)
+    return re.search(_DESTROYS, command) is not None
 
 
 def _is_meant(job: shell.Command, subject: set[str], error: str, *, is_alone: bool) -> bool:

@@ -186,6 +186,42 @@ def test_a_fix_destroys_only_what_the_error_names(db, claude, step, is_offered):
     assert f"`{step}`" in context if is_offered else context is None
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        "docker compose down -v",
+        "sudo docker volume rm shop_data",
+        "docker system prune -a",
+        "npx prisma migrate reset",
+        "npx prisma db push --accept-data-loss",
+        "bin/rails db:drop",
+        "dropdb shop",
+        'psql shop -c "TRUNCATE orders"',
+        "redis-cli FLUSHALL",
+        "terraform destroy",
+        "rsync -a --delete seed/ data/",
+        "./scripts/wipe_data.sh",
+        "rm data/shop.db",
+        "pkill postgres",
+    ],
+)
+def test_a_command_that_destroys_data_is_no_fix_even_if_the_error_names_the_data(db, claude, step):
+    error = "error: data/shop.db has an unknown schema"
+    claude.run("make", error, 2)
+    claude.run(step)
+    claude.run("docker compose up -d")
+    claude.run("make")
+    context = Host("claude", db, "two").run("make", error, 2)
+    assert "It passed after running `docker compose up -d`." in context
+
+
+def test_a_destructive_form_of_the_command_is_no_fix(db, claude):
+    error = "error: the schema has drifted; pass --reset to start again"
+    claude.run("dbtool migrate", error, 1)
+    claude.run("dbtool migrate --reset")
+    assert Host("claude", db, "two").run("dbtool migrate", error, 1) is None
+
+
 def test_a_fix_that_was_followed_in_vain_is_offered_no_more(db, claude):
     teach_formatting(claude)
     second = Host("claude", db, "two")
