@@ -2,14 +2,16 @@
 
 import re
 
+from journal import limits
 from journal.context import Context
 from journal.hooks import reminders
-from journal.hooks.relevance import Match, Topic
+from journal.hooks.relevance import SENTENCE_END, Match, Topic
 from journal.hooks.reminders import Item
 from journal.records import captured, exchanges, lessons, outcomes
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
+from journal.text import words
 
 # Beside the best match, a record needs this share of its weight.
 _RIVAL = 0.7
@@ -18,25 +20,35 @@ _STILL_ON_IT = 0.35
 _NEXT_EXCHANGES = 12
 _OWN_EXCHANGES = 50
 _MAX_ANSWER = 8000
-_SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*"
+# An excerpt says nothing new if the prompt has this share of its words.
+_PASTED = 0.8
 
 
 def items(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> list[Item]:
-    """Return what to show, the later word first. `shown` has the marks of the reader's context."""
+    """Return what to show: the best first, or where the past was discussed, the later word.
+
+    `shown` has the marks of the reader's context.
+    """
     topic = Topic(ctx, prompt)
     filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure")))
     written = [Item(match.record, match.record.text) for match in _leading(topic.written(filter_))]
     past = _history(ctx, topic, conversation, captured.context_start(shown))
+    past = [item for item in past if not _is_pasted(item.text, prompt)]
     past.sort(key=lambda item: -item.record.at)
     found = [item for item in written + past if mark(item.record) not in shown]
     found = found[: reminders.MAX_WITH_EXCERPTS if past else reminders.MAX_ITEMS]
     outcomes.note_shown(ctx, [item.record for item in found])
-    return sorted(found, key=lambda item: -item.record.at)
+    return sorted(found, key=lambda item: -item.record.at) if past else found
 
 
 def mark(record: Record) -> str:
     """Return what a context notes of a record that it was given."""
     return captured.ANSWER + record.ref if record.automatic and record.type == "exchange" else record.ref
+
+
+def _is_pasted(excerpt: str, prompt: str) -> bool:
+    said = set(words.terms(excerpt).split())
+    return len(said.intersection(words.terms(prompt[: limits.QUERY]).split())) >= _PASTED * len(said)
 
 
 def _leading(matches: list[Match]) -> list[Match]:
@@ -61,7 +73,7 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     if len(found) == 1:
         # What overturns a ruling speaks of the ruling, and need not repeat the symptom.
         best = found[0].record
-        later = settled(Topic(ctx, found[0].text).restated(filter_._replace(since=best.at + 1)))
+        later = settled(Topic(ctx, found[0].text).captured(filter_._replace(since=best.at + 1)))
         source = best.details.get("conversation", best.ref)
         found += [item for item in later if item.record.details.get("conversation") != source][:1]
     return found
@@ -75,7 +87,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
         return Item(match.record, f"{subject}. {body}" if body else subject)
     answered = [each for each in exchanges.onward(ctx, match.record, filter_, _NEXT_EXCHANGES) if each.answer]
     weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
-    enough = _STILL_ON_IT * max([match.weight, *weights])
+    enough = _STILL_ON_IT * max([topic.covered_by(match.record.text[:_MAX_ANSWER]), *weights])
     # A recap may have none of the symptom's words, but it goes over the first answer again.
     first = Topic(ctx, Exchange(match.record).answer[:_MAX_ANSWER])
     on_it = [
@@ -97,7 +109,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
 def _best_part(topic: Topic, text: str, width: int) -> str:
     """Return the run of sentences that fits the width and covers most of the topic, without blocks of code."""
     prose = " ".join(text[:_MAX_ANSWER].split("```")[::2]).strip() or text[:_MAX_ANSWER]
-    sentences = [" ".join(sentence.split()) for sentence in re.split(_SENTENCE_END, prose) if sentence.strip()]
+    sentences = [" ".join(sentence.split()) for sentence in re.split(SENTENCE_END, prose) if sentence.strip()]
     best, best_weight, end = "", -1.0, 0
     for first in range(len(sentences)):
         end = max(end, first + 1)

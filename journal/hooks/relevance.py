@@ -5,12 +5,15 @@ how much of the text's rare weight the record covers. A word that no other recor
 next to nothing.
 """
 
-from math import log
-from typing import NamedTuple
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from math import log, sqrt
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal import limits
 from journal.context import Context
-from journal.records import indexing
+from journal.records import lookup, supersede
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -18,42 +21,46 @@ from journal.storage.fts import fts_phrase
 from journal.text import filler, words
 from journal.text.stemmer import stem
 
-_CANDIDATES = 12
+if TYPE_CHECKING:
+    from journal.search.candidates import Passage
+
+SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*"
 _MAX_TERMS = 400
-_MAX_LABELS = 1000
-# What a word counts for if only the user said it.
-_UNANSWERED = 0.5
+_MAX_SUBJECT = 1000
+# The records that are weighed, and how many of the text's words find them.
+_CANDIDATES = 30
+_WORDS_LOOKED_FOR = 40
+# Passages to add to a journal, which may be too small to show which words are common.
+_PADDING = 100
 # In every language the short words are the common ones. A word counts in full from this length on.
 _FULL_LENGTH = 6
 # Two texts may share a rare word by chance, but hardly the name of a function.
-_IDENTIFIER = 2.0
+_IDENTIFIER = 3.0
+_EVERY_REQUEST = 0.15
 
+# An exchange or a commit must cover this share of the text's weight, after _CHANCE is added to that weight: among
+# thousands of passages, some have a word or two of any prompt, however short.
+BAR = 0.08
+_CHANCE = 20
+# A passage with more different words than this has more by chance, and one with fewer has fewer.
+_USUAL_WORDS = 75
+_MIN_WORDS = 25
+# What a word counts for if only the user said it.
+_UNANSWERED = 0.5
 
-class Standard(NamedTuple):
-    """How words are weighed for one sort of record, and what such a record must cover."""
-
-    padding: int  # passages to add to a journal, which may be too small to show which words are common
-    power: int  # of a word's rarity
-    bars: tuple[tuple[float, float], ...]  # each is a weight, and the share of the whole that this must be
-
-    def is_met(self, weight: float, whole: float) -> bool:
-        return any(weight >= least and weight >= share * whole for least, share in self.bars)
-
-
-# What was written on purpose is short and scarce, so one rare word is enough if it is most of what was asked.
-_WRITTEN = Standard(100, 1, ((0.6, 0.55), (1.5, 0.3)))
-# Among thousands of long exchanges and commits, some share a few words with any prompt. Only the rarest tell.
-_CAPTURED = Standard(20, 2, ((2.0, 0.15),))
-_RESTATED = _CAPTURED._replace(bars=((2.0, 0.25),))
+# What was written on purpose is short and scarce, so a word counts in full if one passage in this many has it.
+_RARE = 30
+# Each is a weight, and the share of the whole that it must be. One word will do if it is most of what was asked, and
+# more than one if they are much of a sentence.
+_ONE_WORD = (0.6, 0.55)
+_SEVERAL_WORDS = (1.25, 0.33)
 
 
 class Match(NamedTuple):
-    """A record that bears on the text."""
+    """A record, and how much of the text it covers."""
 
     record: Record
     weight: float
-    start: int  # of the passage that matched
-    size: int
 
 
 class Topic:
@@ -63,87 +70,160 @@ class Topic:
         if len(text) > limits.QUERY:
             # What is asked stands before or after what was pasted.
             text = f"{text[: limits.QUERY // 3]}\n{text[-limits.QUERY // 3 :]}"
-        self._ctx, self._text = ctx, text
-        self._words = self._words_of(text)
-        self._weights = self._weigh(self._words, _CAPTURED)
+        self._ctx = ctx
+        self._priors: dict[str, float] = {}
+        self._sentences: list[set[str]] = []
+        counts: Counter[str] = Counter()
+        for sentence in re.split(SENTENCE_END, text):
+            self._sentences.append(set())
+            for term, prior in _terms(sentence):
+                if term in counts or len(counts) < _MAX_TERMS:
+                    counts[term] += 1
+                    self._priors.setdefault(term, prior)
+                    self._sentences[-1].add(term)
+        self._frequencies = {
+            term: ctx.index.frequency(fts_phrase(term)) for term in counts if term not in filler.EVERY_REQUEST
+        }
+        self._size = ctx.index.passage_count + _PADDING
+        self._weights = {
+            term: self._priors[term] * _stress(counts[term]) * self._rarity(term, self._size) ** 1.5
+            for term in self._frequencies
+        }
 
     def covered_by(self, text: str) -> float:
         """Return the weight of the topic's words that a text has."""
-        return sum(self._weights[term] for term in self._weights.keys() & words.terms(text).split())
+        return _sum(self._weights, self._weights.keys() & words.terms(text).split())
 
     def share_in(self, text: str) -> float:
         """Return the share of the topic's weight that a text has."""
         return self.covered_by(text) / (sum(self._weights.values()) or 1)
 
     def written(self, filter_: Filter) -> list[Match]:
-        """Return the written records that bear on the topic, best first."""
-        return self._matches(filter_._replace(automatic=False), _WRITTEN)
-
-    def captured(self, filter_: Filter) -> list[Match]:
-        """Return the captured records that bear on the topic, best first."""
-        return self._matches(filter_._replace(automatic=True, bulk=True), _CAPTURED)
-
-    def restated(self, filter_: Filter) -> list[Match]:
-        """Return the captured records that go over much of the same ground, best first."""
-        return self._matches(filter_._replace(automatic=True, bulk=True), _RESTATED)
-
-    def _matches(self, filter_: Filter, standard: Standard) -> list[Match]:
-        weights = self._weigh(self._words, standard)
-        total = sum(weights.values())
-        if not standard.is_met(total, total):
+        """Return the written records that bear on the topic, best first. A replaced one gives its successor."""
+        weights = self._priors | {term: self._priors[term] * self._rarity(term, _RARE) for term in self._frequencies}
+        if sum(weights.values()) < _ONE_WORD[0]:
             return []
-        from journal.search import search
-
         found = []
-        # Quotes around the whole would ask for an exact phrase.
-        for hit in search(self._ctx, self._text.strip().strip('"“”'), filter_, _CANDIDATES, exact=True).hits:
-            record = hit.replaced or hit.record
-            passage = record.text[: hit.size] if hit.replaced else record.text[hit.start : hit.start + hit.size]
-            labels = indexing.labels(record._replace(type=None, author=None))
-            weight = _covered_in(record, f"{labels[:_MAX_LABELS]}\n{passage}", weights)
-            if standard.is_met(weight, total) or (not record.automatic and self._names(record)):
-                found.append(Match(hit.record, weight, hit.start, hit.size))
-        return sorted(found, key=lambda match: -match.weight)
+        for passage in self._passages(filter_._replace(automatic=False)):
+            terms = Counter(passage.terms.split()) - Counter(words.terms(_bookkeeping(passage)).split())
+            shared = {term: weights[term] for term in weights.keys() & terms.keys()}
+            if sum(shared.values()) >= _ONE_WORD[0]:
+                record = lookup.by_id(self._ctx, passage.record)
+                standing = supersede.latest(self._ctx, record) if self._is_met(record, shared, weights) else None
+                if standing and standing.home in filter_.homes:
+                    found.append(Match(standing, sum(shared.values())))
+        return _best_of_each(found)
 
-    def _names(self, record: Record) -> bool:
-        """Whether the topic, however long, has much of what a record is about: a lesson's occasion, a fact's key."""
-        subject = self._weigh(self._words_of((record.title or record.name or record.text)[:_MAX_LABELS]), _WRITTEN)
-        weight = sum(subject[term] for term in subject.keys() & self._weights.keys())
-        return _WRITTEN.is_met(weight, sum(subject.values()))
+    def captured(self, filter_: Filter, bar: float = BAR) -> list[Match]:
+        """Return the captured records that bear on the topic, best first, with the share of it that each covers."""
+        if len(self._weights) < 2:
+            return []
+        whole = sum(self._weights.values()) + _CHANCE
+        found = []
+        for passage in self._passages(filter_._replace(automatic=True, bulk=True)):
+            counts = Counter(passage.terms.split())
+            scale = sqrt((_USUAL_WORDS + _MIN_WORDS) / (len(counts) + _MIN_WORDS)) / whole
+            shared = {
+                term: scale * self._weights[term] * _stress(counts[term])
+                for term in self._weights.keys() & counts.keys()
+            }
+            if len(shared) > 1 and sum(shared.values()) >= bar:
+                record = lookup.by_id(self._ctx, passage.record)
+                found.append(Match(record, _answered(record, shared)))
+        return _best_of_each(match for match in found if match.weight >= bar)
 
-    def _words_of(self, text: str) -> dict[str, tuple[float, int]]:
-        """Return each term that is no filler, with what its form suggests it weighs, and how many passages have it."""
-        priors: dict[str, float] = {}
-        for piece in text.split():
-            # A name, such as S3 or JWT, means one thing however short it is.
-            is_name = piece[1:] != piece[1:].lower() or (piece[0].isupper() and not piece.strip(".,:;?!").isalpha())
-            for spellings in words.spellings(piece):
-                for form in spellings:
-                    if len(priors) < _MAX_TERMS and len(form) > 1 and not filler.includes(form):
-                        prior = 1.0 if is_name and form is spellings[-1] else _prior(form)
-                        is_identifier = len(spellings) > 1 and form is spellings[-1] and piece[0].islower()
-                        priors.setdefault(stem(form), _IDENTIFIER if is_identifier else prior)
-        return {term: (prior, self._ctx.index.frequency(fts_phrase(term))) for term, prior in priors.items()}
-
-    def _weigh(self, found: dict[str, tuple[float, int]], standard: Standard) -> dict[str, float]:
-        size = self._ctx.index.passage_count + standard.padding
-        return {
-            term: prior * (log(size / max(frequency, 1)) / log(size)) ** standard.power
-            for term, (prior, frequency) in found.items()
+    def _is_met(self, record: Record, shared: dict[str, float], weights: dict[str, float]) -> bool:
+        """Whether the shared words are much of the topic or of a sentence, or a sentence names the record's subject."""
+        if _covers(sum(shared.values()), sum(weights.values())):
+            return True
+        # A lesson's occasion, a fact's key or a decision's text.
+        subject = {
+            term: shared.get(term, prior)
+            for term, prior in _terms((record.title or record.name or record.text)[:_MAX_SUBJECT])
         }
+        size = sum(subject.values())
+        for sentence in self._sentences:
+            common = sentence.intersection(shared)
+            named = _sum(shared, common.intersection(subject))
+            # Some sentence of a long text has two words of any long record.
+            whole = max(_sum(weights, sentence), size / 2)
+            if _covers(named, size) or _covers(_sum(shared, common), whole, one_will_do=False):
+                return True
+        return False
+
+    def _rarity(self, term: str, one_in: int) -> float:
+        """Return from 0 to 1 how rare a term is. It has 1 if only one passage in so many holds it."""
+        return min(1.0, log(self._size / max(self._frequencies[term], 1)) / log(one_in))
+
+    def _passages(self, filter_: Filter) -> "list[Passage]":
+        """Return the passages that hold most of the topic's weight. They need no ranking, since each is weighed."""
+        present = sorted(filter(self._frequencies.get, self._weights), key=lambda term: -self._weights[term])
+        if not present:
+            return []
+        from journal.search import candidates, query
+
+        wanted = [
+            query.weigh(self._ctx, term, self._frequencies[term], [])._replace(weight=self._weights[term])
+            for term in present[:_WORDS_LOOKED_FOR]
+        ]
+        order, _ = candidates.rough_order(self._ctx, query.parse(self._ctx, "")._replace(words=wanted), filter_)
+        return candidates.first_records(self._ctx, order, filter_, _CANDIDATES)
 
 
-def _covered_in(record: Record, passage: str, weights: dict[str, float]) -> float:
-    """Return the weight that a passage covers. What no answer took up is mostly manner of speech."""
-    shared = weights.keys() & words.terms(passage).split()
-    answered = shared
-    if record.automatic and record.type == "exchange":
-        answers = " ".join(part.text for part in Exchange(record).parts if part.role == "agent")
-        answered = shared.intersection(words.terms(answers).split())
-    return sum(weights[term] * (1 if term in answered else _UNANSWERED) for term in shared)
+def _terms(text: str) -> Iterator[tuple[str, float]]:
+    """Yield each term that is not grammar, with what its form suggests that it weighs."""
+    for piece in text.split():
+        # A name, such as S3 or JWT, means one thing however short it is.
+        is_name = piece[1:] != piece[1:].lower() or (piece[0].isupper() and not piece.strip(".,:;?!").isalpha())
+        for spellings in words.spellings(piece):
+            for form in spellings:
+                if len(form) < 2 or filler.is_grammar(form):
+                    continue
+                term, is_whole = stem(form), form is spellings[-1]
+                if term in filler.EVERY_REQUEST:
+                    yield term, _EVERY_REQUEST
+                elif is_whole and len(spellings) > 1 and piece[0].islower():
+                    yield term, _IDENTIFIER
+                else:
+                    yield term, 1.0 if is_name and is_whole else _by_length(form, term)
 
 
-def _prior(form: str) -> float:
+def _by_length(form: str, term: str) -> float:
     """Return how much a word says by its length. A character of Chinese is worth about two letters."""
-    length = 2 * len(form) if words.is_lone_character(form[0]) else min(len(form), len(stem(form)) + 1)
+    length = 2 * len(form) if words.is_lone_character(form[0]) else min(len(form), len(term) + 1)
     return min(1.0, (length - 1) / (_FULL_LENGTH - 1))
+
+
+def _stress(count: int) -> float:
+    """Return the factor for a word that a text has several times. A text repeats what it is about."""
+    return float(min(count, 4) ** 0.4)
+
+
+def _bookkeeping(passage: "Passage") -> str:
+    """Return the labels that say nothing of a record's subject."""
+    return f"{passage.author or ''} {passage.type if passage.type not in (None, 'note') else ''}"
+
+
+def _sum(weights: Mapping[str, float], terms: Iterable[str]) -> float:
+    return sum(map(weights.__getitem__, terms))
+
+
+def _covers(weight: float, whole: float, *, one_will_do: bool = True) -> bool:
+    bars = (_SEVERAL_WORDS, _ONE_WORD) if one_will_do else (_SEVERAL_WORDS,)
+    return any(weight >= max(least, share * whole) for least, share in bars)
+
+
+def _answered(record: Record, shared: Mapping[str, float]) -> float:
+    """Return the weight of the shared words. What no answer took up is mostly manner of speech."""
+    if record.type != "exchange":
+        return sum(shared.values())
+    answers = set(words.terms(" ".join(part.text for part in Exchange(record).parts if part.role == "agent")).split())
+    return sum(weight * (1 if term in answers else _UNANSWERED) for term, weight in shared.items())
+
+
+def _best_of_each(matches: Iterable[Match]) -> list[Match]:
+    """Return each record's best match, the best first and of equals the newest."""
+    best: dict[int, Match] = {}
+    for match in sorted(matches, key=lambda match: (-match.weight, -match.record.at)):
+        best.setdefault(match.record.id, match)
+    return list(best.values())

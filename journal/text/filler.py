@@ -6,7 +6,7 @@ A journal that is small, or mostly in another language, makes them look rare.
 from journal.text import english
 from journal.text.stemmer import stem
 
-_EVERY_REQUEST = english.LIGHT_VERBS | frozenset(
+EVERY_REQUEST = english.LIGHT_VERBS | frozenset(
     map(stem, "add change check code continue error fail file fix look need please run test thanks want write".split())
 )
 # As `words.spellings` gives them. Those that are also words of a program, such as "todo" and "os", are left out.
@@ -28,9 +28,9 @@ _OTHER_LANGUAGES = frozenset(
 _CHINESE = frozenset("的了着吗呢吧啊我你他她它们們这這那是在不没沒个個一也都就和很把被给給请請已因所但么麼可要")
 
 
-def includes(form: str) -> bool:
-    """True if a word, or a pair of characters of a script without spaces, names no subject."""
-    if form in english.STOP_WORDS or form in _OTHER_LANGUAGES or stem(form) in _EVERY_REQUEST:
+def is_grammar(form: str) -> bool:
+    """True if a word, or a pair of characters of a script without spaces, only holds a sentence together."""
+    if form in english.STOP_WORDS or form in _OTHER_LANGUAGES:
         return True
     # In Japanese, hiragana spell the endings and the particles.
     return not form.isascii() and any(letter in _CHINESE or "ぁ" <= letter <= "ゖ" for letter in form)

@@ -1,21 +1,31 @@
 """Measures whether a prompt brings back the history that settles it, and nothing when it has none.
 
-    python scripts/benchmarks/bench_prompts.py RECALL_FOLDER [--tasks tuning|held-out] [--show]
+    python scripts/benchmarks/bench_prompts.py RECALL_FOLDER [--shuffles N] [--show]
 
 RECALL_FOLDER has decisions.json.gz: `{tasks: [{id, prompt, file, conversation, commit, amended}], decoys}`. A journal
 gets the decoys and half of the tasks, and every task's prompt goes to the prompt hook. Then the halves swap. That is
 done with the tasks as conversations, as commits, and as two conversations of which the second overturns the first.
---tasks asks only the first half of the file's tasks, to tune on, or only the second.
+
+One halving keeps some similar tasks apart by luck. So the tasks are also halved at random, and then stored all at
+once and all but the one that is asked, which gives the most near misses.
+
+The second table is about tasks that the bar was not set on. A task's score is what the best record covers of its
+prompt, over all those splits. Each task is judged by the bar that lies midway between the others' scores with a history
+and without. That holds out the bar, but not the way in which words are weighed.
 """
 
 import gzip
 import json
 import os
+import random
 import re
+import shutil
+import statistics
 import tempfile
 from collections import Counter
 from contextlib import chdir, closing
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import common
@@ -24,11 +34,24 @@ from replay import run_journal
 from journal.capture.recorder import Conversation, Recorder
 from journal.context import Context
 from journal.git import Commit
+from journal.hooks import relevance
 from journal.hosts import events
 from journal.records import commits, exchanges
+from journal.records.filters import Filter
 from journal.util import times
 
 _SOURCES = ("conversations", "commits", "amended")
+_SPAN = 2000 * times.HOUR
+
+
+class Trial(NamedTuple):
+    """One prompt sent to one journal."""
+
+    task: str
+    own: set[str]  # the refs of its history, if that is stored
+    latest: set[str]
+    given: list[str]
+    score: float  # of its own best record, or without a history, of any
 
 
 def store_conversation(ctx, name, turns, at):
@@ -59,15 +82,22 @@ def store_task(ctx, task, source, at):
     return set().union(*stored), stored[-1]
 
 
-def build(database, data, stored, source):
+def store_decoys(database, decoys):
     with closing(Context(database, project="bench")) as ctx:
-        start = ctx.clock.now() - 2000 * times.HOUR
-        for number, turns in enumerate(data["decoys"]):
+        start = ctx.clock.now() - _SPAN
+        for number, turns in enumerate(decoys):
             store_conversation(ctx, f"decoy-{number}", turns, start + number * 10 * times.HOUR)
-        return {
-            task["id"]: store_task(ctx, task, source, start + (number * 100 + 5) * times.HOUR)
-            for number, task in enumerate(stored)
-        }
+
+
+def splits(tasks, shuffles):
+    """Returns each way to split the tasks, as pairs of those to store and those to ask."""
+    shuffled = [random.Random(seed).sample(tasks, len(tasks)) for seed in range(shuffles)]
+    all_but_one = [([other for other in tasks if other is not task], [task]) for task in tasks]
+    return {
+        "halves": [(tasks[half::2], tasks) for half in (0, 1)],
+        "random halves": [(order[half::2], tasks) for order in shuffled for half in (0, 1)],
+        "all, or all others": [(tasks, tasks), *all_but_one],
+    }
 
 
 def injection(database, task):
@@ -76,41 +106,89 @@ def injection(database, task):
     return json.loads(printed)["hookSpecificOutput"]["additionalContext"] if printed else ""
 
 
-def measure(data, source, asked, is_shown):
-    counts = Counter(found=0, first=0, clean=0, silent=0)
-    for half in (0, 1):
-        database = os.path.abspath(f"{source}-{half}.db")
-        histories = build(database, data, data["tasks"][half::2], source)
-        for task in (task for task in asked if source != "amended" or task.get("amended")):
-            text = injection(database, task)
-            refs = re.findall(r"(?m)^- (\S+)", text)
-            if task["id"] in histories:
-                own, latest = histories[task["id"]]
-                counts.update(stored=1, found=not own.isdisjoint(refs), first=not latest.isdisjoint(refs[:1]))
-                counts.update(clean=bool(refs) and own.issuperset(refs))
-            else:
-                counts.update(others=1, silent=not refs)
-            if is_shown:
-                print(f"\n{task['id']}, {'' if task['id'] in histories else 'not '}stored: {task['prompt']}\n{text}")
-    stored = (f"{counts[key]} of {counts['stored']}" for key in ("found", "first", "clean"))
-    common.print_row(source, *stored, f"{counts['silent']} of {counts['others']}")
+def trials(decoys, stored, asked, source, is_shown):
+    with tempfile.TemporaryDirectory() as folder:
+        database = shutil.copy(decoys, folder)
+        with closing(Context(database, project="bench")) as ctx:
+            start, step = ctx.clock.now() - _SPAN + 5 * times.HOUR, _SPAN // (2 * len(stored))
+            histories = {
+                task["id"]: store_task(ctx, task, source, start + number * step) for number, task in enumerate(stored)
+            }
+            for task in (task for task in asked if source != "amended" or task.get("amended")):
+                own, latest = histories.get(task["id"], (set(), set()))
+                with ctx.db.read():
+                    matches = relevance.Topic(ctx, task["prompt"]).captured(Filter((ctx.project,)), bar=0)
+                score = next((match.weight for match in matches if not own or match.record.ref in own), 0.0)
+                text = injection(database, task)
+                if is_shown:
+                    print(f"\n{task['id']}, {'' if own else 'not '}stored, {score:.3f}: {task['prompt']}\n{text}")
+                yield Trial(task["id"], own, latest, re.findall(r"(?m)^- (\S+)", text), score)
+
+
+def outcomes(found):
+    counts = Counter()
+    for trial in found:
+        if trial.own:
+            counts.update(stored=1, found=not trial.own.isdisjoint(trial.given))
+            counts.update(first=not trial.latest.isdisjoint(trial.given[:1]))
+            counts.update(clean=bool(trial.given) and trial.own.issuperset(trial.given))
+        else:
+            counts.update(others=1, silent=not trial.given)
+    stored = (f"{counts[key]:d} of {counts['stored']}" for key in ("found", "first", "clean"))
+    return (*stored, f"{counts['silent']:d} of {counts['others']}")
+
+
+def edges(found):
+    """Returns the score that nine in ten reach with a history, and the one that nine in ten stay under without."""
+    stored, others = ([trial.score for trial in found if bool(trial.own) == kind] for kind in (True, False))
+    return statistics.quantiles(stored, n=10)[0], statistics.quantiles(others, n=10)[-1]
+
+
+def print_held_out(by_source):
+    every = [trial for found in by_source.values() for trial in found]
+    bars = {
+        task: statistics.geometric_mean(max(edge, 1e-6) for edge in edges([t for t in every if t.task != task]))
+        for task in {trial.task for trial in every}
+    }
+    common.print_header(
+        "History", "Reached the others' bar", "Without one, stayed under", "90% reach", "90% stay under"
+    )
+    for source, found in by_source.items():
+        right = (
+            [(trial.score >= bars[trial.task]) == kind for trial in found if bool(trial.own) == kind]
+            for kind in (True, False)
+        )
+        common.print_row(source, *(f"{sum(each)} of {len(each)}" for each in right), *edges(found))
+    print(f"\nThose bars are {min(bars.values()):.3f} to {max(bars.values()):.3f}. The hook's is {relevance.BAR}.")
+
+
+def measure(data, options):
+    decoys = os.path.abspath("decoys.db")
+    store_decoys(decoys, data["decoys"])
+    common.print_header(
+        "History", "Stored", "Got its own", "The latest word first", "And no other", "Without one, got nothing"
+    )
+    by_source = {source: [] for source in _SOURCES}
+    for source, every in by_source.items():
+        for name, pairs in splits(data["tasks"], options.shuffles).items():
+            is_shown = options.show and name == "halves"
+            found = [trial for stored, asked in pairs for trial in trials(decoys, stored, asked, source, is_shown)]
+            common.print_row(source, name, *outcomes(found))
+            every += found
+    print_held_out({source: by_source[source] for source in _SOURCES[:2]})
 
 
 def main():
     parser = common.argument_parser(__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--tasks", choices=("tuning", "held-out"), help="ask only this half")
-    parser.add_argument("--show", action="store_true", help="print each injection")
+    parser.add_argument("--shuffles", type=int, default=5, metavar="N", help="how many random halvings")
+    parser.add_argument("--show", action="store_true", help="print each injection of the first halving")
     options = parser.parse_args()
     data = json.loads(gzip.decompress((options.folder / "decisions.json.gz").read_bytes()))
-    tasks, middle = data["tasks"], len(data["tasks"]) // 2
-    asked = {"tuning": tasks[:middle], "held-out": tasks[middle:], None: tasks}[options.tasks]
-    common.print_header("History", "Got its own", "The latest word first", "And no other", "Without one, got nothing")
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         environment = {"PATH": os.environ["PATH"], "HOME": scratch, "JOURNAL_CAPTURE": "0"}
         with mock.patch.dict(os.environ, environment, clear=True):
-            for source in _SOURCES:
-                measure(data, source, asked, options.show)
+            measure(data, options)
 
 
 if __name__ == "__main__":
