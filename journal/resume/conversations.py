@@ -3,21 +3,24 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import exchanges
+from journal.records import exchanges, projects
 from journal.records.exchanges import Exchange, Part
+from journal.resume import pastes
 from journal.resume.budget import Item, Section
 from journal.resume.lines import quote_unless_word, tool_call
 from journal.text.display import counted, quote_for_prompt
-from journal.util import times
+from journal.util import refs, times
 
 _MAX_ACTIVITY = 200
 _MAX_EXCHANGES = 80
 _MAX_CHAIN = 3
 _MAX_OTHERS = 4
+_MAX_FORMER_FOLDERS = 5
 _MAX_FILES = 28
 _FILES_IN_A_LINE = 7
 _MAX_COMMANDS = 8
@@ -25,6 +28,8 @@ _MAX_COMMANDS = 8
 _LITTLE = 40
 # What a file or a command counts for, against the same in the conversation after it.
 _DECAY = 0.8
+# After this long, or on another branch, a user mostly begins something new.
+_COLD = 24 * times.HOUR
 _ROLE_NOTES = {"correction": "on rejecting a step", "choice": "answering a question", "queued": "meanwhile"}
 _LIST = tool_call("journal_list", kind="event", type="exchange")
 
@@ -52,9 +57,13 @@ class Work:
         self._ctx, self._now = ctx, ctx.clock.now()
         self._recent = exchanges.activity(ctx, _MAX_ACTIVITY)
         self._worktree, self._branch = ctx.checkout.worktree_id, ctx.checkout.head().get("branch", "")
-        self._here = [one for one in self._recent if one.worktree == self._worktree]
-        if len(self._here) < _MAX_ACTIVITY // 4 and len(self._recent) == _MAX_ACTIVITY:
-            self._here = exchanges.activity(ctx, _MAX_ACTIVITY, worktree=self._worktree)
+        self._here = self._activity_in(self._worktree)
+        # A repository that was moved keeps the conversations of the folder that it left.
+        former = [found for worktree in self._former_worktrees() if (found := self._activity_in(worktree))]
+        begun = self._here[-1].record.at if self._here else self._now
+        earlier = (found for found in former if found[0].record.at <= begun)
+        self._here += max(earlier, key=lambda found: found[0].record.at, default=[])
+        self._worktrees = {self._worktree, *(one.worktree for one in self._here)}
         thread = self._thread(own) if own else None
         self.is_own = bool(thread and thread.exchanges)
         # The conversations that the digest takes up, oldest first.
@@ -80,29 +89,39 @@ class Work:
         openings = [self._said(*thread.said[0], where=True) for thread in self._threads if thread.said]
         if not self.is_own and self._here and self._here[0].conversation not in self.conversations:
             openings.append(Item("that was the last on this branch: later work here was on another"))
-        yield Section(f"{whose}: opening request", openings, weight, "request", max_share=0.15 if self.is_own else 0.1)
+        steps = self._open_steps()
+        is_brief = not steps and self._is_set_aside()
+        share = 0.15 if self.is_own else 0 if is_brief else 0.1
+        yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
         later = [said for thread in self._threads for said in thread.said[1:]]
         yield Section(
             f"{whose}: the user's later words",
-            (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
+            (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later, is_brief)),
             weight * (3 if self.is_own else 0.6),
             "message",
             (len(later), len(self._threads[-1].exchanges) < _MAX_EXCHANGES),
             _LIST,
-            limit=None if self.is_own else 8,
+            limit=None if self.is_own else 4 if is_brief else 8,
             max_share=0.3 if self.is_own else 0,
+            is_brief=is_brief,
         )
         if not self.is_own:  # after a compaction, the model has just been told how far it got
-            yield Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=0.1)
-        steps = self._open_steps()
+            yield Section(
+                f"{whose}: how it was left", self._answers(), weight, "answer", is_brief=is_brief, max_share=0.1
+            )
         yield Section(f"{whose}: open plan", steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
 
-    def working_sections(self) -> Iterator[Section]:
-        """Yield the files of the working set, and the builds and tests that pass here."""
-        # After a compaction, the room is better spent on the user's words.
-        files = self._files()[: _MAX_FILES // 2 if self.is_own else _MAX_FILES]
-        lines = [files[start : start + _FILES_IN_A_LINE] for start in range(0, len(files), _FILES_IN_A_LINE)]
-        yield Section("Files edited lately", map(_listed, lines), 5, "line of files", (len(lines), True))
+    def working_sections(self, uncommitted: list[str]) -> Iterator[Section]:
+        """Yield the files of the working set, the uncommitted ones first, and the builds and tests that pass here."""
+        lines = [
+            _listed(files[start : start + _FILES_IN_A_LINE], label)
+            for label, files in (
+                ("uncommitted: ", [path for path in self.files if path in uncommitted]),
+                ("", [path for path in self.files if path not in uncommitted]),
+            )
+            for start in range(0, len(files), _FILES_IN_A_LINE)
+        ]
+        yield Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
         commands = self._commands()
         yield Section("Builds and tests that have passed here", [_listed(commands)] if commands else [], 3, "command")
 
@@ -117,10 +136,31 @@ class Work:
         limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", is_brief=True)
 
+    def _activity_in(self, worktree: str) -> list[Exchange]:
+        found = [one for one in self._recent if one.worktree == worktree]
+        if len(found) < _MAX_ACTIVITY // 4 and len(self._recent) == _MAX_ACTIVITY:
+            return exchanges.activity(self._ctx, _MAX_ACTIVITY, worktree=worktree)
+        return found
+
+    def _former_worktrees(self) -> list[str]:
+        """Return the ids of the project's folders that are gone, unless this is a linked worktree or has much work."""
+        ctx = self._ctx
+        if ctx.checkout.root != ctx.checkout.main or not self._recent or len(self._here) >= _MAX_ACTIVITY // 4:
+            return []
+        gone = (path for path in projects.locators(ctx.db, ctx.project, "path") if not os.path.exists(path))
+        return list(map(refs.fingerprint, islice(gone, _MAX_FORMER_FOLDERS)))
+
+    def _is_set_aside(self) -> bool:
+        """Whether the last conversation was finished, and a day has passed or another branch was taken since."""
+        latest = self.latest
+        if self.is_own or not (latest and latest.answer):
+            return False
+        return self._now - latest.record.at >= _COLD or latest.branch not in ("", self._branch)
+
     def _last_task(self) -> list[_Thread]:
         """Return the latest conversation here and, while they only say to go on, those before it."""
         on_branch = [one for one in self._here + self._recent if self._branch and one.branch == self._branch]
-        candidates = [one for one in on_branch if one.worktree == self._worktree] or self._here or on_branch
+        candidates = [one for one in on_branch if one.worktree in self._worktrees] or self._here or on_branch
         threads: list[_Thread] = []
         scripted = [] if candidates else exchanges.activity(self._ctx, 1, one_shot=True, worktree=self._worktree)
         for latest in _latest_of_each(candidates or scripted)[:_MAX_CHAIN]:
@@ -137,22 +177,21 @@ class Work:
             found = [one for one in first if one.record.at < found[0].record.at] + found
         return _Thread(conversation, found)
 
-    def _most_telling(self, later: list[tuple[Exchange, Part]]) -> list[int]:
+    def _most_telling(self, later: list[tuple[Exchange, Part]], is_brief: bool) -> list[int]:
         """Return the places of the later messages in the order in which they get room: the last, the first that
         says much, corrections, and then the rest that say much, newest first. Go-aheads come last, or not at all."""
         places = list(reversed(range(len(later))))
         much = [place for place in places if _width(later[place][1].text) > _LITTLE]
         corrections = [place for place in places if later[place][1].role != "user"]
         little = places if self.is_own or not much else []
-        return list(dict.fromkeys([*places[:1], *much[:2], *much[-1:], *corrections[:2], *much, *corrections, *little]))
+        first = [*much[:1], *corrections[:2]] if is_brief else [*much[:2], *much[-1:], *corrections[:2]]
+        return list(dict.fromkeys([*places[:1], *first, *much, *corrections, *little]))
 
     def _said(self, exchange: Exchange, part: Part, *, where: bool = False) -> Item:
         notes = [_ROLE_NOTES[part.role]] if part.role in _ROLE_NOTES else []
-        return Item(
-            self._label(exchange, *notes, *(self._where(exchange) if where else ())),
-            part.text,
-            keep_end=not where or len(part.text) < 1500,
-        )
+        text = pastes.shortened(part.text)
+        label = self._label(exchange, *notes, *(self._where(exchange) if where else ()))
+        return Item(label, text, keep_end=not where or len(text) < 1500)
 
     def _answers(self) -> list[Item]:
         """Return the last answer, after the last one to a real request if the conversation ended with a chore."""
@@ -171,13 +210,15 @@ class Work:
                 return [Item(step.status.replace("_", " "), step.text) for step in steps]
         return []
 
-    def _files(self) -> list[str]:
-        """Return the files of the conversation taken up, and then those edited most, and most lately."""
+    @cached_property
+    def files(self) -> list[str]:
+        """The working set: the files of the conversation taken up, and then those edited most, and most lately."""
         own = [path for thread in self._threads[::-1] for one in thread.exchanges[::-1] for path in one.files[::-1]]
         scores = self._scores((one, one.files) for one in self._recent + self._here)
         ranked = list(dict.fromkeys([*list(dict.fromkeys(own))[: _MAX_FILES // 2], *scores]))[: 2 * _MAX_FILES]
         present = [path for path in ranked if os.path.lexists(os.path.join(self._ctx.checkout.root, path))]
-        return present or ranked
+        # After a compaction, the room is better spent on the user's words.
+        return (present or ranked)[: _MAX_FILES // 2 if self.is_own else _MAX_FILES]
 
     def _commands(self) -> list[str]:
         """Return the checks that passed most, and most lately, without those that have mostly failed."""
@@ -219,7 +260,7 @@ class Work:
     def _where(self, exchange: Exchange) -> list[str]:
         notes = {
             f"branch {quote_unless_word(exchange.branch)}": exchange.branch not in ("", self._branch),
-            "another worktree": exchange.worktree != self._worktree,
+            "another worktree": exchange.worktree not in self._worktrees,
             "one-shot run": exchange.is_one_shot,
         }
         return [note for note, applies in notes.items() if applies]
@@ -245,5 +286,5 @@ def _task_of(command: str) -> str:
     return " ".join(word for word in command.split()[:4] if word[0].isalpha() and word.islower() and "/" not in word)
 
 
-def _listed(names: list[str]) -> Item:
-    return Item(", ".join(quote_for_prompt(name, 200, keep_end=True) for name in names))
+def _listed(names: list[str], label: str = "") -> Item:
+    return Item(label + ", ".join(quote_for_prompt(name, 200, keep_end=True) for name in names))

@@ -10,10 +10,14 @@ _MAX_COMMITS = 100
 _SHORT_HASH = 8
 
 
-def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
-    """Return the repository's lines of the digest, or none without a repository that git can read."""
+def describe(checkout: Checkout, checkpoint: Record | None, edited: list[str]) -> tuple[list[Item], list[str]]:
+    """Return the repository's lines of the digest and its uncommitted files, or none if git can read no repository.
+
+    The `edited` files have a section of their own, and are not named here.
+    """
+    files: list[str] = []
     if checkout.git_dir is None:
-        return []
+        return [], files
     git, now, then = Git(checkout.root), checkout.head(), _head_at(checkpoint)
     position = f"on {_place(now)}"
     if then == now:
@@ -27,12 +31,15 @@ def items(checkout: Checkout, checkpoint: Record | None) -> list[Item]:
         elif checkpoint and "commit" in now and "commit" not in then:
             found += _committed_after(git, checkpoint.at // times.SECOND)
         files = git.uncommitted()
-        found.append(_listed(counted(len(files), "uncommitted file"), files, ", "))
+        others, label = [path for path in files if path not in edited], counted(len(files), "uncommitted file")
+        if len(others) < len(files):
+            label += ", named among the files edited lately" + ", but for" * bool(others)
+        found.append(_listed(label, others, ", "))
     except TimeoutError:
         found.append(Item("git was too slow to say more"))
     except (OSError, LookupError):
-        return []
-    return found
+        return [], []
+    return found, files
 
 
 def _committed_since(git: Git, commit: str) -> list[Item]:

@@ -61,11 +61,13 @@ class Outline:
         yield self._active_events("failure", "Failed approaches", 4)
         yield self._facts()
         yield self._lessons()
+        uncommitted: list[str] = []
         if with_repository:
-            items = repository.items(self._ctx.checkout, self._last_known)
+            edited = [] if self._unknown_session else self._work.files
+            items, uncommitted = repository.describe(self._ctx.checkout, self._last_known, edited)
             yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._unknown_session:
-            yield from self._captured()
+            yield from self._captured(uncommitted)
         if not (self._unknown_session or self._is_outside):
             yield self._sessions("Other open sessions", sessions.OPEN, 1)
 
@@ -194,7 +196,7 @@ class Outline:
         rest = tool_call("journal_list", kind="lesson")
         return Section("Lessons", items, 2.5, "lesson", total, rest, limit=self._item_limit(600))
 
-    def _captured(self) -> Iterator[Section]:
+    def _captured(self, uncommitted: list[str]) -> Iterator[Section]:
         """Yield what still fails, the files and commands of the work, and the other conversations."""
         errors = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
         failing = self._failing_checks([error for error in errors if self._is_failing_here(error)])
@@ -208,7 +210,7 @@ class Outline:
             limit=self._item_limit(2000),
             max_share=0,
         )
-        yield from self._work.working_sections()
+        yield from self._work.working_sections(uncommitted)
         yield self._work.others()
 
     def _failing_checks(self, errors: list[Record]) -> list[Item]:

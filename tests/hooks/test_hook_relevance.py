@@ -200,6 +200,19 @@ def test_an_answer_that_the_digest_gave_is_not_given_again(db):
     assert RULING in Host("claude", db, "without a digest").prompt(REPORT)
 
 
+def test_an_answer_that_the_prompt_pastes_is_not_given_back(db):
+    converse(Host("claude", db, "old"), ("Review the ledger export", RULING))
+    assert Host("claude", db, "pasting").prompt(f"Please check this finding: {RULING}") is None
+    assert RULING in Host("claude", db, "asking").prompt(REPORT)
+
+
+def test_a_replaced_decision_brings_the_one_that_stands(j, db):
+    old = log(j, "Cache sessions in Redis", "decision")
+    new = j.call("journal_log", {"type": "decision", "text": "Keep logins in signed cookies", "replaces": old})["ref"]
+    (line,) = Host("claude", db).prompt("Can we use Redis for sessions?").splitlines()[1:]
+    assert new in line
+
+
 def test_a_prompt_brings_a_commit_and_a_fact(j, db):
     folder = repository(Path.cwd())
     git(folder, "commit", "--allow-empty", "-m", f"Stop garbling the nightly export\n\n{RULING}")

@@ -1,6 +1,7 @@
 """The digest gives each agent its own work back."""
 
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,51 @@ def test_each_branch_and_worktree_takes_up_its_own_work(db, tmp_path):
     assert BILLING in task and "later work here was on another" in task
     elsewhere = Host("claude", db, "side").start(cwd=str(tmp_path / "side"))
     assert "Last conversation" not in elsewhere and "another worktree" in under(elsewhere, "Other conversations")
+
+
+def test_a_moved_repository_keeps_its_last_conversation(db, tmp_path):
+    shop = repository(tmp_path / "shop")
+    converse(db, "billing", (BILLING, "Schema done."), cwd=str(shop))
+    moved = shop.rename(tmp_path / "moved")
+    git(moved, "switch", "-c", "backfill")
+    digest = Host("claude", db, "new").start(cwd=str(moved))
+    assert BILLING in under(digest, "Last conversation here") and "another worktree" not in digest
+    converse(db, "new", ("ok, continue", "Backfill done."), cwd=str(moved))
+    assert "another worktree" not in Host("claude", db, "next").start(cwd=str(moved))
+
+
+@pytest.mark.parametrize("said", ["Leave the retry limit alone, whatever you find", "重试次数不要改，不管你发现什么"])
+def test_a_pasted_log_gives_its_room_to_the_words_around_it(db, said):
+    def log(first):
+        return "\n".join(f"12:00:{n:02} |INFO| worker=7 job_id={n} took=46ms" for n in range(first, first + 30))
+
+    own = converse(db, "own", (BILLING, "Yes."), (f"It hangs:\n{log(0)}\n{said}\n{log(30)}\nWhy?", "A lock."))
+    later = under(own.start("compact"), "This conversation: the user's later words")
+    assert all(text in later for text in ("It hangs:", "job_id=0 ", said, "job_id=59 ", "Why?", "left out"))
+    assert "job_id=15 " not in later and len(later) < 800
+
+
+@pytest.mark.parametrize(("days", "has_plan", "is_whole"), [(0, False, True), (2, True, True), (2, False, False)])
+def test_a_conversation_that_was_finished_a_day_ago_takes_less_room(db, monkeypatch, days, has_plan, is_whole):
+    answer = f"Schema done. {'It went well. ' * 15}Amounts are bigint. {'So far, so good. ' * 15}"
+    last = converse(db, "last", (BILLING, answer))
+    plan(last, Backfill="pending" if has_plan else "completed")
+    later = time.time_ns() + days * 24 * 3600 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    task = under(Host("claude", db, "new").start(), "Last conversation here")
+    assert BILLING in task and "Schema done." in task and ("bigint" in task) == is_whole
+
+
+def test_an_uncommitted_file_is_named_once(db):
+    shop = repository(Path.cwd())
+    last = converse(db, "last", (BILLING, "Schema done."))
+    for name in ("done.sql", "schema.sql", "by-hand.txt"):
+        (shop / name).write_text("new")
+    last.edit("done.sql"), last.edit("schema.sql")
+    git(shop, "add", "done.sql"), git(shop, "commit", "-m", "Done")
+    digest = Host("claude", db, "new").start()
+    assert digest.count("schema.sql") == 1 and '- uncommitted: "schema.sql"\n- "done.sql"' in under(digest, "Files")
+    assert "2 uncommitted files" in digest and "by-hand.txt" in under(digest, "Repository")
 
 
 def test_a_resume_gets_only_what_changed(j, db):
