@@ -5,7 +5,7 @@ import re
 from journal import limits
 from journal.context import Context
 from journal.hooks import reminders
-from journal.hooks.relevance import SENTENCE_END, Match, Topic
+from journal.hooks.relevance import BAR, SENTENCE_END, Match, Topic
 from journal.hooks.reminders import Item
 from journal.records import captured, exchanges, lessons, outcomes
 from journal.records.exchanges import Exchange
@@ -15,6 +15,7 @@ from journal.text import words
 
 # Beside the best match, a record needs this share of its weight.
 _RIVAL = 0.7
+_STRONG = 1.5 * BAR
 # A conversation is still on a matter in those of its next exchanges that have this share of the match's weight.
 _STILL_ON_IT = 0.35
 _NEXT_EXCHANGES = 12
@@ -60,23 +61,32 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     filter_ = exchanges.except_since(Filter((ctx.project,), ("event",), ("active",)), conversation, start)
     filter_ = filter_._replace(types=("exchange", "commit"))
 
-    def settled(matches: list[Match]) -> list[Item]:
+    def sources(matches: list[Match]) -> list[Match]:
+        """Return the best match of each leading conversation or commit."""
         own = exchanges.of_conversation(ctx, conversation, _OWN_EXCHANGES) if matches else []
         made = tuple(commit for exchange in own if exchange.record.at >= start for commit in exchange.commits)
-        by_source: dict[str, Match] = {}
+        best: dict[str, Match] = {}
         for match in _leading([m for m in matches if not str(m.record.details.get("commit")).startswith(made)]):
-            by_source.setdefault(str(match.record.details.get("conversation", match.record.ref)), match)
-        chosen = list(by_source.values())[: reminders.MAX_WITH_EXCERPTS]
-        return list(filter(None, (_settled(ctx, topic, match, filter_) for match in chosen)))
+            best.setdefault(_source(match.record), match)
+        return list(best.values())
 
-    found = settled(topic.captured(filter_))
+    def settled(matches: list[Match]) -> list[Item]:
+        return list(filter(None, (_settled(ctx, topic, match, filter_) for match in matches)))
+
+    leading = sources(topic.captured(filter_, _RIVAL * BAR))
+    # A weak match must stand alone. Where others are nearly as good, they all share only an area with the prompt.
+    bar = BAR if len(leading) == 1 else _STRONG
+    found = settled([match for match in leading if match.weight >= bar][: reminders.MAX_WITH_EXCERPTS])
     if len(found) == 1:
         # What overturns a ruling speaks of the ruling, and need not repeat the symptom.
-        best = found[0].record
-        later = settled(Topic(ctx, found[0].text).captured(filter_._replace(since=best.at + 1)))
-        source = best.details.get("conversation", best.ref)
-        found += [item for item in later if item.record.details.get("conversation") != source][:1]
+        ruling = found[0]
+        later = Topic(ctx, ruling.text).captured(filter_._replace(since=ruling.record.at + 1), _STRONG)
+        found += settled([match for match in sources(later) if _source(match.record) != _source(ruling.record)][:1])
     return found
+
+
+def _source(record: Record) -> str:
+    return str(record.details.get("conversation", record.ref))
 
 
 def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item | None:

@@ -40,7 +40,7 @@ _EVERY_REQUEST = 0.15
 
 # An exchange or a commit must cover this share of the text's weight, after _CHANCE is added to that weight: among
 # thousands of passages, some have a word or two of any prompt, however short.
-BAR = 0.08
+BAR = 0.1
 _CHANCE = 20
 # A passage with more different words than this has more by chance, and one with fewer has fewer.
 _USUAL_WORDS = 75
@@ -116,8 +116,8 @@ class Topic:
 
     def captured(self, filter_: Filter, bar: float = BAR) -> list[Match]:
         """Return the captured records that bear on the topic, best first, with the share of it that each covers."""
-        if len(self._weights) < 2:
-            return []
+        if sum(self._weights.values()) < BAR * _CHANCE:
+            return []  # a chore, or a word or two
         whole = sum(self._weights.values()) + _CHANCE
         found = []
         for passage in self._passages(filter_._replace(automatic=True, bulk=True)):
@@ -172,7 +172,9 @@ class Topic:
 
 def _terms(text: str) -> Iterator[tuple[str, float]]:
     """Yield each term that is not grammar, with what its form suggests that it weighs."""
-    for piece in text.split():
+    for typed in text.split():
+        # The upper folders of a path and the site of an address are the same for every subject.
+        piece = "/".join(typed.rstrip("/").split("/")[-2:]) or typed
         # A name, such as S3 or JWT, means one thing however short it is.
         is_name = piece[1:] != piece[1:].lower() or (piece[0].isupper() and not piece.strip(".,:;?!").isalpha())
         for spellings in words.spellings(piece):
