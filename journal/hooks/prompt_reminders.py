@@ -80,7 +80,7 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     if len(found) == 1:
         # What overturns a ruling speaks of the ruling, and need not repeat the symptom.
         ruling = found[0]
-        later = Topic(ctx, ruling.text).captured(filter_._replace(since=ruling.record.at + 1), _STRONG)
+        later = Topic(ctx, ruling.text).captured(filter_._replace(since=ruling.record.at + 1))
         found += settled([match for match in sources(later) if _source(match.record) != _source(ruling.record)][:1])
     return found
 

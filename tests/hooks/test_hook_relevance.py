@@ -206,6 +206,23 @@ def test_an_answer_that_the_prompt_pastes_is_not_given_back(db):
     assert RULING in Host("claude", db, "asking").prompt(REPORT)
 
 
+@pytest.mark.parametrize(
+    ("request_", "answer", "prompt"),
+    [
+        ("commit this", "Committed: the commit is 4f2a9c1.", "commit this"),
+        (
+            "File the flaky login at https://tracker.example/northwind/platform/tickets/41",
+            "Filed as https://tracker.example/northwind/platform/tickets/41 in the tracker.",
+            "Take https://tracker.example/northwind/platform/tickets/77",
+        ),
+    ],
+    ids=["chore", "site"],
+)
+def test_a_shared_chore_or_site_brings_nothing(db, request_, answer, prompt):
+    converse(Host("claude", db, "old"), (request_, answer))
+    assert Host("claude", db, "new").prompt(prompt) is None
+
+
 def test_a_replaced_decision_brings_the_one_that_stands(j, db):
     old = log(j, "Cache sessions in Redis", "decision")
     new = j.call("journal_log", {"type": "decision", "text": "Keep logins in signed cookies", "replaces": old})["ref"]
