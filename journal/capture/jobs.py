@@ -18,7 +18,8 @@ _LOOKING = frozenset(
     journalctl dmesg zcat zgrep for done fi""".split()
 )
 _LOOKING_GIT = frozenset("status diff log show blame grep branch ls-files rev-parse remote".split())
-_READS_LOG = frozenset(["logs", "--log", "--log-failed"])
+_LOOKING_GH = frozenset("view list diff status".split())
+_READS_LOG = frozenset(["logs", "--log"])
 _PIPES = ("|", "|&")
 # Options that change how a check reports, and not what it checks.
 _REPORTING = r"-[qvxs]+|--(?:verbose|quiet|silent|no-header|)|--?(?:tb|colou?r|count|timeout|reporter)=.*|-race"
@@ -56,7 +57,9 @@ def only_looks(words: list[str]) -> bool:
         return not action or action in _LOOKING_GIT
     if words[0] in _LOOKING:
         return not (words[0] == "sed" and any(word.startswith("-i") for word in words))
-    return words[0] not in _NEVER_CHECKS - {"gh"} and not _READS_LOG.isdisjoint(words[1:])
+    if words[0] == "gh":
+        return not _LOOKING_GH.isdisjoint(words[1:3])
+    return words[0] not in _NEVER_CHECKS and not _READS_LOG.isdisjoint(words[1:])
 
 
 def git_action(words: list[str]) -> str | None:

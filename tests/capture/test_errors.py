@@ -244,6 +244,8 @@ def test_an_unknown_status_is_never_a_pass(j, db):
     [
         ("bun test | tail", "error: Database connection failed\n 12 pass\n 0 fail", 0),
         ("docker logs api | tail -20", "Error: connection reset\nINFO recovered", 0),
+        ("gh issue view 70 | head -50", "Steps to reproduce\nerror: sync: push was refused", 0),
+        ("gh run view 12 --log-failed | tail", "Error: connection reset", 0),
         ("ls | grep a; grep -ril zzz .", "a.py", 1),
         ("make && grep -c TODO out.txt", "built\n0", 1),
         ("git -C shop log -p | head", "error: in a message", 0),
