@@ -1,7 +1,7 @@
-"""Forgets, restores or purges many records at once, and deletes a project."""
+"""Forgets, restores or purges records, one or many at once, and deletes a project."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -11,7 +11,7 @@ from journal.operations import reading
 from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, store
 from journal.records.filters import Filter
 from journal.records.matching import Match
-from journal.records.model import Kind
+from journal.records.model import Kind, Record
 from journal.storage.maintenance import scrub
 
 # "delete" purges a whole project, where nothing is left to reinstate and the team's files must stay.
@@ -42,9 +42,29 @@ class Forgotten:
 
 
 def action_of(*, restore: bool, purge: bool) -> Action:
+    """Return the action that the two flags ask for."""
     if restore and purge:
         raise InvalidArgument("give 'restore' or 'purge', not both")
     return "purge" if purge else "restore" if restore else "forget"
+
+
+def forget(ctx: Context, ref: str, *, restore: bool = False) -> Record:
+    """Hide a record, or with `restore` bring it back."""
+    with ctx.db.write():
+        record = lookup.resolve(ctx, ref, forgotten=True)
+        return forgetting.restore(ctx, record) if restore else forgetting.forget(ctx, record)
+
+
+def purge(ctx: Context, ref: str, on_scrubbed: Callable[[bool], None]) -> Record:
+    """Erase a record for good, and return it as it was. The start of a ref is not enough.
+
+    Its bytes can leave the file only after the commit. `on_scrubbed` then learns whether they did.
+    """
+    with ctx.db.write():
+        record = lookup.resolve(ctx, ref, whole=True, forgotten=True)
+        forgetting.purge(ctx, record)
+        ctx.db.afterwards(lambda: on_scrubbed(scrub(ctx.db)))
+    return record
 
 
 def by_refs(ctx: Context, refs: Sequence[str], action: Action, progress: Progress | None = None) -> Forgotten:

@@ -1,12 +1,12 @@
-"""Writes sessions, events, facts and documents, and forgets records of any kind."""
+"""Writes sessions, events, facts and documents."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal import limits
 from journal.context import Context
 from journal.operations.redaction import Written, redacted, redacting
-from journal.records import events, facts, forgetting, lookup, sessions
+from journal.records import events, facts, sessions
 from journal.records.model import Record, Scope, SessionStatus
 from journal.util import times
 
@@ -89,24 +89,3 @@ def save_document(
     body = documents.prepare(text)
     with ctx.db.write():
         return Saved(documents.save(ctx, name, body, title=title, tags=tags, path=path), undecodable, count)
-
-
-def forget(ctx: Context, ref: str, *, restore: bool = False) -> Record:
-    """Hide a record, or with `restore` bring it back."""
-    with ctx.db.write():
-        record = lookup.resolve(ctx, ref, forgotten=True)
-        return forgetting.restore(ctx, record) if restore else forgetting.forget(ctx, record)
-
-
-def purge(ctx: Context, ref: str, on_scrubbed: Callable[[bool], None]) -> Record:
-    """Erase a record for good, and return it as it was. The start of a ref is not enough.
-
-    Its bytes can leave the file only after the commit. `on_scrubbed` then learns whether they did.
-    """
-    from journal.storage.maintenance import scrub
-
-    with ctx.db.write():
-        record = lookup.resolve(ctx, ref, whole=True, forgotten=True)
-        forgetting.purge(ctx, record)
-        ctx.db.afterwards(lambda: on_scrubbed(scrub(ctx.db)))
-    return record

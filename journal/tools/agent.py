@@ -302,12 +302,10 @@ def journal_list(
 @toolset.tool("erase")
 def journal_forget(ctx: Context, ref: str, *, restore: bool = False, purge: bool = False) -> results.ForgetResult:
     """Call to hide a wrong record. restore undoes that; purge erases it for good."""
-    from journal.operations import writing
+    from journal.operations import forgetting
 
-    if restore and purge:
-        raise InvalidArgument("give 'restore' or 'purge', not both")
-    if not purge:
-        return {"ref": writing.forget(ctx, ref, restore=restore).ref}
+    if forgetting.action_of(restore=restore, purge=purge) != "purge":
+        return {"ref": forgetting.forget(ctx, ref, restore=restore).ref}
     result: results.ForgetResult = {"ref": ref, "erased": False}
-    result["ref"] = writing.purge(ctx, ref, lambda erased: result.update({"erased": erased})).ref
+    result["ref"] = forgetting.purge(ctx, ref, lambda erased: result.update({"erased": erased})).ref
     return result
