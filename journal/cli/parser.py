@@ -7,7 +7,7 @@ from importlib import import_module
 from textwrap import indent
 from typing import Any, NoReturn
 
-from journal.cli import COMMANDS, Run
+from journal.cli import COMMANDS, Run, inputs
 from journal.errors import BadRequest, short_repr, suggestion
 from journal.util.options import scan
 
@@ -17,6 +17,8 @@ VALUE_OPTIONS = {
 }
 FLAGS = {"--json": "print the result as JSON", "--read-only": "refuse to write"}
 
+# The arguments that name a file, whose bytes are the file system's whatever they spell. All others are read as text.
+_PATHS = ("db", "path", "file", "output", "remote")
 # No argument can hold NUL, so it can mark the words that only look like options.
 _SHIELD = "\0"
 _SENTENCE = re.compile(r"-[^=\s]*\s")
@@ -81,7 +83,9 @@ class Command(argparse.ArgumentParser):
             self.error(f"there is no action {short_repr(_unshielded(extra[0]))}.{hint}")
         if extra:
             self.error(f"{short_repr(_unshielded(extra[0]))} is one argument too many")
-        return argparse.Namespace(**{name: _unshielded(value) for name, value in vars(options).items()})
+        given_values = {name: _unshielded(value) for name, value in vars(options).items()}
+        texts = {name: inputs.decode_argument(value) for name, value in given_values.items() if name not in _PATHS}
+        return argparse.Namespace(**given_values | texts)
 
 
 def declared(name: str) -> dict[str, Command]:

@@ -14,7 +14,7 @@ from journal.records import citations, exchanges, listing
 from journal.records.about_files import IN_FOLDER, Subject
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.util import times
+from journal.util import jsonio, times
 
 _GIT_SECONDS = 30
 # Of a larger commit, only so many files are followed up.
@@ -35,6 +35,8 @@ def why(ctx: Context, target: str, limit: int) -> Behind:
     """Explain PATH, PATH:LINE or COMMIT. A file that is there wins over a commit of the same name."""
     if not target.strip() or "\0" in target:
         raise InvalidArgument("give a path, a path and a line as in src/a.py:12, or a commit")
+    if not jsonio.is_encodable(target):
+        raise InvalidArgument(f"{short_repr(target)} is not UTF-8, so no record can name it")
     if limit < 1:
         raise InvalidArgument(f"'limit' must be at least 1, not {limit}")
     limits.check("the path", len(target), limits.PATH)

@@ -251,6 +251,12 @@ def test_an_ascii_locale_loses_nothing(j):
     assert '"name":"été"' in out("export", "--project", "été", **ascii_only)
 
 
+@pytest.mark.parametrize("words", [["learn", "advice", "--replaces"], ["why"], ["review", "keep"]])
+def test_an_argument_that_is_not_utf_8_gets_an_error(j, words):
+    j.log("Something")
+    assert command(*words, os.fsdecode(b"\xff")).returncode == 2
+
+
 def test_a_closed_stdout_ends_quietly(j):
     j.log("Something")
     reader, writer = os.pipe()

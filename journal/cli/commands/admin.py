@@ -2,7 +2,7 @@
 
 import argparse
 
-from journal.cli import AddCommand, inputs, layout, output
+from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common, forget
 from journal.cli.layout import Span
 from journal.operations import forgetting, projects
@@ -133,14 +133,14 @@ def _show_projects(reply: Json) -> None:
 
 
 def _rename(options: argparse.Namespace) -> int:
-    old, new = inputs.decode_argument([options.old, options.new])
+    old, new = options.old, options.new
     with common.opened(options) as ctx:
         projects.rename(ctx, old, new)
     return common.answer(options, {"name": new, "was": old}, lambda _: output.say(f"Renamed {old} to {new}"))
 
 
 def _merge(options: argparse.Namespace) -> int:
-    source, target = inputs.decode_argument([options.source, options.target])
+    source, target = options.source, options.target
     with common.opened(options) as ctx:
         projects.merge(ctx, source, target)
     result = {"name": target, "merged": source}
@@ -148,8 +148,7 @@ def _merge(options: argparse.Namespace) -> int:
 
 
 def _delete(options: argparse.Namespace) -> int:
-    name = inputs.decode_argument(options.name)
     with common.opened(options) as ctx:
         with output.progress("Records") as progress:
-            done = forgetting.delete_project(ctx, name, dry_run=not options.yes, progress=progress)
+            done = forgetting.delete_project(ctx, options.name, dry_run=not options.yes, progress=progress)
         return forget.answer(ctx, options, done, "purge")

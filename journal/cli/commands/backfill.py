@@ -3,7 +3,7 @@
 import argparse
 from contextlib import closing
 
-from journal.cli import AddCommand, inputs, output
+from journal.cli import AddCommand, output
 from journal.operations import backfilling
 from journal.operations.opening import open_context
 from journal.text.display import counted
@@ -34,9 +34,9 @@ def offer(folder: str, *, for_user: bool) -> str:
 
 
 def _backfill(options: argparse.Namespace) -> int:
-    project, read_only = inputs.decode_argument(options.project), options.read_only or options.dry_run
+    read_only = options.read_only or options.dry_run
     with (
-        closing(open_context(options.db, project=project, read_only=read_only)) as ctx,
+        closing(open_context(options.db, project=options.project, read_only=read_only)) as ctx,
         output.progress("Taking in the past") as progress,
     ):
         result = backfilling.backfill(ctx, every_project=options.all, dry_run=options.dry_run, progress=progress)

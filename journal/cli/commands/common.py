@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from journal import hosts, settings, tools
-from journal.cli import inputs, layout, output
+from journal.cli import layout, output
 from journal.cli.layout import Span
 from journal.context import Context
 from journal.errors import short_repr
@@ -21,9 +21,8 @@ from journal.util.jsonio import Json
 
 @contextmanager
 def opened(options: argparse.Namespace) -> Iterator[Context]:
-    project = inputs.decode_argument(options.project)
     with output.progress("Indexing") as progress:
-        ctx = open_context(options.db, project=project, read_only=options.read_only, progress=progress)
+        ctx = open_context(options.db, project=options.project, read_only=options.read_only, progress=progress)
     ctx.conversation = hosts.conversation()
     with closing(ctx):
         for problem in shared.follow(ctx):
@@ -34,7 +33,7 @@ def opened(options: argparse.Namespace) -> Iterator[Context]:
 def place_options(options: argparse.Namespace) -> list[str]:
     """Return the --db and --project that were given, for a command that is printed to be run next."""
     database = options.db and settings.database_path(options.db)
-    given = {"--db": database, "--project": inputs.decode_argument(options.project)}
+    given = {"--db": database, "--project": options.project}
     return [f"{option}={value}" for option, value in given.items() if value]
 
 
@@ -70,15 +69,12 @@ def checked(name: str, options: argparse.Namespace, /, **arguments: object) -> J
 
 def _given(tool: Tool, options: argparse.Namespace | None, arguments: Json) -> Json:
     named = {key: value for key, value in vars(options).items() if key in tool.parameters} if options else {}
-    # A path's bytes are the file system's, whatever they spell.
-    return {
-        key: value if key == "path" else inputs.decode_argument(value) for key, value in (named | arguments).items()
-    }
+    return named | arguments
 
 
 def explain_empty(ctx: Context, options: argparse.Namespace, reply: Json) -> None:
     """Warn of a mistyped --session, which would pass for a session that holds nothing."""
-    if not reply["results"] and reading.lacks_session(ctx, inputs.decode_argument(vars(options).get("session"))):
+    if not reply["results"] and reading.lacks_session(ctx, vars(options).get("session")):
         output.warn(f"This project has no session {short_repr(options.session)}; 'journal session' lists them.")
 
 

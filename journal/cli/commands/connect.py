@@ -59,7 +59,7 @@ def _call(options: argparse.Namespace) -> int:
 def _arguments(given: str | None) -> Json:
     if sys.stdin and (given == "-" or (given is None and inputs.stdin_is_piped())):
         given = jsonio.read_text(sys.stdin.buffer, "the arguments")
-    arguments = jsonio.parse(inputs.decode_argument(given)) if given and given.strip() else {}
+    arguments = jsonio.parse(given) if given and given.strip() else {}
     if not isinstance(arguments, dict):
         raise BadRequest(f"a tool's arguments are a JSON object, not {short_repr(arguments)}")
     return arguments

@@ -40,7 +40,7 @@ def register(add: AddCommand) -> None:
 
 def _forget(options: argparse.Namespace) -> int:
     action = forgetting.action_of(restore=options.restore, purge=options.purge)
-    criteria = Criteria._make(inputs.decode_argument(getattr(options, field)) for field in Criteria._fields)
+    criteria = Criteria._make(getattr(options, field) for field in Criteria._fields)
     if options.refs and criteria != Criteria():
         raise InvalidArgument("give refs or filters, not both")
     if len(options.refs) == 1:
@@ -51,7 +51,7 @@ def _forget(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         with output.progress("Records") as progress:
             if options.refs:
-                done = forgetting.by_refs(ctx, inputs.decode_argument(options.refs), action, progress)
+                done = forgetting.by_refs(ctx, options.refs, action, progress)
             else:
                 done = forgetting.by_criteria(ctx, criteria, action, dry_run=not options.yes, progress=progress)
         return answer(ctx, options, done, action)

@@ -64,7 +64,7 @@ def _search(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         reply = common.call(ctx, "journal_search", options, query=query)
         common.explain_empty(ctx, options, reply)
-    return common.answer(options, reply, lambda reply: render.hits(reply, inputs.decode_argument(query)))
+    return common.answer(options, reply, lambda reply: render.hits(reply, query))
 
 
 def _read(options: argparse.Namespace) -> int:

@@ -3,7 +3,7 @@
 import argparse
 from itertools import groupby
 
-from journal.cli import AddCommand, inputs, layout, output
+from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.operations import review
@@ -88,5 +88,5 @@ def _keep(options: argparse.Namespace) -> int:
             common.announce(ref, "Kept")
 
     with common.opened(options) as ctx:
-        kept = review.keep(ctx, inputs.decode_argument(options.refs))
+        kept = review.keep(ctx, options.refs)
     return common.answer(options, {"refs": [record.ref for record in kept]}, show)

@@ -2,7 +2,7 @@
 
 import argparse
 
-from journal.cli import AddCommand, inputs, layout, output
+from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.operations import sharing
@@ -16,10 +16,7 @@ def register(add: AddCommand) -> None:
 
 def _share(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        if options.refs:
-            found = sharing.SharedFolder(sharing.share(ctx, list(map(inputs.decode_argument, options.refs))), [])
-        else:
-            found = sharing.contents(ctx)
+        found = sharing.SharedFolder(sharing.share(ctx, options.refs), []) if options.refs else sharing.contents(ctx)
     if options.json:
         output.print_json({key: [one._asdict() for one in part] for key, part in found._asdict().items()})
         return 0

@@ -5,7 +5,7 @@ import shlex
 import sys
 from contextlib import closing
 
-from journal.cli import AddCommand, inputs, output
+from journal.cli import AddCommand, output
 from journal.cli.commands import common
 from journal.compat.legacy_stores import found_stores
 from journal.context import Context
@@ -40,9 +40,9 @@ def register(add: AddCommand) -> None:
 def _import(options: argparse.Namespace) -> int:
     if options.path is None:
         return _list_stores(options)
-    project, read_only = inputs.decode_argument(options.project), options.read_only or options.dry_run
+    read_only = options.read_only or options.dry_run
     with (
-        closing(open_context(options.db, project=project, read_only=read_only, importing=options.path)) as ctx,
+        closing(open_context(options.db, project=options.project, read_only=read_only, importing=options.path)) as ctx,
         output.progress("Importing") as progress,
     ):
         path = None if options.path == "-" else options.path
@@ -95,18 +95,17 @@ def _show_import(report: importing.ImportResult) -> None:
 
 
 def _export(options: argparse.Namespace) -> int:
-    project = inputs.decode_argument(options.project)
     with closing(Context(options.db, read_only=options.read_only)) as ctx:
         if options.file == "-":
             with output.progress("Exporting") as progress:
                 # A bar would land among the lines of an export that goes to the screen.
                 bar = None if output.is_terminal(sys.stdout) else progress
-                blocks = exporting.export_blocks(ctx, project, bar, written=options.written)
+                blocks = exporting.export_blocks(ctx, options.project, bar, written=options.written)
             for block in blocks:
                 output.deliver(block, "the export is incomplete")
             return 0
         with output.progress("Exporting") as progress, common.cleanup_on_termination():
-            saved = exporting.export_to(ctx, options.file, project, progress, written=options.written)
+            saved = exporting.export_to(ctx, options.file, options.project, progress, written=options.written)
     common.announce_file(options, "Exported to", *saved)
     return 0
 

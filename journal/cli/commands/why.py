@@ -16,13 +16,13 @@ _SAID = 300
 def register(add: AddCommand) -> None:
     examples = "journal why src/auth.py\njournal why src/auth.py:42\njournal why HEAD~2"
     command = add("why", "Show what lies behind a file, a line or a commit", _why, examples)
-    command.add_argument("target", metavar="PATH[:LINE]|COMMIT", help="a file or folder, a line of a file, or a commit")
+    command.add_argument("path", metavar="PATH[:LINE]|COMMIT", help="a file or folder, a line of a file, or a commit")
     command.add_argument("-n", "--limit", type=int, default=5, metavar="N", help="how many of each sort (default: 5)")
 
 
 def _why(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        reply: Json = dict(why_reply(ctx, options.target, options.limit))
+        reply: Json = dict(why_reply(ctx, options.path, options.limit))
     return common.answer(options, reply, _show)
 
 

@@ -109,7 +109,7 @@ def _session(options: argparse.Namespace) -> int:
             raise InvalidArgument("--goal needs the session's name: journal session NAME --goal TEXT")
         return _sessions(options)
     with common.opened(options) as ctx:
-        is_new = reading.lacks_session(ctx, inputs.decode_argument(options.name))
+        is_new = reading.lacks_session(ctx, options.name)
         result = common.call(ctx, "journal_session", options)
     if is_new and result["status"] != "active" and options.goal is None:
         output.warn(
