@@ -4,7 +4,7 @@ import builtins
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date
 from functools import wraps
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
 
@@ -146,8 +146,7 @@ class Journal(_Caller):
 
     def get(self, ref: str, *, forgotten: bool = False) -> Record:
         """Return the whole record that has this ref, start of a ref, key or name. `forgotten` finds those too."""
-        values, _ = tools.find("journal_read").bind({"ref": ref})
-        return public_records.get(self._ctx, values["ref"], forgotten=forgotten)
+        return public_records.get(self._ctx, _checked("journal_read", ref=ref)["ref"], forgotten=forgotten)
 
     def iter_records(
         self,
@@ -157,20 +156,15 @@ class Journal(_Caller):
         type: str | None = None,
         session: str | None = None,
         tags: Sequence[str] | None = None,
-        since: datetime | str | None = None,
-        until: datetime | str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
         scope: Literal["auto", "project", "global", "all"] = "auto",
     ) -> Iterator[Record]:
         """Return an iterator over every record of a kind, whole: todos by priority, others newest first."""
-        # The arguments are checked as the tools check their own.
-        listed, _ = tools.find("journal_list").bind(
-            {"kind": kind, "status": status, "type": type, "session": session, "tags": tags}
-        )
-        reach, _ = tools.find("journal_search").bind(
-            {"query": "", "since": _as_text(since), "until": _as_text(until), "scope": scope}
-        )
-        del reach["query"]
-        return public_records.iterate(self._ctx, replies.list_selection(**listed)._replace(**reach))
+        given = {"kind": kind, "status": status, "type": type, "session": session, "tags": tags}
+        listed = _checked("journal_list", **given, since=_as_text(since), until=_as_text(until))
+        selection = replies.list_selection(**listed)._replace(**_checked("journal_search", scope=scope))
+        return public_records.iterate(self._ctx, selection)
 
     def why(self, target: str | os.PathLike[str], *, limit: int = 5) -> WhyResult:
         """Return up to `limit` each of the records, exchanges and commits behind PATH, PATH:LINE or a commit."""
@@ -189,8 +183,8 @@ class Journal(_Caller):
     def recap(
         self,
         *,
-        since: datetime | str | None = None,
-        until: datetime | str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
         branch: str | None = None,
         session: str | None = None,
     ) -> Recap:
@@ -199,8 +193,7 @@ class Journal(_Caller):
 
     def review(self) -> builtins.list[ReviewItem]:
         """Return what needs a person's eye in this project, each with the commands that settle it."""
-        with self._ctx.db.read():
-            return review.review(self._ctx, [f"--db={self._ctx.db.path}", f"--project={self._ctx.project_name}"])
+        return review.review(self._ctx, [f"--db={self._ctx.db.path}", f"--project={projects.current_name(self._ctx)}"])
 
     def keep(self, *refs: str) -> None:
         """Confirm that records still hold as they are, and that they don't contradict one another."""
@@ -221,16 +214,15 @@ class Journal(_Caller):
         kind: Kind | None = None,
         type: str | None = None,
         tags: Sequence[str] | None = None,
-        since: datetime | str | None = None,
-        until: datetime | str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
         captured: bool = False,
         restore: bool = False,
         purge: bool = False,
         dry_run: bool = False,
     ) -> Forgotten:
         """Hide, restore or purge the records made in this project that pass every filter given."""
-        listed = {"kind": kind or "event", "type": type, "session": session, "tags": tags}
-        checked, _ = tools.find("journal_list").bind(listed)
+        checked = _checked("journal_list", kind=kind or "event", type=type, session=session, tags=tags)
         kind, tags = kind and checked["kind"], checked.get("tags", tags)
         criteria = Criteria(conversation, session, kind, type, tags, _as_text(since), _as_text(until), captured)
         with self._noting_failure():
@@ -304,6 +296,7 @@ class Journal(_Caller):
                 raise Conflict(f"nothing in the transaction was stored, since part of it failed: {error}") from error
 
     def close(self) -> None:
+        """Close the file. Leaving a `with` block does the same."""
         self._ctx.close()
 
     def __enter__(self) -> Self:
@@ -313,9 +306,14 @@ class Journal(_Caller):
         self.close()
 
 
+def _checked(tool: str, **arguments: object) -> dict[str, Any]:
+    """Return the arguments as the tool would take them, without those that count as absent."""
+    return tools.find(tool).bind(arguments)[0]
+
+
 def _checked_refs(refs: Sequence[str]) -> list[str]:
-    return [tools.find("journal_read").bind({"ref": ref})[0]["ref"] for ref in refs]
+    return [_checked("journal_read", ref=ref)["ref"] for ref in refs]
 
 
-def _as_text(time: datetime | str | None) -> str | None:
-    return time.isoformat() if isinstance(time, datetime) else time
+def _as_text(time: date | str | None) -> str | None:
+    return time.isoformat() if isinstance(time, date) else time

@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
@@ -57,7 +57,7 @@ def test_filters(j, db):
         return [event.text for event in j.iter_records("event", **filters)]
 
     assert texts(since=datetime(2025, 3, 1)) == texts(session="s") == ["late"]
-    assert texts(until="2025-01-01") == texts(tags=["a"]) == ["early"]
+    assert texts(until="2025-01-01") == texts(until=date(2025, 1, 1)) == texts(tags=["a"]) == ["early"]
     assert texts(scope="all") == ["late", "early", "elsewhere"]
 
 

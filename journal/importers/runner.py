@@ -9,10 +9,11 @@ from journal import settings
 from journal.backfill import transcript_files
 from journal.backfill.transcripts import Intake
 from journal.context import Context, Progress
-from journal.errors import Fault, InvalidArgument, JournalError, NotFound
+from journal.errors import Fault, InvalidArgument, JournalError, NotFound, short_repr
 from journal.importers import sources
 from journal.importers.reader import Job
 from journal.sync.report import Report
+from journal.text.display import counted
 from journal.util import jsonio
 
 
@@ -113,6 +114,13 @@ class _Import:
         report.skipped += intake.unchanged
         report.warnings += intake.warnings
         report.errors += intake.errors
+        with self._ctx.db.read():
+            current = self._ctx.project_name
+        report.warnings += [
+            f"{counted(count, 'exchange')} took place in the project {short_repr(name)}, and not in this one"
+            for name, count in intake.exchanges.items()
+            if count and name != current
+        ]
         self._formats |= dict.fromkeys(sorted({transcript.host.name for transcript in found}) or ["transcripts"])
         report.format = ", ".join(self._formats)
         return {*intake.unreadable, *(transcript.path for transcript in found)}

@@ -8,14 +8,15 @@ from typing import Literal, NamedTuple
 from journal.context import Context, Progress
 from journal.errors import InvalidArgument
 from journal.operations import reading
-from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, store
+from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, shared, store
 from journal.records.filters import Filter
 from journal.records.matching import Match
 from journal.records.model import Kind, Record
 from journal.storage.maintenance import scrub
 
-# "delete" purges a whole project, where nothing is left to reinstate and the team's files must stay.
-Action = Literal["forget", "restore", "purge", "delete"]
+Action = Literal["forget", "restore", "purge"]
+# Does an action to one record, inside a transaction.
+_Change = Callable[[Context, Record, Action], object]
 
 
 class Criteria(NamedTuple):
@@ -39,6 +40,7 @@ class Forgotten:
     counts: dict[str, int]  # by kind, and events by type
     dry_run: bool
     erased: bool = False  # after a purge: their bytes have left the file
+    changed_files: tuple[str, ...] = ()  # the files of shared records that were deleted or written again
 
 
 def action_of(*, restore: bool, purge: bool) -> Action:
@@ -69,10 +71,11 @@ def purge(ctx: Context, ref: str, on_scrubbed: Callable[[bool], None]) -> Record
 
 def by_refs(ctx: Context, refs: Sequence[str], action: Action, progress: Progress | None = None) -> Forgotten:
     """Act on the records named. If one of them can't be found, none is changed."""
+    shared.follow(ctx)
     with ctx.db.read():
         records = [lookup.resolve(ctx, ref, whole=action == "purge", forgotten=True) for ref in refs]
     rows = sorted({(one.created, one.id, one.ref, one.type or one.kind) for one in records})
-    return _apply(ctx, rows, action, False, progress)
+    return _apply(ctx, rows, action, _change, False, progress)
 
 
 def by_criteria(
@@ -85,6 +88,7 @@ def by_criteria(
             raise InvalidArgument(f"'{name}' is empty")
     if criteria == Criteria():
         raise InvalidArgument("name the records, or choose them by conversation, session, kind, type, tag or period")
+    shared.follow(ctx)
     with ctx.db.read():
         conversation = criteria.conversation and matching.conversation_named(ctx, criteria.conversation)
         rows = _matches(ctx, _filter(ctx, criteria._replace(conversation=conversation)), action)
@@ -93,7 +97,7 @@ def by_criteria(
         # Its transcript may have turns that were never captured, and so get no tombstone of their own.
         with ctx.db.write():
             matching.mark_erased(ctx, conversation)
-    return _apply(ctx, rows, action, dry_run, progress)
+    return _apply(ctx, rows, action, _change_matching, dry_run, progress)
 
 
 def delete_project(ctx: Context, name: str, *, dry_run: bool, progress: Progress | None = None) -> Forgotten:
@@ -106,7 +110,8 @@ def delete_project(ctx: Context, name: str, *, dry_run: bool, progress: Progress
         with ctx.db.write():
             for uid in uids:
                 matching.mark_erased(own, uid)
-    return _apply(own, rows, "delete", dry_run, progress)
+    # Nothing is left to reinstate, and the team's files must stay.
+    return _apply(own, rows, "purge", lambda ctx, record, _: store.purge(ctx, record), dry_run, progress)
 
 
 def _filter(ctx: Context, criteria: Criteria) -> Filter:
@@ -133,26 +138,47 @@ def _matches(ctx: Context, filter_: Filter, action: Action) -> list[Match]:
     return sorted(row for state in states for row in matching.every(ctx, filter_._replace(forgotten=state)))
 
 
-def _apply(ctx: Context, rows: list[Match], action: Action, dry_run: bool, progress: Progress | None) -> Forgotten:
+def _change(ctx: Context, record: Record, action: Action) -> None:
+    """Do the action, with all that follows from it for other records."""
+    if action == "purge":
+        forgetting.purge(ctx, record)
+    elif action == "forget" and not record.forgotten:
+        forgetting.forget(ctx, record)
+    elif action == "restore" and record.forgotten:
+        forgetting.restore(ctx, record)
+
+
+def _change_matching(ctx: Context, record: Record, action: Action) -> None:
+    """Do the action, but let no session take its decisions and todos along: each must pass the filters itself."""
+    if record.kind != "session" or action == "restore":
+        _change(ctx, record, action)
+    elif action == "purge":
+        store.purge(ctx, record)
+    else:
+        store.revise(ctx, record, forgotten=1)
+
+
+def _apply(
+    ctx: Context, rows: list[Match], action: Action, change: _Change, dry_run: bool, progress: Progress | None
+) -> Forgotten:
     """Act on the records, given oldest first, in short transactions. A purge ends with one scrub."""
     refs = tuple(ref for _, _, ref, _ in rows)
     result = Forgotten(refs=refs, counts=dict(Counter(row[3] for row in rows).most_common()), dry_run=dry_run)
     if dry_run:
         return result
 
-    def change(ref: str) -> None:
+    changed_files: list[str] = []
+
+    def write(ref: str) -> None:
         if record := lookup.by_ref(ctx, ref):  # another process may have purged it meanwhile
-            if action == "delete":
-                store.purge(ctx, record)
-            elif action == "purge":
-                forgetting.purge(ctx, record)
-            elif bool(record.forgotten) == (action == "restore"):
-                (forgetting.restore if record.forgotten else forgetting.forget)(ctx, record)
+            earlier = len(shared.rewritten(ctx))
+            change(ctx, record, action)
+            changed_files.extend(shared.rewritten(ctx)[earlier:])
 
     # Forgetting a replacement reinstates what it replaced, so the newest goes first and comes back last.
-    batches.write_each(ctx, refs if action == "restore" else reversed(refs), change, progress)
+    batches.write_each(ctx, refs if action == "restore" else reversed(refs), write, progress)
     scrubbed: list[bool] = []
-    if action in ("purge", "delete"):
+    if action == "purge":
         with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
             ctx.db.afterwards(lambda: scrubbed.append(scrub(ctx.db)))
-    return replace(result, erased=any(scrubbed))
+    return replace(result, erased=any(scrubbed), changed_files=tuple(dict.fromkeys(changed_files)))

@@ -40,6 +40,12 @@ def list_projects(ctx: Context) -> list[Project]:
         return [_described(ctx, project) for project in projects.every(ctx.db) if not matching.is_deleted(ctx, project)]
 
 
+def current_name(ctx: Context) -> str:
+    """Return the current project's name."""
+    with ctx.db.read():
+        return ctx.project_name
+
+
 def stats(ctx: Context) -> Stats:
     """Count the current project's records, with the global ones."""
     with ctx.db.read():
@@ -63,6 +69,7 @@ def set_mode(ctx: Context, mode: conversations.Mode) -> str:
 
 
 def rename(ctx: Context, old: str, new: str) -> None:
+    """Give a project another name. A deleted project that had that name gives it up."""
     with ctx.db.write():
         project = projects.require(ctx.db, old)
         for holder in projects.every(ctx.db):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.errors import InvalidArgument, short_repr
+from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.records import events, filters, listing, lookup, model, sessions, store, todos
 from journal.records.filters import Filter
 from journal.records.model import Kind, Record
@@ -35,6 +35,22 @@ def lacks_session(ctx: Context, given: str | None) -> bool:
     with ctx.db.read():
         name = sessions.name_for(ctx, given)
         return name is not None and sessions.find(ctx, name) is None
+
+
+def check_choice(ctx: Context, session: str | None, since: str | None, until: str | None) -> None:
+    """Raise if nothing can match: the project has no such session, or the period ends before it starts."""
+    start, end = period(ctx, since, until)
+    if start is not None and end is not None and start > end:
+        raise InvalidArgument("the period is empty, because 'since' is after 'until'")
+    if lacks_session(ctx, session):
+        raise NotFound(f"this project has no session {short_repr(session)}; 'journal session' lists them")
+
+
+def types_left_out(ctx: Context, selection: Selection) -> list[str]:
+    """Return the types of captured event that match a list's selection, and that it has only when asked for them."""
+    if tuple(selection.kinds) != ("event",) or selection.event_type:
+        return []
+    return [name for name in model.BULK_TYPES if page(ctx, selection._replace(event_type=name), 1)]
 
 
 def statuses_of(kind: Kind) -> tuple[str, ...]:

@@ -9,10 +9,10 @@ from itertools import groupby
 
 from journal.capture import failures
 from journal.context import Context
-from journal.errors import InvalidArgument, NotFound, short_repr
+from journal.errors import InvalidArgument
 from journal.git import Git
 from journal.operations import conversations, reading
-from journal.records import commits, filters, listing, sessions, supersede, todos
+from journal.records import commits, filters, listing, sessions, shared, supersede, todos
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -72,12 +72,10 @@ def recap(
     """Return the recap. With nothing to choose by, it starts on the last day before today that had any work."""
     if any(given is not None and (not given.strip() or "\0" in given) for given in (since, until, branch, session)):
         raise InvalidArgument("a period, branch or session cannot be empty")
+    shared.follow(ctx)
     with ctx.db.read():
+        reading.check_choice(ctx, session, since, until)
         start, end = reading.period(ctx, since, until)
-        if start is not None and end is not None and start > end:
-            raise InvalidArgument("'since' is after 'until'")
-        if reading.lacks_session(ctx, session):
-            raise NotFound(f"this project has no session {short_repr(session)}; 'journal session' lists them")
         if not (since or until or branch or session):
             start = last_working_day(ctx)
         work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session))
@@ -204,18 +202,12 @@ class _Work:
         """Return the builds and tests that failed in these conversations, and have not passed since."""
         is_narrow = self._branch or self.period.session
         own = conversations.errors(self._ctx, self.period, self._threads if is_narrow else None)
-        return [
-            _entry(
-                one.record,
-                ": ".join(
-                    [
-                        markdown.code(shorten(one.job.text, _GIST // 2)),
-                        *(shorten(line, _GIST) for line in one.diagnostic.splitlines()[:1]),
-                    ]
-                ),
-            )
-            for one in failures.still_failing(own)[::-1]
-        ]
+        entries = []
+        for one in failures.still_failing(own)[::-1]:
+            command = markdown.code(shorten(one.job.text, _GIST // 2))
+            first_line = (shorten(line, _GIST) for line in one.diagnostic.splitlines()[:1])
+            entries.append(_entry(one.record, ": ".join([command, *first_line])))
+        return entries
 
     def checkpoints(self) -> list[RecapEntry]:
         """Return each session's last checkpoint. A long one loses its middle, since what is next comes last."""
@@ -226,23 +218,33 @@ class _Work:
         ]
 
     def left(self) -> list[RecapEntry]:
-        """Return the todos in progress, what the conversations left open, and then the other open todos."""
+        """Return the todos in progress, what the conversations left open, and then the other open todos.
+
+        Todos that nobody holds or changed in the period come last, so that a backlog pushes out none of this work.
+        """
         ctx, entries = self._ctx, []
         for conversation, thread in self._threads.items():
             entries += [_entry(plan, step) for plan, step in conversations.open_steps(ctx, conversation)]
             if conversations.is_unanswered(ctx, last := thread[-1]):
                 entries.append(_entry(last.record, f"Not answered: {_first(last.request)}"))
-        started, waiting = [], []
+        started, waiting, backlog = [], [], []
         for todo in listing.every(ctx, todos.not_deferred(ctx, Filter((ctx.project,), ("todo",), todos.OPEN))):
             if self._is_about(todo) and (self.period.until is None or todo.created <= self.period.until):
-                title, blockers = shorten(todo.title, _GIST), todos.open_blockers(ctx, todo)
-                if todo.status == "in_progress":
-                    started.append(_entry(todo, f"{title} (in progress)"))
+                if todo.updated < (self.period.since or 0) and not todos.is_held(ctx, todo):
+                    backlog.append(todo)
+                elif todo.status == "in_progress":
+                    started.append(todo)
                 else:
-                    waiting.append(
-                        _entry(todo, f"{title} (after: {shorten(blockers[0].title, _GIST)})" if blockers else title)
-                    )
-        return started + entries + waiting
+                    waiting.append(todo)
+        backlog.sort(key=lambda todo: todo.status != "in_progress")
+        return [*map(self._open_todo, started), *entries, *map(self._open_todo, waiting + backlog)]
+
+    def _open_todo(self, todo: Record) -> RecapEntry:
+        title = shorten(todo.title, _GIST)
+        if todo.status == "in_progress":
+            return _entry(todo, f"{title} (in progress)")
+        blockers = todos.open_blockers(self._ctx, todo)
+        return _entry(todo, f"{title} (after: {shorten(blockers[0].title, _GIST)})" if blockers else title)
 
     def _every(self, filter_: Filter) -> Iterator[Record]:
         return filter(self._is_on_branch, listing.every(self._ctx, filter_, oldest_first=True))

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.operations import public_records, trust
-from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, store, todos
+from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, shared, store, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text.code_references import without_line
@@ -69,6 +69,7 @@ def review(ctx: Context, options: Sequence[str] = ()) -> list[ReviewItem]:
     Each command ends with the `options`, which lead it to this journal and project.
     """
     finders = (_conflicts, _contradictions, _stale, _low_lessons, _temporary, _idle_claims, _idle_sessions)
+    shared.follow(ctx)
     with ctx.db.read():
         return [
             ReviewItem(
@@ -90,6 +91,7 @@ def keep(ctx: Context, refs: Sequence[str]) -> list[Record]:
     if not refs:
         raise InvalidArgument("name the records to keep")
     with ctx.db.write():
+        shared.follow(ctx)
         records = {record.ref: record for record in (lookup.resolve(ctx, ref) for ref in refs)}
         return [_keep(ctx, record, records.keys() - {ref}) for ref, record in records.items()]
 

@@ -10,7 +10,7 @@ from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.git import Commit, Git
-from journal.records import citations, exchanges, listing
+from journal.records import citations, exchanges, listing, shared
 from journal.records.about_files import IN_FOLDER, Subject
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -40,6 +40,7 @@ def why(ctx: Context, target: str, limit: int) -> Behind:
     if limit < 1:
         raise InvalidArgument(f"'limit' must be at least 1, not {limit}")
     limits.check("the path", len(target), limits.PATH)
+    shared.follow(ctx)
     git, limit = Git(ctx.checkout.root, _GIT_SECONDS), min(limit, limits.COUNT)
     with_line = re.fullmatch(r"(?s)(.+?)(?::|#L)(\d{1,9})(?:[:-]\d+)?", target)
     try:

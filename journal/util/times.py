@@ -16,6 +16,7 @@ CLOCK_SLACK = MINUTE
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
+_EARLIEST, _LATEST = ((end.replace(tzinfo=UTC) - _EPOCH) // _TICK for end in (datetime.min, datetime.max))
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "mo": 30 * DAY, "y": 365 * DAY}
 _DURATION = r"([0-9]{1,4}) ?(mo|[smhdwy])"
 
@@ -41,6 +42,7 @@ def from_datetime(moment: datetime) -> int:
 
 
 def to_datetime(at: int) -> datetime:
+    """Return the time as a datetime in UTC."""
     return _EPOCH + at * _TICK
 
 
@@ -61,19 +63,23 @@ def parse_bound(text: str, what: str, now: int, *, end: bool = False) -> int:
     """
     text = text.strip()
     if text.lower() in ("today", "yesterday"):
-        return start_of_day(now, end - (text.lower() == "yesterday")) - end
+        day = -1 if text.lower() == "yesterday" else 0
+        return start_of_day(now, day + 1) - 1 if end else start_of_day(now, day)
     if age := re.fullmatch(rf"{_DURATION}(?: ago)?", text):
-        return now - int(age[1]) * _UNITS[age[2]]
+        return _in_calendar(now - int(age[1]) * _UNITS[age[2]])
     try:
         at = parse(text, what)
-    except InvalidArgument as error:
-        raise InvalidArgument(f"{error}; an age such as 90m, 12h, 3d or 2w works too") from None
+    except InvalidArgument:
+        raise InvalidArgument(
+            f"'{what}' must be a date such as 2026-01-05, today, yesterday, an ISO 8601 time, "
+            f"or an age such as 90m, 12h, 3d or 2w, not {short_repr(text)}"
+        ) from None
     return at + DAY - 1 if end and len(text) <= len("2026-01-05") else at
 
 
 def to_wall(at: int) -> int:
     """Return what the local clock reads at a time, counted as if it were UTC's."""
-    return at + time.localtime(at // SECOND).tm_gmtoff * SECOND
+    return _in_calendar(at + time.localtime(at // SECOND).tm_gmtoff * SECOND)
 
 
 def from_wall(wall: int) -> int:
@@ -98,7 +104,7 @@ def local_date(text: str, *, end: bool = False) -> str:
 def parse_future(text: str, what: str, now: int) -> int:
     """Parse a time, or a delay from now such as 3d."""
     if delay := re.fullmatch(rf"(?:in )?{_DURATION}", text.strip()):
-        return min(now + int(delay[1]) * _UNITS[delay[2]], from_datetime(datetime.max))
+        return _in_calendar(now + int(delay[1]) * _UNITS[delay[2]])
     try:
         return parse(text, what)
     except InvalidArgument as error:
@@ -119,3 +125,8 @@ def age(at: int, now: int) -> str:
             count = abs(elapsed) // _UNITS[unit]
             return f"{count}{unit} ago" if elapsed > 0 else f"in {count}{unit}"
     return "now"
+
+
+def _in_calendar(at: int) -> int:
+    """Return the nearest time that a datetime can hold."""
+    return max(_EARLIEST, min(at, _LATEST))

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from host_events import Host
 from support import COMMAND, ROOT, command, environment, refs
 
 from journal import Journal, __version__
@@ -162,6 +163,8 @@ def test_looking_creates_no_journal(db):
         ("list -n 0", "'limit' must be"),
         ("list decisions", "journal list events --type decision"),
         ("help serach", "there is no command or tool 'serach'. Did you mean 'search'?"),
+        ("list exchanges", "journal list events --type exchange"),
+        ("list --since monday", "a date such as 2026-01-05, today, yesterday"),
         ("learn advice", "--when"),
         ("call journal_log [1]", "a JSON object"),
         ("--read-only log text", "read-only"),
@@ -198,6 +201,7 @@ def test_a_script_that_logs_nothing_is_refused_and_told_how_to_list(j):
         ("search tokens --session aut", "has no session 'aut'"),
         ("todo --session aut", "has no session 'aut'"),
         ("todo --session auth", ""),
+        ("list --since today --until 3d", "'since' is after 'until'"),
     ],
 )
 def test_a_slip_that_is_no_error_is_pointed_out(line, remark):
@@ -205,6 +209,14 @@ def test_a_slip_that_is_no_error_is_pointed_out(line, remark):
     done = command(*line.split())
     assert done.returncode == 0
     assert remark in done.stderr if remark else done.stderr == ""
+
+
+def test_a_period_with_only_captured_work_does_not_look_idle(db):
+    Host("claude", db).prompt("Please sign the tokens")
+    assert "--type exchange" in command("log", "--since", "1h").stderr
+    assert "sign the tokens" in out("log", "--since", "1h", "--type", "exchange")
+    assert command("log", "--until", "1h").stderr == ""
+    assert "journal recap" in command("search", "--since", "1h").stderr
 
 
 def test_help_fits_the_terminal():

@@ -259,3 +259,12 @@ def test_records_that_look_like_they_hold_a_credential_are_counted_and_kept_as_g
     assert "2 records may hold a credential" in command("--db", db, "import", path).stdout
     assert secret in command("--db", db, "export").stdout
     assert "credential" not in command("--db", db, "import", path).stdout
+
+
+def test_an_import_says_when_transcripts_belong_to_another_project(j, tmp_path):
+    line = {"type": "user", "sessionId": "one", "cwd": str(tmp_path / "blog"), "timestamp": "2025-01-01T10:00:00Z"}
+    (tmp_path / "one.jsonl").write_text(
+        json.dumps(line | {"message": {"role": "user", "content": "Fix the feed"}}) + "\n"
+    )
+    (warning,) = j.import_from(tmp_path / "one.jsonl").warnings
+    assert "1 exchange took place in the project 'blog'" in warning

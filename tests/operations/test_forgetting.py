@@ -84,9 +84,12 @@ def test_a_deleted_project_stays_away_and_its_global_records_stay(j, db):
         scratch.log("xylophone")
         scratch.remember("editor", "vim", scope="global")
     j.export("before.jsonl")
-    assert "xylophone" in command("projects", "delete", "scratch", "--db", db).stdout
+    preview = command("projects", "delete", "scratch", "--db", db)
+    assert "xylophone" in preview.stdout and "delete the project scratch and purge its 2 records" in preview.stderr
     assert len(j.projects()) == 2
-    assert command("projects", "delete", "scratch", "--yes", "--db", db).returncode == 0
+    assert command("projects", "delete", "scratch", "--yes", "--db", db).stdout.startswith(
+        "Deleted the project scratch"
+    )
     with Journal(":memory:") as elsewhere:
         for path in ("before.jsonl", j.export("after.jsonl").path):
             assert not elsewhere.import_from(path).errors
@@ -105,3 +108,71 @@ def test_neither_a_filter_nor_deleting_a_project_removes_the_teams_files(j):
         assert own.forget_matching(type="decision").refs == ()
         own.delete_project("shop")
         assert files and sorted(Path(".journal").rglob("*")) == files
+
+
+def test_forget_many_hides_restores_and_purges(j):
+    old = j.log("Use Postgres", type="decision")["ref"]
+    new = j.log("Use Mongo", replaces=old)["ref"]
+    fact = j.remember("port", "8080")["ref"]
+    with refused("not_found"):
+        j.forget_many(new, "nothing")
+    assert not j.get(new).forgotten
+    done = j.forget_many("port", new[:8], new)
+    assert (done.refs, done.counts, done.dry_run, done.erased) == (
+        (new, fact),
+        {"decision": 1, "fact": 1},
+        False,
+        False,
+    )
+    assert refs(j.list("event", status="active")) == [old] and refs(j.list("fact")) == []
+    j.forget_many(new, fact, restore=True)
+    assert refs(j.list("event", status="active")) == [new] and j.get("port").text == "8080"
+    with refused("invalid_argument", "whole ref"):
+        j.forget_many(fact, new[:8], purge=True)
+    with refused("invalid_argument", "not both"):
+        j.forget_many(fact, restore=True, purge=True)
+    assert j.forget_many(new, fact, purge=True).erased
+    with refused("not_found", "purged"):
+        j.get(fact, forgotten=True)
+
+
+@pytest.mark.parametrize("purge", [False, True])
+def test_an_old_session_takes_along_nothing_that_the_filters_spare(j, purge):
+    session = j.session("auth")["ref"]
+    decision, todo = j.log("Sign with RS256", type="decision")["ref"], j.todo("Rotate keys")["ref"]
+    assert j.forget_matching(until=j.get(session).created, purge=purge).refs == (session,)
+    assert (refs(j.list("session")), refs(j.list("event")), refs(j.list("todo"))) == ([], [decision], [todo])
+
+
+def test_forgetting_several_shared_records_names_their_files(j, db):
+    repository(Path.cwd())
+    with Journal(db) as own:
+        shared = own.share(*(own.remember(key, "value")["ref"] for key in ("one", "two")))
+        said = command("forget", "one", "two", "--db", db).stderr
+        assert all(f"Changed {one.file}" in said for one in shared)
+        assert set(own.forget_many("one", "two", restore=True).changed_files) == {one.file for one in shared}
+
+
+def test_a_file_that_came_after_the_journal_was_opened_can_be_named(db):
+    repository(Path.cwd())
+    with Journal(db) as own, Journal("teammate.db") as teammate:
+        own.log("Something")
+        (first,) = teammate.share(teammate.log("Sign with RS256", type="decision")["ref"])
+        assert [entry.ref for entry in own.recap().sections["Decisions"]] == [first.ref]
+        (second,) = teammate.share(teammate.remember("port", "8080")["ref"])
+        assert own.forget_many("port").changed_files == (second.file,)
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("--kind todos", "This would forget 1 record (1 todo)"),
+        ("--kind facts --yes", "No record of project shop matches, so there is nothing to forget"),
+        ("--session auht", "no session 'auht'"),
+        ("--since today --until 3d", "'since' is after 'until'"),
+    ],
+)
+def test_a_choice_is_explained(j, db, line, said):
+    j.todo("Rotate keys", session="auth")
+    done = command("forget", *line.split(), "--db", db)
+    assert (done.returncode, said in done.stderr) == (0, True), done.stderr

@@ -87,6 +87,21 @@ def test_it_starts_on_the_last_working_day_and_cuts_no_decision(j):
     assert j.recap().markdown(all=True).count("The note") == 12
 
 
+def test_a_backlog_does_not_push_out_the_todos_of_the_period(j):
+    old = [j.todo(f"Old {number}", priority=90)["ref"] for number in range(12)]
+    j.todo(ref=old[-1], claim=True)
+    new = j.todo("Rotate keys")["ref"]
+    left = texts(j.recap(since=j.get(new).created))["Left to do"]
+    assert left[:3] == ["Old 11 (in progress)", "Rotate keys", "Old 0"] and len(left) == 13
+
+
+@pytest.mark.parametrize("zone", ["EAST-14", "WEST11"])
+@pytest.mark.parametrize("period", ["--since=9999y", "--since=0001-01-01", "--until=9999-12-31"])
+def test_a_period_may_reach_the_ends_of_the_calendar(j, db, period, zone):
+    j.log("Sign with RS256")
+    assert "Sign with RS256" in command("recap", period, "--db", db, TZ=zone).stdout
+
+
 @pytest.mark.parametrize(
     ("text", "written"),
     [

@@ -166,3 +166,10 @@ def test_keep_changes_all_or_none(j, later):
     with refused("not_found"):
         j.keep(ref, "e-zzzz")
     assert len(j.review()) == 1
+
+
+def test_a_todo_is_named_by_its_title_alone(j, db, later, capsys):
+    j.todo("Rotate keys", details="Every step of it", claim=True)
+    later(1)
+    assert main(["review", "--db", str(db)]) == 0
+    assert "  Rotate keys\n" in capsys.readouterr().out

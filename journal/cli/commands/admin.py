@@ -151,4 +151,4 @@ def _delete(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         with output.progress("Records") as progress:
             done = forgetting.delete_project(ctx, options.name, dry_run=not options.yes, progress=progress)
-        return forget.answer(ctx, options, done, "purge")
+        return forget.answer(ctx, options, done, "purge", options.name)

@@ -10,7 +10,7 @@ from journal import hosts, settings, tools
 from journal.cli import layout, output
 from journal.cli.layout import Span
 from journal.context import Context
-from journal.errors import short_repr
+from journal.errors import InvalidArgument, NotFound
 from journal.operations import reading
 from journal.operations.opening import open_context
 from journal.records import shared
@@ -72,10 +72,12 @@ def _given(tool: Tool, options: argparse.Namespace | None, arguments: Json) -> J
     return named | arguments
 
 
-def explain_empty(ctx: Context, options: argparse.Namespace, reply: Json) -> None:
-    """Warn of a mistyped --session, which would pass for a session that holds nothing."""
-    if not reply["results"] and reading.lacks_session(ctx, vars(options).get("session")):
-        output.warn(f"This project has no session {short_repr(options.session)}; 'journal session' lists them.")
+def explain_empty(ctx: Context, options: argparse.Namespace) -> None:
+    """Warn of a mistyped --session or a period that is back to front, which would pass for having no records."""
+    try:
+        reading.check_choice(ctx, *map(vars(options).get, ("session", "since", "until")))
+    except (InvalidArgument, NotFound) as error:
+        output.warn(f"warning: {error}")
 
 
 def answer(options: argparse.Namespace, result: Json, show: Callable[[Json], None]) -> int:

@@ -7,10 +7,11 @@ from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.operations import forgetting, reading
+from journal.operations import forgetting, projects, reading
 from journal.operations.forgetting import Action, Criteria, Forgotten
 from journal.records.model import KINDS, Record
 from journal.text.display import counted
+from journal.tools.arguments import choose
 from journal.util import times
 from journal.util.jsonio import Json
 
@@ -30,7 +31,7 @@ def register(add: AddCommand) -> None:
     command.add_argument("--purge", action="store_true", help="erase them for good; the start of a ref is not enough")
     command.add_argument("--conversation", metavar="ID", help="this conversation, by its id or one of its refs")
     inputs.add_session(command, "this session and its records")
-    command.add_argument("-k", "--kind", choices=KINDS, metavar="KIND", help=", ".join(KINDS))
+    command.add_argument("-k", "--kind", metavar="KIND", help=", ".join(KINDS))
     command.add_argument("-t", "--type", help="events of this type")
     inputs.add_tags(command, "those with this tag")
     inputs.add_period(command)
@@ -40,6 +41,7 @@ def register(add: AddCommand) -> None:
 
 def _forget(options: argparse.Namespace) -> int:
     action = forgetting.action_of(restore=options.restore, purge=options.purge)
+    options.kind = options.kind and choose("kind", options.kind, KINDS)
     criteria = Criteria._make(getattr(options, field) for field in Criteria._fields)
     if options.refs and criteria != Criteria():
         raise InvalidArgument("give refs or filters, not both")
@@ -54,11 +56,15 @@ def _forget(options: argparse.Namespace) -> int:
                 done = forgetting.by_refs(ctx, options.refs, action, progress)
             else:
                 done = forgetting.by_criteria(ctx, criteria, action, dry_run=not options.yes, progress=progress)
-        return answer(ctx, options, done, action)
+        if done.refs:
+            return answer(ctx, options, done, action)
+        common.explain_empty(ctx, options)
+        nothing = f"No record of project {projects.current_name(ctx)} matches, so there is nothing to {action}."
+        return common.answer(options, vars(done), lambda _: output.warn(nothing))
 
 
-def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: Action) -> int:
-    """Say what a bulk change did, or preview what it would do."""
+def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: Action, project: str = "") -> int:
+    """Say what a bulk change did, or preview what it would do. `project` is the one that it deletes, if any."""
     sorts = ", ".join(f"{number:,} {name}" for name, number in done.counts.items())
     total = counted(len(done.refs), "record") + (f" ({layout.one_line(sorts)})" if sorts else "")
 
@@ -66,7 +72,10 @@ def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: A
         if done.dry_run:
             layout.table([_row(reading.get(ctx, ref, forgotten=True)) for ref in done.refs[::-1][:_PREVIEWED]])
             cut = f" These are the newest {_PREVIEWED}." * (len(done.refs) > _PREVIEWED)
-            output.warn(f"This would {action} {total}.{cut} Nothing has changed; --yes does it.")
+            what = f"delete the project {project} and purge its" if project else action
+            output.warn(f"This would {what} {total}.{cut} Nothing has changed; --yes does it.")
+        elif project:
+            output.say(f"Deleted the project {project} and purged its {total}")
         elif layout.on_terminal():
             output.say(f"{_DONE[action]} {total}" + "; --restore brings them back" * (action == "forget"))
         else:
@@ -74,6 +83,7 @@ def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: A
 
     if action == "purge" and not (done.dry_run or done.erased):
         output.warn(_NOT_ERASED)
+    common.warn_of_changes(vars(done))
     return common.answer(options, vars(done), show)
 
 

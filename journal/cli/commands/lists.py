@@ -5,6 +5,7 @@ import argparse
 from journal.cli import inputs, layout, output, render
 from journal.cli.commands import common
 from journal.context import Context
+from journal.operations import reading
 from journal.tools import replies
 from journal.util.jsonio import Json
 
@@ -27,14 +28,17 @@ def show_list(options: argparse.Namespace, kind: str, nothing: str, **arguments:
     with common.opened(options) as ctx, ctx.db.read():
         reply = _fetch(ctx, options, kind=kind, **arguments)
         project = ctx.project_name
-        common.explain_empty(ctx, options, reply)
+        if not reply["results"]:
+            common.explain_empty(ctx, options)
+            _point_to_captured(ctx, options, kind=kind, **arguments)
 
     def show(reply: Json) -> None:
         found = reply["results"]
         if found:
             layout.table([render.row(item) for item in found], remarks=True)
         elif layout.on_terminal():
-            output.warn(f"{nothing} in project {project}.")
+            is_narrow = any(map(vars(options).get, ("type", "session", "tags", "since", "until")))
+            output.warn(f"{nothing} in project {project}{' with these filters' if is_narrow else ''}.")
         if reply["cursor"]:
             total = f"{reply['total']:,}{' or more' if reply.get('total_is_at_least') else ''}"
             way = "add -n N or --all" if "all" in options else f"use 'journal list {kind}s --all'"
@@ -50,7 +54,16 @@ def _fetch(ctx: Context, options: argparse.Namespace, **arguments: object) -> Js
         return common.call(ctx, "journal_list", options, **arguments)
     wanted = None if everything else _USUAL_LIMIT if limit is None else min(limit, _MAX_LIMIT)
     # Only the lower bound of the tool's limit applies here.
-    values = common.checked("journal_list", options, **arguments, limit=wanted and min(wanted, 1))
-    cursor = values.pop("cursor", None)
-    values.pop("limit", None)
-    return dict(replies.list_reply(ctx, replies.list_selection(**values), wanted, cursor, capped=False))
+    cursor = common.checked("journal_list", options, **arguments, limit=wanted and min(wanted, 1)).get("cursor")
+    return dict(replies.list_reply(ctx, _selection(options, **arguments), wanted, cursor, capped=False))
+
+
+def _selection(options: argparse.Namespace, **arguments: object) -> reading.Selection:
+    return replies.list_selection(**common.checked("journal_list", options, **arguments, limit=None, cursor=None))
+
+
+def _point_to_captured(ctx: Context, options: argparse.Namespace, **arguments: object) -> None:
+    """Say if captured events match, or a day that only hooks recorded would look like a day with no work."""
+    if types := reading.types_left_out(ctx, _selection(options, **arguments)):
+        ways = " or ".join(f"--type {name}" for name in types)
+        output.warn(f"Only captured events match, which {ways} lists. 'journal recap' sums them up.")

@@ -7,7 +7,7 @@ from journal.cli import AddCommand, inputs, render
 from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
 from journal.records.events import MEANINGFUL_TYPES
-from journal.records.model import KINDS
+from journal.records.model import BULK_TYPES, KINDS
 from journal.tools.read_reply import read_reply
 from journal.util.jsonio import Json
 
@@ -60,10 +60,12 @@ def _resume(options: argparse.Namespace) -> int:
 
 
 def _search(options: argparse.Namespace) -> int:
-    query = "" if options.files and not options.words else inputs.text(options.words, "the query", limits.QUERY)
+    hint = ". For all the work of a period, use 'journal recap'" if options.since or options.until else ""
+    query = "" if options.files and not options.words else inputs.text(options.words, "the query", limits.QUERY, hint)
     with common.opened(options) as ctx:
         reply = common.call(ctx, "journal_search", options, query=query)
-        common.explain_empty(ctx, options, reply)
+        if not reply["results"]:
+            common.explain_empty(ctx, options)
     return common.answer(options, reply, lambda reply: render.hits(reply, query))
 
 
@@ -78,6 +80,6 @@ def _read(options: argparse.Namespace) -> int:
 
 
 def _list(options: argparse.Namespace) -> int:
-    if (word := options.kind.removesuffix("s")) in MEANINGFUL_TYPES and word not in KINDS:
+    if (word := options.kind.removesuffix("s")) in (*MEANINGFUL_TYPES, *BULK_TYPES) and word not in KINDS:
         raise InvalidArgument(f"{word} is a type of event: journal list events --type {word}")
     return lists.show_list(options, options.kind, "Nothing to list")

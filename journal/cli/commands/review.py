@@ -52,6 +52,8 @@ def _as_json(item: ReviewItem) -> Json:
 def _excerpt(record: Record) -> str:
     if record.kind == "lesson":
         return f"{shorten(record.text, _TEXT)} (when: {shorten(record.title, _TEXT)})"
+    if record.kind == "todo":
+        return shorten(record.title, _TEXT)
     return shorten(": ".join(filter(None, (record.name, record.title, record.text))), _TEXT)
 
 
