@@ -106,9 +106,7 @@ class Work:
             is_brief=is_brief,
         )
         if not self.is_own:  # after a compaction, the model has just been told how far it got
-            yield Section(
-                f"{whose}: how it was left", self._answers(), weight, "answer", is_brief=is_brief, max_share=0.1
-            )
+            yield Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=share)
         yield Section(f"{whose}: open plan", steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
 
     def working_sections(self, uncommitted: list[str]) -> Iterator[Section]:

@@ -139,13 +139,13 @@ def test_a_pasted_log_gives_its_room_to_the_words_around_it(db, said):
 
 @pytest.mark.parametrize(("days", "has_plan", "is_whole"), [(0, False, True), (2, True, True), (2, False, False)])
 def test_a_conversation_that_was_finished_a_day_ago_takes_less_room(db, monkeypatch, days, has_plan, is_whole):
-    answer = f"Schema done. {'It went well. ' * 15}Amounts are bigint. {'So far, so good. ' * 15}"
+    answer = f"Schema done. {'It went well. ' * 38}Backfill is next."
     last = converse(db, "last", (BILLING, answer))
     plan(last, Backfill="pending" if has_plan else "completed")
     later = time.time_ns() + days * 24 * 3600 * 10**9
     monkeypatch.setattr(time, "time_ns", lambda: later)
     task = under(Host("claude", db, "new").start(), "Last conversation here")
-    assert BILLING in task and "Schema done." in task and ("bigint" in task) == is_whole
+    assert BILLING in task and "Backfill is next." in task and (answer in task) == is_whole
 
 
 def test_an_uncommitted_file_is_named_once(db):
