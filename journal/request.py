@@ -33,9 +33,8 @@ def run(
     if not isinstance(request, Mapping):
         raise BadRequest(f"a request is an object with 'calls', or with 'tool' and 'args', not {short_repr(request)}")
     if request.keys().isdisjoint(("calls", "tool")) and not request.keys().isdisjoint(_NOTES_KEYS):
-        *added, found = run(_notes_as_calls(request), database=database, project=project, read_only=read_only)[
-            "results"
-        ]
+        reply = run(_notes_as_calls(request), database=database, project=project, read_only=read_only)
+        *added, found = reply["results"]
         return {"ids": [note["id"] for note in added], "matches": found["matches"]}
     calls, given = _calls_of(request), _settings_of(request)
     plan = plan_of(calls)

@@ -38,6 +38,7 @@ class NamedStore(NamedTuple):
 
 
 def from_environment() -> Settings:
+    """Return the settings that the JOURNAL_ variables give, or raise for one that is not valid."""
     synchronous = (os.environ.get("JOURNAL_SYNC") or "full").lower()
     if synchronous not in ("full", "normal"):
         raise InvalidArgument(f"JOURNAL_SYNC must be full or normal, not {short_repr(synchronous)}")
@@ -115,6 +116,7 @@ def remote_url(given: str, what: str) -> str:
 
 
 def project_name(given: str | None = None) -> str | None:
+    """Return the project that is named here or by a variable, if any is."""
     return given or os.environ.get("JOURNAL_PROJECT") or os.environ.get("MEMORY_WORTH_PROJECT") or None
 
 

@@ -10,8 +10,17 @@ from typing import NamedTuple
 from journal.cli import output
 from journal.util import times
 
-_CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35"}
-_CODES |= {"cyan": "36", "match": "1;31"}
+_CODES = {
+    "bold": "1",
+    "dim": "2",
+    "red": "31",
+    "green": "32",
+    "yellow": "33",
+    "blue": "34",
+    "magenta": "35",
+    "cyan": "36",
+    "match": "1;31",
+}
 _GAP = "  "
 _WIDEST_LABEL = 28
 _NARROWEST_TEXT = 16
@@ -37,6 +46,7 @@ def line(*parts: str | Span) -> None:
 
 
 def lines(rows: Sequence[Sequence[str | Span]]) -> None:
+    """Print one line a row, in colour on a terminal that wants it."""
     coloured = on_terminal() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     output.write("".join("".join(_painted(part, coloured) for part in row) + "\n" for row in rows))
 
@@ -55,6 +65,7 @@ def table(rows: Sequence[Sequence[Span]], *, remarks: bool = False) -> None:
 
 
 def one_line(text: str) -> str:
+    """Return the text on one line, without any control characters."""
     return " ".join(output.plain(text).split())
 
 
@@ -69,6 +80,7 @@ def width(text: str) -> int:
 
 
 def clipped(text: str, room: int) -> str:
+    """Return the text, cut with an ellipsis to fit so many cells of a terminal."""
     if width(text) <= room:
         return text
     used = end = 0

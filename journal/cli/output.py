@@ -21,10 +21,12 @@ def is_terminal(stream: TextIO | None) -> bool:
 
 
 def say(text: str = "") -> None:
+    """Print a line on stdout, without any control characters."""
     write(plain(text) + "\n")
 
 
 def warn(text: str) -> None:
+    """Print a line on stderr, without any control characters."""
     _to_stderr(plain(text) + "\n")
 
 

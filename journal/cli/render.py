@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from journal.cli import layout, output
 from journal.cli.layout import Span
 from journal.text import english, words
-from journal.util import jsonio
+from journal.util import jsonio, refs
 from journal.util.jsonio import Json
 
-_REF = re.compile(r"(\b[setfldnr]-[0-9a-z]{4,10}\b)")
+_REF = re.compile(f"({refs.IN_TEXT})")
 _INDENT = "    "
 _WORDS_BY_STYLE = {
     "blue": ("decision",),
@@ -27,6 +27,8 @@ _NOT_FIELDS = frozenset(
 
 
 def digest(reply: Json) -> None:
+    """Print journal_resume's reply, with its headings and refs in colour."""
+
     def styled(line: str) -> list[Span]:
         if line.startswith("#"):
             return [Span(line, "bold")]
@@ -36,6 +38,7 @@ def digest(reply: Json) -> None:
 
 
 def hits(reply: Json, query: str) -> None:
+    """Print journal_search's reply: wrapped with the query's words marked on a terminal, else as a table."""
     corrected = reply.get("corrected", {})
     for typed, meant in corrected.items():
         output.warn(f"Searched for '{meant}' in place of '{typed}'.")
@@ -56,6 +59,7 @@ def hits(reply: Json, query: str) -> None:
 
 
 def record(reply: Json, find: str | None) -> None:
+    """Print journal_read's reply, or with `find` the lines that it found."""
     if find:
         _found_lines(reply["matches"], find)
     elif reply["kind"] in ("document", "fact") and not layout.on_terminal():
@@ -100,6 +104,7 @@ def labelled(word: str) -> Span:
 
 
 def advice(lesson: Json) -> str:
+    """Return a listed lesson's advice, and when it applies."""
     return f"{lesson.get('excerpt', '')} (when: {lesson.get('when', '')})"
 
 

@@ -10,6 +10,7 @@ from journal.records.model import Record
 
 
 def in_all_projects(ctx: Context, *kinds: model.Kind) -> Filter:
+    """Return a filter for these kinds in every project, without the documents that a backfill took in."""
     filter_ = Filter(filters.homes(ctx, "all"), kinds)
     return interop.without_captured_documents(filter_) if "document" in kinds else filter_
 

@@ -22,7 +22,7 @@ def stores_to_adopt(ctx: Context, toolsets: Sequence[str], importing: str | None
         return []
     named = settings.named_stores().values()
     paths = [store.path for store in named] if any(store.journal == ctx.db.path for store in named) else []
-    paths += [path for toolset, path in server_stores().items() if toolset in toolsets]
+    paths += [path for toolset, path in _server_stores().items() if toolset in toolsets]
     if importing:
         given = os.path.realpath(settings.absolute_path(importing, "the path to import"))
         paths = [path for path in paths if given not in map(os.path.realpath, (path, os.path.dirname(path)))]
@@ -65,7 +65,7 @@ def _first_lines(problems: list[str], what: str) -> list[str]:
     return [*lines, f"{what}: {len(problems) - _MAX_LINES:,} more"] if len(problems) > _MAX_LINES else lines
 
 
-def server_stores() -> dict[str, str]:
+def _server_stores() -> dict[str, str]:
     """Return by toolset the file that its server would use with this environment. It need not exist."""
     return _usual_files() | {toolset: store.path for toolset, store in settings.named_stores().items()}
 
@@ -74,7 +74,7 @@ def found_stores() -> list[tuple[str, str]]:
     """Return the toolset and path of each store that a variable names or that lies in its usual place."""
     from journal.importers.formats import whimsicality_mcp
 
-    files = dict.fromkeys([*server_stores().items(), *_usual_files().items()])
+    files = dict.fromkeys([*_server_stores().items(), *_usual_files().items()])
     found = [(toolset, path) for toolset, path in files if os.path.isfile(path)]
     return found + [("db", folder) for folder in whimsicality_mcp.existing_folders()]
 

@@ -24,6 +24,8 @@ class Pending(NamedTuple):
 
 
 class Links:
+    """The links that one source asks for, gathered while its records are stored."""
+
     def __init__(self, ctx: Context, report: Report) -> None:
         self._ctx = ctx
         self._report = report

@@ -32,6 +32,7 @@ def import_store(ctx: Context, path: str) -> Report:
 
 
 def import_stdin(ctx: Context, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
+    """Import what is piped in."""
     return _run(ctx, [sources.STDIN], dry_run, progress)
 
 
@@ -85,22 +86,30 @@ class _Import:
         self.afterwards: list[Callable[[], None]] = []
 
     def take(self, path: str) -> None:
+        """Import a folder, a transcript, a store's main file with its companions, or one file."""
         if path != sources.STDIN and os.path.isdir(path):
-            expected = sources.store_files(path)
-            taken = (
-                set()
-                if expected
-                else self._take_transcripts([*transcript_files.under(path), *sources.possible_files(path)])
-            )
-            others = expected or [file for file in sources.possible_files(path) if file not in taken]
-            if others or not taken:
-                self._take_files(path, others, expected=bool(expected), is_all=not taken)
+            self._take_folder(path)
         elif path != sources.STDIN and os.path.isfile(path) and self._take_transcripts([path]):
             return
         elif companions := sources.companions(path):
             self._take_files(os.path.dirname(path), [path, *companions], expected=True)
         elif refusal := self._take_file(path):
             raise refusal
+
+    def _current_project(self) -> str:
+        with self._ctx.db.read():
+            return self._ctx.project_name
+
+    def _take_folder(self, folder: str) -> None:
+        """Import the store that the folder holds, or else its transcripts and any other file of a known format."""
+        if store := sources.store_files(folder):
+            self._take_files(folder, store, expected=True)
+            return
+        possible = sources.possible_files(folder)
+        taken = self._take_transcripts([*transcript_files.under(folder), *possible])
+        others = [file for file in possible if file not in taken]
+        if others or not taken:
+            self._take_files(folder, others, expected=False, is_all=not taken)
 
     def _take_transcripts(self, paths: list[str]) -> set[str]:
         """Import the hosts' transcripts among the files, and return the files that need no other reader."""
@@ -114,8 +123,7 @@ class _Import:
         report.skipped += intake.unchanged
         report.warnings += intake.warnings
         report.errors += intake.errors
-        with self._ctx.db.read():
-            current = self._ctx.project_name
+        current = self._current_project()
         report.warnings += [
             f"{counted(count, 'exchange')} took place in the project {short_repr(name)}, and not in this one"
             for name, count in intake.exchanges.items()
@@ -148,8 +156,7 @@ class _Import:
     def _take_file(self, path: str) -> JournalError | None:
         """Import one file, or return the reason why it is of no use. A fault of the journal itself is raised."""
         ctx, report = self._ctx, self._report
-        with ctx.db.read():
-            project = ctx.project_name
+        project = self._current_project()
         with ExitStack() as stack:
             try:
                 source = stack.enter_context(sources.open_source(path, report))

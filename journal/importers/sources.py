@@ -14,6 +14,7 @@ from journal.errors import BadRequest, InvalidArgument, JournalError
 from journal.importers import DATABASE_READERS, JSON_READERS, READERS, json_source, sqlite_source
 from journal.importers.reader import Job, JsonReader, Reader
 from journal.sync.report import Report
+from journal.text.display import listed
 from journal.util import files, jsonio
 
 STDIN = "-"
@@ -33,8 +34,7 @@ class Source(NamedTuple):
 
 def known_formats() -> str:
     """Return the formats as a list in words."""
-    *others, last = sorted(["agents' transcripts", *(reader.label for reader in READERS)])
-    return f"{', '.join(others)} and {last}"
+    return listed(sorted(["agents' transcripts", *(reader.label for reader in READERS)]))
 
 
 def resolve(path: str) -> list[str]:

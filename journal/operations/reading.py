@@ -68,10 +68,9 @@ def page(ctx: Context, selection: Selection, limit: int | None, cursor: str | No
 def count(ctx: Context, selection: Selection) -> tuple[int, bool]:
     """Return how many records a list has, and whether that is exact."""
     with ctx.db.read():
-        filter_ = filter_of(ctx, selection)
         if selection.status == "ready":
-            return todos.count_ready(ctx, filter_)
-        return listing.count(ctx, _with_status(ctx, filter_, selection))
+            return todos.count_ready(ctx, filter_of(ctx, selection))
+        return listing.count(ctx, list_filter(ctx, selection))
 
 
 def filter_of(ctx: Context, selection: Selection) -> Filter:

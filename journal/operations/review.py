@@ -13,7 +13,7 @@ from journal.records import citations, conflicts, evidence, filters, listing, lo
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text.code_references import without_line
-from journal.text.display import counted
+from journal.text.display import counted, first_few
 from journal.util import times
 
 Concern = Literal["conflict", "contradiction", "stale", "low_lesson", "temporary", "idle_claim", "idle_session"]
@@ -98,7 +98,8 @@ def keep(ctx: Context, refs: Sequence[str]) -> list[Record]:
 
 def why_stale(changed: list[str], gone: list[str]) -> str:
     """Return the sentences that name what a record cites and is no longer as it was, or "" if there is nothing."""
-    return " ".join(f"{how}: {_named(cited)}." for how, cited in (("Gone", gone), ("Changed since", changed)) if cited)
+    sorts = {"Gone": gone, "Changed since": changed}
+    return " ".join(f"{how}: {first_few(cited, _MAX_NAMED)}." for how, cited in sorts.items() if cited)
 
 
 def _keep(ctx: Context, record: Record, others: set[str]) -> Record:
@@ -205,8 +206,3 @@ def _was_kept_lately(ctx: Context, record: Record) -> bool:
 
 def _keep_or_forget(record: Record) -> dict[str, list[str]]:
     return {"it still holds": ["review", "keep", record.ref], "it no longer holds": ["forget", record.ref]}
-
-
-def _named(cited: list[str]) -> str:
-    rest = len(cited) - _MAX_NAMED
-    return ", ".join(cited[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")

@@ -112,6 +112,8 @@ def sync_later(ctx: Context, seconds: float) -> None:
 
 
 class _Run:
+    """One sync with the remote, and the report of what it took in."""
+
     def __init__(
         self,
         ctx: Context,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from journal.text.words import shorten
 from journal.util import jsonio
@@ -75,6 +76,17 @@ def _cut(text: str, size: int, keep_end: bool) -> str:
 def counted(number: int, noun: str) -> str:
     """Return the number with its noun, such as "1 file" or "1,200 files"."""
     return f"{number:,} {plural(noun, number)}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """Return the items, of which there must be one, as in "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
+
+
+def first_few(items: Sequence[str], limit: int) -> str:
+    """Return up to `limit` of the items, as in "a, b and 3 more"."""
+    rest = len(items) - limit
+    return ", ".join(items[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def plural(noun: str, number: int) -> str:

@@ -34,7 +34,7 @@ class LogResult(_Write):
     ref: str
     session: str
     warning: NotRequired[str]
-    similar: NotRequired[list["SimilarLesson"]]
+    similar: NotRequired[list["SimilarRecord"]]
 
 
 class TodoResult(_Write):
@@ -118,7 +118,7 @@ class WhyResult(TypedDict):
     commits: list[WhyCommit]
 
 
-class SimilarLesson(Card):
+class SimilarRecord(Card):
     excerpt: str
     relation: str
 
@@ -126,7 +126,7 @@ class SimilarLesson(Card):
 class LearnResult(_Write):
     ref: str
     scope: Scope
-    similar: list[SimilarLesson]
+    similar: list[SimilarRecord]
     existing: NotRequired[Literal[True]]
 
 

@@ -19,6 +19,8 @@ _LONG_ARGUMENTS = 15_000
 
 
 class Toolset:
+    """Tools that are listed together, and take their arguments under one policy."""
+
     def __init__(self, policy: ArgumentPolicy | None = None) -> None:
         self.policy = policy or ArgumentPolicy()
         self.tools: dict[str, Tool] = {}
@@ -37,6 +39,8 @@ class Toolset:
 
 
 class Tool:
+    """A declared function, with its parameters, its listing and its transaction."""
+
     def __init__(
         self,
         function: Callable[..., Any],

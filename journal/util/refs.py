@@ -9,7 +9,10 @@ _BYTE_TO_LETTER = _ALPHABET * 8
 _LENGTH = 10
 _PRIME = 1_118_033_988_750_121  # a little below 32 ** _LENGTH
 _CHAIN_END = 50
-_REF_OR_PREFIX = re.compile(r"[setfldnr]-[0-9a-hjkmnp-tv-z]{2,10}")
+_KIND, _LETTER = "[setfldnr]", "[0-9a-hjkmnp-tv-z]"
+_REF_OR_PREFIX = re.compile(rf"{_KIND}-{_LETTER}{{2,{_LENGTH}}}")
+# The pattern of a ref among other words, or of as much of one as is ever shown.
+IN_TEXT = rf"\b{_KIND}-{_LETTER}{{4,{_LENGTH}}}\b"
 
 
 class Ids:

@@ -6,7 +6,7 @@ from contextlib import closing
 from journal.cli import AddCommand, output
 from journal.operations import backfilling
 from journal.operations.opening import open_context
-from journal.text.display import counted
+from journal.text.display import counted, listed
 
 _MAX_MESSAGES = 20
 
@@ -28,7 +28,7 @@ def offer(folder: str, *, for_user: bool) -> str:
     found = [counted(past.transcripts, "transcript")] if past.transcripts else []
     found += ["a git history"] if past.has_commits else []
     found += [counted(past.documents, "instruction or decision file")] if past.documents else []
-    own = [f"This project has {_listed(found)}: 'journal backfill' makes that searchable."] if found else []
+    own = [f"This project has {listed(found)}: 'journal backfill' makes that searchable."] if found else []
     every = f"This machine has {counted(past.all_transcripts, 'transcript')}: 'journal backfill --all' takes them in."
     return "\n".join(own + [every] * (for_user and past.all_transcripts > past.transcripts))
 
@@ -54,7 +54,7 @@ def _show(result: backfilling.BackfillResult) -> None:
         new = [source] if each.exchanges else []
         new += [counted(*pair) for pair in ((each.commits, "commit"), (each.documents, "document")) if pair[0]]
         verb = "would take in" if result.dry_run else "took in"
-        output.say(f"{each.project}: {verb} {_listed(new)}." if new else f"{each.project}: nothing new.")
+        output.say(f"{each.project}: {verb} {listed(new)}." if new else f"{each.project}: nothing new.")
         is_new = is_new or bool(new)
     if not result.projects:
         output.say("No transcripts were found in the hosts' default places. 'journal import PATH' takes others.")
@@ -67,7 +67,3 @@ def _show(result: backfilling.BackfillResult) -> None:
         output.say("This was a dry run: nothing was written.")
     elif is_new:
         output.say('Ask about it with: journal search "why did we ..."')
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))

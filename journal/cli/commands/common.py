@@ -21,6 +21,7 @@ from journal.util.jsonio import Json
 
 @contextmanager
 def opened(options: argparse.Namespace) -> Iterator[Context]:
+    """Yield the context that the options name, and warn of shared files that had to be skipped."""
     with output.progress("Indexing") as progress:
         ctx = open_context(options.db, project=options.project, read_only=options.read_only, progress=progress)
     ctx.conversation = hosts.conversation()
@@ -57,6 +58,7 @@ def warn_of_changes(result: Json) -> None:
 
 
 def call_once(name: str, options: argparse.Namespace, /, **arguments: object) -> Json:
+    """Open the journal, `call` one tool, and close it."""
     with opened(options) as ctx:
         return call(ctx, name, options, **arguments)
 

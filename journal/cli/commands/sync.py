@@ -11,7 +11,7 @@ from journal.cli.commands import common
 from journal.context import Context
 from journal.operations import syncing
 from journal.sync import status
-from journal.text.display import counted
+from journal.text.display import counted, first_few
 from journal.util import times
 from journal.util.jsonio import Json
 
@@ -103,14 +103,15 @@ def _show_plan(plan: syncing.SyncPlan, verb: str) -> None:
     listed = ", ".join(counted(count, what) for what, count in counts.items() if count)
     output.say(f"{verb} {plan.remote}: {f'{listed}, with their history' if listed else 'nothing so far'}.")
     if going.projects:
-        output.say(f"They are from {counted(len(going.projects), 'project')}: {_first_few(going.projects)}.")
+        names = first_few(going.projects, _MAX_NAMED)
+        output.say(f"They are from {counted(len(going.projects), 'project')}: {names}.")
         output.say("Git's history keeps what is sent, even after a purge.")
 
 
 def _show_held(held: list[str]) -> None:
     if held:
         output.warn(
-            f"Held back {counted(len(held), 'record')} that may hold a credential: {_first_few(held)}. "
+            f"Held back {counted(len(held), 'record')} that may hold a credential: {first_few(held, _MAX_NAMED)}. "
             "`journal forget --purge REF` erases one, and `journal sync --allow REF` sends it."
         )
 
@@ -126,15 +127,10 @@ def _show_status(found: Json) -> None:
         ("last success", layout.when(found["last_success"]) if found["last_success"] else "never"),
         ("last failure", f"{layout.when(found['last_failure'])}: {found['failure']}" if found["failure"] else "never"),
         ("unsent", found["machine"] and counted(found["unsent"], "record")),
-        ("held back", _first_few(found["held"])),
+        ("held back", first_few(found["held"], _MAX_NAMED)),
         *(("bad file", problem) for problem in found["bad_files"]),
         *(("warning", warning) for warning in found["warnings"]),
     ]
     for name, value in rows:
         if value:
             output.say(f"{name:<14}{layout.one_line(value)}")
-
-
-def _first_few(names: list[str]) -> str:
-    rest = len(names) - _MAX_NAMED
-    return ", ".join(names[:_MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")

@@ -40,11 +40,13 @@ def fact(row: Fields, namespace: str, key: str) -> Draft:
 
 
 def document(row: Fields, collection: str, name: str, **fields: Any) -> Draft:
+    """Return the draft of a document, which its collection, name and time identify."""
     drafted = record("document", name=name, **fields, **times_of(row))
     return Draft(row, (FAMILY, collection, name, drafted.created), drafted)
 
 
 def doc(row: Fields, name: str) -> Draft:
+    """Return the draft of a row of the `docs` collection."""
     text, details = row.required("value", "text"), {"source": row.text("language")}
     return document(row, "docs", name, text=text, title=row.text("description"), details=details)
 
@@ -59,6 +61,7 @@ def cached(row: Fields, name: str, data: bytes, tags: tuple[str, ...]) -> Draft:
 
 
 def unpack(row: Fields, data: bytes) -> str:
+    """Return the text in a row's brotli data."""
     try:
         return row.as_text(compression.unpack_brotli(data, MAX_BYTES))
     except ValueError as error:
