@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from journal.operations.public_records import Record, Trust
     from journal.operations.recap import Recap, RecapEntry
     from journal.operations.review import Remedy, ReviewItem
-    from journal.operations.sharing import SharedFile, SharedFolder
+    from journal.operations.sharing import SharedFile, SharedFolder, SkippedFile
     from journal.operations.syncing import SyncPlan, SyncResult
     from journal.records.model import Kind
     from journal.request import run
+    from journal.sync.outgoing import Outgoing
+    from journal.sync.report import Renumbered
     from journal.sync.status import SyncStatus
     from journal.tools.results import (
         AddNoteResult,
@@ -64,6 +66,7 @@ __all__ = [
     "ListResult",
     "LogResult",
     "OutcomeResult",
+    "Outgoing",
     "Project",
     "ReadResult",
     "Recap",
@@ -71,6 +74,7 @@ __all__ = [
     "Record",
     "Remedy",
     "RememberResult",
+    "Renumbered",
     "ResumeResult",
     "ReviewItem",
     "RuleResult",
@@ -82,6 +86,7 @@ __all__ = [
     "SessionResult",
     "SharedFile",
     "SharedFolder",
+    "SkippedFile",
     "SyncPlan",
     "SyncResult",
     "SyncStatus",
@@ -107,6 +112,7 @@ _MODULES = {
     "Trust": "operations.public_records",
     "SharedFile": "operations.sharing",
     "SharedFolder": "operations.sharing",
+    "SkippedFile": "operations.sharing",
     "Remedy": "operations.review",
     "ReviewItem": "operations.review",
     "Forgotten": "operations.forgetting",
@@ -115,8 +121,15 @@ _MODULES = {
     "Kind": "records.model",
     "SyncPlan": "operations.syncing",
     "SyncResult": "operations.syncing",
+    "Outgoing": "sync.outgoing",
+    "Renumbered": "sync.report",
     "SyncStatus": "sync.status",
 }
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
+
 
 if not TYPE_CHECKING:
 

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from datetime import UTC, date, datetime
 from pathlib import Path
+from typing import get_args, get_type_hints, is_typeddict
 
 import pytest
 from support import ROOT, environment, refused
@@ -139,6 +140,26 @@ def test_public_names_load_on_first_use():
     done = subprocess.run([sys.executable, "-c", program], env=environment(), capture_output=True, text=True)
     assert done.stdout.split() == ["journal.errors"]
     assert all(getattr(journal, name) for name in journal.__all__)
+
+
+def test_the_class_of_every_returned_object_is_public():
+    def classes(hint):
+        if get_args(hint):
+            return {found for part in get_args(hint) for found in classes(part)}
+        if not getattr(hint, "__module__", "").startswith("journal.") or is_typeddict(hint):
+            return set()
+        return {hint}.union(*map(classes, get_type_hints(hint).values()))
+
+    methods = [member for name, member in vars(Journal).items() if not name.startswith("_")]
+    returned = {found for method in methods for found in classes(get_type_hints(method)["return"])}
+    assert journal.Trust in returned
+    assert {found.__name__ for found in returned} <= set(dir(journal)) == set(journal.__all__)
+
+
+def test_reading_shows_no_bookkeeping(j):
+    refs = [j.log(text, type="decision")["ref"] for text in ("Use Redis", "Never use Redis")]
+    j.keep(*refs)
+    assert "kept_with" not in j.read(refs[0]) and "via" not in j.read(j.rule("Ask before pushing")["ref"])
 
 
 def test_results_have_the_keys_that_their_types_declare(j):

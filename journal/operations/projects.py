@@ -31,7 +31,7 @@ class Stats(NamedTuple):
     mode: conversations.Mode
     counts: dict[str, Counter[str]]  # for each kind, by status or type
     thresholds: Thresholds
-    said: reminders.Summary
+    injected: reminders.Summary  # what the hooks told agents
 
 
 def list_projects(ctx: Context) -> list[Project]:
@@ -57,7 +57,7 @@ def stats(ctx: Context) -> Stats:
             mode=conversations.mode(ctx),
             counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
             thresholds=projects.thresholds(ctx.db, ctx.project),
-            said=reminders.summary(ctx),
+            injected=reminders.summary(ctx),
         )
 
 

@@ -7,7 +7,6 @@ from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records import credentials, lookup, model, shared, shared_fields, store
 from journal.records.model import Record
-from journal.records.shared import Problem
 
 
 class SharedFile(NamedTuple):
@@ -17,11 +16,18 @@ class SharedFile(NamedTuple):
     file: str
 
 
+class SkippedFile(NamedTuple):
+    """A file in the .journal folder that could not be taken, and why."""
+
+    file: str
+    reason: str
+
+
 class SharedFolder(NamedTuple):
     """What a worktree's .journal folder holds."""
 
     shared: list[SharedFile]
-    skipped: list[Problem]
+    skipped: list[SkippedFile]
 
 
 def share(ctx: Context, refs: Sequence[str]) -> list[SharedFile]:
@@ -40,7 +46,8 @@ def contents(ctx: Context) -> SharedFolder:
     shared.follow(ctx)
     with ctx.db.read():
         files = [SharedFile(one.ref, str(one.shared_file)) for one in shared.every(ctx) if not one.forgotten]
-        return SharedFolder(sorted(files, key=lambda one: one.file), shared.problems(ctx))
+        skipped = [SkippedFile(problem.file, problem.reason) for problem in shared.problems(ctx)]
+    return SharedFolder(sorted(files, key=lambda one: one.file), skipped)
 
 
 def _share(ctx: Context, record: Record) -> Record:

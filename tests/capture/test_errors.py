@@ -303,7 +303,7 @@ def test_a_lesson_given_for_an_error_is_judged_by_the_next_run_and_stats_count_i
     digest = Host("claude", db, "three").start()
     capsys.readouterr()
     assert main(["stats", "--db", str(db), "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["said"] == {
+    assert json.loads(capsys.readouterr().out)["injected"] == {
         "days": 30,
         "kinds": {
             "digest": {"times": 1, "characters": len(digest)},

@@ -69,11 +69,11 @@ def _stats(options: argparse.Namespace) -> int:
         "counts": {kind: groups.total() for kind, groups in stats.counts.items()},
         "groups": {kind: dict(groups.most_common()) for kind, groups in stats.counts.items() if any(groups)},
         "thresholds": stats.thresholds._asdict(),
-        "said": {
+        "injected": {
             "days": reminders.DAYS,
-            "kinds": {kind: said._asdict() for kind, said in stats.said.kinds.items()},
-            "errors_gone": stats.said.errors_gone,
-            "errors_back": stats.said.errors_back,
+            "kinds": {kind: sums._asdict() for kind, sums in stats.injected.kinds.items()},
+            "errors_gone": stats.injected.errors_gone,
+            "errors_back": stats.injected.errors_back,
         },
     }
     return common.answer(options, result, _show_stats)
@@ -94,17 +94,17 @@ def _show_stats(stats: Json) -> None:
         groups = [f"{number:,} {name}" for name, number in stats["groups"].get(kind, {}).items()]
         detail = ", ".join(groups[:_MAX_GROUPS] + ["…"] * (len(groups) > _MAX_GROUPS))
         layout.line(f"{kind + 's':<11}{total:>{digits},}", Span(detail and f"  ({layout.one_line(detail)})", "dim"))
-    if stats["said"]["kinds"]:
-        _show_said(stats["said"])
+    if stats["injected"]["kinds"]:
+        _show_injected(stats["injected"])
 
 
-def _show_said(said: Json) -> None:
+def _show_injected(injected: Json) -> None:
     layout.line()
-    layout.line(f"What the hooks said in the last {said['days']} days")
-    for kind, sums in said["kinds"].items():
+    layout.line(f"What the hooks said in the last {injected['days']} days")
+    for kind, sums in injected["kinds"].items():
         detail = counted(sums["characters"], "character")
         if kind == "error":
-            gone, back = counted(said["errors_gone"], "time"), counted(said["errors_back"], "time")
+            gone, back = counted(injected["errors_gone"], "time"), counted(injected["errors_back"], "time")
             detail += f"; the error then went away {gone} and came back {back}"
         layout.line(f"{kind:<11}{sums['times']:>6,}", Span(f"  ({detail})", "dim"))
 
