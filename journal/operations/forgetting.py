@@ -178,7 +178,7 @@ def _apply(
     # Forgetting a replacement reinstates what it replaced, so the newest goes first and comes back last.
     batches.write_each(ctx, refs if action == "restore" else reversed(refs), write, progress)
     scrubbed: list[bool] = []
-    if action == "purge":
+    if action == "purge" and ctx.db.exists:
         with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
             ctx.db.afterwards(lambda: scrubbed.append(scrub(ctx.db)))
     return replace(result, erased=any(scrubbed), changed_files=tuple(dict.fromkeys(changed_files)))

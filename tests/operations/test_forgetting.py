@@ -176,3 +176,8 @@ def test_a_choice_is_explained(j, db, line, said):
     j.todo("Rotate keys", session="auth")
     done = command("forget", *line.split(), "--db", db)
     assert (done.returncode, said in done.stderr) == (0, True), done.stderr
+
+
+def test_a_purge_creates_no_journal(db):
+    assert command("forget", "--captured", "--purge", "--yes", "--db", db).returncode == 0
+    assert not db.exists()
