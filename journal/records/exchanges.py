@@ -30,7 +30,10 @@ _GAP = "\n\n"
 _BOXES = {"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
 _KEY_LETTERS = 200
 _MAX_SCANNED = 3000
-_IN_CONVERSATION = "INDEXED BY by_conversation WHERE automatic = 1 AND json_extract(details, '$.conversation') = ?"
+# Word for word as in the index. It cuts out details["conversation"], an id in which JSON has nothing to escape.
+_IN_CONVERSATION = """INDEXED BY by_conversation WHERE automatic = 1 AND instr(details, '"conversation":"')
+    AND substr(details, instr(details, '"conversation":"') + 16,
+        instr(substr(details, instr(details, '"conversation":"') + 16), '"') - 1) = ?"""
 
 
 class Origin(TypedDict, total=False):

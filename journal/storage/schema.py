@@ -167,8 +167,13 @@ _FORMAT_2 = (
         AND (automatic = 0 OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary'))""",
     """CREATE INDEX by_session ON records (session, kind, at) WHERE session IS NOT NULL
         AND (automatic = 0 OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary'))""",
-    """CREATE INDEX by_conversation ON records (json_extract(details, '$.conversation'), type, at)
-        WHERE automatic = 1""",
+    # Not with json_extract: with trusted_schema off, SQLite 3.40 refuses a whole file that has it in an index.
+    # Queries must spell this word for word too: see exchanges._IN_CONVERSATION.
+    """CREATE INDEX by_conversation ON records (
+        substr(details, instr(details, '"conversation":"') + 16,
+            instr(substr(details, instr(details, '"conversation":"') + 16), '"') - 1),
+        type, at
+    ) WHERE automatic = 1 AND instr(details, '"conversation":"')""",
     # Those records are tallied under the kind "bulk". Format 1 had only summaries among them.
     "DELETE FROM tallies WHERE type = 'summary'",
     """INSERT INTO tallies SELECT home, iif(automatic, 'bulk', kind), type, status, count(*) FROM records
@@ -197,7 +202,7 @@ _FORMAT_2 = (
     """CREATE TABLE shared_folders (    -- local: the .journal folder that each project follows; see records/shared.py
         project INTEGER PRIMARY KEY, stamp TEXT NOT NULL
     ) STRICT""",
-    """CREATE TABLE shared_files (      -- local: what was last found in each worktree's
+    """CREATE TABLE shared_files (      -- local: the files last found in each worktree's .journal folder
         worktree TEXT NOT NULL, path TEXT NOT NULL, stamp TEXT NOT NULL, checksum INTEGER, id TEXT, problem TEXT,
         PRIMARY KEY (worktree, path)
     ) STRICT, WITHOUT ROWID""",

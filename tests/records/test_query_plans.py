@@ -4,6 +4,7 @@ import re
 import sqlite3
 
 import pytest
+from host_events import Host
 
 import journal
 from journal import Journal
@@ -41,14 +42,14 @@ def journals(tmp_path_factory):
     return build(folder / "small.db", 3000), build(folder / "large.db", 12_000)
 
 
-def observe(path, tool, args):
+def observe(path, tool, args, project="shop"):
     """The statements of a call with their plans, and how many hundred steps SQLite took for it."""
     connections, statements, steps = [], [], []
     connect = sqlite3.connect
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sqlite3, "connect", lambda *a, **k: connections.append(connect(*a, **k)) or connections[-1])
-        with Journal(path, project="shop") as opened:
-            opened.read("key")
+        with Journal(path, project=project) as opened:
+            opened.list("fact")
             connection = connections[-1]
             connection.set_trace_callback(statements.append)
             connection.set_progress_handler(lambda: steps.append(1), 100)
@@ -66,3 +67,10 @@ def test_a_call_scans_nothing_that_grows(journals, tool, args):
     (_, few), (plans, many) = (observe(path, tool, args) for path in journals)
     assert [plan for plan in plans if re.match(rf"SCAN ({GROWING_TABLES})\b", plan[0])] == []
     assert many <= 1.5 * few + 10
+
+
+def test_a_conversation_is_found_by_its_index(db):
+    Host("claude", db).prompt("Rotate the signing keys")
+    plans, _ = observe(db, "journal_resume", {}, project=None)
+    used = {plan for plan, _ in plans if "by_conversation" in plan}
+    assert used and all("<expr>=?" in plan for plan in used)

@@ -1,5 +1,8 @@
 """A journal of each released format opens whole."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 import stress
 import syncing
@@ -64,3 +67,10 @@ def test_a_read_only_reader_of_format_1_sees_later_writes(db):
 def test_short_passages_keep_their_terms_as_text(j, db):
     j.log("plain words")
     assert sql(db, "SELECT terms FROM passages WHERE terms LIKE 'plain word %'")
+
+
+def test_a_program_that_distrusts_schemas_can_read_the_file(j, db):
+    j.log("plain words")
+    with closing(sqlite3.connect(db)) as other:
+        other.execute("PRAGMA trusted_schema = OFF")
+        assert other.execute("SELECT text FROM records WHERE kind = 'event'").fetchall() == [("plain words",)]
