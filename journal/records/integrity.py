@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from journal.context import Context
-from journal.records import evidence, indexing, lookup, model
+from journal.records import evidence, indexing, lookup, model, remote
 from journal.records.model import Record
 from journal.storage.database import Row
 
@@ -48,13 +48,14 @@ def is_indexed(ctx: Context, record: Record) -> bool:
 
 
 def disagreements(ctx: Context) -> list[str]:
-    """Describe each derived table, counter and score that disagrees with the records."""
+    """Describe each derived table, counter and score that disagrees with the records, and each lost trigger."""
     found = [
         f"the table '{table}' disagrees with the records"
         for table, rows in _true_rows(ctx)
         if _digest(rows) != _digest(ctx.db.execute(f"SELECT * FROM {table}"))
     ]
     found += [f"the counter '{name}' is behind" for name, least in _least_counts(ctx) if ctx.counters[name] < least]
+    found += [f"the trigger '{name}', which sync needs, is missing" for name in remote.missing_triggers(ctx)]
     return found + [
         f"the trust of {lesson.ref} disagrees with its outcomes"
         for lesson in _lessons(ctx)
@@ -63,8 +64,9 @@ def disagreements(ctx: Context) -> list[str]:
 
 
 def rewrite(ctx: Context) -> None:
-    """Compute the derived tables, counters and scores again from the records."""
+    """Compute the derived tables, counters and scores again from the records, and restore sync's triggers."""
     with ctx.db.write():
+        remote.restore_triggers(ctx)
         for table, rows in _true_rows(ctx):
             ctx.db.execute(f"DELETE FROM {table}")
             for row in rows:

@@ -12,16 +12,20 @@ from journal.context import Context
 from journal.records import lookup
 from journal.records.model import Record
 
-# Triggers, so that no way of writing can forget to note a change. They slow every write and every opening of the file,
-# so they exist only while there is a remote.
 _REF_OF = "SELECT ref FROM records, remote WHERE id = new.{} AND automatic <= conversations"
+_NOTE = "BEGIN INSERT INTO unsent (ref) {} ON CONFLICT DO UPDATE SET state = 'waiting'; END"
+_NOTE_RECORD, _NOTE_OWNER = _NOTE.format(_REF_OF.format("id")), _NOTE.format(_REF_OF.format("record"))
+# Triggers, so that no way of writing can forget to note a change. They slow every write and every opening of the file,
+# so they are no part of its format, and exist only while there is a remote.
 _TRIGGERS = {
-    "unsent_record": ("INSERT ON records", _REF_OF.format("id")),
-    "unsent_edit": ("UPDATE OF ref, at, updated, version, status, successor, details ON records", _REF_OF.format("id")),
-    "unsent_version": ("INSERT ON versions", _REF_OF.format("record")),
-    "unsent_alias": ("INSERT ON aliases", _REF_OF.format("record")),
-    "unsent_outcome": ("INSERT ON outcomes", _REF_OF.format("lesson")),
-    "unsent_tombstone": ("INSERT ON tombstones", "VALUES (new.ref)"),
+    "unsent_record": f"INSERT ON records {_NOTE_RECORD}",
+    "unsent_edit": f"UPDATE OF ref, at, updated, version, status, successor, details ON records {_NOTE_RECORD}",
+    "unsent_version": f"INSERT ON versions {_NOTE_OWNER}",
+    "unsent_alias": f"INSERT ON aliases {_NOTE_OWNER}",
+    "unsent_outcome": f"INSERT ON outcomes {_NOTE.format(_REF_OF.format('lesson'))}",
+    "unsent_tombstone": f"INSERT ON tombstones {_NOTE.format('VALUES (new.ref)')}",
+    "end_started_elsewhere": "UPDATE OF status, claimant ON records WHEN new.kind = 'todo' "
+    "BEGIN DELETE FROM started_elsewhere WHERE ref = new.ref; END",
 }
 
 
@@ -52,12 +56,25 @@ def put(ctx: Context, remote: Remote | None) -> None:
     ctx.db.execute("DELETE FROM remote")
     if remote:
         ctx.db.execute(f"INSERT INTO remote VALUES ({', '.join('?' * len(remote))})", remote)
-    for name, (change, ref) in _TRIGGERS.items():
+    else:
+        ctx.db.execute("DELETE FROM started_elsewhere")
+    for name, definition in _TRIGGERS.items():
         ctx.db.execute(f"DROP TRIGGER IF EXISTS {name}")
         if remote:
-            note = f"INSERT INTO unsent (ref) {ref} ON CONFLICT DO UPDATE SET state = 'waiting'"
-            ctx.db.execute(f"CREATE TRIGGER {name} AFTER {change} BEGIN {note}; END")
+            ctx.db.execute(f"CREATE TRIGGER {name} AFTER {definition}")
     start_over(ctx)
+
+
+def missing_triggers(ctx: Context) -> list[str]:
+    """Return the names of the triggers that the remote needs and the file lacks, as when a table was made anew."""
+    present = ctx.db.column("SELECT name FROM sqlite_schema WHERE type = 'trigger'")
+    return [name for name in _TRIGGERS if name not in present] if stored(ctx) else []
+
+
+def restore_triggers(ctx: Context) -> None:
+    """Create any missing triggers, and then start over, since changes may have gone unnoted."""
+    if missing_triggers(ctx):
+        put(ctx, stored(ctx))
 
 
 def start_over(ctx: Context) -> None:

@@ -248,8 +248,6 @@ _FORMAT_2 = (
     "CREATE TABLE remote_projects (uid TEXT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (uid, line)) STRICT",
     "CREATE TABLE bad_files (path TEXT PRIMARY KEY, problem TEXT NOT NULL, reader TEXT NOT NULL) STRICT",
     "CREATE TABLE started_elsewhere (ref TEXT PRIMARY KEY) STRICT, WITHOUT ROWID",
-    """CREATE TRIGGER end_started_elsewhere AFTER UPDATE OF status, claimant ON records WHEN new.kind = 'todo'
-        BEGIN DELETE FROM started_elsewhere WHERE ref = new.ref; END""",
     # Very long labels are now cut into passages. Only a title or a list of files can make them so.
     """INSERT OR IGNORE INTO unindexed SELECT id FROM records
         WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",

@@ -18,6 +18,8 @@ from journal.util import jsonio
 
 def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None = None) -> str | None:
     """Fetch and merge what is new, and return the remote's last commit, if it has any."""
+    with ctx.db.write():
+        remote.restore_triggers(ctx)
     commit, files = _unread(ctx, mirror)
     if commit is None or files is None:
         return commit

@@ -10,8 +10,8 @@ from contextlib import ExitStack
 import pytest
 import sync_stress
 from host_events import Host
-from support import command, git, refs, refused, repository
-from syncing import exported, merged, sample
+from support import command, git, refs, refused, repository, sql
+from syncing import FIXTURE, exported, merged, sample
 
 from journal import Journal
 
@@ -371,3 +371,40 @@ def test_a_credential_in_a_session_name_holds_its_records_back(machine, remote, 
     laptop = machine("laptop")
     made = laptop.log("Fine", session=SECRET)
     assert made["ref"] in laptop.sync().held and SECRET not in sent(remote)
+
+
+@pytest.mark.parametrize("repair", [True, False])
+def test_what_was_written_while_a_trigger_was_lost_is_still_sent(machine, remote, tmp_path, repair):
+    laptop = machine("laptop")
+    laptop.remember("port", "8080")
+    laptop.sync()
+    sql(tmp_path / "laptop.db", "DROP TRIGGER unsent_record")
+    laptop.remember("mascot", "quokka")
+    found = laptop.doctor()
+    assert not found.ok and found.is_repairable and "unsent_record" in str(found.checks)
+    if repair:
+        assert laptop.doctor(repair=True).ok
+    assert laptop.sync().sent == 1 and "quokka" in sent(remote)
+    assert laptop.doctor().ok
+
+
+def test_changes_are_still_noted_after_a_dry_run_a_purge_and_a_repair_and_in_a_backup(machine, remote, tmp_path):
+    laptop = machine("laptop")
+    laptop.forget(laptop.remember("port", "8080")["ref"], purge=True)
+    laptop.sync()
+    assert laptop.import_from(FIXTURE.with_suffix(".jsonl"), dry_run=True).added
+    assert laptop.doctor().ok and laptop.doctor(repair=True).ok
+    with Journal(laptop.backup(tmp_path / "restored.db").path) as restored:
+        for j in laptop, restored:
+            assert j.sync_status().unsent == 0
+            j.remember("mascot", "quokka")
+            assert j.sync_status().unsent == 1
+
+
+def test_without_a_remote_no_trigger_is_left_and_no_todo_is_said_to_be_elsewhere(machine, tmp_path):
+    laptop, desk = machine("laptop"), machine("desk")
+    laptop.todo("Migrate", claim=True)
+    settle(laptop, desk)
+    desk.sync_off()
+    assert sql(tmp_path / "desk.db", "SELECT name FROM sqlite_schema WHERE type = 'trigger'") == []
+    assert "on another machine" not in desk.resume()["text"]
