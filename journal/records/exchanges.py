@@ -79,7 +79,11 @@ class Exchange:
             [item for item in _detail(record, key, list) if isinstance(item, str)]
             for key in ("files", "starts", "commits")
         )
-        self.commands: dict[str, bool | None] = dict(_detail(record, "commands", dict))
+        self.commands: dict[str, bool | None] = {
+            command: passed
+            for command, passed in _detail(record, "commands", dict).items()
+            if passed is None or isinstance(passed, bool)
+        }
         self.parts = list(_parts(record))
 
     @property

@@ -94,15 +94,15 @@ _CONTENT = {
 _WHOLE_SECOND = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z"
 # Details that the journal itself acts on. Others are carried as they are.
 _DETAILS = {
-    **dict.fromkeys(("files", "evidence", "merged_from"), _list_of(_STRING)),
-    **dict.fromkeys(("reason", "source"), _STRING),
-    "after": _list_of(_REF),
+    **dict.fromkeys(("files", "absent", "evidence", "merged_from"), _list_of(_STRING)),
+    **dict.fromkeys(("reason", "source", "shared_file"), _STRING),
+    **dict.fromkeys(("after", "reinstated"), _list_of(_REF)),
+    "shared_id": _REF,
     "until": _Shape(
         f"a time such as 2026-01-05T09:00:00Z, or {todos.SOMEDAY}",
         lambda value: type(value) is str and re.fullmatch(rf"{todos.SOMEDAY}|{_WHOLE_SECOND}", value),
     ),
-    "fingerprints": _LABELS,
-    "git": _LABELS,
+    **dict.fromkeys(("fingerprints", "names", "git"), _LABELS),
     "set_score": _SHARE,
 }
 _BODY_DETAILS = {"body": _NAME, "size": _integer(limits.DOCUMENT), "bytes": _integer(limits.DOCUMENT_BYTES)}

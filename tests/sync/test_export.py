@@ -253,6 +253,10 @@ def test_an_export_saved_by_windows_with_conflict_markers_is_taken(db, tmp_path)
         ('"name":"editor"', '"nmae":"editor"', "Did you mean 'name'?"),
         ('"text":"vim"', '"text":"\\ud800"', "surrogate"),
         ('"after":["t-', '"after":["e-', "it lists todos"),
+        ('"text":"vim"', '"text":"vim","details":{"names":["main"]}', "'details.names' must be an object"),
+        ('"text":"vim"', '"text":"vim","details":{"absent":[5]}', "'details.absent' must be a list"),
+        ('"text":"vim"', '"text":"vim","details":{"reinstated":5}', "'details.reinstated' must be a list"),
+        ('"text":"vim"', '"text":"vim","details":{"shared_id":[]}', "'details.shared_id' must be a whole ref"),
         ("step 0007", "step 0070", "cut short or was changed"),
         ('"text":"Edited src/keys.py","status":"active"', '"status":"done"', "not a status"),
     ],
@@ -325,3 +329,14 @@ def test_no_edit_of_an_export_damages_the_journal(chance):
         whole = syncing.exported(j._ctx)
         assert syncing.merged(copy, whole).errors == []
         assert syncing.exported(copy) == whole
+
+
+def test_an_exchange_with_malformed_commands_does_not_stop_the_digest(j, tmp_path):
+    j.log("Rotate the keys", type="exchange")
+    file = tmp_path / "export.jsonl"
+    j.export(file)
+    odd = '"type":"exchange","automatic":true,"details":{"conversation":"claude:one","commands":{"make":[]}}'
+    file.write_text(file.read_text().replace('"type":"exchange"', odd))
+    with Journal(":memory:") as other:
+        assert not other.import_from(file).errors
+        assert "1 exchange" in other.resume()["text"]
