@@ -62,6 +62,12 @@ def was_erased(ctx: Context, name: str, at: int = 0) -> bool:
     return found is not None and at <= found[0]
 
 
+def deleted_at(ctx: Context, project: int) -> int:
+    """Return when the project was last deleted, or 0 if it never was."""
+    marks = (lookup.tombstone(ctx, _mark(uid)) for uid in projects.uids(ctx.db, project))
+    return max((mark[0] for mark in marks if mark), default=0)
+
+
 def is_deleted(ctx: Context, project: projects.Project) -> bool:
     """True if the project was deleted and has got no record since. Its row stays, for its tombstones' sake."""
     has_records = "SELECT 1 FROM records WHERE home = ? LIMIT 1"

@@ -74,6 +74,7 @@ def dissolve(db: Database, source: int, target: int) -> None:
         "capture_modes",
         "reminders",
         "bookmarks",
+        "shared_folders",
     ):
         db.execute(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", (target, source))
     add_locator(db, target, "uid", db.value("SELECT uid FROM projects WHERE id = ?", (source,)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.errors import Conflict, JournalError, short_repr
-from journal.records import citations, lookup, model, shared, shared_fields, store, supersede, todos
+from journal.records import citations, lookup, matching, model, shared, shared_fields, store, supersede, todos
 from journal.records.model import Record
 from journal.team import folder, markdown
 from journal.util import refs
@@ -58,7 +58,7 @@ def take(ctx: Context, listing: dict[str, str], records: list[Record]) -> None:
     purged = set()
     for id_, file in by_id.items():
         old = standing.get(id_)
-        if old is None and (lookup.is_purged(ctx, id_) or lookup.is_purged(ctx, _own_ref(ctx, id_))):
+        if old is None and _stays_purged(ctx, id_):
             purged.add(file.path)
         elif old is None or old.forgotten or old.details.get("shared_as") != _mark(file, old.version_id):
             if file.path not in drafts:
@@ -71,6 +71,12 @@ def take(ctx: Context, listing: dict[str, str], records: list[Record]) -> None:
     ctx.db.execute_many("DELETE FROM shared_files WHERE worktree = ? AND path = ?", [(worktree, one) for one in gone])
     changed = [(worktree, *file) for file in found if known.get(file.path) != file]
     ctx.db.execute_many("REPLACE INTO shared_files VALUES (?, ?, ?, ?, ?, ?)", changed)
+
+
+def _stays_purged(ctx: Context, id_: str) -> bool:
+    """True if a file's record was purged by itself. Deleting a project does not disown the team's files."""
+    tombstones = filter(None, (lookup.tombstone(ctx, ref) for ref in (id_, _own_ref(ctx, id_))))
+    return any(at > matching.deleted_at(ctx, project) for at, project in tombstones)
 
 
 def _mark(file: _File, version: str) -> str:
@@ -109,7 +115,7 @@ def _put(ctx: Context, old: Record | None, draft: Record, file: _File, is_edit: 
     id_, now = draft.ref, ctx.clock.now()
     if old is None:
         old = lookup.by_ref(ctx, id_)
-        if old and not _is_same(old, draft):
+        if lookup.is_purged(ctx, id_) or (old and not _is_same(old, draft)):
             old, draft = None, draft._replace(ref=_own_ref(ctx, id_))
         elif old and shared_fields.fields_of(old) != shared_fields.fields_of(draft):
             # What it said in private is in no file, so its history keeps that.
@@ -164,12 +170,14 @@ def _is_same(private: Record, draft: Record) -> bool:
 
 
 def _own_ref(ctx: Context, id_: str) -> str:
-    """Return the ref that a file's record gets when another record has its id."""
-    return shared_fields.id_for(id_, f"{ctx.project} {id_}")
+    """Return the ref that a file's record gets when another record has its id, or had it until a deletion."""
+    return shared_fields.id_for(id_, f"{ctx.project} {matching.deleted_at(ctx, ctx.project)} {id_}")
 
 
 def _local_ref(ctx: Context, id_: str) -> str:
-    return own if lookup.by_ref(ctx, own := _own_ref(ctx, id_)) else id_
+    """Return the ref that the record of the file with this id has here, or will have once it is taken."""
+    own = _own_ref(ctx, id_)
+    return own if lookup.by_ref(ctx, own) or (lookup.is_purged(ctx, id_) and not _stays_purged(ctx, id_)) else id_
 
 
 def write_back(ctx: Context, old: Record, new: Record) -> None:

@@ -272,11 +272,12 @@ def test_restoring_never_writes_over_a_file(j, content):
     assert file.read_text() == content
 
 
-def test_a_file_whose_record_was_purged_is_named(j, db):
+def test_a_file_whose_record_was_purged_is_named(j):
     ref = decide(j, "Sign with EdDSA")
     file = Path(j.share(ref)[0].file)
-    assert decisions(j) == ["Sign with EdDSA"]
-    command("--db", db, "projects", "delete", "shop", "--yes")
+    content = file.read_bytes()
+    j.forget(ref, purge=True)
+    file.write_bytes(content)
     ((path, why),) = j.shared().skipped
     assert (Path(path), decisions(j)) == (file, []) and "purged" in why
     file.write_text(file.read_text().replace(f"id: {ref}", "id: signing"))
@@ -288,3 +289,19 @@ def test_a_rewrite_leaves_the_other_fields_as_they_were_written(j):
     file = write("todos/ship.md", f"---\n{header}---\n\nSoon\n")
     j.todo(ref=j.shared().shared[0].ref, status="completed")
     assert file.read_text() == f"---\n{header}status: completed\n---\n\nSoon\n"
+
+
+def test_a_deleted_project_starts_again_with_the_teams_files(j):
+    first = j.todo("Migrate")["ref"]
+    j.share(first, j.todo("Ship", after=[first])["ref"], decide(j, "Sign with EdDSA"))
+    decide(j, "A private choice")
+    for _ in range(2):
+        j.delete_project("shop")
+        assert (j.shared().skipped, decisions(j)) == ([], ["Sign with EdDSA"])
+        assert [todo.title for todo in j.iter_records("todo", status="blocked")] == ["Ship"]
+    (ref,) = refs(j.list("event"))
+    file = Path(j.share(ref)[0].file)
+    content = file.read_bytes()
+    j.forget(ref, purge=True)
+    file.write_bytes(content)
+    assert (len(j.shared().skipped), decisions(j)) == (1, [])
