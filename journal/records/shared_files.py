@@ -7,7 +7,19 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.errors import Conflict, JournalError, short_repr
-from journal.records import citations, lookup, matching, model, shared, shared_fields, store, supersede, todos
+from journal.records import (
+    citations,
+    lineage,
+    lookup,
+    matching,
+    model,
+    remote,
+    shared,
+    shared_fields,
+    store,
+    supersede,
+    todos,
+)
 from journal.records.model import Record
 from journal.team import folder, markdown
 from journal.util import refs
@@ -217,6 +229,20 @@ def write_back(ctx: Context, old: Record, new: Record) -> None:
         folder.write(root, path, data)
         shared.rewritten(ctx).append(path)
         ctx.db.on_rollback(lambda: _undo(root, path, before))
+    if new.forgotten != old.forgotten and remote.stored(ctx):
+        _carry_to_private_copies(ctx, new)
+
+
+def _carry_to_private_copies(ctx: Context, record: Record) -> None:
+    """Forget or restore what the record was before it was shared, as a version that sync sends.
+
+    Another machine may have that copy and never see the file, so the file's deletion would not reach it.
+    """
+    private = store.private_versions(ctx, record)
+    if private and private[-1].forgotten != record.forgotten:
+        version, updated = ctx.ids.new(), max(record.updated, private[-1].updated + 1)
+        store.keep_version(ctx, private[-1]._replace(version=version, updated=updated, forgotten=record.forgotten))
+        lineage.put_parents(ctx, record, version, [private[-1].version_id])
 
 
 def _fields(ctx: Context, record: Record) -> dict[str, markdown.Value]:

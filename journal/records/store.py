@@ -132,6 +132,11 @@ def history(ctx: Context, record: Record) -> Iterator[Record]:
     return _versions(ctx, record, "ORDER BY updated, version")
 
 
+def private_versions(ctx: Context, record: Record) -> list[Record]:
+    """Return the earlier versions of a shared record that follow no file, oldest first."""
+    return [version for version in history(ctx, record) if not version.shared_file]
+
+
 def earlier_version(ctx: Context, record: Record, version: str | None) -> Record | None:
     found = list(_versions(ctx, record, "AND version = ?", version))
     return found[0] if found else None

@@ -4,7 +4,7 @@ docs/storage.md describes the format, and export_format.py reads it.
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from journal.context import Context, Progress
 from journal.records import bodies, evidence, lineage, lookup, model, projects, store
@@ -50,7 +50,7 @@ def _values(ctx: Context, only: int | None, progress: Progress | None, written: 
         if progress:
             progress(done, total)
         if not (written and record.automatic):
-            yield from record_lines(ctx, record, described[record.project]["id"])
+            yield from record_lines(ctx, record, store.history(ctx, record), described[record.project]["id"])
 
 
 def tombstone_line(ref: str, project: str, at: int) -> Json:
@@ -74,7 +74,7 @@ def unnamed_project_line(uid: str) -> Json:
     return {"kind": "project", "id": uid, "name": uid, "named": _time(0)}
 
 
-def record_lines(ctx: Context, record: Record, project: str) -> Iterator[Json]:
+def record_lines(ctx: Context, record: Record, history: Iterable[Record], project: str) -> Iterator[Json]:
     """Yield a record with its texts, earlier versions and outcomes. `project` is its project's id in the export."""
     line: Json = {"kind": record.kind, "ref": record.ref, "project": project, "created": _time(record.created)}
     if record.updated != record.created:
@@ -89,7 +89,7 @@ def record_lines(ctx: Context, record: Record, project: str) -> Iterator[Json]:
     parents = lineage.parents_of(ctx, record)
     yield line | _content(record, parents)
     yield from _text(ctx, record, written)
-    for earlier in store.history(ctx, record):
+    for earlier in history:
         identity = {"ref": record.ref, "updated": _time(earlier.updated), "version": earlier.version}
         yield {"kind": "version", **identity, **_content(earlier, parents)}
         yield from _text(ctx, earlier, written)

@@ -104,10 +104,9 @@ class Parcel:
             self._purges += 1
             self._purged_from.add(project)
             yield iter([export.tombstone_line(ref, self._lines[project]["id"], at)])
-        for record in remote.unsent_records(ctx):
-            if _follows_a_file(record):
-                continue
-            if record.ref not in self._allowed and self._has_credential(record):
+        for versions in filter(None, map(self._versions_to_send, remote.unsent_records(ctx))):
+            *history, record = versions
+            if record.ref not in self._allowed and any(credentials.in_stored(ctx, one) for one in versions):
                 self._held.append(record.ref)
                 continue
             if record.automatic:
@@ -115,13 +114,12 @@ class Parcel:
             else:
                 self._written[record.kind] += 1
             self._used.add(record.project)
-            yield export.record_lines(ctx, record, self._lines[record.project]["id"])
+            yield export.record_lines(ctx, record, history, self._lines[record.project]["id"])
 
-    def _has_credential(self, record: Record) -> bool:
-        versions = (record, *store.history(self._ctx, record))
-        return any(credentials.in_stored(self._ctx, one) for one in versions)
-
-
-def _follows_a_file(record: Record) -> bool:
-    """True if the record mirrors a file in a repository, which each machine reads for itself."""
-    return bool(record.shared_file or (record.automatic and record.kind == "document"))
+    def _versions_to_send(self, record: Record) -> list[Record]:
+        """Return the versions that go, oldest first. None of what follows a file does, as each machine reads that."""
+        if record.shared_file:
+            # What it was in private goes only to tell the copies elsewhere that it was forgotten, or restored again.
+            private = store.private_versions(self._ctx, record)
+            return private if any(version.forgotten for version in private) else []
+        return [] if record.automatic and record.kind == "document" else [*store.history(self._ctx, record), record]

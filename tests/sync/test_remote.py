@@ -408,3 +408,25 @@ def test_without_a_remote_no_trigger_is_left_and_no_todo_is_said_to_be_elsewhere
     desk.sync_off()
     assert sql(tmp_path / "desk.db", "SELECT name FROM sqlite_schema WHERE type = 'trigger'") == []
     assert "on another machine" not in desk.resume()["text"]
+
+
+def test_forgetting_a_shared_record_reaches_the_copy_that_was_synced_before(machine, remote, tmp_path):
+    laptop, folder = machine("laptop"), tmp_path / "desk/shop"
+    folder.mkdir(parents=True)
+    with Journal(tmp_path / "desk.db", folder=folder) as desk:
+        desk.sync_init(remote)
+        todo = laptop.todo("Migrate")["ref"]
+        settle(laptop, desk)
+        laptop.share(todo)
+        laptop.todo(ref=todo, title="Migrate the quokkas")
+        for restore in (False, True, False):
+            laptop.forget(todo, restore=restore)
+            results = [j.sync() for j in (laptop, desk) * 2]
+            assert [(one.sent, one.warnings) for one in results] == [(1, []), (0, []), (0, []), (0, [])]
+            assert refs(desk.list("todo")) == refs(laptop.list("todo")) == [todo] * restore
+        assert "quokkas" not in sent(remote)
+        laptop.forget(todo, restore=True)
+        laptop.sync()
+        laptop.sync_init(remote)  # so that it reads its own files again
+        assert laptop.sync().warnings == [] and laptop.get(todo).title == "Migrate the quokkas"
+        assert laptop.review() == [] and laptop.doctor().ok
