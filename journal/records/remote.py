@@ -169,7 +169,3 @@ def note_started_elsewhere(ctx: Context, ref: str) -> None:
 
 def is_started_elsewhere(ctx: Context, todo: Record) -> bool:
     return bool(ctx.db.value("SELECT 1 FROM started_elsewhere WHERE ref = ?", (todo.ref,)))
-
-
-def is_journal_empty(ctx: Context) -> bool:
-    return not ctx.db.value("SELECT 1 FROM records LIMIT 1")

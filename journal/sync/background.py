@@ -5,10 +5,10 @@ import sys
 import time
 from contextlib import suppress
 
-from journal import settings
+from journal import git, settings
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import remote
+from journal.records import lookup, remote
 from journal.records.remote import Remote
 
 _WAKE_SECONDS = 4
@@ -36,11 +36,27 @@ def remote_in_force(ctx: Context) -> Remote | None:
     return stored if stored and stored.url == url else Remote(url, conversations=False, from_environment=True)
 
 
+def awaits_first_sync(ctx: Context, current: Remote) -> bool:
+    """True if hooks leave the first sync with this remote to a person, who is then told what goes.
+
+    That is so where only JOURNAL_REMOTE names it and other projects have records, which the one who set it in this
+    project may not expect to go. A container's journal has none.
+    """
+    if current.taken or not current.from_environment:
+        return False
+    with ctx.db.read():
+        stored = remote.stored(ctx)
+        # A URL's credential may change from one run to the next.
+        if stored and git.normalise_url(stored.url, ctx.folder) == git.normalise_url(current.url, ctx.folder):
+            return False
+        return lookup.has_written_outside(ctx, ctx.project)
+
+
 def at_start(ctx: Context) -> None:
     """See that a sync is coming. An empty journal waits a few seconds for JOURNAL_REMOTE's records."""
     with suppress(OSError, JournalError):  # the digest matters more, and the turn's end will log the same error
         with ctx.db.read():
-            is_waiting = bool(settings.remote()) and remote.is_journal_empty(ctx)
+            is_waiting = bool(settings.remote()) and lookup.is_empty(ctx)
         _schedule(ctx, at_once=is_waiting, wait_seconds=_WAKE_SECONDS if is_waiting else 0)
 
 
@@ -53,7 +69,8 @@ def after_turn(ctx: Context, *, is_last: bool) -> None:
 
 def _schedule(ctx: Context, *, at_once: bool, wait_seconds: float = 0) -> None:
     """Start a process that syncs when the interval since the last one is over, unless one is waiting to."""
-    if ctx.db.read_only or ctx.db.path == settings.MEMORY or remote_in_force(ctx) is None:
+    current = None if ctx.db.read_only or ctx.db.path == settings.MEMORY else remote_in_force(ctx)
+    if current is None or awaits_first_sync(ctx, current):
         return
     # The file's time says when the last one was to start.
     stamp, interval, now = os.path.join(folder_of(ctx), "scheduled"), ctx.settings.remote_seconds, time.time()

@@ -11,6 +11,11 @@ from journal.redact import redact
 from journal.sync import background, outgoing
 from journal.util import times
 
+_AWAITS_FIRST_SYNC = (
+    "hooks do not sync with JOURNAL_REMOTE yet, since the records of other projects would go too; "
+    "run `journal sync` once to send them, or `journal sync init REMOTE` to see first what would go"
+)
+
 
 class SyncStatus(NamedTuple):
     """`remote` is None if syncing is not set up, and never shows a credential."""
@@ -40,6 +45,8 @@ def status(ctx: Context) -> SyncStatus:
         named = SyncStatus(
             redact(current.url)[0], current.conversations, warnings=tuple(origin_warnings(ctx, current.url))
         )
+        if background.awaits_first_sync(ctx, current):
+            return named._replace(warnings=(_AWAITS_FIRST_SYNC, *named.warnings))
         if current != remote.stored(ctx):
             return named
         return named._replace(

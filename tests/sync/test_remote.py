@@ -430,3 +430,27 @@ def test_forgetting_a_shared_record_reaches_the_copy_that_was_synced_before(mach
         laptop.sync_init(remote)  # so that it reads its own files again
         assert laptop.sync().warnings == [] and laptop.get(todo).title == "Migrate the quokkas"
         assert laptop.review() == [] and laptop.doctor().ok
+
+
+def test_hooks_leave_it_to_a_person_to_send_other_projects_to_the_variables_remote(db, remote, monkeypatch):
+    command("--db", db, "--project", "hobby", "log", "libzebra")
+    monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
+    host = Host("claude", db)
+    host.start()
+    host.stop("Done.")
+    assert not os.path.exists(f"{db}-sync")  # which is made before a sync is started
+    assert "run `journal sync` once" in command("--db", db, "doctor").stdout
+    assert "hobby" in command("--db", db, "sync").stdout
+    assert "journal sync` once" not in command("--db", db, "sync", "status").stdout
+    command("--db", db, "--project", "hobby", "log", "libyak")
+    host.stop("Done again.")
+    with Journal(db) as j:
+        eventually(lambda: "libyak" in sent(remote) and j.sync_status().unsent == 0)
+
+
+def test_hooks_send_a_containers_only_project_unasked(db, remote, monkeypatch):
+    command("--db", db, "log", "libzebra")
+    monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
+    Host("claude", db).stop("Done.")
+    with Journal(db) as j:
+        eventually(lambda: "libzebra" in sent(remote) and j.sync_status().last_success)
