@@ -216,6 +216,7 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
             ctx.db.execute(f"DELETE FROM {table} WHERE project = ? AND session = ?", named)
         ctx.db.execute("UPDATE records SET claimant = NULL WHERE kind = 'todo' AND project = ? AND claimant = ?", named)
     if record.shared_file:
+        ctx.db.execute("DELETE FROM shared_files WHERE path = ?", (record.shared_file,))  # it has the first words
         shared.expire(ctx, record.project)
     delete(ctx, record)
     ctx.counters[maintenance.PURGES] += 1

@@ -305,3 +305,12 @@ def test_a_deleted_project_starts_again_with_the_teams_files(j):
     j.forget(ref, purge=True)
     file.write_bytes(content)
     assert (len(j.shared().skipped), decisions(j)) == (1, [])
+
+
+def test_a_purge_erases_the_words_in_the_files_name_too(j, db):
+    ref = decide(j, "xylophone")
+    j.share(ref)
+    assert decisions(j) == ["xylophone"]
+    j.forget(ref, purge=True)
+    j.close()
+    assert [path.name for path in db.parent.glob(f"{db.name}*") if b"xylophone" in path.read_bytes()] == []
