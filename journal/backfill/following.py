@@ -5,6 +5,7 @@ from journal.records import bookmarks
 
 
 def catch_up(ctx: Context) -> None:
+    """Take in as many new commits and changed files as a hook has time for. Without a backfill, it loads nothing."""
     with ctx.db.read():
         is_followed = bookmarks.exist(ctx, ctx.project)
     if is_followed:

@@ -137,6 +137,7 @@ def prune(ctx: Context, home: int, event_type: str) -> list[str]:
 
 
 def shown_in_context(ctx: Context, name: str) -> list[str]:
+    """Return the refs and marks of what a model's context was given."""
     marks: str = ctx.db.value("SELECT shown FROM contexts WHERE name = ?", (name,)) or ""
     return marks.split()
 
@@ -153,6 +154,7 @@ def last_shown(ctx: Context, name: str) -> int | None:
 
 
 def mark_shown(ctx: Context, name: str, marks: list[str], *, afresh: bool = False) -> None:
+    """Note what a model's context was given. `afresh` starts a new context under that name."""
     earlier = [f"{_BEGAN}{ctx.clock.now()}"] if afresh else shown_in_context(ctx, name)
     kept = list(dict.fromkeys(earlier + marks))[-_KEPT_MARKS:]
     ctx.db.execute("REPLACE INTO contexts VALUES (?, ?, ?)", (name, ctx.clock.now(), " ".join(kept)))

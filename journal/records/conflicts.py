@@ -20,16 +20,18 @@ class OpenConflict(NamedTuple):
 
 def open_conflicts(ctx: Context) -> list[OpenConflict]:
     """Return the open conflicts of this project and of global records: double replacements first, newest first."""
-    clashing = _among(ctx, "SELECT record FROM forks WHERE clashes <> '[]'")
+    clashing = _visible(ctx, "SELECT record FROM forks WHERE clashes <> '[]'")
     return double_replacements(ctx) + [OpenConflict(one, fields=lineage.fork_of(ctx, one).clashes) for one in clashing]
 
 
 def double_replacements(ctx: Context) -> list[OpenConflict]:
-    replaced = _among(ctx, "SELECT record FROM rivals")
+    """Return the records in whose place several others stand."""
+    replaced = _visible(ctx, "SELECT record FROM rivals")
     return [OpenConflict(record, rivals) for record in replaced if (rivals := standing_rivals(ctx, record))]
 
 
-def _among(ctx: Context, ids: str) -> list[Record]:
+def _visible(ctx: Context, ids: str) -> list[Record]:
+    """Return those of the records whose ids a query gives that show in this project, last changed first."""
     homes = filters.homes(ctx)
     records = lookup.select(ctx, f"WHERE id IN ({ids}) ORDER BY updated DESC")
     return [record for record in records if record.home in homes and not record.forgotten]

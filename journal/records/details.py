@@ -10,7 +10,7 @@ from typing import Literal, TypedDict
 Via = Literal["terminal", "agent", "script"]
 
 
-class Imported(TypedDict, total=False):
+class Common(TypedDict, total=False):
     """What a record of any kind may have."""
 
     source_id: str  # its id in the store that it was imported from
@@ -44,18 +44,18 @@ class Reviewed(TypedDict, total=False):
     kept_with: list[str]  # the refs of records that it does not contradict
 
 
-class EventDetails(Imported, Citations, Replaceable, Reviewed, total=False):
+class EventDetails(Common, Citations, Replaceable, Reviewed, total=False):
     branch: str  # on which a decision, a failure or a milestone was logged
     git: dict[str, str]  # a checkpoint's branch and commit
     metadata: str  # as a compatibility toolset or an import gave it
 
 
-class TodoDetails(Imported, total=False):
+class TodoDetails(Common, total=False):
     after: list[str]  # the refs of the todos that it waits for
     until: str  # it is not ready before this: a time as `todos.until_at` spells it, or `todos.SOMEDAY`
 
 
-class LessonDetails(Imported, Citations, Replaceable, Reviewed, total=False):
+class LessonDetails(Common, Citations, Replaceable, Reviewed, total=False):
     set_score: float  # stands until outcomes overrule it
     set_label: str  # the label that it was imported with
     declared_global: bool  # it was made global on purpose, not by detection
@@ -64,13 +64,13 @@ class LessonDetails(Imported, Citations, Replaceable, Reviewed, total=False):
     source_successor: str  # the id of a successor that its import lacked
 
 
-class RuleDetails(Imported, Replaceable, total=False):
+class RuleDetails(Common, Replaceable, total=False):
     commands: list[str]  # the starts of the commands that it guards
     paths: list[str]  # globs of the files that it guards
     via: Via
 
 
-class DocumentDetails(Imported, total=False):
+class DocumentDetails(Common, total=False):
     """A document that is stored in chunks has `body`, `size` and `bytes`, and no text in its row."""
 
     source: str

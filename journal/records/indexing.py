@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from journal.context import Context, Progress
 from journal.errors import Fault, MissingExtra
-from journal.records import bodies, lookup, model
+from journal.records import bodies, lookup
 from journal.records.model import Record
 from journal.storage.fts import facet
 from journal.text import passages, words
@@ -259,12 +259,10 @@ def _queue_everything(ctx: Context) -> None:
 
 
 def _index_again(ctx: Context, batch: list[int]) -> None:
-    waiting = set()
-    in_list = "IN (SELECT value FROM json_each(?))"
-    if ctx.db.value(f"SELECT 1 FROM chunks WHERE record {in_list} LIMIT 1", (json.dumps(batch),)):
-        waiting = {record for record in batch if not _is_readable(ctx, record)}
-    ready = [record for record in batch if record not in waiting]
-    records = lookup.by_ids(ctx, ready).values()
+    found = lookup.by_ids(ctx, batch)
+    # A brotli document keeps its old passages until a Python with brotli comes by.
+    ready = [one for one in batch if one not in found or _is_readable(ctx, found[one])]
+    records = [found[one] for one in ready if one in found]
     stepwise = {record.id for record in records if _is_long(record) or _next_start(ctx, record.id)}
     ctx.index.remove([record for record in ready if record not in stepwise])
     for record in records:
@@ -272,20 +270,12 @@ def _index_again(ctx: Context, batch: list[int]) -> None:
             _put_off(ctx, record.id)
         else:
             add(ctx, record)
-    ctx.db.execute(f"DELETE FROM unindexed WHERE record {in_list}", (json.dumps(ready),))
+    ctx.db.execute("DELETE FROM unindexed WHERE record IN (SELECT value FROM json_each(?))", (json.dumps(ready),))
 
 
-def _is_readable(ctx: Context, record: int) -> bool:
-    """True if the record's text can be unpacked here.
-
-    A brotli document keeps its old passages until a Python with brotli comes by.
-    """
-    for row in ctx.db.rows(f"SELECT {model.COLUMNS} FROM records WHERE id = ?", (record,)):
-        try:
-            bodies.read(ctx.db, model.from_row(row), 0, 1)
-        except MissingExtra:
-            return False
-    return True
+def _is_readable(ctx: Context, record: Record) -> bool:
+    """True if the record's text can be unpacked here."""
+    return record.body is None or not record.size or bool(bodies.read_or_empty(ctx.db, record, 0, 1))
 
 
 def labels(record: Record) -> str:

@@ -47,6 +47,7 @@ def conversation_named(ctx: Context, given: str) -> str:
 
 
 def every(ctx: Context, filter_: Filter) -> list[Match]:
+    """Return the matching records of all kinds, without their text."""
     where, values = filter_.sql()
     return ctx.db.rows(f"SELECT created, id, ref, coalesce(type, kind) FROM records WHERE {where}", values)
 

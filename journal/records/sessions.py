@@ -63,7 +63,7 @@ def current(ctx: Context) -> Record | None:
     the project's latest unless someone else has it.
     """
     session = _last_named(ctx)
-    # Only work in a closed session, which takes naming it, puts its activity after its last change.
+    # A closed session stays current if something was logged to it after it closed.
     if session and (session.status in OPEN or session.at > session.updated):
         return session
     for names in _worked_here(ctx):
@@ -205,6 +205,7 @@ def _is_anothers(ctx: Context, session: Record) -> bool:
 
 
 def branch_here(ctx: Context) -> str:
+    """Return the branch that is checked out, or "" if there is none."""
     known, root = ctx.db.state(_Branches), ctx.checkout.root
     if root not in known:
         known[root] = jsonio.encodable(ctx.checkout.head().get("branch", ""))

@@ -232,7 +232,7 @@ def clean_tags(tags: Iterable[str] | None) -> tuple[str, ...]:
 
 
 def validate(record: Record) -> None:
-    """Refuses, before anything is written, what no record may be."""
+    """Raise if the record is past a limit, or has a status or a priority that its kind cannot have."""
     kind = record.kind
     if len(record.text) > limits.NAME or len(record.title) > limits.NAME:
         limits.check(f"the {kind}'s text", len(record.text), limits.TEXT)

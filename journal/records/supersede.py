@@ -1,4 +1,4 @@
-"""One event or lesson replacing another."""
+"""Replaces an event, a lesson or a rule with another, and follows chains of replacements."""
 
 from journal.context import Context
 from journal.errors import Conflict

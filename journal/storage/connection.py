@@ -264,6 +264,7 @@ class Handle:
             original[0].close()
 
     def _file_at_path(self) -> tuple[int, int] | None:
+        """Return what `files.identity` does, but raise where the path is out of reach: that is no empty journal."""
         try:
             status = os.stat(self.real_path)
         except (FileNotFoundError, NotADirectoryError):

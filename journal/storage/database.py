@@ -241,6 +241,7 @@ class Database:
             time.sleep(_RETRY_SECONDS)
 
     def _migrate(self) -> None:
+        """Bring an older file to the present format, or a copy of it if this database only reads."""
         if self.read_only:
             with self._handle.mutex:
                 self._handle.read_from_upgraded_copy()

@@ -92,6 +92,7 @@ def resolve(known: Mapping[str, Version]) -> Resolution:
 
 
 def spelled(content: Json) -> str:
+    """Return content as JSON that is the same on every machine. Merged versions' ids follow from it."""
     return json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
 
 
