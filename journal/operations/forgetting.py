@@ -110,8 +110,12 @@ def delete_project(ctx: Context, name: str, *, dry_run: bool, progress: Progress
         with ctx.db.write():
             for uid in uids:
                 matching.mark_erased(own, uid)
-    # Nothing is left to reinstate, and the team's files must stay.
-    return _apply(own, rows, "purge", lambda ctx, record, _: store.purge(ctx, record, matching.deleted_at(ctx, record.project)), dry_run, progress)
+
+    def purge(ctx: Context, record: Record, _: Action) -> None:
+        # Nothing is left to reinstate, and the team's files must stay. The time tells these from single purges.
+        store.purge(ctx, record, matching.deleted_at(ctx, project))
+
+    return _apply(own, rows, "purge", purge, dry_run, progress)
 
 
 def _filter(ctx: Context, criteria: Criteria) -> Filter:
@@ -153,7 +157,7 @@ def _change_matching(ctx: Context, record: Record, action: Action) -> None:
     if record.kind != "session" or action == "restore":
         _change(ctx, record, action)
     elif action == "purge":
-        store.purge(ctx, record, matching.deleted_at(ctx, record.project))
+        store.purge(ctx, record)
     else:
         store.revise(ctx, record, forgotten=1)
 
