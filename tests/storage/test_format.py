@@ -1,12 +1,13 @@
 """A journal of each released format opens whole."""
 
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 import stress
 import syncing
-from support import sql
+from support import FIXTURES, sql
 
 from journal import Journal
 
@@ -27,9 +28,25 @@ def test_format_1_opens_whole(db):
     stress.assert_sound(db)
 
 
-def test_format_1_ends_up_with_the_schema_of_a_new_journal(db, tmp_path):
+@pytest.mark.parametrize("source", ["format-2.db", "format-2.jsonl"])
+def test_format_2_and_its_export_open_whole(db, source):
+    if source.endswith(".db"):
+        shutil.copy(FIXTURES / source, db)
+    with Journal(db, project="shop") as j:
+        if source.endswith(".jsonl"):
+            assert not j.import_from(FIXTURES / source).errors
+        assert [j.list("todo", status=status)["total"] for status in ("blocked", "deferred", "cancelled")] == [1, 1, 1]
+        assert [item.concern for item in j.review()].count("conflict") == 2
+        assert j.list("rule")["total"] == len(j.search("libzebra")["results"]) == 1
+        assert "The token has no key id." in j.read(j.search("login test")["results"][0]["ref"])["text"]
+    assert syncing.exported_from(db) == (FIXTURES / "format-2.jsonl").read_text(encoding="utf-8")
+    stress.assert_sound(db)
+
+
+@pytest.mark.parametrize("fixture", ["format-1.db", "format-2.db"])
+def test_each_format_ends_up_with_the_schema_of_a_new_journal(db, tmp_path, fixture):
     schemas = []
-    for path in (syncing.sample(db), tmp_path / "new.db"):
+    for path in (shutil.copy(FIXTURES / fixture, db), tmp_path / "new.db"):
         with Journal(path) as j:
             j.log("one more")
         schemas.append(set(sql(path, "SELECT name, sql FROM sqlite_schema")))
