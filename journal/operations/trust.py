@@ -1,6 +1,7 @@
 """Finds the records that should not be relied on as they stand: stale ones, and those that may contradict another."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from journal.context import Context
@@ -32,19 +33,21 @@ class Contradiction(NamedTuple):
 def stale_records(ctx: Context) -> list[Stale]:
     """Return the project's standing lessons, decisions and failures that are stale, each kind newest first."""
     with ctx.db.read():
-        checked = (Stale(record, *citations.check(ctx, record)) for record in _standing(ctx, "decision", "failure"))
+        checked = (Stale(record, *citations.check(ctx, record)) for record in _standing(ctx))
         return [one for one in checked if one.changed or one.gone]
 
 
 def contradictions(ctx: Context) -> list[Contradiction]:
     """Return the pairs of standing lessons, and of standing decisions, that likely contradict each other."""
     with ctx.db.read():
+        # This project's lessons are also held against the global ones that other projects made.
+        lessons = list(listing.every(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",))))
+        decisions = list(listing.every(ctx, Filter((ctx.project,), ("event",), ("active",), ("decision",))))
         pairs = {}
-        for record in _standing(ctx, "decision"):
-            for other, relation in similar.to_record(ctx, record):
-                if relation == "contradiction":
-                    older, newer = sorted((record, other), key=lambda one: (one.created, one.id))
-                    pairs[newer.id, older.id] = Contradiction(newer, older)
+        for pair in chain(similar.contradicting_lessons(lessons), similar.contradicting_decisions(decisions)):
+            older, newer = sorted(pair, key=lambda one: (one.created, one.id))
+            if newer.kind != "lesson" or ctx.project in (newer.project, older.project):
+                pairs[newer.id, older.id] = Contradiction(newer, older)
         return list(pairs.values())
 
 
@@ -56,10 +59,10 @@ def similar_to(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
     with ctx.db.read():
         compared = ctx.db.state(_Compared)
         compared.count += 1
-        return similar.to_record(ctx, decision)[: similar.MAX_SIMILAR] if compared.count <= _MAX_COMPARED else []
+        return similar.to_decision(ctx, decision)[: similar.MAX_SIMILAR] if compared.count <= _MAX_COMPARED else []
 
 
-def _standing(ctx: Context, *event_types: str) -> Iterator[Record]:
+def _standing(ctx: Context) -> Iterator[Record]:
     yield from listing.every(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",), project=ctx.project))
-    for name in event_types:
+    for name in ("decision", "failure"):
         yield from listing.every(ctx, Filter((ctx.project,), ("event",), ("active",), (name,)))

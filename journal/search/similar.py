@@ -1,7 +1,11 @@
 """Finds the lessons or decisions that a new one repeats, nearly repeats or may contradict."""
 
+import heapq
 import json
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from journal.context import Context
@@ -64,18 +68,43 @@ def to_lesson(ctx: Context, text: str, when: str) -> list[tuple[Record, str]]:
     return [(other, relation) for other, relation in relations if relation]
 
 
-def to_record(ctx: Context, record: Record) -> list[tuple[Record, str]]:
-    """Return the other standing lessons or decisions that are close to a stored one, as `to_lesson` does."""
-    related = to_lesson(ctx, record.text, record.title) if record.kind == "lesson" else _to_decision(ctx, record)
-    return [(other, relation) for other, relation in related if other.id != record.id]
-
-
-def _to_decision(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
+def to_decision(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
+    """Return the other standing decisions that are close to a stored one, as `to_lesson` does."""
     filter_ = filters.Filter((decision.home,), ("event",), ("active",), ("decision",))
     query = decision.text[:_CLAIM_LENGTH].replace('"', " ")
     hits, new = search(ctx, query, filter_, _MAX_CANDIDATES, exact=True).hits, _claim(decision.text)
     relations = [(hit.record, _relation_of_claims(new, _claim(hit.record.text))) for hit in hits]
-    return sorted(((other, how) for other, how in relations if how), key=lambda pair: pair[1] != "contradiction")
+    related = ((other, how) for other, how in relations if how and other.id != decision.id)
+    return sorted(related, key=lambda pair: pair[1] != "contradiction")
+
+
+def contradicting_lessons(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    """Yield the pairs of these lessons that likely contradict each other, some of them twice."""
+    terms = [_terms(one.text, one.title) for one in records]
+    for one, other in _close_pairs([each.advice | each.occasion for each in terms]):
+        if _relation(terms[one], terms[other]) == "contradiction":
+            yield records[one], records[other]
+
+
+def contradicting_decisions(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
+    """Yield the pairs of these decisions that likely contradict each other, some of them twice."""
+    claims = [_claim(one.text) for one in records]
+    for one, other in _close_pairs([claim.chosen | claim.rejected for claim in claims]):
+        if _relation_of_claims(claims[one], claims[other]) == "contradiction":
+            yield records[one], records[other]
+
+
+def _close_pairs(term_sets: Sequence[set[str]]) -> Iterator[tuple[int, int]]:
+    """Yield the place of each set with those of the few that are most like it. A search for each costs far more."""
+    holders: defaultdict[str, list[int]] = defaultdict(list)
+    for place, terms in enumerate(term_sets):
+        for term in terms:
+            holders[term].append(place)
+    for place, terms in enumerate(term_sets):
+        shared = Counter(chain.from_iterable(holders[term] for term in terms))
+        del shared[place]
+        likeness = ((number / (len(terms) + len(term_sets[other])), -other) for other, number in shared.items())
+        yield from ((place, -other) for _, other in heapq.nlargest(_MAX_CANDIDATES, likeness))
 
 
 class _Claim(NamedTuple):

@@ -162,3 +162,15 @@ def test_stale_records_and_contradictions_are_listed_until_they_are_settled(j, d
     j.forget(failure)
     assert (trust.stale_records(ctx), trust.contradictions(ctx)) == ([], [])
     ctx.close()
+
+
+def test_a_contradiction_is_found_among_many_that_share_its_words(j, db):
+    older = j.learn("Mock the clock", "a test is flaky", scope="global")["ref"]
+    with j.transaction():
+        for number in range(40):
+            j.learn(f"Mock the clock a{number} b{number} c{number} d{number} e{number}", f"test{number} is slow")
+    newer = j.learn("Never mock the clock", "a test is flaky", scope="global")["ref"]
+    for project, expected in (("shop", [(newer, older)]), ("another", [])):
+        ctx = open_context(db, project=project)
+        assert [(pair.newer.ref, pair.older.ref) for pair in trust.contradictions(ctx)] == expected
+        ctx.close()
