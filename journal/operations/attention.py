@@ -34,6 +34,7 @@ class Waiting(NamedTuple):
     unresolved: list[Failing]  # other commands, each once
     loose_ends: list[LooseEnd]
     to_review: list[ReviewItem]
+    since: int  # how far back the unresolved commands and the loose ends go
 
 
 def waiting(ctx: Context, view: View, work: Work, failed: list[FailedCommand]) -> Waiting:
@@ -58,6 +59,7 @@ def waiting(ctx: Context, view: View, work: Work, failed: list[FailedCommand]) -
             [one for one in jobs if one.last.state == "unresolved" and one.last.entry.record.at >= since],
             [end for last in work.last_exchanges(since) for end in _left_by(ctx, last)],
             [item for item in review.review(ctx, view.options) if _concerns(item, view.session)],
+            since,
         )
 
 

@@ -23,12 +23,13 @@ CLOSED_STATES = todos.CLOSED
 _TEXT = 2000
 _TODO_TEXT = 600
 _TITLE = 500
-_ENDING = 300
+_ENDING = 200
 _NEXT_STEPS = 1500
 _UNLIMITED = 1 << 62
-# A label at the start of a line or a sentence, or a Markdown heading.
+# "Next:" anywhere, such a label at the start of a line or a clause, or a Markdown heading.
 _NEXT = re.compile(
-    r"(?im)(?:^[ \t*-]*|(?<=[.;!] )\**)(?:next(?: steps?| up)?|still to do|remaining)\**:|^#+ next(?: steps?)?\b"
+    r"(?im)(?:^[ \t*-]*|(?<=[.,;!?]) +\**)(?:next(?: steps?| up)?|still to do|remaining)\**:"
+    r"|(?-i:\bNext:)|^#+ next(?: steps?)?\b"
 )
 
 
@@ -140,10 +141,18 @@ def describe(ctx: Context, record: Record) -> Entry:
 
 
 def excerpt(text: str, size: int) -> Excerpt:
-    """Return the text, or about `size` characters of its two ends."""
+    """Return the text, or at most `size` characters of its two ends, cut between lines or words where it has any."""
     if len(text) <= size:
         return Excerpt(text)
-    return Excerpt(text[: size - size // 2], len(text) - size, text[-(size // 2) :])
+    half = size // 2
+    start, end = text[: _last_gap(text[:half])], text[-_last_gap(text[-half:][::-1]) :]
+    return Excerpt(start, len(text) - len(start) - len(end), end)
+
+
+def _last_gap(text: str) -> int:
+    """Return where the text's second half last breaks a line, or else has a space, or else its length."""
+    gaps = (text.rfind(gap, len(text) // 2) for gap in "\n ")
+    return next((place for place in gaps if place > 0), len(text))
 
 
 def _text(ctx: Context, record: Record) -> Excerpt:
@@ -163,7 +172,7 @@ def _next_steps(checkpoint: str) -> str:
     """Return the checkpoint from where it says what comes next, or its ending if it does not say."""
     found = _NEXT.search(checkpoint)
     if found is None:
-        return "… " + checkpoint[-_ENDING:].split(" ", 1)[-1] if len(checkpoint) > _ENDING else ""
+        return "… " + end if (end := excerpt(checkpoint, 2 * _ENDING).end) else ""
     start, left_out, end = excerpt(checkpoint[found.start() :].strip(), _NEXT_STEPS)
     return f"{start} … {end}" if left_out else start
 

@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from journal.report.markup import Html, tag
-from journal.report.parts import local_time
+from journal.report.parts import KEY_EVENTS, local_time
 from journal.text.display import counted
 
 _MIN_DAYS = 14
 _MAX_DAYS = 90
-_STACKED = {"decision": "decision", "failure": "dead end", "error": "error"}
 
 
 def chart(activity: Iterable[tuple[int, str, int]], now: int) -> Html | None:
@@ -28,7 +27,7 @@ def chart(activity: Iterable[tuple[int, str, int]], now: int) -> Html | None:
     peak = max(types.total() for types in shown.values())
     outside = sum(types.total() for day, types in days.items() if day not in shown)
     present = {name for types in shown.values() for name in types}
-    legend = [tag(f"span.key.{name}", f"{noun}s") for name, noun in _STACKED.items() if name in present]
+    legend = [tag(f"span.key.{name}", f"{noun}s") for name, noun in KEY_EVENTS.items() if name in present]
     legend.append(tag("span.key.other", "exchanges and other events"))
     figure = tag(
         "figure.card",
@@ -36,7 +35,7 @@ def chart(activity: Iterable[tuple[int, str, int]], now: int) -> Html | None:
         tag(
             "p.axis",
             tag("span", _date_label(min(shown))),
-            tag("span", f"busiest: {peak:,}"),
+            tag("span", f"busiest day: {peak:,}"),
             tag("span", _date_label(last)),
         ),
         tag("figcaption", legend),
@@ -48,9 +47,9 @@ def chart(activity: Iterable[tuple[int, str, int]], now: int) -> Html | None:
 def _bar(day: date, types: Counter[str], peak: int) -> Html:
     if not types:
         return tag("div.day")
-    parts = {name: types[name] for name in _STACKED}
+    parts = {name: types[name] for name in KEY_EVENTS}
     described = ", ".join(
-        [counted(types.total(), "event"), *(counted(n, _STACKED[name]) for name, n in parts.items() if n)]
+        [counted(types.total(), "event"), *(counted(n, KEY_EVENTS[name]) for name, n in parts.items() if n)]
     )
     parts["other"] = types.total() - sum(parts.values())
     stack = [tag(f"span.{name}", style=f"flex:{number}") for name, number in parts.items() if number]

@@ -41,7 +41,7 @@ def failed_command(failed: FailedCommand, page: Page) -> Html:
     remarks = [f"{failed.runs:,}× " if failed.runs > 1 else None, state and parts.mark(state, failed.state)]
     first = failed.diagnostic.partition("\n")[0]
     under = tag("span.under.echo", first, dir="auto") if first else None
-    body = parts.whole_text(entry.text, entry.record.ref, page, is_markdown=bool(failed.job))
+    body = parts.whole_text(entry.text, entry.record.ref, page)
     return item(entry, ["error", failed.state], _line(title, remarks, under, body, _about(entry.record, page)))
 
 

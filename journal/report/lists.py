@@ -111,7 +111,7 @@ def _todos_of(state: str, listing: Listing, states: dict[str, list[str]], page: 
     items = (entries.todo(entry, page, states[entry.record.ref] + ["open"] * is_open) for entry in own)
     return tag(
         "div.group",
-        tag("h3.state", _state_link(state, listing), tag("span.above", f"{above:,} listed above") if above else None),
+        tag("h3.state", _state_link(state, listing), tag("span.above", f"{above:,} listed earlier") if above else None),
         parts.folded_list(items, _UNFOLDED if is_open else _UNFOLDED_CLOSED),
         _rest(listing, "todo"),
         id=f"todos-{state}",

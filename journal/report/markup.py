@@ -5,7 +5,7 @@ from html import escape
 
 from journal.text.display import plain
 
-_VOID = ("meta", "link", "input")
+_VOID = ("meta", "input")
 
 
 class Html(str):

@@ -7,7 +7,7 @@ from journal.operations import review
 from journal.operations.attention import Failing, LooseEnd
 from journal.operations.public_records import Record
 from journal.operations.review import ReviewItem
-from journal.report import parts
+from journal.report import parts, prose
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
@@ -19,6 +19,7 @@ from journal.util import times
 _MAX_OF_A_SORT = 200
 _UNFOLDED = 2
 _TEXT = 240
+_JOB = 120
 _MAX_STEPS = 5
 _LOOSE_ENDS = {"question": "Questions for you", "unanswered": "Requests with no answer", "plan": "Unfinished plans"}
 
@@ -33,7 +34,7 @@ class _Group(NamedTuple):
 
 def total(contents: Contents) -> int:
     """Return how many things need the reader."""
-    failing, unresolved, loose_ends, to_review = contents.waiting
+    failing, unresolved, loose_ends, to_review, _ = contents.waiting
     return len([*failing, *unresolved, *loose_ends, *to_review, *contents.folder.skipped])
 
 
@@ -51,8 +52,24 @@ def section(contents: Contents, page: Page) -> Html:
         for group in _groups(contents, page)
         if group.total
     ]
-    calm = tag("p.calm", tag("b", "Nothing needs you."), " No check is failing, and nothing waits for a review.")
-    return parts.section("needs", "What needs me?", tag("div.card", groups or calm))
+    return parts.section("needs", "What needs me?", tag("div.card", groups or _calm(page)), _reach(contents, page))
+
+
+def _calm(page: Page) -> Html:
+    # A check that last ran outside the report may well be failing.
+    checks = "No check that this report covers is failing" if page.view.is_narrow else "No check is failing"
+    return tag("p.calm", tag("b", "Nothing needs you."), f" {checks}, and nothing waits for a review.")
+
+
+def _reach(contents: Contents, page: Page) -> Html | None:
+    """Render how far back the section looks, if the page has conversations from before then."""
+    since = contents.waiting.since
+    if page.view.since is not None or all(one.turns[0].at >= since for one in contents.conversations):
+        return None
+    words = "Questions, requests, plans and commands that were not seen to pass are listed from "
+    return tag(
+        "p.legend", words, parts.time_tag(since, "%b %d"), " on. ", tag("code", "--since"), " looks further back."
+    )
 
 
 def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
@@ -84,7 +101,7 @@ def _failed(failing: Failing, page: Page) -> Html:
     failed, record = failing.last, failing.last.entry.record
     return _need(
         record.ref,
-        tag("p.title", tag("a.plain", tag("code", shorten(failed.job, _TEXT)), href=f"#{record.ref}")),
+        tag("p.title", tag("a.plain", tag("code", shorten(failed.job, _JOB)), href=f"#{record.ref}")),
         tag("p.diagnostic", failed.diagnostic, dir="auto") if failed.diagnostic else None,
         parts.meta(
             parts.when(record.at, page),
@@ -97,7 +114,7 @@ def _failed(failing: Failing, page: Page) -> Html:
 
 
 def _loose_end(end: LooseEnd, page: Page) -> Html:
-    lines = [tag("p.title", parts.styled(shorten(line, 2 * _TEXT)), dir="auto") for line in end.lines[:_MAX_STEPS]]
+    lines = [tag("p.title", prose.inline(shorten(line, 2 * _TEXT)), dir="auto") for line in end.lines[:_MAX_STEPS]]
     rest = len(end.lines) - len(lines)
     return _need(
         end.ref,
@@ -115,7 +132,7 @@ def _to_review(found: ReviewItem, page: Page) -> Html:
     return _need(
         found.records[0].ref,
         [_subject(record, page, with_ref=len(found.records) > 1) for record in found.records],
-        tag("p.pointer", parts.styled(found.reason)),
+        tag("p.pointer", prose.inline(found.reason)),
         _remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),
     )
 

@@ -7,7 +7,7 @@ from importlib.resources import files
 from journal import __version__
 from journal.context import Context
 from journal.operations.entries import View
-from journal.report import activity, lists, needs, parts, work
+from journal.report import activity, lists, needs, parts, prose, work
 from journal.report.contents import Contents, gather
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
@@ -54,7 +54,7 @@ def _body(contents: Contents) -> Content:
         tag("header.wide", tag("h1", tag("bdi", contents.project), " ", tag("span", "journal")), made),
         toolbar,
         tag("main.wide", main),
-        tag("footer.wide", f"journal {__version__} · ", tag("code", "journal read REF"), " shows any record in full"),
+        tag("footer.wide", prose.inline(f"journal {__version__} · `journal read REF` shows any record in full")),
     ]
 
 
@@ -114,11 +114,12 @@ def _toolbar(headings: list[str]) -> Html:
 
 def _empty_state(view: View) -> Html:
     if view.is_narrow:
-        return tag("div.empty.card", tag("h2", "Nothing in this period"), tag("p", "Try an earlier --since."))
-    advice = tag(
-        "p", "Connect an agent with ", tag("code", "journal setup"), ", or write with ", tag("code", "journal log"), "."
+        return tag("div.empty.card", tag("h2", "Nothing in this period"), tag("p", "Widen --since or --until."))
+    advice = (
+        "Connect an agent with `journal setup`, and take in its past conversations with `journal backfill`.",
+        "Imported records may belong to another project. `journal projects` lists them, and `--project` chooses one.",
     )
-    return tag("div.empty.card", tag("h2", "Nothing recorded yet"), advice)
+    return tag("div.empty.card", tag("h2", "Nothing recorded yet"), [tag("p", prose.inline(line)) for line in advice])
 
 
 def _tiles(contents: Contents) -> Html:

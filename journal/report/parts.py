@@ -1,24 +1,25 @@
 """The small parts that every section is made of: texts, times, links, marks, commands and folds."""
 
-import re
 from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from journal.operations.entries import Excerpt, View
+from journal.report import prose
 from journal.report.markup import Content, Html, tag
 from journal.text.display import counted
 from journal.text.words import shorten
 from journal.util import times
 
 MINUTE = "%b %d, %Y, %H:%M"
+# What the types of events are called that have a section of their own, and so only a line in a timeline.
+KEY_EVENTS = {"decision": "decision", "failure": "dead end", "error": "error"}
 _PREVIEW = 260
 # A text with more characters or lines than this is folded.
 _LONG = 520
 _MANY_LINES = 8
 _MAX_NAMED = 8
 _NAME = 200
-_CODE_OR_BOLD = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|\*\*([^*\n]+)\*\*")
 
 
 class Page(NamedTuple):
@@ -54,16 +55,6 @@ def isolated(text: str) -> Html:
     return tag("bdi", shorten(text, _NAME))
 
 
-def styled(text: str) -> Content:
-    """Render an agent's Markdown as text, with only its code and its bold set off."""
-    parts = _CODE_OR_BOLD.split(text)
-    return [
-        part if place % 3 == 0 else tag("code", part) if place % 3 == 1 else tag("b", styled(part))
-        for place, part in enumerate(parts)
-        if part
-    ]
-
-
 def is_long(text: Excerpt) -> bool:
     return bool(text.left_out) or len(text.start) > _LONG or text.start.count("\n") >= _MANY_LINES
 
@@ -71,8 +62,8 @@ def is_long(text: Excerpt) -> bool:
 def whole_text(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = False) -> Content:
     """Render all there is of a text, and how to read the rest if it was cut."""
     start, end = (
-        tag("p.text", styled(part) if is_markdown else part, dir="auto") if part else None
-        for part in (text.start, text.end)
+        part and (prose.blocks(part, is_ending=is_ending) if is_markdown else tag("p.text", part, dir="auto"))
+        for part, is_ending in ((text.start, False), (text.end, True))
     )
     return [start, left_out(text.left_out, "more character", page.view.command("read", ref)), end]
 
@@ -82,8 +73,8 @@ def text_or_fold(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = Fal
     whole = whole_text(text, ref, page, is_markdown=is_markdown)
     if not is_long(text):
         return whole
-    start = shorten(re.sub(r"(?m)^#+ |```\w*", "", text.start) if is_markdown else text.start, _PREVIEW)
-    preview = tag("span.preview.echo", styled(start) if is_markdown else start)
+    start = prose.preview(text.start, _PREVIEW) if is_markdown else shorten(text.start, _PREVIEW)
+    preview = tag("span.preview.echo", start)
     return tag("details.long", tag("summary", preview, dir="auto"), whole)
 
 
@@ -124,7 +115,8 @@ def paths(names: Sequence[str]) -> list[Content]:
 
 def command(line: str) -> Html:
     """Render a command, which the script lets a click or a key copy."""
-    return tag("code.command", line)
+    first, *options = line.split(" --")
+    return tag("code.command", first, [[" ", tag("span", f"--{option}")] for option in options])
 
 
 def left_out(number: int, noun: str, line: str) -> Content:
@@ -143,7 +135,7 @@ def folded_list(items: Iterable[Html], unfolded: int, selector: str = "ul") -> C
 
 
 def count(number: int) -> Content:
-    return [" ", tag("span.count", f"{number:,}")]
+    return ["\xa0", tag("span.count", f"{number:,}")]
 
 
 def section(name: str, heading: Content, *content: Content) -> Html:

@@ -41,6 +41,7 @@ function buildIndex() {
   const items = new Map(all(".item").map((element) => {
     return [element, { element, nodes: [], facets: folded(element.dataset.facets ?? "").split(" ") }];
   }));
+  for (const item of items.values()) item.outer = items.get(item.element.parentElement.closest(".item"));
   const holders = new Map();
   const walker = document.createTreeWalker(document.querySelector("main"), NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
@@ -74,7 +75,9 @@ function meanings(typed) {
 function search({ facets, words }) {
   const meant = words.map(meanings);
   const holders = meant.map((found) => new Set(found.flatMap(({ items }) => [...items])));
-  const candidates = index.items.filter((item) => facets.every((facet) => item.facets.includes(facet)));
+  // The words of a conversation or a session stand in the items that it holds.
+  const has = (item, facet) => item && (item.facets.includes(facet) || (words.length > 0 && has(item.outer, facet)));
+  const candidates = index.items.filter((item) => facets.every((facet) => has(item, facet)));
   const scores = candidates.map((item) => holders.filter((items) => items.has(item)).length);
   const best = scores.reduce((most, score) => Math.max(most, score), Math.min(words.length, 1));
   const hits = candidates.filter((_, place) => scores[place] === best);

@@ -1,16 +1,18 @@
 """Renders sessions and conversations, newest first, each with its newest state on top."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from journal.operations.entries import Entry
 from journal.operations.work import Conversation, Session, Turn
-from journal.report import entries, parts
+from journal.report import entries, parts, prose
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text import markdown
 from journal.text.display import counted
+from journal.text.words import shorten
 from journal.util.refs import fingerprint
 
 _OPEN_CARDS = 2
@@ -18,9 +20,9 @@ _UNFOLDED_CARDS = 6
 _UNFOLDED_EVENTS = 3
 _GIST = 160
 _MAX_COMMITS = 10
+# A top heading, after at most one line.
+_TITLE = re.compile(r"(?:[^`\n]*\n\n)?# +(.+)")
 _SPEAKERS = {"user": "Asked", "agent": "Answered", "correction": "Corrected", "choice": "Chose", "queued": "Added"}
-# The events that have a section of their own, and so only a line in a timeline.
-_ELSEWHERE = {"decision": "decision", "failure": "dead end", "error": "error"}
 
 
 def anchor(conversation: str) -> str:
@@ -32,7 +34,7 @@ def refs(contents: Contents) -> Iterator[str]:
     """Yield the ids that this section gives its elements."""
     for session in contents.sessions:
         yield from [session.entry.record.ref] if session.entry else []
-        yield from (one.record.ref for one in session.events.entries if one.record.type not in _ELSEWHERE)
+        yield from (one.record.ref for one in session.events.entries if one.record.type not in parts.KEY_EVENTS)
     for conversation in contents.conversations:
         yield from (anchor(conversation.id), *(turn.ref for turn in _turns(conversation)))
 
@@ -57,7 +59,7 @@ def section(contents: Contents, page: Page) -> Html | None:
         "work",
         "Where the work stands",
         parts.folded_list(cards, _UNFOLDED_CARDS),
-        parts.left_out(contents.session_count - len(named), "older session", view.command("session", "--all")),
+        parts.left_out(contents.session_count - len(named), "older session", view.command("session", "list", "--all")),
         parts.left_out(conversations, "older conversation", view.list_command("event", "exchange")),
     )
 
@@ -67,7 +69,7 @@ def _session(session: Session, conversations: list[Conversation], page: Page, is
     title = [" · ", parts.isolated(record.title)] if record and record.title else None
     name = tag("h3.title", parts.isolated(session.name or "Other events"), title)
     counts = [counted(len(conversations), "conversation") if conversations else None]
-    counts += [counted(session.types[sort], noun) for sort, noun in _ELSEWHERE.items() if session.types[sort]]
+    counts += [counted(session.types[sort], noun) for sort, noun in parts.KEY_EVENTS.items() if session.types[sort]]
     status = parts.mark(str(record.status), str(record.status)) if record else None
     about = parts.meta(parts.when(session.at, page), *counts, selector="span.meta.echo")
     body = [
@@ -94,7 +96,7 @@ def _timeline(session: Session, conversations: list[Conversation], page: Page) -
         dated.append((one.turns[0].at, _conversation(one, page, place == 0, "event")))
     last = session.last_turn
     if last and not any(turn.ref == last.ref for one in conversations for turn in one.turns):
-        dated.append((last.at, _pointer("exchange", "exchange", last.ref, last.at, _gist(last, -1), page)))
+        dated.append((last.at, _pointer("exchange", "exchange", last.ref, last.at, _gist(last), page)))
     items = [item for _, item in sorted(dated, key=lambda pair: -pair[0])]
     dead_ends = (one for one in session.events.entries if (one.record.type, one.record.status) == ("failure", "active"))
     pinned = {_event(one, session, page) for one in (session.checkpoint, next(dead_ends, None)) if one}
@@ -104,9 +106,9 @@ def _timeline(session: Session, conversations: list[Conversation], page: Page) -
 
 def _event(entry: Entry, session: Session, page: Page) -> Html:
     record = entry.record
-    if record.type in _ELSEWHERE:
+    if record.type in parts.KEY_EVENTS:
         style = "replaced" if record.status == "superseded" else record.type
-        return _pointer(style, _ELSEWHERE[record.type], record.ref, record.at, record.opening(_GIST), page)
+        return _pointer(style, parts.KEY_EVENTS[record.type], record.ref, record.at, record.opening(_GIST), page)
     if entry is not session.checkpoint:
         return entries.event(entry, page)
     outdated = [" ", parts.mark("work went on after it", "stale")] if session.is_outdated else None
@@ -133,14 +135,15 @@ def _conversation(conversation: Conversation, page: Page, is_open: bool, style: 
         *(counted(len(found), noun) for found, noun in ((files, "file"), (commits, "commit")) if found and is_whole),
         selector="span.meta",
     )
-    title = tag("h3.title.echo", parts.styled(_gist(conversation.opening, 0) or "A conversation"), dir="auto")
-    ending = tag(
-        "span.under.echo", parts.styled(_gist(last, -1)) if _is_answered(last) else "No answer yet", dir="auto"
-    )
-    older = tag("ol", [_turn(turn, page) for turn in earlier])
+    title = tag("h3.title.echo", prose.inline(_title(conversation.opening)), dir="auto")
+    ending = tag("span.under.echo", prose.inline(_gist(last)) if _is_answered(last) else "No answer yet", dir="auto")
+    # After a request that has no answer, the exchange before it says where the work stands.
+    previous, older = ([], earlier) if _is_answered(last) else (earlier[:1], earlier[1:])
+    is_titled = not previous and last.ref == conversation.opening.ref
+    folded = tag("ol", [_turn(turn, page) for turn in older])
     body = [
-        tag("ol", _turn(last, page, is_titled=not earlier)),
-        parts.fold(counted(len(earlier), "earlier exchange"), older) if earlier else None,
+        tag("ol", _turn(last, page, is_titled=is_titled), [_turn(turn, page) for turn in previous]),
+        parts.fold(counted(len(older), "earlier exchange"), folded) if older else None,
         parts.left_out(conversation.total - len(earlier) - 1, "exchange", conversation.command),
     ]
     return tag(
@@ -156,10 +159,10 @@ def _turns(conversation: Conversation) -> list[Turn]:
 
 
 def _turn(turn: Turn, page: Page, *, is_titled: bool = False) -> Html:
-    """Render an exchange. `is_titled` says that the heading above it is the gist of its request."""
+    """Render an exchange. `is_titled` says that the heading above it was made from its request."""
     said = [
         tag(
-            f"div.said.{role}" + (".titled" if is_titled and not place and text.start == _gist(turn, 0) else ""),
+            f"div.said.{role}" + (".titled" if is_titled and not place and text.start == _title(turn) else ""),
             tag("span.speaker.echo", _SPEAKERS[role]),
             tag("div", parts.text_or_fold(text, turn.ref, page, is_markdown=True)),
         )
@@ -177,6 +180,12 @@ def _is_answered(turn: Turn) -> bool:
     return bool(turn.parts) and turn.parts[-1][0] == "agent"
 
 
-def _gist(turn: Turn, place: int) -> str:
+def _title(turn: Turn) -> str:
+    """Return the title that a request gives itself, as a plan does, or else its gist."""
+    title = _TITLE.match(turn.parts[0][1].start) if turn.parts else None
+    return shorten(title[1], _GIST) if title else _gist(turn, 0) or "A conversation"
+
+
+def _gist(turn: Turn, place: int = -1) -> str:
     text = turn.parts[place][1].start if turn.parts else ""
     return text if len(text) <= _GIST and "\n" not in text else markdown.gist(text, _GIST)

@@ -57,7 +57,8 @@ def test_a_session_without_events_shows_in_the_period_it_began(j, report):
 
 
 def test_an_empty_journal_and_the_ends_of_time(j, db, report):
-    assert "Nothing recorded yet" in report()
+    empty = report()
+    assert "Nothing recorded yet" in empty and "journal projects" in empty
     j.log("First", at="0001-01-01T00:00:00Z")
     j.log("Last", at="9999-12-31T23:59:59Z")
     for zone in ("<+14>-14", "<-11>11"):
@@ -136,7 +137,17 @@ def test_an_open_plan_needs_me_until_it_is_old(j, db, read, monkeypatch):
     for days in (2, 4):
         monkeypatch.setattr(time, "time_ns", lambda days=days: real() + days * 86400 * 10**9)
         j.log("Other work")
-    assert (needs(read()), list(needs(read("--since", "9d")))) == ({}, ["Unfinished plans 1"])
+    page, longer = read(), read("--since", "9d")
+    assert (needs(page), list(needs(longer))) == ({}, ["Unfinished plans 1"])
+    assert "--since looks further back" in page.one("#needs .legend").text and not longer.all("#needs .legend")
+
+
+def test_a_period_does_not_vouch_for_a_check_that_ran_before_it(j, db, read, monkeypatch):
+    Host("claude", db).run("pytest -q", "FAILED test_cart.py::test_total", 1)
+    later = time.time_ns() + 86400 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    j.log("Other work")
+    assert "No check that this report covers" in read("--since", "12h").one(".calm").text
 
 
 @pytest.mark.parametrize(("minutes", "is_outdated"), [(1, False), (300, True)])
@@ -185,6 +196,9 @@ def test_routine_notes_fold_away_neither_a_failure_nor_the_checkpoint(j, read):
         (100, "Next: rotate the keys", 0),
         (3000, "Next: rotate the keys", 0),
         (3000, "\n## Next steps\n- rotate the keys", 3000),
+        (100, " Next: rotate the keys", 300),
+        (100, "All green, next steps: rotate the keys", 300),
+        (100, "All green Next: rotate the keys", 300),
         (3000, "After that, rotate the keys", 0),
     ],
 )
@@ -231,6 +245,49 @@ def test_a_long_conversation_keeps_its_task_and_its_newest_answer(db, read, list
     assert "45 exchanges" in card.in_sight and "Port the whole" in card.in_sight and "It is ported." in card.in_sight
     assert card.one(".omitted").text.startswith("4 exchanges left out")
     assert len({*listed(card.one(".command").text), *(turn.attributes["id"] for turn in card.all(".turn"))}) == 45
+
+
+def test_the_command_for_older_sessions_lists_them_all(j, read, listed):
+    with j.transaction():
+        for number in range(203):
+            j.session(f"task-{number}")
+    page = read()
+    assert page.one(".omitted").text.startswith("3 older sessions left out")
+    assert len(listed(page.one(".omitted .command").text)) == 203
+
+
+def test_a_request_with_no_answer_leaves_the_last_answer_in_sight(db, read):
+    host = Host("claude", db)
+    host.prompt("Implement the following plan:\n\n# Port the importer\n\n## Context\n\nThe old parser is slow.")
+    host.stop("Half of it is ported.")
+    host.prompt("Go on")
+    card = read().one("#work .conversation")
+    assert card.one("h3").text == "Port the importer"
+    assert card.in_sight.index("Go on") < card.in_sight.index("Half of it is ported.")
+
+
+def test_an_answer_is_laid_out_and_stays_text(db, read):
+    host = Host("claude", db)
+    host.prompt("Compare the two queues for me")
+    host.stop(
+        "## Result\n\n- **Rabbit** is `fast`\n2. See [the notes](javascript:go) and rows[0](x)\n\n"
+        "| Queue | Lost |\n|---|---|\n| <i>Redis</i> | 3 |\n\n```sh\n# not a heading\n- not a point\n```\nDone."
+    )
+    answer = read().one("#work .agent")
+    assert answer.texts(".point") == ["Rabbit is fast", "See the notes and rows[0](x)"]
+    assert answer.texts("td") == ["Queue", "Lost", "<i>Redis</i>", "3"]
+    assert answer.texts(".prose b") == ["Result", "Rabbit"] and answer.all("a") == []
+    assert answer.one("pre").text == "# not a heading - not a point"
+    assert answer.in_sight.startswith("Answered Result • Rabbit is fast 2. See the notes")
+
+
+def test_a_long_answer_is_cut_between_lines_even_within_code(db, read):
+    host = Host("claude", db)
+    host.prompt("Show me the whole of the new file")
+    host.stop("Here:\n```\n" + "value = compute(1, 2)\n" * 300 + "```\nIt is `done` now.")
+    answer = read().one("#work .agent")
+    assert [code.replace("value = compute(1, 2)", "").strip() for code in answer.texts("pre")] == ["", ""]
+    assert answer.texts(".prose p") == ["Here:", "It is done now."]
 
 
 def test_a_stale_lesson_is_marked_with_the_commands_of_the_review(j, read):

@@ -73,6 +73,18 @@ def test_the_filter_takes_questions_and_whole_words(j, visit):
     assert page.inner_text("#found").startswith("1 match for some of the words.")
 
 
+def test_a_term_and_words_together_find_what_a_conversation_said(j, db, visit):
+    j.session("mail")
+    j.log("Queue the mail in RabbitMQ", type="decision")
+    host = Host("claude", db)
+    host.prompt("Choose a queue for the outgoing mail")
+    host.stop("RabbitMQ lost no jobs.")
+    page = visit()
+    for query, count in {"is:conversation rabbitmq": 1, "in:mail rabbitmq": 2, "is:conversation": 1}.items():
+        page.fill("#filter", query)
+        assert page.inner_text("#found").startswith(f"{count} match") and page.is_visible(".turn"), query
+
+
 def test_the_filter_and_the_links_work_from_the_keyboard(work, visit):
     page, standing = visit(), set(work) - {"old"}
     page.keyboard.press("/")
