@@ -36,6 +36,19 @@ def machine(tmp_path, remote):
         yield make
 
 
+@pytest.fixture
+def shared_todo(machine, remote, tmp_path):
+    """Two machines, and a todo that the first shared after it had reached the second."""
+    laptop, folder = machine("laptop"), tmp_path / "desk/shop"
+    folder.mkdir(parents=True)
+    with Journal(tmp_path / "desk.db", folder=folder) as desk:
+        desk.sync_init(remote)
+        todo = laptop.todo("Migrate")["ref"]
+        settle(laptop, desk)
+        laptop.share(todo)
+        yield laptop, desk, todo
+
+
 def sent(remote):
     return git(remote, "log", "--all", "-p")
 
@@ -334,22 +347,16 @@ def test_kills_and_racing_pushes_lose_nothing(tmp_path):
     sync_stress.kill_syncing_machines(tmp_path, machines=3, rounds=2, seed=1)
 
 
-def test_an_edit_of_a_record_that_was_shared_elsewhere_is_reported_and_kept(machine, remote, tmp_path):
-    laptop, folder = machine("laptop"), tmp_path / "desk/shop"
-    folder.mkdir(parents=True)
-    with Journal(tmp_path / "desk.db", folder=folder) as desk:
-        desk.sync_init(remote)
-        todo = laptop.todo("Migrate")["ref"]
-        settle(laptop, desk)
-        laptop.share(todo)
-        desk.todo(ref=todo, status="completed")
-        desk.sync()
-        (warning,) = laptop.sync().warnings
-        assert todo in warning and "its file has the last word" in warning
-        shutil.copytree(tmp_path / "shop/.journal", folder / ".journal")
-        for j in laptop, desk:
-            assert j.get(todo).status == "pending"
-            assert '"status":"completed"' in exported(j._ctx)
+def test_an_edit_of_a_record_that_was_shared_elsewhere_is_reported_and_kept(shared_todo, tmp_path):
+    laptop, desk, todo = shared_todo
+    desk.todo(ref=todo, status="completed")
+    desk.sync()
+    (warning,) = laptop.sync().warnings
+    assert todo in warning and "its file has the last word" in warning
+    shutil.copytree(tmp_path / "shop/.journal", tmp_path / "desk/shop/.journal")
+    for j in laptop, desk:
+        assert j.get(todo).status == "pending"
+        assert '"status":"completed"' in exported(j._ctx)
 
 
 def test_a_purge_travels_without_naming_a_project_that_sent_nothing(machine, remote, tmp_path):
@@ -410,26 +417,20 @@ def test_without_a_remote_no_trigger_is_left_and_no_todo_is_said_to_be_elsewhere
     assert "on another machine" not in desk.resume()["text"]
 
 
-def test_forgetting_a_shared_record_reaches_the_copy_that_was_synced_before(machine, remote, tmp_path):
-    laptop, folder = machine("laptop"), tmp_path / "desk/shop"
-    folder.mkdir(parents=True)
-    with Journal(tmp_path / "desk.db", folder=folder) as desk:
-        desk.sync_init(remote)
-        todo = laptop.todo("Migrate")["ref"]
-        settle(laptop, desk)
-        laptop.share(todo)
-        laptop.todo(ref=todo, title="Migrate the quokkas")
-        for restore in (False, True, False):
-            laptop.forget(todo, restore=restore)
-            results = [j.sync() for j in (laptop, desk) * 2]
-            assert [(one.sent, one.warnings) for one in results] == [(1, []), (0, []), (0, []), (0, [])]
-            assert refs(desk.list("todo")) == refs(laptop.list("todo")) == [todo] * restore
-        assert "quokkas" not in sent(remote)
-        laptop.forget(todo, restore=True)
-        laptop.sync()
-        laptop.sync_init(remote)  # so that it reads its own files again
-        assert laptop.sync().warnings == [] and laptop.get(todo).title == "Migrate the quokkas"
-        assert laptop.review() == [] and laptop.doctor().ok
+def test_forgetting_a_shared_record_reaches_the_copy_that_was_synced_before(shared_todo, remote):
+    laptop, desk, todo = shared_todo
+    laptop.todo(ref=todo, title="Migrate the quokkas")
+    for restore in (False, True, False):
+        laptop.forget(todo, restore=restore)
+        results = [j.sync() for j in (laptop, desk) * 2]
+        assert [(one.sent, one.warnings) for one in results] == [(1, []), (0, []), (0, []), (0, [])]
+        assert refs(desk.list("todo")) == refs(laptop.list("todo")) == [todo] * restore
+    assert "quokkas" not in sent(remote)
+    laptop.forget(todo, restore=True)
+    laptop.sync()
+    laptop.sync_init(remote)  # so that it reads its own files again
+    assert laptop.sync().warnings == [] and laptop.get(todo).title == "Migrate the quokkas"
+    assert laptop.review() == [] and laptop.doctor().ok
 
 
 def test_hooks_leave_it_to_a_person_to_send_other_projects_to_the_variables_remote(db, remote, monkeypatch):
