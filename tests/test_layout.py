@@ -12,7 +12,7 @@ LAYERS = [
     {"api", "request"},
     {"tools", "compat", "operations"},
     {"doctor", "importers", "backfill"},
-    {"sync", "resume", "capture"},
+    {"sync", "resume", "reminders", "capture"},
     {"search"},
     {"context", "records"},
     {"storage"},

@@ -43,5 +43,6 @@ def commits(run: Run) -> list[str]:
 
 
 def _only_tells(step: shell.Command) -> bool:
-    """True if the step checks nothing: it prints its usage, or stands in backticks, as a name in a message does."""
-    return step.then == "`" or not {"--help", "--version"}.isdisjoint(step.words)
+    """True if the step checks nothing: it tells about itself, or stands in backticks, as a name in a message does."""
+    asks = not {"--help", "--version"}.isdisjoint(step.words) or step.words[1:2] in (["help"], ["version"])
+    return asks or step.then == "`"

@@ -3,7 +3,6 @@
 Each event imports only what it uses, because a host waits for this process on every prompt and tool call.
 """
 
-import re
 from contextlib import suppress
 
 from journal.context import Context
@@ -17,9 +16,6 @@ from journal.util import jsonio
 _DIGEST = 6000
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
 _KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
-_REF = r"\b[a-z]-[0-9a-z]{10}\b"
-# A digest names many exchanges by their request alone. Only these lines have an answer.
-_ANSWER_LINE = rf"(?m)^- ({_REF}) \([^)]*the agent"
 _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
 
 
@@ -77,7 +73,7 @@ class Response:
         """Store what happened, and what the model was shown."""
         ctx = self._ctx
         if self._is_afresh:
-            from journal.hooks import guard_stops
+            from journal.reminders import guard_stops
 
             guard_stops.forget(ctx.db.path, self._call.model_context)
         has_marks = (self._marks or self._is_afresh or self._size) and ctx.db.exists and not ctx.db.read_only
@@ -136,25 +132,19 @@ class Response:
 
         own, budget = call.conversation if is_own else None, _DIGEST - len(self._footer)
         if call.event == "subagent_start":
-            text = resume.for_subagent(ctx, budget, share_of_cap)
+            page = resume.for_subagent(ctx, budget, share_of_cap)
         else:
-            text = resume.for_hook(ctx, own, since, budget, share_of_cap)
-        if text is None:
-            return None
-        self._marks = ["digest", *re.findall(_REF, text)]
-        self._marks += [captured.ANSWER + ref for ref in re.findall(_ANSWER_LINE, text)]
-        return jsonio.encodable(text) + self._footer
+            page = resume.for_hook(ctx, own, since, budget, share_of_cap)
+        return self._say(jsonio.encodable(page.text), ["digest", *page.marks]) if page else None
 
     def _prompt(self, prompt: str) -> str | None:
-        shown = captured.shown_in_context(self._ctx, self._call.model_context)
-        if captured.NEEDS_DIGEST in shown:
+        if captured.NEEDS_DIGEST in (shown := self._shown()):
             self._is_afresh = True
             return self._digest(is_own=True)
-        from journal.hooks import prompt_reminders, reminders
+        from journal.reminders import prompts
 
-        items = prompt_reminders.items(self._ctx, prompt, self._call.conversation, shown)
-        marks = [prompt_reminders.mark(item.record) for item in items]
-        return self._remind(reminders.listed(self._ctx, "the subject", items), marks)
+        reminder = prompts.reminder(self._ctx, prompt, self._call.conversation, shown)
+        return self._say(*reminder) if reminder else None
 
     def _run(self, run: events.Run) -> str | None:
         from journal.capture import failures
@@ -162,34 +152,35 @@ class Response:
         failure = failures.of_run(self._ctx, run)
         if failure is None:
             return None
-        from journal.hooks import error_reminders, reminders
+        from journal.reminders import errors
 
-        shown = set(captured.shown_in_context(self._ctx, self._call.model_context))
-        items = error_reminders.items(self._ctx, failure, shown)
-        refs = [item.record.ref for item in items]
-        self._error = (failure.names[0], refs) if items else None
-        marks = [error_reminders.mark(item.record) for item in items]
-        return self._remind(reminders.listed(self._ctx, "that error", items), refs + marks)
+        found = errors.reminder(self._ctx, failure, self._shown())
+        if found is None:
+            return None
+        self._error = found.error, found.refs
+        return self._say(*found.reminder)
 
     def _guard(self) -> str | None:
-        from journal.hooks import guards
+        from journal.reminders import guards
 
-        stopped_by = guards.stopping(self._ctx, self._call.tool_use, self._call.model_context)
-        return guards.reason(self._ctx, stopped_by) if stopped_by else None
+        use = self._call.tool_use
+        return guards.objection(self._ctx, use.commands, use.edited, self._call.model_context)
 
     def _touch(self) -> str | None:
-        # The model need not be told what it has just written itself.
-        self._marks = [f"file:{own.ref}" for own in self._call.own_calls if own.ref]
-        use = self._call.tool_use
-        if not use.may_matter_in(self._ctx.db, has_run=True):
+        use, written = self._call.tool_use, [own.ref for own in self._call.own_calls if own.ref]
+        may_matter = use.may_matter_in(self._ctx.db, has_run=True)
+        if not (may_matter or written):
             return None
-        from journal.hooks import first_touch
+        from journal.reminders import files
 
-        shown = set(captured.shown_in_context(self._ctx, self._call.model_context))
-        text, marks = first_touch.for_files(self._ctx, use.touched, shown.union(self._marks))
+        # The model need not be told what it has just written itself.
+        self._marks += map(files.mark, written)
+        reminder = files.reminder(self._ctx, use.touched, self._shown() + self._marks) if may_matter else None
+        return self._say(*reminder) if reminder else None
+
+    def _shown(self) -> list[str]:
+        return captured.shown_in_context(self._ctx, self._call.model_context)
+
+    def _say(self, text: str, marks: list[str]) -> str:
         self._marks += marks
-        return text + self._footer if marks else None
-
-    def _remind(self, text: str, marks: list[str]) -> str | None:
-        self._marks = marks
-        return text + self._footer if marks else None
+        return text + self._footer

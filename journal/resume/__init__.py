@@ -44,14 +44,13 @@ def resume(ctx: Context, session: str | None, focus: str | None, budget: int) ->
     def share_of_reply(text: str) -> float:
         return len(jsonio.compact(text)) / (_MAX_BUDGET + 500)
 
-    return _fitted(
-        ctx, lambda size: _page(ctx, resumed, unknown, focus, size), min(budget, _MAX_BUDGET), share_of_reply
-    )
+    budget = min(budget, _MAX_BUDGET)
+    return _fitted(ctx, lambda size: _page(ctx, resumed, unknown, focus, size), budget, share_of_reply).text
 
 
 def for_hook(
     ctx: Context, own: str | None, since: int | None, budget: int, share_of_cap: Callable[[str], float]
-) -> str | None:
+) -> Page | None:
     """Return the digest for a host's model, within the host's cap.
 
     `own` is the model's conversation, if that is under way. With `since`, it has had a digest, and gets only what
@@ -60,19 +59,20 @@ def for_hook(
     if own and since:
         from journal.resume.changes import changes
 
-        return _fitted(ctx, lambda size: changes(ctx, own, since, size), budget, share_of_cap) or None
+        page = _fitted(ctx, lambda size: changes(ctx, own, since, size), budget, share_of_cap)
+        return page if page.text else None
     session = sessions.current(ctx) or _latest_session(ctx)
     return _fitted(ctx, lambda size: _page(ctx, session, None, None, size, own), budget, share_of_cap)
 
 
-def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]) -> str | None:
+def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:
     """Return a subagent's digest, which is the rules alone: its task comes from the agent that started it."""
     top = f"# Journal of {quote_for_prompt(ctx.project_name)}"
-    text = _fitted(ctx, lambda size: fit(top, [rules.section(ctx)], size), budget, share_of_cap)
-    return None if text == top else text
+    page = _fitted(ctx, lambda size: fit(top, [rules.section(ctx)], size), budget, share_of_cap)
+    return None if page.text == top else page
 
 
-def _fitted(ctx: Context, build: Callable[[int], Page], budget: int, share_of_cap: Callable[[str], float]) -> str:
+def _fitted(ctx: Context, build: Callable[[int], Page], budget: int, share_of_cap: Callable[[str], float]) -> Page:
     """Build a page within the budget and the cap, and note its lessons on the topic as shown.
 
     A cap may count in other units.
@@ -80,7 +80,7 @@ def _fitted(ctx: Context, build: Callable[[int], Page], budget: int, share_of_ca
     while (share := share_of_cap((page := build(budget)).text)) > 1:
         budget = int(min(budget, len(page.text)) / share * 0.97)
     outcomes.note_shown(ctx, page.on_topic)
-    return page.text
+    return page
 
 
 def _page(

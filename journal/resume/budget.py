@@ -28,6 +28,7 @@ class Item(NamedTuple):
     keep_end: bool = False
     sort_key: tuple[int, ...] = ()  # where it is printed among its section's items; equals keep their order
     on_topic: bool = False  # it is there for what the work is about, and not just because there was room
+    mark: str = ""  # what a model's context notes of having had it, if it has no `record` to go by
 
     def line(self, width: int) -> str:
         """Return the item as a Markdown list line, with its text cut to `width`."""
@@ -52,10 +53,11 @@ class Section(NamedTuple):
 
 
 class Page(NamedTuple):
-    """The finished text, and those of its records that are on the topic."""
+    """The finished text, those of its records that are on the topic, and what a context notes of having had it."""
 
     text: str
     on_topic: list[Record]
+    marks: list[str]
 
 
 def fit(top: str, sections: Iterable[Section], budget: int) -> Page:
@@ -74,9 +76,11 @@ def fit(top: str, sections: Iterable[Section], budget: int) -> Page:
         part = min(waiting, key=lambda part: (len(part.text) + _TYPICAL_LINE) / part.section.weight)
         if not (builder.add_item(part) or builder.widen(part)):
             waiting.remove(part)
-    records = [item.record for part in builder.parts for item in part.items if item.record and item.on_topic]
+    items = [item for part in builder.parts for item in part.items]
+    records = [item.record for item in items if item.record and item.on_topic]
+    marks = [item.record.ref if item.record else item.mark for item in items if item.record or item.mark]
     # Only a budget too small for any item is passed, by the lines that say so.
-    return Page(builder.text()[:budget], records)
+    return Page(builder.text()[:budget], records, marks)
 
 
 class _Part:

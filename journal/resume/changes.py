@@ -30,4 +30,4 @@ def changes(ctx: Context, conversation: str, since: int, budget: int) -> Page:
     written_since = Section("Written or changed", items, 5, "record", (len(items), True))
     top = _TOP + rules.how_to_take_quotes(ctx)
     page = fit(top, [rules.section(ctx, since), written_since, Work(ctx, conversation).others(since)], budget)
-    return Page("", []) if page.text == top else page
+    return Page("", [], []) if page.text == top else page

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import exchanges, projects
+from journal.records import captured, exchanges, projects
 from journal.records.exchanges import Exchange, Part
 from journal.resume import pastes
 from journal.resume.budget import Item, Section
@@ -196,7 +196,10 @@ class Work:
         answered = [one for thread in self._threads for one in thread.exchanges if one.answer]
         real = [one for one in answered if _width(one.request) > _LITTLE]
         shown = list({id(one): one for one in (*real[-1:], *answered[-1:])}.values())
-        items = [Item(self._label(one, "the agent"), one.answer, keep_end=True) for one in shown]
+        items = [
+            Item(self._label(one, "the agent"), one.answer, keep_end=True, mark=captured.ANSWER + one.record.ref)
+            for one in shown
+        ]
         if self.latest and self.latest.request and not self.latest.answer:
             items.append(Item("the last request has no answer: it was interrupted, or is still being worked on"))
         return items

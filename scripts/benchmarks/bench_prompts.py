@@ -34,10 +34,10 @@ from replay import run_journal
 from journal.capture.recorder import Conversation, Recorder
 from journal.context import Context
 from journal.git import Commit
-from journal.hooks import relevance
 from journal.hosts import events
 from journal.records import commits, exchanges
 from journal.records.filters import Filter
+from journal.reminders import relevance
 from journal.util import times
 
 _SOURCES = ("conversations", "commits", "amended")

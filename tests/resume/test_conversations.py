@@ -73,6 +73,7 @@ def test_a_new_start_has_the_last_task_as_asked_corrected_and_left(db):
     [
         "golangci-lint config --help",
         "pytest --version",
+        "golangci-lint version",
         """gh pr create --body "$(cat <<'EOF'\nA 5" disk. See `TestTimeout`, a "case".\nEOF\n)\"""",
     ],
 )

@@ -3,10 +3,10 @@
 import os
 
 from journal.context import Context
-from journal.hooks import reminders
 from journal.records import evidence, outcomes, rules
 from journal.records.about_files import Subject
 from journal.records.model import Record
+from journal.reminders import wording
 from journal.text.display import quote_for_prompt
 from journal.util.refs import fingerprint
 
@@ -14,8 +14,8 @@ _MOST = 3
 _PATHS_WIDTH = 200
 
 
-def for_files(ctx: Context, paths: list[str], shown: set[str]) -> tuple[str, list[str]]:
-    """Return the text to inject, and the marks to note in the context. No marks means nothing to say.
+def reminder(ctx: Context, paths: list[str], shown: list[str]) -> wording.Reminder | None:
+    """Return what to say about the files, if anything.
 
     A record comes once for a file even if the digest had it: this is when it counts.
     """
@@ -23,26 +23,27 @@ def for_files(ctx: Context, paths: list[str], shown: set[str]) -> tuple[str, lis
     named = []
     for path in filter(ctx.checkout.contains, paths):
         subject = Subject(ctx, os.path.relpath(path, ctx.checkout.root).replace(os.sep, "/"))
-        if _mark(subject.path) in shown or len(found) == _MOST:
+        if mark(fingerprint(subject.path)) in shown or len(found) == _MOST:
             continue
         about = [record for record in subject.guards() + subject.notes() if not _has_mostly_failed(ctx, record)]
-        if new := [record for record in about if f"file:{record.ref}" not in shown and record.ref not in found]:
+        if new := [record for record in about if mark(record.ref) not in shown and record.ref not in found]:
             found |= {record.ref: record for record in new[: _MOST - len(found)]}
             named.append(subject.path)
     if not found:
-        return "", []
+        return None
     outcomes.note_shown(ctx, found.values())
     items = [
-        reminders.Item(record, record.text, rules.who_set(record) if record.kind == "rule" else "")
+        wording.Item(record, record.text, rules.who_set(record) if record.kind == "rule" else "")
         for record in found.values()
     ]
     files = quote_for_prompt(", ".join(named), _PATHS_WIDTH, keep_end=True)
-    marks = [*map(_mark, named), *(mark for ref in found for mark in (ref, f"file:{ref}"))]
-    return reminders.listed(ctx, files, items), marks
+    marks = [*(mark(fingerprint(path)) for path in named), *found, *map(mark, found)]
+    return wording.Reminder(wording.listed(ctx, files, items), marks)
 
 
-def _mark(path: str) -> str:
-    return f"file:{fingerprint(path)}"
+def mark(key: str) -> str:
+    """Return what a context notes so as not to hear again of a record, by its ref, or a file, by its fingerprint."""
+    return f"file:{key}"
 
 
 def _has_mostly_failed(ctx: Context, record: Record) -> bool:

@@ -3,31 +3,40 @@
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from journal.capture import failures
 from journal.capture.failures import Failure
 from journal.context import Context
-from journal.hooks import reminders
-from journal.hooks.relevance import Topic
-from journal.hooks.reminders import Item
 from journal.records import lessons, lookup, supersede
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
+from journal.reminders import wording
+from journal.reminders.relevance import Topic
+from journal.reminders.wording import Item, Reminder
 
 _DIAGNOSTIC_WIDTH = 100
+_MARK = "error:"
 
 
-def items(ctx: Context, failure: Failure, shown: set[str]) -> list[Item]:
-    """Return what to show. A record comes once for an error even if the context had it: this is when it counts."""
+class ErrorReminder(NamedTuple):
+    """A reminder, with what is needed to judge it later: the error's key, and the refs that it gave."""
+
+    reminder: Reminder
+    error: str
+    refs: list[str]
+
+
+def reminder(ctx: Context, failure: Failure, shown: list[str]) -> ErrorReminder | None:
+    """Return what to say, if anything. A record comes once for an error even if the context had it."""
     found: dict[str, Item] = {}
     for item in chain(_fix(ctx, failure), _written(ctx, failure)):
         found.setdefault(item.record.ref, item)
-    return [item for item in list(found.values())[: reminders.MAX_ITEMS] if mark(item.record) not in shown]
-
-
-def mark(record: Record) -> str:
-    """Return what a context notes of a record that it was given for an error."""
-    return f"error:{record.ref}"
+    refs = [ref for ref in list(found)[: wording.MAX_ITEMS] if _MARK + ref not in shown]
+    if not refs:
+        return None
+    text = wording.listed(ctx, "that error", [found[ref] for ref in refs])
+    return ErrorReminder(Reminder(text, [*refs, *(_MARK + ref for ref in refs)]), failure.names[0], refs)
 
 
 def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:

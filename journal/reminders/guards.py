@@ -1,10 +1,9 @@
 """Stops the first call in a context that a rule guards, and lets every later one through."""
 
 from journal.context import Context
-from journal.hooks import guard_stops
-from journal.hooks.tool_use import ToolUse
 from journal.records import rules
 from journal.records.model import Record
+from journal.reminders import guard_stops
 from journal.text import guards
 from journal.text.display import quote_for_prompt
 from journal.util import times
@@ -18,18 +17,19 @@ _HOW_TO_GO_ON = (
 )
 
 
-def stopping(ctx: Context, use: ToolUse, context: str) -> list[Record]:
-    """Return the rules that guard the call and have not stopped this context yet, and note that they now have."""
+def objection(ctx: Context, commands: list[list[str]], edited: list[str], context: str) -> str | None:
+    """Return why a call is stopped, if rules guard it that have not stopped this context yet. They now have."""
     root = ctx.checkout.root
-    return [
+    stopped_by = [
         rule
         for rule in rules.standing(ctx)
-        if (guards.guarded_command(rule.details, use.commands) or guards.guarded_path(rule.details, use.edited, root))
+        if (guards.guarded_command(rule.details, commands) or guards.guarded_path(rule.details, edited, root))
         and guard_stops.note_first(ctx.db.path, context, rule.ref)
     ]
+    return _reason(ctx, stopped_by) if stopped_by else None
 
 
-def reason(ctx: Context, stopped_by: list[Record]) -> str:
+def _reason(ctx: Context, stopped_by: list[Record]) -> str:
     """Return what the model is told in place of the call's result."""
     listed = stopped_by[:_MAX_LISTED]
     lines = [

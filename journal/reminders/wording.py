@@ -27,6 +27,13 @@ class Item(NamedTuple):
     note: str = ""
 
 
+class Reminder(NamedTuple):
+    """The text for the model, and the marks by which its context remembers having had it."""
+
+    text: str
+    marks: list[str]
+
+
 def listed(ctx: Context, subject: str, items: list[Item]) -> str:
     """Return the items under a heading that names their subject."""
     but = ", but for a rule" * any(item.record.kind == "rule" for item in items)

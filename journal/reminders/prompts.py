@@ -4,13 +4,13 @@ import re
 
 from journal import limits
 from journal.context import Context
-from journal.hooks import reminders
-from journal.hooks.relevance import BAR, SENTENCE_END, Match, Topic
-from journal.hooks.reminders import Item
 from journal.records import captured, exchanges, lessons, outcomes
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
+from journal.reminders import wording
+from journal.reminders.relevance import BAR, SENTENCE_END, Match, Topic
+from journal.reminders.wording import Item, Reminder
 from journal.text import words
 
 # Beside the best match, a record needs this share of its weight.
@@ -25,8 +25,8 @@ _MAX_ANSWER = 8000
 _PASTED = 0.8
 
 
-def items(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> list[Item]:
-    """Return what to show: the best first, or where the past was discussed, the later word.
+def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> Reminder | None:
+    """Return what to say, if anything: the best first, or where the past was discussed, the later word.
 
     `shown` has the marks of the reader's context.
     """
@@ -36,13 +36,17 @@ def items(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> lis
     past = _history(ctx, topic, conversation, captured.context_start(shown))
     past = [item for item in past if not _is_pasted(item.text, prompt)]
     past.sort(key=lambda item: -item.record.at)
-    found = [item for item in written + past if mark(item.record) not in shown]
-    found = found[: reminders.MAX_WITH_EXCERPTS if past else reminders.MAX_ITEMS]
+    found = [item for item in written + past if _mark(item.record) not in shown]
+    found = found[: wording.MAX_WITH_EXCERPTS if past else wording.MAX_ITEMS]
+    if not found:
+        return None
     outcomes.note_shown(ctx, [item.record for item in found])
-    return sorted(found, key=lambda item: -item.record.at) if past else found
+    if past:
+        found.sort(key=lambda item: -item.record.at)
+    return Reminder(wording.listed(ctx, "the subject", found), [_mark(item.record) for item in found])
 
 
-def mark(record: Record) -> str:
+def _mark(record: Record) -> str:
     """Return what a context notes of a record that it was given."""
     return captured.ANSWER + record.ref if record.automatic and record.type == "exchange" else record.ref
 
@@ -76,7 +80,7 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     leading = sources(topic.captured(filter_, _RIVAL * BAR))
     # A weak match must stand alone. Where others are nearly as good, they all share only an area with the prompt.
     bar = BAR if len(leading) == 1 else _STRONG
-    found = settled([match for match in leading if match.weight >= bar][: reminders.MAX_WITH_EXCERPTS])
+    found = settled([match for match in leading if match.weight >= bar][: wording.MAX_WITH_EXCERPTS])
     if len(found) == 1:
         # What overturns a ruling speaks of the ruling, and need not repeat the symptom.
         ruling = found[0]
@@ -93,7 +97,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
     """Return a commit's message, or the last answer that the match's conversation gave on the matter."""
     if match.record.type == "commit":
         subject, _, body = match.record.text.partition("\n")
-        body = _best_part(topic, body, reminders.EXCERPT_WIDTH - len(subject) - 2)
+        body = _best_part(topic, body, wording.EXCERPT_WIDTH - len(subject) - 2)
         return Item(match.record, f"{subject}. {body}" if body else subject)
     answered = [each for each in exchanges.onward(ctx, match.record, filter_, _NEXT_EXCHANGES) if each.answer]
     weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
@@ -108,11 +112,11 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
     last = on_it[-1] if on_it else Exchange(match.record)
     if not last.answer:
         return None
-    answer = "Agent: " + _best_part(topic, last.answer, reminders.EXCERPT_WIDTH - len("Agent: "))
+    answer = "Agent: " + _best_part(topic, last.answer, wording.EXCERPT_WIDTH - len("Agent: "))
     # Where there is room, what the user said last shows what the answer agrees to.
     said = [part.text for part in last.parts if part.role != "agent"][-1:]
-    room = reminders.EXCERPT_WIDTH - len(answer) - len("User:  ")
-    is_short = len(answer) < reminders.EXCERPT_WIDTH // 3
+    room = wording.EXCERPT_WIDTH - len(answer) - len("User:  ")
+    is_short = len(answer) < wording.EXCERPT_WIDTH // 3
     return Item(last.record, f"User: {_best_part(topic, said[0], room)} {answer}" if said and is_short else answer)
 
 
