@@ -62,8 +62,8 @@ def _leading(matches: list[Match]) -> list[Match]:
 
 def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[Item]:
     """Return the exchanges and commits on the topic, without those that the reader's context still holds."""
-    filter_ = exchanges.except_since(Filter((ctx.project,), ("event",), ("active",)), conversation, start)
-    filter_ = filter_._replace(types=("exchange", "commit"))
+    everything = Filter((ctx.project,), ("event",), ("active",), types=("exchange", "commit"))
+    filter_ = exchanges.except_since(everything, conversation, start)
 
     def sources(matches: list[Match]) -> list[Match]:
         """Return the best match of each leading conversation or commit."""
@@ -77,7 +77,14 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     def settled(matches: list[Match]) -> list[Item]:
         return list(filter(None, (_settled(ctx, topic, match, filter_) for match in matches)))
 
-    leading = sources(topic.captured(filter_, _RIVAL * BAR))
+    def is_in_context(match: Match) -> bool:
+        return _source(match.record) == conversation and match.record.at >= start
+
+    matches = topic.captured(everything, _RIVAL * BAR)
+    # If the context itself matches about as well, the prompt only carries on with the work in hand.
+    if any(map(is_in_context, _leading(matches))):
+        return []
+    leading = sources([match for match in matches if not is_in_context(match)])
     # A weak match must stand alone. Where others are nearly as good, they all share only an area with the prompt.
     bar = BAR if len(leading) == 1 else _STRONG
     found = settled([match for match in leading if match.weight >= bar][: wording.MAX_WITH_EXCERPTS])

@@ -42,6 +42,8 @@ _EVERY_REQUEST = 0.15
 # thousands of passages, some have a word or two of any prompt, however short.
 BAR = 0.1
 _CHANCE = 20
+# A text of more weight than this, such as a plan, names much of its area, and so shares more with any work there.
+_LONG = 30
 # A passage with more different words than this has more by chance, and one with fewer has fewer.
 _USUAL_WORDS = 75
 _MIN_WORDS = 25
@@ -116,9 +118,10 @@ class Topic:
 
     def captured(self, filter_: Filter, bar: float = BAR) -> list[Match]:
         """Return the captured records that bear on the topic, best first, with the share of it that each covers."""
-        if sum(self._weights.values()) < BAR * _CHANCE:
+        weight = sum(self._weights.values())
+        if weight < BAR * _CHANCE:
             return []  # a chore, or a word or two
-        whole = sum(self._weights.values()) + _CHANCE
+        whole = (weight + _CHANCE) * sqrt(max(weight / _LONG, 1))
         found = []
         for passage in self._passages(filter_._replace(automatic=True, bulk=True)):
             counts = Counter(passage.terms.split())

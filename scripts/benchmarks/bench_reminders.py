@@ -61,8 +61,10 @@ def prompt_context(event):
         [step.fields.get("last_assistant_message") or "" for step in part if step.name == "Stop"]
         for part in (steps[:place], steps[place:])
     )
+    ended = [step.name for step in steps[:place] if step.name in ("Stop", "PostCompact")]
+    lost = ", which a compaction has since taken out of its context" * (ended[-1:] == ["PostCompact"])
     return {
-        "The agent's previous answer": ends("".join(before[-1:]), 500),
+        f"The agent's previous answer{lost}": ends("".join(before[-1:]), 500),
         "Prompt": ends(event.step.said, 1600),
         "Injection": event.context,
         "The answer of the agent, which had no injection": ends("".join(after[:1]), 500),

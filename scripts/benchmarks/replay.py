@@ -103,7 +103,7 @@ class Replay:
     def __iter__(self):
         """Takes every step, and yields it as an Event, whether or not a hook is registered for it."""
         for conversation, step in self.in_time_order():
-            self.now = step.at
+            self.now = max(step.at, self.now + 10**6)  # no two hooks run in the same instant
             worktree = self.worktree_of(step.cwd)
             if worktree:
                 self._act(step, worktree)

@@ -192,6 +192,22 @@ def test_a_readers_own_conversation_comes_back_only_after_a_compaction(db):
     assert RULING in host.prompt(REPORT)
 
 
+def test_a_prompt_that_carries_on_with_the_work_in_hand_brings_no_older_conversation(db):
+    settle(Host("claude", db, "old"))
+    reader = Host("claude", db, "working")
+    converse(reader, ("Carry on", f"I am looking into this. {REPORT}"))
+    assert reader.prompt(REPORT) is None
+    assert RULING in Host("claude", db, "new").prompt(REPORT)
+
+
+@pytest.mark.parametrize(("shared", "is_given"), [(2, False), (5, True)])
+def test_a_long_plan_needs_more_in_common_than_its_area(db, shared, is_given):
+    changed = ["load_rates", "split_batch", "merge_totals", "print_header", "close_period"]
+    others = [f"step_{first}{second}" for first in "bcdfg" for second in "aeiou"]
+    converse(Host("claude", db, "old"), ("Carry on", f"I changed {' and '.join(changed)}. {RULING}"))
+    assert bool(Host("claude", db, "new").prompt(" ".join(changed[:shared] + others))) == is_given
+
+
 def test_an_answer_that_the_digest_gave_is_not_given_again(db):
     converse(Host("claude", db, "old"), (COMPLAINT, f"The nightly export garbled them for merchants. {RULING}"))
     reader = Host("claude", db, "new")
