@@ -172,6 +172,21 @@ def onward(ctx: Context, record: Record, filter_: Filter, limit: int) -> list[Ex
     return list(map(Exchange, lookup.select(ctx, clauses, (Exchange(record).conversation, *values, limit))))
 
 
+def conversations_of(ctx: Context, ids: list[int]) -> dict[int, str]:
+    """Return the conversation of each of these records that has one, by id."""
+    rows = ctx.db.rows(
+        "SELECT id, json_extract(details, '$.conversation') FROM records WHERE id IN (SELECT value FROM json_each(?))",
+        (json.dumps(ids),),
+    )
+    return {record: conversation for record, conversation in rows if isinstance(conversation, str)}
+
+
+def ids_before(ctx: Context, conversation: str, at: int, record: int, limit: int) -> list[int]:
+    """Return the ids of the exchanges that come just before a record in its conversation, nearest first."""
+    clauses = f"{_IN_CONVERSATION} AND type = 'exchange' AND (at, id) < (?, ?) ORDER BY at DESC, id DESC LIMIT ?"
+    return ctx.db.column(f"SELECT id FROM records {clauses}", (conversation, at, record, limit))
+
+
 def except_since(filter_: Filter, conversation: str, at: int) -> Filter:
     """Narrow a filter to leave out what one conversation has said from a time on."""
     return filter_.where("at < ? OR json_extract(details, '$.conversation') IS NOT ?", at, conversation)

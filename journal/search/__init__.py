@@ -1,7 +1,7 @@
 """Search: one ranking across all kinds of record.
 
-query.py parses the text, candidates.py picks a pool from the index, ranking.py scores it with the numbers in
-weights.py, and excerpts.py cuts out what to show.
+query.py parses the text, candidates.py picks a pool from the index, scoring.py and ranking.py order it with the
+numbers in weights.py, and excerpts.py cuts out what to show.
 """
 
 from functools import lru_cache
@@ -13,7 +13,8 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import candidates, ranking
 from journal.search.candidates import Passage
-from journal.search.query import Query, parse
+from journal.search.query import Query, parse, weigh_synonyms
+from journal.search.scoring import Match
 from journal.storage.fts import fts_phrase
 from journal.text import passages, periods, words
 
@@ -47,16 +48,24 @@ class Found(NamedTuple):
 
 
 def search(
-    ctx: Context, text: str, filter_: Filter, limit: int, *, history: bool = False, exact: bool = False
+    ctx: Context,
+    text: str,
+    filter_: Filter,
+    limit: int,
+    *,
+    history: bool = False,
+    exact: bool = False,
+    broad: bool = False,
 ) -> Found:
     """Return the records that best match any text.
 
     `history` keeps superseded and archived records as they are. `exact` takes the words as typed, with no spelling
-    correction or completion.
+    correction or completion. `broad` takes more time to rank a question that is asked in other words: synonyms count,
+    and so does the conversation around an exchange.
     """
     period = period_in(ctx, text, filter_) if len(text) <= _MAX_QUESTION_LENGTH else None
-    query = parse(ctx, text, exact=exact, period=period)
-    if not query.words:
+    query = parse(ctx, text, exact=exact, broad=broad, period=period)
+    if not any(word.is_present for word in query.words):
         return Found([], {}, {})
     if not history and not filter_.statuses:
         filter_ = filter_.where("status IS NOT 'archived'")
@@ -66,8 +75,11 @@ def search(
         if query.phrase
         else _pool(ctx, query, filter_, size, limit, period)
     )
+    if query.is_question and pool:
+        query = weigh_synonyms(ctx, query, [passage.terms for passage in pool])
     hits = _hits(ctx, query, ranking.rank(ctx, query, pool, filter_, period), filter_, limit, history)
-    terms = {variant: word.variant_weight for word in query.words for variant in word.variants}
+    terms = {synonym: word.synonym_weight for word in query.words for synonym in word.synonyms}
+    terms |= {variant: word.variant_weight for word in query.words for variant in word.variants}
     terms |= {word.term: word.weight for word in query.words}
     return Found(hits, terms, query.corrected if hits else {}, tuple(query.literals))
 
@@ -138,9 +150,7 @@ def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[
     return candidates.first_records(ctx, order, filter_, size, contains_phrase)
 
 
-def _hits(
-    ctx: Context, query: Query, ranked: list[ranking.Match], filter_: Filter, limit: int, history: bool
-) -> list[Hit]:
+def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limit: int, history: bool) -> list[Hit]:
     """Return the first `limit` matches as hits. Without `history`, a superseded record gives its successor."""
     hits: dict[int, Hit] = {}
     for first in range(0, len(ranked), limit):
@@ -148,7 +158,7 @@ def _hits(
         records = lookup.by_ids(ctx, [match.passage.record for match in batch])
         for match in batch:
             record = records[match.passage.record]
-            coverage = min(sum(query.words[index].weight for index in match.word_scores) / query.total_weight, 1.0)
+            coverage = min(sum(query.words[index].weight for index in match.held) / query.total_weight, 1.0)
             hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size)
             if record.status == "superseded" and not history:
                 successor = _successor(ctx, record, filter_)

@@ -25,7 +25,7 @@ def search_files(
     if text.strip():
         ids = [record.id for record in about_files.newest_about(subjects, filter_, _MAX_SEARCHED)]
         among = filter_.where("records.id IN (SELECT value FROM json_each(?))", json.dumps(ids))
-        return search(ctx, text, among, limit, history=history) if ids else Found([], {}, {})
+        return search(ctx, text, among, limit, history=history, broad=True) if ids else Found([], {}, {})
     if not history:
         filter_ = filter_.where("coalesce(status, '') NOT IN ('archived', 'superseded')")
     records = about_files.newest_about(subjects, filter_, limit)

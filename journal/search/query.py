@@ -44,23 +44,32 @@ class Word(NamedTuple):
     variants: list[str]
     variant_frequency: int
     variant_weight: float
+    synonyms: tuple[str, ...] = ()  # these add to a record's score, but make no record a match
+    synonym_weight: float = 0.0
+
+    @property
+    def is_present(self) -> bool:
+        """True if the journal has it, itself or as a variant."""
+        return bool(self.frequency or self.variant_frequency)
 
 
 class Query(NamedTuple):
     """A parsed query."""
 
-    words: list[Word]  # in the order of the text; each is in the journal, itself or as a variant
+    words: list[Word]  # in the order of the text; each is in the journal, itself or as a variant or synonym
     total_weight: float  # those that are not count here too
     literals: list[str]  # identifiers, paths and quoted parts: a text that spells them the same ranks higher
     phrase: str | None  # must be matched as written
     corrected: dict[str, str]
     is_identifier: bool  # the whole query is one identifier or path
+    is_question: bool  # several typed words, which need not be those of the record that they ask for
 
 
-def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None = None) -> Query:
+def parse(ctx: Context, text: str, *, exact: bool = False, broad: bool = False, period: Period | None = None) -> Query:
     """Parse any text into a query.
 
-    `exact` takes the words as typed. `period` is the time that the text names, whose words then count less.
+    `exact` takes the words as typed, and `broad` adds synonyms to those of a question. `period` is the time that the
+    text names, whose words then count less.
     """
     whole = _QUOTED.fullmatch(text.strip())
     phrase = whole[1].strip() if whole else None
@@ -69,6 +78,9 @@ def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None
     if pasted and not phrase:
         spellings = _content_terms(re.sub(_POSITION, " ", text), keep_all=False)
     may_expand = not (exact or phrase or pasted)
+    literals = [phrase] if phrase else [] if pasted else _literals(text, len(spellings))
+    is_identifier = len(text.split()) == len(literals) == 1 and " " in words.terms(literals[0])
+    is_question = broad and may_expand and not is_identifier and len(spellings) > 1
     found: list[Word] = []
     corrected: dict[str, str] = {}
     corrections_left = _MAX_CORRECTIONS if may_expand else 0
@@ -82,7 +94,10 @@ def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None
         elif may_expand:
             variants += _longer_words(ctx, spelled, frequency, len(spellings))
         word = weigh(ctx, term, frequency, [variant for variant in variants if variant not in spellings])
-        if corrections_left and not _is_present(word) and _may_be_a_typo(spelled, len(spellings)):
+        names_time = period is not None and spelled in period.wording
+        if is_question and not names_time:
+            word = _with_synonyms(word)
+        if corrections_left and not (word.is_present or word.synonyms) and _may_be_a_typo(spelled, len(spellings)):
             corrections_left -= 1
             if meant := spelling.correction(ctx, spelled):
                 corrected[spelled] = meant
@@ -91,19 +106,17 @@ def parse(ctx: Context, text: str, *, exact: bool = False, period: Period | None
                 )
         if documents and word.frequency > documents:
             word = _counted_once_per_document(ctx, word, documents)
-        light = (
-            term in english.LIGHT_VERBS and len(spellings) <= _SHORT_QUERY_WORDS
-        )  # it would be much of so short a query
-        if light or (period and spelled in period.wording) or (pasted and term[0].isdigit()):
+        light = term in english.LIGHT_VERBS and len(spellings) <= _SHORT_QUERY_WORDS  # it would be much of the query
+        if light or names_time or (pasted and term[0].isdigit()):
             word = _scaled(word, weights.INCIDENTAL)
+        elif is_question and term in english.WORDS_OF_ASKING:
+            word = _scaled(word, weights.ASKING)
         found.append(_scaled(word, emphasis[term]) if term in emphasis else word)
-    present = list({word.term: word for word in found if _is_present(word)}.values())
+    present = list({word.term: word for word in found if word.is_present or word.synonyms}.values())
     dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MAX_WORDS:]}
     total = sum(word.weight for word in found if word.term not in dropped)
-    literals = [phrase] if phrase else [] if pasted else _literals(text, len(spellings))
     kept = [word for word in present if word.term not in dropped]
-    is_identifier = len(text.split()) == len(literals) == 1 and " " in words.terms(literals[0])
-    return Query(kept, total, literals, phrase, corrected, is_identifier)
+    return Query(kept, total, literals, phrase, corrected, is_identifier, is_question)
 
 
 def _content_terms(text: str, *, keep_all: bool) -> dict[str, str]:
@@ -137,6 +150,30 @@ def weigh(ctx: Context, term: str, frequency: int, variants: list[str]) -> Word:
     return Word(term, frequency, weight, variants if others else [], others, variant_weight)
 
 
+def _with_synonyms(word: Word) -> Word:
+    """Return the word with its synonyms, whose weight `weigh_synonyms` completes."""
+    from journal.text import synonyms  # hooks ask for none, and should not pay for loading them
+
+    return word._replace(synonyms=synonyms.of(word.term), synonym_weight=weights.SYNONYM)
+
+
+def weigh_synonyms(ctx: Context, query: Query, sample: list[str]) -> Query:
+    """Return the query with each word's synonyms weighted by how rare they and the word are together.
+
+    That is judged from the terms of a sample of passages, since asking the index would make a search a fifth slower.
+    """
+    wanted = {synonym for word in query.words for synonym in word.synonyms}
+    holders = [held for terms in sample if (held := wanted.intersection(terms.split()))]
+    total = ctx.index.passage_count
+    weighed = []
+    for word in query.words:
+        share = sum(not held.isdisjoint(word.synonyms) for held in holders) / len(sample)
+        if share or word.is_present:
+            rarity = _idf(word.frequency + round(share * total), total)
+            weighed.append(word._replace(synonym_weight=word.synonym_weight * rarity))
+    return query._replace(words=weighed)
+
+
 def _dominant_documents(ctx: Context) -> int:
     """Return the number of documents if they make up much of the index, else 0."""
     if ctx.index.frequency(_DOCUMENTS) <= _MANY_DOCUMENTS * ctx.index.passage_count:
@@ -156,16 +193,16 @@ def _counted_once_per_document(ctx: Context, word: Word, documents: int) -> Word
 
 
 def _scaled(word: Word, factor: float) -> Word:
-    return word._replace(weight=word.weight * factor, variant_weight=word.variant_weight * factor)
+    return word._replace(
+        weight=word.weight * factor,
+        variant_weight=word.variant_weight * factor,
+        synonym_weight=word.synonym_weight * factor,
+    )
 
 
 def _idf(frequency: int, total: int) -> float:
     """Return BM25's inverse document frequency, in the form that stays above zero."""
     return log(1 + (max(total - frequency, 0) + 0.5) / (frequency + 0.5))
-
-
-def _is_present(word: Word) -> bool:
-    return bool(word.frequency or word.variant_frequency)
 
 
 def _longer_words(ctx: Context, form: str, frequency: int, word_count: int) -> list[str]:

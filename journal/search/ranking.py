@@ -1,8 +1,7 @@
-"""The second stage of a search: scores each candidate by its words, and then by its context."""
+"""The second stage of a search: ranks the scored candidates by their context."""
 
 import json
 from collections.abc import Iterable
-from math import log2
 
 from journal.context import Context
 from journal.records import bodies, indexing, lookup, model, trust
@@ -10,13 +9,10 @@ from journal.records.filters import Filter
 from journal.search import candidates, weights
 from journal.search.candidates import Passage
 from journal.search.query import Query
+from journal.search.scoring import Match, Scorer
 from journal.text import english, words
 from journal.text.periods import Period
 
-_PROXIMITY_WINDOW = 4
-_LONG_QUERY_WORDS = 20
-_PARAGRAPH_LENGTH = 400
-_MAX_DOUBLINGS = 5
 _SHORT_EVENT_TERMS = 30
 _STATEMENTS_COMPARED = 30
 _STATEMENT_TERMS = 60
@@ -24,95 +20,17 @@ _STATEMENT_KINDS = ("event", "fact", "lesson", "rule")
 _SLIGHT_BONUS = 0.1
 _SESSION_MATCHES = 3
 _EVENTS_WITH_NEIGHBOURS = 15
+_EVENTS_IN_CONVERSATIONS = 30
+_EARLIER_EXCHANGES = 3
 _MAX_SPELLING_CHECKS = 30
 _SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
 _INACTIVE = (*model.RETIRED, "completed", "cancelled")
 _DELIBERATE = frozenset(["decision", "failure", "fact", "lesson", "rule"])
 
 
-class Match:
-    """A record's best passage, and its score."""
-
-    __slots__ = ("length", "passage", "score", "word_scores")
-
-    def __init__(self, passage: Passage, word_scores: dict[int, float], length: int, score: float) -> None:
-        self.passage = passage
-        self.word_scores = word_scores  # what each of the query's words adds, by its index in the query
-        self.length = length
-        self.score = score
-
-
-class _Scorer:
-    """Scores passages by the query's words alone: BM25, labels and proximity."""
-
-    def __init__(self, ctx: Context, query: Query) -> None:
-        self._is_long = len(query.words) > _LONG_QUERY_WORDS
-        self._mean_length = ctx.index.mean_length
-        self._query_terms = {
-            variant: (index, word.variant_weight) for index, word in enumerate(query.words) for variant in word.variants
-        } | {word.term: (index, word.weight) for index, word in enumerate(query.words)}
-
-    def best_of_each_record(self, passages: Iterable[Passage]) -> dict[int, Match]:
-        """Return each record's best match, by record id. A long query also gets credit for its other passages."""
-        best: dict[int, Match] = {}
-        others = []
-        for match in filter(None, map(self._match, passages)):
-            known = best.setdefault(match.passage.record, match)
-            if known is not match:
-                if (match.score, known.passage.start) > (known.score, match.passage.start):
-                    best[match.passage.record], match = match, known
-                others.append(match)
-        if not self._is_long:
-            return best
-        for other in others:
-            match = best[other.passage.record]
-            missing = {
-                word: weights.OTHER_PASSAGE * score
-                for word, score in other.word_scores.items()
-                if word not in match.word_scores
-            }
-            match.word_scores |= missing
-            match.score += sum(missing.values()) * _length_penalty(match.passage)
-        return best
-
-    def _match(self, passage: Passage) -> Match | None:
-        """Score one passage. Return None if it has none of the query's words."""
-        query_terms, terms = self._query_terms, passage.terms.split()
-        found = [(position, term) for position, term in enumerate(terms) if term in query_terms]
-        if not found:
-            return None
-        labels_end = terms.index(indexing.LABELS_END) if indexing.LABELS_END in passage.terms else 0
-        counts: dict[str, float] = {}
-        proximity: dict[tuple[int, int], float] = {}
-        last_position, last_word, last_weight = -_PROXIMITY_WINDOW - 1, -1, 0.0
-        for position, term in found:
-            counts[term] = counts.get(term, 0) + (1 + weights.LABEL if position < labels_end else 1)
-            word, weight = query_terms[term]
-            if position - last_position <= _PROXIMITY_WINDOW and word != last_word:
-                pair = (last_word, word) if last_word < word else (word, last_word)
-                closeness = min(weight, last_weight) / (position - last_position) ** 0.5
-                if closeness > proximity.get(pair, 0):
-                    proximity[pair] = closeness
-            last_position, last_word, last_weight = position, word, weight
-        relative_length = len(terms) / self._mean_length
-        word_scores: dict[int, float] = {}
-        for term, count in counts.items():
-            word, weight = query_terms[term]
-            word_scores[word] = max(word_scores.get(word, 0), weight * weights.bm25_tf(count, relative_length))
-        score = sum(word_scores.values()) + weights.PROXIMITY * sum(proximity.values())
-        return Match(passage, word_scores, len(terms), score * _length_penalty(passage))
-
-
-def _length_penalty(passage: Passage) -> float:
-    """Return the factor, up to 1, by which a long log or a speaker's long turn counts less."""
-    if passage.whole <= _PARAGRAPH_LENGTH or not ((passage.author and passage.type == "note") or passage.is_captured):
-        return 1.0
-    return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH_LENGTH), _MAX_DOUBLINGS)
-
-
 def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, period: Period | None) -> list[Match]:
     """Return one match for each record of the pool, and for neighbouring events that match too, best first."""
-    scorer = _Scorer(ctx, query)
+    scorer = Scorer(ctx, query)
     matches = scorer.best_of_each_record(pool)
     if not matches:
         return []
@@ -127,10 +45,11 @@ def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, perio
     project = ctx.project
     bonuses = dict.fromkeys(matches, 0.0)
     spelled = list(_literal_matches(ctx, ordered, query))
-    borrowed = list(_neighbour_bonuses(matches, neighbours, best))
+    conversations, earlier = _conversations(ctx, ordered) if query.is_question else ({}, {})
+    borrowed = [*_neighbour_bonuses(matches, neighbours, best), *_earlier_exchange_bonuses(matches, earlier, best)]
     for signal in (
         borrowed,
-        _session_bonuses(matches, best),
+        _session_bonuses(matches, conversations, best),
         _first_mention_bonuses(matches, best),
         _author_bonuses(matches, query),
         ((record, weights.LITERAL * share * closeness) for record, share, closeness in spelled),
@@ -164,7 +83,7 @@ def _newer_first(ordered: list[Match], spelling: dict[int, float], dependent: se
                 one.automatic,
                 one.score,
             )
-            peers.setdefault((standing, frozenset(match.word_scores), spelling.get(one.record)), []).append(place)
+            peers.setdefault((standing, frozenset(match.held), spelling.get(one.record)), []).append(place)
     for places in peers.values():
         said = {place: _statement(ordered[place].passage) for place in places} if len(places) > 1 else {}
         while said:
@@ -244,12 +163,46 @@ def _neighbour_bonuses(
                 yield record, (weights.PREVIOUS if distance == 1 else weights.NEARBY) * shortness * missing / best
 
 
-def _session_bonuses(matches: dict[int, Match], best: float) -> Iterable[tuple[int, float]]:
-    """Yield (record, bonus) for how well the best few events of the record's session match."""
+def _conversations(ctx: Context, ordered: list[Match]) -> tuple[dict[int, str], dict[int, list[int]]]:
+    """Return the conversation of each leading captured event, and the exchanges before each exchange, nearest first."""
+    captured = [match.passage for match in ordered if match.passage.automatic][:_EVENTS_IN_CONVERSATIONS]
+    if not captured:
+        return {}, {}
+    from journal.records import exchanges  # only a question pays for loading it
+
+    conversations = exchanges.conversations_of(ctx, [passage.record for passage in captured])
+    earlier = {
+        one.record: exchanges.ids_before(ctx, conversations[one.record], one.at, one.record, _EARLIER_EXCHANGES)
+        for one in captured
+        if one.type == "exchange" and one.record in conversations
+    }
+    return conversations, earlier
+
+
+def _earlier_exchange_bonuses(
+    matches: dict[int, Match], earlier: dict[int, list[int]], best: float
+) -> Iterable[tuple[int, float]]:
+    """Yield (record, bonus) for the query's words that an exchange lacks and one shortly before it has."""
+    for record, before in earlier.items():
+        own = matches[record].word_scores
+        missing: dict[int, float] = {}
+        for distance, other in enumerate(before, 1):
+            for word, score in matches[other].word_scores.items() if other in matches else ():
+                missing[word] = max(missing.get(word, 0), weights.EARLIER**distance * (score - own.get(word, 0)))
+        # The words count as the exchange's own do, after its length and breadth.
+        yield record, sum(missing.values()) / sum(own.values()) * matches[record].score / best
+
+
+def _session_bonuses(
+    matches: dict[int, Match], conversations: dict[int, str], best: float
+) -> Iterable[tuple[int, float]]:
+    """Yield (record, bonus) for how well the best few events of the record's conversation, or else session, match."""
     sessions: dict[object, list[Match]] = {}
     for match in matches.values():
         passage = match.passage
-        if passage.session and passage.kind == "event":
+        if passage.record in conversations:
+            sessions.setdefault(conversations[passage.record], []).append(match)
+        elif passage.session and passage.kind == "event":
             sessions.setdefault((passage.home, passage.session), []).append(match)
         else:
             # What has no session is its own context, and must not lose for it.
@@ -307,7 +260,7 @@ def _record_factor(passage: Passage, project: int) -> float:
     """Return the factor that settles near ties, from the record's origin, trust, status and project."""
     factor = 1.0
     if passage.automatic:
-        factor *= weights.AUTOMATIC
+        factor *= weights.AUTOMATIC * (weights.SUBAGENT if passage.type == "subagent" else 1)
     elif (passage.type or passage.kind) in _DELIBERATE:
         factor *= weights.DELIBERATE
     if passage.score is not None:

@@ -3,8 +3,7 @@
 The groups come from general knowledge. Don't add a word to mend one question of a benchmark.
 """
 
-import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from journal.text.stemmer import stem
 
@@ -47,7 +46,7 @@ _GROUPS = """
     connect,link,attach,wire,hook,associate,tie,bind disconnect,detach,unlink sync,synchronize,mirror
     track,monitor,watch,observe,follow,trace log,record,trace,output handle,process,treat,manage,deal
     support,accept,handle override,overwrite,replace,clobber reset,clear,reinitialize refresh,reload,update
-    expire,expiry,timeout,lapse,ttl delay,postpone,defer,later lose,loss,lost,missing,vanish,disappear,gone
+    expire,expiry,timeout,lapse,ttl delay,postpone,defer,later lose,loss,lost,missing,vanish,disappear
     missing,absent,lack,omit appear,show,emerge happen,occur,arise cause,reason,culprit,root,source
     affect,impact,influence,effect depend,rely,dependency contain,include,hold,comprise wrap,enclose,surround
     nest,embed,inline expose,reveal,leak,disclose emit,output,print,produce,yield,return throw,raise
@@ -138,11 +137,19 @@ _GROUPS = """
 """
 
 
+@cache
+def _by_start() -> dict[str, list[tuple[str, list[str]]]]:
+    """Return each word with its group, by the two letters that its stem shares. That spares stemming them all."""
+    found: dict[str, list[tuple[str, list[str]]]] = {}
+    for group in (entry.split(",") for entry in _GROUPS.split()):
+        for word in group:
+            found.setdefault(word[:2], []).append((word, group))
+    return found
+
+
 @lru_cache(maxsize=1000)
 def of(term: str) -> tuple[str, ...]:
     """Return the terms that can stand for this one."""
-    start = re.escape(term[: max(2, len(term) - 2)])  # spares stemming the whole table
-    forms = {word for word in re.findall(rf"\b{start}\w*", _GROUPS) if stem(word) == term}
-    groups = (group.split(",") for group in _GROUPS.split()) if forms else ()
-    found = (stem(word) for group in groups if not forms.isdisjoint(group) for word in group)
-    return tuple(other for other in dict.fromkeys(found) if other != term)
+    groups = (group for word, group in _by_start().get(term[:2], ()) if stem(word) == term)
+    others = (stem(word) for group in groups for word in group)
+    return tuple(other for other in dict.fromkeys(others) if other != term)

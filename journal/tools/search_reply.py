@@ -22,7 +22,7 @@ def search_reply(
         found = search_files(ctx, query, files, filter_, limit, history=history)
     else:
         work = by_period.work_in(ctx, query, filter_, limit, history=history)
-        found = search(ctx, query, filter_, limit, history=history) if work is None else work
+        found = search(ctx, query, filter_, limit, history=history, broad=True) if work is None else work
     results = replies.fitting(_hit(ctx, hit, found) for hit in found.hits)
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     reply: SearchResult = {"results": results}

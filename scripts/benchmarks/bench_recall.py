@@ -22,6 +22,7 @@ SIGNALS = {
     "words close together": ["PROXIMITY"],
     "long turns count less": ["LONG_TEXT"],
     "exact spelling": ["LITERAL"],
+    "synonyms": ["SYNONYM"],
     "the session": ["SESSION"],
     "first mention": ["FIRST_MENTION"],
     "neighbouring events": ["PREVIOUS", "NEARBY"],

@@ -158,6 +158,6 @@ def test_a_hook_loads_only_what_its_event_needs(db, lesson, event):
     loaded = set(done.stderr.split())
     heavy = "mcp argparse dataclasses inspect logging pathlib hashlib subprocess tempfile journal.tools journal.cli"
     assert "journal.hooks.handlers" in loaded
-    assert not loaded & set(heavy.split())
+    assert not loaded & {*heavy.split(), "journal.text.synonyms"}
     assert ("journal.resume" in loaded) == (event == "SessionStart")
     assert ("journal.search" in loaded) == (event not in ("SessionStart", "PostToolUse", "Stop"))

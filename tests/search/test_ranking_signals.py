@@ -40,6 +40,15 @@ def conversation(j, session, *texts, **more):
     return [j.log(text, session=session, **more)["ref"] for text in texts]
 
 
+def talk(j, db, *prompts):
+    """Capture a new conversation of these prompts, and return the refs of its exchanges."""
+    host = Host("claude", db, f"c{next(SESSION_NUMBERS)}")
+    for prompt in prompts:
+        host.prompt(prompt)
+        host.stop("Done")
+    return [exchange["ref"] for exchange in captured(j, "exchange")[: len(prompts)]][::-1]
+
+
 def filler(repeats):
     return " ".join(["and so on"] * repeats)
 
@@ -72,6 +81,49 @@ def the_word_as_typed_beats_its_abbreviation_in_a_shorter_text(j):
 @needs("INCIDENTAL", 1)
 def a_light_verb_counts_less_than_the_topic(j):
     return "use redis", alone(j, "redis went down"), alone(j, "use the stairs")
+
+
+@needs("SYNONYM", 0)
+def a_word_of_like_meaning_counts(j):
+    return "remove the ferry", alone(j, "ferry deleted today"), alone(j, "ferry painted red")
+
+
+@needs("SYNONYM", 10)
+def the_word_as_typed_beats_all_its_synonyms(j):
+    conversation(j, "other", *["nothing new to report"] * 10)
+    typed = alone(j, f"ferry {filler(2)} removed")
+    return "when was the old red ferry removed?", typed, alone(j, f"ferry {filler(1)} deleted, dropped, erased")
+
+
+@needs("ASKING", 1)
+def a_word_of_asking_counts_less_than_the_topic(j):
+    return "what did we say about the ferry?", alone(j, "ferry late"), alone(j, "say cheese")
+
+
+@needs("BREADTH", 0)
+def an_exchange_with_more_of_the_question_beats_one_with_its_rarest_word(j, db):
+    conversation(j, "other", *["ferry", "harbour"] * 2, *["nothing new to report"] * 20)
+    return "ferry harbour walrus", *talk(j, db, "ferry and so on, harbour"), *talk(j, db, "walrus walrus walrus")
+
+
+@needs("EARLIER", 0)
+def an_exchange_borrows_the_topic_of_one_shortly_before(j, db):
+    _, _, soon, *_, late = talk(j, db, "which ferry?", "hm", "noon, I think", "yes", "no", "well", "noon, I hope")
+    return "ferry noon", soon, late
+
+
+@needs("SESSION", 0)
+def a_conversation_about_the_topic_lifts_its_exchanges(j, db):
+    first, *_ = talk(j, db, "ferry late today", "ferry full tonight", "ferry sank overnight")
+    (lone,) = talk(j, db, "ferry left early")
+    return "ferry timetable", first, lone
+
+
+@needs("SUBAGENT", 1)
+def an_exchange_beats_a_subagents_report(j, db):
+    (exchange,) = talk(j, db, "the ferry is late")
+    Host("claude", db).send("SubagentStop", agent_type="Explore", last_assistant_message="the ferry is late")
+    return "ferry", exchange, captured(j, "subagent")[0]["ref"]
 
 
 @needs("REPEATS", 0)
@@ -159,6 +211,13 @@ def a_written_event_beats_a_captured_one(j, db):
     Host("claude", db).run("make ferry", "error: the ferry is missing", status=2)
     (failure,) = captured(j, "error")
     return "ferry", alone(j, f"{failure['text']} {filler(2)}", type="error"), failure["ref"]
+
+
+@needs("AUTOMATIC", 1)
+def a_written_note_beats_a_whole_conversation_on_its_topic(j, db):
+    note = alone(j, "the ferry timetable is deleted")
+    first, *_ = talk(j, db, *(f"the ferry timetable is deleted {when}" for when in ("now", "again", "too")))
+    return "did we remove the ferry timetable?", note, first
 
 
 @needs("OTHER_PROJECT", 1)
