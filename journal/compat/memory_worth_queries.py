@@ -12,7 +12,7 @@ from journal.context import Context
 from journal.records import citations, evidence, filters, interop, lessons, listing
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.search import search
+from journal.search.engine import search
 from journal.text.words import shorten
 
 _MAX_RECENT = 10

@@ -13,7 +13,7 @@ from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.records import bodies, documents, events, facts, interop, listing, lookup, model, sessions, todos
 from journal.records.model import DEFAULT_NAMESPACE, Record
-from journal.search import search, search_raw
+from journal.search.engine import search, search_raw
 from journal.tools.arguments import Arg, ArgumentPolicy
 from journal.tools.tool import Toolset
 from journal.util.jsonio import Json

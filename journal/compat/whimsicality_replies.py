@@ -3,7 +3,8 @@
 from journal.context import Context
 from journal.records import documents
 from journal.records.model import Kind, Record, Status
-from journal.search import Found, Hit, excerpts
+from journal.search import excerpts
+from journal.search.engine import Found, Hit
 from journal.storage import compression
 from journal.sync.report import Report
 from journal.util import times

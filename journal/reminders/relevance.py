@@ -9,7 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from math import log, sqrt
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from journal import limits
 from journal.context import Context
@@ -17,12 +17,10 @@ from journal.records import lookup, supersede
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
+from journal.search import candidates
 from journal.storage.fts import fts_phrase
 from journal.text import filler, words
 from journal.text.stemmer import stem
-
-if TYPE_CHECKING:
-    from journal.search.candidates import Passage
 
 SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*"
 _MAX_TERMS = 400
@@ -158,18 +156,16 @@ class Topic:
         """Return from 0 to 1 how rare a term is. It has 1 if only one passage in so many holds it."""
         return min(1.0, log(self._size / max(self._frequencies[term], 1)) / log(one_in))
 
-    def _passages(self, filter_: Filter) -> "list[Passage]":
+    def _passages(self, filter_: Filter) -> list[candidates.Passage]:
         """Return the passages that hold most of the topic's weight. They need no ranking, since each is weighed."""
         present = sorted(filter(self._frequencies.get, self._weights), key=lambda term: -self._weights[term])
         if not present:
             return []
-        from journal.search import candidates, query
-
-        wanted = [
-            query.weigh(self._ctx, term, self._frequencies[term], [])._replace(weight=self._weights[term])
+        lookups = [
+            candidates.Lookup(self._frequencies[term], self._weights[term], fts_phrase(term))
             for term in present[:_WORDS_LOOKED_FOR]
         ]
-        order, _ = candidates.rough_order(self._ctx, query.parse(self._ctx, "")._replace(words=wanted), filter_)
+        order, _ = candidates.rough_order(self._ctx, lookups, filter_)
         return candidates.first_records(self._ctx, order, filter_, _CANDIDATES)
 
 
@@ -204,7 +200,7 @@ def _stress(count: int) -> float:
     return float(min(count, 4) ** 0.4)
 
 
-def _bookkeeping(passage: "Passage") -> str:
+def _bookkeeping(passage: candidates.Passage) -> str:
     """Return the labels that say nothing of a record's subject."""
     return f"{passage.author or ''} {passage.type if passage.type not in (None, 'note') else ''}"
 

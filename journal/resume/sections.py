@@ -112,7 +112,8 @@ class Outline:
 
     def _focus_matches(self, focus: str) -> Section:
         """Return search results for the focus, among the kinds that have no section in which to come first."""
-        from journal.search import excerpts, search
+        from journal.search import excerpts
+        from journal.search.engine import search
 
         kinds: tuple[Kind, ...] = ("event", "todo", "document", "note")
         filter_ = Filter(filters.homes(self._ctx), kinds, without_types=_TYPES_WITH_SECTIONS, bulk=True)

@@ -65,7 +65,7 @@ def matching(ctx: Context, focus: str | None, filter_: Filter, *, exact: bool = 
     """Return the best search results for `focus`, or none without one."""
     if not focus:
         return []
-    from journal.search import search
+    from journal.search.engine import search
 
     return [hit.record for hit in search(ctx, focus, filter_, _MAX_MATCHES, exact=exact).hits]
 

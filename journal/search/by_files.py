@@ -7,7 +7,7 @@ from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.records import about_files, citations
 from journal.records.filters import Filter
-from journal.search import Found, Hit, search
+from journal.search.engine import Found, Hit, search
 from journal.text import passages
 from journal.text.code_references import without_line
 

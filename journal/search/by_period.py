@@ -7,7 +7,7 @@ from journal.context import Context
 from journal.records import listing, model
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.search import Found, Hit, period_in
+from journal.search.engine import Found, Hit, period_in
 from journal.text import english, passages, periods
 
 # Words for work in general, which ask about no topic.

@@ -8,7 +8,6 @@ from journal.context import Context
 from journal.records import indexing
 from journal.records.filters import Filter
 from journal.search import weights
-from journal.search.query import Query
 from journal.storage.fts import CLASS_LENGTHS, LENGTH_BITS, any_of, facet, fts_phrase
 from journal.storage.packing import unpack_terms
 
@@ -45,25 +44,20 @@ class Passage(NamedTuple):
         return bool(self.automatic) or self.kind == "document"
 
 
-class _Lookup(NamedTuple):
+class Lookup(NamedTuple):
+    """An FTS5 expression, how many passages match it, and what a match counts for."""
+
     frequency: int
     weight: float
     expression: str
 
 
-def rough_order(ctx: Context, query: Query, filter_: Filter, widening: float = 1) -> tuple[list[int], bool]:
+def rough_order(ctx: Context, lookups: list[Lookup], filter_: Filter, widening: float = 1) -> tuple[list[int], bool]:
     """Return the ids of matching passages, the likeliest first, and whether those are all that match."""
     restriction, share = index_filter(ctx, filter_)
-    lookups = sorted(
-        [_Lookup(word.frequency, word.weight, fts_phrase(word.term)) for word in query.words if word.frequency]
-        + [
-            _Lookup(word.variant_frequency, word.variant_weight, any_of(word.variants))
-            for word in query.words
-            if word.variants
-        ]
-    )
+    lookups = sorted(lookups)
     budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ctx.index.passage_count)
-    rare: list[_Lookup] = []
+    rare: list[Lookup] = []
     spent = 0.0
     for lookup in lookups:
         spent += lookup.frequency * share

@@ -6,15 +6,17 @@ from collections import Counter
 from journal.context import Context
 from journal.limits import EXCERPT
 from journal.records import bodies
-from journal.search import Found, Hit
+from journal.search.engine import Found, Hit
 from journal.text import words
 
 # Words, with long runs cut up so that a match inside one can still be centred.
 _PIECE = re.compile(r"\S{1,80}(?!\S)|\w{1,64}|\S")
+# In a conversation, the answer often lies a sentence or two from the question's words.
+_EXCHANGE_EXCERPT = 2 * EXCERPT
 
 
 def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", "")) -> tuple[str, int]:
-    """Return about 240 characters around the match, and the offset of the matching line.
+    """Return a few lines around the match, and the offset of the matching line.
 
     In a longer line, the offset is the excerpt's own. `marks` go around matching words.
     """
@@ -26,9 +28,10 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
         or ""
     )
     start, end, anchor = 0, len(text), 0
-    if len(text) > EXCERPT or record.kind == "document":
-        first, last = _densest(text, found)
-        start, end = _around(text, first, last)
+    width = _EXCHANGE_EXCERPT if record.type == "exchange" else EXCERPT
+    if len(text) > width or record.kind == "document":
+        first, last = _densest(text, found, width)
+        start, end = _around(text, first, last, width)
         line = text.rfind("\n", 0, first) + 1
         anchor = max(line, start)
     shown = " ".join(text[start:end].split())
@@ -49,18 +52,18 @@ def _marked(piece: str, found: Found, marks: tuple[str, str]) -> str:
     return re.sub(r"\w+", lambda word: word[0].join(marks) if _matching_terms(word[0], found) else word[0], piece)
 
 
-def _densest(text: str, found: Found) -> tuple[int, int]:
+def _densest(text: str, found: Found, width: int) -> tuple[int, int]:
     """Return the shortest span that fits an excerpt and holds the most of the query's weight."""
     matches = [(*piece.span(), terms) for piece in _PIECE.finditer(text) if (terms := _matching_terms(piece[0], found))]
     for literal in found.literals:
         if (place := text.find(literal)) >= 0:
-            matches.append((place, place + min(len(literal), EXCERPT // 2), {f'"{literal}'}))
+            matches.append((place, place + min(len(literal), width // 2), {f'"{literal}'}))
     matches.sort(key=lambda match: match[:2])
     best, best_key, first = (0, 0), (0.0, 0), 0
     held: Counter[str] = Counter()
     for _, end, terms in matches:
         held.update(terms)
-        while end - matches[first][0] > EXCERPT or all(held[term] > 1 for term in matches[first][2]):
+        while end - matches[first][0] > width or all(held[term] > 1 for term in matches[first][2]):
             held.subtract(matches[first][2])
             first += 1
         weight = sum(found.terms.get(term, 1.0) for term, count in held.items() if count)
@@ -69,14 +72,14 @@ def _densest(text: str, found: Found) -> tuple[int, int]:
     return best
 
 
-def _around(text: str, first: int, last: int) -> tuple[int, int]:
+def _around(text: str, first: int, last: int, width: int) -> tuple[int, int]:
     """Widen a span to an excerpt's length, preferring to start at a line and to cut between words."""
-    start = max(0, min(first - (EXCERPT - (last - first)) // 2, len(text) - EXCERPT))
+    start = max(0, min(first - (width - (last - first)) // 2, len(text) - width))
     if start:
         breaks = [text.find(separator, start - 1, first) for separator in "\n "]
         start = next((place + 1 for place in breaks if place >= 0), start)
-    end = min(start + EXCERPT, len(text))
+    end = min(start + width, len(text))
     if end < len(text):
-        cut = max(text.rfind(separator, max(last, end - EXCERPT // 4), end + 1) for separator in "\n ")
+        cut = max(text.rfind(separator, max(last, end - width // 4), end + 1) for separator in "\n ")
         end = cut if cut > 0 else end
     return start, end

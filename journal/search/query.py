@@ -8,6 +8,7 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.records import filters, indexing, listing
 from journal.search import spelling, weights
+from journal.search.candidates import Lookup
 from journal.storage.fts import any_of, fts_phrase
 from journal.text import english, words
 from journal.text.periods import Period
@@ -63,6 +64,16 @@ class Query(NamedTuple):
     corrected: dict[str, str]
     is_identifier: bool  # the whole query is one identifier or path
     is_question: bool  # several typed words, which need not be those of the record that they ask for
+
+    @property
+    def lookups(self) -> list[Lookup]:
+        """What to ask the index for: each word that it has, and each word's variants."""
+        exact = [Lookup(word.frequency, word.weight, fts_phrase(word.term)) for word in self.words if word.frequency]
+        return exact + [
+            Lookup(word.variant_frequency, word.variant_weight, any_of(word.variants))
+            for word in self.words
+            if word.variants
+        ]
 
 
 def parse(ctx: Context, text: str, *, exact: bool = False, broad: bool = False, period: Period | None = None) -> Query:

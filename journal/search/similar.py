@@ -11,7 +11,7 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.records import filters, indexing, lessons, lookup
 from journal.records.model import EVERYWHERE, Record
-from journal.search import search
+from journal.search.engine import search
 from journal.storage.fts import fts_phrase
 from journal.text import english, words
 

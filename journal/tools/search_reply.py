@@ -6,7 +6,8 @@ from typing import cast
 from journal.context import Context
 from journal.operations import reading
 from journal.records import outcomes
-from journal.search import Found, Hit, by_period, excerpts, search
+from journal.search import by_period, excerpts
+from journal.search.engine import Found, Hit, search
 from journal.tools import replies
 from journal.tools.results import SearchHit, SearchResult
 

@@ -58,6 +58,11 @@ def add_exchanges(database, folder, count):
             recorder.flush()
 
 
+def with_history():
+    """Return a prompt that repeats much of the first exchange that `add_exchanges` records, and so recalls it."""
+    return {**CASES["prompt"], "prompt": words(random.Random(2), 60), "session_id": "two"}
+
+
 def transcript_turn(chance):
     """Return a turn of about 100 kB, as Claude Code writes it: a prompt, ten files read and an answer."""
     entries = [("user", words(chance, 20))]
@@ -147,6 +152,7 @@ def main():
         print_header("Hook, p50 ms", "baseline", "journal", "ratio", *comparison)
         add_exchanges(hidden / "0.db", folder, options.exchanges)
         cases = {name: partial(dict, event, session_id="one") for name, event in CASES.items()}
+        cases |= {"prompt with a history": with_history} if options.exchanges else {}
         cases |= transcript_cases(hidden / "transcript.jsonl", options.transcript) if options.transcript else {}
         for name, case in cases.items():
             baseline, ours, *others = medians(timers, lambda case=case: {**case(), "cwd": folder}, options.runs)

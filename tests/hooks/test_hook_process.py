@@ -160,4 +160,5 @@ def test_a_hook_loads_only_what_its_event_needs(db, lesson, event):
     assert "journal.hooks.handlers" in loaded
     assert not loaded & {*heavy.split(), "journal.text.synonyms"}
     assert ("journal.resume" in loaded) == (event == "SessionStart")
+    assert "journal.search.engine" not in loaded
     assert ("journal.search" in loaded) == (event not in ("SessionStart", "PostToolUse", "Stop"))

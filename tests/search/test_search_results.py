@@ -1,10 +1,11 @@
 """Ranking, filters and excerpts."""
 
 import pytest
+from host_events import Host
 from support import refs
 
-from journal import Journal, search
-from journal.search import candidates
+from journal import Journal
+from journal.search import candidates, engine
 
 pytestmark = pytest.mark.bare
 
@@ -126,7 +127,7 @@ def test_a_word_that_fills_a_log_still_finds_the_decision(j):
 
 
 def test_more_logs_than_the_pool_holds_leave_room_for_a_decision(j, monkeypatch):
-    monkeypatch.setattr(search, "POOL", 10)
+    monkeypatch.setattr(engine, "POOL", 10)
     for number in range(20):
         j.save(f"run-{number}", log_lines(200, {}) + "\n" * 2000 + "quota hit")
     decision = j.log("We stay under the quota, and sleep when it is hit", type="decision")
@@ -188,3 +189,11 @@ def test_use_does_not_outweigh_the_topic(j):
     )
     j.log("We use tabs")
     assert refs(j.search("why didn't we use Redis?"))[0] == decision["ref"]
+
+
+def test_an_exchanges_excerpt_reaches_an_answer_a_few_sentences_on(j, db):
+    host = Host("claude", db)
+    host.prompt("Why does the ledger export stall?")
+    host.stop("I read the code and ran it twice. " * 9 + "The cause is a missing index. " + "All else is well. " * 40)
+    (hit,) = j.search("ledger export stall")["results"]
+    assert "missing index" in hit["excerpt"] and len(hit["excerpt"]) < 500

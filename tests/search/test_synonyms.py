@@ -4,7 +4,7 @@ import pytest
 from support import refs
 
 from journal.records import filters
-from journal.search import search
+from journal.search.engine import search
 
 pytestmark = pytest.mark.bare
 

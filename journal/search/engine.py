@@ -1,0 +1,177 @@
+"""Runs a search, from the text to the hits."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.records import bodies, indexing, listing, lookup, supersede
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.search import candidates, ranking
+from journal.search.candidates import Passage
+from journal.search.query import Query, parse, weigh_synonyms
+from journal.search.scoring import Match
+from journal.storage.fts import fts_phrase
+from journal.text import passages, periods, words
+
+# How many records are scored properly.
+POOL = 100
+_WIDENING_FACTOR = 8
+# A longer text is pasted, and its dates are its own, not the time asked about.
+_MAX_QUESTION_LENGTH = 400
+# How far down the rough order a second pass goes, for records of the time named or ones written on purpose.
+_SECOND_PASS_DEPTH = 2000
+
+
+class Hit(NamedTuple):
+    """A record that matched, with its best passage."""
+
+    record: Record
+    score: float  # above 0; comparable within one search
+    coverage: float  # the share of the query's weight, from 0 to 1, that the best passage matches
+    start: int  # where that passage lies in the text
+    size: int
+    replaced: Record | None = None  # the superseded record that matched, when this is its successor
+
+
+class Found(NamedTuple):
+    """A search's hits, best first, and what was looked for."""
+
+    hits: list[Hit]
+    terms: dict[str, float]  # the index terms that were looked for, with their weights
+    corrected: dict[str, str]
+    literals: tuple[str, ...] = ()
+
+
+def search(
+    ctx: Context,
+    text: str,
+    filter_: Filter,
+    limit: int,
+    *,
+    history: bool = False,
+    exact: bool = False,
+    broad: bool = False,
+) -> Found:
+    """Return the records that best match any text.
+
+    `history` keeps superseded and archived records as they are. `exact` takes the words as typed, with no spelling
+    correction or completion. `broad` takes more time to rank a question that is asked in other words: synonyms count,
+    and so does the conversation around an exchange.
+    """
+    period = period_in(ctx, text, filter_) if len(text) <= _MAX_QUESTION_LENGTH else None
+    query = parse(ctx, text, exact=exact, broad=broad, period=period)
+    if not any(word.is_present for word in query.words):
+        return Found([], {}, {})
+    if not history and not filter_.statuses:
+        filter_ = filter_.where("status IS NOT 'archived'")
+    size = max(POOL, limit)
+    pool = (
+        _with_phrase(ctx, query.phrase, filter_, size)
+        if query.phrase
+        else _pool(ctx, query, filter_, size, limit, period)
+    )
+    if query.is_question and pool:
+        query = weigh_synonyms(ctx, query, [passage.terms for passage in pool])
+    hits = _hits(ctx, query, ranking.rank(ctx, query, pool, filter_, period), filter_, limit, history)
+    terms = {synonym: word.synonym_weight for word in query.words for synonym in word.synonyms}
+    terms |= {variant: word.variant_weight for word in query.words for variant in word.variants}
+    terms |= {word.term: word.weight for word in query.words}
+    return Found(hits, terms, query.corrected if hits else {}, tuple(query.literals))
+
+
+def search_raw(ctx: Context, expression: str, filter_: Filter, limit: int) -> Found:
+    """Return the matches of an expression in FTS5's query syntax. A malformed one raises InvalidArgument."""
+    from journal.search import fts_syntax
+
+    order, wanted = fts_syntax.matches(ctx, expression)
+    query = parse(ctx, " ".join(wanted), exact=True)
+    query = fts_syntax.with_prefixes(ctx, query, wanted)._replace(phrase=expression, literals=[], is_identifier=False)
+    pool = candidates.first_records(ctx, order, filter_, max(10 * POOL, limit))
+    hits = _hits(ctx, query, ranking.rank(ctx, query, pool, filter_, None), filter_, limit, history=True)
+    return Found(hits, {term: word.weight for word in query.words for term in (word.term, *word.variants)}, {})
+
+
+def period_in(ctx: Context, text: str, filter_: Filter) -> periods.Period | None:
+    """Return the period that the text names, if any."""
+
+    def newest() -> int | None:
+        return max(filter(None, (listing.last_activity(ctx, home, ("event",)) for home in filter_.homes)), default=None)
+
+    return periods.named_in(text, ctx.clock.now(), newest)
+
+
+def _pool(
+    ctx: Context, query: Query, filter_: Filter, size: int, limit: int, period: periods.Period | None
+) -> list[Passage]:
+    """Return the passages to score: the likeliest, and more if those lack the period or are mostly captured."""
+    widening = 1
+    while True:
+        order, complete = candidates.rough_order(ctx, query.lookups, filter_, widening)
+        pool = candidates.first_records(ctx, order, filter_, size)
+        # The filter may have left too few of the passages that hold the rarest words.
+        if complete or len({passage.record for passage in pool}) >= limit:
+            break
+        widening *= _WIDENING_FACTOR
+    if period and len(order) > size:
+        then = filter_.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
+        pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], then, size // 2)
+    captured = {passage.record for passage in pool if passage.is_captured}
+    if len(captured) > size // 2:
+        written = filter_.where("kind <> 'document' AND NOT automatic")
+        pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], written, size // 2)
+    return pool
+
+
+def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[Passage]:
+    """Return the passages that contain the phrase, newest first."""
+    # Only its start is sure to lie in one passage. An identifier is looked for joined, since its parts depend on case.
+    spelled = words.spellings(phrase)
+    opening = spelled if len(phrase) <= passages.OVERLAP // 2 else words.spellings(phrase[: passages.OVERLAP // 2])[:-1]
+    terms = words.sure_terms(opening or spelled[:1])
+    distinct = (fts_phrase(term) + "*" * words.is_lone_character(term) for term in dict.fromkeys(terms))
+    near = f"NEAR({' '.join(distinct)}, {3 * len(terms)})"
+    order = ctx.index.matches(near + candidates.index_filter(ctx, filter_)[0])[::-1]
+    wanted = words.comparable(phrase)
+
+    @lru_cache(maxsize=1)  # a long text's passages come in a row
+    def record_of(record_id: int) -> Record:
+        return lookup.by_id(ctx, record_id)
+
+    def contains_phrase(passage: Passage) -> bool:
+        record = record_of(passage.record)
+        text = bodies.read_or_empty(ctx.db, record, passage.start, passage.start + passage.size + len(phrase))
+        return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
+
+    return candidates.first_records(ctx, order, filter_, size, contains_phrase)
+
+
+def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limit: int, history: bool) -> list[Hit]:
+    """Return the first `limit` matches as hits. Without `history`, a superseded record gives its successor."""
+    hits: dict[int, Hit] = {}
+    for first in range(0, len(ranked), limit):
+        batch = ranked[first : first + limit]
+        records = lookup.by_ids(ctx, [match.passage.record for match in batch])
+        for match in batch:
+            record = records[match.passage.record]
+            coverage = min(sum(query.words[index].weight for index in match.held) / query.total_weight, 1.0)
+            hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size)
+            if record.status == "superseded" and not history:
+                successor = _successor(ctx, record, filter_)
+                if successor is None:
+                    continue
+                own = (other.passage for other in ranked if other.passage.record == successor.id)
+                start, size = next(((passage.start, passage.size) for passage in own), (0, passages.SIZE))
+                hit = hit._replace(record=successor, start=start, size=size, replaced=record)
+            known = hits.setdefault(hit.record.id, hit)
+            if hit.replaced and not known.replaced:
+                hits[hit.record.id] = known._replace(replaced=record)
+            if len(hits) == limit:
+                return list(hits.values())
+    return list(hits.values())
+
+
+def _successor(ctx: Context, record: Record, filter_: Filter) -> Record | None:
+    """Return what replaces a record, even in a later session or under other tags, but never another project's."""
+    successor = supersede.latest(ctx, record)
+    return successor if successor and successor.home in filter_.homes else None
