@@ -99,7 +99,7 @@ class Claude(Host):
 
     def user_text(self, message: str) -> str:
         if message.lstrip().startswith("<command-message>"):  # a command of the user's own, which hooks get as typed
-            return f"{tagged(message, 'command-name')} {tagged(message, 'command-args')}".strip()
+            return _as_typed(message)
         return super().user_text(message)
 
     def plan_events(self, tool: str, payload: Payload) -> list[Event]:
@@ -126,6 +126,8 @@ class _Reader(TranscriptReader):
         self._calls: dict[str, tuple[str, object]] = {}  # the tool and its input, by the call's id
         self._queued: list[str] = []
         self._message = ""
+        # A built-in command with words, such as /goal. It is a prompt only if the agent then goes to work.
+        self._command: Prompt | None = None
 
     def may_matter(self, line: bytes) -> bool:
         return b'"type":"progress"' not in line[:500]
@@ -145,7 +147,9 @@ class _Reader(TranscriptReader):
             parts = [Payload(block) for block in blocks if isinstance(block, dict)]
             if kind == "user":
                 yield from self._user(entry, parts)
-            else:
+            elif entry.text("message", "model") != "<synthetic>":
+                yield from [self._command] if self._command else []
+                self._command = None
                 self._assistant(entry, parts)
         elif kind == "system" and entry.text("subtype") in _TURN_ENDS:
             yield from self._end_turn()
@@ -158,7 +162,7 @@ class _Reader(TranscriptReader):
         for part in parts:
             if part.text("type") == "tool_use":
                 self._calls[part.text("id")], self._went_on = (part.text("name"), part.value("input")), True
-            elif part.text("type") == "text" and entry.text("message", "model") != "<synthetic>":
+            elif part.text("type") == "text":
                 message = entry.text("message", "id")
                 goes_on = message and message == self._message and self._said and not self._went_on
                 self._say(f"{self._said}\n{part.text('text')}" if goes_on else part.text("text"))
@@ -173,13 +177,20 @@ class _Reader(TranscriptReader):
             return
         message = "\n".join(part.text("text") for part in parts)
         if entry.value("isCompactSummary") or message.startswith(_CONTINUED):
+            self._command = None
             yield _summary(message)
         elif not entry.value("isMeta"):
             yield from self._end_turn()
             yield from _reports(message)
             is_users = entry.text("promptSource") != "system" and entry.text("origin", "kind") in ("", "human")
+            if not message.startswith("<local-command-"):  # the command's own output
+                has_words = message.startswith("<command-name>") and tagged(message, "command-args")
+                self._command = self._prompt(entry, _as_typed(message)) if has_words else None
             if is_users and (text := self.host.user_text(message)):
-                yield Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}")
+                yield self._prompt(entry, text)
+
+    def _prompt(self, entry: Payload, text: str) -> Prompt:
+        return Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}")
 
     def _result(self, result: Payload, structured: object) -> Iterator[Event]:
         tool, arguments = self._calls.pop(result.text("tool_use_id"), ("", None))
@@ -220,6 +231,10 @@ class _Reader(TranscriptReader):
 
 def _projects_folder() -> str:
     return path(os.environ.get("CLAUDE_CONFIG_DIR") or path(home(), ".claude"), "projects")
+
+
+def _as_typed(command: str) -> str:
+    return f"{tagged(command, 'command-name')} {tagged(command, 'command-args')}".strip()
 
 
 def _reports(message: str) -> Iterator[Report]:

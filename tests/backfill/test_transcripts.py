@@ -235,6 +235,22 @@ def test_a_transcript_with_no_folder_is_named_only_while_it_has_something_to_imp
     assert "does not tell its folder" in j.backfill(all=True).warnings[0]
 
 
+def test_a_built_in_command_is_a_prompt_only_if_the_agent_takes_it_up(j):
+    def built_in(name, words):
+        talk.user(f"<command-name>{name}</command-name>\n<command-args>{words}</command-args>")
+        talk.user("<local-command-stdout>Set.</local-command-stdout>")
+
+    talk = Claude()
+    built_in("/model", "large")
+    built_in("/goal", "make the tests pass")
+    talk.agent("They pass now.")
+    built_in("/model", "small")
+    talk.turn("Thanks")
+    j.backfill()
+    assert sorted(prompts(j)) == ["/goal make the tests pass", "Thanks"]
+    assert j.search("they pass now")["results"]
+
+
 def test_what_cannot_be_read_is_named_and_the_rest_is_taken(j, db):
     talk = Claude().turn("One")
     with talk.path.open("ab") as file:
