@@ -219,3 +219,16 @@ def test_a_purge_that_arrives_in_an_export_erases_too(j, db, tmp_path):
         other.forget(ref, purge=True)
         syncing.merged(ctx, syncing.exported(other._ctx))
     assert traces(db) == []
+
+
+def test_it_says_when_the_hooks_are_off(db):
+    def said(*options, **env):
+        return command("doctor", "--db", db, *options, **env).stdout
+
+    assert "inject" not in command("off", "--db", db).stdout
+    assert "keep nothing and tell the agent nothing" in said() and "`journal on`" in said()
+    assert "keep nothing" not in said("--project", "another")
+    command("off", "--capture", "--db", db)
+    assert "keep nothing, but still" in said()
+    command("on", "--db", db)
+    assert "keep nothing" not in said() and "JOURNAL_CAPTURE" in said(JOURNAL_CAPTURE=0)

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -53,7 +54,7 @@ def lines(rows: Sequence[Sequence[str | Span]]) -> None:
 
 def table(rows: Sequence[Sequence[Span]], *, remarks: bool = False) -> None:
     """Print one line a row: labels, then a text, then with `remarks` a remark. On a terminal, empty columns go
-    and the text is cut to the room that is left."""
+    and the text is cut to the room that is left. A remark is never cut, and goes below if it has to."""
     cells = [[Span(one_line(cell.text), cell.style) for cell in row] for row in rows]
     if not on_terminal():
         lines([["\t".join(cell.text for cell in row)] for row in cells])
@@ -61,7 +62,7 @@ def table(rows: Sequence[Sequence[Span]], *, remarks: bool = False) -> None:
     labels = list(zip(*cells, strict=True))[: -2 if remarks else -1]
     widths = [min(max(width(cell.text) for cell in column), _WIDEST_LABEL) for column in labels]
     room = max(columns() - sum(size + len(_GAP) for size in widths if size), _NARROWEST_TEXT)
-    lines([_aligned(row, [*widths, *_shared(row[len(widths) :], room)]) for row in cells])
+    lines([one for row in cells for one in _laid_out(row, widths, room)])
 
 
 def one_line(text: str) -> str:
@@ -95,14 +96,19 @@ def _cells(character: str) -> int:
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
-def _shared(text_and_remark: Sequence[Span], room: int) -> list[int]:
-    """Return the widths of a text and any remark, which has up to half of the room, or all that the text leaves."""
-    text, *remark = (width(cell.text) for cell in text_and_remark)
-    if not any(remark):
-        return [room, *remark]
-    room -= len(_GAP)
-    for_text = min(text, room - min(remark[0], room // 2))
-    return [for_text, room - for_text]
+def _laid_out(row: Sequence[Span], widths: Sequence[int], room: int) -> list[list[str | Span]]:
+    """Return a row's lines, given the widths of its labels and the room for its text and any remark."""
+    *first, remark = row if len(row) > len(widths) + 1 else [*row, Span("")]
+    text, size = width(first[-1].text), width(remark.text)
+    left = room - size - len(_GAP)
+    # A short remark may take room from a text that is cut anyway.
+    if size and (text <= left or (text > room and size <= room // 3)):
+        return [_aligned(row, [*widths, min(text, left), size])]
+    indent = " " * sum(one + len(_GAP) for one in widths if one)
+    letters = max(room * len(remark.text) // max(size, 1), 1)
+    parts = textwrap.wrap(remark.text, letters, break_on_hyphens=False)
+    below: list[list[str | Span]] = [[indent, Span(part, remark.style)] for part in parts]
+    return [_aligned(first, [*widths, room]), *below]
 
 
 def _aligned(row: Sequence[Span], widths: Sequence[int]) -> list[str | Span]:

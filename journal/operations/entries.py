@@ -124,7 +124,7 @@ def describe(ctx: Context, record: Record) -> Entry:
         standing = supersede.latest(ctx, record)
         entry = entry._replace(successor=standing and _brief(standing))
     elif record.status == "active" and not record.automatic:
-        entry = entry._replace(stale=review.why_stale(*citations.check(ctx, record)))
+        entry = entry._replace(stale=review.why_stale(*citations.check_with_branch(ctx, record)))
     if record.type == "checkpoint":
         return entry._replace(next_steps=_next_steps(bodies.read(ctx.db, record)))
     if record.kind == "todo":

@@ -1,6 +1,7 @@
 """Writes exports, backups and other files, and refuses a destination where one would destroy something."""
 
 import os
+import re
 import tempfile
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, nullcontext
@@ -16,6 +17,7 @@ from journal.sync import export
 from journal.util import files
 
 _BLOCK = 1 << 20
+_MAX_FILE_NAME = 60
 
 
 class SavedFile(NamedTuple):
@@ -72,6 +74,22 @@ def destination(ctx: Context, given: str) -> str:
     if os.path.isdir(path):
         raise InvalidArgument(f"{path} is a folder; give the name of a file")
     return path
+
+
+def usual_report_path(ctx: Context) -> str:
+    """Return the path of the project's report in a folder beside the journal, which it makes and hides from git."""
+    if ctx.db.path == settings.MEMORY:
+        raise InvalidArgument("a journal in memory has no folder for its report; give -o FILE")
+    require_journal(ctx, "report on")
+    folder = f"{ctx.db.path}-reports"
+    try:
+        os.makedirs(folder, mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise Fault(f"cannot make {folder}: {error.strerror}; give -o FILE") from None
+    write_file(os.path.join(folder, ".gitignore"), [b"*\n"])
+    with ctx.db.read():
+        name = "-".join(re.findall(r"\w+", ctx.project_name))[:_MAX_FILE_NAME]
+    return os.path.join(folder, f"{name or 'report'}.html")
 
 
 def require_journal(ctx: Context, purpose: str) -> None:

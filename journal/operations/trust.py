@@ -33,7 +33,7 @@ class Contradiction(NamedTuple):
 def stale_records(ctx: Context) -> list[Stale]:
     """Return the project's standing lessons, decisions and failures that are stale, each kind newest first."""
     with ctx.db.read():
-        checked = (Stale(record, *citations.check(ctx, record)) for record in _standing(ctx))
+        checked = (Stale(record, *citations.check_with_branch(ctx, record)) for record in _standing(ctx))
         return [one for one in checked if one.changed or one.gone]
 
 

@@ -10,7 +10,7 @@ from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.git import Commit, Git
-from journal.records import citations, exchanges, listing, shared
+from journal.records import bookmarks, citations, exchanges, listing, shared
 from journal.records.about_files import IN_FOLDER, Subject
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -56,6 +56,12 @@ def why(ctx: Context, target: str, limit: int) -> Behind:
     if not (found.records or found.exchanges or found.commits):
         raise NotFound(f"{short_repr(target)} is neither a file nor a commit here, and no record is about it")
     return found
+
+
+def has_backfill(ctx: Context) -> bool:
+    """True if the project's past has been taken in on this machine."""
+    with ctx.db.read():
+        return bookmarks.exist(ctx, ctx.project)
 
 
 def _exists(ctx: Context, path: str) -> bool:

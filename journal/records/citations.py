@@ -43,6 +43,10 @@ class Staleness(NamedTuple):
         return f"stale: {', '.join(parts)}" if parts else ""
 
 
+class _Tips(dict[str, str | None]):
+    """What `_tip` gave in this transaction, by branch."""
+
+
 def cite(ctx: Context, files: Sequence[str], text: str | None = None, *, is_decision: bool = False) -> Citations:
     """Return details that list the files, and note which of them are not there yet.
 
@@ -80,9 +84,44 @@ def cite(ctx: Context, files: Sequence[str], text: str | None = None, *, is_deci
 
 
 def stale(ctx: Context, record: Record) -> list[str]:
-    """Return all that `check` finds."""
-    found = check(ctx, record)
+    """Return all that `check_with_branch` finds."""
+    found = check_with_branch(ctx, record)
     return found.changed + found.gone
+
+
+def check_with_branch(ctx: Context, record: Record) -> Staleness:
+    """Return what `check` finds, but for what the record's own branch still has. It may run git, so no hook uses it."""
+    found = check(ctx, record)
+    noted = head if isinstance(head := record.details.get("git"), dict) else record.details
+    branch = str(noted.get("branch", ""))
+    if not (found.gone and branch and ctx.checkout.git_dir and record.project == ctx.project):
+        return found
+    tips = ctx.db.state(_Tips)
+    if branch not in tips:
+        tips[branch] = None if branch == ctx.checkout.head().get("branch") else _tip(ctx.checkout.root, branch)
+    if (tip := tips[branch]) is None:
+        return found
+    return found._replace(gone=[one for one in found.gone if not _commit_has(ctx.checkout.root, tip, record, one)])
+
+
+def _tip(root: str, branch: str) -> str | None:
+    """Return the last commit of a branch here or at origin, unless it is gone or has been merged into the trunk."""
+    for name in (branch, f"origin/{branch}"):
+        with suppress(OSError, LookupError, ValueError):
+            git = Git(root)
+            return git.commit(name).hash if git.work_on(name, 0, 1) else None
+    return None
+
+
+def _commit_has(root: str, commit: str, record: Record, cited: str) -> bool:
+    """True if the commit has a file or a name that the record cites."""
+    with suppress(OSError, LookupError):
+        if cited.endswith("()") or cited in record.details.get("names", {}):
+            Git(root).run("grep", "-qIwF", "-e", cited.removesuffix("()"), commit, "--", ":!.journal")
+        else:
+            Git(root).run("cat-file", "-e", f"{commit}:{cited}")
+        return True
+    return False
 
 
 def check(ctx: Context, record: Record) -> Staleness:

@@ -115,7 +115,12 @@ class Record(NamedTuple):
 
     def opening(self, length: int = limits.EXCERPT) -> str:
         """Return the start of its text, or of its title when it has no text. No chunk is unpacked."""
-        return shorten(self.text or self.title, length)
+        return shorten(self.subject_set_off(self.text or self.title), length)
+
+    def subject_set_off(self, start: str) -> str:
+        """Return the start of its text, fit to be put on one line: a dash ends a commit's subject."""
+        subject, _, body = start.partition("\n") if self.type == "commit" else (start, "", "")
+        return f"{subject} — {body}" if body.strip() else start
 
     @property
     def blockers(self) -> list[str]:

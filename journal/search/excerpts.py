@@ -34,7 +34,8 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
         start, end = _around(text, first, last, width)
         line = text.rfind("\n", 0, first) + 1
         anchor = max(line, start)
-    shown = " ".join(text[start:end].split())
+    is_in_first_line = hit.start == 0 and "\n" not in text[:start]
+    shown = " ".join((record.subject_set_off(text[start:end]) if is_in_first_line else text[start:end]).split())
     if marks != ("", ""):
         shown = _PIECE.sub(lambda piece: _marked(piece[0], found, marks), shown)
     before = "…" if hit.start + start > 0 else ""

@@ -3,7 +3,9 @@
 import os
 import sqlite3
 import sys
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from threading import RLock
 from weakref import WeakSet
 
@@ -18,6 +20,7 @@ _OLDEST_SQLITE = (3, 37)
 SCRATCH = ""
 _HEADER = ("application_id", "user_version", "schema_version", "page_size")
 _FORK_WAIT_SECONDS = 2.0
+_backups: ContextVar[list[str]] = ContextVar("backups")
 
 
 def uri(path: str, options: str) -> str:
@@ -62,13 +65,24 @@ def format_of(connection: sqlite3.Connection, path: str) -> int:
     return found
 
 
+@contextmanager
+def noting_migrations(backups: list[str]) -> Iterator[None]:
+    """Add to the list the backup's path of each older file that this thread migrates."""
+    token = _backups.set(backups)
+    try:
+        yield
+    finally:
+        _backups.reset(token)
+
+
 def migrate(connection: sqlite3.Connection, path: str) -> None:
     """Bring a blank or older file to the present format, all or nothing. The caller holds the write lock."""
     found = format_of(connection, path)
     if found == len(schema.MIGRATIONS):
         return
-    if found and path != SCRATCH:
-        copy_to(connection, path, f"{path}.format-{found}.backup")
+    backup = f"{path}.format-{found}.backup" if found and path != SCRATCH else None
+    if backup:
+        copy_to(connection, path, backup)
     connection.execute("BEGIN IMMEDIATE")
     try:
         for statements in schema.MIGRATIONS[format_of(connection, path) :]:
@@ -83,6 +97,8 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
         if "no such module: fts5" in str(error):
             raise Unsupported("the journal needs SQLite with FTS5, and this Python's has none") from None
         raise
+    if backup:
+        _backups.get([]).append(backup)
 
 
 def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None:

@@ -23,7 +23,7 @@ _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
 _PRIVATE = frozenset(
     """body size bytes uncompressed fingerprints set_score parts steps starts ran hooked names absent cited_in
-    reinstated forgotten_with shared_file shared_as shared_id kept_with via""".split()
+    reinstated forgotten_with shared_file shared_as shared_id kept_with via job""".split()
 )
 # The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
 _OWN = frozenset(
@@ -103,7 +103,9 @@ def _fields(ctx: Context, record: Record) -> Json:
     if record.title:
         fields["when" if record.kind == "lesson" else "title"] = record.title
     fields.update({name: value for name in ("status", "session", "author") if (value := getattr(record, name))})
-    details = {key: value for key, value in record.details.items() if key not in _PRIVATE}
+    # Version 1.0 showed the worktree of a checkpoint.
+    private = _PRIVATE if record.type == "checkpoint" else _PRIVATE | {"worktree"}
+    details = {key: value for key, value in record.details.items() if key not in private}
     fields.update({key: value for key, value in details.items() if key not in _OWN})
     if namesakes := {key: value for key, value in details.items() if key in _OWN}:
         fields["details"] = namesakes

@@ -52,7 +52,7 @@ def card(ctx: Context, record: Record) -> Json:
         shown["author"] = author
     if record.shared_file:
         shown["shared"] = record.shared_file
-    changed, gone = citations.check(ctx, record)
+    changed, gone = citations.check_with_branch(ctx, record)
     for key, cited in (("stale", changed + gone), ("gone", gone)):
         if cited:
             shown[key] = [shorten(path, EXCERPT) for path in cited[:_MAX_LISTED]]

@@ -24,12 +24,18 @@ def why_reply(ctx: Context, target: str, limit: int) -> WhyResult:
             commit=commit.hash,
             at=times.iso(min(commit.second * times.SECOND, ctx.clock.now())),
             author=jsonio.encodable(commit.author),
-            message=shorten(jsonio.encodable(commit.message), _TEXT),
+            message=_message(jsonio.encodable(commit.message)),
         )
         for commit in found.commits
     ]
     path, exchanges = found.path and jsonio.encodable(found.path), list(map(_exchange, found.exchanges))
     return {"path": path, "line": found.line, "records": records, "exchanges": exchanges, "commits": commits}
+
+
+def _message(message: str) -> str:
+    """Return a commit's subject, and the start of its body after an empty line."""
+    subject, _, body = message.partition("\n")
+    return f"{shorten(subject, _TEXT)}\n\n{shorten(body, _TEXT)}".rstrip()
 
 
 def _exchange(record: Record) -> WhyExchange:

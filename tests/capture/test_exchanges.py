@@ -195,7 +195,7 @@ def test_files_that_a_program_changed_during_the_turn_are_kept(j, claude):
 def test_off_and_on_work_for_one_project(j, db, claude, tmp_path):
     j.log("Keep invoices in cents", type="decision")
     other = str(repository(tmp_path / "other"))
-    assert "capture and inject nothing" in command("--db", db, "off").stdout
+    assert "keep nothing and tell the agent nothing" in command("--db", db, "off").stdout
     assert (claude.start(), claude.prompt("Why keep invoices in cents?"), claude.stop("Because.")) == (None,) * 3
     Host("claude", db, "two").prompt("Elsewhere", cwd=other)
     command("--db", db, "off", "--capture")

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from host_events import Host
+from host_events import Host, captured
 from support import COMMAND, ROOT, command, environment, refs
 
 from journal import Journal, __version__
@@ -296,3 +296,12 @@ def test_a_plain_request_loads_neither_search_nor_argparse(call):
     done = subprocess.run([COMMAND[0], "-c", program], input=request, env=environment(), capture_output=True, text=True)
     assert "results" in json.loads(done.stdout)
     assert {"journal.search", "journal.sync", "argparse", "dataclasses", "inspect"}.isdisjoint(done.stderr.split())
+
+
+def test_read_keeps_the_bookkeeping_of_capture_to_itself(j, db):
+    host = Host("claude", db)
+    host.prompt("Make the tests pass")
+    host.run("pytest -q", "FAILED test_cart.py::test_total", 1)
+    (exchange,), (error,) = captured(j, "exchange"), captured(j, "error")
+    assert "worktree" not in exchange and "job" not in error
+    assert {"command", "trying"} <= error.keys()  # version 1.0 showed these

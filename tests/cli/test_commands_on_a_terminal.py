@@ -1,13 +1,14 @@
 """People's commands, on a real pseudo-terminal."""
 
 import re
+import shutil
 import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import COMMAND, on_a_terminal
+from support import COMMAND, FIXTURES, command, on_a_terminal
 
 from journal.cli import layout, output
 
@@ -72,3 +73,21 @@ def test_an_export_shows_progress_unless_it_goes_to_the_screen(j, screen):
 @given(st.text(st.sampled_from("\x1b[]P\\m0;\x07\x9b\x9c\x9d\r\n\t\x00\x7f\ud800a語")))
 def test_plain_text_is_printable(text):
     assert output.plain(text).replace("\n", "").replace("\t", "").isprintable()
+
+
+def test_a_remark_is_never_cut_nor_cuts_a_text_that_would_fit(screen):
+    screen("rule", "add", "Ask me before pushing to main", "--command", "git push", "--path", "vendor/**/generated/*")
+    screen("rule", "add", "Be brief", *(f"--command=make deploy-to-region-{number}" for number in range(5)))
+    shown = screen("rule", NO_COLOR=1)
+    assert "…" not in shown and max(map(len, shown.splitlines())) <= 80
+    assert "Ask me before pushing to main" in shown and " ".join(shown.split()).count("set by") == 2
+
+
+def test_the_command_that_migrates_a_file_says_once_what_is_now_kept(db, tmp_path, screen):
+    for path in (db, tmp_path / "piped.db"):
+        shutil.copy(FIXTURES / "format-1.db", path)
+    assert command("stats", "--db", tmp_path / "piped.db").stderr == ""
+    assert "journal off" not in screen("stats", "--read-only")
+    shown = screen("stats")
+    assert "every message" in shown and "journal off" in shown and f"{db}.format-1.backup" in shown
+    assert "journal off" not in screen("stats")

@@ -274,3 +274,30 @@ def test_bare_portable_setup_keeps_every_option_but_the_path(setup, tmp_path, mo
     setup("codex", "--project", "shop", "--read-only")
     assert main(["setup", "--portable", "--yes"]) == 0
     assert "&& journal hook codex --project shop --read-only ||" in hooks_of("codex")["SessionStart"]["command"]
+
+
+def test_bare_setup_updates_the_users_registration_and_adds_no_other(setup, db, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for host in ("claude", "claude-desktop"):
+        setup(host, "--user")
+    assert "Registered the hooks" in capsys.readouterr().out
+    current, hooks = file_contents(Path.home()), Path.home() / HOOK_FILES["claude"]
+    config = json.loads(hooks.read_text())
+    del config["hooks"]["SessionEnd"]
+    hooks.write_text(json.dumps(config, indent=2) + "\n")
+    assert main(["setup", "--yes"]) == 0
+    said = capsys.readouterr().out
+    assert f"Updated the hooks in {hooks}" in said and "Registered" not in said and "out of commits" not in said
+    assert (os.listdir(), file_contents(Path.home())) == ([], current)
+    setup("claude-desktop")
+    tied = file_contents(Path.home())
+    assert main(["setup", "--yes"]) == 0 and file_contents(Path.home()) == tied != current
+
+
+def test_doctor_says_that_more_is_kept_while_the_hooks_are_the_releases(released, setup, db):
+    said = command("doctor", "--db", db).stdout
+    assert "every message" in said and "journal off" in said
+    assert "every message" not in command("doctor", "--db", db, JOURNAL_CAPTURE=0).stdout
+    for host in ("claude", "codex", "gemini", "cursor"):
+        setup(host)
+    assert "every message" not in command("doctor", "--db", db).stdout

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from host_events import Host
-from support import COMMAND, command, environment, refused
+from support import COMMAND, command, environment, git, refused, repository
 
 from journal import Journal
 from journal.__main__ import main
@@ -173,3 +173,29 @@ def test_a_todo_is_named_by_its_title_alone(j, db, later, capsys):
     later(1)
     assert main(["review", "--db", str(db)]) == 0
     assert "  Rotate keys\n" in capsys.readouterr().out
+
+
+def test_what_is_still_on_the_records_own_branch_is_not_gone(j):
+    def commit(name, text):
+        Path(name).write_text(text)
+        git(here, "add", ".")
+        git(here, "commit", "-m", name)
+
+    def reasons():
+        return sorted(item.reason for item in j.review())
+
+    here = repository(Path.cwd())
+    commit("ledger.py", "")
+    git(here, "switch", "-c", "csv")
+    commit("dedupe.py", "")
+    commit("ledger.py", "def read_rows(): ...")
+    failure = j.log("Hashing whole rows missed duplicates", type="failure", files=["dedupe.py"])["ref"]
+    j.log("All imports go through read_rows() in ledger.py", type="decision")
+    git(here, "switch", "main")
+    assert reasons() == [] and "stale" not in j.read(failure)
+    git(here, "branch", "-m", "csv", "other")
+    assert reasons() == ["Gone: dedupe.py.", "Gone: read_rows()."]
+    git(here, "branch", "-m", "other", "csv")
+    git(here, "merge", "csv")
+    git(here, "rm", "dedupe.py")
+    assert reasons() == ["Gone: dedupe.py."]

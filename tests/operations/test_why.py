@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 from host_events import Host
+from support import command
 
 from journal import JournalError
 from journal.__main__ import main
@@ -111,3 +112,18 @@ def test_a_search_keeps_to_the_files(j, past):
     assert found(files=["src/auth.py"], kinds=["lesson"]) == found("rotation", files=["web"]) == []
     with pytest.raises(JournalError, match="'query' or 'files'"):
         j.search()
+
+
+def test_a_commit_that_holds_the_reason_is_not_called_nothing(j, db):
+    git("init", "-q")
+    Path("total.py").write_text("cents = 0\n")
+    git("add", ".")
+    git("commit", "-m", "Add total in cents", "-m", "Floats lost a cent.")
+    for is_backfilled in (False, True):
+        for target in ("total.py", "total.py:1", "HEAD"):
+            done = command("why", target, "--db", db)
+            assert "    Add total in cents\n    Floats lost a cent.\n" in done.stdout
+            assert "nothing" not in done.stderr and ("journal backfill" in done.stderr) != is_backfilled
+        j.backfill()
+    for found in (j.list("event", type="commit"), j.search("floats")):
+        assert found["results"][0]["excerpt"] == "Add total in cents — Floats lost a cent."

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from host_events import Host
 from pages import parse
-from support import ROOT, command, sql
+from support import ROOT, command, git, repository, sql
 
 import journal
 from journal.cli.main import main
@@ -380,3 +380,15 @@ def test_the_screenshots_page_can_be_made():
     page = parse(runpy.run_path(str(ROOT / "scripts" / "make_screenshot.py"))["demo_page"]())
     assert list(needs(page)) == ["Still failing 1", "Questions for you 1", "Stale records 1"]
     assert "Last checkpoint" in page.in_sight
+
+
+def test_with_no_file_named_it_goes_where_git_will_not_see_it():
+    here = repository(Path.cwd())
+    assert command("report", "--db", "j.db").returncode == 2 and os.listdir() == [".git"]
+    command("log", "Sign with RS256", "--db", "j.db", "--project", "../a shop")
+    before = git(here, "status", "--porcelain")
+    done = command("report", "--db", "j.db", "--project", "../a shop")
+    (page,) = here.glob("j.db-reports/*.html")
+    assert str(page) in done.stdout and "Sign with RS256" in page.read_text(encoding="utf-8")
+    assert git(here, "status", "--porcelain") == before
+    assert "-o" in command("report", "--db", ":memory:").stderr

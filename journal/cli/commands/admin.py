@@ -2,7 +2,7 @@
 
 import argparse
 
-from journal.cli import AddCommand, layout, output
+from journal.cli import AddCommand, layout, notices, output
 from journal.cli.commands import common, forget
 from journal.cli.layout import Span
 from journal.operations import forgetting, projects
@@ -13,7 +13,6 @@ from journal.util import times
 from journal.util.jsonio import Json
 
 _MAX_GROUPS = 8
-_MODES = {"on": "capture and inject", "inject": "inject, and capture nothing", "off": "capture and inject nothing"}
 
 
 def register(add: AddCommand) -> None:
@@ -37,13 +36,10 @@ def register(add: AddCommand) -> None:
     command.add_argument("name", metavar="NAME", help="the project")
     command.add_argument("--yes", action="store_true", help="do it; without this, only preview")
 
-    command = add(
-        "off", "Stop hooks from capturing and injecting in this project", _off, "journal off\njournal off --capture"
-    )
-    command.add_argument("--capture", action="store_true", help="stop capture alone; the agent still gets its context")
-    add(
-        "on", "Let hooks capture and inject in this project again", lambda options: _switch(options, "on"), "journal on"
-    )
+    summary = "Make hooks keep nothing and tell the agent nothing here"
+    command = add("off", summary, _off, "journal off\njournal off --capture")
+    command.add_argument("--capture", action="store_true", help="keep nothing, but still tell the agent what is known")
+    add("on", "Turn the hooks on again in this project", lambda options: _switch(options, "on"), "journal on")
 
 
 def _off(options: argparse.Namespace) -> int:
@@ -54,7 +50,8 @@ def _switch(options: argparse.Namespace, mode: Mode) -> int:
     with common.opened(options) as ctx:
         name = projects.set_mode(ctx, mode)
     result = {"project": name, "capture": mode == "on", "inject": mode != "off"}
-    return common.answer(options, result, lambda _: output.say(f"In project {name}, hooks now {_MODES[mode]}."))
+    said = f"In project {name}, hooks now {notices.MODES[mode]}."
+    return common.answer(options, result, lambda _: output.say(said))
 
 
 def _stats(options: argparse.Namespace) -> int:
@@ -84,7 +81,7 @@ def _show_stats(stats: Json) -> None:
         "project": stats["project"],
         "session": stats["session"] or "none",
         "journal": f"{stats['database']} ({stats['bytes'] / 1e6:,.1f} MB)",
-        **({} if stats["hooks"] == "on" else {"hooks": _MODES[stats["hooks"]]}),
+        **({} if stats["hooks"] == "on" else {"hooks": notices.MODES[stats["hooks"]]}),
         "trust": "high from {high:g}, low up to {low:g}".format(**stats["thresholds"]),
     }
     layout.lines([[Span(f"{name:<11}", "dim"), layout.one_line(value)] for name, value in about.items()])

@@ -3,11 +3,12 @@
 import argparse
 from contextlib import closing
 
-from journal.cli import AddCommand, output
+from journal.cli import AddCommand, notices, output
 from journal.context import Context
 from journal.doctor import Check, Diagnosis, diagnose
 from journal.hooks import error_log
-from journal.hosts.setup.check import registrations
+from journal.hosts.setup.check import has_hooks_of_1_0, registrations
+from journal.records import conversations
 
 _MAX_DETAILS = 20
 
@@ -24,9 +25,13 @@ def register(add: AddCommand) -> None:
 
 def _doctor(options: argparse.Namespace) -> int:
     # Not through `open_context`, whose upkeep could write to a damaged file.
-    with closing(Context(options.db, read_only=options.read_only)) as ctx, output.progress("Checking") as progress:
+    ctx = Context(options.db, project=options.project, read_only=options.read_only)
+    with closing(ctx), output.progress("Checking") as progress:
         found = diagnose(ctx, repair=options.repair, progress=progress)
-    checks = [*found.checks, _hooks(found.database), registrations()]
+        off = _turned_off(ctx) if found.ok else None
+    checks = [*found.checks, _hooks(found.database, off), registrations()]
+    if not off and has_hooks_of_1_0():
+        checks.append(Check("upgrade", "warning", "the hooks are still those of version 1.0", notices.MORE_IS_KEPT))
     if options.json:
         output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
     else:
@@ -37,9 +42,18 @@ def _doctor(options: argparse.Namespace) -> int:
     return 0 if found.ok else 1
 
 
-def _hooks(path: str) -> Check:
-    if errors := error_log.recent(path):
-        return Check("hooks", "warning", "recent errors", tuple(errors))
+def _turned_off(ctx: Context) -> str | None:
+    """Say what the hooks leave undone here, if the user has turned any of it off."""
+    with ctx.db.read():
+        if (mode := conversations.mode(ctx)) != "on":
+            return f"in project {ctx.project_name} they {notices.MODES[mode]}; `journal on` ends that"
+    return None if ctx.settings.capture else "with JOURNAL_CAPTURE set as it is here, they keep nothing"
+
+
+def _hooks(path: str, off: str | None) -> Check:
+    errors = tuple(error_log.recent(path))
+    if problems := [*filter(None, [off]), *["recent errors"] * bool(errors)]:
+        return Check("hooks", "warning", "; ".join(problems), errors)
     return Check("hooks", "ok", "no recent errors")
 
 

@@ -11,20 +11,22 @@ from journal.report.page import render
 
 
 def register(add: AddCommand) -> None:
-    examples = "journal report -o report.html\njournal report -o overnight.html --since 12h --session auth"
+    examples = "journal report\njournal report -o overnight.html --since 12h --session auth"
     command = add("report", "Write one HTML page of what needs you, and where the work stands", _report, examples)
-    command.add_argument("-o", "--output", required=True, metavar="FILE", help="where to write it; - is stdout")
+    meaning = "where to write it; - is stdout (default: in a folder beside the journal)"
+    command.add_argument("-o", "--output", metavar="FILE", help=meaning)
     inputs.add_session(command, "only this session, with its todos and lessons")
     inputs.add_period(command)
 
 
 def _report(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        path = None if options.output == "-" else exporting.destination(ctx, options.output)
+        given = exporting.usual_report_path(ctx) if options.output is None else options.output
+        path = None if given == "-" else exporting.destination(ctx, given)
         if path and os.path.exists(path):
             exporting.require_journal(ctx, "report on")
         since, until = reading.period(ctx, options.since, options.until)
-        page = render(ctx, View(inputs.decode_argument(options.session), since, until, common.place_options(options)))
+        page = render(ctx, View(options.session, since, until, common.place_options(options)))
     if path is None:
         output.write(page)
     else:

@@ -3,9 +3,10 @@
 import argparse
 import sys
 from importlib.util import find_spec
+from typing import NamedTuple
 
 from journal import hosts
-from journal.cli import AddCommand, output
+from journal.cli import AddCommand, notices, output
 from journal.cli.commands import backfill
 from journal.errors import MissingExtra
 from journal.hosts.host import Host
@@ -15,15 +16,20 @@ from journal.hosts.setup.command import Launch
 from journal.hosts.setup.install import Registration, is_installed
 from journal.util.jsonio import Json
 
-_WHAT_IS_KEPT = (
-    "The journal will keep your messages and the agent's answers, plans, edited paths and errors, on this machine.\n"
-    "'journal off' stops that in a project, and text inside <private>...</private> is never kept."
-)
 _DONE = {
     "written": "Registered the {} in {}",
+    "updated": "Updated the {} in {}",
     "removed": "Removed the {} from {}",
     "unchanged": "No change to the {} in {}",
 }
+
+
+class _Target(NamedTuple):
+    """One registration to make."""
+
+    host: Host
+    for_user: bool
+    launch: Launch
 
 
 def register(add: AddCommand) -> None:
@@ -50,9 +56,13 @@ def _setup(options: argparse.Namespace) -> int:
     chosen = [hosts.get(options.host)] if options.host else _chosen(options)
     if chosen and not (options.remove or options.portable) and find_spec("mcp") is None:
         output.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
-    launches = {host: _launch_for(host, launch, options) for host in chosen}
-    files = {host: _register(host, launches[host], options) for host in chosen}
-    written = {host: launches[host] for host in chosen if any(file["status"] == "written" for file in files[host])}
+    files: dict[Host, list[Json]] = {host: [] for host in chosen}
+    written = []
+    for host in chosen:
+        for for_user in _scopes(host, options):
+            target = _Target(host, for_user, _launch_for(host, for_user, launch, options))
+            files[host] += (done := _register(target, options))
+            written += [target] * any(file["status"] == "written" for file in done)
     if options.json:
         results = [{"host": host.name, "files": files[host]} for host in chosen]
         found = [host.name for host in hosts.every() if not options.host and is_installed(host)]
@@ -68,9 +78,7 @@ def _chosen(options: argparse.Namespace) -> list[Host]:
     if options.yes or options.print:
         chosen = found
     elif output.is_terminal(sys.stdin) and not options.json:
-        where = "for every project" if options.user else "in this project"
-        question = f"{'Disconnect' if options.remove else 'Connect'} {{}} {where}? [Y/n] "
-        chosen = [host for host in found if _agrees(question.format(host.name))]
+        chosen = [host for host in found if _agrees(host, options)]
     else:
         chosen = []
         if found and not options.json:
@@ -80,16 +88,27 @@ def _chosen(options: argparse.Namespace) -> list[Host]:
     return chosen
 
 
-def _agrees(question: str) -> bool:
-    output.write(question)
+def _agrees(host: Host, options: argparse.Namespace) -> bool:
+    where = "for every project" if any(_scopes(host, options)) else "in this project"
+    output.write(f"{'Disconnect' if options.remove else 'Connect'} {host.name} {where}? [Y/n] ")
     line = sys.stdin.readline()
     return bool(line) and line.strip().lower() in ("", "y", "yes")
 
 
-def _launch_for(host: Host, launch: Launch, options: argparse.Namespace) -> Launch:
+def _is_given(options: argparse.Namespace) -> bool:
+    """True if the user named the host or the journal, and so is not just bringing up to date what is there."""
+    return bool(options.host or options.db or options.project or options.tools or options.read_only)
+
+
+def _scopes(host: Host, options: argparse.Namespace) -> list[bool]:
+    """Return the `for_user` of each registration to make. A host that was only found keeps those that it has."""
+    is_chosen = _is_given(options) or options.user or options.portable or options.remove
+    return ([] if is_chosen else check.registered_scopes(host)) or [options.user]
+
+
+def _launch_for(host: Host, for_user: bool, launch: Launch, options: argparse.Namespace) -> Launch:
     """Return the commands for one host. One that was only found, not named, keeps its options and stays portable."""
-    is_given = options.host or options.db or options.project or options.tools or options.read_only
-    present = None if is_given else check.registered_launch(host, for_user=options.user)
+    present = None if _is_given(options) else check.registered_launch(host, for_user=for_user)
     if present is None:
         return launch
     if options.portable or present == present.as_portable():
@@ -97,9 +116,11 @@ def _launch_for(host: Host, launch: Launch, options: argparse.Namespace) -> Laun
     return launch._replace(options=present.options or launch.options)
 
 
-def _register(host: Host, launch: Launch, options: argparse.Namespace) -> list[Json]:
+def _register(target: _Target, options: argparse.Namespace) -> list[Json]:
     """Print, write or remove one host's entries, and return what happened to each of its files."""
-    registration = Registration(host, launch, for_user=options.user)
+    host, for_user, launch = target
+    registration = Registration(host, launch, for_user=for_user)
+    present = check.registered_files(host, for_user=for_user)
     for word in () if options.remove else registration.words_that_expand():
         output.warn(f"journal: {host.name} may take part of {word} for a variable when it starts the server")
     files = []
@@ -109,7 +130,9 @@ def _register(host: Host, launch: Launch, options: argparse.Namespace) -> list[J
             status, reason, message = "printed", None, f"# {path}\n{snippet}\n"
         else:
             status, reason = registration.apply(path, remove=options.remove)
-            message = _DONE.get(status, "").format(holds, path)
+            message = _DONE.get("updated" if status == "written" and path in present else status, "").format(
+                holds, path
+            )
         if status == "left_alone":
             output.warn(f"journal: left {path} alone: {reason}")
             request = f"Take the journal's entries out of {path}, such as" if options.remove else f"Add this to {path}"
@@ -120,14 +143,14 @@ def _register(host: Host, launch: Launch, options: argparse.Namespace) -> list[J
     return files
 
 
-def _say_what_follows(written: dict[Host, Launch], options: argparse.Namespace) -> None:
-    if any(host.events for host in written) and not options.read_only:
-        output.say(_WHAT_IS_KEPT)
-    for host in written:
+def _say_what_follows(written: list[_Target], options: argparse.Namespace) -> None:
+    if any(one.host.events for one in written) and not options.read_only:
+        output.say(notices.WHAT_IS_KEPT)
+    for host in dict.fromkeys(one.host for one in written):
         output.say(host.next_step)
     if options.portable:
         output.say("These files can be committed. They work for whoever has `journal` on the PATH.")
-    elif not options.user and any(host.has_project_files and not written[host].is_portable for host in written):
+    elif any(host.has_project_files and not (for_user or launch.is_portable) for host, for_user, launch in written):
         output.say("These files hold paths of this machine: keep them out of commits, or use --user or --portable.")
     if not options.read_only and (offer := backfill.offer(hosts.working_folder(), for_user=options.user)):
         output.say(offer)

@@ -6,6 +6,7 @@ import textwrap
 from journal.cli import AddCommand, layout, output, render
 from journal.cli.commands import common
 from journal.cli.layout import Span
+from journal.operations.why import has_backfill
 from journal.tools.why_reply import why_reply
 from journal.util.jsonio import Json
 
@@ -23,14 +24,13 @@ def register(add: AddCommand) -> None:
 def _why(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         reply: Json = dict(why_reply(ctx, options.path, options.limit))
-    return common.answer(options, reply, _show)
+        advice = "" if has_backfill(ctx) else " 'journal backfill' takes in the project's past conversations."
+    return common.answer(options, reply, lambda _: _show(reply, advice))
 
 
-def _show(reply: Json) -> None:
+def _show(reply: Json, advice: str) -> None:
     if reply["line"] and not reply["commits"]:
         output.warn("That line is not committed yet.")
-    elif not (reply["records"] or reply["exchanges"]):
-        output.warn("The journal has nothing on it. 'journal backfill' takes in the project's past conversations.")
     sections = {
         "Written down": [_record(record) for record in reply["records"]],
         "Exchanges": [_exchange(exchange) for exchange in reply["exchanges"]],
@@ -42,6 +42,9 @@ def _show(reply: Json) -> None:
     for heading in filter(sections.get, order):
         lines += [[], [Span(heading, "bold")], *(line for entry in sections[heading] for line in entry)]
     layout.lines(lines[1:])
+    if not (reply["records"] or reply["exchanges"]):
+        found = "No conversation or written record adds to that." if lines else "The journal has nothing on it."
+        output.warn(found + advice)
 
 
 def _record(record: Json) -> list[list[Span]]:

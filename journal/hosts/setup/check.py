@@ -74,13 +74,45 @@ def registrations() -> Check:
 
 def registered_launch(host: Host, *, for_user: bool) -> Launch | None:
     """Return the program and the options with which the host starts the journal now, if it does."""
-    folder = None if for_user else project_folder()
-    for path in filter(None, host.config_files(folder)):
+    found = _registered(host, None if for_user else project_folder())
+    return next((entry.launch for entry in found if entry.launch), None)
+
+
+def registered_files(host: Host, *, for_user: bool) -> set[str]:
+    """Return the host's files that have entries of the journal, for the user or for this project."""
+    return {entry.path for entry in _registered(host, None if for_user else project_folder())}
+
+
+def registered_scopes(host: Host) -> list[bool]:
+    """Return the `for_user` of each registration that the host has here."""
+    found = [folder is None for folder in _scopes(host) if _registered(host, folder)]
+    if found and not host.has_project_files:  # its one file serves both, and a variable ties it to a project
+        path = host.config_files(None).server
+        server = entries.present_server(path, ConfigFile(path).text, host) or {}
+        return [host.project_variable not in (server.get(host.variables_key) or ())]
+    return found
+
+
+def has_hooks_of_1_0() -> bool:
+    """True if a host has hooks here but none that comes before a tool, which is how version 1.0 registered them."""
+    for host in hosts.every():
+        before_tool = [name for name, event in host.events.items() if event == "before_tool"]
+        for entry in (entry for folder in _scopes(host) for entry in _registered(host, folder)):
+            if entry.is_hook and entry.path.endswith(".json"):
+                config = JsonText(ConfigFile(entry.path).text)
+                with suppress(Unsafe):
+                    if not all(entries.our_hooks(config, host, name) for name in before_tool):
+                        return True
+    return False
+
+
+def _registered(host: Host, folder: str | None) -> list[_Entry]:
+    """Return the entries in those of a project's or the user's files that can be read."""
+    found: list[_Entry] = []
+    for path in dict.fromkeys(filter(None, host.config_files(folder))):
         with suppress(Unsafe, OSError):
-            for entry in _entries(host, folder, path, ConfigFile(path).text):
-                if entry.launch:
-                    return entry.launch
-    return None
+            found += _entries(host, folder, path, ConfigFile(path).text)
+    return found
 
 
 def _scopes(host: Host) -> list[str | None]:
