@@ -1,14 +1,14 @@
 """Failed commands: one automatic event for each diagnostic, which learns its fix when the command next passes.
 
 Details: "command", the line as it was run; "job", its step that failed; "error", "exit_code" and "count"; "trying"
-while the error is open, with what has been done since; and "fix" once it has passed (see fixes.py). Format 1 had no
-"job", said "status" for "exit_code", and made its keys another way.
+while the error is open, with its worktree and branch and what has been done since; and "fix" once it has passed (see
+fixes.py). Format 1 had no "job", said "status" for "exit_code", and made its keys another way.
 """
 
 import re
 from typing import Any, NamedTuple
 
-from journal.capture import fixes, jobs, shell_errors
+from journal.capture import commands, fixes, jobs, shell_errors
 from journal.capture.fixes import Fix
 from journal.context import Context
 from journal.hosts.events import Run
@@ -28,7 +28,7 @@ _MAX_COMMANDS = 4
 _MAX_NOTES = 2
 # Another form of a failed command comes within this many commands, or it is other work.
 _STAND_IN_WITHIN = 2
-# What "trying" says of the time since the last failure: a rerun left it in doubt, commands ran, a step was taken.
+# What "trying" says of the time since the last failure: its result is in doubt, commands ran, a step was taken.
 _SINCE_LAST_RUN = ("unsure", "runs", "acted")
 
 
@@ -103,8 +103,15 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
     failure = of_run(ctx, run)
     own = _log(ctx, failure, place) if failure else None
     ran = jobs.of_line(run.command) if errors else []
+    has_committed = bool(errors) and commands.has_committed(run)
     for error in errors:
-        if own is None or error.record.id != own.id:
+        if own is not None and error.record.id == own.id:
+            continue
+        # No two commits have the same words, and one that went through has got past `git add` too.
+        is_settled = has_committed and jobs.git_action(error.job.words) in ("add", "commit")
+        if is_settled and not any(jobs.covers(job, error.job) for job in ran):
+            _close(ctx, error, place, Fix())
+        else:
             _follow(ctx, error, ran, passed, place)
 
 
@@ -114,12 +121,24 @@ def note_edits(ctx: Context, files: list[str], place: Place) -> None:
         error.save(ctx)
 
 
+def note_answer(ctx: Context, errors: list[Record]) -> None:
+    """Leave in doubt the open errors that were worked on and not tried again: the agent's answer is the later word."""
+    for error in map(Error, errors):
+        if "acted" in error.trying:
+            error.trying["unsure"] = True
+            error.save(ctx)
+
+
 def still_failing(errors: list[Record]) -> list[Error]:
-    """Return the builds, tests and linters among the errors that failed when they last ran, each once."""
+    """Return the builds, tests and linters among the errors that failed when they last ran, each once.
+
+    A command whose working form is known was only mistyped, and says nothing about the code.
+    """
     found: list[Error] = []
     for error in map(Error, errors):
         is_failing = error.trying and not error.trying.get("unsure") and jobs.is_check(error.job)
-        if is_failing and not any(jobs.covers(newer.job, error.job) for newer in found):
+        is_mistyped = error.fix and error.fix.instead
+        if is_failing and not is_mistyped and not any(jobs.covers(newer.job, error.job) for newer in found):
             found.append(error)
     return found
 
@@ -139,6 +158,7 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
             details["trying"] = {key: value for key, value in error.trying.items() if key not in _SINCE_LAST_RUN}
         details["count"] += count if isinstance(count := error.record.details.get("count"), int) else 0
         details |= {"fix": error.fix.as_details()} if error.fix is not None else {}
+    details["trying"] |= {"branch": place.branch} if place.branch else {}
     details.update(command=failure.command, job=failure.job, error="\n".join(failure.lines))
     details.update(exit_code=failure.exit_code, conversation=place.conversation)
     captured.put(ctx, "error", name, _text(details), details, place.at)
@@ -239,4 +259,6 @@ def _text(details: dict[str, Any]) -> str:
     heading = f"`{details.get('command', '')}` failed{f' with status {code}' if code else ''}{repeats}"
     fix = fixes.read(details["fix"]).sentence if "fix" in details else ""
     error = str(details.get("error") or "")
+    if error and fix and error[-1] not in ".!?":
+        error += "."  # shown on one line, it would run into the fix
     return "\n".join(filter(None, (heading + (":" if error else "."), error, fix)))

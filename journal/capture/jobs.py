@@ -90,6 +90,14 @@ def is_check(job: shell.Command) -> bool:
     return not (is_wrapped or only_looks(words) or git_action(words) is not None) and _check_place(words) is not None
 
 
+def rewrites_files(job: shell.Command) -> bool:
+    """True for a formatter that is told to rewrite particular files, such as `gofmt -w main.go`."""
+    words = job.words
+    is_formatter = any(re.search("fmt$|format$", word) for word in words[:4])
+    only_reports = not {"-l", "-d", "--check", "--diff"}.isdisjoint(words) and "-w" not in words
+    return is_formatter and not only_reports and any(re.search(r"\w\.\w+$", word) for word in words[1:])
+
+
 def essential(job: shell.Command) -> list[str]:
     """Return the job's words without what agents vary from one run to the next."""
     return [os.path.basename(job.words[0]), *(word for word in job.words[1:] if not re.fullmatch(_REPORTING, word))]
@@ -98,7 +106,8 @@ def essential(job: shell.Command) -> list[str]:
 def covers(job: shell.Command, other: shell.Command) -> bool:
     """Whether the job does all that the other does: it is the same, or a suite that holds the other's tests."""
     words, others = essential(job), essential(other)
-    if words == others:
+    # If `lint` passes, `lint:fix` has nothing left to fail on.
+    if words in (others, [word.removesuffix(":fix") for word in others if word != "--fix"]):
         return True
     place, other_place = _check_place(words), _check_place(others)
     if place is None or other_place is None or not is_check(job):

@@ -4,15 +4,16 @@ Recording an event twice changes nothing, so both may report the same turn, in e
 """
 
 import os
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from journal import limits
+from journal.capture.secrets import Secrets
 from journal.context import Context
 from journal.hosts import events
 from journal.records import captured, conversations, exchanges, lookup, matching
 from journal.records.exchanges import Exchange, Origin, Part, PlanStep, Role
 from journal.records.model import Record
-from journal.util import jsonio, refs
+from journal.util import jsonio, refs, times
 
 # A longer message keeps its start and its end.
 MAX_MESSAGE = 16_000
@@ -23,14 +24,16 @@ _MAX_STEP = 300
 _MAX_LISTED = 100
 
 
-class Conversation(NamedTuple):
-    """Where a conversation takes place."""
+class Conversation:
+    """Where a conversation takes place, and what its recorders in this process have masked in the turn."""
 
-    id: str  # as `Host.conversation_id` gives it
-    root: str  # the top of its worktree
-    branch: str = ""
-    is_one_shot: bool = False
-    session: str | None = None
+    def __init__(
+        self, id: str, root: str, branch: str = "", is_one_shot: bool = False, session: str | None = None
+    ) -> None:
+        self.id = id  # as `Host.conversation_id` gives it
+        self.root = root  # the top of its worktree
+        self.branch, self.is_one_shot, self.session = branch, is_one_shot, session
+        self.secrets = Secrets()
 
     @property
     def origin(self) -> Origin:
@@ -58,7 +61,7 @@ class Recorder:
     ) -> None:
         self.conversation = conversation
         self.added = 0  # exchanges
-        self._ctx, self._source = ctx, source
+        self._ctx, self._source, self._secrets = ctx, source, conversation.secrets
         self.exchange: str | None = None
         self._current: Exchange | None = None
         self.is_repeat = False  # a transcript has had this turn before
@@ -68,11 +71,14 @@ class Recorder:
         """Store an event that happened at this time."""
         match event:
             case events.Prompt(text, message):
+                self._turn_to(None)
+                self._secrets.clear()
                 self._start_turn(Part("user", self._cleaned(text)), message, at)
             case events.Remark(role, text):
                 self._say(role, text, at)
             case events.Answer(text):
                 self._say("agent", text, at)
+                self._end_turn(at)
             case events.Edit(paths):
                 self._edit(paths, at)
             case events.Run():
@@ -82,11 +88,14 @@ class Recorder:
             case events.Report(text) if not self._is_withheld:
                 self._add_once("subagent", self._cleaned(text), at)
             case events.Summary(text) if not self._is_withheld:
-                self._add_once("summary", captured.cleaned_ends(self._ctx, text, _MAX_SUMMARY), at)
+                self._add_once("summary", self._secrets.cleaned(self._ctx, text, _MAX_SUMMARY), at)
 
     def flush(self) -> None:
         """Store what the turn in progress holds so far. One that holds nothing has not begun."""
-        if (current := self._current) and (current.parts or current.files or current.commands or current.commits):
+        if (current := self._current) and self._secrets:
+            self._secrets.mask_exchange(current)
+            self._secrets.mask_stored(self._ctx, self.conversation.id, current.record.created)
+        if current and (current.parts or current.files or current.commands or current.commits):
             self.added += not current.record.id
             current.save(self._ctx)
         elif current and not current.record.id:
@@ -138,6 +147,9 @@ class Recorder:
     def _say(self, role: Role, text: str, at: int) -> None:
         if not (text := self._cleaned(text)) or not (current := self._turn(at)):
             return
+        if self._secrets:
+            self._secrets.mask_exchange(current)
+            text = self._secrets.masked(text)
         said = (part.text for part in current.parts if (part.role == "agent") == (role == "agent"))
         if any(_is_within(text, earlier) if role == "agent" else text == earlier for earlier in said):
             return
@@ -148,6 +160,15 @@ class Recorder:
             hooked, current = current.hooked, Exchange(self._draft("exchange", ref, at))
             self._current, current.hooked = current, hooked
         current.parts.append(Part(role, text))
+
+    def _end_turn(self, at: int) -> None:
+        """Leave in doubt the errors that the turn worked on and did not try again."""
+        if not (self._current and (self._current.files or self._current.starts) and self._learns_errors):
+            return
+        if errors := captured.unresolved_errors(self._ctx, self._place(at), at - times.DAY, _MAX_LISTED):
+            from journal.capture import failures
+
+            failures.note_answer(self._ctx, errors)
 
     def _edit(self, paths: list[str], at: int) -> None:
         if not (files := self._inside_worktree(paths)):
@@ -202,7 +223,8 @@ class Recorder:
         return exchanges.draft(self._ctx, event_type, ref, self.conversation.origin, at, self.conversation.session)
 
     def _place(self, at: int) -> captured.Place:
-        return captured.Place(self.conversation.id, refs.fingerprint(self.conversation.root), at)
+        origin = self.conversation.origin
+        return captured.Place(origin["conversation"], origin["worktree"], at, origin.get("branch", ""))
 
     def _inside_worktree(self, paths: list[str]) -> list[str]:
         """Return the paths that lie in the worktree, relative to it. Scratch files are no part of the work."""
@@ -214,7 +236,7 @@ class Recorder:
         return inside
 
     def _cleaned(self, text: str) -> str:
-        return captured.cleaned_ends(self._ctx, text, MAX_MESSAGE)
+        return self._secrets.cleaned(self._ctx, text, MAX_MESSAGE)
 
     def _line(self, text: str) -> str:
         return " ".join(captured.cleaned(self._ctx, jsonio.encodable(text), _MAX_STEP).split())

@@ -88,6 +88,12 @@ def diagnostic(output: str) -> list[str]:
     return hinted[-_MAX_LINES:] or (lines[-1:] if len(lines) == len(_lines(output)) else [])
 
 
+def first_complaint(output: str) -> str:
+    """Return the first line that seems to say in a few words what went wrong, or ""."""
+    hinted = (line for line in _telling(_lines(output[:OUTPUT_END])) if re.search(_HINTED, line))
+    return next((line for line in hinted if len(line.split()) > 3), "")
+
+
 def closing(output: str) -> str:
     """Return the output's last lines, where a runner names the task that failed."""
     return "\n".join(output[-OUTPUT_END:].strip().splitlines()[-_CLOSING_LINES:])

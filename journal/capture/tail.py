@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 
 from journal.capture.recorder import MAX_MESSAGE, Conversation, Recorder
+from journal.capture.secrets import Secrets
 from journal.context import Context
 from journal.hosts import events
 from journal.hosts.transcript import TranscriptReader, parsed
-from journal.records import captured, conversations, exchanges, lookup
+from journal.records import conversations, exchanges, lookup
 from journal.records.conversations import Progress
 from journal.records.exchanges import Exchange
 from journal.util.files import open_binary
@@ -44,21 +45,26 @@ class Tail:
             self._match_last_prompt(ctx, live)
         exchange, end = progress.exchange, self._end
         is_past_hooks = exchange is None or exchange == recorder.exchange
+        turn_start = progress.offset, recorder.exchange
         for event, at, offset in self._events:
             if isinstance(event, events.Prompt) and is_past_hooks and not is_answered:
                 end = offset  # the next turn has begun, and its own hooks are still to come
                 break
+            if isinstance(event, events.Prompt):
+                turn_start = offset, recorder.exchange
             recorder.record(event, min(at or ctx.clock.now(), ctx.clock.now()))
             if isinstance(event, events.Prompt) and is_past_hooks:
                 exchange = recorder.exchange  # no hook reported this prompt
             is_past_hooks = is_past_hooks or exchange == recorder.exchange
         recorder.flush()
-        return progress._replace(exchange=exchange, offset=end, offset_exchange=recorder.exchange)
+        # More of the turn may come, and only its text in the transcript tells what to mask in that.
+        end, end_exchange = turn_start if conversation.secrets else (end, recorder.exchange)
+        return progress._replace(exchange=exchange, offset=end, offset_exchange=end_exchange)
 
     def _match_last_prompt(self, ctx: Context, live: Exchange) -> None:
         """Take the last prompt for the hooks' turn if none has its words: a host may reword one, or report none."""
         prompts = [event for event, _, _ in self._events if isinstance(event, events.Prompt)]
-        keys = {exchanges.key_of(captured.cleaned_ends(ctx, prompt.text, MAX_MESSAGE)) for prompt in prompts}
+        keys = {exchanges.key_of(Secrets().cleaned(ctx, prompt.text, MAX_MESSAGE)) for prompt in prompts}
         if prompts and exchanges.key_of(live.request) not in keys:
             conversations.match_message(ctx, prompts[-1].id, live.record.ref)
 

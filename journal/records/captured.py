@@ -30,6 +30,7 @@ class Place(NamedTuple):
     conversation: str
     worktree: str
     at: int
+    branch: str = ""
 
 
 def without_private(text: str) -> str:

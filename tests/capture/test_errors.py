@@ -338,3 +338,25 @@ def test_a_note_on_an_error_is_found_among_many_exchanges(j, db, claude):
     for number in range(12):
         claude.prompt(f"Tidy up the footer, part {number}")
     assert note in Host("claude", db, "two").run("make", "Error: zeppelin mooring winch jams", 2)
+
+
+def test_an_error_s_text_ends_its_sentence_before_the_fix(j, claude):
+    claude.run("pytest", "E   OperationalError: no such table: keys", 1)
+    claude.run("make migrate"), claude.run("pytest", "3 passed")
+    assert "no such table: keys.\nIt passed after" in captured(j, "error")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("failed", "later", "is_over"),
+    [
+        ("git commit -m 'First try'", "git commit -q -m 'Second try'", True),
+        ("git -C app add a.ts", "rtk git commit -m Done", True),
+        ("git -C app add a.ts", "git commit --dry-run", False),
+        ("git push", "git commit -m Done", False),
+        ("bun run lint:fix", "bun run lint", True),
+        ("bun run lint", "bun run lint:fix", False),
+    ],
+)
+def test_an_error_is_over_once_other_words_have_done_its_work(j, claude, failed, later, is_over):
+    claude.run(failed, "error: something is in the way", 1), claude.run(later)
+    assert ("It passed on a later run" in captured(j, "error")[0]["text"]) == is_over

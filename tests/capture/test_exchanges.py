@@ -214,3 +214,18 @@ def test_a_variable_turns_capture_off_while_injection_goes_on(j, claude, monkeyp
     claude.send("PostCompact", compact_summary="All of it")
     assert lesson in claude.run("python app.py", "ModuleNotFoundError: No module named 'yaml'", 1)
     assert texts(j) + texts(j, "summary") + texts(j, "error") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "made"),
+    [
+        ("git commit -q -m A && git push 2>&1 | tail -5", "To host:a\n   97b33b2f..594c86a8  a -> a", ["594c86a8"]),
+        ("git commit -q -m A && git log --oneline -2", "594c86a8 A\n97b33b2f Before", ["594c86a8"]),
+        ("git log --oneline -1 && git commit -q -m A", "97b33b2f Before", []),
+        ("git commit -q -m A; git log --oneline -1", "nothing to commit, working tree clean\n97b33b2f Before", []),
+    ],
+)
+def test_a_quiet_commit_is_known_by_what_git_prints_next(j, claude, line, output, made):
+    claude.prompt("Commit and push"), claude.run(line, output)
+    (record,) = j.iter_records("event", type="exchange")
+    assert list(record.commits) == made

@@ -2,6 +2,7 @@
 
 import json
 from itertools import count
+from pathlib import Path
 
 import pytest
 from host_events import Host, captured
@@ -210,3 +211,47 @@ def test_codex_commands_get_their_status_from_the_transcript(j, db):
     assert exchange["commands"] == {"go test ./...": False, "go vet ./...": True}
     assert exchange["text"] == "User: Test it\n\nAgent: One fails."
     assert ["TestTax" in error["text"] for error in captured(j, "error")] == [True]
+
+
+PHRASE = "maple-otter-9152-river"
+GIVES = f"The key's passphrase={PHRASE} is in the vault. Unlock the key with {PHRASE} please."
+
+
+def exported(j):
+    return Path(j.export("all.jsonl").path).read_text()
+
+
+def test_a_value_that_is_masked_in_the_prompt_is_masked_in_all_of_the_turn(j, talk):
+    talk.prompt(GIVES)
+    talk.host.run(f"make test {PHRASE}", f"error: {PHRASE} was refused", 2)
+    todos = [{"content": f"Try {PHRASE}", "status": "pending"}]
+    talk.send("PostToolUse", tool_name="TodoWrite", tool_input={"todos": todos})
+    talk.send("SubagentStop", last_assistant_message=f"It takes {PHRASE} well.", agent_id="a1", agent_type="Explore")
+    talk.stop(f"I unlocked it with {PHRASE}.")
+    ((asked, answer),) = texts(j)
+    assert answer == "Agent: I unlocked it with [REDACTED]." and asked.count("[REDACTED]") == 2
+    assert all(captured(j, kind) for kind in ("error", "plan", "subagent"))
+    assert PHRASE not in exported(j) and not j.search("otter")["results"]
+
+
+def test_the_mask_outlasts_a_compaction_and_a_transcript_that_lags(j, talk):
+    talk.prompt(GIVES)
+    talk.send("SessionStart", source="compact")
+    talk.send("Stop", last_assistant_message=f"I unlocked it with {PHRASE}.")
+    talk.agent(f"I unlocked it with {PHRASE}.")
+    talk.prompt("Now sign the release"), talk.stop("Signed.")
+    talk.prompt("And publish it"), talk.stop("Published.")
+    assert [turn[1:] for turn in texts(j)] == [
+        ["Agent: I unlocked it with [REDACTED]."],
+        ["Agent: Signed."],
+        ["Agent: Published."],
+    ]
+    assert PHRASE not in exported(j)
+
+
+def test_a_value_that_is_masked_only_in_the_answer_is_masked_in_the_prompt(j, talk):
+    talk.prompt(f"Use {PHRASE} for the key")
+    talk.stop(f"I set passphrase={PHRASE} there.")
+    talk.prompt("Thanks"), talk.stop("Welcome.")
+    assert texts(j)[0] == ["User: Use [REDACTED] for the key", "Agent: I set passphrase=[REDACTED] there."]
+    assert len(texts(j)) == 2 and PHRASE not in exported(j)
