@@ -1,6 +1,5 @@
 """Renders sessions and conversations, newest first, each with its newest state on top."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -20,8 +19,6 @@ _UNFOLDED_CARDS = 6
 _UNFOLDED_EVENTS = 3
 _GIST = 160
 _MAX_COMMITS = 10
-# A top heading, after at most one line.
-_TITLE = re.compile(r"(?:[^`\n]*\n\n)?# +(.+)")
 _SPEAKERS = {"user": "Asked", "agent": "Answered", "correction": "Corrected", "choice": "Chose", "queued": "Added"}
 
 
@@ -182,8 +179,8 @@ def _is_answered(turn: Turn) -> bool:
 
 def _title(turn: Turn) -> str:
     """Return the title that a request gives itself, as a plan does, or else its gist."""
-    title = _TITLE.match(turn.parts[0][1].start) if turn.parts else None
-    return shorten(title[1], _GIST) if title else _gist(turn, 0) or "A conversation"
+    title = markdown.split_title(turn.parts[0][1].start)[0] if turn.parts else ""
+    return shorten(title, _GIST) if title else _gist(turn, 0) or "A conversation"
 
 
 def _gist(turn: Turn, place: int = -1) -> str:

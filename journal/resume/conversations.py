@@ -1,6 +1,7 @@
 """The digest's sections on captured work: the conversation being taken up, its files and commands, and the others."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -10,9 +11,11 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.records import captured, exchanges, projects
 from journal.records.exchanges import Exchange, Part
+from journal.records.model import Record
 from journal.resume import pastes
 from journal.resume.budget import Item, Section
 from journal.resume.lines import quote_unless_word, tool_call
+from journal.text import markdown
 from journal.text.display import counted, quote_for_prompt
 from journal.util import refs, times
 
@@ -21,15 +24,25 @@ _MAX_EXCHANGES = 80
 _MAX_CHAIN = 3
 _MAX_OTHERS = 4
 _MAX_FORMER_FOLDERS = 5
-_MAX_FILES = 28
+_MAX_FILES = 20
+_MAX_OWN_FILES = 12
 _FILES_IN_A_LINE = 7
 _MAX_COMMANDS = 8
 # A message no wider than this is a go-ahead, a thank-you or a chore, or at any rate doesn't stand by itself.
 _LITTLE = 40
+# A reply no longer than this leans on the question before it, of which this much is shown.
+_SHORT_REPLY = 100
+_QUESTION = 150
+# An answer longer than this reports work of its own, however little was asked.
+_REPORT = 500
 # What a file or a command counts for, against the same in the conversation after it.
 _DECAY = 0.8
 # After this long, or on another branch, a user mostly begins something new.
 _COLD = 24 * times.HOUR
+# After this long, a failed run says little about how things stand.
+_STALE = 7 * times.DAY
+# What follows a plan's title, up to the end of its first paragraph.
+_PURPOSE = r"(?:\s*#.*)*\s*(?:.+\n?)*"
 _ROLE_NOTES = {"correction": "on rejecting a step", "choice": "answering a question", "queued": "meanwhile"}
 _LIST = tool_call("journal_list", kind="event", type="exchange")
 
@@ -81,7 +94,11 @@ class Work:
     def topic(self) -> str:
         return next((part.text for thread in self._threads for _, part in thread.said), "")
 
-    def task_sections(self, weight: float) -> Iterator[Section]:
+    def is_current(self, at: int, branch: object) -> bool:
+        """Whether what was seen at a time, on a branch if that is known, may still be so here."""
+        return self._now - at < _STALE and (not self._branch or branch in (None, self._branch))
+
+    def task_sections(self, weight: float, checkpoint: Record | None) -> Iterator[Section]:
         """Yield the task as it was asked, corrected and left, and its open plan."""
         if not self._threads:
             return
@@ -89,11 +106,11 @@ class Work:
         openings = [self._said(*thread.said[0], where=True) for thread in self._threads if thread.said]
         if not self.is_own and self._here and self._here[0].conversation not in self.conversations:
             openings.append(Item("that was the last on this branch: later work here was on another"))
-        steps = self._open_steps()
-        is_brief = not steps and self._is_set_aside()
+        steps, is_overtaken = self._open_steps(checkpoint)
+        is_brief = (not steps or is_overtaken) and self._is_set_aside()
         share = 0.15 if self.is_own else 0 if is_brief else 0.1
         yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
-        later = [said for thread in self._threads for said in thread.said[1:]]
+        later = self._later_words()
         yield Section(
             f"{whose}: the user's later words",
             (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later, is_brief)),
@@ -107,7 +124,8 @@ class Work:
         )
         if not self.is_own:  # after a compaction, the model has just been told how far it got
             yield Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=share)
-        yield Section(f"{whose}: open plan", steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
+        heading = f"{whose}: {'earlier' if is_overtaken else 'open'} plan"
+        yield Section(heading, steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
 
     def working_sections(self, uncommitted: list[str]) -> Iterator[Section]:
         """Yield the files of the working set, the uncommitted ones first, and the builds and tests that pass here."""
@@ -175,6 +193,24 @@ class Work:
             found = [one for one in first if one.record.at < found[0].record.at] + found
         return _Thread(conversation, found)
 
+    def _later_words(self) -> list[tuple[Exchange, Part]]:
+        """Return what the user said after opening each conversation. Of the same words, the last time stands."""
+        later = [said for thread in self._threads for said in thread.said[1:]]
+        distinct = {(part.text, self._question_before(one, part)): (one, part) for one, part in later}
+        kept = set(map(id, (part for _, part in distinct.values())))
+        return [(one, part) for one, part in later if id(part) in kept]
+
+    def _question_before(self, exchange: Exchange, part: Part) -> str:
+        """Return the end of the answer that a short reply responds to, if it asked something and the reader gave it."""
+        if not self.is_own or part.role != "user" or len(part.text) > _SHORT_REPLY or _asks(part.text):
+            return ""
+        own = self._threads[0].exchanges
+        place = own.index(exchange)
+        line = own[place - 1].answer.rstrip().rpartition("\n")[2] if place else ""
+        if not _asks(line):
+            return ""
+        return line if len(line) <= _QUESTION else f"…{line[-_QUESTION:].partition(' ')[2] or line[-_QUESTION:]}"
+
     def _most_telling(self, later: list[tuple[Exchange, Part]], is_brief: bool) -> list[int]:
         """Return the places of the later messages in the order in which they get room: the last, the first that
         says much, corrections, and then the rest that say much, newest first. Go-aheads come last, or not at all."""
@@ -187,14 +223,26 @@ class Work:
 
     def _said(self, exchange: Exchange, part: Part, *, where: bool = False) -> Item:
         notes = [_ROLE_NOTES[part.role]] if part.role in _ROLE_NOTES else []
-        text = pastes.shortened(part.text)
+        if question := self._question_before(exchange, part):
+            notes.append(f"in reply to {quote_for_prompt(question, 2 * _QUESTION)}")
         label = self._label(exchange, *notes, *(self._where(exchange) if where else ()))
-        return Item(label, text, keep_end=not where or len(text) < 1500)
+        title, rest = markdown.split_title(part.text)
+        if title and part.role == "user" and self._has_moved_on(exchange):
+            # What came of the plan may have departed from its steps, so only its purpose still holds.
+            steps = re.sub(_PURPOSE, "", rest, count=1)
+            return Item(label, part.text.removesuffix(steps) + "…" * bool(steps))
+        text = pastes.shortened(part.text, keep_start=where)
+        return Item(label, text, keep_end=not title and (not where or len(text) < 1500))
+
+    def _has_moved_on(self, exchange: Exchange) -> bool:
+        """Whether the request was answered with changes to files, or a later one has a title, as a new plan does."""
+        later = (one for thread in self._threads for one in thread.exchanges if one.record.at > exchange.record.at)
+        return bool(exchange.answer and exchange.files) or any(markdown.split_title(one.request)[0] for one in later)
 
     def _answers(self) -> list[Item]:
-        """Return the last answer, after the last one to a real request if the conversation ended with a chore."""
+        """Return the last answer, after the last one about real work if the conversation ended with a chore."""
         answered = [one for thread in self._threads for one in thread.exchanges if one.answer]
-        real = [one for one in answered if _width(one.request) > _LITTLE]
+        real = [one for one in answered if _width(one.request) > _LITTLE or len(one.answer) > _REPORT]
         shown = list({id(one): one for one in (*real[-1:], *answered[-1:])}.values())
         items = [
             Item(self._label(one, "the agent"), one.answer, keep_end=True, mark=captured.ANSWER + one.record.ref)
@@ -204,12 +252,20 @@ class Work:
             items.append(Item("the last request has no answer: it was interrupted, or is still being worked on"))
         return items
 
-    def _open_steps(self) -> list[Item]:
-        for thread in reversed(self._threads):
-            if plan := exchanges.plan(self._ctx, thread.id):
-                steps = (step for step in exchanges.steps_of(plan) if step.status != "completed")
-                return [Item(step.status.replace("_", " "), step.text) for step in steps]
-        return []
+    def _open_steps(self, checkpoint: Record | None) -> tuple[list[Item], bool]:
+        """Return the latest plan's open steps, and whether the work has left them behind."""
+        plan = next(filter(None, (exchanges.plan(self._ctx, thread.id) for thread in reversed(self._threads))), None)
+        steps = [step for step in exchanges.steps_of(plan) if step.status != "completed"] if plan else []
+        if not (plan and steps):
+            return [], False
+        finished = [one for thread in self._threads for one in thread.exchanges if one.answer]
+        is_checkpointed = checkpoint and checkpoint.at > plan.updated and not self.is_own
+        if not (is_checkpointed or _went_on_without(plan, finished)):
+            return [Item(step.status.replace("_", " "), step.text) for step in steps], False
+        label = f"may be done, not updated since {'the checkpoint' if is_checkpointed else 'later work'}"
+        # A conversation that is under way may well have put a step off.
+        is_put_off = {step: self.is_own and step.status == "pending" for step in steps}
+        return [Item("pending" if is_put_off[step] else label, step.text) for step in steps], not self.is_own
 
     @cached_property
     def files(self) -> list[str]:
@@ -217,9 +273,9 @@ class Work:
         own = [path for thread in self._threads[::-1] for one in thread.exchanges[::-1] for path in one.files[::-1]]
         scores = self._scores((one, one.files) for one in self._recent + self._here)
         ranked = list(dict.fromkeys([*list(dict.fromkeys(own))[: _MAX_FILES // 2], *scores]))[: 2 * _MAX_FILES]
-        present = [path for path in ranked if os.path.lexists(os.path.join(self._ctx.checkout.root, path))]
+        present = [path for path in ranked if os.path.isfile(os.path.join(self._ctx.checkout.root, path))]
         # After a compaction, the room is better spent on the user's words.
-        return (present or ranked)[: _MAX_FILES // 2 if self.is_own else _MAX_FILES]
+        return (present or ranked)[: _MAX_OWN_FILES if self.is_own else _MAX_FILES]
 
     def _commands(self) -> list[str]:
         """Return the checks that passed most, and most lately, without those that have mostly failed."""
@@ -251,12 +307,15 @@ class Work:
             return None
         notes = [times.age(latest.record.at, self._now), *self._where(latest)]
         plan = exchanges.plan(self._ctx, latest.conversation)
-        if left := sum(step.status != "completed" for step in (exchanges.steps_of(plan) if plan else ())):
+        same_work = [one for one in self._recent if (one.worktree, one.branch) == (latest.worktree, latest.branch)]
+        steps = exchanges.steps_of(plan) if plan and not _went_on_without(plan, same_work) else []
+        if left := sum(step.status != "completed" for step in steps):
             notes.append(f"{counted(left, 'step')} of its plan open")
         requests = [asked[0].request]
         if _width(requests[0]) <= _LITTLE:
             requests += [one.request for one in asked if _width(one.request) > _LITTLE][:1]
-        return Item(f"{asked[0].record.ref} ({', '.join(notes)})", " | ".join(requests))
+        titles = (markdown.split_title(text)[0] or pastes.shortened(text, keep_start=True) for text in requests)
+        return Item(f"{asked[0].record.ref} ({', '.join(notes)})", " | ".join(titles))
 
     def _where(self, exchange: Exchange) -> list[str]:
         notes = {
@@ -275,6 +334,15 @@ def _latest_of_each(activity: list[Exchange]) -> list[Exchange]:
     for exchange in activity:
         latest.setdefault(exchange.conversation, exchange)
     return list(latest.values())
+
+
+def _went_on_without(plan: Record, turns: list[Exchange]) -> bool:
+    """Whether one of the turns began after the plan last changed, and edited or committed something."""
+    return any(one.record.at > plan.updated and (one.files or one.commits) for one in turns)
+
+
+def _asks(text: str) -> bool:
+    return not set(text).isdisjoint("?？؟")
 
 
 def _width(text: str) -> int:

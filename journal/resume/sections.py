@@ -84,7 +84,7 @@ class Outline:
             yield self._since_checkpoint()
         latest = self._work.latest
         is_outdated = self._checkpoint and latest and self._checkpoint.at > latest.record.at and not self._work.is_own
-        yield from self._work.task_sections(2.5 if is_outdated else 5)
+        yield from self._work.task_sections(2.5 if is_outdated else 5, self._checkpoint)
         if self._older_exchange:
             item, weight = self._describe(self._older_exchange), 2.5 if self._checkpoint else 5
             yield Section("Last exchange with the user", [item], weight, "last exchange", max_share=0.35)
@@ -228,9 +228,11 @@ class Outline:
         ]
 
     def _is_failing_here(self, error: Record) -> bool:
-        """True if the command has not passed since, and failed in the work that the digest takes up."""
+        """True if the command has not passed since, and failed lately on this branch, in the work taken up."""
         trying = error.details.get("trying")
         if not isinstance(trying, dict):
+            return False
+        if not self._work.is_current(error.at, trying.get("branch")):
             return False
         if self._work.conversations:
             return error.details.get("conversation") in self._work.conversations

@@ -5,11 +5,14 @@ import re
 from journal.text.display import visible
 from journal.text.words import shorten
 
+# Patterns are compiled on first use, because the start hook loads this module.
 # Code that the text has in backticks, and mentions, which would notify someone. Both must start a word: inside a
 # URL, a renderer would take the opening backtick for part of the link.
-_LITERAL = re.compile(r"(?:^|(?<= )|(?<= \())(?:`([^`]+)`(?!`)|(@\w[\w/-]*))")
-_MARKUP = re.compile(r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
-_BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]))")
+_LITERAL = r"(?:^|(?<= )|(?<= \())(?:`([^`]+)`(?!`)|(@\w[\w/-]*))"
+_MARKUP = r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)"
+_BLOCK_START = r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]))"
+# A top heading, after at most one line.
+_TITLE = r"(?:[^`\n]*\n\n)?# +(.+)"
 _READ = 4000
 # A sentence shorter than this says little without the next.
 _LITTLE = 50
@@ -18,10 +21,10 @@ _LITTLE = 50
 def inline(text: str) -> str:
     """Return the text on one line that makes no heading, list, link, image or HTML. Its own `code` stays code."""
     text, parts, position = " ".join(visible(text).split()), [], 0
-    for found in _LITERAL.finditer(text):
+    for found in re.finditer(_LITERAL, text):
         parts += [_escaped(text[position : found.start()]), f"`{found[1] or found[2]}`"]
         position = found.end()
-    return _BLOCK_START.sub(r"\g<0>\\", "".join(parts) + _escaped(text[position:]))
+    return re.sub(_BLOCK_START, r"\g<0>\\", "".join(parts) + _escaped(text[position:]))
 
 
 def code(text: str) -> str:
@@ -29,6 +32,12 @@ def code(text: str) -> str:
     text = " ".join(visible(text).split())
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
+
+
+def split_title(message: str) -> tuple[str, str]:
+    """Return the title that a message gives itself, as a plan does, and what follows it. With none, "" and all."""
+    found = re.match(_TITLE, message)
+    return (found[1], message[found.end() :]) if found else ("", message)
 
 
 def gist(message: str, size: int) -> str:
@@ -53,4 +62,4 @@ def _is_filler(sentence: str) -> bool:
 
 
 def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", text).replace("<", "&lt;")
+    return re.sub(_MARKUP, r"\\\g<0>", text).replace("<", "&lt;")

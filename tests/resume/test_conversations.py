@@ -8,6 +8,7 @@ import pytest
 from host_events import Host
 from support import git, repository
 
+PLAN = "Implement the following plan:\n\n# Tree view\n\n## Context\n\nThe list is flat.\n\n## Steps\n\n1. Add Chakra"
 BILLING = "Migrate billing to Postgres, and keep the old tables readable"
 
 
@@ -73,6 +74,7 @@ def test_a_new_start_has_the_last_task_as_asked_corrected_and_left(db):
     [
         "golangci-lint config --help",
         "pytest --version",
+        "gofmt -w internal/push.go",
         "golangci-lint version",
         """gh pr create --body "$(cat <<'EOF'\nA 5" disk. See `TestTimeout`, a "case".\nEOF\n)\"""",
     ],
@@ -134,8 +136,15 @@ def test_a_pasted_log_gives_its_room_to_the_words_around_it(db, said):
 
     own = converse(db, "own", (BILLING, "Yes."), (f"It hangs:\n{log(0)}\n{said}\n{log(30)}\nWhy?", "A lock."))
     later = under(own.start("compact"), "This conversation: the user's later words")
-    assert all(text in later for text in ("It hangs:", "job_id=0 ", said, "job_id=59 ", "Why?", "left out"))
-    assert "job_id=15 " not in later and len(later) < 800
+    assert all(text in later for text in ("It hangs:", said, "Why?", "left out"))
+    assert "job_id" not in later and len(later) < 300
+
+
+def test_a_pasted_stack_trace_keeps_its_error_and_a_remark_after_it(db):
+    frames = "\n".join(f"    at render{n} (chunk-z33.js:{n}15:24)" for n in range(20))
+    said = f"It broke\napp.js:31 Uncaught TypeError: tree is undefined\n{frames}\n`tree.ts` is the one to look at"
+    later = under(converse(db, "own", (BILLING, "Yes."), (said, "Fixed.")).start("compact"), "This conv")
+    assert "tree is undefined" in later and "the one to look at" in later and "render" not in later
 
 
 @pytest.mark.parametrize(("days", "has_plan", "is_whole"), [(0, False, True), (2, True, True), (2, False, False)])
@@ -183,3 +192,110 @@ def test_malformed_imported_details_do_not_break_the_digest(j, db):
     with type(j)("copy.db") as copy:
         assert not copy.import_from("all.jsonl").errors
         assert BILLING in copy.resume()["text"]
+
+
+def new_digest(db, heading):
+    return under(Host("claude", db, "new").start(), heading)
+
+
+@pytest.mark.parametrize("is_edited", [True, False])
+def test_a_failure_is_in_doubt_once_its_code_was_changed_and_the_turn_ended(db, is_edited):
+    own = Host("claude", db, "own")
+    own.prompt(BILLING), own.run("make test", "error: amounts overflow", 2)
+    own.edit("schema.sql") if is_edited else own.run("make migrate")
+    assert "not rerun since a change" in under(own.start("compact"), "Still failing")
+    own.stop("All tests pass.")
+    assert new_digest(db, "Still failing") == ""
+
+
+def test_a_mistyped_command_whose_working_form_is_known_is_not_failing(db):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("rtk bun run test", "error: unrecognized subcommand 'bun'", 2)
+    assert "rtk bun" in new_digest(db, "Still failing")
+    last.run("bun run test", "3 pass"), last.run("rtk bun run test", "error: unrecognized subcommand 'bun'", 2)
+    assert new_digest(db, "Still failing") == ""
+
+
+@pytest.mark.parametrize(("days", "branch", "is_shown"), [(3, "main", True), (13, "main", False), (0, "other", False)])
+def test_an_old_failure_or_another_branch_s_is_not_still_failing(db, monkeypatch, days, branch, is_shown):
+    shop = repository(Path.cwd())
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("make lint", "error: cannot download the schema", 2), last.stop("Lint is stuck.")
+    git(shop, "switch", "-C", branch)
+    later = time.time_ns() + days * 24 * 3600 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    assert ("make lint" in new_digest(db, "Still failing")) == is_shown
+
+
+def test_a_full_answer_to_a_short_message_replaces_the_one_before(db):
+    findings = "The retry never ends. " * 30
+    converse(db, "last", (BILLING, "Wrong findings."), ("now it's the right branch", findings), ("commit", "Pushed."))
+    left = new_digest(db, "Last conversation here: how it was left")
+    assert "never ends" in left and "Pushed." in left and "Wrong findings" not in left
+
+
+def test_a_plan_that_was_carried_out_keeps_its_purpose_and_then_its_title(db):
+    own = Host("claude", db, "own")
+    own.prompt(PLAN)
+    assert "Add Chakra" in own.start("compact")
+    own.edit("tree.ts"), own.stop("I used Ark instead.")
+    digest = own.start("compact")
+    assert "The list is flat." in digest and "Chakra" not in digest
+    converse(db, "last", (BILLING, "Done."))
+    assert new_digest(db, "Other conversations").strip().endswith(': "Tree view"')
+
+
+def test_a_plan_that_a_later_one_replaced_loses_its_steps(db):
+    digest = converse(db, "own", (PLAN, "Shall I?"), (PLAN.replace("Chakra", "Ark"), "Starting.")).start("compact")
+    assert "Add Ark" in digest and "Chakra" not in digest
+
+
+@pytest.mark.parametrize("overtaken_by", ["the checkpoint", "later work"])
+def test_a_plan_that_the_work_went_on_without_is_no_longer_in_progress(j, db, overtaken_by):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), plan(last, Backfill="in_progress"), last.edit("a.sql"), last.stop("Half done.")
+    assert 'in progress: "Backfill"' in new_digest(db, "Last conversation here: open plan")
+    if overtaken_by == "the checkpoint":
+        j.log("Billing is migrated", type="checkpoint")
+    else:
+        after = Host("claude", db, "after")
+        after.prompt("ok, continue"), after.edit("backfill.sql"), after.stop("All done.")
+    task = new_digest(db, "Last conversation here")
+    assert f'may be done, not updated since {overtaken_by}: "Backfill"' in task
+    assert "in progress" not in task and "open plan" not in task
+
+
+def test_after_a_compaction_only_the_step_in_progress_may_be_done(db):
+    own = converse(db, "own", (BILLING, "Half done."))
+    plan(own, Backfill="in_progress", Cutover="pending")
+    own.prompt("go on"), own.edit("backfill.sql"), own.stop("Backfilled.")
+    steps = under(own.start("compact"), "This conversation: open plan")
+    assert 'later work: "Backfill"' in steps and 'pending: "Cutover"' in steps
+
+
+def test_another_conversation_s_plan_is_not_open_after_later_work_on_its_branch(db):
+    plan(converse(db, "older", (BILLING, "Half done.")), Backfill="pending")
+    last = converse(db, "last", ("Finish the migration of billing that was begun yesterday", "Looking."))
+    assert "1 step of its plan open" in new_digest(db, "Other conversations")
+    last.edit("backfill.sql")
+    assert "plan open" not in new_digest(db, "Other conversations")
+
+
+def test_a_short_reply_comes_with_its_question_and_repeated_words_come_once(db):
+    again = ("can you review again", "Nothing new.")
+    offer = ("Look at the totals as well", "They are floats.\n\nShall I make them bigint?")
+    own = converse(db, "own", (BILLING, "Schema done."), again, offer, ("yes, do it", "Done."), again)
+    digest = own.start("compact")
+    assert 'in reply to "Shall I make them bigint?"): "yes, do it"' in digest and digest.count("in reply to") == 1
+    assert digest.count(again[0]) == 1 and digest.index(again[0]) > digest.index("yes, do it")
+    assert "floats" not in digest
+
+
+def test_the_working_set_is_short_and_has_no_removed_folder(db):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("rm -r build"), last.run("rm old.sql")
+    assert re.findall('"(.*?)"', new_digest(db, "Files")) == ["old.sql"]
+    for number in range(30):
+        last.edit(f"table{number}.sql")
+    named = re.findall('"(.*?)"', new_digest(db, "Files"))
+    assert len(named) == 20 and named[0] == "table29.sql"
