@@ -13,8 +13,8 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text.display import plain
 
-# A shorter value would also be found in ordinary words and numbers.
-_SHORTEST = 6
+# A shorter value would also be found in ordinary words and numbers, and so would a password such as "postgres".
+_SHORTEST, _SHORTEST_WORD = 6, 12
 _MAX_VALUES = 50
 _MAX_RECORDS = 200
 # What an error's details keep of commands and their output. The rest are ids and paths.
@@ -89,7 +89,11 @@ def _masked_in(text: str) -> list[str]:
             break
         values.append(text[position:end])
         position = end + len(piece)
-    return [value for value in dict.fromkeys(values) if len(value) >= _SHORTEST and value not in MASK][:_MAX_VALUES]
+    return [value for value in dict.fromkeys(values) if _is_distinctive(value) and value not in MASK][:_MAX_VALUES]
+
+
+def _is_distinctive(value: str) -> bool:
+    return len(value) >= (_SHORTEST_WORD if value.isalpha() and value.islower() else _SHORTEST)
 
 
 def _without(values: list[str], text: str) -> str:

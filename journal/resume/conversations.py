@@ -24,8 +24,8 @@ _MAX_EXCHANGES = 80
 _MAX_CHAIN = 3
 _MAX_OTHERS = 4
 _MAX_FORMER_FOLDERS = 5
-_MAX_FILES = 20
-_MAX_OWN_FILES = 12
+_MAX_FILES = 26
+_MAX_OWN_FILES = 14
 _FILES_IN_A_LINE = 7
 _MAX_COMMANDS = 8
 # A message no wider than this is a go-ahead, a thank-you or a chore, or at any rate doesn't stand by itself.

@@ -234,6 +234,12 @@ def test_a_value_that_is_masked_in_the_prompt_is_masked_in_all_of_the_turn(j, ta
     assert PHRASE not in exported(j) and not j.search("otter")["results"]
 
 
+def test_a_password_that_is_a_plain_word_is_masked_only_where_it_is_given(j, talk):
+    talk.prompt("Start it with DB_PASSWORD=postgres")
+    talk.stop("The postgres container is up.")
+    assert texts(j) == [["User: Start it with DB_PASSWORD=[REDACTED]", "Agent: The postgres container is up."]]
+
+
 def test_the_mask_outlasts_a_compaction_and_a_transcript_that_lags(j, talk):
     talk.prompt(GIVES)
     talk.send("SessionStart", source="compact")

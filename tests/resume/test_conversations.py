@@ -298,4 +298,4 @@ def test_the_working_set_is_short_and_has_no_removed_folder(db):
     for number in range(30):
         last.edit(f"table{number}.sql")
     named = re.findall('"(.*?)"', new_digest(db, "Files"))
-    assert len(named) == 20 and named[0] == "table29.sql"
+    assert len(named) == 26 and named[0] == "table29.sql"
