@@ -56,8 +56,12 @@ def waiting(ctx: Context, view: View, work: Work, failed: list[FailedCommand]) -
         ]
         return Waiting(
             [one for one in jobs if one.last.state == "failing"],
-            [one for one in jobs if one.last.state == "unresolved" and one.last.entry.record.at >= since],
-            [end for last in work.last_exchanges(since) for end in _left_by(ctx, last)],
+            [
+                one
+                for one in jobs
+                if one.last.state == "unresolved" and one.last.is_open and one.last.entry.record.at >= since
+            ],
+            [end for last in work.last_exchanges(since) for end in _left_by(work.open_ends, last)],
             [item for item in review.review(ctx, view.options) if _concerns(item, view.session)],
             since,
         )
@@ -67,11 +71,11 @@ def _concerns(item: ReviewItem, session: str | None) -> bool:
     return session is None or session in (one.name if one.kind == "session" else one.session for one in item.records)
 
 
-def _left_by(ctx: Context, last: Exchange) -> list[LooseEnd]:
+def _left_by(ends: conversations.OpenEnds, last: Exchange) -> list[LooseEnd]:
     place = (last.conversation, last.record.ref, conversations.ended(last))
     found = [
-        LooseEnd("question", *place, [conversations.open_question(ctx, last)]),
-        LooseEnd("unanswered", *place, [last.request] if conversations.is_unanswered(ctx, last) else []),
-        LooseEnd("plan", *place, [step for _, step in conversations.open_steps(ctx, last.conversation)]),
+        LooseEnd("question", *place, [ends.question(last)]),
+        LooseEnd("unanswered", *place, [last.request] if ends.is_unanswered(last) else []),
+        LooseEnd("plan", *place, [step for _, step in ends.steps(last)]),
     ]
     return [end for end in found if any(end.lines)]

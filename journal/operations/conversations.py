@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Container, Sequence
+from functools import cached_property
 
 from journal.context import Context
 from journal.records import exchanges, listing
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
+from journal.resume.conversations import Work, says_little, went_on_after
 
 # How many of the first requests may be the one that names the task.
 OPENING_REQUESTS = 3
-# A request no longer than this is a go-ahead or a chore, and names no task.
+# A request no wider than this is a go-ahead or a chore, and names no task.
 _LITTLE = 25
+_MAX_LATER = 3000
 # "Shall I?" means nothing alone, so a question keeps the sentences before it that fit in this many characters.
 _LEAD_IN = 240
 _QUESTION = re.compile(r"？|[?؟][*_)\"']*(?:\s|$)")
@@ -22,7 +25,7 @@ _SENTENCE_END = re.compile(r"。|[.!] +(?=[^a-z])")
 def opening(thread: Sequence[Exchange]) -> Exchange:
     """Return the exchange that names the task, given a conversation's exchanges from the oldest on."""
     asked = [one for one in thread if one.request] or thread
-    return next((one for one in asked[:OPENING_REQUESTS] if len(one.request) > _LITTLE), asked[0])
+    return next((one for one in asked[:OPENING_REQUESTS] if names_a_task(one.request)), asked[0])
 
 
 def ended(exchange: Exchange) -> int:
@@ -30,24 +33,72 @@ def ended(exchange: Exchange) -> int:
     return max(exchange.record.at, exchange.record.updated) if exchange.hooked else exchange.record.at
 
 
-def is_unanswered(ctx: Context, exchange: Exchange) -> bool:
-    """True if its conversation ends with it, and it is a real request that has no answer."""
-    return len(exchange.request) > _LITTLE and not exchange.answer and _is_last(ctx, exchange)
+def names_a_task(request: str) -> bool:
+    return not says_little(request, _LITTLE)
 
 
-def open_question(ctx: Context, exchange: Exchange) -> str:
-    """Return the question in the answer's last line, if the conversation ends with that, or else ""."""
-    line = exchange.answer.rstrip().rpartition("\n")[2]
-    if not (question := _QUESTION.search(line)) or not _is_last(ctx, exchange):
-        return ""
-    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(line, 0, question.start()))]
-    return line[next((start for start in starts if question.start() - start <= _LEAD_IN), starts[-1]) :]
+class OpenEnds:
+    """What conversations left open, as far as no later work in the same place has followed it.
 
+    A place is a branch, on any machine, or a worktree where there is no branch.
+    """
 
-def open_steps(ctx: Context, conversation: str) -> list[tuple[Record, str]]:
-    """Return the steps of the conversation's plan that are not completed, each after the plan's record."""
-    plan = exchanges.plan(ctx, conversation)
-    return [(plan, step.text) for step in exchanges.steps_of(plan) if step.status != "completed"] if plan else []
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._digests: dict[tuple[str | None, str, str], Work] = {}
+
+    def is_failing(self, error: Record) -> bool:
+        """True if the digest holds the error to be open, where it happened."""
+        if not isinstance(trying := error.details.get("trying"), dict):
+            return False
+        place = str(trying.get("worktree", "")), str(trying.get("branch", ""))
+        work, conversation = self._work(None, *place), str(error.details.get("conversation"))
+        # A digest takes up a person's last conversation, so a script that ran after it is judged by its own.
+        if work.latest and error.at > work.latest.record.at and conversation not in work.conversations:
+            work = self._work(conversation, *place)
+        return work.is_failing(error)
+
+    def is_unanswered(self, last: Exchange) -> bool:
+        """True if its conversation ends with it, and it is a real request that has no answer."""
+        return names_a_task(last.request) and not last.answer and self._is_last_word(last)
+
+    def question(self, last: Exchange) -> str:
+        """Return the question in the answer's last line, if the conversation ends with that, or else ""."""
+        line = last.answer.rstrip().rpartition("\n")[2]
+        if not (question := _QUESTION.search(line)) or not self._is_last_word(last):
+            return ""
+        starts = [0, *(end.end() for end in _SENTENCE_END.finditer(line, 0, question.start()))]
+        return line[next((start for start in starts if question.start() - start <= _LEAD_IN), starts[-1]) :]
+
+    def steps(self, last: Exchange) -> list[tuple[Record, str]]:
+        """Return the steps of its conversation's plan that are not completed, each after the plan's record."""
+        plan = exchanges.plan(self._ctx, last.conversation)
+        if plan is None or went_on_after(plan.updated, self._turns.get(_place(last), [])):
+            return []
+        return [(plan, step.text) for step in exchanges.steps_of(plan) if step.status != "completed"]
+
+    def _is_last_word(self, last: Exchange) -> bool:
+        """True if its conversation ends with it, and in its place no person has spoken and nothing changed since."""
+        turns, at = self._turns.get(_place(last), []), ended(last)
+        if went_on_after(at, turns) or any(one.record.at > at and not one.is_one_shot for one in turns):
+            return False
+        return any(
+            one.record.id == last.record.id for one in exchanges.of_conversation(self._ctx, last.conversation, 1)
+        )
+
+    @cached_property
+    def _turns(self) -> dict[tuple[str, str], list[Exchange]]:
+        """The latest exchanges of each place."""
+        found: dict[tuple[str, str], list[Exchange]] = {}
+        for one_shot in (False, True):
+            for one in exchanges.activity(self._ctx, _MAX_LATER, one_shot=one_shot):
+                found.setdefault(_place(one), []).append(one)
+        return found
+
+    def _work(self, own: str | None, worktree: str, branch: str) -> Work:
+        if (key := (own, worktree, branch)) not in self._digests:
+            self._digests[key] = Work(self._ctx, own, (worktree, branch))
+        return self._digests[key]
 
 
 def errors(ctx: Context, period: Filter, conversations: Container[str] | None) -> list[Record]:
@@ -59,5 +110,5 @@ def errors(ctx: Context, period: Filter, conversations: Container[str] | None) -
     return [one for one in found if conversations is None or str(one.details.get("conversation")) in conversations]
 
 
-def _is_last(ctx: Context, exchange: Exchange) -> bool:
-    return any(one.record.id == exchange.record.id for one in exchanges.of_conversation(ctx, exchange.conversation, 1))
+def _place(exchange: Exchange) -> tuple[str, str]:
+    return exchange.branch, "" if exchange.branch else exchange.worktree

@@ -103,7 +103,7 @@ class _Work:
     """The records that a recap is about, each section oldest first."""
 
     def __init__(self, ctx: Context, since: int | None, until: int | None, branch: str | None, session: str | None):
-        self._ctx, self._branch = ctx, branch
+        self._ctx, self._branch, self._open = ctx, branch, conversations.OpenEnds(ctx)
         self.period = Filter((ctx.project,), ("event",), ("active",), session=session, since=since, until=until)
         self._sessions = sessions.of_branch(ctx, branch) if branch else []
         self._threads: dict[str, list[Exchange]] = {}
@@ -133,11 +133,14 @@ class _Work:
                 else list(map(markdown.code, dict.fromkeys(one.branch for one in thread if one.branch)))
             )
             notes += [counted(len(_files(thread)), "file")] if _files(thread) else []
-            text = f"Asked: {shorten(_first(opening.request), _ASKED)}" if opening.request else "A conversation"
-            text += f" ({', '.join(notes)})" if notes else ""
-            entries.append(
-                RecapEntry(ref=opening.record.ref, text=text, points=tuple(_first(one.answer) for one in told))
-            )
+            said = [_first(one.answer) for one in told]
+            # A go-ahead says nothing of the work, so the answer leads.
+            if conversations.names_a_task(opening.request):
+                said.insert(0, f"Asked: {shorten(_first(opening.request), _ASKED)}")
+            if said or _files(thread):
+                text, *points = said or ["A conversation"]
+                text += f" ({', '.join(notes)})" if notes else ""
+                entries.append(RecapEntry(ref=opening.record.ref, text=text, points=tuple(points)))
         return entries
 
     def commits(self) -> list[RecapEntry]:
@@ -199,11 +202,11 @@ class _Work:
         ]
 
     def failing(self) -> list[RecapEntry]:
-        """Return the builds and tests that failed in these conversations, and have not passed since."""
+        """Return the builds and tests that failed in these conversations, and that the digest holds to fail still."""
         is_narrow = self._branch or self.period.session
         own = conversations.errors(self._ctx, self.period, self._threads if is_narrow else None)
         entries = []
-        for one in failures.still_failing(own)[::-1]:
+        for one in failures.still_failing(list(filter(self._open.is_failing, own)))[::-1]:
             command = markdown.code(shorten(one.job.text, _GIST // 2))
             first_line = (shorten(line, _GIST) for line in one.diagnostic.splitlines()[:1])
             entries.append(_entry(one.record, ": ".join([command, *first_line])))
@@ -223,9 +226,9 @@ class _Work:
         Todos that nobody holds or changed in the period come last, so that a backlog pushes out none of this work.
         """
         ctx, entries = self._ctx, []
-        for conversation, thread in self._threads.items():
-            entries += [_entry(plan, step) for plan, step in conversations.open_steps(ctx, conversation)]
-            if conversations.is_unanswered(ctx, last := thread[-1]):
+        for *_, last in self._threads.values():
+            entries += [_entry(plan, step) for plan, step in self._open.steps(last)]
+            if self._open.is_unanswered(last):
                 entries.append(_entry(last.record, f"Not answered: {_first(last.request)}"))
         started, waiting, backlog = [], [], []
         for todo in listing.every(ctx, todos.not_deferred(ctx, Filter((ctx.project,), ("todo",), todos.OPEN))):

@@ -71,6 +71,7 @@ class FailedCommand(NamedTuple):
     diagnostic: str = ""
     was_acted_on: bool = False  # something was changed after its last run
     conversation: str = ""
+    is_open: bool = False  # no later work in its place has followed it
 
 
 class _Activity(NamedTuple):
@@ -85,6 +86,7 @@ class Work:
 
     def __init__(self, ctx: Context, view: View) -> None:
         self._ctx, self._view = ctx, view
+        self.open_ends = conversations.OpenEnds(ctx)
         self._events = view.narrow(Filter(filters.homes(ctx), ("event",)))
         self._exchanges = self._events._replace(types=("exchange",), automatic=True, bulk=True)
         self._by_session: dict[str | None, _Activity] = {}
@@ -140,8 +142,9 @@ class Work:
         """
         ctx, standing = self._ctx, self._events._replace(statuses=("active",))
         captured = conversations.errors(ctx, standing, self._by_conversation if self._view.session else None)
-        failing = {error.record.id for error in failures.still_failing(captured)}
-        found = [self._failed_command(failures.Error(record), record.id in failing) for record in captured]
+        still_open = {record.id: record for record in captured if self.open_ends.is_failing(record)}
+        failing = {error.record.id for error in failures.still_failing(list(still_open.values()))}
+        found = [self._failed_command(failures.Error(one), one.id in failing, one.id in still_open) for one in captured]
         written = listing.page(ctx, standing._replace(types=("error",), automatic=False), limit)
         found += [FailedCommand(entries.describe(ctx, record), "written") for record in written]
         return sorted(found, key=lambda one: (one.state != "failing", -one.entry.record.at))
@@ -226,7 +229,7 @@ class Work:
             None,
         )
 
-    def _failed_command(self, error: failures.Error, is_failing: bool) -> FailedCommand:
+    def _failed_command(self, error: failures.Error, is_failing: bool, is_open: bool) -> FailedCommand:
         details = error.record.details
         return FailedCommand(
             entries.describe(self._ctx, error.record),
@@ -236,6 +239,7 @@ class Work:
             error.diagnostic[:_DIAGNOSTIC],
             "acted" in error.trying,
             str(details.get("conversation", "")),
+            is_open,
         )
 
 

@@ -64,12 +64,15 @@ class _Thread(NamedTuple):
 
 
 class Work:
-    """What was captured, as seen from this worktree. `own` is the reader's conversation, if it has begun."""
+    """What was captured, as seen from this worktree and branch, or from the `place` of others.
 
-    def __init__(self, ctx: Context, own: str | None) -> None:
+    `own` is the reader's conversation, if it has begun.
+    """
+
+    def __init__(self, ctx: Context, own: str | None, place: tuple[str, str] | None = None) -> None:
         self._ctx, self._now = ctx, ctx.clock.now()
         self._recent = exchanges.activity(ctx, _MAX_ACTIVITY)
-        self._worktree, self._branch = ctx.checkout.worktree_id, ctx.checkout.head().get("branch", "")
+        self._worktree, self._branch = place or (ctx.checkout.worktree_id, ctx.checkout.head().get("branch", ""))
         self._here = self._activity_in(self._worktree)
         # A repository that was moved keeps the conversations of the folder that it left.
         former = [found for worktree in self._former_worktrees() if (found := self._activity_in(worktree))]
@@ -94,9 +97,20 @@ class Work:
     def topic(self) -> str:
         return next((part.text for thread in self._threads for _, part in thread.said), "")
 
-    def is_current(self, at: int, branch: object) -> bool:
-        """Whether what was seen at a time, on a branch if that is known, may still be so here."""
-        return self._now - at < _STALE and (not self._branch or branch in (None, self._branch))
+    def is_failing(self, error: Record) -> bool:
+        """True if the command has not passed since, and failed lately on this branch, in the work taken up."""
+        trying = error.details.get("trying")
+        if not isinstance(trying, dict) or self._now - error.at >= _STALE:
+            return False
+        if self._branch and trying.get("branch") not in (None, self._branch):
+            return False
+        # Only a run in its own worktree closes an error, so work on the branch elsewhere has to count.
+        elsewhere = [one for one in self._recent if one.worktree != trying.get("worktree")]
+        if went_on_after(error.at, [one for one in elsewhere if one.branch == trying.get("branch")]):
+            return False
+        if self._threads:
+            return error.details.get("conversation") in self.conversations
+        return trying.get("worktree") == self._worktree
 
     def task_sections(self, weight: float, checkpoint: Record | None) -> Iterator[Section]:
         """Yield the task as it was asked, corrected and left, and its open plan."""
@@ -260,7 +274,7 @@ class Work:
             return [], False
         finished = [one for thread in self._threads for one in thread.exchanges if one.answer]
         is_checkpointed = checkpoint and checkpoint.at > plan.updated and not self.is_own
-        if not (is_checkpointed or _went_on_without(plan, finished)):
+        if not (is_checkpointed or went_on_after(plan.updated, finished)):
             return [Item(step.status.replace("_", " "), step.text) for step in steps], False
         label = f"may be done, not updated since {'the checkpoint' if is_checkpointed else 'later work'}"
         # A conversation that is under way may well have put a step off.
@@ -308,7 +322,7 @@ class Work:
         notes = [times.age(latest.record.at, self._now), *self._where(latest)]
         plan = exchanges.plan(self._ctx, latest.conversation)
         same_work = [one for one in self._recent if (one.worktree, one.branch) == (latest.worktree, latest.branch)]
-        steps = exchanges.steps_of(plan) if plan and not _went_on_without(plan, same_work) else []
+        steps = exchanges.steps_of(plan) if plan and not went_on_after(plan.updated, same_work) else []
         if left := sum(step.status != "completed" for step in steps):
             notes.append(f"{counted(left, 'step')} of its plan open")
         requests = [asked[0].request]
@@ -336,9 +350,14 @@ def _latest_of_each(activity: list[Exchange]) -> list[Exchange]:
     return list(latest.values())
 
 
-def _went_on_without(plan: Record, turns: list[Exchange]) -> bool:
-    """Whether one of the turns began after the plan last changed, and edited or committed something."""
-    return any(one.record.at > plan.updated and (one.files or one.commits) for one in turns)
+def went_on_after(at: int, turns: list[Exchange]) -> bool:
+    """Whether one of the turns began after this time, and edited or committed something."""
+    return any(one.record.at > at and (one.files or one.commits) for one in turns)
+
+
+def says_little(text: str, limit: int = _LITTLE) -> bool:
+    """Whether a message is no more than a go-ahead, a thank-you or a chore."""
+    return _width(text) <= limit
 
 
 def _asks(text: str) -> bool:

@@ -200,7 +200,7 @@ class Outline:
     def _captured(self, uncommitted: list[str]) -> Iterator[Section]:
         """Yield what still fails, the files and commands of the work, and the other conversations."""
         errors = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
-        failing = self._failing_checks([error for error in errors if self._is_failing_here(error)])
+        failing = self._failing_checks([error for error in errors if self._work.is_failing(error)])
         yield Section(
             "Still failing",
             failing,
@@ -226,17 +226,6 @@ class Outline:
             )
             for error in failures.still_failing(errors)
         ]
-
-    def _is_failing_here(self, error: Record) -> bool:
-        """True if the command has not passed since, and failed lately on this branch, in the work taken up."""
-        trying = error.details.get("trying")
-        if not isinstance(trying, dict):
-            return False
-        if not self._work.is_current(error.at, trying.get("branch")):
-            return False
-        if self._work.conversations:
-            return error.details.get("conversation") in self._work.conversations
-        return trying.get("worktree") == self._ctx.checkout.worktree_id
 
     def _sessions(self, heading: str, statuses: tuple[Status, ...], weight: float) -> Section:
         filter_ = Filter((self._ctx.project,), ("session",), statuses)

@@ -79,7 +79,9 @@ def test_what_cannot_be_done_is_refused(work, j, db):
 
 def test_a_night_that_only_hooks_recorded(db, read):
     night, other = Host("claude", db, "night"), Host("codex", db, "other")
+    git(repository(Path.cwd()), "switch", "-c", "totals")
     other.prompt("Round the invoice totals only once, at the end")
+    git(Path.cwd(), "switch", "main")
     night.prompt("Make the checkout tests pass before the morning")
     night.run("ruff check .", "cart.py:1:1: F401 `math` imported but unused", 1)
     night.run("ruff check .")
@@ -164,7 +166,7 @@ def test_a_session_shows_its_conversation_above_an_older_checkpoint(j, db, read,
 
 
 def test_a_session_has_only_its_own_conversations_and_errors(j, db, read):
-    for name in ("auth", "blog"):
+    for name in ("blog", "auth"):
         j.session(name)
         host = Host("claude", db, name)
         host.prompt(f"Get the tests of {name} to pass again")
