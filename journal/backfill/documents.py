@@ -13,6 +13,7 @@ from journal import git, hosts, limits
 from journal.context import Context
 from journal.records import bookmarks, captured, lookup, projects, store
 from journal.records.model import CAPTURED_FILES, Record
+from journal.team import folder as shared_folder
 from journal.util import jsonio, refs
 from journal.util.files import open_binary
 from journal.util.jsonio import Json
@@ -85,6 +86,8 @@ def _states(top: str, others: list[str]) -> Json:
         name = f"memory:{name.rpartition('/memory/')[2]}" if is_memory else name
         # A repository's link could lead to any file of the user's.
         is_fit = (is_memory or real.startswith(inside)) and len(name) <= limits.NAME and jsonio.is_encodable(path)
+        # Shared files are records already, which know what has replaced them.
+        is_fit = is_fit and shared_folder.NAME not in real.removeprefix(inside).split(os.sep)
         if is_fit and real not in seen and len(states) < MAX_FILES and os.path.isfile(real):
             with suppress(OSError):
                 status = os.stat(real)

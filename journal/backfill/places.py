@@ -10,6 +10,7 @@ from journal import git
 from journal.backfill.transcript_files import Transcript
 from journal.context import Context
 from journal.records import checkouts, projects
+from journal.util import jsonio
 from journal.util.files import open_binary
 
 # Where tools and people keep a repository's worktrees inside it.
@@ -26,7 +27,8 @@ class Places:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._checkouts: dict[str, git.Checkout] = {}
-        self._own_urls: set[tuple[str, str]] = set()
+        # The main worktrees whose repository once had each remote, as the transcripts' commits show.
+        self._former: dict[str, list[str]] = {}
         self._linked = _linked_worktrees(ctx.checkout)
 
     def checkout(self, folder: str) -> git.Checkout:
@@ -44,14 +46,23 @@ class Places:
         known = dict.fromkeys((ctx.folder, ctx.checkout.root, ctx.checkout.main, *self._linked, *paths, *named))
         found = [(transcript, transcript.head.find_folder(transcript.path, known)) for transcript in transcripts]
         found = [(transcript, "" if "\0" in folder else folder) for transcript, folder in found]
+        self._find_former_remotes(found)
         return sorted(found, key=lambda pair: (bool(pair[0].head.url), len(pair[1])))
 
     def project(self, transcript: Transcript, folder: str) -> int:
         """Return the id of the conversation's project. A write creates it, and a read gets UNKNOWN."""
-        ctx, checkout, url = self._ctx, self.checkout(folder), transcript.head.url
-        if url and self._was_url_of(checkout, url, transcript.head.commit):
-            url = ""
-        return checkouts.project_of_past_folder(ctx.db, checkout.main, url, ctx.ids, ctx.clock)
+        ctx, checkout, url = self._ctx, self.checkout(folder), self.remote(transcript, folder)
+        main, owners = checkout.main, self._former.get(url, [])
+        if owners and not checkout.git_dir and not projects.located(ctx.db, "url", url):
+            main = owners[0]
+        return checkouts.project_of_past_folder(
+            ctx.db, main, None if main in owners else transcript.head.url, ctx.ids, ctx.clock
+        )
+
+    @staticmethod
+    def remote(transcript: Transcript, folder: str) -> str:
+        """Return the repository's URL that the transcript notes, without any credential, or ""."""
+        return transcript.head.url and jsonio.encodable(git.normalise_url(transcript.head.url, folder))
 
     def is_current(self, transcript: Transcript, folder: str) -> bool:
         """False if the folder holds another project now than it did in the conversation."""
@@ -59,13 +70,23 @@ class Places:
         with ctx.db.read():
             return self.project(transcript, folder) == ctx.for_client(folder=self.checkout(folder).main).project
 
-    def _was_url_of(self, checkout: git.Checkout, url: str, commit: str) -> bool:
-        """True if the repository has the commit that was checked out, so that at most its remote has changed."""
-        if (checkout.main, url) not in self._own_urls and checkout.git_dir and git.is_hash(commit):
+    def _find_former_remotes(self, found: list[tuple[Transcript, str]]) -> None:
+        """Note each remote under which a repository's own commit was checked out, so that only its URL has changed.
+
+        One such commit speaks for all transcripts with that remote, since a squashed branch leaves none. Where the
+        folder is gone, the repository in question is the one that the backfill runs in.
+        """
+        commits: dict[tuple[str, str], dict[str, None]] = {}
+        for transcript, folder in found:
+            if folder and (url := self.remote(transcript, folder)):
+                checkout = self.checkout(folder)
+                checkout = checkout if checkout.git_dir or os.path.isdir(folder) else self._ctx.checkout
+                if checkout.git_dir:
+                    commits.setdefault((url, checkout.main), {})[transcript.head.commit] = None
+        for (url, main), named in commits.items():
             with suppress(OSError, LookupError):
-                if git.Git(checkout.main).existing([commit]):
-                    self._own_urls.add((checkout.main, url))
-        return (checkout.main, url) in self._own_urls
+                if git.Git(main).existing(list(named)[-checkouts.MAX_COMMITS :]):
+                    self._former.setdefault(url, []).append(main)
 
     def _locate(self, folder: str) -> git.Checkout:
         if os.path.isdir(folder):

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import NamedTuple
 
-from journal.backfill import transcript_files
+from journal.backfill import strays, transcript_files
 from journal.backfill.places import Placed, Places
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
 from journal.capture.recorder import Conversation, Recorder
@@ -83,6 +83,9 @@ class Intake:
         if only_own or (found and (ctx.given_project or (default and not all(folder for _, folder in found)))):
             with ctx.db.write():
                 own = ctx.project
+        with ctx.db.read():
+            known = {project.name for project in projects.every(ctx.db)}
+        left_out: list[Placed] = []
         for transcript, folder in found:
             with ctx.db.read() if only_own else ctx.db.write():
                 if only_own:
@@ -90,17 +93,25 @@ class Intake:
                     is_own = is_here and (ctx.given_project or not transcript.head.url)
                     if is_own or (folder and self.places.project(transcript, folder) == own):
                         placed.append(Placed(transcript, folder, ctx.project_name))
+                    elif is_here and not self._is_taken(transcript):
+                        left_out.append(Placed(transcript, folder, ctx.project_name))
                 elif ctx.given_project or (default and not folder):
                     placed.append(Placed(transcript, folder, ctx.project_name))
                 elif folder:
                     name = projects.name_of(ctx.db, self.places.project(transcript, folder))
                     placed.append(Placed(transcript, folder, str(name)))
-                elif bookmarks.get(ctx, _ANY_PROJECT, _key(transcript)).get("size") != files.size_of(transcript.path):
+                elif not self._is_taken(transcript):
                     self.warnings.append(
                         f"{jsonio.encodable(transcript.path)} does not tell its folder; "
                         "`journal import PATH --project NAME` takes it"
                     )
+        self.warnings += strays.left_out(left_out)
+        with ctx.db.read():
+            self.warnings += strays.numbered(ctx, self.places, [one for one in placed if one.project not in known])
         return placed
+
+    def _is_taken(self, transcript: Transcript) -> bool:
+        return bookmarks.get(self._ctx, _ANY_PROJECT, _key(transcript)).get("size") == files.size_of(transcript.path)
 
     def take(self, placed: list[Placed]) -> None:
         """Store what is new in the transcripts of the projects that have capture on."""

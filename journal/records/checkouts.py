@@ -12,7 +12,7 @@ from journal.util.refs import Ids
 from journal.util.times import Clock
 
 # How many commits git is asked about at once, which keeps its command line short enough for every platform.
-_MAX_COMMITS = 400
+MAX_COMMITS = 400
 
 
 def find(db: Database, checkout: Checkout) -> int | None:
@@ -111,7 +111,7 @@ def _by_history(db: Database, checkout: Checkout) -> int | None:
     known = db.rows(
         "SELECT path, project, first_commit FROM checkouts WHERE first_commit <> '' "
         "ORDER BY path = ? DESC, rowid DESC LIMIT ?",
-        (path, _MAX_COMMITS),
+        (path, MAX_COMMITS),
     )
     shared = Git(checkout.root).existing([commit for *_, commit in known])
     for place, project, commit in known:
@@ -135,7 +135,7 @@ def _was_there(db: Database, checkout: Checkout, project: int) -> bool:
     named = db.column(
         "SELECT json_extract(details, '$.git.commit') FROM records WHERE home = ? AND type = 'checkpoint' "
         "AND type <> 'note' AND status = 'active' ORDER BY at DESC LIMIT ?",
-        (project, _MAX_COMMITS),
+        (project, MAX_COMMITS),
     )
     if commits := [commit for commit in named if isinstance(commit, str)]:
         return bool(Git(checkout.root).existing(commits))
@@ -152,7 +152,7 @@ def _first_commit(db: Database, checkout: Checkout, project: int) -> str | None:
     try:
         # Walking a long history is slow, so it is done once.
         repository = Git(checkout.root)
-        return next(iter(repository.existing(known[:_MAX_COMMITS])), None) or repository.first_commit()
+        return next(iter(repository.existing(known[:MAX_COMMITS])), None) or repository.first_commit()
     except (OSError, LookupError):
         return ""
 

@@ -85,3 +85,16 @@ def test_a_document_saved_by_path_says_when_its_file_has_changed(j):
     assert j.read("plan")["stale"] == ["docs/plan.md"]
     j.save("plan", "Third")
     assert "stale" not in j.read("plan")
+
+
+def test_shared_records_are_not_taken_in_again(j, db, tmp_path, monkeypatch):
+    shop = repository(tmp_path / "shop")
+    j.share(j.log("Keep prices in cents", type="decision")["ref"])
+    write("api/.journal/decisions/own.md", "Use SQLite")
+    git(shop, "add", "--all")
+    assert j.backfill().projects[0].documents == 0
+    with monkeypatch.context() as earlier:  # as a backfill once did
+        earlier.setattr("journal.team.folder.NAME", ".other")
+        assert j.backfill().projects[0].documents == 2
+    Host("claude", db).start()
+    assert documents(j) == {}

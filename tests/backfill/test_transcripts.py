@@ -303,3 +303,40 @@ def test_setup_and_an_empty_digest_offer_it(j):
     said = command("setup", "claude", "--user").stdout
     assert "1 transcript and 1 instruction or decision file: 'journal backfill'" in said
     assert "2 transcripts: 'journal backfill --all'" in said
+
+
+def test_one_commit_in_the_history_shows_that_a_former_remote_was_this_projects(j, tmp_path):
+    shop = repository(tmp_path / "shop", "git@example.invalid:new/shop.git")
+    old, known = "git@example.invalid:old/shop.git", git(shop, "rev-parse", "HEAD")
+    for name, commit in (("a", "1" * 40), ("b", known), ("c", "2" * 40)):
+        codex(name, name, git={"repository_url": old, "commit_hash": commit})
+    codex("d", "d", "/gone/clone", git={"repository_url": "https://example.invalid/old/shop"})
+    codex("e", "e", "/gone/first", git={"repository_url": "https://example.invalid/older/shop", "commit_hash": known})
+    assert (j.backfill().warnings, sorted(prompts(j))) == ([], list("abcde"))
+    assert [each.project for each in j.backfill(all=True).projects] == ["shop"]
+
+
+@pytest.fixture
+def under_another_remote(tmp_path):
+    repository(tmp_path / "shop", "git@example.invalid:new/shop.git")
+    for name in "ab":
+        url = "https://me:hunter2hunter2@example.invalid/old/shop.git"
+        codex(name, name, git={"repository_url": url, "commit_hash": "1" * 40})
+
+
+def test_transcripts_under_another_remote_are_counted_with_the_command_that_takes_them(j, db, under_another_remote):
+    said = command("backfill", "--db", db).stderr
+    assert "2 transcripts" in said and "example.invalid/old/shop" in said and "hunter2" not in said
+    assert prompts(j) == []
+    assert command(*said.split("`")[1].split()[1:], "--db", db).stderr == ""
+    assert (sorted(prompts(j)), j.backfill().warnings) == (["a", "b"], [])
+
+
+def test_a_backfill_of_all_explains_each_project_with_a_number(j, db, tmp_path, under_another_remote):
+    j.log("A note")
+    Claude("c", repository(tmp_path / "other/shop", "git@example.invalid:other/shop.git")).turn("c")
+    namesake, renamed = j.backfill(all=True).warnings
+    assert "shop-2" in namesake and str(tmp_path / "other/shop") in namesake
+    assert "shop-3" in renamed and "example.invalid/old/shop" in renamed
+    assert command(*renamed.split("`")[1].split()[1:], "--db", db).returncode == 0
+    assert (sorted(prompts(j)), j.backfill(all=True).warnings) == (["a", "b"], [])
