@@ -54,6 +54,15 @@ class Checkout(NamedTuple):
             urls += _answer(self.root, "remote", "get-url", "origin").splitlines()[:1]
         return list(dict.fromkeys(normalise_url(url, self.main) for url in urls if url))
 
+    def main_branch(self) -> str | None:
+        """Return the default branch of `origin`, else main or master, else the only branch. It starts git."""
+        if self.git_dir is None:
+            return None
+        default = _answer(self.root, "symbolic-ref", "refs/remotes/origin/HEAD").removeprefix("refs/remotes/origin/")
+        branches = _answer(self.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").splitlines()
+        usual = (name for name in ("main", "master") if name in branches)
+        return default or next(usual, branches[0] if len(branches) == 1 else None)
+
     def user_name(self) -> str:
         """Return git's `user.name` here, or "" if there is none."""
         configs = self._configs()

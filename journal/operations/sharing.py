@@ -41,6 +41,19 @@ def share(ctx: Context, refs: Sequence[str]) -> list[SharedFile]:
     return [SharedFile(record.ref, str(record.shared_file)) for record in done]
 
 
+def branch_warning(ctx: Context) -> str | None:
+    """Return a warning if what is shared here will not hold on the main branch, since its files are on another."""
+    head = ctx.checkout.head()
+    if "commit" not in head or (main := ctx.checkout.main_branch() or "") == head.get("branch"):
+        return None
+    here = f"the branch {head['branch']}" if "branch" in head else "a detached HEAD"
+    return (
+        f"you are on {here}. A shared record counts only where its file is, even for you: once the files are "
+        f"committed here, a rule does not guard and a search finds none of these on {main + ' or ' if main else ''}any "
+        "other branch until you merge them there."
+    )
+
+
 def contents(ctx: Context) -> SharedFolder:
     """Return the records that are shared in this worktree, and the files that were skipped."""
     shared.follow(ctx)

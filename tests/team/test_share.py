@@ -314,3 +314,16 @@ def test_a_purge_erases_the_words_in_the_files_name_too(j, db):
     j.forget(ref, purge=True)
     j.close()
     assert [path.name for path in db.parent.glob(f"{db.name}*") if b"xylophone" in path.read_bytes()] == []
+
+
+@pytest.mark.parametrize("trunk", ["main", "develop"])
+def test_sharing_off_the_main_branch_says_that_the_record_holds_only_there(j, db, shop, trunk):
+    git(shop, "branch", "-M", trunk)
+    if trunk == "develop":
+        git(shop, "branch", "main")
+        git(shop, "symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop")
+    assert "warning" not in command("share", decide(j, "Use cents"), "--db", db).stderr
+    for text, checkout in (("Use tabs", ["-b", "side"]), ("Use UTC", ["--detach"])):
+        git(shop, "checkout", *checkout)
+        said = command("share", decide(j, text), "--db", db).stderr
+        assert f"on {trunk} " in said and "even for you" in said

@@ -17,6 +17,8 @@ def register(add: AddCommand) -> None:
 def _share(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         found = sharing.SharedFolder(sharing.share(ctx, options.refs), []) if options.refs else sharing.contents(ctx)
+        if options.refs and (warning := sharing.branch_warning(ctx)):
+            output.warn(f"warning: {warning}")
     if options.json:
         output.print_json({key: [one._asdict() for one in part] for key, part in found._asdict().items()})
         return 0
