@@ -57,6 +57,7 @@ def diagnose(ctx: Context, *, repair: bool = False, progress: Progress | None = 
         checks = [Check("file", "ok", "there is none yet; the first write creates it")]
     if all(check.status != "damaged" for check in checks):
         checks += _sync(ctx)
+    checks += [Check("backup", "ok", notice) for notice in maintenance.copy_warnings(ctx.db)]
     checks += [*_privacy(ctx.db.path), _sqlite()]
     ok = all(check.status != "damaged" for check in checks)
     return Diagnosis(ctx.db.path, ok, repair and exists and ok, checks)

@@ -12,7 +12,8 @@ from journal.records import batches, events, filters, forgetting, lookup, matchi
 from journal.records.filters import Filter
 from journal.records.matching import Match
 from journal.records.model import Kind, Record
-from journal.storage.maintenance import scrub
+from journal.storage.maintenance import copy_warnings, scrub
+from journal.sync import purged
 
 Action = Literal["forget", "restore", "purge"]
 # Does an action to one record, inside a transaction.
@@ -41,6 +42,7 @@ class Forgotten:
     dry_run: bool
     erased: bool = False  # after a purge: their bytes have left the file
     changed_files: tuple[str, ...] = ()  # the files of shared records that were deleted or written again
+    warnings: tuple[str, ...] = ()  # after a purge: where else the text still is
 
 
 def action_of(*, restore: bool, purge: bool) -> Action:
@@ -57,15 +59,16 @@ def forget(ctx: Context, ref: str, *, restore: bool = False) -> Record:
         return forgetting.restore(ctx, record) if restore else forgetting.forget(ctx, record)
 
 
-def purge(ctx: Context, ref: str, on_scrubbed: Callable[[bool], None]) -> Record:
+def purge(ctx: Context, ref: str, on_done: Callable[[bool, list[str]], None]) -> Record:
     """Erase a record for good, and return it as it was. The start of a ref is not enough.
 
-    Its bytes can leave the file only after the commit. `on_scrubbed` then learns whether they did.
+    Its bytes can leave the file only after the commit. `on_done` then learns whether they did, and gets a warning for
+    each other place that still has the text.
     """
     with ctx.db.write():
         record = lookup.resolve(ctx, ref, whole=True, forgotten=True)
         forgetting.purge(ctx, record)
-        ctx.db.afterwards(lambda: on_scrubbed(scrub(ctx.db)))
+        ctx.db.afterwards(lambda: on_done(scrub(ctx.db), _remains(ctx, [record.ref])))
     return record
 
 
@@ -182,7 +185,15 @@ def _apply(
     # Forgetting a replacement reinstates what it replaced, so the newest goes first and comes back last.
     batches.write_each(ctx, refs if action == "restore" else reversed(refs), write, progress)
     scrubbed: list[bool] = []
+    warnings: list[str] = []
     if action == "purge" and ctx.db.exists:
         with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
             ctx.db.afterwards(lambda: scrubbed.append(scrub(ctx.db)))
-    return replace(result, erased=any(scrubbed), changed_files=tuple(dict.fromkeys(changed_files)))
+        warnings = _remains(ctx, refs) if refs else []
+    files = tuple(dict.fromkeys(changed_files))
+    return replace(result, erased=any(scrubbed), changed_files=files, warnings=tuple(warnings))
+
+
+def _remains(ctx: Context, refs: Sequence[str]) -> list[str]:
+    """Return a warning for each place beyond the journal's file that still has the text of these purged records."""
+    return purged.warnings(ctx, refs) + copy_warnings(ctx.db)

@@ -20,6 +20,7 @@ _OLDEST_SQLITE = (3, 37)
 SCRATCH = ""
 _HEADER = ("application_id", "user_version", "schema_version", "page_size")
 _FORK_WAIT_SECONDS = 2.0
+_COPY = "{}.format-{}.backup"  # of a file and its format, made before it is migrated
 _backups: ContextVar[list[str]] = ContextVar("backups")
 
 
@@ -80,7 +81,7 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
     found = format_of(connection, path)
     if found == len(schema.MIGRATIONS):
         return
-    backup = f"{path}.format-{found}.backup" if found and path != SCRATCH else None
+    backup = _COPY.format(path, found) if found and path != SCRATCH else None
     if backup:
         copy_to(connection, path, backup)
     connection.execute("BEGIN IMMEDIATE")
@@ -99,6 +100,13 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
         raise
     if backup:
         _backups.get([]).append(backup)
+
+
+def copies_before_upgrades(path: str) -> list[str]:
+    """Return the copies that `migrate` has left beside the file."""
+    places = dict.fromkeys((os.path.realpath(path), path))
+    copies = (_COPY.format(place, found) for place in places for found in range(1, len(schema.MIGRATIONS)))
+    return list({os.path.realpath(copy): copy for copy in copies if os.path.isfile(copy)}.values())
 
 
 def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None:

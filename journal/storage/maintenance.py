@@ -19,6 +19,15 @@ _SCRUBBED = "scrubbed purges"
 _READER_WAIT_SECONDS = 1.0
 
 
+def copy_warnings(db: Database) -> list[str]:
+    """Return a warning for each copy that an upgrade made, which no purge reaches."""
+    return [
+        f"{copy}, the copy made before the upgrade, keeps all that was in the journal then, even what is purged; "
+        "delete it once you are sure that you will not go back"
+        for copy in connection.copies_before_upgrades(db.path)
+    ]
+
+
 def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:
     """True if this SQLite can lose commits when two connections write or checkpoint at once."""
     return version < _WAL_FIXES[-1] and not any(version[:2] == fix[:2] and version >= fix for fix in _WAL_FIXES)

@@ -307,5 +307,11 @@ def journal_forget(ctx: Context, ref: str, *, restore: bool = False, purge: bool
     if forgetting.action_of(restore=restore, purge=purge) != "purge":
         return {"ref": forgetting.forget(ctx, ref, restore=restore).ref}
     result: results.ForgetResult = {"ref": ref, "erased": False}
-    result["ref"] = forgetting.purge(ctx, ref, lambda erased: result.update({"erased": erased})).ref
+
+    def note(erased: bool, warnings: list[str]) -> None:
+        result["erased"] = erased
+        if warnings:
+            result["warning"] = ". Also, ".join(warnings)
+
+    result["ref"] = forgetting.purge(ctx, ref, note).ref
     return result

@@ -243,6 +243,7 @@ class ReadResult(_Described, total=False):
 class ForgetResult(TypedDict):
     ref: str
     erased: NotRequired[bool]
+    warning: NotRequired[str]
     changed_files: NotRequired[list[str]]
 
 

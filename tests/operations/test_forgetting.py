@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from host_events import Host
 from support import command, refs, refused, repository
+from syncing import sample
 
 from journal import Journal
 from journal.operations import forgetting
@@ -181,3 +182,13 @@ def test_a_choice_is_explained(j, db, line, said):
 def test_a_purge_creates_no_journal(db):
     assert command("forget", "--captured", "--purge", "--yes", "--db", db).returncode == 0
     assert not db.exists()
+
+
+def test_a_purge_and_the_doctor_name_the_copy_that_the_upgrade_made(tmp_path):
+    db, copy = sample(tmp_path / "old [1].db"), tmp_path / "old [1].db.format-1.backup"
+    one, two, three = (command("log", text, "--db", db).stdout.strip() for text in "abc")
+    for asked in (["forget", "--purge", one], ["forget", "--purge", two, three], ["doctor"]):
+        done = command(*asked, "--db", db)
+        assert done.returncode == 0 and str(copy) in done.stdout + done.stderr
+    copy.unlink()
+    assert ".backup" not in command("doctor", "--db", db).stdout

@@ -84,6 +84,8 @@ def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: A
     if action == "purge" and not (done.dry_run or done.erased):
         output.warn(_NOT_ERASED)
     common.warn_of_changes(vars(done))
+    for warning in done.warnings:
+        output.warn(f"warning: {warning}")
     return common.answer(options, vars(done), show)
 
 
