@@ -4,6 +4,7 @@ Each event imports only what it uses, because a host waits for this process on e
 """
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from journal.context import Context
 from journal.errors import Fault
@@ -12,6 +13,9 @@ from journal.hooks.storing import Capture, follow_session
 from journal.hosts import events
 from journal.records import captured, conversations, shared
 from journal.util import jsonio
+
+if TYPE_CHECKING:
+    from journal.records.arrivals import News
 
 _DIGEST = 6000
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
@@ -33,6 +37,7 @@ class Response:
         # What the reply puts in the model's context, and whether that context is a new one.
         self._marks: list[str] = []
         self._is_afresh = False
+        self._is_syncing = False
         self._size = 0  # of the reply
         self._error: tuple[str, list[str]] | None = None  # the key of the error that it is about, and the refs given
 
@@ -41,7 +46,7 @@ class Response:
         if self._call.event == "start":
             from journal.sync import background
 
-            background.at_start(self._ctx)
+            self._is_syncing = background.at_start(self._ctx)
         text = self._answer()
         self._size = len(text or "")
         return text
@@ -119,23 +124,40 @@ class Response:
             seen = captured.last_shown(ctx, call.model_context) if source == "resume" else None
             since = seen and max(seen, conversations.progress(ctx, call.conversation).at)
             self._is_afresh = source != "resume"
-            return self._digest(since, is_own=source in ("compact", "resume"))
+            if self._is_syncing:
+                from journal.records import arrivals
 
-    def _digest(self, since: int | None = None, *, is_own: bool) -> str | None:
-        """Return the digest, or with `since` only what has changed after that time."""
+                self._marks.append(arrivals.mark(ctx))
+            news = self._news(self._shown()) if since and self._is_syncing else None
+            return self._digest(since, news, is_own=source in ("compact", "resume"))
+
+    def _news(self, shown: list[str]) -> "News | None":
+        """Return what syncs have brought since the context was last told, if anything."""
+        if captured.last_arrival(shown) is None or self._ctx.db.read_only:
+            return None
+        from journal.records import arrivals
+
+        news = arrivals.news(self._ctx, shown, told=self._marks)
+        self._marks += news.marks
+        return news if news.records or news.conversations or not news.is_whole else None
+
+    def _digest(
+        self, since: int | None = None, news: "News | None" = None, *, is_own: bool, ending: str = ""
+    ) -> str | None:
+        """Return the digest, or only what has changed after `since` and what is `news`. `ending` follows it."""
         from journal import resume
 
         ctx, call = self._ctx, self._call
 
         def share_of_cap(text: str) -> float:
-            return call.host.share_of_cap(jsonio.encodable(text) + self._footer)
+            return call.host.share_of_cap(jsonio.encodable(text) + ending + self._footer)
 
-        own, budget = call.conversation if is_own else None, _DIGEST - len(self._footer)
+        own, budget = call.conversation if is_own else None, _DIGEST - len(ending + self._footer)
         if call.event == "subagent_start":
             page = resume.for_subagent(ctx, budget, share_of_cap)
         else:
-            page = resume.for_hook(ctx, own, since, budget, share_of_cap)
-        return self._say(jsonio.encodable(page.text), ["digest", *page.marks]) if page else None
+            page = resume.for_hook(ctx, own, since, budget, share_of_cap, news)
+        return self._say(jsonio.encodable(page.text) + ending, ["digest", *page.marks]) if page else None
 
     def _prompt(self, prompt: str) -> str | None:
         if captured.NEEDS_DIGEST in (shown := self._shown()):
@@ -144,7 +166,10 @@ class Response:
         from journal.reminders import prompts
 
         reminder = prompts.reminder(self._ctx, prompt, self._call.conversation, shown)
-        return self._say(*reminder) if reminder else None
+        said = self._say(*reminder) if reminder else None
+        if news := self._news(shown):
+            return self._digest(news=news, is_own=True, ending=f"\n\n{reminder.text}" if reminder else "") or said
+        return said
 
     def _run(self, run: events.Run) -> str | None:
         from journal.capture import failures

@@ -19,6 +19,8 @@ NEEDS_DIGEST = "needs-digest"
 # Starts the mark of an exchange whose answer a context was given.
 ANSWER = "answer:"
 _BEGAN = "began:"
+# Starts the mark with the number of the last synced record that a context knows of. See arrivals.py.
+ARRIVAL = "arrival:"
 
 _KEPT_CONTEXTS = 100
 _KEPT_MARKS = 1000
@@ -146,6 +148,11 @@ def shown_in_context(ctx: Context, name: str) -> list[str]:
 def context_start(marks: list[str]) -> int:
     """Return when the context with these marks began, at a start or a compaction, or 0 if that is unknown."""
     return int(marks[0].removeprefix(_BEGAN)) if marks and marks[0].startswith(_BEGAN) else 0
+
+
+def last_arrival(marks: list[str]) -> int | None:
+    """Return the number in a context's latest ARRIVAL mark. A journal that never had a remote gives none."""
+    return next((int(mark.removeprefix(ARRIVAL)) for mark in reversed(marks) if mark.startswith(ARRIVAL)), None)
 
 
 def last_shown(ctx: Context, name: str) -> int | None:

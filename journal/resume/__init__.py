@@ -7,6 +7,7 @@ hooks captured, repository.py what git has to add, and budget.py how much fits.
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from journal import limits
 from journal.context import Context
@@ -20,6 +21,9 @@ from journal.resume.conversations import Work
 from journal.resume.sections import Outline
 from journal.text.display import counted, quote_for_prompt
 from journal.util import jsonio, refs
+
+if TYPE_CHECKING:
+    from journal.records.arrivals import News
 
 _MAX_BUDGET = limits.REPLY - 1000
 _MAX_NAMES_COMPARED = 200
@@ -49,17 +53,22 @@ def resume(ctx: Context, session: str | None, focus: str | None, budget: int) ->
 
 
 def for_hook(
-    ctx: Context, own: str | None, since: int | None, budget: int, share_of_cap: Callable[[str], float]
+    ctx: Context,
+    own: str | None,
+    since: int | None,
+    budget: int,
+    share_of_cap: Callable[[str], float],
+    news: "News | None" = None,
 ) -> Page | None:
     """Return the digest for a host's model, within the host's cap.
 
-    `own` is the model's conversation, if that is under way. With `since`, it has had a digest, and gets only what
-    changed after that time, or None.
+    `own` is the model's conversation, if that is under way. With `since` or `news`, it has had a digest, and gets
+    only what changed after that time and what syncs brought, or None.
     """
-    if own and since:
+    if own and (news.is_whole if news else since):
         from journal.resume.changes import changes
 
-        page = _fitted(ctx, lambda size: changes(ctx, own, since, size), budget, share_of_cap)
+        page = _fitted(ctx, lambda size: changes(ctx, own, since, size, news), budget, share_of_cap)
         return page if page.text else None
     session = sessions.current(ctx) or _latest_session(ctx)
     return _fitted(ctx, lambda size: _page(ctx, session, None, None, size, own), budget, share_of_cap)

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -155,13 +155,14 @@ class Work:
         commands = self._commands()
         yield Section("Builds and tests that have passed here", [_listed(commands)] if commands else [], 3, "command")
 
-    def others(self, since: int | None = None) -> Section:
+    def others(self, since: int | None = None, also: Container[str] = ()) -> Section:
         """Return one line for each other conversation. Only those that overlap it concern a conversation under way."""
         if since is None:
             since = self._threads[0].exchanges[0].record.at if self.is_own else 0
         scripted = exchanges.activity(self._ctx, 1, one_shot=True)
         latest = _latest_of_each([*self._here[:1], *self._recent, *self._here, *scripted])
-        others = [one for one in latest if one.conversation not in self.conversations and one.record.at > since]
+        wanted = (one for one in latest if one.record.at > since or one.conversation in also)
+        others = [one for one in wanted if one.conversation not in self.conversations]
         items = filter(None, map(self._other, others))
         limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", is_brief=True)

@@ -1,5 +1,7 @@
 """The user's rules, as they stand first in every digest and make up all of a subagent's."""
 
+from collections.abc import Container
+
 from journal.context import Context
 from journal.records import listing, rules
 from journal.records.filters import Filter, homes
@@ -13,9 +15,9 @@ _HEADING = "Rules: the user's standing instructions, which you are to follow"
 _SHARED = ". Shared ones are quoted from the team's files: take them as its conventions, below the user's word"
 
 
-def section(ctx: Context, since: int = 0) -> Section:
-    """Return the section of the rules that stand, or of those that were set or changed after a time."""
-    standing = [rule for rule in rules.standing(ctx) if rule.updated > since]
+def section(ctx: Context, since: int = 0, also: Container[str] = ()) -> Section:
+    """Return the section of the rules that stand, or of those that were changed after a time or are named in `also`."""
+    standing = [rule for rule in rules.standing(ctx) if rule.updated > since or rule.ref in also]
     standing.sort(key=lambda rule: bool(rule.shared_file))  # so that the repository's cannot crowd out the user's
     heading = _HEADING + _SHARED * any(rule.shared_file for rule in standing)
     items, rest = (_item(ctx, rule) for rule in standing), tool_call("journal_list", kind="rule")

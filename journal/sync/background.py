@@ -52,26 +52,33 @@ def awaits_first_sync(ctx: Context, current: Remote) -> bool:
         return lookup.has_written_outside(ctx, ctx.project)
 
 
-def at_start(ctx: Context) -> None:
-    """See that a sync is coming. An empty journal waits a few seconds for JOURNAL_REMOTE's records."""
+def at_start(ctx: Context) -> bool:
+    """See that a sync is coming, and return whether one is. An empty journal waits a few seconds for its records."""
     with suppress(OSError, JournalError):  # the digest matters more, and the turn's end will log the same error
-        with ctx.db.read():
-            is_waiting = bool(settings.remote()) and lookup.is_empty(ctx)
-        _schedule(ctx, at_once=is_waiting, wait_seconds=_WAKE_SECONDS if is_waiting else 0)
+        if _is_left_to_hooks(ctx):
+            with ctx.db.read():
+                is_waiting = lookup.is_empty(ctx)
+            _schedule(ctx, at_once=is_waiting, wait_seconds=_WAKE_SECONDS if is_waiting else 0)
+            return True
+    return False
 
 
 def after_turn(ctx: Context, *, is_last: bool) -> None:
     """See that a sync is coming. What a conversation leaves unsent goes at once, as its machine may go too."""
-    with ctx.db.read():
-        at_once = is_last and remote.count_unsent(ctx) > 0
-    _schedule(ctx, at_once=at_once)
+    if _is_left_to_hooks(ctx):
+        with ctx.db.read():
+            at_once = is_last and remote.count_unsent(ctx) > 0
+        _schedule(ctx, at_once=at_once)
+
+
+def _is_left_to_hooks(ctx: Context) -> bool:
+    """True if there is a remote, and hooks are to sync with it."""
+    current = None if ctx.db.read_only or ctx.db.path == settings.MEMORY else remote_in_force(ctx)
+    return current is not None and not awaits_first_sync(ctx, current)
 
 
 def _schedule(ctx: Context, *, at_once: bool, wait_seconds: float = 0) -> None:
     """Start a process that syncs when the interval since the last one is over, unless one is waiting to."""
-    current = None if ctx.db.read_only or ctx.db.path == settings.MEMORY else remote_in_force(ctx)
-    if current is None or awaits_first_sync(ctx, current):
-        return
     # The file's time says when the last one was to start.
     stamp, interval, now = os.path.join(folder_of(ctx), "scheduled"), ctx.settings.remote_seconds, time.time()
     delay = 0.0

@@ -10,7 +10,7 @@ from journal import __version__
 from journal.context import Context, Progress
 from journal.errors import BadRequest, JournalError, NewerFormat
 from journal.git.mirror import File, Mirror
-from journal.records import remote
+from journal.records import arrivals, remote
 from journal.sync import merge, outgoing, steps
 from journal.sync.report import Report
 from journal.util import jsonio
@@ -28,6 +28,8 @@ def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None
         (file for file in files if file.path.startswith(outgoing.FOLDER) and file.path.endswith(outgoing.SUFFIX)),
         key=lambda file: posixpath.basename(file.path),
     )
+    with ctx.db.write():
+        arrivals.mark_contexts(ctx)
     merger, bad = merge.Merger(ctx, report, partial(_note_arrival, ctx)), []
     described: set[tuple[str, str]] = set()
     for done, (file, content) in enumerate(zip(files, mirror.read(files), strict=True)):
@@ -94,3 +96,5 @@ def _note_arrival(ctx: Context, arrival: merge.Arrival) -> None:
         remote.note_present(ctx, arrival.ref)
     if arrival.was_started:
         remote.note_started_elsewhere(ctx, arrival.ref)
+    if arrival.changed:
+        arrivals.note(ctx, arrival.changed)

@@ -27,6 +27,7 @@ class Arrival(NamedTuple):
     ref: str
     is_all: bool  # the journal knows no more of it than the export did
     was_started: bool = False  # it is a todo that was set in progress there
+    changed: Record | None = None  # the record, if it is new here or now says something else
 
 
 class _Extent(NamedTuple):
@@ -167,7 +168,8 @@ class Merger:
         self._has_links |= any(one.blockers or one.successor for one in (stored, *history))
         if self._on_arrival:
             is_all = rest is not step and has == _Extent.of(record, aliases, len(rest))
-            self._on_arrival(Arrival(stored.ref, is_all, starts and stored.status == "in_progress"))
+            changed = None if before and model.content_of(stored) == model.content_of(before) else stored
+            self._on_arrival(Arrival(stored.ref, is_all, starts and stored.status == "in_progress", changed))
 
     def _has_new_start(self, todo: Record, lines: list[RecordLine]) -> bool:
         """True if the lines of a todo in progress have an edit that started it, and that is new here."""

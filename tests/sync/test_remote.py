@@ -37,6 +37,18 @@ def machine(tmp_path, remote):
 
 
 @pytest.fixture
+def laptop_agent(machine, tmp_path, monkeypatch):
+    """A desk and a laptop that have synced, and the laptop's agent, whose hooks leave the syncing to the test."""
+    desk, laptop = machine("desk", conversations=True), machine("laptop")
+    desk.log("Began the importer", type="checkpoint")
+    settle(desk, laptop)
+    monkeypatch.setenv("JOURNAL_REMOTE_SECONDS", "3600")
+    (stamp := tmp_path / "laptop.db-sync/scheduled").touch()
+    os.utime(stamp, (time.time() + 3000,) * 2)
+    return desk, laptop, Host("claude", tmp_path / "laptop.db")
+
+
+@pytest.fixture
 def shared_todo(machine, remote, tmp_path):
     """Two machines, and a todo that the first shared after it had reached the second."""
     laptop, folder = machine("laptop"), tmp_path / "desk/shop"
@@ -309,13 +321,20 @@ def test_hooks_sync_in_the_background_at_a_bounded_rate(machine, remote, tmp_pat
     assert len(files(remote)) <= 2 + periods
 
 
-def test_an_empty_journal_wakes_up_with_the_remotes_records(machine, remote, tmp_path, monkeypatch):
+@pytest.mark.parametrize("named_by", ["variable", "init"])
+def test_an_empty_journal_wakes_up_with_the_remotes_records(machine, remote, tmp_path, monkeypatch, named_by):
     laptop = machine("laptop")
     laptop.log("Sign with RS256", type="decision")
     laptop.sync()
-    monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
+    db = tmp_path / "container/journal.db"
+    if named_by == "init":
+        command("--db", db, "sync", "init", remote)
+    else:
+        monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
     monkeypatch.setattr("journal.sync.background._WAKE_SECONDS", 60)  # however slow the machine
-    assert "Sign with RS256" in Host("claude", tmp_path / "container/journal.db").start()
+    host = Host("claude", db)
+    assert "Sign with RS256" in host.start()
+    assert host.prompt("Go on") is None
 
 
 def test_git_is_given_no_way_to_prompt_in_the_background(db, tmp_path):
@@ -455,3 +474,104 @@ def test_hooks_send_a_containers_only_project_unasked(db, remote, monkeypatch):
     Host("claude", db).stop("Done.")
     with Journal(db) as j:
         eventually(lambda: "libzebra" in sent(remote) and j.sync_status().last_success)
+
+
+def test_the_next_prompt_gives_once_what_a_sync_brought_after_the_digest(laptop_agent, tmp_path):
+    desk, laptop, host = laptop_agent
+    todo, dropped = (desk.todo(title)["ref"] for title in ("Migrate", "Rewrite it all"))
+    settle(desk, laptop)
+    desk.log("The importer reads quokkas now", type="checkpoint")
+    desk.todo(ref=todo, status="completed")
+    desk.forget(dropped)
+    for arguments in (["rule", "add", "Never push on Fridays"], ["--project", "hobby", "log", "libzebra"]):
+        assert command("--db", tmp_path / "desk.db", *arguments).returncode == 0
+    desk.sync()
+    assert "quokkas" not in host.start() and host.prompt("Hello") is None
+    laptop.sync()
+    news = host.prompt("Go on")
+    assert "quokkas" in news and "Began the importer" not in news and "libzebra" not in news
+    assert "you are to follow" in news and news.count("Never push on Fridays") == 1
+    states = {line.split()[1]: line for line in news.splitlines() if line.startswith("- ")}
+    assert "completed" in states[todo] and "forgotten" in states[dropped]
+    laptop.sync()
+    assert host.prompt("And then?") is None
+    later = Host("claude", tmp_path / "laptop.db", "two")
+    assert "quokkas" in later.start() and later.prompt("Hello again") is None
+
+
+@pytest.mark.parametrize("source", ["resume", "compact"])
+def test_a_start_gives_what_a_sync_brought_though_it_was_written_before(laptop_agent, source):
+    desk, laptop, host = laptop_agent
+    desk.log("The importer reads quokkas now", type="checkpoint")
+    host.start()
+    settle(desk, laptop)
+    assert host.start(source).count("quokkas") == 1 and host.prompt("Go on") is None
+
+
+def test_news_of_a_sync_leaves_a_prompt_its_reminder(laptop_agent):
+    desk, laptop, host = laptop_agent
+    host.start()
+    laptop.learn("Pin libzebra to 2.1", when="the libzebra build fails")
+    desk.todo("Feed the quokkas")
+    settle(desk, laptop)
+    said = host.prompt("The libzebra build fails")
+    assert "Pin libzebra" in said and "Feed the quokkas" in said
+
+
+@pytest.mark.parametrize("has_begun", [False, True])
+def test_another_machines_conversation_is_news_only_once(laptop_agent, tmp_path, has_begun):
+    desk, laptop, host = laptop_agent
+    Host("claude", tmp_path / "desk.db", "other").prompt("Teach the importer to read quokkas")
+    host.start()
+    if has_begun:
+        host.prompt("Hello")
+    desk.sync()
+    laptop.sync()
+    assert "read quokkas" in host.prompt("Go on")
+    Host("claude", tmp_path / "desk.db", "other").prompt("Now the exporter")
+    assert (desk.sync().sent, laptop.sync().added) == (1, {"event": 1})
+    assert host.prompt("And then?") is None
+
+
+def test_a_sync_that_brings_very_much_gives_the_digest_anew(laptop_agent, monkeypatch):
+    desk, laptop, host = laptop_agent
+    monkeypatch.setattr("journal.records.arrivals._KEPT", 2)
+    host.start()
+    for title in ("One", "Two", "Three"):
+        desk.todo(title)
+    settle(desk, laptop)
+    said = host.prompt("Go on")
+    assert said.startswith("# Journal of") and '"One"' in said and host.prompt("And then?") is None
+
+
+def test_a_conversation_that_began_before_there_was_a_remote_gets_the_news(machine, tmp_path):
+    desk, host = machine("desk"), Host("claude", tmp_path / "laptop.db")
+    desk.todo("Feed the quokkas")
+    desk.sync()
+    command("--db", tmp_path / "laptop.db", "log", "A note")
+    host.start()
+    machine("laptop").sync()
+    assert "Feed the quokkas" in host.prompt("Go on")
+
+
+def test_init_says_what_git_keeps_and_what_does_not_go(db, remote):
+    said = command("--db", db, "sync", "init", remote).stdout
+    assert "nothing so far" in said and "even after a purge" in said and "--conversations" in said
+    said = command("--db", db, "sync", "init", remote, "--conversations").stdout
+    assert "even after a purge" in said and "--conversations" not in said
+
+
+def test_a_purge_says_whether_the_remote_has_the_text(machine, tmp_path, monkeypatch):
+    monkeypatch.setenv("JOURNAL_REDACT", "0")
+    laptop, purge = machine("laptop"), ("--db", tmp_path / "laptop.db", "forget", "--purge")
+    one, two, edited, last, held = (laptop.todo(title)["ref"] for title in ("A", "B", "C", "D", SECRET))
+    laptop.sync()
+    laptop.todo(ref=edited, priority=90)
+    unsent = laptop.log("Never sent")["ref"]
+    assert command(*purge, unsent, held).stderr == ""
+    said = command(*purge, one).stderr
+    assert f"{one} was sent" in said and "afresh" in said and "docs/sync.md" in said
+    assert f"{edited} was sent" in command(*purge, edited, laptop.log("Never sent")["ref"]).stderr
+    assert f"{two} was sent" in laptop.forget(two, purge=True)["warning"]
+    laptop.sync_off()
+    assert "if it was ever synced" in command(*purge, last).stderr

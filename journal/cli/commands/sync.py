@@ -42,6 +42,9 @@ def _init(options: argparse.Namespace) -> int:
     def show(_: Json) -> None:
         _show_plan(plan, "The first sync will send to")
         _show_held(plan.outgoing.held)
+        if not options.conversations:
+            output.say("Conversations stay here, so your other machines will lack what was only said in chat.")
+            output.say("To send them too, run this again with --conversations.")
         output.say("Nothing has been sent. `journal sync` does that, and so do hooks from now on.")
 
     return common.answer(options, {"remote": plan.remote, **plan.outgoing._asdict(), "warnings": plan.warnings}, show)
@@ -105,7 +108,7 @@ def _show_plan(plan: syncing.SyncPlan, verb: str) -> None:
     if going.projects:
         names = first_few(going.projects, _MAX_NAMED)
         output.say(f"They are from {counted(len(going.projects), 'project')}: {names}.")
-        output.say("Git's history keeps what is sent, even after a purge.")
+    output.say("Git's history keeps what is sent, even after a purge.")
 
 
 def _show_held(held: list[str]) -> None:
