@@ -90,5 +90,5 @@ def first_few(items: Sequence[str], limit: int) -> str:
 
 
 def plural(noun: str, number: int) -> str:
-    """Return the noun, with an s unless the number is 1."""
-    return noun if number == 1 else f"{noun}s"
+    """Return the noun, in the plural unless the number is 1."""
+    return noun if number == 1 else f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"

@@ -26,7 +26,7 @@ def test_a_bad_run_is_previewed_undone_and_restored(j, db):
     bad = j.log("Use Mongo", replaces=good, session="run")["ref"]
     worse = j.log("Use files", replaces=bad)["ref"]
     preview = command("forget", "--session", "run", "--db", db)
-    assert "Use Mongo" in preview.stdout and "3 records (2 decision, 1 session)" in preview.stderr
+    assert "Use Mongo" in preview.stdout and "3 records (2 decisions, 1 session)" in preview.stderr
     assert j.get(worse).status == "active"
     command("forget", "--session", "run", "--yes", "--db", db)
     assert refs(j.list("event", status="active")) == [good]

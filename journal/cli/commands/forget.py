@@ -65,7 +65,7 @@ def _forget(options: argparse.Namespace) -> int:
 
 def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: Action, project: str = "") -> int:
     """Say what a bulk change did, or preview what it would do. `project` is the one that it deletes, if any."""
-    sorts = ", ".join(f"{number:,} {name}" for name, number in done.counts.items())
+    sorts = ", ".join(counted(number, name) for name, number in done.counts.items())
     total = counted(len(done.refs), "record") + (f" ({layout.one_line(sorts)})" if sorts else "")
 
     def show(_: Json) -> None:
