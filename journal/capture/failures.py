@@ -246,7 +246,7 @@ def _failed_job(command: str, closing: str) -> shell.Command:
 
 
 def _parsed(job: str) -> shell.Command:
-    return next(iter(shell.commands(job)), shell.Command([job], job, [], ""))
+    return found[0] if (found := shell.commands(job)) else shell.Command([job], job, [], "")
 
 
 def _brief(ctx: Context, command: str) -> str:

@@ -100,7 +100,8 @@ def rewrites_files(job: shell.Command) -> bool:
 
 def essential(job: shell.Command) -> list[str]:
     """Return the job's words without what agents vary from one run to the next."""
-    return [os.path.basename(job.words[0]), *(word for word in job.words[1:] if not re.fullmatch(_REPORTING, word))]
+    kept = (word for word in job.words[1:] if word[:1] != "-" or not re.fullmatch(_REPORTING, word))
+    return [os.path.basename(job.words[0]), *kept]
 
 
 def covers(job: shell.Command, other: shell.Command) -> bool:

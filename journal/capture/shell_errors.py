@@ -4,6 +4,7 @@ Patterns are compiled on first use, because most commands succeed and need few o
 """
 
 import re
+from functools import lru_cache
 
 from journal.capture import jobs
 from journal.hosts.events import Run
@@ -53,6 +54,7 @@ _VARYING = (
 )
 
 
+@lru_cache(maxsize=1)  # a run is asked about several times in a row
 def has_passed(run: Run) -> bool | None:
     """Return whether the command passed, or None if neither its status nor its output settles that."""
     is_own = run.status is not None and jobs.has_own_status(run.command, run.status)

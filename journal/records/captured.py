@@ -89,13 +89,14 @@ def find(ctx: Context, name: str) -> Record | None:
 
 def unresolved_errors(ctx: Context, place: Place, since: int, limit: int) -> list[Record]:
     """Return the latest errors of a worktree, from a time up to the place's, whose command has not passed since."""
-    condition = "at BETWEEN ? AND ? AND json_extract(details, '$.trying.worktree') = ?"
+    is_tried = """instr(details, '"trying":')"""  # spares parsing the details of all the others
+    condition = f"at BETWEEN ? AND ? AND {is_tried} AND json_extract(details, '$.trying.worktree') = ?"
     return _newest_errors(ctx, condition, (since, place.at, place.worktree), limit)
 
 
 def format_1_fixes(ctx: Context) -> list[Record]:
     """Return the errors that format 1 stored with a fix, newest first. They name no job."""
-    condition = "json_type(details, '$.fix') NOTNULL AND json_type(details, '$.job') ISNULL"
+    condition = """NOT instr(details, '"job":') AND json_type(details, '$.fix') NOTNULL"""
     return _newest_errors(ctx, condition, (), MAX_ERRORS)
 
 

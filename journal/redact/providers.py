@@ -42,7 +42,7 @@ _NEXT_KEY_LINE = rf"(?:\s|\\[nr]|[0-9]{{1,6}}[→\t]|[A-Za-z-]{{4,12}}: [\w,-]{{
 
 def keys(text: str) -> tuple[str, int]:
     """Mask the keys and tokens that start as a known provider's do."""
-    if not any(start in text for start in _STARTS):
+    if not any(map(text.__contains__, _STARTS)):
         return text, 0
     shapes = "|".join(f"(?:{'|'.join(map(re.escape, starts.split()))}){rest}" for starts, rest in _KEYS.items())
     initials = "".join(sorted({start[0] for start in _STARTS}))

@@ -165,7 +165,7 @@ class Topic:
             candidates.Lookup(self._frequencies[term], self._weights[term], fts_phrase(term))
             for term in present[:_WORDS_LOOKED_FOR]
         ]
-        order, _ = candidates.rough_order(self._ctx, lookups, filter_)
+        order, _ = candidates.rough_order(self._ctx, lookups, filter_, rare_only=True)
         return candidates.first_records(self._ctx, order, filter_, _CANDIDATES)
 
 

@@ -52,8 +52,13 @@ class Lookup(NamedTuple):
     expression: str
 
 
-def rough_order(ctx: Context, lookups: list[Lookup], filter_: Filter, widening: float = 1) -> tuple[list[int], bool]:
-    """Return the ids of matching passages, the likeliest first, and whether those are all that match."""
+def rough_order(
+    ctx: Context, lookups: list[Lookup], filter_: Filter, widening: float = 1, *, rare_only: bool = False
+) -> tuple[list[int], bool]:
+    """Return the ids of matching passages, the likeliest first, and whether those are all that match.
+
+    With `rare_only`, the common words play no part in the order, which saves a query for each.
+    """
     restriction, share = index_filter(ctx, filter_)
     lookups = sorted(lookups)
     budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ctx.index.passage_count)
@@ -69,7 +74,7 @@ def rough_order(ctx: Context, lookups: list[Lookup], filter_: Filter, widening: 
     for lookup in rare:
         _add(scores, ctx.index.matches(f"({lookup.expression}){restriction}", limit), lookup.weight)
     any_rare = " OR ".join(lookup.expression for lookup in rare)
-    for lookup in lookups[len(rare) :]:
+    for lookup in [] if rare_only else lookups[len(rare) :]:
         _add(scores, ctx.index.matches(f"({any_rare}) AND ({lookup.expression}){restriction}", limit), lookup.weight)
     return _best_first(scores, ctx.index.mean_length), len(rare) == len(lookups) and limit < 0
 

@@ -35,7 +35,7 @@ def protect(holder: object, real_path: str) -> None:
 
 def open_binary(path: str) -> io.BufferedReader:
     """Open a file for reading. Raises JournalFileError for a journal's own file, by whatever link."""
-    if any(belongs_to(path, journal) for journal in set(_journals.copy().values())):
+    if any(_is_file_of(path, journal) for journal in set(_journals.copy().values())):
         raise JournalFileError(errno.EPERM, "it is the journal itself", path)
     return open(path, "rb")
 
@@ -68,11 +68,18 @@ def is_database(path: str) -> bool:
 
 def belongs_to(path: str, database_path: str) -> bool:
     """True if the path leads to the journal or to one of its side files, by name, symbolic link or hard link."""
-    own = [os.path.realpath(database_path) + suffix for suffix in ("", *_SIDE_FILES)]
-    if os.path.realpath(path) in own:
-        return True
+    journal = os.path.realpath(database_path)
+    return os.path.realpath(path) in _files_of(journal) or _is_file_of(path, journal)
+
+
+def _is_file_of(path: str, journal: str) -> bool:
+    """True if the path leads to one of the files that exist of the journal, whose real path is given."""
     found = identity(path)
-    return found is not None and found in map(identity, own)
+    return found is not None and found in map(identity, _files_of(journal))
+
+
+def _files_of(journal: str) -> list[str]:
+    return [journal + suffix for suffix in ("", *_SIDE_FILES)]
 
 
 def identity(path: str) -> tuple[int, int] | None:

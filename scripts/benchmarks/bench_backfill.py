@@ -34,7 +34,7 @@ def cost(arguments, folder):
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(ROOT)}
     # A small process starts it, since a child's peak memory counts its parent's.
     starter = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True); "
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); "
         "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
     printed = subprocess.check_output([sys.executable, "-c", starter, *arguments], cwd=folder, env=environment)

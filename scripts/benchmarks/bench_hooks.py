@@ -12,7 +12,6 @@ import itertools
 import json
 import os
 import random
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,6 +19,7 @@ import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from common import ROOT, argument_parser, print_header, print_row
 
@@ -120,10 +120,15 @@ def hook_timer(checkout, database, environment, calls):
     return partial(run, ["-m", "journal", "hook", "claude", *options])
 
 
-def medians(timers, next_event, runs):
-    """Return each timer's median. A first round compiles the bytecode, and is not counted."""
+def timings(timers, next_event, runs):
+    """Return each timer's times. A first round compiles the bytecode, and is not counted."""
     rounds = [[timer(event) for timer in timers] for event in (next_event() for _ in range(runs + 1))]
-    return map(statistics.median, zip(*rounds[1:], strict=True))
+    return zip(*rounds[1:], strict=True)
+
+
+def ratio(times, others):
+    """Return the median of each round's ratio, since a machine's speed can change from one round to the next."""
+    return median(time / other for time, other in zip(times, others, strict=True))
 
 
 def main():
@@ -155,9 +160,9 @@ def main():
         cases |= {"prompt with a history": with_history} if options.exchanges else {}
         cases |= transcript_cases(hidden / "transcript.jsonl", options.transcript) if options.transcript else {}
         for name, case in cases.items():
-            baseline, ours, *others = medians(timers, lambda case=case: {**case(), "cwd": folder}, options.runs)
-            compared = (cell for other in others for cell in (f"{other:.1f}", f"{ours / other:.2f}"))
-            print_row(name, f"{baseline:.1f}", f"{ours:.1f}", f"{ours / baseline:.1f}", *compared)
+            baseline, ours, *others = timings(timers, lambda case=case: {**case(), "cwd": folder}, options.runs)
+            compared = (cell for other in others for cell in (f"{median(other):.1f}", f"{ratio(ours, other):.2f}"))
+            print_row(name, f"{median(baseline):.1f}", f"{median(ours):.1f}", f"{ratio(ours, baseline):.1f}", *compared)
         if errors := "".join(log.read_text() for log in hidden.glob("*-hooks.log")):
             sys.exit(errors)
 
