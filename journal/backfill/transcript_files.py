@@ -89,9 +89,10 @@ class Stream:
             reader.look_ahead(_texts(lines))
         with _opened(self._path) as (lines, position):
             for number, entry in self._entries(lines):
-                self.line, self.bytes_read = max(number, self._done), position()
+                self.line = max(number, self._done)
                 for event in reader.read(entry) if entry else ():
                     if number > self._done:
+                        self.bytes_read = position()
                         yield event
         self.has_ended = now - (reader.at or 0) > _ENDED_AFTER
         yield from reader.finish(has_ended=self.has_ended)

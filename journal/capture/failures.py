@@ -193,7 +193,8 @@ def _follow(ctx: Context, error: Error, ran: list[shell.Command], passed: bool |
 
 def _add_steps(error: Error, kind: str, steps: list[str], limit: int, place: Place) -> None:
     earlier = getattr(fixes.read(error.trying), kind)
-    error.trying |= {kind: list(dict.fromkeys([*earlier, *steps]))[:limit], "acted": place.at}
+    error.trying[kind] = list(dict.fromkeys([*earlier, *steps]))[:limit]
+    error.trying.setdefault("acted", place.at)
 
 
 def _done(ctx: Context, error: Error) -> Fix:

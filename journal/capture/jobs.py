@@ -100,8 +100,12 @@ def rewrites_files(job: shell.Command) -> bool:
 
 def essential(job: shell.Command) -> list[str]:
     """Return the job's words without what agents vary from one run to the next."""
-    kept = (word for word in job.words[1:] if word[:1] != "-" or not re.fullmatch(_REPORTING, word))
-    return [os.path.basename(job.words[0]), *kept]
+    return list(_essential(*job.words))
+
+
+@lru_cache(maxsize=256)  # every run is compared with every open error
+def _essential(program: str, *arguments: str) -> tuple[str, ...]:
+    return os.path.basename(program), *(word for word in arguments if not re.fullmatch(_REPORTING, word))
 
 
 def covers(job: shell.Command, other: shell.Command) -> bool:
@@ -126,11 +130,12 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
 
 def _check_place(words: list[str]) -> int | None:
     """Return the place of the last leading word that names a check, such as `test` in `go test`. A file names none."""
-    return _place_among(os.path.basename(words[0]), *words[1:4])
+    return _place_among(*words[:4])
 
 
-@lru_cache(maxsize=256)  # every run is compared with every open error
-def _place_among(*names: str) -> int | None:
+@lru_cache(maxsize=256)
+def _place_among(program: str, *arguments: str) -> int | None:
+    names = (os.path.basename(program), *arguments)
     plain = [place for place, name in enumerate(names) if not place or re.fullmatch(r"\w[\w:-]*", name)]
     named = [place for place in plain if re.search(_CHECK, names[place])]
     if named and not _TAKES_PACKAGES.isdisjoint(names[: named[0]]):

@@ -16,17 +16,19 @@ class Payload:
     def __init__(self, fields: jsonio.Json) -> None:
         self.fields = fields
 
-    def value(self, *path: str) -> Any:
+    def value(self, key: str, *deeper: str) -> Any:
         """Return the value at a path of keys, or None."""
-        found: Any = self.fields
-        for key in path:
-            found = found.get(key) if isinstance(found, dict) else None
+        found = self.fields.get(key)
+        for inner in deeper:
+            found = found.get(inner) if isinstance(found, dict) else None
         return found
 
-    def text(self, *path: str) -> str:
+    def text(self, key: str, *deeper: str) -> str:
         """Return the string at a path of keys, or ""."""
-        found = self.value(*path)
-        return jsonio.encodable(found) if isinstance(found, str) else ""
+        found = self.value(key, *deeper) if deeper else self.fields.get(key)
+        if not isinstance(found, str):
+            return ""
+        return found if found.isascii() else jsonio.encodable(found)
 
     def working_folder(self) -> str | None:
         """Return the folder in which the event happened, if the host names one."""
