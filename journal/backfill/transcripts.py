@@ -15,6 +15,7 @@ from journal.backfill import strays, transcript_files
 from journal.backfill.places import Placed, Places
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
 from journal.capture.recorder import Conversation, Recorder
+from journal.capture.secrets import Secrets
 from journal.context import Context, Progress
 from journal.hosts import events
 from journal.records import batches, bookmarks, conversations, projects
@@ -167,6 +168,7 @@ class Intake:
         now, start = self._ctx.clock.now(), known.get("start", 0)
         stream = Stream(source.transcript, start, known.get("done", 0), self.errors.append)
         happened: list[_Happened] = []
+        secrets = Secrets()  # one for all parts, so that a mask lasts through a long turn
         turn_start, last_line, characters, reported = start, 0, 0, 0
         try:
             for event in stream.events(now):
@@ -179,7 +181,7 @@ class Intake:
                 if is_prompt:
                     start, turn_start = turn_start, stream.line
                 at = min(stream.reader.at or state["modified"] // 1000, now)
-                happened.append(_Happened(event, at, self._conversation(source, stream)))
+                happened.append(_Happened(event, at, self._conversation(source, stream, secrets)))
                 last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
         except READ_ERRORS as error:  # what came before the damage is still good
             self.errors.append(transcript_files.problem(source.transcript.path, error))
@@ -187,7 +189,7 @@ class Intake:
         yield _Part(source, happened, bookmark, characters)
         self._advance(state["size"] - reported)
 
-    def _conversation(self, source: Placed, stream: Stream) -> Conversation:
+    def _conversation(self, source: Placed, stream: Stream, secrets: Secrets) -> Conversation:
         """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
         reader, checkout = stream.reader, self.places.checkout(source.folder or self._ctx.folder)
         if (
@@ -198,7 +200,7 @@ class Intake:
             checkout = now
         branch = "" if reader.branch == "HEAD" else reader.branch
         ident = reader.host.conversation_id(source.transcript.head.conversation)
-        return Conversation(ident, checkout.root, branch, reader.is_one_shot)
+        return Conversation(ident, checkout.root, branch, reader.is_one_shot, secrets=secrets)
 
     def _store(self, part: _Part) -> None:
         ctx, key = self._ctx.for_project(part.source.project), _key(part.source.transcript)

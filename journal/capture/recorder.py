@@ -28,12 +28,18 @@ class Conversation:
     """Where a conversation takes place, and what its recorders in this process have masked in the turn."""
 
     def __init__(
-        self, id: str, root: str, branch: str = "", is_one_shot: bool = False, session: str | None = None
+        self,
+        id: str,
+        root: str,
+        branch: str = "",
+        is_one_shot: bool = False,
+        session: str | None = None,
+        secrets: Secrets | None = None,
     ) -> None:
         self.id = id  # as `Host.conversation_id` gives it
         self.root = root  # the top of its worktree
         self.branch, self.is_one_shot, self.session = branch, is_one_shot, session
-        self.secrets = Secrets()
+        self.secrets = Secrets() if secrets is None else secrets
 
     @property
     def origin(self) -> Origin:

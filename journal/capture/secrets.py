@@ -51,7 +51,8 @@ class Secrets:
         return _without(list(self._values), text)
 
     def mask_exchange(self, exchange: Exchange) -> None:
-        exchange.parts = [part._replace(text=self.masked(part.text)) for part in exchange.parts]
+        # A part that is read again before its value is known differs from the stored one until it is masked.
+        exchange.parts = list(dict.fromkeys(part._replace(text=self.masked(part.text)) for part in exchange.parts))
         exchange.commands = {self.masked(command): passed for command, passed in exchange.commands.items()}
         exchange.starts = list(dict.fromkeys(map(self.masked, exchange.starts)))
 

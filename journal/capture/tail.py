@@ -24,10 +24,11 @@ class Tail:
     def __init__(self, path: str, reader: TranscriptReader, start: int) -> None:
         self._start = start
         self._has_gap = False
-        # Each event with its time, if known, and the offset of its line.
+        # Each event with its time, if known, and the offset from which a reader would give it again.
         self._events: list[tuple[events.Event, int | None, int]] = []
-        self._end = start
-        for offset, line in self._lines(path):
+        self._end = offset = start
+        for line_start, line in self._lines(path):
+            offset = offset if reader.holds_prompt else line_start
             if reader.may_matter(line) and (entry := parsed(line)):
                 self._events += [(event, reader.at, offset) for event in reader.read(entry)]
         self._events += [(event, reader.at, self._end) for event in reader.finish()]

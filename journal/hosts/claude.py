@@ -129,6 +129,10 @@ class _Reader(TranscriptReader):
         # A built-in command with words, such as /goal. It is a prompt only if the agent then goes to work.
         self._command: Prompt | None = None
 
+    @property
+    def holds_prompt(self) -> bool:
+        return self._command is not None
+
     def may_matter(self, line: bytes) -> bool:
         return b'"type":"progress"' not in line[:500]
 

@@ -41,6 +41,11 @@ class TranscriptReader:
             return times.parse(self._timestamp, "timestamp")
         return None
 
+    @property
+    def holds_prompt(self) -> bool:
+        """True while an entry that was read may yet turn out to be a prompt."""
+        return False
+
     def may_matter(self, line: bytes) -> bool:
         """False for a line that is sure to give no event, and so need not be parsed."""
         return True

@@ -340,3 +340,12 @@ def test_a_backfill_of_all_explains_each_project_with_a_number(j, db, tmp_path, 
     assert "shop-3" in renamed and "example.invalid/old/shop" in renamed
     assert command(*renamed.split("`")[1].split()[1:], "--db", db).returncode == 0
     assert (sorted(prompts(j)), j.backfill(all=True).warnings) == (["a", "b"], [])
+
+
+def test_a_mask_lasts_through_a_turn_that_is_stored_in_parts(j):
+    talk = Claude().user("Log in with password=zk81hq0pw3x")
+    for number in range(120):
+        talk.edit(f"{number}.py")
+    talk.agent("Logged in with zk81hq0pw3x.")
+    j.backfill()
+    assert texts(j) == ["User: Log in with password=[REDACTED]\n\nAgent: Logged in with [REDACTED]."]

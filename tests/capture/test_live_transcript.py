@@ -261,3 +261,30 @@ def test_a_value_that_is_masked_only_in_the_answer_is_masked_in_the_prompt(j, ta
     talk.prompt("Thanks"), talk.stop("Welcome.")
     assert texts(j)[0] == ["User: Use [REDACTED] for the key", "Agent: I set passphrase=[REDACTED] there."]
     assert len(texts(j)) == 2 and PHRASE not in exported(j)
+
+
+def built_in(talk, name, words):
+    talk.user(f"<command-name>{name}</command-name><command-args>{words}</command-args>")
+    talk.user("<local-command-stdout>Set</local-command-stdout>")
+
+
+def test_a_built_in_command_with_a_masked_value_keeps_its_own_answer(j, talk):
+    talk.prompt("Hello"), talk.stop("Hi.")
+    built_in(talk, "/goal", "log in with password=Zk81hq0Pw3x")
+    talk.stop("Logged in with Zk81hq0Pw3x.")
+    talk.prompt("Thanks"), talk.stop("Welcome.")
+    assert texts(j) == [
+        ["User: Hello", "Agent: Hi."],
+        ["User: /goal log in with password=[REDACTED]", "Agent: Logged in with [REDACTED]."],
+        ["User: Thanks", "Agent: Welcome."],
+    ]
+
+
+def test_a_turn_that_is_read_again_for_its_mask_is_not_doubled(j, talk):
+    talk.prompt("Log in")
+    talk.write(type="attachment", attachment={"type": "queued_command", "prompt": "try zk81hq0pw3x"})
+    talk.stop("I set password=zk81hq0pw3x and it works.")
+    once = texts(j)
+    talk.send("SessionEnd")
+    assert "zk81hq0pw3x" not in str(once)
+    assert texts(j) == once
