@@ -16,7 +16,7 @@ MAX_COMMITS = 10_000
 _SOURCE = "commits"
 # Git walks all earlier pages again to skip them, so pages are few.
 _PAGE, _PAGE_SECONDS = 2500, 120
-_MAX_REWORDED = 500
+_ASKED_AT_ONCE = 500  # hashes on one command line
 _HOOK_PAGE, _HOOK_SECONDS = 50, 0.5
 _KEPT_TIPS = 50
 
@@ -89,5 +89,6 @@ def _reworded(ctx: Context, repository: git.Git, drafts: list[Record]) -> set[st
     """Return the hashes of stored commits that these replace: made in the same second, and now on no branch."""
     with ctx.db.read():
         hashes = [str(record.details.get("commit")) for record in commits.made_with(ctx, drafts)]
-    hashes = list(filter(git.is_hash, hashes))[:_MAX_REWORDED]
-    return repository.abandoned(hashes) if hashes else set()
+    hashes = list(filter(git.is_hash, hashes))
+    groups = (hashes[first : first + _ASKED_AT_ONCE] for first in range(0, len(hashes), _ASKED_AT_ONCE))
+    return {commit for group in groups for commit in repository.abandoned(group)}

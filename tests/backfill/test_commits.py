@@ -89,3 +89,14 @@ def test_two_machines_agree_and_a_fork_has_its_own(j, db, tmp_path):
     with Journal(db, folder=tmp_path / "fork", project="fork") as fork:
         fork.backfill()
         assert texts(fork, "commit") == texts(j, "commit") == ["Start"]
+
+
+def test_more_reworded_commits_than_git_is_asked_about_at_once_are_all_replaced(j, monkeypatch):
+    monkeypatch.setattr(commits, "_ASKED_AT_ONCE", 2)
+    first = git(".", "rev-parse", "HEAD")
+    for verb in ("Add", "Create"):
+        git(".", "reset", "--hard", first)
+        for name in "abcde":
+            commit(f"{verb} {name}", name, options=["--date", START])
+        j.backfill()
+    assert sorted(texts(j, "commit")[:-1]) == [f"Create {name}" for name in "abcde"]
