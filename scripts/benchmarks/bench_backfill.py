@@ -2,6 +2,7 @@
 
 Transcripts. `journal import` of FOLDER's transcripts, unzipped beforehand, as a process of its own, beside `json.loads`
 on each of the same lines (an older Gemini file counts as one). For a larger size, each copy has other ids and folders.
+Each side's quickest run counts, since a shared machine's speed can halve from one second to the next.
 
 Commits. `journal backfill` in a generated repository, with git's own time, beside `git log --name-only`. Each commit
 has a subject and a body of 30 words, and changes three of 2,000 files.
@@ -42,21 +43,32 @@ def cost(arguments, folder):
     return seconds, peak / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def measure_transcripts(folder, copies, scratch):
-    parsing = size = 0
+def parsing_time(paths):
+    seconds = 0
+    for path in paths:
+        data = path.read_bytes()
+        lines, start = [data] if path.suffix == ".json" else data.splitlines(), time.process_time()
+        for line in lines:
+            with suppress(ValueError):
+                json.loads(line)
+        seconds += time.process_time() - start
+    return seconds
+
+
+def measure_transcripts(folder, copies, runs, scratch):
+    paths = []
     for copy in range(copies):
         for source in sorted(folder.glob("*/*.json*.gz")):
             data = gzip.decompress(source.read_bytes())
             if copy:
                 data = re.sub(UUID, rb"\g<0>%d" % copy, data).replace(b"/Users/dev", b"/Users/dev%d" % copy)
-            (scratch / str(copy)).mkdir(exist_ok=True)
-            (scratch / str(copy) / source.stem).write_bytes(data)
-            lines, start = [data] if source.stem.endswith(".json") else data.splitlines(), time.process_time()
-            for line in lines:
-                with suppress(ValueError):
-                    json.loads(line)
-            parsing, size = parsing + time.process_time() - start, size + len(data)
-    seconds, peak = cost([sys.executable, "-m", "journal", "import", scratch, "--db", scratch / "db/j.db"], scratch)
+            paths.append(scratch / "past" / str(copy) / source.stem)
+            paths[-1].parent.mkdir(parents=True, exist_ok=True)
+            paths[-1].write_bytes(data)
+    command = [sys.executable, "-m", "journal", "import", scratch / "past", "--db"]
+    rounds = [(parsing_time(paths), *cost([*command, scratch / f"{run}.db"], scratch)) for run in range(runs)]
+    parsing, seconds, peak = map(min, zip(*rounds, strict=True))
+    size = sum(path.stat().st_size for path in paths)
     print_row(f"{size / 2**20:.0f} MB of transcripts", seconds, parsing, f"{seconds / parsing:.1f}", f"{peak:.0f}")
 
 
@@ -93,6 +105,7 @@ def main():
     parser = argument_parser(__doc__)
     parser.add_argument("folder", type=lambda text: Path(text).resolve(), metavar="FOLDER")
     parser.add_argument("--copies", type=int, nargs="*", default=[1, 10], help="the sizes, in copies of FOLDER")
+    parser.add_argument("--runs", type=int, default=5, help="of each size of transcripts")
     parser.add_argument("--commits", type=int, default=10_000)
     parser.add_argument("--twice", nargs="*", default=[], metavar="NAME", help="folders of FOLDER")
     options = parser.parse_args()
@@ -100,7 +113,7 @@ def main():
     print_header("Input", "CPU seconds", "Baseline", "Ratio", "Peak MB")
     for copies in options.copies:
         with tempfile.TemporaryDirectory() as scratch:
-            measure_transcripts(options.folder, copies, Path(scratch))
+            measure_transcripts(options.folder, copies, options.runs, Path(scratch))
     if options.commits:
         with tempfile.TemporaryDirectory() as scratch:
             measure_commits(options.commits, Path(scratch))
