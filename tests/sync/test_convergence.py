@@ -25,7 +25,7 @@ class Machine:
         self.number = number
 
     def close(self):
-        self.ctx.close()
+        self.ctx.db.close()  # the context may have been exchanged for one that only shares it
 
     def call(self, tool, **arguments):
         return tools.find(tool).call(self.ctx, arguments)
