@@ -30,6 +30,10 @@ _MAX_NOTES = 2
 _STAND_IN_WITHIN = 2
 # What "trying" says of the time since the last failure: its result is in doubt, commands ran, a step was taken.
 _SINCE_LAST_RUN = ("unsure", "runs", "acted")
+# Git's commands that can stop at a conflict, what they then say, and the options that take them past it.
+_MERGING = frozenset("merge pull rebase cherry-pick revert am stash".split())
+_CONFLICT = r"(?m)^(?:CONFLICT \(|Automatic merge failed|(?:error: c|C)ould not (?:apply|revert) )"
+_ENDS_CONFLICT = frozenset(["--continue", "--abort", "--skip"])
 
 
 class Failure(NamedTuple):
@@ -64,6 +68,11 @@ class Error:
     def headline(self) -> str:
         """The job, and the first line of its diagnostic."""
         return ": ".join([f"`{self.job.text}`", *self.diagnostic.splitlines()[:1]])
+
+    @property
+    def symptom(self) -> str:
+        """What its diagnostic's first line has in common with the same error under another command, or ""."""
+        return shell_errors.signature(self.diagnostic.partition("\n")[0], "").strip()
 
     def is_open(self, place: Place) -> bool:
         return self.trying.get("worktree") == place.worktree and 0 <= place.at - self.record.at <= _OPEN_FOR
@@ -107,12 +116,17 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
     for error in errors:
         if own is not None and error.record.id == own.id:
             continue
-        # No two commits have the same words, and one that went through has got past `git add` too.
-        is_settled = has_committed and jobs.git_action(error.job.words) in ("add", "commit")
+        is_settled = _is_left_behind(error, ran if passed else [], has_committed)
         if is_settled and not any(jobs.covers(job, error.job) for job in ran):
             _close(ctx, error, place, Fix())
         else:
             _follow(ctx, error, ran, passed, place)
+    # One broken test fails under every command that runs it, and the agent reruns only one of them.
+    gone = {error.symptom for error in errors if not error.trying} - {""}
+    for error in errors if gone and not failure else ():
+        if error.trying and error.symptom in gone:
+            error.trying["unsure"] = True
+            error.save(ctx)
 
 
 def note_edits(ctx: Context, files: list[str], place: Place) -> None:
@@ -167,6 +181,21 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
 
 def _unresolved(ctx: Context, place: Place, since: int = 0) -> list[Error]:
     return list(map(Error, captured.unresolved_errors(ctx, place, since, _MAX_RECENT)))
+
+
+def _is_left_behind(error: Error, passed: list[shell.Command], has_committed: bool) -> bool:
+    """Whether a run has got past a failed command of git that nobody would run again in the same words."""
+    if _is_conflict(error.job, error.diagnostic):
+        return has_committed or any(_merges(job) and not _ENDS_CONFLICT.isdisjoint(job.words) for job in passed)
+    return has_committed and jobs.git_action(error.job.words) in ("add", "commit")
+
+
+def _is_conflict(job: shell.Command, output: str) -> bool:
+    return _merges(job) and re.search(_CONFLICT, output) is not None
+
+
+def _merges(job: shell.Command) -> bool:
+    return jobs.git_action(job.words) in _MERGING
 
 
 def _follow(ctx: Context, error: Error, ran: list[shell.Command], passed: bool | None, place: Place) -> None:
@@ -235,7 +264,10 @@ def _judge(ctx: Context, error: Error, place: Place, *, before: int, has_passed:
 
 
 def _failed_job(command: str, closing: str) -> shell.Command:
-    """Return the job that failed: the one that the output's end names, else the last check, else the last."""
+    """Return the job that failed: a merge that met a conflict, else a check, else any.
+
+    Among equals it is the one that the output's end names, or else the last.
+    """
     found = jobs.of_line(command) or shell.commands(command[: fixes.MAX_COMMAND]) or [_parsed("")]
     said = set(re.findall(r"[\w:-]*\w", closing))
 
@@ -243,7 +275,7 @@ def _failed_job(command: str, closing: str) -> shell.Command:
         others = {word for other in found if other is not job for word in other.words}
         return any(word in said and word not in others for word in job.words[:4])
 
-    return max(reversed(found), key=lambda job: (jobs.is_check(job), is_named(job)))
+    return max(reversed(found), key=lambda job: (_is_conflict(job, closing), jobs.is_check(job), is_named(job)))
 
 
 def _parsed(job: str) -> shell.Command:

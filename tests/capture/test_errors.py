@@ -360,3 +360,33 @@ def test_an_error_s_text_ends_its_sentence_before_the_fix(j, claude):
 def test_an_error_is_over_once_other_words_have_done_its_work(j, claude, failed, later, is_over):
     claude.run(failed, "error: something is in the way", 1), claude.run(later)
     assert ("It passed on a later run" in captured(j, "error")[0]["text"]) == is_over
+
+
+CONFLICT = "CONFLICT (content): Merge conflict in a.py\nAutomatic merge failed; fix conflicts and then commit."
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "later", "is_over"),
+    [
+        ("git merge main", CONFLICT, "git commit --no-edit", True),
+        ("git merge main && make test", CONFLICT, "git add -A && git commit -m Merge", True),
+        ("git pull", CONFLICT, "git merge --abort", True),
+        ("git rebase main", "error: could not apply 1a2b3c4... Tax", "GIT_EDITOR=true git rebase --continue", True),
+        ("git merge main", CONFLICT, "git add a.py", False),
+        ("git pull", "fatal: could not read from the remote", "git commit -m Other", False),
+    ],
+)
+def test_a_conflict_is_over_once_it_is_committed_or_given_up(j, db, claude, failed, error, later, is_over):
+    claude.prompt("Bring in main"), claude.run(failed, error, 1)
+    assert still_failing(db) == ""
+    claude.run(later)
+    assert ("It passed on a later run" in captured(j, "error")[0]["text"]) == is_over
+
+
+def test_a_failure_is_in_doubt_once_the_same_one_has_gone_under_another_command(db, claude):
+    claude.prompt("Fix refunds")
+    claude.run("make test-e2e", FAILED_TEST, 2), claude.run("make lint", UNUSED, 2)
+    claude.run("go test ./pay", FAILED_TEST.replace("0.01s", "0.35s"), 1)
+    assert "test-e2e" in still_failing(db)
+    claude.run("go test ./pay", "ok  \tshop/pay")
+    assert "test-e2e" not in still_failing(db) and "make lint" in still_failing(db)
