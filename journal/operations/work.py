@@ -10,7 +10,7 @@ from journal.context import Context
 from journal.errors import NotFound, short_repr, suggestion
 from journal.operations import conversations, entries
 from journal.operations.entries import Entry, Excerpt, Listing, View
-from journal.records import events, exchanges, filters, listing, lookup, sessions
+from journal.records import events, exchanges, filters, listing, lookup
 from journal.records.exchanges import Exchange, Role
 from journal.records.filters import Filter
 from journal.util import times
@@ -99,6 +99,8 @@ class Work:
         self._types: defaultdict[str | None, Counter[str]] = defaultdict(Counter)
         for name, event_type, number, _ in listing.count_by_session(ctx, self._events._replace(statuses=("active",))):
             self._types[name][event_type] = number
+        every_session = Filter((ctx.project,), ("session",))
+        self._sessions = {str(one.name): one for one in listing.every(ctx, every_session)}
         self._session_times = self._find_sessions()
 
     @property
@@ -107,7 +109,8 @@ class Work:
 
     @property
     def session_count(self) -> int:
-        return len(self._session_times)
+        """How many of the sessions have a record, as those that `journal session list` gives do."""
+        return len(self._session_times.keys() & self._sessions.keys())
 
     def last_exchanges(self, since: int) -> Iterator[Exchange]:
         """Yield the last exchange of each conversation that has one from this time on, newest first."""
@@ -160,20 +163,21 @@ class Work:
     def _find_sessions(self) -> dict[str, int]:
         """Return when each session of the view was last worked in."""
         ctx, wanted = self._ctx, self._view.session
-        worked = {name: activity.at for name, activity in self._by_session.items() if name}
+        # A conversation stands by itself where its session is gone. Written events need a session to be shown in.
+        named = {*self._sessions, wanted}
+        worked = {name: activity.at for name, activity in self._by_session.items() if name and name in named}
         for name, _, _, at in listing.count_by_session(ctx, self._events):
             if name:
                 worked[name] = max(at, worked.get(name, at))
-        every = self._events._replace(kinds=("session",), session=None)
         if wanted is None:
+            every = self._events._replace(kinds=("session",))
             # A session belongs to the period of its events, even if they were imported or logged later.
             begun = (one for one in listing.every(ctx, every) if one.name not in worked)
             return {str(one.name): one.at for one in begun if not self._has_events(one.name)} | worked
-        if known := sessions.find(ctx, wanted):
+        if known := self._sessions.get(wanted):
             return {wanted: known.at} | worked
         if not (worked or self._has_events(wanted)):
-            names = (str(one.name) for one in listing.every(ctx, every._replace(since=None, until=None)))
-            raise NotFound(f"there is no session {short_repr(wanted)}.{suggestion(wanted, names)}")
+            raise NotFound(f"there is no session {short_repr(wanted)}.{suggestion(wanted, self._sessions)}")
         return worked
 
     def _has_events(self, session: str | None) -> bool:
@@ -199,7 +203,7 @@ class Work:
     def _session(self, name: str, limit: int) -> Session:
         ctx = self._ctx
         session = self._timeline(name, self._events._replace(session=name), self._session_times[name], limit)
-        record = sessions.find(ctx, name)
+        record = self._sessions.get(name)
         session = session._replace(entry=record and entries.describe(ctx, record))
         last = lookup.by_ref(ctx, self._by_session[name].ref) if name in self._by_session else None
         if last is None:

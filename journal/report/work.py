@@ -52,11 +52,12 @@ def section(contents: Contents, page: Page) -> Html | None:
     if not cards:
         return None
     view, conversations = page.view, contents.conversation_count - len(contents.conversations)
+    sessions = contents.session_count - sum(session.entry is not None for session in contents.sessions)
     return parts.section(
         "work",
         "Where the work stands",
         parts.folded_list(cards, _UNFOLDED_CARDS),
-        parts.left_out(contents.session_count - len(named), "older session", view.command("session", "list", "--all")),
+        parts.left_out(sessions, "older session", view.command("session", "list", "--all")),
         parts.left_out(conversations, "older conversation", view.list_command("event", "exchange")),
     )
 
@@ -79,7 +80,7 @@ def _session(session: Session, conversations: list[Conversation], page: Page, is
         "li.item.session.card",
         tag("details", summary, body, open=is_open),
         id=record and record.ref,
-        data_facets=parts.facets("session" if session.name else None, session=session.name),
+        data_facets=parts.facets("session" if entry else None, session=session.name),
     )
 
 

@@ -394,3 +394,26 @@ def test_with_no_file_named_it_goes_where_git_will_not_see_it():
     assert str(page) in done.stdout and "Sign with RS256" in page.read_text(encoding="utf-8")
     assert git(here, "status", "--porcelain") == before
     assert "-o" in command("report", "--db", ":memory:").stderr
+
+
+def test_projects_with_like_names_keep_their_own_reports():
+    names = ["my-shop", "my.shop", "my shop", "My-Shop"]
+    for number, name in enumerate(names):
+        assert main(["log", f"Note number {number}", "--db", "j.db", "--project", name]) == 0
+        assert main(["report", "--db", "j.db", "--project", name]) == 0
+    assert len({page.name.lower() for page in Path("j.db-reports").glob("*.html")}) == len(names)
+    assert "Note number 0" in Path("j.db-reports/my-shop.html").read_text(encoding="utf-8")
+
+
+def test_it_counts_the_sessions_that_the_list_has(j, db, read, listed):
+    for name in ("talked", "written", "kept"):
+        j.session(name)
+        host = Host("claude", db, name)
+        host.prompt(f"Do the work of the session {name}"), host.stop("Done.")
+    j.log("Only this was written", session="written")
+    sql(db, "UPDATE records SET session = 'x-' || session WHERE kind = 'event' AND session <> 'kept'")
+    sql(db, "UPDATE records SET session = 'x-other' WHERE type = 'exchange' AND session = 'x-written'")
+    page = read()
+    assert len(listed(f"journal session list --all --db {shlex.quote(str(db))}")) == 3
+    assert page.one(".tiles .session").text == "3 sessions" and page.all(".omitted") == []
+    assert len(page.all("#work .conversation")) == 3 and "Only this was written" in page.text
