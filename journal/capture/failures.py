@@ -74,6 +74,11 @@ class Error:
         """What its diagnostic's first line has in common with the same error under another command, or ""."""
         return shell_errors.signature(self.diagnostic.partition("\n")[0], "").strip()
 
+    def is_of(self, command: str) -> bool:
+        """Whether the command is the job that failed, however it is spelled."""
+        job = _parsed(command)
+        return jobs.covers(job, self.job) and jobs.covers(self.job, job)
+
     def is_open(self, place: Place) -> bool:
         return self.trying.get("worktree") == place.worktree and 0 <= place.at - self.record.at <= _OPEN_FOR
 

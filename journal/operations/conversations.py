@@ -1,7 +1,6 @@
 """Says what a captured conversation was about, and what it left open. Each function needs the caller's transaction."""
 
-import re
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from functools import cached_property
 
 from journal.context import Context
@@ -9,32 +8,19 @@ from journal.records import exchanges, listing
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.resume.conversations import Work, says_little, went_on_after
+from journal.resume import messages
+from journal.resume.conversations import Work, went_on_after
+from journal.resume.conversations import opening as opening
+from journal.resume.messages import names_a_task as names_a_task
 
-# How many of the first requests may be the one that names the task.
-OPENING_REQUESTS = 3
-# A request no wider than this is a go-ahead or a chore, and names no task.
-_LITTLE = 25
 _MAX_LATER = 3000
-# "Shall I?" means nothing alone, so a question keeps the sentences before it that fit in this many characters.
+# How much of an answer may stand before its question.
 _LEAD_IN = 240
-_QUESTION = re.compile(r"？|[?؟][*_)\"']*(?:\s|$)")
-_SENTENCE_END = re.compile(r"。|[.!] +(?=[^a-z])")
-
-
-def opening(thread: Sequence[Exchange]) -> Exchange:
-    """Return the exchange that names the task, given a conversation's exchanges from the oldest on."""
-    asked = [one for one in thread if one.request] or thread
-    return next((one for one in asked[:OPENING_REQUESTS] if names_a_task(one.request)), asked[0])
 
 
 def ended(exchange: Exchange) -> int:
     """Return when the exchange was last worked on, which can be hours after its request. Only hooks see that."""
     return max(exchange.record.at, exchange.record.updated) if exchange.hooked else exchange.record.at
-
-
-def names_a_task(request: str) -> bool:
-    return not says_little(request, _LITTLE)
 
 
 class OpenEnds:
@@ -64,11 +50,8 @@ class OpenEnds:
 
     def question(self, last: Exchange) -> str:
         """Return the question in the answer's last line, if the conversation ends with that, or else ""."""
-        line = last.answer.rstrip().rpartition("\n")[2]
-        if not (question := _QUESTION.search(line)) or not self._is_last_word(last):
-            return ""
-        starts = [0, *(end.end() for end in _SENTENCE_END.finditer(line, 0, question.start()))]
-        return line[next((start for start in starts if question.start() - start <= _LEAD_IN), starts[-1]) :]
+        question = messages.closing_question(last.answer, _LEAD_IN)
+        return question if question and self._is_last_word(last) else ""
 
     def steps(self, last: Exchange) -> list[tuple[Record, str]]:
         """Return the steps of its conversation's plan that are not completed, each after the plan's record."""

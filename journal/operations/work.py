@@ -13,6 +13,7 @@ from journal.operations.entries import Entry, Excerpt, Listing, View
 from journal.records import events, exchanges, filters, listing, lookup
 from journal.records.exchanges import Exchange, Role
 from journal.records.filters import Filter
+from journal.resume.conversations import OPENING_REQUESTS
 from journal.util import times
 
 _REQUEST = 800
@@ -186,9 +187,7 @@ class Work:
     def _conversation(self, name: str, limit: int) -> Conversation:
         ctx, activity = self._ctx, self._by_conversation[name]
         newest = exchanges.of_conversation(ctx, name, limit, among=self._exchanges)
-        first = exchanges.of_conversation(
-            ctx, name, conversations.OPENING_REQUESTS, oldest_first=True, among=self._exchanges
-        )
+        first = exchanges.of_conversation(ctx, name, OPENING_REQUESTS, oldest_first=True, among=self._exchanges)
         span = self._view._replace(since=first[0].record.at, until=newest[-1].record.at)
         return Conversation(
             name,

@@ -1,7 +1,8 @@
 """The resume digest: what a model with no other context needs in order to carry on.
 
 sections.py says what it holds, selection.py which records come first, lines.py how each reads, conversations.py what
-hooks captured, repository.py what git has to add, and budget.py how much fits.
+hooks captured, messages.py and pastes.py how much a message says, repository.py what git has to add, and budget.py how
+much fits.
 """
 
 from collections.abc import Callable
@@ -49,7 +50,7 @@ def resume(ctx: Context, session: str | None, focus: str | None, budget: int) ->
         return len(jsonio.compact(text)) / (_MAX_BUDGET + 500)
 
     budget = min(budget, _MAX_BUDGET)
-    return _fitted(ctx, lambda size: _page(ctx, resumed, unknown, focus, size), budget, share_of_reply).text
+    return _fitted(ctx, _builder(ctx, resumed, unknown, focus), budget, share_of_reply).text
 
 
 def for_hook(
@@ -71,7 +72,7 @@ def for_hook(
         page = _fitted(ctx, lambda size: changes(ctx, own, since, size, news), budget, share_of_cap)
         return page if page.text else None
     session = sessions.current(ctx) or _latest_session(ctx)
-    return _fitted(ctx, lambda size: _page(ctx, session, None, None, size, own), budget, share_of_cap)
+    return _fitted(ctx, _builder(ctx, session, None, None, own), budget, share_of_cap)
 
 
 def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:
@@ -92,15 +93,13 @@ def _fitted(ctx: Context, build: Callable[[int], Page], budget: int, share_of_ca
     return page
 
 
-def _page(
-    ctx: Context,
-    session: Record | None,
-    unknown_name: str | None,
-    focus: str | None,
-    budget: int,
-    own: str | None = None,
-) -> Page:
-    """Build the digest. `unknown_name` is the session that was asked for, if there is no such session."""
+def _builder(
+    ctx: Context, session: Record | None, unknown_name: str | None, focus: str | None, own: str | None = None
+) -> Callable[[int], Page]:
+    """Return a function that builds the digest for a budget. However often it is called, git is asked once.
+
+    `unknown_name` is the session that was asked for, if there is no such session.
+    """
     is_empty = not listing.count(ctx, Filter((ctx.project,), bulk=True))[0]
     top = [f"# Journal of {quote_for_prompt(ctx.project_name)}"]
     if unknown_name:
@@ -108,16 +107,20 @@ def _page(
     if skipped := shared.problems(ctx):
         first = f"{quote_for_prompt(skipped[0].file, 120, keep_end=True)}: {quote_for_prompt(skipped[0].reason, 120)}"
         top.append(f"Skipped {counted(len(skipped), 'shared file')}, which `journal share` lists. {first}")
+    advice = [] if is_empty else [_how_to_read(ctx)]
     if is_empty:
         top += [_HOW_TO_BEGIN, *_related_journals(ctx)]
-    elif budget >= FULL_NOTES_BUDGET:
-        top.append(_how_to_read(ctx))
-        if not unknown_name and not (session and session.status in sessions.OPEN):
-            top.append(
-                "No session is open here. journal_session starts one with a goal, or takes one up (status active)."
-            )
-    outline = Outline(ctx, session, focus, budget, Work(ctx, own), unknown_session=unknown_name is not None)
-    return fit("\n".join(top), outline.sections(with_repository=not is_empty), budget)
+    elif not unknown_name and not (session and session.status in sessions.OPEN):
+        advice.append(
+            "No session is open here. journal_session starts one with a goal, or takes one up (status active)."
+        )
+    outline = Outline(ctx, session, focus, Work(ctx, own), unknown_session=unknown_name is not None)
+
+    def build(budget: int) -> Page:
+        lines = top + advice if budget >= FULL_NOTES_BUDGET else top
+        return fit("\n".join(lines), outline.sections(budget, with_repository=not is_empty), budget)
+
+    return build
 
 
 def _find_session(ctx: Context, name: str) -> Record | None:

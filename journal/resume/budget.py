@@ -14,8 +14,9 @@ from journal.text.display import plural, quote_for_prompt
 ESSENTIAL_WEIGHT = 3.0
 # Below this budget, one closing line counts what was left out, in place of a line in each section.
 FULL_NOTES_BUDGET = 2000
+# The width of a text that only has to be recognised.
+BRIEF = 130
 _MIN_WIDTH = 30
-_BRIEF_WIDTH = 130
 _TYPICAL_LINE = 150
 
 
@@ -49,7 +50,7 @@ class Section(NamedTuple):
     limit: int | None = None
     max_share: float = 0.15  # the share of the budget that one text may take
     reserved: float = 0  # the share that it may fill, with texts up to `max_share`, before any other has a turn
-    is_brief: bool = False  # its texts only have to be recognised, so they are cut short and stay so
+    max_width: int | None = None  # its texts are cut to this at most, and not widened however much room there is
 
 
 class Page(NamedTuple):
@@ -87,7 +88,7 @@ class _Part:
     """A section as far as it has been filled."""
 
     def __init__(self, section: Section, width: int) -> None:
-        self.section, self.width = section, min(width, _BRIEF_WIDTH) if section.is_brief else width
+        self.section, self.width = section, min(width, section.max_width or width)
         self._source = iter(section.items)
         self.next_item = next(self._source, None)
         self.shown_count = 0  # items that are shown, here or in another section
@@ -146,7 +147,7 @@ class _PageBuilder:
     def widen(self, part: _Part) -> bool:
         """Show more of the section's cut texts. Return False if none is cut or there is no room."""
         step = min(self._width, max(int(part.section.max_share * self._budget), 2 * self._width) - part.width)
-        while step >= 8 and not part.section.is_brief and any(len(item.text) > part.width for item in part.items):
+        while step >= 8 and not part.section.max_width and any(len(item.text) > part.width for item in part.items):
             if self._try_update(part, part.items, [item.line(part.width + step) for item in part.items]):
                 part.width += step
                 return True

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -12,13 +12,15 @@ from journal.context import Context
 from journal.records import captured, exchanges, projects
 from journal.records.exchanges import Exchange, Part
 from journal.records.model import Record
-from journal.resume import pastes
-from journal.resume.budget import Item, Section
+from journal.resume import messages, pastes
+from journal.resume.budget import BRIEF, Item, Section
 from journal.resume.lines import quote_unless_word, tool_call
 from journal.text import markdown
 from journal.text.display import counted, quote_for_prompt
 from journal.util import refs, times
 
+# How many of the first requests may be the one that names the task.
+OPENING_REQUESTS = 3
 _MAX_ACTIVITY = 200
 _MAX_EXCHANGES = 80
 _MAX_CHAIN = 3
@@ -28,21 +30,23 @@ _MAX_FILES = 26
 _MAX_OWN_FILES = 14
 _FILES_IN_A_LINE = 7
 _MAX_COMMANDS = 8
-# A message no wider than this is a go-ahead, a thank-you or a chore, or at any rate doesn't stand by itself.
-_LITTLE = 40
-# A reply no longer than this leans on the question before it, of which this much is shown.
+# A reply no longer than this leans on the question before it, of which about this much is shown.
 _SHORT_REPLY = 100
 _QUESTION = 150
 # An answer longer than this reports work of its own, however little was asked.
 _REPORT = 500
 # What a file or a command counts for, against the same in the conversation after it.
 _DECAY = 0.8
+# A check that counts for less has gone out of use: it ran in one conversation, and in none of the seven since.
+_IN_USE = 0.25
 # After this long, or on another branch, a user mostly begins something new.
 _COLD = 24 * times.HOUR
-# After this long, a failed run says little about how things stand.
+# After this long, a failed run or an unanswered request says little about how things stand.
 _STALE = 7 * times.DAY
 # What follows a plan's title, up to the end of its first paragraph.
 _PURPOSE = r"(?:\s*#.*)*\s*(?:.+\n?)*"
+# A link to a file by its whole path, which only repeats the link's text.
+_FILE_LINK = r"\[([^\][\n]+)\]\(/[^()\n]*\)"
 _ROLE_NOTES = {"correction": "on rejecting a step", "choice": "answering a question", "queued": "meanwhile"}
 _LIST = tool_call("journal_list", kind="event", type="exchange")
 
@@ -59,8 +63,9 @@ class _Thread(NamedTuple):
         return [(one, part) for one in self.exchanges for part in one.parts if part.role != "agent"]
 
     @property
-    def weight(self) -> int:
-        return max((_width(part.text) for _, part in self.said), default=0)
+    def fullest(self) -> str:
+        """The message in which the user said most."""
+        return max((part.text for _, part in self.said), key=messages.width, default="")
 
 
 class Work:
@@ -97,6 +102,15 @@ class Work:
     def topic(self) -> str:
         return next((part.text for thread in self._threads for _, part in thread.said), "")
 
+    @property
+    def _answered(self) -> list[Exchange]:
+        return [one for thread in self._threads for one in thread.exchanges if one.answer]
+
+    @property
+    def _age(self) -> int:
+        """How long ago the work that is taken up was left. The reader's own conversation is under way."""
+        return self._now - self.latest.record.at if self.latest and not self.is_own else 0
+
     def is_failing(self, error: Record) -> bool:
         """True if the command has not passed since, and failed lately on this branch, in the work taken up."""
         trying = error.details.get("trying")
@@ -109,7 +123,8 @@ class Work:
         if went_on_after(error.at, [one for one in elsewhere if one.branch == trying.get("branch")]):
             return False
         if self._threads:
-            return error.details.get("conversation") in self.conversations
+            is_overtaken = went_on_after(error.at, self._answered)
+            return error.details.get("conversation") in self.conversations and not is_overtaken
         return trying.get("worktree") == self._worktree
 
     def task_sections(self, weight: float, checkpoint: Record | None) -> Iterator[Section]:
@@ -122,6 +137,7 @@ class Work:
             openings.append(Item("that was the last on this branch: later work here was on another"))
         steps, is_overtaken = self._open_steps(checkpoint)
         is_brief = (not steps or is_overtaken) and self._is_set_aside()
+        is_long_over = is_brief and self._age >= _STALE
         share = 0.15 if self.is_own else 0 if is_brief else 0.1
         yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
         later = self._later_words()
@@ -132,16 +148,17 @@ class Work:
             "message",
             (len(later), len(self._threads[-1].exchanges) < _MAX_EXCHANGES),
             _LIST,
-            limit=None if self.is_own else 4 if is_brief else 8,
+            limit=None if self.is_own else 3 if is_long_over else 4 if is_brief else 8,
             max_share=0.3 if self.is_own else 0,
-            is_brief=is_brief,
+            max_width=BRIEF if is_brief else None,
         )
         if not self.is_own:  # after a compaction, the model has just been told how far it got
-            yield Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=share)
+            left = Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=share)
+            yield left._replace(max_width=2 * BRIEF) if is_long_over else left
         heading = f"{whose}: {'earlier' if is_overtaken else 'open'} plan"
         yield Section(heading, steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
 
-    def working_sections(self, uncommitted: list[str]) -> Iterator[Section]:
+    def working_sections(self, uncommitted: Container[str], is_failing: Callable[[str], bool]) -> Iterator[Section]:
         """Yield the files of the working set, the uncommitted ones first, and the builds and tests that pass here."""
         lines = [
             _listed(files[start : start + _FILES_IN_A_LINE], label)
@@ -152,7 +169,7 @@ class Work:
             for start in range(0, len(files), _FILES_IN_A_LINE)
         ]
         yield Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
-        commands = self._commands()
+        commands = [command for command in self._commands() if not is_failing(command)]
         yield Section("Builds and tests that have passed here", [_listed(commands)] if commands else [], 3, "command")
 
     def others(self, since: int | None = None, also: Container[str] = ()) -> Section:
@@ -163,9 +180,11 @@ class Work:
         latest = _latest_of_each([*self._here[:1], *self._recent, *self._here, *scripted])
         wanted = (one for one in latest if one.record.at > since or one.conversation in also)
         others = [one for one in wanted if one.conversation not in self.conversations]
+        # Of those that are long over, only the one that came just before is likely to be meant.
+        others[1:] = [one for one in others[1:] if since or also or self._now - one.record.at < _STALE]
         items = filter(None, map(self._other, others))
         limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
-        return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", is_brief=True)
+        return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", max_width=BRIEF)
 
     def _activity_in(self, worktree: str) -> list[Exchange]:
         found = [one for one in self._recent if one.worktree == worktree]
@@ -182,11 +201,11 @@ class Work:
         return list(map(refs.fingerprint, islice(gone, _MAX_FORMER_FOLDERS)))
 
     def _is_set_aside(self) -> bool:
-        """Whether the last conversation was finished, and a day has passed or another branch was taken since."""
+        """Whether a week has passed since the last conversation or, if it was finished, a day or a change of branch."""
         latest = self.latest
         if self.is_own or not (latest and latest.answer):
-            return False
-        return self._now - latest.record.at >= _COLD or latest.branch not in ("", self._branch)
+            return self._age >= _STALE
+        return self._age >= _COLD or latest.branch not in ("", self._branch)
 
     def _last_task(self) -> list[_Thread]:
         """Return the latest conversation here and, while they only say to go on, those before it."""
@@ -196,15 +215,15 @@ class Work:
         scripted = [] if candidates else exchanges.activity(self._ctx, 1, one_shot=True, worktree=self._worktree)
         for latest in _latest_of_each(candidates or scripted)[:_MAX_CHAIN]:
             threads += [thread] if (thread := self._thread(latest.conversation)).exchanges else []
-            if thread.weight > _LITTLE:
+            if messages.says_much(thread.fullest):
                 return threads[::-1]
-        fullest = max(range(len(threads)), key=lambda place: threads[place].weight, default=0)
+        fullest = max(range(len(threads)), key=lambda place: messages.width(threads[place].fullest), default=0)
         return threads[fullest::-1]
 
     def _thread(self, conversation: str) -> _Thread:
         found = exchanges.of_conversation(self._ctx, conversation, _MAX_EXCHANGES)[::-1]
         if len(found) == _MAX_EXCHANGES:
-            first = exchanges.of_conversation(self._ctx, conversation, 3, oldest_first=True)
+            first = exchanges.of_conversation(self._ctx, conversation, OPENING_REQUESTS, oldest_first=True)
             found = [one for one in first if one.record.at < found[0].record.at] + found
         return _Thread(conversation, found)
 
@@ -217,29 +236,35 @@ class Work:
 
     def _question_before(self, exchange: Exchange, part: Part) -> str:
         """Return the end of the answer that a short reply responds to, if it asked something and the reader gave it."""
-        if not self.is_own or part.role != "user" or len(part.text) > _SHORT_REPLY or _asks(part.text):
+        if not self.is_own or part.role != "user" or len(part.text) > _SHORT_REPLY or messages.asks(part.text):
             return ""
         own = self._threads[0].exchanges
         place = own.index(exchange)
-        line = own[place - 1].answer.rstrip().rpartition("\n")[2] if place else ""
-        if not _asks(line):
-            return ""
-        return line if len(line) <= _QUESTION else f"…{line[-_QUESTION:].partition(' ')[2] or line[-_QUESTION:]}"
+        # What came just before the oldest of the latest exchanges may not have been read.
+        is_known = place not in (0, len(own) - _MAX_EXCHANGES)
+        return messages.closing_question(own[place - 1].answer, _QUESTION) if is_known else ""
 
     def _most_telling(self, later: list[tuple[Exchange, Part]], is_brief: bool) -> list[int]:
-        """Return the places of the later messages in the order in which they get room: the last, the first that
-        says much, corrections, and then the rest that say much, newest first. Go-aheads come last, or not at all."""
+        """Return the places of the later messages in the order in which they get room.
+
+        First come the last, and one that named the task if the opening did not. Then come corrections and those that
+        say much, newest first, and then questions that were only answered. Go-aheads and bare pastes come last, or
+        not at all.
+        """
         places = list(reversed(range(len(later))))
-        much = [place for place in places if _width(later[place][1].text) > _LITTLE]
+        much = [place for place in places if messages.says_much(pastes.typed(later[place][1].text))]
+        steering = [place for place in much if not _was_only_answered(*later[place])]
         corrections = [place for place in places if later[place][1].role != "user"]
         little = places if self.is_own or not much else []
-        first = [*much[:1], *corrections[:2]] if is_brief else [*much[:2], *much[-1:], *corrections[:2]]
-        return list(dict.fromkeys([*places[:1], *first, *much, *corrections, *little]))
+        tasks = [opening(thread.exchanges) for thread in self._threads]
+        naming = [place for place in much if later[place][0] in tasks and later[place][1].role == "user"]
+        first = [*places[:1], *naming, *(steering[:1] if is_brief else [*much[:1], *steering[:2], *steering[-1:]])]
+        return list(dict.fromkeys([*first, *corrections[:2], *steering, *corrections, *much, *little]))
 
     def _said(self, exchange: Exchange, part: Part, *, where: bool = False) -> Item:
         notes = [_ROLE_NOTES[part.role]] if part.role in _ROLE_NOTES else []
         if question := self._question_before(exchange, part):
-            notes.append(f"in reply to {quote_for_prompt(question, 2 * _QUESTION)}")
+            notes.append(f"in reply to {quote_for_prompt(question, _QUESTION + _SHORT_REPLY, keep_end=True)}")
         label = self._label(exchange, *notes, *(self._where(exchange) if where else ()))
         title, rest = markdown.split_title(part.text)
         if title and part.role == "user" and self._has_moved_on(exchange):
@@ -256,11 +281,16 @@ class Work:
 
     def _answers(self) -> list[Item]:
         """Return the last answer, after the last one about real work if the conversation ended with a chore."""
-        answered = [one for thread in self._threads for one in thread.exchanges if one.answer]
-        real = [one for one in answered if _width(one.request) > _LITTLE or len(one.answer) > _REPORT]
+        answered = self._answered
+        real = [one for one in answered if messages.says_much(one.request) or len(one.answer) > _REPORT]
         shown = list({id(one): one for one in (*real[-1:], *answered[-1:])}.values())
         items = [
-            Item(self._label(one, "the agent"), one.answer, keep_end=True, mark=captured.ANSWER + one.record.ref)
+            Item(
+                self._label(one, "the agent"),
+                _unlinked(one.answer),
+                keep_end=True,
+                mark=captured.ANSWER + one.record.ref,
+            )
             for one in shown
         ]
         if self.latest and self.latest.request and not self.latest.answer:
@@ -273,9 +303,8 @@ class Work:
         steps = [step for step in exchanges.steps_of(plan) if step.status != "completed"] if plan else []
         if not (plan and steps):
             return [], False
-        finished = [one for thread in self._threads for one in thread.exchanges if one.answer]
         is_checkpointed = checkpoint and checkpoint.at > plan.updated and not self.is_own
-        if not (is_checkpointed or went_on_after(plan.updated, finished)):
+        if not (is_checkpointed or went_on_after(plan.updated, self._answered)):
             return [Item(step.status.replace("_", " "), step.text) for step in steps], False
         label = f"may be done, not updated since {'the checkpoint' if is_checkpointed else 'later work'}"
         # A conversation that is under way may well have put a step off.
@@ -283,10 +312,15 @@ class Work:
         return [Item("pending" if is_put_off[step] else label, step.text) for step in steps], not self.is_own
 
     @cached_property
+    def _activity(self) -> list[Exchange]:
+        """The project's latest exchanges and then this worktree's older ones, each once."""
+        return list({(one.conversation, one.record.at): one for one in self._recent + self._here}.values())
+
+    @cached_property
     def files(self) -> list[str]:
         """The working set: the files of the conversation taken up, and then those edited most, and most lately."""
         own = [path for thread in self._threads[::-1] for one in thread.exchanges[::-1] for path in one.files[::-1]]
-        scores = self._scores((one, one.files) for one in self._recent + self._here)
+        scores = self._scores((one, one.files) for one in self._activity)
         ranked = list(dict.fromkeys([*list(dict.fromkeys(own))[: _MAX_FILES // 2], *scores]))[: 2 * _MAX_FILES]
         present = [path for path in ranked if os.path.isfile(os.path.join(self._ctx.checkout.root, path))]
         # After a compaction, the room is better spent on the user's words.
@@ -294,18 +328,20 @@ class Work:
 
     def _commands(self) -> list[str]:
         """Return the checks that passed most, and most lately, without those that have mostly failed."""
-        recent = self._recent + self._here
+        recent = self._activity
         results = Counter((command, passed) for one in recent for command, passed in one.commands.items())
-        scores = self._scores((one, [command for command in one.commands if one.commands[command]]) for one in recent)
+        passed = ((one, [command for command in one.commands if one.commands[command]]) for one in recent)
+        # Conversations that checked nothing make no check any older.
+        scores = self._scores(use for use in passed if use[1])
         variants: dict[str, list[str]] = {}
-        for command in scores:
-            if results[command, True] >= results[command, False]:
+        for command, score in scores.items():
+            if results[command, True] >= results[command, False] and score >= _IN_USE:
                 variants.setdefault(_task_of(command), []).append(command)
         # Each task comes before a second way to run any of them.
         return [same[rank] for rank in range(2) for same in variants.values() if rank < len(same)][:_MAX_COMMANDS]
 
-    def _scores(self, uses: Iterable[tuple[Exchange, list[str]]]) -> list[str]:
-        """Rank names by the conversations that used them, given newest first. The newer count for more."""
+    def _scores(self, uses: Iterable[tuple[Exchange, list[str]]]) -> dict[str, float]:
+        """Score names by the conversations that used them, given newest first, and return the best first."""
         ages: dict[str, int] = {}
         used = dict.fromkeys(
             (name, ages.setdefault(one.conversation, len(ages))) for one, names in uses for name in reversed(names)
@@ -313,10 +349,10 @@ class Work:
         scores: dict[str, float] = {}
         for name, age in used:
             scores[name] = scores.get(name, 0) + _DECAY**age
-        return sorted(scores, key=scores.__getitem__, reverse=True)
+        return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
     def _other(self, latest: Exchange) -> Item | None:
-        first = exchanges.of_conversation(self._ctx, latest.conversation, 3, oldest_first=True)
+        first = exchanges.of_conversation(self._ctx, latest.conversation, OPENING_REQUESTS, oldest_first=True)
         asked = [one for one in first if one.request]
         if not asked:
             return None
@@ -326,9 +362,7 @@ class Work:
         steps = exchanges.steps_of(plan) if plan and not went_on_after(plan.updated, same_work) else []
         if left := sum(step.status != "completed" for step in steps):
             notes.append(f"{counted(left, 'step')} of its plan open")
-        requests = [asked[0].request]
-        if _width(requests[0]) <= _LITTLE:
-            requests += [one.request for one in asked if _width(one.request) > _LITTLE][:1]
+        requests = dict.fromkeys([asked[0].request, opening(asked).request])
         titles = (markdown.split_title(text)[0] or pastes.shortened(text, keep_start=True) for text in requests)
         return Item(f"{asked[0].record.ref} ({', '.join(notes)})", " | ".join(titles))
 
@@ -356,18 +390,19 @@ def went_on_after(at: int, turns: list[Exchange]) -> bool:
     return any(one.record.at > at and (one.files or one.commits) for one in turns)
 
 
-def says_little(text: str, limit: int = _LITTLE) -> bool:
-    """Whether a message is no more than a go-ahead, a thank-you or a chore."""
-    return _width(text) <= limit
+def opening(thread: Sequence[Exchange]) -> Exchange:
+    """Return the exchange that names the task, given a conversation's exchanges from the oldest on."""
+    asked = [one for one in thread if one.request] or thread
+    return next((one for one in asked[:OPENING_REQUESTS] if messages.names_a_task(one.request)), asked[0])
 
 
-def _asks(text: str) -> bool:
-    return not set(text).isdisjoint("?？؟")
+def _was_only_answered(exchange: Exchange, part: Part) -> bool:
+    """Whether the user asked something, and the turn ended with nothing changed."""
+    return bool(exchange.answer) and not (exchange.files or exchange.commits) and messages.asks(part.text)
 
 
-def _width(text: str) -> int:
-    """Return how much a message says, in any language: its length, with a syllable or an ideograph counted thrice."""
-    return len(text) + 2 * sum(letter >= "\u2e80" for letter in text[:_LITTLE])
+def _unlinked(answer: str) -> str:
+    return re.sub(_FILE_LINK, r"\1", answer) if "](/" in answer else answer
 
 
 def _task_of(command: str) -> str:

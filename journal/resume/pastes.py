@@ -1,6 +1,7 @@
 """Takes out the logs and code that a user pasted, so that the digest's room goes to their own words."""
 
 import re
+from collections.abc import Iterator
 from itertools import groupby
 
 from journal.text.words import shorten
@@ -12,7 +13,7 @@ _LEFT_OUT = "[pasted text left out]"
 # In any language, prose has few digits and signs among its letters.
 _SIGN = r"[!-@\[-`{-~]"
 _SHARE_OF_SIGNS = 0.15
-_LIST_ITEM = r"\s*(?:[-*•#]+ |\d\d?[.)] |\*\*\w)"
+_LIST_ITEM = r"\s*(?:[-*•] |#+ |\d\d?[.)] |\*\*\w)"
 
 
 def shortened(text: str, *, keep_start: bool = False) -> str:
@@ -25,22 +26,43 @@ def shortened(text: str, *, keep_start: bool = False) -> str:
         return text
     parts: list[str] = []
     is_first = True
-    for is_typed, group in groupby(filter(str.strip, text.splitlines()), _is_typed):
-        lines = list(group)
-        run = "\n".join(lines)
-        if is_typed or len(run) <= _LONG or not _has_many_signs(run):
-            parts.append(run)
-            continue
-        from journal.capture import shell_errors
-
-        if is_first:
-            kept = run if keep_start else shell_errors.first_complaint(run) or ("" if parts else run)
+    for is_pasted, run in _runs(text):
+        if is_pasted and is_first:
+            kept = run if keep_start else _complaint(run) or ("" if parts else run)
             parts += [shorten(kept, _KEPT)] if kept else []
-        # A remark that begins with code or a name looks like the paste's last line.
-        is_remark = len(lines) > 1 and _reads_as_remark(lines[-1])
-        parts += [_LEFT_OUT, lines[-1]] if is_remark else [_LEFT_OUT]
-        is_first = False
+            is_first = False
+        parts.append(_LEFT_OUT if is_pasted else run)
     return "\n".join(parts)
+
+
+def typed(text: str) -> str:
+    """Return the text without its long runs of lines that a program wrote."""
+    return text if len(text) <= _LONG else "\n".join(run for is_pasted, run in _runs(text) if not is_pasted)
+
+
+def _runs(text: str) -> Iterator[tuple[bool, str]]:
+    """Yield the text's runs of lines, each after whether it is a long paste."""
+    lines = list(filter(str.strip, text.splitlines()))
+    are_typed = list(map(_is_typed, lines))
+    for place in range(1, len(lines) - 1):
+        # A runner's verdict, such as "FAIL", stands alone amid its output.
+        if lines[place].isalpha() and lines[place].isupper() and not (are_typed[place - 1] or are_typed[place + 1]):
+            are_typed[place] = False
+    for is_typed, group in groupby(zip(are_typed, lines, strict=True), lambda pair: pair[0]):
+        run = "\n".join(line for _, line in group)
+        start, _, last = run.rpartition("\n")
+        if is_typed or len(run) <= _LONG or not _has_many_signs(run):
+            yield False, run
+        elif start and _reads_as_remark(last):  # a remark that begins with code or a name looks like a pasted line
+            yield from ((True, start), (False, last))
+        else:
+            yield True, run
+
+
+def _complaint(run: str) -> str:
+    from journal.capture import shell_errors
+
+    return shell_errors.first_complaint(run)
 
 
 def _is_typed(line: str) -> bool:

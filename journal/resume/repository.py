@@ -1,5 +1,7 @@
 """The repository against the last checkpoint."""
 
+from typing import NamedTuple
+
 from journal.git import Checkout, Git, is_hash
 from journal.records.model import Record
 from journal.resume.budget import Item
@@ -10,14 +12,21 @@ _MAX_COMMITS = 100
 _SHORT_HASH = 8
 
 
-def describe(checkout: Checkout, checkpoint: Record | None, edited: list[str]) -> tuple[list[Item], list[str]]:
-    """Return the repository's lines of the digest and its uncommitted files, or none if git can read no repository.
+class State(NamedTuple):
+    """The repository's lines of the digest, and which of the edited files are uncommitted."""
+
+    items: list[Item]
+    uncommitted: list[str]
+
+
+def describe(checkout: Checkout, checkpoint: Record | None, edited: list[str]) -> State:
+    """Return the repository's state, which is empty if git can read no repository.
 
     The `edited` files have a section of their own, and are not named here.
     """
-    files: list[str] = []
+    uncommitted: list[str] = []
     if checkout.git_dir is None:
-        return [], files
+        return State([], [])
     git, now, then = Git(checkout.root), checkout.head(), _head_at(checkpoint)
     position = f"on {_place(now)}"
     if then == now:
@@ -30,16 +39,31 @@ def describe(checkout: Checkout, checkpoint: Record | None, edited: list[str]) -
             found += _committed_since(git, then["commit"])
         elif checkpoint and "commit" in now and "commit" not in then:
             found += _committed_after(git, checkpoint.at // times.SECOND)
-        files = git.uncommitted()
-        others, label = [path for path in files if path not in edited], counted(len(files), "uncommitted file")
-        if len(others) < len(files):
-            label += ", named among the files edited lately" + ", but for" * bool(others)
-        found.append(_listed(label, others, ", "))
+        line, uncommitted = _uncommitted(git.uncommitted(), edited)
+        found.append(line)
     except TimeoutError:
         found.append(Item("git was too slow to say more"))
     except (OSError, LookupError):
-        return [], []
-    return found, files
+        return State([], [])
+    return State(found, uncommitted)
+
+
+def _uncommitted(paths: list[str], edited: list[str]) -> tuple[Item, list[str]]:
+    """Return the line on git's uncommitted paths, and the edited files among them."""
+    # Git names a new folder in place of its files, however many those are.
+    folders = tuple(path for path in paths if path.endswith("/"))
+    label = counted(len(paths) - len(folders), "uncommitted file")
+    if folders:
+        new = counted(len(folders), "untracked folder")
+        label = f"{label} and {new}" if len(folders) < len(paths) else new
+    others = [path for path in paths if path not in edited]
+    if named := len(paths) - len(others):
+        label += (
+            f", {named} of them among the files edited lately, and also"
+            if others
+            else ", named among the files edited lately"
+        )
+    return _listed(label, others, ", "), [path for path in edited if path in paths or path.startswith(folders)]
 
 
 def _committed_since(git: Git, commit: str) -> list[Item]:

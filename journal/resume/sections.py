@@ -1,7 +1,9 @@
 """What the digest says, section by section, and how much of the budget each may claim."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import chain
+from typing import TYPE_CHECKING
 
 from journal import limits
 from journal.context import Context
@@ -12,6 +14,9 @@ from journal.resume import conflicts, repository, rules, selection
 from journal.resume.budget import Item, Section
 from journal.resume.conversations import Work
 from journal.resume.lines import Describer, tool_call
+
+if TYPE_CHECKING:
+    from journal.capture.failures import Error
 
 # Where no stored count has the answer, counting stops here.
 _MAX_COUNTED = 500
@@ -27,9 +32,9 @@ class Outline:
     """The sections for resuming `session`. `unknown_session` says that the caller named one that doesn't exist."""
 
     def __init__(
-        self, ctx: Context, session: Record | None, focus: str | None, budget: int, work: Work, *, unknown_session: bool
+        self, ctx: Context, session: Record | None, focus: str | None, work: Work, *, unknown_session: bool
     ) -> None:
-        self._ctx, self._session, self._focus, self._budget = ctx, session, focus, budget
+        self._ctx, self._session, self._focus = ctx, session, focus
         self._work, self._unknown_session = work, unknown_session
         self._name = session.name if session else None
         self._describe = Describer(ctx, self._name).item
@@ -46,13 +51,13 @@ class Outline:
         self._last_known = self._checkpoint or self._older_exchange
         self._topic = self._topic_query()
 
-    def sections(self, *, with_repository: bool) -> Iterator[Section]:
+    def sections(self, budget: int, *, with_repository: bool) -> Iterator[Section]:
         """Yield the sections in reading order: rules, where the work stands, what is next, what is known, the rest."""
         yield rules.section(self._ctx)
         if self._unknown_session:
-            yield self._sessions("Sessions", STATUSES["session"], 4)
+            yield self._sessions("Sessions", STATUSES["session"], 4, budget)
         else:
-            yield from self._current_state()
+            yield from self._current_state(budget)
         if self._focus:
             yield self._focus_matches(self._focus)
         yield from self._todo_sections()
@@ -60,18 +65,20 @@ class Outline:
         yield self._active_events("decision", "Decisions that stand", 5)
         yield self._active_events("failure", "Failed approaches", 4)
         yield self._facts()
-        yield self._lessons()
-        uncommitted: list[str] = []
-        if with_repository:
-            edited = [] if self._unknown_session else self._work.files
-            items, uncommitted = repository.describe(self._ctx.checkout, self._last_known, edited)
-            yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
+        yield self._lessons(budget)
+        items, uncommitted = self._repository if with_repository else ([], [])
+        yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._unknown_session:
-            yield from self._captured(uncommitted)
+            yield from self._captured(uncommitted, budget)
         if not (self._unknown_session or self._is_outside):
-            yield self._sessions("Other open sessions", sessions.OPEN, 1)
+            yield self._sessions("Other open sessions", sessions.OPEN, 1, budget)
 
-    def _current_state(self) -> Iterator[Section]:
+    @cached_property
+    def _repository(self) -> repository.State:
+        edited = [] if self._unknown_session else self._work.files
+        return repository.describe(self._ctx.checkout, self._last_known, edited)
+
+    def _current_state(self, budget: int) -> Iterator[Section]:
         if session := self._session:
             heading = "Session and goal" if session.status in sessions.OPEN else "Closed session and its goal"
             item = self._describe(session, str(session.status), *([] if session.text else ["no goal set"]))
@@ -79,9 +86,9 @@ class Outline:
         if self._checkpoint:
             yield Section("Latest checkpoint", [self._describe(self._checkpoint)], 6, "checkpoint", max_share=0.35)
         if self._is_outside:
-            yield self._sessions("Open sessions of other worktrees or people", sessions.OPEN, 3)
+            yield self._sessions("Open sessions of other worktrees or people", sessions.OPEN, 3, budget)
         else:
-            yield self._since_checkpoint()
+            yield self._since_checkpoint(budget)
         latest = self._work.latest
         is_outdated = self._checkpoint and latest and self._checkpoint.at > latest.record.at and not self._work.is_own
         yield from self._work.task_sections(2.5 if is_outdated else 5, self._checkpoint)
@@ -89,7 +96,7 @@ class Outline:
             item, weight = self._describe(self._older_exchange), 2.5 if self._checkpoint else 5
             yield Section("Last exchange with the user", [item], weight, "last exchange", max_share=0.35)
 
-    def _since_checkpoint(self) -> Section:
+    def _since_checkpoint(self, budget: int) -> Section:
         """Return the events after the checkpoint, without decisions and failures, which have their own sections."""
         checkpoint = self._checkpoint
         later = self._own._replace(since=checkpoint.at + 1 if checkpoint else None)
@@ -107,7 +114,7 @@ class Outline:
             "event",
             (count, exact),
             tool_call("journal_list", kind="event", session=self._name),
-            limit=self._item_limit(300),
+            limit=_item_limit(budget, 300),
         )
 
     def _focus_matches(self, focus: str) -> Section:
@@ -180,7 +187,7 @@ class Outline:
         rest = tool_call("journal_list", kind="fact")
         return Section("Facts", map(self._describe, records), 2.5, "fact", listing.count(self._ctx, filter_), rest)
 
-    def _lessons(self) -> Section:
+    def _lessons(self, budget: int) -> Section:
         ctx = self._ctx
         filter_ = Filter(filters.homes(ctx), ("lesson",), ("active",))
         focused = selection.matching(ctx, self._focus, filter_)
@@ -195,39 +202,40 @@ class Outline:
             for lesson in selection.lessons(ctx, filter_, focused, relevant)
         )
         rest = tool_call("journal_list", kind="lesson")
-        return Section("Lessons", items, 2.5, "lesson", total, rest, limit=self._item_limit(600))
+        return Section("Lessons", items, 2.5, "lesson", total, rest, limit=_item_limit(budget, 600))
 
-    def _captured(self, uncommitted: list[str]) -> Iterator[Section]:
+    def _captured(self, uncommitted: list[str], budget: int) -> Iterator[Section]:
         """Yield what still fails, the files and commands of the work, and the other conversations."""
-        errors = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
-        failing = self._failing_checks([error for error in errors if self._work.is_failing(error)])
+        failing = self._failing_checks()
         yield Section(
             "Still failing",
-            failing,
+            map(self._failure, failing),
             2,
             "failed command",
             (len(failing), True),
             tool_call("journal_list", kind="event", type="error"),
-            limit=self._item_limit(2000),
+            limit=_item_limit(budget, 2000),
             max_share=0,
         )
-        yield from self._work.working_sections(uncommitted)
+        yield from self._work.working_sections(uncommitted, lambda command: any(one.is_of(command) for one in failing))
         yield self._work.others()
 
-    def _failing_checks(self, errors: list[Record]) -> list[Item]:
-        """Return a line for each check that failed when it last ran, with the start of its diagnostic."""
-        if not errors:
+    def _failing_checks(self) -> "list[Error]":
+        """Return an error for each check that failed when it last ran."""
+        recent = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
+        errors = list(filter(self._work.is_failing, recent))
+        # Most open errors are in doubt, and a start should not load all that reads commands to be told so.
+        if all(error.details["trying"].get("unsure") for error in errors):
             return []
         from journal.capture import failures
 
-        return [
-            self._describe(error.record, *["not rerun since a change"] * ("acted" in error.trying))._replace(
-                text=error.headline, keep_end=False
-            )
-            for error in failures.still_failing(errors)
-        ]
+        return failures.still_failing(errors)
 
-    def _sessions(self, heading: str, statuses: tuple[Status, ...], weight: float) -> Section:
+    def _failure(self, error: "Error") -> Item:
+        item = self._describe(error.record, *["not rerun since a change"] * ("acted" in error.trying))
+        return item._replace(text=error.headline, keep_end=False)
+
+    def _sessions(self, heading: str, statuses: tuple[Status, ...], weight: float, budget: int) -> Section:
         filter_ = Filter((self._ctx.project,), ("session",), statuses)
         others = (other for other in selection.in_order(self._ctx, filter_) if other.name != self._name)
         count = listing.count(self._ctx, filter_)[0] - bool(self._session and self._session.status in statuses)
@@ -238,7 +246,7 @@ class Outline:
             "session",
             (count, True),
             tool_call("journal_list", kind="session"),
-            limit=self._item_limit(750),
+            limit=_item_limit(budget, 750),
             max_share=0,
         )
 
@@ -269,9 +277,10 @@ class Outline:
         own = [event for event in recent if event.details.get("worktree", here) == here]
         return next(iter(own if own or self._checkpoint or self._is_outside else recent), None)
 
-    def _item_limit(self, characters: int) -> int:
-        """Return a limit of one item for each `characters` of the budget, and at least three.
 
-        It is for items that soon stop being worth their room, even when there is room.
-        """
-        return max(self._budget // characters, 3)
+def _item_limit(budget: int, characters: int) -> int:
+    """Return a limit of one item for each `characters` of the budget, and at least three.
+
+    It is for items that soon stop being worth their room, even when there is room.
+    """
+    return max(budget // characters, 3)

@@ -299,3 +299,94 @@ def test_the_working_set_is_short_and_has_no_removed_folder(db):
         last.edit(f"table{number}.sql")
     named = re.findall('"(.*?)"', new_digest(db, "Files"))
     assert len(named) == 26 and named[0] == "table29.sql"
+
+
+def wait(monkeypatch, days):
+    later = time.time_ns() + days * 24 * 3600 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+
+
+def test_a_check_that_is_failing_is_not_listed_as_passed(db):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("pytest -q", "3 passed"), last.run("make lint", "ok"), last.stop("Half done.")
+    last.prompt("go on"), last.run("pytest -x", "FAILED t.py::test_tax - boom", 1), last.stop("One test fails.")
+    digest = Host("claude", db, "new").start()
+    assert "test_tax" in under(digest, "Still failing")
+    assert re.findall('"(.*?)"', under(digest, "Builds")) == ["make lint"]
+
+
+def test_a_failure_is_in_doubt_once_it_was_worked_on_days_later(db, monkeypatch):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("make test", "error: amounts overflow", 2), last.stop("The tests fail.")
+    wait(monkeypatch, 3)
+    last.prompt("why is that?"), last.stop("The column is too narrow.")
+    assert "overflow" in new_digest(db, "Still failing")
+    last.prompt("fix it"), last.edit("schema.sql"), last.stop("Widened.")
+    assert under(Host("claude", db, "next").start(), "Still failing") == ""
+
+
+def test_a_new_folder_is_not_counted_as_one_file(db):
+    shop = repository(Path.cwd())
+    last = converse(db, "last", (BILLING, "Schema done."))
+    (shop / "db").mkdir()
+    for name in ("db/one.sql", "db/two.sql", "notes.txt"):
+        (shop / name).write_text("new")
+    last.edit("db/one.sql")
+    digest = Host("claude", db, "new").start()
+    assert '1 uncommitted file and 1 untracked folder: "db/, notes.txt"' in digest
+    assert '- uncommitted: "db/one.sql"' in under(digest, "Files")
+
+
+def test_what_steered_the_work_comes_before_answered_questions_and_bare_pastes(db, monkeypatch):
+    log = "\n".join(f"pay_test.go:{n}: got=46 want=47 (case_{n})" for n in range(12))
+    order = "Use bigint for all amounts, not numeric types"
+    questions = ((f"And how does the index number {n} of that table work?", "So.") for n in range(6))
+    pasted = ((f"{log}\nFAIL\n--- FAIL: TestPay{n} (0.01s)\n--- FAIL: TestTax (0.02s)", "Fixed.") for n in range(3))
+    own = converse(db, "last", (BILLING, "Yes."), (order, "Done."), *questions, *pasted, ("commit", "Committed."))
+    assert "TestTax" not in own.start("compact")
+    wait(monkeypatch, 2)
+    later = new_digest(db, "Last conversation here: the user's later words")
+    assert order in later and "left out" not in later
+
+
+def test_the_request_that_named_the_task_is_kept_after_an_opening_that_did_not(db, monkeypatch):
+    task = "Could billing be moved to Postgres without any downtime?"
+    steps = ((f"Now move table number {n}, and keep all of its indexes", "Moved.") for n in range(9))
+    converse(db, "last", ("hello", "Hello."), (task, "Yes."), *steps)
+    assert task in new_digest(db, "Last conversation here")
+
+
+@pytest.mark.parametrize(("days", "is_whole"), [(2, True), (10, False)])
+def test_an_interrupted_conversation_and_the_others_take_less_room_after_a_week(db, monkeypatch, days, is_whole):
+    for subject in ("header", "footer"):
+        converse(db, subject, (f"Redesign the {subject} so that it fits on a phone", "Done."))
+    answer = f"Schema done. {'It went well. ' * 25}Backfill is next."
+    converse(db, "last", (BILLING, answer)).prompt("yes, please do")
+    wait(monkeypatch, days)
+    digest = Host("claude", db, "new").start()
+    assert all(text in digest for text in (BILLING, "Backfill is next.", "has no answer", "the footer"))
+    assert (answer in digest, "the header" in digest) == (is_whole, is_whole)
+
+
+def test_an_answer_s_links_to_files_keep_only_their_text(db):
+    converse(db, "last", (BILLING, "See [pay.go](/home/me/shop/pay.go:12) and [the PR](https://example.com/7)."))
+    assert "See pay.go and [the PR](https://example.com/7)." in new_digest(db, "Last conversation here")
+
+
+def test_a_question_mark_in_a_url_asks_nothing(db):
+    own = converse(db, "own", (BILLING, "It is at https://example.com/runs?id=7"), ("good, go on", "Done."))
+    assert "in reply to" not in own.start("compact")
+
+
+def test_a_reply_gets_no_question_from_across_the_exchanges_that_were_not_read(db):
+    turns = [(BILLING, "Yes."), ("one", "Fine."), ("two", "Shall I drop the table?"), ("no", "Shall I keep it?")]
+    digest = converse(db, "own", *turns, ("yes", "Kept."), *[("go on", "Done.")] * 79).start("compact")
+    assert '"yes"' in digest and "drop the table" not in digest
+
+
+def test_a_check_that_has_gone_out_of_use_is_left_out(db):
+    for number, command in enumerate(["tox -e old", *["make test"] * 7]):
+        assert ("tox" in (Host("claude", db, f"talk{number}").start() or "")) == (number > 0)
+        host = Host("claude", db, f"talk{number}")
+        host.prompt(f"{BILLING}, part {number}"), host.run(command, "ok"), host.stop("Done.")
+    assert re.findall('"(.*?)"', new_digest(db, "Builds")) == ["make test"]

@@ -1,0 +1,47 @@
+"""What the form of a message tells, in any language: how much it says, and what it asks."""
+
+import re
+
+# A message up to this wide is a go-ahead, a thank-you or a chore.
+_GO_AHEAD = 25
+# One up to this wide is as often a remark as a task, so it is shown but displaces nothing.
+_REMARK = 40
+# A mark inside a word, as in a URL, asks nothing.
+_QUESTION = r"？|[?؟][*_)\"']*(?:\s|$)"
+_SENTENCE_END = r"。|[.!] +(?=[^a-z])"
+
+
+def width(text: str) -> int:
+    """Return how much a message says: its length, with a syllable or an ideograph counted thrice."""
+    return len(text) + 2 * sum(letter >= "\u2e80" for letter in text[:_REMARK])
+
+
+def names_a_task(request: str) -> bool:
+    """Whether a request is more than a go-ahead, a thank-you or a chore."""
+    return width(request) > _GO_AHEAD
+
+
+def says_much(text: str) -> bool:
+    """Whether a message says enough to take the place of an earlier one."""
+    return width(text) > _REMARK
+
+
+def asks(text: str) -> bool:
+    return _first_question(text) is not None
+
+
+def closing_question(answer: str, lead_in: int) -> str:
+    """Return the answer's last line from its question on, or "" if that line asks nothing.
+
+    "Shall I?" means nothing alone, so it keeps the sentences before it that fit in `lead_in` characters.
+    """
+    line = answer.rstrip().rpartition("\n")[2]
+    if (mark := _first_question(line)) is None:
+        return ""
+    starts = [0, *(end.end() for end in re.finditer(_SENTENCE_END, line[:mark]))]
+    return line[next((start for start in starts if mark - start <= lead_in), starts[-1]) :]
+
+
+def _first_question(text: str) -> int | None:
+    found = None if set(text).isdisjoint("?？؟") else re.search(_QUESTION, text)  # spares a hook the compiling
+    return found.start() if found else None
