@@ -14,8 +14,6 @@ from journal.resume.conversations import opening as opening
 from journal.resume.messages import names_a_task as names_a_task
 
 _MAX_LATER = 3000
-# How much of an answer may stand before its question.
-_LEAD_IN = 240
 
 
 def ended(exchange: Exchange) -> int:
@@ -50,7 +48,7 @@ class OpenEnds:
 
     def question(self, last: Exchange) -> str:
         """Return the question in the answer's last line, if the conversation ends with that, or else ""."""
-        question = messages.closing_question(last.answer, _LEAD_IN)
+        question = messages.closing_question(last.answer)
         return question if question and self._is_last_word(last) else ""
 
     def steps(self, last: Exchange) -> list[tuple[Record, str]]:

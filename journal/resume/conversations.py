@@ -30,9 +30,9 @@ _MAX_FILES = 26
 _MAX_OWN_FILES = 14
 _FILES_IN_A_LINE = 7
 _MAX_COMMANDS = 8
-# A reply no longer than this leans on the question before it, of which about this much is shown.
+# A reply no longer than this leans on the question before it, of which this much is shown.
 _SHORT_REPLY = 100
-_QUESTION = 150
+_QUESTION = 250
 # An answer longer than this reports work of its own, however little was asked.
 _REPORT = 500
 # What a file or a command counts for, against the same in the conversation after it.
@@ -242,7 +242,7 @@ class Work:
         place = own.index(exchange)
         # What came just before the oldest of the latest exchanges may not have been read.
         is_known = place not in (0, len(own) - _MAX_EXCHANGES)
-        return messages.closing_question(own[place - 1].answer, _QUESTION) if is_known else ""
+        return messages.closing_question(own[place - 1].answer) if is_known else ""
 
     def _most_telling(self, later: list[tuple[Exchange, Part]], is_brief: bool) -> list[int]:
         """Return the places of the later messages in the order in which they get room.
@@ -264,7 +264,7 @@ class Work:
     def _said(self, exchange: Exchange, part: Part, *, where: bool = False) -> Item:
         notes = [_ROLE_NOTES[part.role]] if part.role in _ROLE_NOTES else []
         if question := self._question_before(exchange, part):
-            notes.append(f"in reply to {quote_for_prompt(question, _QUESTION + _SHORT_REPLY, keep_end=True)}")
+            notes.append(f"in reply to {quote_for_prompt(question, _QUESTION, keep_end=True)}")
         label = self._label(exchange, *notes, *(self._where(exchange) if where else ()))
         title, rest = markdown.split_title(part.text)
         if title and part.role == "user" and self._has_moved_on(exchange):

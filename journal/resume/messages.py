@@ -6,6 +6,8 @@ import re
 _GO_AHEAD = 25
 # One up to this wide is as often a remark as a task, so it is shown but displaces nothing.
 _REMARK = 40
+# "Shall I?" means nothing alone, so a question keeps the sentences before it that fit in this many characters.
+_LEAD_IN = 240
 # A mark inside a word, as in a URL, asks nothing.
 _QUESTION = r"？|[?؟][*_)\"']*(?:\s|$)"
 _SENTENCE_END = r"。|[.!] +(?=[^a-z])"
@@ -30,16 +32,13 @@ def asks(text: str) -> bool:
     return _first_question(text) is not None
 
 
-def closing_question(answer: str, lead_in: int) -> str:
-    """Return the answer's last line from its question on, or "" if that line asks nothing.
-
-    "Shall I?" means nothing alone, so it keeps the sentences before it that fit in `lead_in` characters.
-    """
+def closing_question(answer: str) -> str:
+    """Return the answer's last line from its question on, or "" if that line asks nothing."""
     line = answer.rstrip().rpartition("\n")[2]
     if (mark := _first_question(line)) is None:
         return ""
     starts = [0, *(end.end() for end in re.finditer(_SENTENCE_END, line[:mark]))]
-    return line[next((start for start in starts if mark - start <= lead_in), starts[-1]) :]
+    return line[next((start for start in starts if mark - start <= _LEAD_IN), starts[-1]) :]
 
 
 def _first_question(text: str) -> int | None:
