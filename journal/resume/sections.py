@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from journal import limits
 from journal.context import Context
-from journal.records import events, filters, lessons, listing, sessions, todos
+from journal.records import events, filters, listing, sessions, todos
 from journal.records.filters import Filter
 from journal.records.model import STATUSES, Kind, Record, Status
 from journal.resume import conflicts, repository, rules, selection
@@ -49,7 +49,8 @@ class Outline:
         )
         self._older_exchange = None if work.latest else self._automatic_checkpoint()
         self._last_known = self._checkpoint or self._older_exchange
-        self._topic = self._topic_query()
+        # Hooks alone write no todo, decision, fact or lesson, and each of those sections costs several queries.
+        self._held = listing.count_by_kind(ctx, filters.homes(ctx))
 
     def sections(self, budget: int, *, with_repository: bool) -> Iterator[Section]:
         """Yield the sections in reading order: rules, where the work stands, what is next, what is known, the rest."""
@@ -60,17 +61,22 @@ class Outline:
             yield from self._current_state(budget)
         if self._focus:
             yield self._focus_matches(self._focus)
-        yield from self._todo_sections()
+        if self._held["todo"]:
+            yield from self._todo_sections()
         yield conflicts.section(self._ctx)
-        yield self._active_events("decision", "Decisions that stand", 5)
-        yield self._active_events("failure", "Failed approaches", 4)
-        yield self._facts()
-        yield self._lessons(budget)
+        if self._held["event"]["decision"]:
+            yield self._active_events("decision", "Decisions that stand", 5)
+        if self._held["event"]["failure"]:
+            yield self._active_events("failure", "Failed approaches", 4)
+        if self._held["fact"]:
+            yield self._facts()
+        if self._held["lesson"]:
+            yield self._lessons(budget)
         items, uncommitted = self._repository if with_repository else ([], [])
         yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._unknown_session:
             yield from self._captured(uncommitted, budget)
-        if not (self._unknown_session or self._is_outside):
+        if self._held["session"] and not (self._unknown_session or self._is_outside):
             yield self._sessions("Other open sessions", sessions.OPEN, 1, budget)
 
     @cached_property
@@ -188,6 +194,8 @@ class Outline:
         return Section("Facts", map(self._describe, records), 2.5, "fact", listing.count(self._ctx, filter_), rest)
 
     def _lessons(self, budget: int) -> Section:
+        from journal.records import lessons
+
         ctx = self._ctx
         filter_ = Filter(filters.homes(ctx), ("lesson",), ("active",))
         focused = selection.matching(ctx, self._focus, filter_)
@@ -250,8 +258,9 @@ class Outline:
             max_share=0,
         )
 
-    def _topic_query(self) -> str:
-        """Return a query for what the work is about now: the goal, the last checkpoint and the next todo."""
+    @cached_property
+    def _topic(self) -> str:
+        """A query for what the work is about now: the goal, the last checkpoint and the next todo."""
         due = todos.not_deferred(self._ctx, self._todos)
         started, pending = (
             listing.first(self._ctx, due._replace(statuses=(name,))) for name in ("in_progress", "pending")
