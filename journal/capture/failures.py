@@ -112,7 +112,7 @@ def known(ctx: Context, failure: Failure) -> list[Error | None]:
 
 def note_run(ctx: Context, run: Run, place: Place) -> None:
     """Store a command's failure, and what the run says about the open errors."""
-    errors = _unresolved(ctx, place)
+    errors = list(map(Error, captured.unresolved_errors(ctx, place, 0, _MAX_RECENT)))
     passed = shell_errors.has_passed(run) if errors else None
     failure = of_run(ctx, run)
     own = _log(ctx, failure, place) if failure else None
@@ -134,10 +134,12 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
             error.save(ctx)
 
 
-def note_edits(ctx: Context, files: list[str], place: Place) -> None:
-    for error in _unresolved(ctx, place, since=place.at - _OPEN_FOR):
-        _add_steps(error, "files", files, _MAX_FILES, place)
-        error.save(ctx)
+def note_edits(ctx: Context, errors: list[Record], files: list[str], place: Place) -> None:
+    """Add the files to what has been done about those of the errors that are open."""
+    for error in map(Error, errors[:_MAX_RECENT]):
+        if error.is_open(place):
+            _add_steps(error, "files", files, _MAX_FILES, place)
+            error.save(ctx)
 
 
 def note_answer(ctx: Context, errors: list[Record]) -> None:
@@ -182,10 +184,6 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
     details.update(exit_code=failure.exit_code, conversation=place.conversation)
     captured.put(ctx, "error", name, _text(details), details, place.at)
     return error.record if error else None
-
-
-def _unresolved(ctx: Context, place: Place, since: int = 0) -> list[Error]:
-    return list(map(Error, captured.unresolved_errors(ctx, place, since, _MAX_RECENT)))
 
 
 def _is_left_behind(error: Error, passed: list[shell.Command], has_committed: bool) -> bool:

@@ -169,22 +169,26 @@ class Recorder:
 
     def _end_turn(self, at: int) -> None:
         """Leave in doubt the errors that the turn worked on and did not try again."""
-        if not (self._current and (self._current.files or self._current.starts) and self._learns_errors):
-            return
-        if errors := captured.unresolved_errors(self._ctx, self._place(at), at - times.DAY, _MAX_LISTED):
+        has_worked = self._current and (self._current.files or self._current.starts)
+        if has_worked and (errors := self._unresolved_errors(at)):
             from journal.capture import failures
 
             failures.note_answer(self._ctx, errors)
+
+    def _unresolved_errors(self, at: int) -> list[Record]:
+        """Return the last day's errors that this source follows. With none, `failures` need not be loaded."""
+        since = at - times.DAY
+        return captured.unresolved_errors(self._ctx, self._place(at), since, _MAX_LISTED) if self._learns_errors else []
 
     def _edit(self, paths: list[str], at: int) -> None:
         if not (files := self._inside_worktree(paths)):
             return
         if current := self._turn(at):
             current.files = list(dict.fromkeys([*current.files, *files]))[:_MAX_LISTED]
-        if self._learns_errors:
+        if errors := self._unresolved_errors(at):
             from journal.capture import failures
 
-            failures.note_edits(self._ctx, files, self._place(at))
+            failures.note_edits(self._ctx, errors, files, self._place(at))
 
     def _run(self, run: events.Run, at: int) -> None:
         from journal.capture import commands, failures, jobs

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from journal import git, hosts
+from journal import hosts
 from journal.hosts import events
 from journal.hosts.host import Host
 from journal.hosts.payload import Payload
@@ -78,4 +78,6 @@ class HookCall:
         working, opened = self.payload.working_folder(), os.environ.get(self.host.project_variable)
         if not working or not opened or working == opened:
             return working or opened
+        from journal import git
+
         return working if git.locate(working).main == git.locate(opened).main else opened

@@ -6,6 +6,7 @@ Each event imports only what it uses, because a host waits for this process on e
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from journal import limits
 from journal.context import Context
 from journal.errors import Fault
 from journal.hooks.call import HookCall
@@ -163,9 +164,13 @@ class Response:
         if captured.NEEDS_DIGEST in (shown := self._shown()):
             self._is_afresh = True
             return self._digest(is_own=True)
-        from journal.reminders import prompts
+        from journal.text import filler
 
-        reminder = prompts.reminder(self._ctx, prompt, self._call.conversation, shown)
+        reminder = None
+        if len(prompt) > limits.QUERY or filler.has_subject(prompt):
+            from journal.reminders import prompts
+
+            reminder = prompts.reminder(self._ctx, prompt, self._call.conversation, shown)
         said = self._say(*reminder) if reminder else None
         if news := self._news(shown):
             return self._digest(news=news, is_own=True, ending=f"\n\n{reminder.text}" if reminder else "") or said

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import conversations, filters, listing, matching, projects, reminders, sessions
+from journal.records import conversations, evidence, filters, listing, matching, projects, reminders, sessions
 from journal.records.trust import Thresholds
 from journal.util import times
 
@@ -56,7 +56,7 @@ def stats(ctx: Context) -> Stats:
             session=sessions.current_name(ctx),
             mode=conversations.mode(ctx),
             counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
-            thresholds=projects.thresholds(ctx.db, ctx.project),
+            thresholds=evidence.thresholds(ctx.db, ctx.project),
             injected=reminders.summary(ctx),
         )
 

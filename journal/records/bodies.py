@@ -1,10 +1,10 @@
 """A record's text, whether it lies in its row or in chunks."""
 
+import re
 from collections.abc import Iterator
 
 from journal.errors import MissingExtra
 from journal.records.model import Record
-from journal.storage import compression
 from journal.storage.database import Database
 
 
@@ -12,6 +12,8 @@ def pieces(db: Database, record: Record, start: int = 0, end: int | None = None)
     """Yield the record's text from `start` to `end`, a chunk at a time."""
     end = record.size if end is None else min(end, record.size)
     if record.body is not None:
+        from journal.storage import compression  # most hooks meet no document
+
         yield from compression.pieces(db, record.id, record.body, start, end)
     else:
         yield record.text[start:end]
@@ -35,8 +37,6 @@ def find_lines(db: Database, record: Record, wanted: str, start: int, width: int
 
     A longer line than `width` gives the part around each match.
     """
-    import re
-
     pattern = re.compile(re.escape(wanted), re.IGNORECASE)
     margin = width + len(wanted)
     offset, text, position = start, "", 0

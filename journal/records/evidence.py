@@ -1,11 +1,14 @@
-"""A lesson's outcomes, counted. An outcome judges one wording, so rewritten advice starts afresh."""
+"""A lesson's outcomes, counted, and the thresholds that turn its score into a label.
+
+An outcome judges one wording, so rewritten advice starts afresh.
+"""
 
 import zlib
 from collections.abc import Iterable, Sequence
 
-from journal.records import projects
+from journal.errors import InvalidArgument
 from journal.records.model import Record
-from journal.records.trust import RESULTS, Evidence
+from journal.records.trust import RESULTS, Evidence, Thresholds
 from journal.storage.database import Database
 
 
@@ -27,7 +30,27 @@ def of(db: Database, lesson: Record) -> Evidence:
 
 def label(db: Database, lesson: Record) -> str:
     """Return the lesson's trust label under its project's thresholds."""
-    return of(db, lesson).label(projects.thresholds(db, lesson.project))
+    return of(db, lesson).label(thresholds(db, lesson.project))
+
+
+def thresholds(db: Database, project: int) -> Thresholds:
+    """Return the scores at which the project's lessons count as high and as low."""
+    rows = db.rows("SELECT high, low FROM projects WHERE id = ? AND tuned IS NOT NULL", (project,))
+    return Thresholds(*rows[0]) if rows else Thresholds()
+
+
+def set_thresholds(db: Database, project: int, tuned: Thresholds, now: int) -> None:
+    if tuned.low >= tuned.high:
+        raise InvalidArgument(f"the low threshold ({tuned.low:g}) must be below the high one ({tuned.high:g})")
+    db.execute(
+        "UPDATE projects SET high = ?, low = ?, tuned = max(?, coalesce(tuned + 1, 0)) WHERE id = ?",
+        (*tuned, now, project),
+    )
+
+
+def put_thresholds(db: Database, project: int, tuned: int, high: float | None, low: float | None) -> None:
+    """Set thresholds and their time as they are, for a merge that has settled both."""
+    db.execute("UPDATE projects SET tuned = ?, high = ?, low = ? WHERE id = ?", (tuned, high, low, project))
 
 
 def add(db: Database, lesson: Record, uid: str, result: str, at: int, advice: int | None = None) -> bool:

@@ -71,20 +71,17 @@ class Exchange:
 
     def __init__(self, record: Record) -> None:
         self.record = record
-        self.conversation, self.worktree, self.branch = (
-            _detail(record, key, str) for key in ("conversation", "worktree", "branch")
-        )
-        self.is_one_shot, self.ran, self.hooked = (_detail(record, key, bool) for key in ("one_shot", "ran", "hooked"))
-        self.files, self.starts, self.commits = (
-            [item for item in _detail(record, key, list) if isinstance(item, str)]
-            for key in ("files", "starts", "commits")
-        )
+        self.conversation, self.worktree = _detail(record, "conversation", str), _detail(record, "worktree", str)
+        self.branch = _detail(record, "branch", str)
+        get = record.details.get
+        self.is_one_shot, self.ran, self.hooked = get("one_shot") is True, get("ran") is True, get("hooked") is True
+        self.files, self.starts, self.commits = _texts(get("files")), _texts(get("starts")), _texts(get("commits"))
         self.commands: dict[str, bool | None] = {
             command: passed
             for command, passed in _detail(record, "commands", dict).items()
             if passed is None or isinstance(passed, bool)
         }
-        self.parts = list(_parts(record))
+        self.parts = list(_parts(record)) if record.text else []
 
     @property
     def request(self) -> str:
@@ -192,13 +189,15 @@ def except_since(filter_: Filter, conversation: str, at: int) -> Filter:
     return filter_.where("at < ? OR json_extract(details, '$.conversation') IS NOT ?", at, conversation)
 
 
-def activity(ctx: Context, limit: int, *, one_shot: bool = False, worktree: str | None = None) -> list[Exchange]:
+def activity(
+    ctx: Context, limit: int, *, one_shot: bool = False, worktree: str | None = None, since: int = 0
+) -> list[Exchange]:
     """Return the latest exchanges of people, or of scripts, newest first and without their text."""
     rows = ctx.db.rows(
         "SELECT at, details FROM (SELECT at, details FROM records INDEXED BY automatic_by_time WHERE automatic = 1 "
-        "AND home = ? AND type = 'exchange' AND NOT forgotten ORDER BY at DESC LIMIT ?) "
+        "AND home = ? AND type = 'exchange' AND NOT forgotten AND at >= ? ORDER BY at DESC LIMIT ?) "
         """WHERE (instr(details, '"one_shot":true') > 0) = ? AND instr(details, ?) LIMIT ?""",
-        (ctx.project, _MAX_SCANNED, one_shot, f'"worktree":"{worktree}"' if worktree else "{", limit),
+        (ctx.project, since, _MAX_SCANNED, one_shot, f'"worktree":"{worktree}"' if worktree else "{", limit),
     )
     return [Exchange(Record("event", 0, 0, at=at, details=json.loads(details))) for at, details in rows]
 
@@ -229,9 +228,13 @@ def _detail(record: Record, key: str, expected: type[_Value]) -> _Value:
     return value if isinstance(value, expected) else expected()
 
 
+def _texts(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
 def _parts(record: Record) -> Iterator[Part]:
     position = 0
-    for part in _detail(record, "parts", list) if record.text else ():
+    for part in _detail(record, "parts", list):
         match part:
             case [role, int(length)] if role in _ROLES:
                 position += len(_LABELS[role])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from journal.context import Context
-from journal.records import listing, lookup, projects, store
+from journal.records import evidence, listing, lookup, projects, store
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.storage import compression
@@ -61,7 +61,7 @@ def made_outside(filter_: Filter, project: int) -> Filter:
 
 def possibly_high_trust(ctx: Context, filter_: Filter) -> Filter:
     """Narrow a filter to lessons that the lowest of all projects' thresholds would label high."""
-    lowest = min((projects.thresholds(ctx.db, project.id).high for project in projects.every(ctx.db)), default=0)
+    lowest = min((evidence.thresholds(ctx.db, project.id).high for project in projects.every(ctx.db)), default=0)
     return filter_.where("score >= ? OR json_extract(details, '$.set_label') = 'high'", lowest)
 
 

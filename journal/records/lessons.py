@@ -6,7 +6,7 @@ from typing import Any
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.records import citations, evidence, listing, lookup, model, projects, store, supersede, trust
+from journal.records import citations, evidence, listing, lookup, model, store, supersede, trust
 from journal.records.details import LessonDetails
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -168,7 +168,7 @@ def tune(ctx: Context, high: float | None = None, low: float | None = None) -> t
     scores = _evidenced_scores(ctx)
     found = trust.quartiles(scores)
     if high is None and low is None and (not scores or found.low >= found.high):
-        return projects.thresholds(ctx.db, ctx.project)
+        return evidence.thresholds(ctx.db, ctx.project)
     tuned = trust.Thresholds(found.high if high is None else high, found.low if low is None else low)
-    projects.set_thresholds(ctx.db, ctx.project, tuned, ctx.clock.now())
+    evidence.set_thresholds(ctx.db, ctx.project, tuned, ctx.clock.now())
     return tuned

@@ -19,12 +19,14 @@ details.py lists what each kind keeps in `details`.
 import json
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, TypeGuard, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeGuard, cast, get_args
 
 from journal import limits
-from journal.records.details import DocumentDetails, EventDetails, LessonDetails, RuleDetails, TodoDetails
 from journal.storage.database import Row
 from journal.text.words import shorten
+
+if TYPE_CHECKING:
+    from journal.records.details import DocumentDetails, EventDetails, LessonDetails, RuleDetails, TodoDetails
 
 Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note", "rule"]
 SessionStatus = Literal["active", "paused", "completed", "abandoned"]
@@ -144,24 +146,24 @@ class Record(NamedTuple):
         return path if isinstance(path, str) else None
 
     @property
-    def event_details(self) -> EventDetails:
-        return cast(EventDetails, self._details_of("event"))
+    def event_details(self) -> "EventDetails":
+        return cast("EventDetails", self._details_of("event"))
 
     @property
-    def todo_details(self) -> TodoDetails:
-        return cast(TodoDetails, self._details_of("todo"))
+    def todo_details(self) -> "TodoDetails":
+        return cast("TodoDetails", self._details_of("todo"))
 
     @property
-    def lesson_details(self) -> LessonDetails:
-        return cast(LessonDetails, self._details_of("lesson"))
+    def lesson_details(self) -> "LessonDetails":
+        return cast("LessonDetails", self._details_of("lesson"))
 
     @property
-    def rule_details(self) -> RuleDetails:
-        return cast(RuleDetails, self._details_of("rule"))
+    def rule_details(self) -> "RuleDetails":
+        return cast("RuleDetails", self._details_of("rule"))
 
     @property
-    def document_details(self) -> DocumentDetails:
-        return cast(DocumentDetails, self._details_of("document"))
+    def document_details(self) -> "DocumentDetails":
+        return cast("DocumentDetails", self._details_of("document"))
 
     def _details_of(self, kind: Kind) -> Mapping[str, Any]:
         assert self.kind == kind, f"{self.ref} is of kind {self.kind}, not {kind}"

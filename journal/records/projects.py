@@ -1,4 +1,4 @@
-"""Projects: their names, locators and trust thresholds."""
+"""Projects: their names and locators."""
 
 import os
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 from journal import limits
 from journal.errors import Conflict, InvalidArgument, NotFound, short_repr, suggestion
 from journal.git import Checkout
-from journal.records import trust
 from journal.storage.database import Database
 from journal.util import jsonio
 from journal.util.refs import Ids
@@ -137,25 +136,6 @@ def uids(db: Database, project: int) -> list[str]:
     every machine.
     """
     return sorted(db.column("SELECT uid FROM projects WHERE id = ?", (project,)) + locators(db, project, "uid"))
-
-
-def thresholds(db: Database, project: int) -> trust.Thresholds:
-    rows = db.rows("SELECT high, low FROM projects WHERE id = ? AND tuned IS NOT NULL", (project,))
-    return trust.Thresholds(*rows[0]) if rows else trust.Thresholds()
-
-
-def set_thresholds(db: Database, project: int, tuned: trust.Thresholds, now: int) -> None:
-    if tuned.low >= tuned.high:
-        raise InvalidArgument(f"the low threshold ({tuned.low:g}) must be below the high one ({tuned.high:g})")
-    db.execute(
-        "UPDATE projects SET high = ?, low = ?, tuned = max(?, coalesce(tuned + 1, 0)) WHERE id = ?",
-        (*tuned, now, project),
-    )
-
-
-def put_thresholds(db: Database, project: int, tuned: int, high: float | None, low: float | None) -> None:
-    """Set thresholds and their time as they are, for a merge that has settled both."""
-    db.execute("UPDATE projects SET tuned = ?, high = ?, low = ? WHERE id = ?", (tuned, high, low, project))
 
 
 def check_name(name: str) -> None:

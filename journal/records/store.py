@@ -1,16 +1,21 @@
-"""Creates, changes and removes records, and keeps history, the index and the derived tables in step with them."""
+"""Creates, changes and removes records, and keeps history, the index and the derived tables in step with them.
+
+Every hook loads this module, so what only lessons, documents, edits and purges need is imported where it is used.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import evidence, indexing, lineage, lookup, model, shared
+from journal.records import indexing, lookup, model, shared
 from journal.records.model import Record
-from journal.storage import compression, maintenance
 from journal.util import jsonio, refs
+
+if TYPE_CHECKING:
+    from journal.storage.compression import Packed
 
 # In a captured record's details: how often someone has forgotten, restored or replaced it. Merges go by that.
 CURATED = "curated"
@@ -32,7 +37,7 @@ def session_changes(ctx: Context) -> int:
     return ctx.db.state(_SessionChanges).count
 
 
-def create(ctx: Context, draft: Record, packed: compression.Packed | None = None) -> Record:
+def create(ctx: Context, draft: Record, packed: "Packed | None" = None) -> Record:
     """Store a new record. A draft may bring its own ref, times, version and number, as an imported one does."""
     validate(draft)
     updated = draft.updated or ctx.clock.now()
@@ -46,9 +51,11 @@ def create(ctx: Context, draft: Record, packed: compression.Packed | None = None
     ref = draft.ref or ctx.ids.ref(draft.kind)
     record = draft._replace(id=record_id, ref=ref, number=number, created=created, updated=updated, at=at)
     if record.kind == "lesson":
-        record = record._replace(score=evidence.recount(ctx.db, record).score)
+        record = _scored(ctx, record)
     ctx.db.execute(_INSERT, _row(record))
     if packed:
+        from journal.storage import compression
+
         compression.save(ctx.db, record.id, packed)
     _link(ctx, record)
     indexing.add(ctx, record)
@@ -80,6 +87,8 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
 
 def put_version(ctx: Context, record: Record, version: Record) -> Record:
     """Make a version that has its own id and time the record's next, and keep the present one in its history."""
+    from journal.records import lineage
+
     keep_version(ctx, record)
     lineage.note_edit(ctx, record, version.version_id)
     return overwrite(ctx, record, version)
@@ -87,6 +96,8 @@ def put_version(ctx: Context, record: Record, version: Record) -> Record:
 
 def keep_overruled(ctx: Context, version: Record) -> None:
     """Add to the history a version that never stood here, so that no merge applies its changes either."""
+    from journal.records import lineage
+
     keep_version(ctx, version)
     lineage.put_parents(ctx, version, version.version_id, [version.version_id])
 
@@ -109,7 +120,7 @@ def overwrite(ctx: Context, old: Record, new: Record) -> Record:
     if new.status != "in_progress":
         new = new._replace(claimant=None)
     if new.kind == "lesson" and (new.text, new.details) != (old.text, old.details):
-        new = new._replace(score=evidence.recount(ctx.db, new).score)
+        new = _scored(ctx, new)
     changes = {
         field: value for field, value, was in zip(Record._fields, _row(new), _row(old), strict=True) if value != was
     }
@@ -207,6 +218,8 @@ def move_all(ctx: Context, source: int, target: int) -> None:
 
 def purge(ctx: Context, record: Record, at: int | None = None) -> None:
     """Leave only a tombstone for each of its refs. The bytes stay in the file until `scrub` runs."""
+    from journal.storage import maintenance
+
     at = ctx.clock.now() if at is None else at
     for ref in (record.ref, *filter(refs.is_whole, aliases_of(ctx, record))):
         ctx.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
@@ -246,6 +259,12 @@ def validate(record: Record) -> None:
         raise InvalidArgument(f"{short_repr(record.status)} is not a status that a {kind} can have")
     if kind == "todo" and not (record.priority is not None and 0 <= record.priority <= 100):
         raise InvalidArgument(f"a todo's priority must be from 0 to 100, not {short_repr(record.priority)}")
+
+
+def _scored(ctx: Context, lesson: Record) -> Record:
+    from journal.records import evidence
+
+    return lesson._replace(score=evidence.recount(ctx.db, lesson).score)
 
 
 def _versions(ctx: Context, record: Record, clauses: str, *parameters: object) -> Iterator[Record]:

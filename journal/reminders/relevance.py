@@ -7,7 +7,8 @@ next to nothing.
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -20,7 +21,6 @@ from journal.records.model import Record
 from journal.search import candidates
 from journal.storage.fts import fts_phrase
 from journal.text import filler, words
-from journal.text.stemmer import stem
 
 SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*"
 _MAX_TERMS = 400
@@ -30,11 +30,6 @@ _CANDIDATES = 30
 _WORDS_LOOKED_FOR = 40
 # Passages to add to a journal, which may be too small to show which words are common.
 _PADDING = 100
-# In every language the short words are the common ones. A word counts in full from this length on.
-_FULL_LENGTH = 6
-# Two texts may share a rare word by chance, but hardly the name of a function.
-_IDENTIFIER = 3.0
-_EVERY_REQUEST = 0.15
 
 # An exchange or a commit must cover this share of the text's weight, after _CHANCE is added to that weight: among
 # thousands of passages, some have a word or two of any prompt, however short.
@@ -52,7 +47,7 @@ _UNANSWERED = 0.5
 _RARE = 30
 # Each is a weight, and the share of the whole that it must be. One word will do if it is most of what was asked, and
 # more than one if they are much of a sentence.
-_ONE_WORD = (0.6, 0.55)
+_ONE_WORD = (filler.LEAST_SUBJECT, 0.55)
 _SEVERAL_WORDS = (1.25, 0.33)
 
 
@@ -76,7 +71,7 @@ class Topic:
         counts: Counter[str] = Counter()
         for sentence in re.split(SENTENCE_END, text):
             self._sentences.append(set())
-            for term, prior in _terms(sentence):
+            for term, prior in filler.weighted_terms(sentence):
                 if term in counts or len(counts) < _MAX_TERMS:
                     counts[term] += 1
                     self._priors.setdefault(term, prior)
@@ -101,10 +96,12 @@ class Topic:
     def written(self, filter_: Filter) -> list[Match]:
         """Return the written records that bear on the topic, best first. A replaced one gives its successor."""
         weights = self._priors | {term: self._priors[term] * self._rarity(term, _RARE) for term in self._frequencies}
-        if sum(weights.values()) < _ONE_WORD[0]:
-            return []
+        # A record with none but the lightest words cannot weigh enough, and those are the slowest to look up.
+        lightest_first = sorted(weights, key=weights.__getitem__)
+        totals = accumulate(map(weights.__getitem__, lightest_first))
+        needed = [term for term, total in zip(lightest_first, totals, strict=True) if total >= _ONE_WORD[0]]
         found = []
-        for passage in self._passages(filter_._replace(automatic=False)):
+        for passage in self._passages(needed, filter_._replace(automatic=False)):
             terms = Counter(passage.terms.split()) - Counter(words.terms(_bookkeeping(passage)).split())
             shared = {term: weights[term] for term in weights.keys() & terms.keys()}
             if sum(shared.values()) >= _ONE_WORD[0]:
@@ -121,7 +118,7 @@ class Topic:
             return []  # a chore, or a word or two
         whole = (weight + _CHANCE) * sqrt(max(weight / _LONG, 1))
         found = []
-        for passage in self._passages(filter_._replace(automatic=True, bulk=True)):
+        for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True)):
             counts = Counter(passage.terms.split())
             scale = sqrt((_USUAL_WORDS + _MIN_WORDS) / (len(counts) + _MIN_WORDS)) / whole
             shared = {
@@ -140,7 +137,7 @@ class Topic:
         # A lesson's occasion, a fact's key or a decision's text.
         subject = {
             term: shared.get(term, prior)
-            for term, prior in _terms((record.title or record.name or record.text)[:_MAX_SUBJECT])
+            for term, prior in filler.weighted_terms((record.title or record.name or record.text)[:_MAX_SUBJECT])
         }
         size = sum(subject.values())
         for sentence in self._sentences:
@@ -156,9 +153,9 @@ class Topic:
         """Return from 0 to 1 how rare a term is. It has 1 if only one passage in so many holds it."""
         return min(1.0, log(self._size / max(self._frequencies[term], 1)) / log(one_in))
 
-    def _passages(self, filter_: Filter) -> list[candidates.Passage]:
-        """Return the passages that hold most of the topic's weight. They need no ranking, since each is weighed."""
-        present = sorted(filter(self._frequencies.get, self._weights), key=lambda term: -self._weights[term])
+    def _passages(self, terms: Iterable[str], filter_: Filter) -> list[candidates.Passage]:
+        """Return the passages that hold most of the terms' weight. They need no ranking, since each is weighed."""
+        present = sorted(filter(self._frequencies.get, terms), key=lambda term: -self._weights[term])
         if not present:
             return []
         lookups = [
@@ -167,32 +164,6 @@ class Topic:
         ]
         order, _ = candidates.rough_order(self._ctx, lookups, filter_, rare_only=True)
         return candidates.first_records(self._ctx, order, filter_, _CANDIDATES)
-
-
-def _terms(text: str) -> Iterator[tuple[str, float]]:
-    """Yield each term that is not grammar, with what its form suggests that it weighs."""
-    for typed in text.split():
-        # The upper folders of a path and the site of an address are the same for every subject.
-        piece = "/".join(typed.rstrip("/").split("/")[-2:]) or typed
-        # A name, such as S3 or JWT, means one thing however short it is.
-        is_name = piece[1:] != piece[1:].lower() or (piece[0].isupper() and not piece.strip(".,:;?!").isalpha())
-        for spellings in words.spellings(piece):
-            for form in spellings:
-                if len(form) < 2 or filler.is_grammar(form):
-                    continue
-                term, is_whole = stem(form), form is spellings[-1]
-                if term in filler.EVERY_REQUEST:
-                    yield term, _EVERY_REQUEST
-                elif is_whole and len(spellings) > 1 and piece[0].islower():
-                    yield term, _IDENTIFIER
-                else:
-                    yield term, 1.0 if is_name and is_whole else _by_length(form, term)
-
-
-def _by_length(form: str, term: str) -> float:
-    """Return how much a word says by its length. A character of Chinese is worth about two letters."""
-    length = 2 * len(form) if words.is_lone_character(form[0]) else min(len(form), len(term) + 1)
-    return min(1.0, (length - 1) / (_FULL_LENGTH - 1))
 
 
 def _stress(count: int) -> float:

@@ -176,7 +176,9 @@ class Work:
         """Return one line for each other conversation. Only those that overlap it concern a conversation under way."""
         if since is None:
             since = self._threads[0].exchanges[0].record.at if self.is_own else 0
-        scripted = exchanges.activity(self._ctx, 1, one_shot=True)
+        # A script's run from before all of the recent work is not worth looking for.
+        horizon = self._recent[-1].record.at if len(self._recent) == _MAX_ACTIVITY else 0
+        scripted = exchanges.activity(self._ctx, 1, one_shot=True, since=horizon)
         latest = _latest_of_each([*self._here[:1], *self._recent, *self._here, *scripted])
         wanted = (one for one in latest if one.record.at > since or one.conversation in also)
         others = [one for one in wanted if one.conversation not in self.conversations]

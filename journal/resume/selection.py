@@ -73,13 +73,14 @@ def matching(ctx: Context, focus: str | None, filter_: Filter, *, exact: bool = 
 def relevant_lessons(ctx: Context, topic: str, filter_: Filter) -> list[Record]:
     """Return the lessons that best match the topic.
 
-    A search slows as the journal grows, so a large one ranks only its newest and its most trusted lessons.
+    Too many to compare with it are searched. A search slows as the journal grows, so a large one compares only its
+    newest and its most trusted lessons.
     """
-    if ctx.index.passage_count <= _MAX_PASSAGES_SEARCHED:
-        return matching(ctx, topic, filter_, exact=True)
     ids = {lesson.id for lesson in listing.page(ctx, filter_, _MAX_COMPARED)}
+    if len(ids) == _MAX_COMPARED and ctx.index.passage_count <= _MAX_PASSAGES_SEARCHED:
+        return matching(ctx, topic, filter_, exact=True)
     ids.update(row[-1] for home in filter_.homes for row in _most_trusted_lessons(ctx, filter_, home))
-    return _sharing_words(ctx, topic, sorted(ids), filter_, 0)
+    return _sharing_words(ctx, topic, sorted(ids), filter_, 0) if ids and topic else []
 
 
 def facts(ctx: Context, first: Iterable[Record]) -> Iterator[Record]:

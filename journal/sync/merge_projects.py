@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.records import lookup, projects, store
+from journal.records import evidence, lookup, projects, store
 from journal.records.projects import Project
 from journal.sync import merge_records
 from journal.sync.export_format import ProjectLine
@@ -70,7 +70,7 @@ def _join(ctx: Context, line: ProjectLine, matches: list[int], wanted: dict[int,
     for url in line.urls:
         projects.add_locator(ctx.db, target, "url", url)
     if tunings := list(filter(None, [line.thresholds, *map(_tuning, known)])):
-        projects.put_thresholds(ctx.db, target, *max(tunings))
+        evidence.put_thresholds(ctx.db, target, *max(tunings))
     return target
 
 
@@ -115,7 +115,7 @@ def merge(ctx: Context, source: int, target: int) -> None:
         now = max(ctx.clock.now(), *(max(project.named, project.tuned or 0) + 1 for project in (gone, kept)))
         projects.rename(ctx.db, target, kept.name, now)
         if tuned := next((project for project in (kept, gone) if project.tuned is not None), None):
-            projects.put_thresholds(ctx.db, target, now, tuned.high, tuned.low)
+            evidence.put_thresholds(ctx.db, target, now, tuned.high, tuned.low)
 
 
 def absorb(ctx: Context, source: int, target: int) -> None:

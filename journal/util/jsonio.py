@@ -14,8 +14,8 @@ from journal.errors import BadRequest, JournalError, TooLarge, short_repr
 Json = dict[str, Any]
 
 _MAX_DIGITS = 100
-_TERMINAL_CONTROL = re.compile(r"[\x80-\x9f]")
-_GAP = re.compile(r"[ \t\r\n\ufeff]*")
+_TERMINAL_CONTROL = r"[\x80-\x9f]"
+_GAP = r"[ \t\r\n\ufeff]*"
 
 
 def encoding_of(start: bytes) -> str:
@@ -66,7 +66,7 @@ def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | Journal
                 yield number, _too_large(f"line {number}")
             elif not is_encodable(line):
                 yield number, BadRequest(f"line {number} is not UTF-8 or UTF-16 text; save it as UTF-8")
-            elif not _GAP.fullmatch(line):
+            elif not re.fullmatch(_GAP, line):
                 yield number, line
     except UnicodeError:
         yield number + 1, BadRequest(f"line {number + 1} ends in the middle of a character")
@@ -137,7 +137,7 @@ def printed(value: object, *, indent: bool = False) -> str:
     """
     value = _rounded(value)
     text = json.dumps(value, ensure_ascii=False, indent=2) if indent else compact(value)
-    return text if text.isascii() else _TERMINAL_CONTROL.sub(lambda c: f"\\u{ord(c[0]):04x}", encodable(text))
+    return text if text.isascii() else re.sub(_TERMINAL_CONTROL, lambda c: f"\\u{ord(c[0]):04x}", encodable(text))
 
 
 def _rounded(value: Any) -> Any:
@@ -161,7 +161,7 @@ def _too_deep() -> TooLarge:
 
 
 def _skip_gap(text: str, position: int) -> int:
-    gap = _GAP.match(text, position)
+    gap = re.compile(_GAP).match(text, position)
     return gap.end() if gap else position
 
 

@@ -10,7 +10,7 @@ _LENGTH = 10
 _PRIME = 1_118_033_988_750_121  # a little below 32 ** _LENGTH
 _CHAIN_END = 50
 _KIND, _LETTER = "[setfldnr]", "[0-9a-hjkmnp-tv-z]"
-_REF_OR_PREFIX = re.compile(rf"{_KIND}-{_LETTER}{{2,{_LENGTH}}}")
+_REF_OR_PREFIX = rf"{_KIND}-{_LETTER}{{2,{_LENGTH}}}"
 # The pattern of a ref among other words, or of as much of one as is ever shown.
 IN_TEXT = rf"\b{_KIND}-{_LETTER}{{4,{_LENGTH}}}\b"
 
@@ -63,7 +63,7 @@ def chain(refs: list[str]) -> str:
 
 def is_prefix(text: str) -> bool:
     """True if the text is a ref, or enough of one to look up: four characters, as in "t-4k"."""
-    return _REF_OR_PREFIX.fullmatch(text) is not None
+    return re.fullmatch(_REF_OR_PREFIX, text) is not None
 
 
 def is_whole(text: str) -> bool:
