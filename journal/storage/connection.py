@@ -23,6 +23,9 @@ _FORK_WAIT_SECONDS = 2.0
 _COPY = "{}.format-{}.backup"  # of a file and its format, made before it is migrated
 _backups: ContextVar[list[str]] = ContextVar("backups")
 
+# Without an adapter, sqlite3 looks for one at every NULL that it binds, which is a third of the time of an insert.
+sqlite3.register_adapter(type(None), lambda null: null)
+
 
 def uri(path: str, options: str) -> str:
     """Return the SQLite URI of a path."""
