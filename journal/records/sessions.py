@@ -168,10 +168,12 @@ def _give_to_conversation(ctx: Context, name: str) -> None:
 def _mark_worktree(ctx: Context, project: int, name: str, branch: str) -> None:
     now, place = ctx.clock.now(), (project, _worktree(ctx))
     query = "SELECT session, branch, at FROM worktrees WHERE project = ? AND path = ? ORDER BY at DESC LIMIT 1"
-    if any(row[:2] == (name, branch) and 0 <= now - row[2] < times.MINUTE for row in ctx.db.rows(query, place)):
-        return  # it is the latest already, and writing the row again would cost every commit several pages
-    # A row that a wrong clock dated ahead would stay the latest.
-    ctx.db.execute("UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?", (now - 1, *place, now))
+    for session, on_branch, at in ctx.db.rows(query, place):
+        if (session, on_branch) == (name, branch) and 0 <= now - at < times.MINUTE:
+            return  # it is the latest already, and writing the row again would cost every commit several pages
+        if at >= now:  # a row that a wrong clock dated ahead would stay the latest
+            ahead = "UPDATE worktrees SET at = ? WHERE project = ? AND path = ? AND at >= ?"
+            ctx.db.execute(ahead, (now - 1, *place, now))
     ctx.db.execute("REPLACE INTO worktrees VALUES (?, ?, ?, ?, ?)", (project, name, _worktree(ctx), branch, now))
 
 
