@@ -9,8 +9,9 @@ from journal.hosts.events import Run
 from journal.hosts.host import OWN_TOOLS
 from journal.hosts.payload import Payload
 from journal.text import shell
+from journal.util import refs
 
-_REF = r"([set]-[0-9a-z]{10})\b"
+_REF = f"({refs.pattern('session', 'event', 'todo')})"
 # A result starts with its ref. A host may pass it on as an object, or as JSON within JSON.
 _IN_RESULT = rf'\{{\\*"ref\\*": ?\\*"{_REF}'
 _IN_OUTPUT = rf'(?m)^(?:\{{\s*"ref": ?")?{_REF}(?:"|\r?$)'

@@ -15,6 +15,7 @@ from journal.records import projects
 from journal.storage import connection
 from journal.sync import export
 from journal.util import files
+from journal.util.refs import fingerprint
 
 _BLOCK = 1 << 20
 _MAX_FILE_NAME = 60
@@ -88,8 +89,10 @@ def usual_report_path(ctx: Context) -> str:
         raise Fault(f"cannot make {folder}: {error.strerror}; give -o FILE") from None
     write_file(os.path.join(folder, ".gitignore"), [b"*\n"])
     with ctx.db.read():
-        name = "-".join(re.findall(r"\w+", ctx.project_name))[:_MAX_FILE_NAME]
-    return os.path.join(folder, f"{name or 'report'}.html")
+        name = ctx.project_name
+    stem = "-".join(re.findall(r"\w+", name))[:_MAX_FILE_NAME] or "report"
+    # No two projects may share a report, although a file's name loses punctuation and may lose case.
+    return os.path.join(folder, f"{stem}.html" if stem.lower() == name else f"{stem}-{fingerprint(name)}.html")
 
 
 def require_journal(ctx: Context, purpose: str) -> None:

@@ -61,6 +61,11 @@ def chain(refs: list[str]) -> str:
     return " -> ".join(refs)
 
 
+def pattern(*kinds: str) -> str:
+    """Return the pattern of a complete ref of one of these kinds."""
+    return rf"[{''.join(kind[0] for kind in kinds)}]-{_LETTER}{{{_LENGTH}}}\b"
+
+
 def is_prefix(text: str) -> bool:
     """True if the text is a ref, or enough of one to look up: four characters, as in "t-4k"."""
     return re.fullmatch(_REF_OR_PREFIX, text) is not None

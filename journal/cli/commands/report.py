@@ -5,11 +5,9 @@ import os
 
 from journal.cli import AddCommand, inputs, output
 from journal.cli.commands import common
-from journal.context import Context
 from journal.operations import exporting, reading
 from journal.operations.entries import View
 from journal.report.page import render
-from journal.util.refs import fingerprint
 
 
 def register(add: AddCommand) -> None:
@@ -23,7 +21,7 @@ def register(add: AddCommand) -> None:
 
 def _report(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        given = _usual_path(ctx) if options.output is None else options.output
+        given = exporting.usual_report_path(ctx) if options.output is None else options.output
         path = None if given == "-" else exporting.destination(ctx, given)
         if path and os.path.exists(path):
             exporting.require_journal(ctx, "report on")
@@ -36,12 +34,3 @@ def _report(options: argparse.Namespace) -> int:
             saved = exporting.write_file(path, [page.encode()])
         common.announce_file(options, "Wrote", *saved)
     return 0
-
-
-def _usual_path(ctx: Context) -> str:
-    """Return a path that no other project's report has, although a file's name loses punctuation and may lose case."""
-    stem, extension = os.path.splitext(exporting.usual_report_path(ctx))
-    with ctx.db.read():
-        name = ctx.project_name
-    is_whole = os.path.basename(stem).lower() == name
-    return f"{stem}{extension}" if is_whole else f"{stem}-{fingerprint(name)}{extension}"
