@@ -96,6 +96,16 @@ class Recorder:
             case events.Summary(text) if not self._is_withheld:
                 self._add_once("summary", self._secrets.cleaned(self._ctx, text, _MAX_SUMMARY), at)
 
+    def record_changed(self, changed: dict[str, int], at: int) -> None:
+        """Store the files that are found to have changed in the turn, each with the time at which it last did."""
+        self._list_files(list(changed), at)
+        for error in self._unresolved_errors(at) if changed else ():
+            # What changed before a command failed was no attempt to fix it.
+            if later := self._inside_worktree([path for path in changed if changed[path] > error.at][:_MAX_LISTED]):
+                from journal.capture import failures
+
+                failures.note_edits(self._ctx, [error], later, self._place(at))
+
     def flush(self) -> None:
         """Store what the turn in progress holds so far. One that holds nothing has not begun."""
         if (current := self._current) and self._secrets:
@@ -181,14 +191,16 @@ class Recorder:
         return captured.unresolved_errors(self._ctx, self._place(at), since, _MAX_LISTED) if self._learns_errors else []
 
     def _edit(self, paths: list[str], at: int) -> None:
-        if not (files := self._inside_worktree(paths)):
-            return
-        if current := self._turn(at):
-            current.files = list(dict.fromkeys([*current.files, *files]))[:_MAX_LISTED]
-        if errors := self._unresolved_errors(at):
+        if (files := self._list_files(paths, at)) and (errors := self._unresolved_errors(at)):
             from journal.capture import failures
 
             failures.note_edits(self._ctx, errors, files, self._place(at))
+
+    def _list_files(self, paths: list[str], at: int) -> list[str]:
+        """Add the paths that lie in the worktree to the turn's files, and return those."""
+        if (files := self._inside_worktree(paths)) and (current := self._turn(at)):
+            current.files = list(dict.fromkeys([*current.files, *files]))[:_MAX_LISTED]
+        return files
 
     def _run(self, run: events.Run, at: int) -> None:
         from journal.capture import commands, failures, jobs

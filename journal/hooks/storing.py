@@ -28,6 +28,7 @@ class Capture:
         shared = events.Edit | events.Run | events.Report
         self._events = [event for event in call.events if not call.subagent or isinstance(event, shared)]
         self._tail: Tail | None = None
+        self._changed: dict[str, int] = {}
         path = "" if call.subagent else call.payload.text("transcript_path")
         self._transcript = path if "\0" not in path and os.path.isfile(path) else ""
         source = call.payload.text("source") if call.event == "start" else ""
@@ -48,13 +49,13 @@ class Capture:
             self._skips = True
             return True
         if turn and turn.details.get("ran") and self._call.event == "stop":
-            self._events.insert(0, events.Edit(self._changed_since(turn.at)))
+            self._changed = self._changed_since(turn.at)
         if self._transcript and (reader := self._call.host.transcript_reader(self._transcript)):
             from journal.capture.tail import Tail
 
             with suppress(OSError):  # the hook's own event is still good
                 self._tail = Tail(self._transcript, reader, progress.offset)
-        return bool(self._events or self._tail)
+        return bool(self._events or self._changed or self._tail)
 
     def store(self) -> None:
         ctx, call = self._ctx, self._call
@@ -84,19 +85,21 @@ class Capture:
         # Where only the transcript says whether a command passed, errors are learned from that.
         waits = self._transcript and not call.host.reports_status
         recorder = Recorder(ctx, conversation, "hooks without errors" if waits else "hooks", progress.exchange)
+        recorder.record_changed(self._changed, ctx.clock.now())
         for event in self._events:
             recorder.record(event, ctx.clock.now())
         recorder.flush()
         return progress._replace(exchange=recorder.exchange)
 
-    def _changed_since(self, at: int) -> list[str]:
-        """Return the uncommitted files that changed after a time. A command's line need not name what it writes."""
-        checkout, changed = self._ctx.checkout, []
+    def _changed_since(self, at: int) -> dict[str, int]:
+        """Return the uncommitted files that changed after a time, and when. A command need not name what it writes."""
+        checkout, changed = self._ctx.checkout, {}
         with suppress(OSError, LookupError):  # a timeout is an OSError
             for name in git.Git(checkout.root, _GIT_SECONDS).uncommitted() if checkout.git_dir else ():
                 with suppress(OSError):
                     path = os.path.join(checkout.root, name)
-                    changed += [path] * (os.stat(path).st_mtime_ns // 1000 >= at and not name.endswith("/"))
+                    if (modified := os.stat(path).st_mtime_ns // 1000) >= at and not name.endswith("/"):
+                        changed[path] = modified
         return changed
 
 

@@ -1,10 +1,13 @@
 """Failed commands, and the fixes that they learn."""
 
 import json
+import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from host_events import Host, captured, learn, log
+from support import repository
 
 from journal.__main__ import main
 from journal.context import Context
@@ -390,3 +393,19 @@ def test_a_failure_is_in_doubt_once_the_same_one_has_gone_under_another_command(
     assert "test-e2e" in still_failing(db)
     claude.run("go test ./pay", "ok  \tshop/pay")
     assert "test-e2e" not in still_failing(db) and "make lint" in still_failing(db)
+
+
+@pytest.mark.parametrize("is_changed_afterwards", [False, True])
+def test_only_a_file_that_changed_after_a_failure_puts_it_in_doubt(db, claude, is_changed_afterwards):
+    def change():
+        time.sleep(0.02)  # a file's time is coarser than the clock
+        Path("cart.py").write_text("total = 1")
+
+    repository(Path.cwd())
+    claude.prompt("Add coupons to the cart")
+    change(), claude.edit("cart.py")
+    claude.run("pytest", "FAILED tests/test_cart.py::test_total", 1)
+    if is_changed_afterwards:
+        change()
+    claude.stop("That is as far as I got.")
+    assert ("test_total" in Host("claude", db, "two").start()) != is_changed_afterwards
