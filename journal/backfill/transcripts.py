@@ -211,7 +211,7 @@ class Intake:
             recorder = Recorder(ctx, part.happened[0].conversation, "transcript", turn["exchange"])
             recorder.is_repeat = turn["is_repeat"]
             for event, at, recorder.conversation in part.happened:
-                if _is_wanted(ctx, event, at):
+                if _is_new(ctx, event):
                     recorder.record(event, at)
             recorder.flush()
             turn = {"exchange": recorder.exchange, "is_repeat": recorder.is_repeat}
@@ -225,15 +225,13 @@ class Intake:
             self._progress(self._bytes_read, self._total_bytes)
 
 
-def _is_wanted(ctx: Context, event: events.Event, at: int) -> bool:
-    """False for what happened while capture was off, and for a report or a summary that a fork repeats."""
-    if isinstance(event, events.Prompt):
-        return True  # the recorder must learn that a turn is withheld
+def _is_new(ctx: Context, event: events.Event) -> bool:
+    """False for a report or a summary that a fork repeats."""
     if isinstance(event, events.Report | events.Summary):
         if conversations.exchange_of_message(ctx, message := f"{type(event).__name__} {event.text}") is not None:
             return False
         conversations.match_message(ctx, message, "")
-    return conversations.mode(ctx, at) == "on"
+    return True
 
 
 def _key(transcript: Transcript) -> str:

@@ -75,6 +75,10 @@ class Recorder:
 
     def record(self, event: events.Event, at: int) -> None:
         """Store an event that happened at this time."""
+        # A prompt always counts, since it tells that a turn is withheld.
+        is_past = self._source == "transcript" and not isinstance(event, events.Prompt)
+        if is_past and conversations.mode(self._ctx, at) != "on":
+            return
         match event:
             case events.Prompt(text, message):
                 self._turn_to(None)

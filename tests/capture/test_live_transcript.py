@@ -1,11 +1,13 @@
 """What the end of a turn learns from the new part of the host's transcript."""
 
 import json
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
 import pytest
 from host_events import Host, captured
+from support import command as run_journal
 
 from journal.capture import tail
 from journal.hooks import error_log
@@ -288,3 +290,28 @@ def test_a_turn_that_is_read_again_for_its_mask_is_not_doubled(j, talk):
     talk.send("SessionEnd")
     assert "zk81hq0pw3x" not in str(once)
     assert texts(j) == once
+
+
+class Dated(Conversation):
+    """Its entries have times and say where they are from, as a backfill needs."""
+
+    def write(self, **entry):
+        super().write(**entry, timestamp=datetime.now(UTC).isoformat(), sessionId="one", cwd=str(Path.cwd()))
+
+
+@pytest.fixture
+def dated(db, no_hook_failed):
+    return Dated(db)
+
+
+def test_what_is_said_while_capture_is_off_for_part_of_a_turn_is_not_kept(j, db, dated):
+    def queue(text):
+        dated.write(type="attachment", attachment={"type": "queued_command", "prompt": text})
+
+    dated.prompt("Add coupons")
+    run_journal("--db", db, "off")
+    queue("they are for the merger")
+    run_journal("--db", db, "on")
+    queue("and no stacking")
+    dated.stop("Added.")
+    assert texts(j) == [["User: Add coupons", "User, meanwhile: and no stacking", "Agent: Added."]]
