@@ -42,6 +42,7 @@ class _Part(NamedTuple):
     happened: list[_Happened]
     bookmark: Json
     characters: int
+    until: int  # when what follows it happened
 
 
 class Intake:
@@ -173,20 +174,20 @@ class Intake:
         try:
             for event in stream.events(now):
                 is_prompt = isinstance(event, events.Prompt)
+                at = min(stream.reader.at or state["modified"] // 1000, now)
                 is_full = stream.line > last_line and (len(happened) >= _MAX_EVENTS or characters >= _MAX_CHARACTERS)
                 if happened and (is_prompt or is_full):
-                    yield _Part(source, happened, {"start": start, "done": stream.line - 1}, characters)
+                    yield _Part(source, happened, {"start": start, "done": stream.line - 1}, characters, at)
                     self._advance(stream.bytes_read - reported)
                     happened, characters, reported = [], 0, stream.bytes_read
                 if is_prompt:
                     start, turn_start = turn_start, stream.line
-                at = min(stream.reader.at or state["modified"] // 1000, now)
                 happened.append(_Happened(event, at, self._conversation(source, stream, secrets)))
                 last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
         except READ_ERRORS as error:  # what came before the damage is still good
             self.errors.append(transcript_files.problem(source.transcript.path, error))
         bookmark = {"start": start, "done": stream.line, "has_ended": stream.has_ended, **state}
-        yield _Part(source, happened, bookmark, characters)
+        yield _Part(source, happened, bookmark, characters, now)
         self._advance(state["size"] - reported)
 
     def _conversation(self, source: Placed, stream: Stream, secrets: Secrets) -> Conversation:
@@ -211,6 +212,8 @@ class Intake:
             recorder = Recorder(ctx, part.happened[0].conversation, "transcript", turn["exchange"])
             recorder.is_repeat = turn["is_repeat"]
             for event, at, recorder.conversation in part.happened:
+                if isinstance(event, events.Prompt):
+                    recorder.match_unprompted(event, at, part.until)
                 if _is_new(ctx, event):
                     recorder.record(event, at)
             recorder.flush()

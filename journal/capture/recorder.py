@@ -4,6 +4,7 @@ Recording an event twice changes nothing, so both may report the same turn, in e
 """
 
 import os
+from itertools import takewhile
 from typing import Literal
 
 from journal import limits
@@ -99,6 +100,25 @@ class Recorder:
                 self._add_once("subagent", self._cleaned(text), at)
             case events.Summary(text) if not self._is_withheld:
                 self._add_once("summary", self._secrets.cleaned(self._ctx, text, _MAX_SUMMARY), at)
+
+    def match_unprompted(self, prompt: events.Prompt, at: int, until: int) -> None:
+        """Before a transcript's prompt is recorded, give it the turn that hooks began without one in its time.
+
+        No hook reports some prompts, such as /goal, so the first tool call starts an exchange that has no words.
+        """
+        ctx, conversation = self._ctx, self.conversation.id
+        for ref in takewhile(self._was_stored, exchanges.refs_for(conversation, "exchange")):
+            record = lookup.by_ref(ctx, ref)
+            if record and at <= record.created < until and not conversations.has_message(ctx, ref):
+                own = exchanges.refs_for(conversation, "exchange", Secrets().cleaned(ctx, prompt.text, MAX_MESSAGE))
+                if all(conversations.has_message(ctx, other) for other in takewhile(self._was_stored, own)):
+                    conversations.match_message(ctx, prompt.id, ref)
+                return
+
+    def leave_errors_to_hooks(self) -> None:
+        """Note that hooks have seen the commands of the turn in progress, although not its prompt."""
+        if self._current:
+            self._current.hooked = True
 
     def record_changed(self, changed: dict[str, int], at: int) -> None:
         """Store the files that are found to have changed in the turn, each with the time at which it last did."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import islice
 
 from journal.capture.recorder import MAX_MESSAGE, Conversation, Recorder
 from journal.capture.secrets import Secrets
@@ -47,20 +48,28 @@ class Tail:
         exchange, end = progress.exchange, self._end
         is_past_hooks = exchange is None or exchange == recorder.exchange
         turn_start = progress.offset, recorder.exchange
-        for event, at, offset in self._events:
+        for place, (event, at, offset) in enumerate(self._events):
             if isinstance(event, events.Prompt) and is_past_hooks and not is_answered:
                 end = offset  # the next turn has begun, and its own hooks are still to come
                 break
             if isinstance(event, events.Prompt):
                 turn_start = offset, recorder.exchange
+                if at:
+                    recorder.match_unprompted(event, at, self._next_prompt_at(place) or ctx.clock.now())
             recorder.record(event, min(at or ctx.clock.now(), ctx.clock.now()))
             if isinstance(event, events.Prompt) and is_past_hooks:
                 exchange = recorder.exchange  # no hook reported this prompt
+                if live and live.hooked:
+                    recorder.leave_errors_to_hooks()
             is_past_hooks = is_past_hooks or exchange == recorder.exchange
         recorder.flush()
         # More of the turn may come, and only its text in the transcript tells what to mask in that.
         end, end_exchange = turn_start if conversation.secrets else (end, recorder.exchange)
         return progress._replace(exchange=exchange, offset=end, offset_exchange=end_exchange)
+
+    def _next_prompt_at(self, place: int) -> int | None:
+        later = islice(self._events, place + 1, None)
+        return next((at for event, at, _ in later if isinstance(event, events.Prompt)), None)
 
     def _match_last_prompt(self, ctx: Context, live: Exchange) -> None:
         """Take the last prompt for the hooks' turn if none has its words: a host may reword one, or report none."""

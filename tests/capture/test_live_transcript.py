@@ -315,3 +315,32 @@ def test_what_is_said_while_capture_is_off_for_part_of_a_turn_is_not_kept(j, db,
     queue("and no stacking")
     dated.stop("Added.")
     assert texts(j) == [["User: Add coupons", "User, meanwhile: and no stacking", "Agent: Added."]]
+
+
+def work_on_a_goal(talk, error=""):
+    built_in(talk, "/goal", "make the build pass")
+    talk.tool("Bash", {"command": "make"}, f"Exit code 2\n{error}" if error else "", failed=bool(error))
+    talk.host.run("make", error, 2 if error else 0)
+
+
+def test_a_turn_with_no_prompt_hook_that_never_ended_is_not_doubled_by_a_backfill(j, dated):
+    dated.user("Hello"), dated.agent("Hi.")
+    work_on_a_goal(dated)
+    j.import_from(dated.path)
+    assert texts(j) == [["User: Hello", "Agent: Hi."], ["User: /goal make the build pass"]]
+
+
+def test_a_turn_with_no_prompt_hook_that_was_interrupted_is_not_doubled_by_the_next(j, dated):
+    work_on_a_goal(dated)
+    dated.prompt("Leave it"), dated.stop("Left.")
+    assert texts(j) == [["User: /goal make the build pass"], ["User: Leave it", "Agent: Left."]]
+
+
+def test_an_error_in_a_turn_with_no_prompt_hook_is_counted_once(j, dated):
+    dated.prompt("Hello"), dated.stop("Hi.")
+    work_on_a_goal(dated, "error: linker `cc` not found")
+    dated.stop("There is no linker.")
+    j.import_from(dated.path)
+    assert [error["text"] for error in captured(j, "error")] == [
+        "`make` failed with status 2:\nerror: linker `cc` not found"
+    ]
