@@ -16,7 +16,8 @@ from journal.reminders.relevance import Topic
 from journal.reminders.wording import Item, Reminder
 
 _DIAGNOSTIC_WIDTH = 100
-_MARK = "error:"
+# A path that only says where an error is: before a line or a test, after a runner's verdict, or as an aside.
+_PLACE = r"""(?m)[^\s'"(]+\.\w+(?=:\d|::|\(\d|", line)|^(?:ERROR|FAIL|FAILED) +\S+\.\w+|\(\S*/\S+\.\w+\)"""
 
 
 class ErrorReminder(NamedTuple):
@@ -28,15 +29,19 @@ class ErrorReminder(NamedTuple):
 
 
 def reminder(ctx: Context, failure: Failure, shown: list[str]) -> ErrorReminder | None:
-    """Return what to say, if anything. A record comes once for an error even if the context had it."""
+    """Return what to say, if anything. A record comes even if the digest had it, but not if a file brought it."""
     found: dict[str, Item] = {}
     for item in chain(_fix(ctx, failure), _written(ctx, failure)):
         found.setdefault(item.record.ref, item)
-    refs = [ref for ref in list(found)[: wording.MAX_ITEMS] if _MARK + ref not in shown]
+    if not found:
+        return None
+    from journal.reminders.files import mark
+
+    refs = [ref for ref in list(found)[: wording.MAX_ITEMS] if mark(ref) not in shown]
     if not refs:
         return None
     text = wording.listed(ctx, "that error", [found[ref] for ref in refs])
-    return ErrorReminder(Reminder(text, [*refs, *(_MARK + ref for ref in refs)]), failure.names[0], refs)
+    return ErrorReminder(Reminder(text, [*refs, *map(mark, refs)]), failure.names[0], refs)
 
 
 def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:
@@ -58,7 +63,8 @@ def _written(ctx: Context, failure: Failure) -> Iterator[Item]:
     error = "\n".join(failure.lines)
     types = ("decision", "failure", "error", "note")
     filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "event"), types=types))
-    for hit in Topic(ctx, error).written(filter_):
+    # What was written about a file need not bear on an error in it.
+    for hit in Topic(ctx, re.sub(_PLACE, "", error)).written(filter_):
         if not _is_about_another_case(hit.record, error):
             yield Item(hit.record, hit.record.text)
 

@@ -42,7 +42,7 @@ def reminder(ctx: Context, paths: list[str], shown: list[str]) -> wording.Remind
 
 
 def mark(key: str) -> str:
-    """Return what a context notes so as not to hear again of a record, by its ref, or a file, by its fingerprint."""
+    """Return what a context notes so as not to hear again, on a file or an error, of a ref or a file's fingerprint."""
     return f"file:{key}"
 
 

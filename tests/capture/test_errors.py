@@ -409,3 +409,27 @@ def test_only_a_file_that_changed_after_a_failure_puts_it_in_doubt(db, claude, i
         change()
     claude.stop("That is as far as I got.")
     assert ("test_total" in Host("claude", db, "two").start()) != is_changed_afterwards
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        'src/pricing_rules.py:3: error: Name "foo" is not defined',
+        "src/pricing_rules.py(3,4): error TS2304: Cannot find name",
+        "ERROR tests/test_pricing_rules.py",
+        "FAILED src/pricing_rules.py::test_x",
+        "ImportError: cannot import name 'x' (/work/src/pricing_rules.py)",
+    ],
+)
+def test_a_record_on_a_file_does_not_come_for_any_error_in_that_file(j, db, error):
+    log(j, "Round half even in src/pricing_rules.py, as the accountants asked", "decision")
+    assert Host("codex", db).run("make", error, 1) is None
+    assert "Round half" in Host("codex", db).run("make", "error: src/pricing_rules.py does not round half even", 1)
+
+
+def test_a_record_comes_for_its_file_or_its_error_and_not_for_both(j, db):
+    Path("app.py").write_text("import yaml")
+    noted = log(j, "ModuleNotFoundError: No module named 'yaml' needs pyyaml", "failure", files=["app.py"])
+    one, other = Host("codex", db), Host("codex", db, "two")
+    assert noted in one.run("cat app.py") and one.run("python app.py", NO_YAML, 1) is None
+    assert noted in other.run("python app.py", NO_YAML, 1) and other.run("cat app.py") is None
