@@ -13,6 +13,12 @@ from journal.hosts.host import Host
 
 # Long enough for the hooks of parallel tool calls to take turns.
 _WAIT_SECONDS = 0.75
+# The hosts that show a reply's "systemMessage" to the user.
+_TELL_THE_USER = ("claude", "codex", "gemini")
+_UPGRADED = (
+    "The journal's file was upgraded, and it now keeps every message of yours and every final answer and plan, on this "
+    "machine. 'journal off --capture' stops that in a project. A copy that version 1.0 can open is {}"
+)
 
 
 def main(
@@ -30,6 +36,7 @@ def main(
 
         from journal.context import Context
         from journal.hooks.handlers import Response
+        from journal.storage.connection import noting_migrations
 
         ctx = Context(
             database, project=project, folder=call.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
@@ -37,12 +44,17 @@ def main(
         ctx.conversation = call.conversation
         with closing(ctx):
             listed = settings.toolsets_in(settings.toolset_list(toolsets))
-            response = Response(ctx, call, "agent" in listed or "all" in listed)
+            backups: list[str] = []
+            with noting_migrations(backups):
+                response = Response(ctx, call, "agent" in listed or "all" in listed)
+            is_told = backups and ctx.settings.capture and call.host.name in _TELL_THE_USER
+            notice = {"systemMessage": _UPGRADED.format(backups[0])} if is_told else {}
+            empty_reply = notice or empty_reply
             # Reads never wait, so the model has its context even if the journal then proves to be locked.
             if context := response.prepare():
                 empty_reply = None
                 reply = call.host.denial if call.event == "before_tool" else call.host.reply
-                _print(reply(call.event_name, context))
+                _print(reply(call.event_name, context) | notice)
             response.store()
     except BaseException as error:
         with suppress(Exception):

@@ -13,7 +13,7 @@ import pytest
 from host_events import Host, captured, context_of, learn
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import COMMAND, command, environment
+from support import COMMAND, FIXTURES, command, environment
 
 from journal import hosts
 from journal.errors import Fault
@@ -162,3 +162,21 @@ def test_a_hook_loads_only_what_its_event_needs(db, lesson, event):
     assert ("journal.resume" in loaded) == (event == "SessionStart")
     assert "journal.search.engine" not in loaded
     assert ("journal.search" in loaded) == (event not in ("SessionStart", "PostToolUse", "Stop"))
+
+
+@pytest.mark.parametrize(
+    ("name", "event", "is_told"),
+    [
+        ("claude", "SessionStart", True),
+        ("codex", "Stop", True),
+        ("gemini", "SessionStart", True),
+        ("copilot", "SessionStart", False),
+    ],
+)
+def test_the_hook_that_upgrades_the_file_tells_the_user_once_what_is_now_kept(db, name, event, is_told):
+    db.parent.mkdir(exist_ok=True)
+    db.write_bytes((FIXTURES / "format-1.db").read_bytes())
+    first, second = (Host(name, db, session).reply_to(event, source="startup") or {} for session in ("one", "two"))
+    message = first.pop("systemMessage", "")
+    assert ("every message" in message and f"{db}.format-1.backup" in message) == is_told
+    assert first.keys() == second.keys() and bool(first) == (event == "SessionStart")
