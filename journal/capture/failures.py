@@ -125,7 +125,9 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
         if is_settled and not any(jobs.covers(job, error.job) for job in ran):
             _close(ctx, error, place, Fix())
         else:
-            _follow(ctx, error, ran, passed, place)
+            # The same check in another package of the repository is other work.
+            is_apart = jobs.are_apart(run.command, error.command)
+            _follow(ctx, error, [job for job in ran if not (is_apart and jobs.covers(job, error.job))], passed, place)
     # One broken test fails under every command that runs it, and the agent reruns only one of them.
     gone = {error.symptom for error in errors if not error.trying} - {""}
     for error in errors if gone and not failure else ():
@@ -159,7 +161,8 @@ def still_failing(errors: list[Record]) -> list[Error]:
     for error in map(Error, errors):
         is_failing = error.trying and not error.trying.get("unsure") and jobs.is_check(error.job)
         is_mistyped = error.fix and error.fix.instead
-        if is_failing and not is_mistyped and not any(jobs.covers(newer.job, error.job) for newer in found):
+        alike = (newer for newer in found if not jobs.are_apart(newer.command, error.command))
+        if is_failing and not is_mistyped and not any(jobs.covers(newer.job, error.job) for newer in alike):
             found.append(error)
     return found
 

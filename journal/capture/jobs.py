@@ -128,6 +128,28 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
     return is_same_program and name == other_name and _includes(targets, other_targets)
 
 
+def are_apart(line: str, other: str) -> bool:
+    """Whether two lines are sure to work in different folders: each enters one, and neither path is part of the other.
+
+    Where a line starts is not known, so `cd web` and `cd /shop` may be one folder and another within it.
+    """
+    one, two = _folder_entered(line), _folder_entered(other)
+    if not one or not two or os.path.isabs(one) != os.path.isabs(two):
+        return False
+    one, two = f"/{one.strip('/')}/", f"/{two.strip('/')}/"
+    return one not in two and two not in one
+
+
+@lru_cache(maxsize=64)  # every run is compared with every open error
+def _folder_entered(line: str) -> str:
+    """Return the folder that the line's only `cd` names, without its steps up, or "" if it names none."""
+    steps = shell.commands(line[: limits.QUERY]) if "cd " in line else []
+    entered = [step.words[-1] for step in steps if step.words[0] == "cd" and step.words[1:]]
+    if len(entered) != 1 or re.search(r"[$~`]|^-$", entered[0]):
+        return ""
+    return "/".join(name for name in entered[0].split("/") if name not in (".", "..")).rstrip("/")
+
+
 def _check_place(words: list[str]) -> int | None:
     """Return the place of the last leading word that names a check, such as `test` in `go test`. A file names none."""
     return _place_among(*words[:4])

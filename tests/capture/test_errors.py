@@ -433,3 +433,32 @@ def test_a_record_comes_for_its_file_or_its_error_and_not_for_both(j, db):
     one, other = Host("codex", db), Host("codex", db, "two")
     assert noted in one.run("cat app.py") and one.run("python app.py", NO_YAML, 1) is None
     assert noted in other.run("python app.py", NO_YAML, 1) and other.run("cat app.py") is None
+
+
+@pytest.mark.parametrize(
+    ("failed_in", "passed_in", "is_over"),
+    [
+        ("web", "api", False),
+        ("/shop/web", "/shop/api/", False),
+        ("packages/web", "../webhooks", False),
+        ("web", "./web/", True),
+        ("packages/web", "../web", True),
+        ("web", "/shop", True),
+        ("/shop/web", "/shop", True),
+        ("web", "..", True),
+        ("web", "$TOP", True),
+    ],
+)
+def test_a_pass_in_another_folder_does_not_end_a_failure(db, claude, failed_in, passed_in, is_over):
+    claude.prompt("Build every package")
+    claude.run(f"cd {failed_in} && npm run build", "error TS2304: Cannot find name 'zed'", 2)
+    claude.run(f"cd {passed_in} && npm run build")
+    assert ("TS2304" not in Host("claude", db, "two").start()) == is_over
+
+
+def test_one_check_that_fails_in_two_folders_is_still_failing_in_both(db, claude):
+    claude.prompt("Build every package")
+    claude.run("cd web && npm run build", "error TS2304: Cannot find name 'zed'", 2)
+    claude.run("cd api && npm run build", "error TS2307: Cannot find module 'pg'", 2)
+    digest = Host("claude", db, "two").start()
+    assert "TS2304" in digest and "TS2307" in digest
