@@ -11,7 +11,8 @@ from journal.records.model import Record
 from journal.reminders import wording
 from journal.reminders.relevance import BAR, SENTENCE_END, Match, Topic
 from journal.reminders.wording import Item, Reminder
-from journal.text import words
+from journal.text import markdown, words
+from journal.text.display import quote_for_prompt
 
 # Beside the best match, a record needs this share of its weight.
 _RIVAL = 0.7
@@ -21,6 +22,7 @@ _STILL_ON_IT = 0.35
 _NEXT_EXCHANGES = 12
 _OWN_EXCHANGES = 50
 _MAX_ANSWER = 8000
+_TITLE_WIDTH = 80
 # An excerpt says nothing new if the prompt has this share of its words.
 _PASTED = 0.8
 
@@ -124,7 +126,10 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
     said = [part.text for part in last.parts if part.role != "agent"][-1:]
     room = wording.EXCERPT_WIDTH - len(answer) - len("User:  ")
     is_short = len(answer) < wording.EXCERPT_WIDTH // 3
-    return Item(last.record, f"User: {_best_part(topic, said[0], room)} {answer}" if said and is_short else answer)
+    text = f"User: {_best_part(topic, said[0], room)} {answer}" if said and is_short else answer
+    # An answer to a plan lists what was changed, and leaves it to the plan's title to say what for.
+    title = markdown.split_title(Exchange(match.record).request)[0]
+    return Item(last.record, text, f"on {quote_for_prompt(title, _TITLE_WIDTH)}" if title else "")
 
 
 def _best_part(topic: Topic, text: str, width: int) -> str:

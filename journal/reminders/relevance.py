@@ -35,8 +35,11 @@ _PADDING = 100
 # thousands of passages, some have a word or two of any prompt, however short.
 BAR = 0.1
 _CHANCE = 20
-# A text of more weight than this, such as a plan, names much of its area, and so shares more with any work there.
+# A text of more weight than this, such as a plan, names much of its area, and so shares more with any work there. Its
+# subject stands in its first or its last few sentences, so that is no reason to doubt a record that covers those.
 _LONG = 30
+_END_LENGTH = 400
+_SHARE_OF_END = 0.4
 # A passage with more different words than this has more by chance, and one with fewer has fewer.
 _USUAL_WORDS = 75
 _MIN_WORDS = 25
@@ -65,7 +68,7 @@ class Topic:
         if len(text) > limits.QUERY:
             # What is asked stands before or after what was pasted.
             text = f"{text[: limits.QUERY // 3]}\n{text[-limits.QUERY // 3 :]}"
-        self._ctx = ctx
+        self._ctx, self._text = ctx, text
         self._priors: dict[str, float] = {}
         self._sentences: list[set[str]] = []
         counts: Counter[str] = Counter()
@@ -116,7 +119,7 @@ class Topic:
         weight = sum(self._weights.values())
         if weight < BAR * _CHANCE:
             return []  # a chore, or a word or two
-        whole = (weight + _CHANCE) * sqrt(max(weight / _LONG, 1))
+        whole = weight + _CHANCE
         found = []
         for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True)):
             counts = Counter(passage.terms.split())
@@ -127,8 +130,18 @@ class Topic:
             }
             if len(shared) > 1 and sum(shared.values()) >= bar:
                 record = lookup.by_id(self._ctx, passage.record)
-                found.append(Match(record, _answered(record, shared)))
+                doubt = sqrt(weight / _LONG) if weight > _LONG and not self._covers_an_end(record) else 1
+                found.append(Match(record, _answered(record, shared) / doubt))
         return _best_of_each(match for match in found if match.weight >= bar)
+
+    def _covers_an_end(self, record: Record) -> bool:
+        """Whether the record has much of what the text begins or ends with."""
+        held = set(words.terms(record.text).split())
+        for end in (self._text[:_END_LENGTH], self._text[-_END_LENGTH:]):
+            terms = self._weights.keys() & words.terms(end).split()
+            if _sum(self._weights, terms & held) >= max(_SHARE_OF_END * _sum(self._weights, terms), BAR * _CHANCE):
+                return True
+        return False
 
     def _is_met(self, record: Record, shared: dict[str, float], weights: dict[str, float]) -> bool:
         """Whether the shared words are much of the topic or of a sentence, or a sentence names the record's subject."""

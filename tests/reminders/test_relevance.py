@@ -208,6 +208,16 @@ def test_a_long_plan_needs_more_in_common_than_its_area(db, shared, is_given):
     assert bool(Host("claude", db, "new").prompt(" ".join(changed[:shared] + others))) == is_given
 
 
+@pytest.mark.parametrize(("place", "is_given"), [(0, True), (1, False), (2, True)])
+def test_a_long_plan_brings_the_work_that_it_begins_or_ends_with(db, place, is_given):
+    changed = "load_rates split_batch merge_totals print_header close_period".split()
+    converse(Host("claude", db, "old"), ("# Monthly totals\n\nCarry on", f"I changed {' and '.join(changed)}."))
+    parts = [" ".join(f"step_{part}{first}{second}" for first in "bcdfg" for second in "aeiou") for part in "xy"]
+    parts.insert(place, " and then we go on to ".join(changed) + " and so on" * 25)
+    said = Host("claude", db, "new").prompt(("\n" + "and so on " * 20).join(parts))
+    assert ('; on "Monthly totals")' in (said or "")) == is_given
+
+
 def test_an_answer_that_the_digest_gave_is_not_given_again(db):
     converse(Host("claude", db, "old"), (COMPLAINT, f"The nightly export garbled them for merchants. {RULING}"))
     reader = Host("claude", db, "new")
