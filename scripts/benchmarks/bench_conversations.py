@@ -11,7 +11,7 @@ Questions. Two weeks after the last step, `search(question, limit=5)`. "Record" 
 the whole text of a result, and "excerpt" one that stands in a result's excerpt. The baseline is FTS5 with the words
 ORed, over exchanges (a prompt, its asides and its final answer), with FTS5's snippets of 40 tokens. The questions in
 questions.json are model-written, from reading the conversations and before any search. Tune only on the group "tune".
-The groups "held-out" and "unseen" are by two writers. A questions.json in FOLDER is the group "given".
+The groups "held-out", "unseen" and "later" are by three writers. A questions.json in FOLDER is the group "given".
 
 Stored. The messages whose first twelve words stand, at the end, in an event, session or document that can be listed.
 The baseline keeps the last exchange of each conversation.
