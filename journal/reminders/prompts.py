@@ -65,12 +65,18 @@ def _leading(matches: list[Match]) -> list[Match]:
 def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[Item]:
     """Return the exchanges and commits on the topic, without those that the reader's context still holds."""
     everything = Filter((ctx.project,), ("event",), ("active",), types=("exchange", "commit"))
+    matches = topic.captured(everything, _RIVAL * BAR)
+    if not matches:
+        return []
+    own = exchanges.of_conversation(ctx, conversation, _OWN_EXCHANGES)
+    before = next((exchange.record for exchange in own if exchange.record.at < start), None)
+    if before and before.updated > start:
+        start = before.at  # the turn went on after the compaction, so the context has its answer
+    made = tuple(commit for exchange in own if exchange.record.at >= start for commit in exchange.commits)
     filter_ = exchanges.except_since(everything, conversation, start)
 
     def sources(matches: list[Match]) -> list[Match]:
         """Return the best match of each leading conversation or commit."""
-        own = exchanges.of_conversation(ctx, conversation, _OWN_EXCHANGES) if matches else []
-        made = tuple(commit for exchange in own if exchange.record.at >= start for commit in exchange.commits)
         best: dict[str, Match] = {}
         for match in _leading([m for m in matches if not str(m.record.details.get("commit")).startswith(made)]):
             best.setdefault(_source(match.record), match)
@@ -82,7 +88,6 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     def is_in_context(match: Match) -> bool:
         return _source(match.record) == conversation and match.record.at >= start
 
-    matches = topic.captured(everything, _RIVAL * BAR)
     # If the context itself matches about as well, the prompt only carries on with the work in hand.
     if any(map(is_in_context, _leading(matches))):
         return []

@@ -192,6 +192,16 @@ def test_a_readers_own_conversation_comes_back_only_after_a_compaction(db):
     assert RULING in host.prompt(REPORT)
 
 
+def test_an_answer_that_came_after_a_compaction_within_its_turn_is_not_given(db):
+    host = Host("claude", db)
+    host.start()
+    host.prompt(COMPLAINT)
+    host.start("compact")
+    host.stop(f"The nightly export garbled them for merchants. {RULING}")
+    assert host.prompt(REPORT) is None
+    assert RULING in Host("claude", db, "new").prompt(REPORT)
+
+
 def test_a_prompt_that_carries_on_with_the_work_in_hand_brings_no_older_conversation(db):
     settle(Host("claude", db, "old"))
     reader = Host("claude", db, "working")
