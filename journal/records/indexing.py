@@ -71,6 +71,7 @@ def add(ctx: Context, record: Record) -> None:
     """Index a record: at once, or after the commit if it is long."""
     if record.forgotten:
         return
+    record = _as_searched(ctx, record)
     size, labelled = len(record.text), labels(record)
     if size + len(labelled) <= passages.SIZE and record.body is None:  # most records are one passage
         ctx.index.add(record.id, size, [(0, size, _terms(record, labelled, record.text))])
@@ -78,6 +79,11 @@ def add(ctx: Context, record: Record) -> None:
         _put_off(ctx, record.id)
     else:
         ctx.index.add(record.id, record.size, passages_of(ctx, record))
+
+
+def _as_searched(ctx: Context, record: Record) -> Record:
+    """Return the record without its author if that is this user, or for Max Page every record would match "page"."""
+    return record if record.author == ctx.if_someone_else(record.author) else record._replace(author=None)
 
 
 def remove(ctx: Context, record: Record) -> bool:
@@ -182,7 +188,7 @@ def _next_passages(ctx: Context, state: _State) -> tuple[list[tuple[int, int, st
         bodies.read(ctx.db, state.record, 0, 1)  # the old passages must stay if no new ones can be made
         return batch, None
     term_count = 0
-    for place, size, terms in _passages_from(ctx, state.record, state.start):
+    for place, size, terms in _passages_from(ctx, _as_searched(ctx, state.record), state.start):
         if term_count >= _STEP_TERMS:
             return batch, place
         batch.append((max(place, 0), size, terms))

@@ -39,7 +39,16 @@ def is_passage_count_right(ctx: Context) -> bool:
 
 
 def is_indexed(ctx: Context, record: Record) -> bool:
-    """True if the record's stored passages are those that its text gives."""
+    """True if the record's stored passages are those that its text gives.
+
+    They lack its author if that was the user who indexed it, and git's name for the user differs from place to place.
+    """
+    return _has_passages_of(ctx, record) or (
+        record.author is not None and _has_passages_of(ctx, record._replace(author=None))
+    )
+
+
+def _has_passages_of(ctx: Context, record: Record) -> bool:
     expected: Iterable[tuple[int, int, str]] = () if record.forgotten else indexing.passages_of(ctx, record)
     stored = ctx.db.execute(
         "SELECT start, size, unpack_terms(terms) FROM passages WHERE record = ? ORDER BY id", (record.id,)

@@ -33,10 +33,10 @@ class Passage(NamedTuple):
     status: str | None
     home: int
     session: str | None
-    author: str | None
     at: int
     automatic: int
     score: float | None
+    author: str | None  # None for this user, whose name is not indexed
 
     @property
     def is_captured(self) -> bool:
@@ -150,9 +150,9 @@ def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list
     first_only = "AND start = 0" if key == "record" else ""
     rows = ctx.db.rows(
         "SELECT terms, passages.id, start, size, coalesce(whole, size), record, kind, type, status, home, session, "
-        "author, at, automatic, score "
+        "at, automatic, score, author "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
         f"CROSS JOIN records NOT INDEXED ON records.id = record WHERE {where}",
         (json.dumps(values), *parameters),
     )
-    return [Passage._make((unpack_terms(row[0]), *row[1:])) for row in rows]
+    return [Passage._make((unpack_terms(row[0]), *row[1:-1], ctx.if_someone_else(row[-1]))) for row in rows]

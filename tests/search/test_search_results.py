@@ -2,7 +2,7 @@
 
 import pytest
 from host_events import Host
-from support import refs
+from support import git, refs, repository
 
 from journal import Journal
 from journal.search import candidates, engine
@@ -197,3 +197,18 @@ def test_an_exchanges_excerpt_reaches_an_answer_a_few_sentences_on(j, db):
     host.stop("I read the code and ran it twice. " * 9 + "The cause is a missing index. " + "All else is well. " * 40)
     (hit,) = j.search("ledger export stall")["results"]
     assert "missing index" in hit["excerpt"] and len(hit["excerpt"]) < 500
+
+
+@pytest.mark.parametrize("length", [1, 20_000])
+def test_the_users_own_name_matches_no_record_and_anothers_does(db, tmp_path, length):
+    folder = repository(tmp_path / "api")
+    git(folder, "config", "user.name", "Max Page")
+    with Journal(db, folder=folder) as j:
+        page = j.log("The settings page is slow")["ref"]
+        own = j.log("Bumped the version. " * length)["ref"]
+        theirs = j.log("Switched the cache", author="Ada Byron")["ref"]
+        assert refs(j.search("page")) == [page]
+        assert refs(j.search("Ada")) == [theirs]
+        assert j.get(own).author == "Max Page" and j.doctor().ok
+    with Journal(db) as elsewhere:
+        assert elsewhere.doctor().ok
