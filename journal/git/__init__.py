@@ -18,6 +18,14 @@ _SETTINGS = {"core.fsmonitor": "", "log.showSignature": "false", "i18n.logOutput
 # No index lock, and no fetch of objects that a partial clone lacks.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+# What git keeps while an operation waits for its user. A rebase can hold one of the others, so it comes first.
+_IN_PROGRESS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/rebasing": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
 
 
 class Checkout(NamedTuple):
@@ -42,6 +50,13 @@ class Checkout(NamedTuple):
             commit = packed[1] if packed else ""
         found = {"branch": ref.removeprefix("refs/heads/")}
         return {**found, "commit": commit} if is_hash(commit) else found
+
+    def operation_in_progress(self) -> str | None:
+        """Return the name of the merge, rebase or the like that was begun here and not finished."""
+        for path, name in _IN_PROGRESS.items():
+            if self.git_dir and os.path.exists(os.path.join(self.git_dir, path)):
+                return name
+        return None
 
     def urls(self) -> list[str]:
         """Return the URL of `origin` as it is written and, if that differs, as git rewrites it."""

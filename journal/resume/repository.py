@@ -33,6 +33,8 @@ def describe(checkout: Checkout, checkpoint: Record | None, edited: list[str]) -
         position += ", as at the checkpoint"
     elif then:
         position += f"; the checkpoint was on {_place(then)}"
+    if operation := checkout.operation_in_progress():
+        position += f"; a {operation} is in progress"
     found = [Item(position)]
     try:
         if "commit" in then and then["commit"] != now.get("commit"):

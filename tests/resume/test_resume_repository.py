@@ -1,4 +1,5 @@
 import os
+import subprocess
 import time
 
 import pytest
@@ -104,3 +105,19 @@ def test_a_checkpoint_without_a_commit_is_compared_by_date(repo, j):
     time.sleep(1)  # git dates commits to the second, and a future checkpoint counts from its writing
     j.log("Later than any commit", type="checkpoint", at="2090-01-01")
     assert "Add two" not in j.resume()["text"]
+
+
+@pytest.mark.parametrize(
+    "command", [("merge", "other"), ("rebase", "other"), ("rebase", "--apply", "other"), ("cherry-pick", "other")]
+)
+def test_it_names_an_operation_that_stopped_at_a_conflict(repo, j, command):
+    j.log("Ready to start")
+    git(repo, "checkout", "-b", "other")
+    commit(repo, "one.py", "Theirs")
+    git(repo, "checkout", "main")
+    commit(repo, "one.py", "Ours")
+    with pytest.raises(subprocess.CalledProcessError):
+        git(repo, *command)
+    assert f"; a {command[0]} is in progress\n" in j.resume()["text"]
+    git(repo, command[0], "--abort")
+    assert "is in progress" not in j.resume()["text"]
