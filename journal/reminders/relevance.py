@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from journal import limits
 from journal.context import Context
-from journal.records import lookup, supersede
+from journal.records import indexing, lookup, supersede
 from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -105,8 +105,7 @@ class Topic:
         needed = [term for term, total in zip(lightest_first, totals, strict=True) if total >= _ONE_WORD[0]]
         found = []
         for passage in self._passages(needed, filter_._replace(automatic=False)):
-            terms = Counter(passage.terms.split()) - Counter(words.terms(_bookkeeping(passage)).split())
-            shared = {term: weights[term] for term in weights.keys() & terms.keys()}
+            shared = {term: weights[term] for term in weights.keys() & _subject_terms(passage)}
             if sum(shared.values()) >= _ONE_WORD[0]:
                 record = lookup.by_id(self._ctx, passage.record)
                 standing = supersede.latest(self._ctx, record) if self._is_met(record, shared, weights) else None
@@ -184,9 +183,12 @@ def _stress(count: int) -> float:
     return float(min(count, 4) ** 0.4)
 
 
-def _bookkeeping(passage: candidates.Passage) -> str:
-    """Return the labels that say nothing of a record's subject."""
-    return f"{passage.author or ''} {passage.type if passage.type not in (None, 'note') else ''}"
+def _subject_terms(passage: candidates.Passage) -> list[str]:
+    """Return a passage's terms without the labels that say nothing of its subject: the author and the type."""
+    labels, _, body = f" {passage.terms}".rpartition(indexing.LABELS_END)
+    for label in (passage.author, passage.type if passage.type != "note" else None):
+        labels = labels.replace(f" {words.terms(label)} ", " ", 1) if label else labels
+    return (labels + body).split()
 
 
 def _sum(weights: Mapping[str, float], terms: Iterable[str]) -> float:

@@ -36,7 +36,8 @@ class Passage(NamedTuple):
     at: int
     automatic: int
     score: float | None
-    author: str | None  # None for this user, whose name is not indexed
+    author: str | None
+    speaker: str | None  # the author, unless that is this user, whose name says nothing
 
     @property
     def is_captured(self) -> bool:
@@ -155,4 +156,4 @@ def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list
         f"CROSS JOIN records NOT INDEXED ON records.id = record WHERE {where}",
         (json.dumps(values), *parameters),
     )
-    return [Passage._make((unpack_terms(row[0]), *row[1:-1], ctx.if_someone_else(row[-1]))) for row in rows]
+    return [Passage._make((unpack_terms(row[0]), *row[1:], ctx.if_someone_else(row[-1]))) for row in rows]

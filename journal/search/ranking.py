@@ -79,7 +79,7 @@ def _newer_first(ordered: list[Match], spelling: dict[int, float], dependent: se
                 one.type,
                 one.status,
                 one.home,
-                one.type == "note" and one.author,
+                one.type == "note" and one.speaker,
                 one.automatic,
                 one.score,
             )
@@ -230,9 +230,9 @@ def _first_mention_bonuses(matches: dict[int, Match], best: float) -> Iterable[t
 def _author_bonuses(matches: dict[int, Match], query: Query) -> Iterable[tuple[int, float]]:
     """Return (record, bonus) for each record whose author the query names."""
     asked = {word.term for word in query.words}
-    authors = {match.passage.author for match in matches.values()}
+    authors = {match.passage.speaker for match in matches.values()}
     named = {author for author in authors if author and not asked.isdisjoint(words.terms(author).split())}
-    return [(record, weights.AUTHOR) for record, match in matches.items() if match.passage.author in named]
+    return [(record, weights.AUTHOR) for record, match in matches.items() if match.passage.speaker in named]
 
 
 def _literal_matches(ctx: Context, ordered: list[Match], query: Query) -> Iterable[tuple[int, float, float]]:

@@ -121,6 +121,6 @@ def _add_missing_words(match: Match, other: Match) -> None:
 
 def _length_penalty(passage: Passage) -> float:
     """Return the factor, up to 1, by which a long log or a speaker's long turn counts less."""
-    if passage.whole <= _PARAGRAPH_LENGTH or not ((passage.author and passage.type == "note") or passage.is_captured):
+    if passage.whole <= _PARAGRAPH_LENGTH or not ((passage.speaker and passage.type == "note") or passage.is_captured):
         return 1.0
     return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH_LENGTH), _MAX_DOUBLINGS)

@@ -212,3 +212,15 @@ def test_the_users_own_name_matches_no_record_and_anothers_does(db, tmp_path, le
         assert j.get(own).author == "Max Page" and j.doctor().ok
     with Journal(db) as elsewhere:
         assert elsewhere.doctor().ok
+
+
+@pytest.mark.parametrize("is_name_indexed", [False, True])
+def test_the_users_own_name_brings_no_reminder_and_hides_no_word_of_a_text(db, tmp_path, monkeypatch, is_name_indexed):
+    monkeypatch.chdir(folder := repository(tmp_path / "api"))
+    git(folder, "config", "user.name", "Someone Else" if is_name_indexed else "Dana Price")
+    with Journal(db) as j:
+        j.log("Sign tokens with RS256", type="decision", author="Dana Price")
+        priced = j.log("A price is whole cents", type="decision", author="Dana Price")["ref"]
+    git(folder, "config", "user.name", "Dana Price")
+    said = Host("claude", db).prompt("fix the price")
+    assert priced in said and "RS256" not in said
