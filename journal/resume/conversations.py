@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from journal.context import Context
@@ -285,7 +285,11 @@ class Work:
         """Return the last answer, after the last one about real work if the conversation ended with a chore."""
         answered = self._answered
         real = [one for one in answered if messages.says_much(one.request) or len(one.answer) > _REPORT]
-        shown = list({id(one): one for one in (*real[-1:], *answered[-1:])}.values())
+        # Without what came of it, a question that the user has answered would look open.
+        sequel = [
+            later for one, later in pairwise(answered) if one in real[-1:] and messages.closing_question(one.answer)
+        ]
+        shown = list({id(one): one for one in (*real[-1:], *sequel, *answered[-1:])}.values())
         items = [
             Item(
                 self._label(one, "the agent"),
@@ -329,15 +333,16 @@ class Work:
         return (present or ranked)[: _MAX_OWN_FILES if self.is_own else _MAX_FILES]
 
     def _commands(self) -> list[str]:
-        """Return the checks that passed most, and most lately, without those that have mostly failed."""
+        """Return the checks that passed most, and most lately, without those that failed mostly or last."""
         recent = self._activity
         results = Counter((command, passed) for one in recent for command, passed in one.commands.items())
         passed = ((one, [command for command in one.commands if one.commands[command]]) for one in recent)
         # Conversations that checked nothing make no check any older.
         scores = self._scores(use for use in passed if use[1])
+        last = {command: passed for one in reversed(recent) for command, passed in one.commands.items()}
         variants: dict[str, list[str]] = {}
         for command, score in scores.items():
-            if results[command, True] >= results[command, False] and score >= _IN_USE:
+            if results[command, True] >= results[command, False] and last[command] is not False and score >= _IN_USE:
                 variants.setdefault(_task_of(command), []).append(command)
         # Each task comes before a second way to run any of them.
         return [same[rank] for rank in range(2) for same in variants.values() if rank < len(same)][:_MAX_COMMANDS]

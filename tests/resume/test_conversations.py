@@ -390,3 +390,19 @@ def test_a_check_that_has_gone_out_of_use_is_left_out(db):
         host = Host("claude", db, f"talk{number}")
         host.prompt(f"{BILLING}, part {number}"), host.run(command, "ok"), host.stop("Done.")
     assert re.findall('"(.*?)"', new_digest(db, "Builds")) == ["make test"]
+
+
+def test_a_check_whose_last_run_failed_is_not_listed_as_passed_after_other_work(db):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("pytest -q", "3 passed"), last.run("make lint", "ok"), last.stop("Half done.")
+    last.prompt("go on"), last.run("pytest -q", "FAILED t.py::test_tax - boom", 1), last.stop("One test fails.")
+    last.prompt("fix the typo"), last.edit("README.md"), last.stop("Fixed.")
+    assert re.findall('"(.*?)"', under(Host("claude", db, "new").start(), "Builds")) == ["make lint"]
+
+
+def test_a_question_that_was_answered_comes_with_what_followed(db):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.stop("Billing works. Shall I publish the keys?")
+    last.prompt("yes, do it"), last.stop("Published the keys.")
+    last.prompt("thanks"), last.stop("You are welcome.")
+    assert "Published the keys." in under(Host("claude", db, "new").start(), "Last conversation here: how it was left")
