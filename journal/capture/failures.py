@@ -1,8 +1,8 @@
 """Failed commands: one automatic event for each diagnostic, which learns its fix when the command next passes.
 
 Details: "command", the line as it was run; "job", its step that failed; "error", "exit_code" and "count"; "trying"
-while the error is open, with its worktree and branch and what has been done since; and "fix" once it has passed (see
-fixes.py). Format 1 had no "job", said "status" for "exit_code", and made its keys another way.
+while the error is open, with its worktree, branch and folders and what has been done since; and "fix" once it has
+passed (see fixes.py). Format 1 had no "job", said "status" for "exit_code", and made its keys another way.
 """
 
 import re
@@ -24,6 +24,7 @@ from journal.util.refs import fingerprint
 _OPEN_FOR = 6 * times.HOUR
 _MAX_RECENT = 30
 _MAX_FILES = 6
+_MAX_FOLDERS = 4
 _MAX_COMMANDS = 4
 _MAX_NOTES = 2
 # Another form of a failed command comes within this many commands, or it is other work.
@@ -43,6 +44,7 @@ class Failure(NamedTuple):
     job: str
     lines: list[str]
     exit_code: int | None
+    folder: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -66,8 +68,18 @@ class Error:
 
     @property
     def headline(self) -> str:
-        """The job, and the first line of its diagnostic."""
-        return ": ".join([f"`{self.job.text}`", *self.diagnostic.splitlines()[:1]])
+        """The job, where it fails, and the first line of its diagnostic."""
+        where = f" in {', '.join(self.folders)}" if self.folders else ""
+        return ": ".join([f"`{self.job.text}`{where}", *self.diagnostic.splitlines()[:1]])
+
+    @property
+    def folders(self) -> list[str]:
+        """The folders in which it has failed and not passed since, as far as its commands named them."""
+        return list(map(str, folders)) if isinstance(folders := self.trying.get("folders"), list) else []
+
+    def folders_apart_from(self, others: list[str]) -> list[str]:
+        """Return those of its folders that a run in these others is sure not to have covered."""
+        return [own for own in self.folders if others and all(jobs.are_apart(own, other) for other in others)]
 
     @property
     def symptom(self) -> str:
@@ -90,13 +102,16 @@ class Error:
             self.record = store.revise(ctx, self.record, text=_text(details), details=details)
 
 
-def of_run(ctx: Context, run: Run) -> Failure | None:
-    """Return the command's failure, or None if it is not known to have failed."""
+def of_run(ctx: Context, run: Run, root: str = "") -> Failure | None:
+    """Return the command's failure, or None if it is not known to have failed. `root` is the top of its worktree."""
     if shell_errors.has_passed(run) is not False:
         return None
     output = captured.cleaned_ends(ctx, run.output, 2 * shell_errors.OUTPUT_END)
-    job = _failed_job(run.command, shell_errors.closing(output)).text
-    return Failure(_brief(ctx, run.command), _brief(ctx, job), shell_errors.diagnostic(output), run.status or None)
+    job = _failed_job(run.command, shell_errors.closing(output))
+    command, step, folder = (
+        _brief(ctx, text) for text in (run.command, job.text, jobs.folder_of(job, run.command, root))
+    )
+    return Failure(command, step, shell_errors.diagnostic(output), run.status or None, folder)
 
 
 def known(ctx: Context, failure: Failure) -> list[Error | None]:
@@ -114,9 +129,10 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
     """Store a command's failure, and what the run says about the open errors."""
     errors = list(map(Error, captured.unresolved_errors(ctx, place, 0, _MAX_RECENT)))
     passed = shell_errors.has_passed(run) if errors else None
-    failure = of_run(ctx, run)
+    failure = of_run(ctx, run, place.root)
     own = _log(ctx, failure, place) if failure else None
     ran = jobs.of_line(run.command) if errors else []
+    folders = [_brief(ctx, jobs.folder_of(job, run.command, place.root)) for job in ran]
     has_committed = bool(errors) and commands.has_committed(run)
     for error in errors:
         if own is not None and error.record.id == own.id:
@@ -125,9 +141,8 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
         if is_settled and not any(jobs.covers(job, error.job) for job in ran):
             _close(ctx, error, place, Fix())
         else:
-            # The same check in another package of the repository is other work.
-            is_apart = jobs.are_apart(run.command, error.command)
-            _follow(ctx, error, [job for job in ran if not (is_apart and jobs.covers(job, error.job))], passed, place)
+            here = [job for job, folder in zip(ran, folders, strict=True) if _bears_on(error, job, folder, passed)]
+            _follow(ctx, error, here, passed, place)
     # One broken test fails under every command that runs it, and the agent reruns only one of them.
     gone = {error.symptom for error in errors if not error.trying} - {""}
     for error in errors if gone and not failure else ():
@@ -161,7 +176,7 @@ def still_failing(errors: list[Record]) -> list[Error]:
     for error in map(Error, errors):
         is_failing = error.trying and not error.trying.get("unsure") and jobs.is_check(error.job)
         is_mistyped = error.fix and error.fix.instead
-        alike = (newer for newer in found if not jobs.are_apart(newer.command, error.command))
+        alike = (newer for newer in found if not error.folders_apart_from(newer.folders))
         if is_failing and not is_mistyped and not any(jobs.covers(newer.job, error.job) for newer in alike):
             found.append(error)
     return found
@@ -183,10 +198,23 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
         details["count"] += count if isinstance(count := error.record.details.get("count"), int) else 0
         details |= {"fix": error.fix.as_details()} if error.fix is not None else {}
     details["trying"] |= {"branch": place.branch} if place.branch else {}
+    if failure.folder:
+        elsewhere = error.folders_apart_from([failure.folder]) if error and error.is_open(place) else []
+        details["trying"]["folders"] = [*elsewhere, failure.folder][-_MAX_FOLDERS:]
     details.update(command=failure.command, job=failure.job, error="\n".join(failure.lines))
     details.update(exit_code=failure.exit_code, conversation=place.conversation)
     captured.put(ctx, "error", name, _text(details), details, place.at)
     return error.record if error else None
+
+
+def _bears_on(error: Error, job: shell.Command, folder: str, passed: bool | None) -> bool:
+    """Whether a job can settle the error. The same check in one package leaves it failing in the others."""
+    left = error.folders_apart_from([folder])
+    if not left or not (jobs.covers(job, error.job) or fixes.stands_in(job, error.job, error.diagnostic)):
+        return True
+    if passed:
+        error.trying["folders"] = left
+    return False
 
 
 def _is_left_behind(error: Error, passed: list[shell.Command], has_committed: bool) -> bool:
@@ -298,6 +326,10 @@ def _text(details: dict[str, Any]) -> str:
     heading = f"`{details.get('command', '')}` failed{f' with status {code}' if code else ''}{repeats}"
     fix = fixes.read(details["fix"]).sentence if "fix" in details else ""
     error = str(details.get("error") or "")
+    if fix == Fix().sentence and "trying" in details:
+        fix = ""  # it has failed again since
+    elif fix == Fix().sentence and _is_conflict(_parsed(str(details.get("job", ""))), error):
+        fix = "The conflict was later resolved or given up."
     if error and fix and error[-1] not in ".!?":
         error += "."  # shown on one line, it would run into the fix
     return "\n".join(filter(None, (heading + (":" if error else "."), error, fix)))

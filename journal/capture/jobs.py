@@ -4,8 +4,10 @@ Agents spell one command in many ways, so errors and fixes compare jobs and neve
 """
 
 import os
+import posixpath
 import re
 from functools import lru_cache
+from itertools import takewhile
 
 from journal import limits
 from journal.hosts.events import Run
@@ -128,26 +130,25 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
     return is_same_program and name == other_name and _includes(targets, other_targets)
 
 
-def are_apart(line: str, other: str) -> bool:
-    """Whether two lines are sure to work in different folders: each enters one, and neither path is part of the other.
+def folder_of(job: shell.Command, line: str, root: str) -> str:
+    """Return the end of the path that the line enters before one of its jobs, or "" if that is not known.
 
-    Where a line starts is not known, so `cd web` and `cd /shop` may be one folder and another within it.
+    Where a line starts is not known, so steps up are left out. So is `root`, the top of the worktree.
     """
-    one, two = _folder_entered(line), _folder_entered(other)
-    if not one or not two or os.path.isabs(one) != os.path.isabs(two):
-        return False
-    one, two = f"/{one.strip('/')}/", f"/{two.strip('/')}/"
-    return one not in two and two not in one
+    folder = ""
+    for step in takewhile(lambda step: step is not job, shell.commands(line[: limits.QUERY])):
+        if step.words[0] == "cd":
+            is_plain = step.words[1:] and not re.search(r"[$~`]|^-$", step.words[-1])
+            folder = posixpath.join(folder, step.words[-1]) if is_plain else ""
+        if step.then == ")":  # the end of a subshell undoes its `cd`
+            folder = ""
+    path = f"{posixpath.normpath(folder)}/".removeprefix(f"{root}/")
+    return "/".join(name for name in path.split("/") if name not in ("", ".", ".."))
 
 
-@lru_cache(maxsize=64)  # every run is compared with every open error
-def _folder_entered(line: str) -> str:
-    """Return the folder that the line's only `cd` names, without its steps up, or "" if it names none."""
-    steps = shell.commands(line[: limits.QUERY]) if "cd " in line else []
-    entered = [step.words[-1] for step in steps if step.words[0] == "cd" and step.words[1:]]
-    if len(entered) != 1 or re.search(r"[$~`]|^-$", entered[0]):
-        return ""
-    return "/".join(name for name in entered[0].split("/") if name not in (".", "..")).rstrip("/")
+def are_apart(folder: str, other: str) -> bool:
+    """Whether two results of `folder_of` are sure to be different folders, neither of them within the other."""
+    return bool(folder and other) and f"/{folder}/" not in f"/{other}/" and f"/{other}/" not in f"/{folder}/"
 
 
 def _check_place(words: list[str]) -> int | None:

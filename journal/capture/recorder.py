@@ -122,6 +122,7 @@ class Recorder:
 
     def record_changed(self, changed: dict[str, int], at: int) -> None:
         """Store the files that are found to have changed in the turn, each with the time at which it last did."""
+        changed = {path: when for path, when in changed.items() if conversations.mode(self._ctx, when) == "on"}
         self._list_files(list(changed), at)
         for error in self._unresolved_errors(at) if changed else ():
             # What changed before a command failed was no attempt to fix it.
@@ -270,7 +271,8 @@ class Recorder:
 
     def _place(self, at: int) -> captured.Place:
         origin = self.conversation.origin
-        return captured.Place(origin["conversation"], origin["worktree"], at, origin.get("branch", ""))
+        branch = origin.get("branch", "")
+        return captured.Place(origin["conversation"], origin["worktree"], at, branch, self.conversation.root)
 
     def _inside_worktree(self, paths: list[str]) -> list[str]:
         """Return the paths that lie in the worktree, relative to it. Scratch files are no part of the work."""

@@ -33,6 +33,7 @@ class Place(NamedTuple):
     worktree: str
     at: int
     branch: str = ""
+    root: str = ""  # the top of the worktree
 
 
 def without_private(text: str) -> str:

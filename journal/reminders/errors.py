@@ -29,7 +29,7 @@ class ErrorReminder(NamedTuple):
 
 
 def reminder(ctx: Context, failure: Failure, shown: list[str]) -> ErrorReminder | None:
-    """Return what to say, if anything. A record comes even if the digest had it, but not if a file brought it."""
+    """Return what to say, if anything. A record comes even if the digest had it."""
     found: dict[str, Item] = {}
     for item in chain(_fix(ctx, failure), _written(ctx, failure)):
         found.setdefault(item.record.ref, item)
@@ -37,11 +37,14 @@ def reminder(ctx: Context, failure: Failure, shown: list[str]) -> ErrorReminder 
         return None
     from journal.reminders.files import mark
 
-    refs = [ref for ref in list(found)[: wording.MAX_ITEMS] if mark(ref) not in shown]
+    # What a file has brought does not come again, but for a lesson, which is judged by the error that it is given for.
+    once = {ref: f"error:{ref}" if item.record.kind == "lesson" else mark(ref) for ref, item in found.items()}
+    refs = [ref for ref in list(found)[: wording.MAX_ITEMS] if once[ref] not in shown]
     if not refs:
         return None
     text = wording.listed(ctx, "that error", [found[ref] for ref in refs])
-    return ErrorReminder(Reminder(text, [*refs, *map(mark, refs)]), failure.names[0], refs)
+    marks = dict.fromkeys(key for ref in refs for key in (ref, mark(ref), once[ref]))
+    return ErrorReminder(Reminder(text, list(marks)), failure.names[0], refs)
 
 
 def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:

@@ -383,7 +383,8 @@ def test_a_conflict_is_over_once_it_is_committed_or_given_up(j, db, claude, fail
     claude.prompt("Bring in main"), claude.run(failed, error, 1)
     assert still_failing(db) == ""
     claude.run(later)
-    assert ("It passed on a later run" in captured(j, "error")[0]["text"]) == is_over
+    text = captured(j, "error")[0]["text"]
+    assert text.endswith("The conflict was later resolved or given up.") == is_over and "passed" not in text
 
 
 def test_a_failure_is_in_doubt_once_the_same_one_has_gone_under_another_command(db, claude):
@@ -443,7 +444,9 @@ def test_a_record_comes_for_its_file_or_its_error_and_not_for_both(j, db):
         ("packages/web", "../webhooks", False),
         ("web", "./web/", True),
         ("packages/web", "../web", True),
-        ("web", "/shop", True),
+        ("web", "{top}", True),
+        ("web", "{top}/web", True),
+        ("web", "{top}/api", False),
         ("/shop/web", "/shop", True),
         ("web", "..", True),
         ("web", "$TOP", True),
@@ -452,7 +455,7 @@ def test_a_record_comes_for_its_file_or_its_error_and_not_for_both(j, db):
 def test_a_pass_in_another_folder_does_not_end_a_failure(db, claude, failed_in, passed_in, is_over):
     claude.prompt("Build every package")
     claude.run(f"cd {failed_in} && npm run build", "error TS2304: Cannot find name 'zed'", 2)
-    claude.run(f"cd {passed_in} && npm run build")
+    claude.run(f"cd {passed_in.format(top=Path.cwd())} && npm run build")
     assert ("TS2304" not in Host("claude", db, "two").start()) == is_over
 
 
@@ -462,3 +465,38 @@ def test_one_check_that_fails_in_two_folders_is_still_failing_in_both(db, claude
     claude.run("cd api && npm run build", "error TS2307: Cannot find module 'pg'", 2)
     digest = Host("claude", db, "two").start()
     assert "TS2304" in digest and "TS2307" in digest
+
+
+def test_one_error_in_two_folders_is_over_when_both_pass_and_the_digest_says_where_it_stands(db, claude):
+    claude.prompt("Test every package")
+    claude.run("cd api && pytest", NO_YAML, 1), claude.run("cd ../web && pytest", NO_YAML, 1)
+    assert "`pytest` in api, web: " in still_failing(db)
+    claude.run("cd ../web && pytest", "3 passed")
+    assert "`pytest` in api: " in still_failing(db)
+    claude.run("cd ../api && pytest", "3 passed")
+    assert still_failing(db) == ""
+
+
+@pytest.mark.parametrize("line", ["(cd {} && make deps) && pytest", "pytest && cd {} && ls"])
+def test_a_folder_that_the_check_did_not_run_in_keeps_no_failure_open(db, claude, line):
+    claude.prompt("Test it")
+    claude.run(line.format("web"), NO_YAML, 2)
+    assert "`pytest`: " in still_failing(db)
+    claude.run(line.format("api"), "3 passed")
+    assert still_failing(db) == ""
+
+
+def test_an_error_that_is_back_no_longer_says_that_it_passed(j, claude):
+    claude.run("pytest", NO_YAML, 1), claude.run("pytest", "3 passed")
+    assert "passed" in captured(j, "error")[0]["text"]
+    claude.run("pytest", NO_YAML, 1)
+    assert "passed" not in captured(j, "error")[0]["text"]
+
+
+def test_a_lesson_that_its_file_brought_comes_once_for_its_error_and_is_judged_by_it(j, claude):
+    Path("app.py").write_text("import yaml")
+    ref = j.learn("In app.py, ModuleNotFoundError: No module named 'yaml' needs pyyaml", when="imports fail")["ref"]
+    assert ref in claude.run("cat app.py")
+    assert ref in claude.run("pytest", NO_YAML, 1) and claude.run("pytest", NO_YAML, 1) is None
+    claude.run("pip install pyyaml"), claude.run("pytest", "3 passed")
+    assert j.read(ref)["successes"] == 1

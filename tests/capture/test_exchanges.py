@@ -192,6 +192,16 @@ def test_files_that_a_program_changed_during_the_turn_are_kept(j, claude):
     assert captured(j, "exchange")[0]["files"] == ["made.py"]
 
 
+def test_a_file_that_changed_while_capture_was_off_is_not_the_turns(j, db, claude):
+    repository(Path.cwd())
+    claude.prompt("Generate the client"), claude.run("./generate")
+    for mode, name in (("off", "secret.py"), ("on", "made.py")):
+        command("--db", db, mode)
+        subprocess.run(f"sleep 0.02; echo b > {name}", shell=True, check=True)
+    claude.stop("Done.")
+    assert captured(j, "exchange")[0]["files"] == ["made.py"]
+
+
 def test_off_and_on_work_for_one_project(j, db, claude, tmp_path):
     j.log("Keep invoices in cents", type="decision")
     other = str(repository(tmp_path / "other"))
