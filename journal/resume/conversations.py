@@ -170,7 +170,13 @@ class Work:
         ]
         yield Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
         commands = [command for command in self._commands() if not is_failing(command)]
-        yield Section("Builds and tests that have passed here", [_listed(commands)] if commands else [], 3, "command")
+        last = {command: passed for one in reversed(self._activity) for command, passed in one.commands.items()}
+        groups = {
+            "": [command for command in commands if last[command] is not False],
+            "but failed when last run: ": [command for command in commands if last[command] is False],
+        }
+        lines = [_listed(group, label) for label, group in groups.items() if group]
+        yield Section("Builds and tests that have passed here", lines, 3, "command")
 
     def others(self, since: int | None = None, also: Container[str] = ()) -> Section:
         """Return one line for each other conversation. Only those that overlap it concern a conversation under way."""
@@ -333,16 +339,15 @@ class Work:
         return (present or ranked)[: _MAX_OWN_FILES if self.is_own else _MAX_FILES]
 
     def _commands(self) -> list[str]:
-        """Return the checks that passed most, and most lately, without those that failed mostly or last."""
+        """Return the checks that passed most, and most lately, without those that have mostly failed."""
         recent = self._activity
         results = Counter((command, passed) for one in recent for command, passed in one.commands.items())
         passed = ((one, [command for command in one.commands if one.commands[command]]) for one in recent)
         # Conversations that checked nothing make no check any older.
         scores = self._scores(use for use in passed if use[1])
-        last = {command: passed for one in reversed(recent) for command, passed in one.commands.items()}
         variants: dict[str, list[str]] = {}
         for command, score in scores.items():
-            if results[command, True] >= results[command, False] and last[command] is not False and score >= _IN_USE:
+            if results[command, True] >= results[command, False] and score >= _IN_USE:
                 variants.setdefault(_task_of(command), []).append(command)
         # Each task comes before a second way to run any of them.
         return [same[rank] for rank in range(2) for same in variants.values() if rank < len(same)][:_MAX_COMMANDS]

@@ -392,12 +392,13 @@ def test_a_check_that_has_gone_out_of_use_is_left_out(db):
     assert re.findall('"(.*?)"', new_digest(db, "Builds")) == ["make test"]
 
 
-def test_a_check_whose_last_run_failed_is_not_listed_as_passed_after_other_work(db):
+def test_a_check_whose_last_run_failed_says_so_after_other_work(db):
     last = Host("claude", db, "last")
     last.prompt(BILLING), last.run("pytest -q", "3 passed"), last.run("make lint", "ok"), last.stop("Half done.")
     last.prompt("go on"), last.run("pytest -q", "FAILED t.py::test_tax - boom", 1), last.stop("One test fails.")
     last.prompt("fix the typo"), last.edit("README.md"), last.stop("Fixed.")
-    assert re.findall('"(.*?)"', under(Host("claude", db, "new").start(), "Builds")) == ["make lint"]
+    listed = under(Host("claude", db, "new").start(), "Builds")
+    assert '- "make lint"\n- but failed when last run: "pytest -q"' in listed
 
 
 def test_a_question_that_was_answered_comes_with_what_followed(db):
