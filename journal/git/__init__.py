@@ -18,6 +18,9 @@ _SETTINGS = {"core.fsmonitor": "", "log.showSignature": "false", "i18n.logOutput
 # No index lock, and no fetch of objects that a partial clone lacks.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+_ON_BRANCH = "ref: refs/heads/"
+# What HEAD says where the refs are in a reftable, which is binary.
+_IN_REFTABLE = f"{_ON_BRANCH}.invalid"
 # What git keeps while an operation waits for its user. A rebase can hold one of the others, so it comes first.
 _IN_PROGRESS = {
     "rebase-merge": "rebase",
@@ -39,17 +42,24 @@ class Checkout(NamedTuple):
         if self.git_dir is None or self.common_dir is None:
             return {}
         head = _read(self.git_dir, "HEAD")
-        if not head.startswith("ref: refs/heads/"):
+        if not head.startswith(_ON_BRANCH):
             return {"commit": head} if is_hash(head) else {}
-        ref = head.removeprefix("ref: ")
-        if ref == "refs/heads/.invalid":  # the refs are in a reftable, which is binary
+        if head == _IN_REFTABLE:
             return self._asked_head()
+        ref = head.removeprefix("ref: ")
         commit = _read(self.common_dir, ref)
         if not commit:
             packed = re.search(rf"^(\w+) {re.escape(ref)}$", _read(self.common_dir, "packed-refs"), re.M)
             commit = packed[1] if packed else ""
         found = {"branch": ref.removeprefix("refs/heads/")}
         return {**found, "commit": commit} if is_hash(commit) else found
+
+    def branch(self) -> str:
+        """Return the branch that is checked out, or "". Unlike `head`, it never reads through all the packed refs."""
+        head = _read(self.git_dir, "HEAD") if self.git_dir else ""
+        if head == _IN_REFTABLE:
+            return self._asked_head().get("branch", "")
+        return head.removeprefix(_ON_BRANCH) if head.startswith(_ON_BRANCH) else ""
 
     def operation_in_progress(self) -> str | None:
         """Return the name of the merge, rebase or the like that was begun here and not finished."""

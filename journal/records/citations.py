@@ -98,7 +98,7 @@ def check_with_branch(ctx: Context, record: Record) -> Staleness:
         return found
     tips = ctx.db.state(_Tips)
     if branch not in tips:
-        tips[branch] = None if branch == ctx.checkout.head().get("branch") else _tip(ctx.checkout.root, branch)
+        tips[branch] = None if branch == ctx.checkout.branch() else _tip(ctx.checkout.root, branch)
     if (tip := tips[branch]) is None:
         return found
     return found._replace(gone=[one for one in found.gone if not _commit_has(ctx.checkout.root, tip, record, one)])

@@ -210,7 +210,7 @@ def branch_here(ctx: Context) -> str:
     """Return the branch that is checked out, or "" if there is none."""
     known, root = ctx.db.state(_Branches), ctx.checkout.root
     if root not in known:
-        known[root] = jsonio.encodable(ctx.checkout.head().get("branch", ""))
+        known[root] = jsonio.encodable(ctx.checkout.branch())
     return known[root]
 
 

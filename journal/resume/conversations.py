@@ -77,7 +77,7 @@ class Work:
     def __init__(self, ctx: Context, own: str | None, place: tuple[str, str] | None = None) -> None:
         self._ctx, self._now = ctx, ctx.clock.now()
         self._recent = exchanges.activity(ctx, _MAX_ACTIVITY)
-        self._worktree, self._branch = place or (ctx.checkout.worktree_id, ctx.checkout.head().get("branch", ""))
+        self._worktree, self._branch = place or (ctx.checkout.worktree_id, ctx.checkout.branch())
         self._here = self._activity_in(self._worktree)
         # A repository that was moved keeps the conversations of the folder that it left.
         former = [found for worktree in self._former_worktrees() if (found := self._activity_in(worktree))]
