@@ -1,6 +1,7 @@
 """What to tell the model on a prompt: the few records that clearly bear on it, and of a conversation how it ended."""
 
 import re
+from functools import cache
 
 from journal import limits
 from journal.context import Context
@@ -117,13 +118,13 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
     weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
     enough = _STILL_ON_IT * max([topic.covered_by(match.record.text[:_MAX_ANSWER]), *weights])
     # A recap may have none of the symptom's words, but it goes over the first answer again.
-    first = Topic(ctx, Exchange(match.record).answer[:_MAX_ANSWER])
-    on_it = [
+    first = cache(lambda: Topic(ctx, Exchange(match.record).answer[:_MAX_ANSWER]))
+    on_it = (
         each
-        for each, weight in zip(answered, weights, strict=True)
-        if weight >= enough or first.share_in(each.answer[:_MAX_ANSWER]) >= _STILL_ON_IT
-    ]
-    last = on_it[-1] if on_it else Exchange(match.record)
+        for each, weight in zip(answered[::-1], weights[::-1], strict=True)
+        if weight >= enough or first().share_in(each.answer[:_MAX_ANSWER]) >= _STILL_ON_IT
+    )
+    last = next(on_it, Exchange(match.record))
     if not last.answer:
         return None
     answer = "Agent: " + _best_part(topic, last.answer, wording.EXCERPT_WIDTH - len("Agent: "))

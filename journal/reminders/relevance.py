@@ -79,9 +79,7 @@ class Topic:
                     counts[term] += 1
                     self._priors.setdefault(term, prior)
                     self._sentences[-1].add(term)
-        self._frequencies = {
-            term: ctx.index.frequency(fts_phrase(term)) for term in counts if term not in filler.EVERY_REQUEST
-        }
+        self._frequencies = {term: _frequency(ctx, term) for term in counts if term not in filler.EVERY_REQUEST}
         self._size = ctx.index.passage_count + _PADDING
         self._weights = {
             term: self._priors[term] * _stress(counts[term]) * self._rarity(term, self._size) ** 1.5
@@ -176,6 +174,17 @@ class Topic:
         ]
         order, _ = candidates.rough_order(self._ctx, lookups, filter_, rare_only=True)
         return candidates.first_records(self._ctx, order, filter_, _CANDIDATES)
+
+
+class _Frequencies(dict[str, int]):
+    """The terms that this transaction has counted. A prompt and the answers that it recalls share many."""
+
+
+def _frequency(ctx: Context, term: str) -> int:
+    known = ctx.db.state(_Frequencies)
+    if term not in known:
+        known[term] = ctx.index.frequency(fts_phrase(term))
+    return known[term]
 
 
 def _stress(count: int) -> float:
