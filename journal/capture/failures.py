@@ -69,8 +69,12 @@ class Error:
     @property
     def headline(self) -> str:
         """The job, where it fails, and the first line of its diagnostic."""
-        where = f" in {', '.join(self.folders)}" if self.folders else ""
-        return ": ".join([f"`{self.job.text}`{where}", *self.diagnostic.splitlines()[:1]])
+        return ": ".join([f"`{self.job.text}`{self.where}", *self.diagnostic.splitlines()[:1]])
+
+    @property
+    def where(self) -> str:
+        """The words that follow the job's name if it fails in a folder other than the worktree's top, or ""."""
+        return f" in {', '.join(self.folders)}" if set(self.folders) - {"."} else ""
 
     @property
     def folders(self) -> list[str]:
@@ -108,9 +112,10 @@ def of_run(ctx: Context, run: Run, root: str = "") -> Failure | None:
         return None
     output = captured.cleaned_ends(ctx, run.output, 2 * shell_errors.OUTPUT_END)
     job = _failed_job(run.command, shell_errors.closing(output))
-    command, step, folder = (
-        _brief(ctx, text) for text in (run.command, job.text, jobs.folder_of(job, run.command, root))
-    )
+    # Where a `cd` failed, or the line runs the job in several folders, nothing tells in which it was.
+    folders = {jobs.folder_of(each, run.command, root) for each in jobs.of_line(run.command) if each.words == job.words}
+    entered = folders.pop() if len(folders) == 1 and not re.search(r"\bcd:", output) else ""
+    command, step, folder = (_brief(ctx, text) for text in (run.command, job.text, entered))
     return Failure(command, step, shell_errors.diagnostic(output), run.status or None, folder)
 
 
@@ -141,7 +146,7 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
         if is_settled and not any(jobs.covers(job, error.job) for job in ran):
             _close(ctx, error, place, Fix())
         else:
-            here = [job for job, folder in zip(ran, folders, strict=True) if _bears_on(error, job, folder, passed)]
+            here = [job for job, folder in zip(ran, folders, strict=True) if _bears_on(error, job, folder)]
             _follow(ctx, error, here, passed, place)
     # One broken test fails under every command that runs it, and the agent reruns only one of them.
     gone = {error.symptom for error in errors if not error.trying} - {""}
@@ -207,13 +212,12 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
     return error.record if error else None
 
 
-def _bears_on(error: Error, job: shell.Command, folder: str, passed: bool | None) -> bool:
-    """Whether a job can settle the error. The same check in one package leaves it failing in the others."""
+def _bears_on(error: Error, job: shell.Command, folder: str) -> bool:
+    """Whether a job can settle the error. A rerun in one of its folders only takes that one off the list."""
     left = error.folders_apart_from([folder])
     if not left or not (jobs.covers(job, error.job) or fixes.stands_in(job, error.job, error.diagnostic)):
         return True
-    if passed:
-        error.trying["folders"] = left
+    error.trying["folders"] = left
     return False
 
 

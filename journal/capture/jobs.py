@@ -131,24 +131,27 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
 
 
 def folder_of(job: shell.Command, line: str, root: str) -> str:
-    """Return the end of the path that the line enters before one of its jobs, or "" if that is not known.
+    """Return the path that the line enters before one of its jobs, or "" if that is not known.
 
-    Where a line starts is not known, so steps up are left out. So is `root`, the top of the worktree.
+    `root`, the top of the worktree, is ".", and only a path outside it stays absolute. Where a line starts is not
+    known, so a relative path is only the end of the true one, and its steps up are left out.
     """
     folder = ""
     for step in takewhile(lambda step: step is not job, shell.commands(line[: limits.QUERY])):
-        if step.words[0] == "cd":
+        if step.words[0] == "cd" and job.subshells[: len(step.subshells)] == step.subshells:
             is_plain = step.words[1:] and not re.search(r"[$~`]|^-$", step.words[-1])
-            folder = posixpath.join(folder, step.words[-1]) if is_plain else ""
-        if step.then == ")":  # the end of a subshell undoes its `cd`
-            folder = ""
-    path = f"{posixpath.normpath(folder)}/".removeprefix(f"{root}/")
-    return "/".join(name for name in path.split("/") if name not in ("", ".", ".."))
+            folder = posixpath.normpath(posixpath.join(folder, step.words[-1])) if is_plain else ""
+    if not folder.startswith("/"):
+        return "/".join(name for name in folder.split("/") if name not in (".", ".."))
+    return f"{folder}/".removeprefix(f"{root}/").rstrip("/") or "."
 
 
 def are_apart(folder: str, other: str) -> bool:
     """Whether two results of `folder_of` are sure to be different folders, neither of them within the other."""
-    return bool(folder and other) and f"/{folder}/" not in f"/{other}/" and f"/{other}/" not in f"/{folder}/"
+    if "." in (folder, other):
+        return folder.startswith("/") or other.startswith("/")
+    one, two = f"/{folder.strip('/')}/", f"/{other.strip('/')}/"
+    return bool(folder and other) and one not in two and two not in one
 
 
 def _check_place(words: list[str]) -> int | None:

@@ -18,7 +18,7 @@ _SHORTEST, _SHORTEST_WORD = 6, 12
 _MAX_VALUES = 50
 _MAX_RECORDS = 200
 # What an error's details keep of commands and their output. The rest are ids and paths.
-_QUOTING = ("command", "job", "error", "commands", "instead", "trying", "fix")
+_QUOTING = ("command", "job", "error", "commands", "folders", "instead", "trying", "fix")
 
 
 class Secrets:

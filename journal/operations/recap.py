@@ -207,7 +207,7 @@ class _Work:
         own = conversations.errors(self._ctx, self.period, self._threads if is_narrow else None)
         entries = []
         for one in failures.still_failing(list(filter(self._open.is_failing, own)))[::-1]:
-            command = markdown.code(shorten(one.job.text, _GIST // 2))
+            command = f"{markdown.code(shorten(one.job.text, _GIST // 2))} {shorten(one.where, _GIST // 2)}".rstrip()
             first_line = (shorten(line, _GIST) for line in one.diagnostic.splitlines()[:1])
             entries.append(_entry(one.record, ": ".join([command, *first_line])))
         return entries

@@ -170,10 +170,10 @@ class Work:
         ]
         yield Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
         commands = [command for command in self._commands() if not is_failing(command)]
-        last = {command: passed for one in reversed(self._activity) for command, passed in one.commands.items()}
+        failed = self._last_failed()
         groups = {
-            "": [command for command in commands if last[command] is not False],
-            "but failed when last run: ": [command for command in commands if last[command] is False],
+            "": [command for command in commands if command not in failed],
+            "but failed when last run: ": [command for command in commands if command in failed],
         }
         lines = [_listed(group, label) for label, group in groups.items() if group]
         yield Section("Builds and tests that have passed here", lines, 3, "command")
@@ -351,6 +351,16 @@ class Work:
                 variants.setdefault(_task_of(command), []).append(command)
         # Each task comes before a second way to run any of them.
         return [same[rank] for rank in range(2) for same in variants.values() if rank < len(same)][:_MAX_COMMANDS]
+
+    def _last_failed(self) -> set[str]:
+        """Return the checks whose last run failed, unless another way to run the task passed in that turn or later."""
+        failed: set[str] = set()
+        for one in reversed(self._activity):
+            failed = failed - one.commands.keys() | {each for each, passed in one.commands.items() if passed is False}
+            if failed:
+                tasks = {_task_of(each) for each, passed in one.commands.items() if passed}
+                failed = {each for each in failed if _task_of(each) not in tasks}
+        return failed
 
     def _scores(self, uses: Iterable[tuple[Exchange, list[str]]]) -> dict[str, float]:
         """Score names by the conversations that used them, given newest first, and return the best first."""

@@ -15,6 +15,7 @@ _TOKEN = r"""(?xs)
 # In "$(cat <<'EOF' ...)", as agents write a commit's message, a quote in the text does not end the word.
 _SUBSTITUTED_DOCUMENT = r"""(?s)("\$\(\s*cat\s+<<-?\s*['"]?(\w+)['"]?\n)(.*?(?:\n\s*\2\b|\Z))"""
 _QUOTED = r"""(?s)'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)"""
+_MAX_NESTING = 8
 # Words that come before a program's name.
 _PREFIXES = frozenset("env time sudo nohup exec nice if then else elif do while until ! {".split())
 
@@ -26,6 +27,7 @@ class Command(NamedTuple):
     text: str  # as it was written, without redirections
     outputs: list[str]  # the files that its output goes to
     then: str  # the operator after it, or ""
+    subshells: tuple[int, ...] = ()  # where in the line each pair of parentheses around it opens
 
 
 @lru_cache(maxsize=128)
@@ -49,6 +51,7 @@ def commands_as_written(line: str) -> list[Command]:
     raw: list[str] = []
     outputs: list[str] = []
     delimiters: list[str] = []
+    subshells: list[int] = []
     redirection, position, pattern = "", 0, re.compile(_TOKEN)
     while True:
         token = pattern.match(line, position)
@@ -65,7 +68,12 @@ def commands_as_written(line: str) -> list[Command]:
             delimiters.append(re.sub(r"['\"\\]", "", token["delimiter"]))
         elif kind == "operator":
             if raw:
-                found.append(Command([_unquoted(word) for word in raw], " ".join(raw), outputs, text))
+                words = [_unquoted(word) for word in raw]
+                found.append(Command(words, " ".join(raw), outputs, text, tuple(subshells[:_MAX_NESTING])))
+            if text.endswith("("):
+                subshells.append(position)
+            elif text == ")":
+                del subshells[-1:]
             if token is None:
                 return found
             raw, outputs, redirection = [], [], ""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from host_events import Host, captured, learn, log
+from support import command as run_journal
 from support import repository
 
 from journal.__main__ import main
@@ -500,3 +501,38 @@ def test_a_lesson_that_its_file_brought_comes_once_for_its_error_and_is_judged_b
     assert ref in claude.run("pytest", NO_YAML, 1) and claude.run("pytest", NO_YAML, 1) is None
     claude.run("pip install pyyaml"), claude.run("pytest", "3 passed")
     assert j.read(ref)["successes"] == 1
+
+
+@pytest.mark.parametrize(
+    ("failed", "where", "passed", "is_over"),
+    [
+        ("cd web && pytest && cd ../api && pytest", "", "cd web && pytest", True),
+        ("cd {top} && pytest", "", "cd {top}-upstream && pytest", False),
+        ("cd {top} && pytest", "", "cd {top} && pytest", True),
+        ("cd web && pytest", " in web", "cd ../api && (test -d env || make env) && pytest", False),
+        ("cd web && pytest", " in web", "cd ../api && export A=$(pwd) && pytest", False),
+        ("(\n cd web\n make env\n)\npytest", "", "cd api && pytest", True),
+        ("(cd web; pytest)", " in web", "(cd api; pytest)", False),
+    ],
+)
+def test_a_failure_has_a_folder_only_where_the_line_makes_it_sure(db, claude, failed, where, passed, is_over):
+    claude.prompt("Test it")
+    claude.run(failed.format(top=Path.cwd()), NO_YAML, 2)
+    assert f"`pytest`{where}: " in still_failing(db)
+    claude.run(passed.format(top=Path.cwd()), "3 passed")
+    assert (still_failing(db) == "") == is_over
+
+
+def test_a_folder_that_could_not_be_entered_keeps_no_failure_open(db, claude):
+    claude.prompt("Test it")
+    claude.run("cd frontend && pytest", "bash: line 1: cd: frontend: No such file or directory", 1)
+    claude.run("cd web && pytest", "3 passed")
+    assert still_failing(db) == ""
+
+
+def test_an_error_leaves_the_folder_where_another_took_its_place(db, claude):
+    claude.prompt("Test every package")
+    claude.run("cd web && pytest", NO_YAML, 1), claude.run("cd ../api && pytest", NO_YAML, 1)
+    claude.run("cd ../web && pytest", "E   KeyError: 'total'", 1)
+    for text in (still_failing(db), run_journal("--db", db, "recap").stdout):
+        assert "`pytest` in api: ModuleNotFound" in text and "`pytest` in web: E" in text

@@ -292,6 +292,15 @@ def test_a_turn_that_is_read_again_for_its_mask_is_not_doubled(j, talk):
     assert texts(j) == once
 
 
+def test_a_credential_of_the_turn_is_masked_in_a_failures_folder(db, talk):
+    talk.prompt("log in with password=Zk81hq0Pw3x")
+    ran = {"command": "cd /srv/Zk81hq0Pw3x && pytest"}
+    talk.send("PostToolUseFailure", tool_name="Bash", tool_input=ran, error="Exit code 1\nKeyError: 'total'")
+    talk.stop("They fail.")
+    exported = run_journal("--db", db, "export").stdout
+    assert '"folders":["/srv/[REDACTED]"]' in exported and "Zk81" not in exported
+
+
 class Dated(Conversation):
     """Its entries have times and say where they are from, as a backfill needs."""
 

@@ -407,3 +407,12 @@ def test_a_question_that_was_answered_comes_with_what_followed(db):
     last.prompt("yes, do it"), last.stop("Published the keys.")
     last.prompt("thanks"), last.stop("You are welcome.")
     assert "Published the keys." in under(Host("claude", db, "new").start(), "Last conversation here: how it was left")
+
+
+def test_a_check_is_not_said_to_have_failed_once_its_suite_has_passed(db):
+    last = Host("claude", db, "last")
+    last.prompt(BILLING), last.run("pytest -q t/a.py", "3 passed"), last.stop("Half done.")
+    last.prompt("go on"), last.run("pytest -q t/a.py", "FAILED t/a.py::test_tax - boom", 1)
+    last.run("pytest", "9 passed"), last.stop("All pass.")
+    listed = under(Host("claude", db, "new").start(), "Builds")
+    assert "t/a.py" in listed and "failed" not in listed
