@@ -113,7 +113,7 @@ def of_run(ctx: Context, run: Run, root: str = "") -> Failure | None:
     output = captured.cleaned_ends(ctx, run.output, 2 * shell_errors.OUTPUT_END)
     job = _failed_job(run.command, shell_errors.closing(output))
     # Where a `cd` failed, or the line runs the job in several folders, nothing tells in which it was.
-    folders = {jobs.folder_of(each, run.command, root) for each in jobs.of_line(run.command) if each.words == job.words}
+    folders = {folder for each, folder in jobs.with_folders(run.command, root) if each.words == job.words}
     entered = folders.pop() if len(folders) == 1 and not re.search(r"\bcd:", output) else ""
     command, step, folder = (_brief(ctx, text) for text in (run.command, job.text, entered))
     return Failure(command, step, shell_errors.diagnostic(output), run.status or None, folder)
@@ -136,8 +136,8 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
     passed = shell_errors.has_passed(run) if errors else None
     failure = of_run(ctx, run, place.root)
     own = _log(ctx, failure, place) if failure else None
-    ran = jobs.of_line(run.command) if errors else []
-    folders = [_brief(ctx, jobs.folder_of(job, run.command, place.root)) for job in ran]
+    placed = jobs.with_folders(run.command, place.root) if errors else []
+    ran, folders = [job for job, _ in placed], [_brief(ctx, folder) for _, folder in placed]
     has_committed = bool(errors) and commands.has_committed(run)
     for error in errors:
         if own is not None and error.record.id == own.id:

@@ -6,8 +6,8 @@ Agents spell one command in many ways, so errors and fixes compare jobs and neve
 import os
 import posixpath
 import re
+from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
 
 from journal import limits
 from journal.hosts.events import Run
@@ -37,13 +37,16 @@ _EVERYTHING = (".", "...")
 
 def of_line(line: str) -> list[shell.Command]:
     """Return the line's jobs, in order. What a job's output is piped into is none."""
-    found, is_fed = [], False
+    return [step for step, is_job in _steps(line) if is_job]
+
+
+def _steps(line: str) -> Iterator[tuple[shell.Command, bool]]:
+    """Yield each of the line's steps, and whether it is a job."""
+    is_fed = False
     for step in shell.commands(line[: limits.QUERY]):
-        if not is_fed and not only_looks(step.words):
-            found.append(step)
-            is_fed = True
-        is_fed = is_fed and step.then in _PIPES
-    return found
+        is_job = not is_fed and not only_looks(step.words)
+        yield step, is_job
+        is_fed = (is_fed or is_job) and step.then in _PIPES
 
 
 def is_read_only(run: Run) -> bool:
@@ -130,24 +133,33 @@ def covers(job: shell.Command, other: shell.Command) -> bool:
     return is_same_program and name == other_name and _includes(targets, other_targets)
 
 
-def folder_of(job: shell.Command, line: str, root: str) -> str:
-    """Return the path that the line enters before one of its jobs, or "" if that is not known.
+def with_folders(line: str, root: str) -> list[tuple[shell.Command, str]]:
+    """Return the line's jobs, each with the path that the line enters before it, or "" if that is not known.
 
     `root`, the top of the worktree, is ".", and only a path outside it stays absolute. Where a line starts is not
     known, so a relative path is only the end of the true one, and its steps up are left out.
     """
-    folder = ""
-    for step in takewhile(lambda step: step is not job, shell.commands(line[: limits.QUERY])):
-        if step.words[0] == "cd" and job.subshells[: len(step.subshells)] == step.subshells:
+    entered: dict[tuple[int, ...], str] = {(): ""}  # in each subshell
+    found = []
+    for step, is_job in _steps(line):
+        around = (step.subshells[:depth] for depth in range(len(step.subshells), -1, -1))
+        folder = next(entered[subshell] for subshell in around if subshell in entered)
+        if is_job:
+            found.append((step, _below(root, folder)))
+        elif step.words[0] == "cd":
             is_plain = step.words[1:] and not re.search(r"[$~`]|^-$", step.words[-1])
-            folder = posixpath.normpath(posixpath.join(folder, step.words[-1])) if is_plain else ""
+            entered[step.subshells] = posixpath.normpath(posixpath.join(folder, step.words[-1])) if is_plain else ""
+    return found
+
+
+def _below(root: str, folder: str) -> str:
     if not folder.startswith("/"):
         return "/".join(name for name in folder.split("/") if name not in (".", ".."))
     return f"{folder}/".removeprefix(f"{root}/").rstrip("/") or "."
 
 
 def are_apart(folder: str, other: str) -> bool:
-    """Whether two results of `folder_of` are sure to be different folders, neither of them within the other."""
+    """Whether two paths from `with_folders` are sure to be different folders, neither of them within the other."""
     if "." in (folder, other):
         return folder.startswith("/") or other.startswith("/")
     one, two = f"/{folder.strip('/')}/", f"/{other.strip('/')}/"
