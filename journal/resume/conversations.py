@@ -1,9 +1,8 @@
-"""The digest's sections on captured work: the conversation being taken up, its files and commands, and the others."""
+"""The digest's sections on captured work: the conversation being taken up, and the others."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
 from itertools import islice, pairwise
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from journal.records.model import Record
 from journal.resume import messages, pastes
 from journal.resume.budget import BRIEF, Item, Section
 from journal.resume.lines import quote_unless_word, tool_call
+from journal.resume.working_set import WorkingSet
 from journal.text import markdown
 from journal.text.display import counted, quote_for_prompt
 from journal.util import refs, times
@@ -26,19 +26,11 @@ _MAX_EXCHANGES = 80
 _MAX_CHAIN = 3
 _MAX_OTHERS = 4
 _MAX_FORMER_FOLDERS = 5
-_MAX_FILES = 26
-_MAX_OWN_FILES = 14
-_FILES_IN_A_LINE = 7
-_MAX_COMMANDS = 8
 # A reply no longer than this leans on the question before it, of which this much is shown.
 _SHORT_REPLY = 100
 _QUESTION = 250
 # An answer longer than this reports work of its own, however little was asked.
 _REPORT = 500
-# What a file or a command counts for, against the same in the conversation after it.
-_DECAY = 0.8
-# A check that counts for less has gone out of use: it ran in one conversation, and in none of the seven since.
-_IN_USE = 0.25
 # After this long, or on another branch, a user mostly begins something new.
 _COLD = 24 * times.HOUR
 # After this long, a failed run or an unanswered request says little about how things stand.
@@ -157,26 +149,6 @@ class Work:
             yield left._replace(max_width=2 * BRIEF) if is_long_over else left
         heading = f"{whose}: {'earlier' if is_overtaken else 'open'} plan"
         yield Section(heading, steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
-
-    def working_sections(self, uncommitted: Container[str], is_failing: Callable[[str], bool]) -> Iterator[Section]:
-        """Yield the files of the working set, the uncommitted ones first, and the builds and tests that pass here."""
-        lines = [
-            _listed(files[start : start + _FILES_IN_A_LINE], label)
-            for label, files in (
-                ("uncommitted: ", [path for path in self.files if path in uncommitted]),
-                ("", [path for path in self.files if path not in uncommitted]),
-            )
-            for start in range(0, len(files), _FILES_IN_A_LINE)
-        ]
-        yield Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
-        commands = [command for command in self._commands() if not is_failing(command)]
-        failed = self._last_failed()
-        groups = {
-            "": [command for command in commands if command not in failed],
-            "but failed when last run: ": [command for command in commands if command in failed],
-        }
-        lines = [_listed(group, label) for label, group in groups.items() if group]
-        yield Section("Builds and tests that have passed here", lines, 3, "command")
 
     def others(self, since: int | None = None, also: Container[str] = ()) -> Section:
         """Return one line for each other conversation. Only those that overlap it concern a conversation under way."""
@@ -324,54 +296,11 @@ class Work:
         return [Item("pending" if is_put_off[step] else label, step.text) for step in steps], not self.is_own
 
     @cached_property
-    def _activity(self) -> list[Exchange]:
-        """The project's latest exchanges and then this worktree's older ones, each once."""
-        return list({(one.conversation, one.record.at): one for one in self._recent + self._here}.values())
-
-    @cached_property
-    def files(self) -> list[str]:
-        """The working set: the files of the conversation taken up, and then those edited most, and most lately."""
-        own = [path for thread in self._threads[::-1] for one in thread.exchanges[::-1] for path in one.files[::-1]]
-        scores = self._scores((one, one.files) for one in self._activity)
-        ranked = list(dict.fromkeys([*list(dict.fromkeys(own))[: _MAX_FILES // 2], *scores]))[: 2 * _MAX_FILES]
-        present = [path for path in ranked if os.path.isfile(os.path.join(self._ctx.checkout.root, path))]
-        # After a compaction, the room is better spent on the user's words.
-        return (present or ranked)[: _MAX_OWN_FILES if self.is_own else _MAX_FILES]
-
-    def _commands(self) -> list[str]:
-        """Return the checks that passed most, and most lately, without those that have mostly failed."""
-        recent = self._activity
-        results = Counter((command, passed) for one in recent for command, passed in one.commands.items())
-        passed = ((one, [command for command in one.commands if one.commands[command]]) for one in recent)
-        # Conversations that checked nothing make no check any older.
-        scores = self._scores(use for use in passed if use[1])
-        variants: dict[str, list[str]] = {}
-        for command, score in scores.items():
-            if results[command, True] >= results[command, False] and score >= _IN_USE:
-                variants.setdefault(_task_of(command), []).append(command)
-        # Each task comes before a second way to run any of them.
-        return [same[rank] for rank in range(2) for same in variants.values() if rank < len(same)][:_MAX_COMMANDS]
-
-    def _last_failed(self) -> set[str]:
-        """Return the checks whose last run failed, unless another way to run the task passed in that turn or later."""
-        failed: set[str] = set()
-        for one in reversed(self._activity):
-            failed = failed - one.commands.keys() | {each for each, passed in one.commands.items() if passed is False}
-            if failed:
-                tasks = {_task_of(each) for each, passed in one.commands.items() if passed}
-                failed = {each for each in failed if _task_of(each) not in tasks}
-        return failed
-
-    def _scores(self, uses: Iterable[tuple[Exchange, list[str]]]) -> dict[str, float]:
-        """Score names by the conversations that used them, given newest first, and return the best first."""
-        ages: dict[str, int] = {}
-        used = dict.fromkeys(
-            (name, ages.setdefault(one.conversation, len(ages))) for one, names in uses for name in reversed(names)
-        )
-        scores: dict[str, float] = {}
-        for name, age in used:
-            scores[name] = scores.get(name, 0) + _DECAY**age
-        return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+    def working_set(self) -> WorkingSet:
+        # The project's latest exchanges and then this worktree's older ones, each once.
+        activity = list({(one.conversation, one.record.at): one for one in self._recent + self._here}.values())
+        taken_up = [one for thread in self._threads for one in thread.exchanges]
+        return WorkingSet(self._ctx.checkout.root, activity, taken_up, is_own=self.is_own)
 
     def _other(self, latest: Exchange) -> Item | None:
         first = exchanges.of_conversation(self._ctx, latest.conversation, OPENING_REQUESTS, oldest_first=True)
@@ -425,12 +354,3 @@ def _was_only_answered(exchange: Exchange, part: Part) -> bool:
 
 def _unlinked(answer: str) -> str:
     return re.sub(_FILE_LINK, r"\1", answer) if "](/" in answer else answer
-
-
-def _task_of(command: str) -> str:
-    """Return a command without its options, paths and variables: "go test" for `go test -race ./...`."""
-    return " ".join(word for word in command.split()[:4] if word[0].isalpha() and word.islower() and "/" not in word)
-
-
-def _listed(names: list[str], label: str = "") -> Item:
-    return Item(label + ", ".join(quote_for_prompt(name, 200, keep_end=True) for name in names))

@@ -81,7 +81,7 @@ class Outline:
 
     @cached_property
     def _repository(self) -> repository.State:
-        edited = [] if self._unknown_session else self._work.files
+        edited = [] if self._unknown_session else self._work.working_set.files
         return repository.describe(self._ctx.checkout, self._last_known, edited)
 
     def _current_state(self, budget: int) -> Iterator[Section]:
@@ -225,7 +225,9 @@ class Outline:
             limit=_item_limit(budget, 2000),
             max_share=0,
         )
-        yield from self._work.working_sections(uncommitted, lambda command: any(one.is_of(command) for one in failing))
+        yield from self._work.working_set.sections(
+            uncommitted, lambda command: any(one.is_of(command) for one in failing)
+        )
         yield self._work.others()
 
     def _failing_checks(self) -> "list[Error]":
