@@ -18,9 +18,6 @@ _SETTINGS = {"core.fsmonitor": "", "log.showSignature": "false", "i18n.logOutput
 # No index lock, and no fetch of objects that a partial clone lacks.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
-_ON_BRANCH = "ref: refs/heads/"
-# What HEAD says where the refs are in a reftable, which is binary.
-_IN_REFTABLE = f"{_ON_BRANCH}.invalid"
 # What git keeps while an operation waits for its user. A rebase can hold one of the others, so it comes first.
 _IN_PROGRESS = {
     "rebase-merge": "rebase",
@@ -41,25 +38,19 @@ class Checkout(NamedTuple):
         """Return the `branch` and `commit` that are checked out, as far as there are any."""
         if self.git_dir is None or self.common_dir is None:
             return {}
-        head = _read(self.git_dir, "HEAD")
-        if not head.startswith(_ON_BRANCH):
-            return {"commit": head} if is_hash(head) else {}
-        if head == _IN_REFTABLE:
-            return self._asked_head()
-        ref = head.removeprefix("ref: ")
-        commit = _read(self.common_dir, ref)
-        if not commit:
-            packed = re.search(rf"^(\w+) {re.escape(ref)}$", _read(self.common_dir, "packed-refs"), re.M)
-            commit = packed[1] if packed else ""
-        found = {"branch": ref.removeprefix("refs/heads/")}
-        return {**found, "commit": commit} if is_hash(commit) else found
+        branch, commit = self._named_by_head()
+        if branch and commit is None:
+            ref = f"refs/heads/{branch}"
+            commit = _read(self.common_dir, ref)
+            if not commit:
+                packed = re.search(rf"^(\w+) {re.escape(ref)}$", _read(self.common_dir, "packed-refs"), re.M)
+                commit = packed[1] if packed else ""
+        found = {"branch": branch} if branch else {}
+        return {**found, "commit": commit} if commit and is_hash(commit) else found
 
     def branch(self) -> str:
         """Return the branch that is checked out, or "". Unlike `head`, it never reads through all the packed refs."""
-        head = _read(self.git_dir, "HEAD") if self.git_dir else ""
-        if head == _IN_REFTABLE:
-            return self._asked_head().get("branch", "")
-        return head.removeprefix(_ON_BRANCH) if head.startswith(_ON_BRANCH) else ""
+        return self._named_by_head()[0]
 
     def operation_in_progress(self) -> str | None:
         """Return the name of the merge, rebase or the like that was begun here and not finished."""
@@ -103,11 +94,17 @@ class Checkout(NamedTuple):
             return ""
         return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}" if status else ""
 
-    def _asked_head(self) -> dict[str, str]:
+    def _named_by_head(self) -> tuple[str, str | None]:
+        """Return the branch or "", and the commit, which is None where it must be read from the branch's ref."""
+        head = _read(self.git_dir, "HEAD") if self.git_dir else ""
+        if not head.startswith("ref: refs/heads/"):
+            return "", head
+        if (branch := head.removeprefix("ref: refs/heads/")) != ".invalid":
+            return branch, None
+        # The refs are in a reftable, which is binary.
         commit, _, ref = _answer(self.root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").partition("\n")
         ref = ref or _answer(self.root, "symbolic-ref", "HEAD")  # a branch that has no commit yet
-        found = {"branch": ref.partition("refs/heads/")[2], "commit": commit}
-        return {key: value for key, value in found.items() if value}
+        return ref.partition("refs/heads/")[2], commit
 
     def _configs(self) -> list[str]:
         """Return the texts of git's config files, the one that counts most last."""
