@@ -137,17 +137,16 @@ def note_run(ctx: Context, run: Run, place: Place) -> None:
     failure = of_run(ctx, run, place.root)
     own = _log(ctx, failure, place) if failure else None
     placed = jobs.with_folders(run.command, place.root) if errors else []
-    ran, folders = [job for job, _ in placed], [_brief(ctx, folder) for _, folder in placed]
+    ran = [(job, _brief(ctx, folder)) for job, folder in placed]
     has_committed = bool(errors) and commands.has_committed(run)
     for error in errors:
         if own is not None and error.record.id == own.id:
             continue
-        is_settled = _is_left_behind(error, ran if passed else [], has_committed)
-        if is_settled and not any(jobs.covers(job, error.job) for job in ran):
+        is_settled = _is_left_behind(error, [job for job, _ in ran if passed], has_committed)
+        if is_settled and not any(jobs.covers(job, error.job) for job, _ in ran):
             _close(ctx, error, place, Fix())
         else:
-            here = [job for job, folder in zip(ran, folders, strict=True) if _bears_on(error, job, folder)]
-            _follow(ctx, error, here, passed, place)
+            _follow(ctx, error, _narrow_folders(error, ran), passed, place)
     # One broken test fails under every command that runs it, and the agent reruns only one of them.
     gone = {error.symptom for error in errors if not error.trying} - {""}
     for error in errors if gone and not failure else ():
@@ -212,13 +211,16 @@ def _log(ctx: Context, failure: Failure, place: Place) -> Record | None:
     return error.record if error else None
 
 
-def _bears_on(error: Error, job: shell.Command, folder: str) -> bool:
-    """Whether a job can settle the error. A rerun in one of its folders only takes that one off the list."""
-    left = error.folders_apart_from([folder])
-    if not left or not (jobs.covers(job, error.job) or fixes.stands_in(job, error.job, error.diagnostic)):
-        return True
-    error.trying["folders"] = left
-    return False
+def _narrow_folders(error: Error, ran: list[tuple[shell.Command, str]]) -> list[shell.Command]:
+    """Take the folder of each rerun off the error's list while others remain on it, and return the other jobs."""
+    others = []
+    for job, folder in ran:
+        left = error.folders_apart_from([folder])
+        if left and (jobs.covers(job, error.job) or fixes.stands_in(job, error.job, error.diagnostic)):
+            error.trying["folders"] = left
+        else:
+            others.append(job)
+    return others
 
 
 def _is_left_behind(error: Error, passed: list[shell.Command], has_committed: bool) -> bool:
