@@ -52,6 +52,14 @@ class Response:
         self._size = len(text or "")
         return text
 
+    def notices(self) -> list[str]:
+        """Return what the user is to be told."""
+        if self._mode == "off" or self._call.event not in ("start", "prompt") or self._call.subagent:
+            return []
+        from journal.reminders import notices
+
+        return notices.for_user(self._ctx)
+
     def _answer(self) -> str | None:
         if self._mode == "off":
             return None

@@ -47,11 +47,13 @@ def main(
             backups: list[str] = []
             with noting_migrations(backups):
                 response = Response(ctx, call, "agent" in listed or "all" in listed)
-            is_told = backups and ctx.settings.capture and call.host.name in _TELL_THE_USER
-            notice = {"systemMessage": _UPGRADED.format(backups[0])} if is_told else {}
-            empty_reply = notice or empty_reply
+            lines = [_UPGRADED.format(backups[0])] if backups and ctx.settings.capture else []
+            empty_reply = _notice(call, lines) or empty_reply
             # Reads never wait, so the model has its context even if the journal then proves to be locked.
-            if context := response.prepare():
+            context = response.prepare()
+            notice = _notice(call, lines + response.notices())
+            empty_reply = notice or empty_reply
+            if context:
                 empty_reply = None
                 reply = call.host.denial if call.event == "before_tool" else call.host.reply
                 _print(reply(call.event_name, context) | notice)
@@ -66,6 +68,10 @@ def main(
             with suppress(OSError):
                 _print(empty_reply)
     return 0
+
+
+def _notice(call: HookCall, lines: list[str]) -> dict[str, str]:
+    return {"systemMessage": "\n".join(lines)} if lines and call.host.name in _TELL_THE_USER else {}
 
 
 def _is_repeat(call: HookCall, path: str, project: str | None) -> bool:

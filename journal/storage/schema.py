@@ -1,5 +1,7 @@
 """The file format. Each entry of MIGRATIONS takes a file to the next format; released entries never change."""
 
+from journal.storage import format_3_sync, format_3_team
+
 APPLICATION_ID = int.from_bytes(b"JRNL")
 
 _FORMAT_1 = (
@@ -253,4 +255,6 @@ _FORMAT_2 = (
         WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1, _FORMAT_2)
+_FORMAT_3 = (*format_3_sync.STATEMENTS, *format_3_team.STATEMENTS)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

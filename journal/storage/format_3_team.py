@@ -1,0 +1,3 @@
+"""What format 3 changes for shared records."""
+
+STATEMENTS: tuple[str, ...] = ()
