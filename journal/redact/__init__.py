@@ -7,6 +7,7 @@ that could match it. Each takes linear time.
 from functools import lru_cache
 
 from journal.redact import assignments, providers, transport, unnamed
+from journal.redact.masking import Masked
 
 _MIN_TEXT_LENGTH = 8
 _MAX_NAME_LENGTH = 60
@@ -19,19 +20,32 @@ _LONG_RUN = b"x" * 20
 
 def redact(text: str) -> tuple[str, int]:
     """Return the text with its credentials masked, and how many there were. A second call finds none."""
+    text, found = _masked(text)
+    return text, len(found)
+
+
+def found_in(text: str) -> list[str]:
+    """Return the values that `redact` masks, each once, in the order in which they first stand in the text."""
+    found = _masked(text)[1]
+    # Rules find values in their own order. Searching only a bounded number keeps the time linear.
+    distinct = list(dict.fromkeys(found))
+    return sorted(distinct, key=text.find) if len(distinct) <= 1000 else distinct
+
+
+def _masked(text: str) -> Masked:
     if len(text) < _MIN_TEXT_LENGTH:
-        return text, 0
-    text, total = (_apply_rules_to_name if len(text) <= _MAX_NAME_LENGTH else _apply_rules)(text)
+        return text, []
+    text, found = (_apply_rules_to_name if len(text) <= _MAX_NAME_LENGTH else _apply_rules)(text)
     # Masking one credential can uncover another that it ran into. The bound keeps the time linear.
-    count, passes = total, 1
-    while count and passes < _MAX_PASSES:
-        text, count = _apply_rules(text)
-        total, passes = total + count, passes + 1
-    return text, total
+    more, passes = found, 1
+    while more and passes < _MAX_PASSES:
+        text, more = _apply_rules(text)
+        found, passes = found + more, passes + 1
+    return text, found
 
 
-def _apply_rules(text: str) -> tuple[str, int]:
-    """Apply once each rule that could match. Like every rule, it returns the text and the number masked."""
+def _apply_rules(text: str) -> Masked:
+    """Apply once each rule that could match."""
     lowered = _lowered(text)
     has_long_run = lowered.encode().translate(_WORDS_TO_X).find(_LONG_RUN) >= 0
     # A rule that takes a whole value comes before one that could match a part of it.
@@ -51,18 +65,18 @@ def _apply_rules(text: str) -> tuple[str, int]:
         rules.append(transport.login_pairs)
     if "bearer " in lowered:
         rules.append(transport.bearer_tokens)
-    total = 0
+    found: list[str] = []
     for rule in rules:
-        text, count = rule(text)
-        total += count
-    text, count = assignments.secret_values(text, _lowered(text) if total else lowered)
-    total += count
+        text, more = rule(text)
+        found += more
+    text, more = assignments.secret_values(text, _lowered(text) if found else lowered)
+    found += more
     if has_long_run:
         for rule in (providers.keys, assignments.random_variables):
-            text, count = rule(text)
-            total += count
-    text, count = unnamed.passwords(text)
-    return text, total + count
+            text, more = rule(text)
+            found += more
+    text, more = unnamed.passwords(text)
+    return text, found + more
 
 
 # Sessions, types, tags and authors come again with every record.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from journal.redact import names, values
-from journal.redact.masking import MASK, has_letter_and_digit, mask, mask_spans
+from journal.redact.masking import MASK, Masked, has_letter_and_digit, mask, mask_spans
 from journal.redact.names import LIKELY, PASSWORD, POSSIBLE, SECRET
 
 _GAP = r"(?:\s|\\{1,2}[nrt]|(?<=\n)(?:[ ]{0,8}[0-9]{1,6}[→\t:]|[+-]))"  # with the margin of a listing or a diff
@@ -56,13 +56,13 @@ class _Assignment(NamedTuple):
     after: str
 
 
-def secret_values(text: str, lowered: str) -> tuple[str, int]:
+def secret_values(text: str, lowered: str) -> Masked:
     """Mask the values that their names show to be credentials. `lowered` is the text in lower-case ASCII."""
     found = names.find(lowered)
-    return mask_spans(text, list(_spans(text, lowered, found))) if found else (text, 0)
+    return mask_spans(text, list(_spans(text, lowered, found))) if found else (text, [])
 
 
-def random_variables(text: str) -> tuple[str, int]:
+def random_variables(text: str) -> Masked:
     """Mask an environment variable whose name says nothing, but whose value can hardly be anything but a key."""
 
     def is_key(match: re.Match[str]) -> bool:
@@ -70,7 +70,7 @@ def random_variables(text: str) -> tuple[str, int]:
         is_mixed_case = len(re.findall("[a-z][A-Z]", value)) >= 3
         return is_mixed_case and name.isupper() and values.is_random(value, 24) and not names.names_metadata(name)
 
-    return mask(_VARIABLE, text, is_key) if "=" in text else (text, 0)
+    return mask(_VARIABLE, text, is_key) if "=" in text else (text, [])
 
 
 def _spans(text: str, lowered: str, name_spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:

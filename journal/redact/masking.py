@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 
 MASK = "[REDACTED]"
+# A text with its credentials masked, and those credentials.
+Masked = tuple[str, list[str]]
 
 _PLACEHOLDER = r"""(?x)
     \$[{(] .* | \$ (?: [A-Z_][A-Z0-9_]* | [a-z_][A-Za-z_.:]* | [0-9] ) (?: [/:.$-] .* )?     # shell variables
@@ -16,19 +18,19 @@ _PLACEHOLDER = r"""(?x)
 _MAX_PLACEHOLDER_LENGTH = 200
 
 
-def mask(pattern: str, text: str, is_secret: Callable[[re.Match[str]], object]) -> tuple[str, int]:
-    """Mask the group `secret` in each match that `is_secret` accepts. Return the text and the number masked."""
+def mask(pattern: str, text: str, is_secret: Callable[[re.Match[str]], object]) -> Masked:
+    """Mask the group `secret` in each match that `is_secret` accepts."""
     spans = [match.span("secret") for match in re.finditer(pattern, text) if is_secret(match)]
     return mask_spans(text, spans)
 
 
-def mask_spans(text: str, spans: list[tuple[int, int]]) -> tuple[str, int]:
-    """Mask the spans, which are in order and do not overlap. Return the text and the number masked."""
+def mask_spans(text: str, spans: list[tuple[int, int]]) -> Masked:
+    """Mask the spans, which are in order and do not overlap."""
     kept, position = [], 0
     for start, end in spans:
         kept.append(text[position:start])
         position = end
-    return MASK.join([*kept, text[position:]]), len(spans)
+    return MASK.join([*kept, text[position:]]), [text[start:end] for start, end in spans]
 
 
 def is_placeholder(value: str) -> bool:

@@ -3,7 +3,7 @@
 import binascii
 import re
 
-from journal.redact.masking import has_letter_and_digit, mask, mask_spans
+from journal.redact.masking import Masked, has_letter_and_digit, mask, mask_spans
 
 # What a key starts with, and the pattern of the rest. A rest that can fail late is bounded, to keep time linear.
 _KEYS = {
@@ -40,16 +40,16 @@ _KEY_LINE = r"[A-Za-z0-9+/=]{20,}"
 _NEXT_KEY_LINE = rf"(?:\s|\\[nr]|[0-9]{{1,6}}[→\t]|[A-Za-z-]{{4,12}}: [\w,-]{{1,80}}){{1,24}}?{_KEY_LINE}"
 
 
-def keys(text: str) -> tuple[str, int]:
+def keys(text: str) -> Masked:
     """Mask the keys and tokens that start as a known provider's do."""
     if not any(map(text.__contains__, _STARTS)):
-        return text, 0
+        return text, []
     shapes = "|".join(f"(?:{'|'.join(map(re.escape, starts.split()))}){rest}" for starts, rest in _KEYS.items())
     initials = "".join(sorted({start[0] for start in _STARTS}))
     return mask(rf"(?a)(?=[{initials}]){_BOUNDARY}(?P<secret>{shapes})(?![A-Za-z0-9])", text, _is_key)
 
 
-def private_keys(text: str) -> tuple[str, int]:
+def private_keys(text: str) -> Masked:
     """Mask private keys from BEGIN to END or, of a key that was cut short, to its last line."""
     spans: list[tuple[int, int]] = []
     for begin in re.finditer(_BEGIN, text):

@@ -3,7 +3,7 @@
 import re
 
 from journal.redact import values
-from journal.redact.masking import has_letter_and_digit, is_placeholder, mask, mask_spans
+from journal.redact.masking import Masked, has_letter_and_digit, is_placeholder, mask, mask_spans
 
 # A port followed by a path, a query or a setting is no password, even when an address comes later.
 _URL = r"""://[^\s/:"'<>]{0,256}:(?![0-9]{1,5}[?#,;/])(?P<secret>[^\s/"']{1,2048}|[^\s"'<>@]{1,128})@(?=[\w\[$/{<])"""
@@ -45,33 +45,33 @@ _PIPED = rf"{_ECHO}\|[^|\n]{{0,200}}?(?:{'|'.join(_READS_A_PASSWORD)})"
 _PORTS = r"[0-9.]+(?::[0-9]+)+"  # docker run --name mysql -p3306:3306
 
 
-def url_credentials(text: str) -> tuple[str, int]:
+def url_credentials(text: str) -> Masked:
     """Mask passwords and tokens in URLs and connection strings."""
-    total = 0
+    found: list[str] = []
     for sign, pattern in (("://", _URL), ("@tcp(", _DSN), ("@unix(", _DSN), ("sqlplus ", _ORACLE), ("thin:", _ORACLE)):
         if sign in text:
-            text, count = mask(pattern, text, lambda match: not is_placeholder(match["secret"]))
-            total += count
+            text, more = mask(pattern, text, lambda match: not is_placeholder(match["secret"]))
+            found += more
     if "://" in text:
-        text, count = mask(_URL_USER, text, lambda match: values.is_random(match["secret"], 16))
-        total += count
-    return text, total
+        text, more = mask(_URL_USER, text, lambda match: values.is_random(match["secret"], 16))
+        found += more
+    return text, found
 
 
-def client_passwords(text: str) -> tuple[str, int]:
+def client_passwords(text: str) -> Masked:
     """Mask the passwords that are given or piped to known programs on a command line."""
-    total = 0
+    found: list[str] = []
     if "echo " in text and any(map(text.__contains__, _READS_A_PASSWORD)):
-        text, total = mask(_PIPED, text, lambda match: not is_placeholder(match["secret"]))
+        text, found = mask(_PIPED, text, lambda match: not is_placeholder(match["secret"]))
     for programs, option in _CLIENTS.items():
         for program in programs:
             if program in text:
-                text, count = _passwords_of(program, option, text)
-                total += count
-    return text, total
+                text, more = _passwords_of(program, option, text)
+                found += more
+    return text, found
 
 
-def cookies(text: str) -> tuple[str, int]:
+def cookies(text: str) -> Masked:
     """Mask the cookies whose values are random. A theme or a path stays."""
     spans = [
         cookie.span("secret")
@@ -82,29 +82,29 @@ def cookies(text: str) -> tuple[str, int]:
     return mask_spans(text, spans)
 
 
-def pgpass_lines(text: str) -> tuple[str, int]:
+def pgpass_lines(text: str) -> Masked:
     """Mask the password in each line of a PostgreSQL password file."""
     return mask(_PGPASS, text, lambda match: not is_placeholder(match["secret"]))
 
 
-def login_pairs(text: str) -> tuple[str, int]:
+def login_pairs(text: str) -> Masked:
     """Mask the second string of a user and a password, as in `auth=("app", "...")`."""
     if '",' not in text and "'," not in text:
-        return text, 0
+        return text, []
     return mask(_LOGIN, text, lambda match: values.is_mixed(match["secret"]) and not is_placeholder(match["secret"]))
 
 
-def authorization_headers(text: str) -> tuple[str, int]:
+def authorization_headers(text: str) -> Masked:
     """Mask the token in each Authorization header."""
     return mask(_HEADER, text, lambda match: _is_token(match["secret"], sure=bool(match["scheme"])))
 
 
-def bearer_tokens(text: str) -> tuple[str, int]:
+def bearer_tokens(text: str) -> Masked:
     """Mask a token that follows the word "Bearer"."""
     return mask(_BEARER, text, lambda match: _is_token(match["secret"], sure=False))
 
 
-def _passwords_of(program: str, option: str, text: str) -> tuple[str, int]:
+def _passwords_of(program: str, option: str, text: str) -> Masked:
     """Mask the values of a password option, but only in the program's own command."""
     named = rf"(?:(?<!/)|(?<=bin/)){program.rstrip()}(?:dump|admin|\.exe)?(?:\s|$)"
 

@@ -3,7 +3,7 @@
 import re
 
 from journal.redact import values
-from journal.redact.masking import mask
+from journal.redact.masking import Masked, mask
 
 _SIGNS = "!#$%&*?@^~"
 _CANDIDATE = r"""(?ax) ["'`\s:,|=] (?=\w\S{7}) (?=[^\s0-9]{0,40}+[0-9])
@@ -23,10 +23,10 @@ _CLASSES = bytes.maketrans(
 _OTHER_CHARACTERS = bytes(byte for byte in range(ord("!"), 128) if _CLASSES[byte] not in b"A0")
 
 
-def passwords(text: str) -> tuple[str, int]:
+def passwords(text: str) -> Masked:
     """Mask each word that reads as a password, if it is plainly generated or stands where a password does."""
     if not _has_mixed_word(text):  # most text has none, and so compiles no pattern
-        return text, 0
+        return text, []
 
     def is_password(match: re.Match[str]) -> bool:
         value, start = match["secret"], match.start("secret")

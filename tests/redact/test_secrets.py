@@ -15,7 +15,7 @@ from support import ROOT, command
 from journal import Journal, tools
 from journal.context import Context
 from journal.operations import redaction
-from journal.redact import redact
+from journal.redact import found_in, redact
 
 RANDOM = "a1B2c3D4e5F6g7H8i9J0" * 5
 GITHUB = "gh" + "p_" + RANDOM[:36]
@@ -226,6 +226,12 @@ def test_ordinary_text_compiles_no_pattern():
     text = "The key point: 2 passed, 1 failed. Reset the password, and the token will follow."
     done = subprocess.run([sys.executable, "-c", script, text], cwd=ROOT, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == "0"
+
+
+def test_the_masked_values_are_listed_once_each_in_order():
+    text = f"{GITHUB} PASSWORD=hunter2 [REDACTED] redis://:s3cr3t@db PASSWORD=hunter2"
+    assert found_in(text) == [GITHUB, "hunter2", "s3cr3t"]
+    assert found_in(redact(text)[0]) == []
 
 
 def test_a_credential_that_two_rules_know_counts_once():
