@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from journal.capture import waiting
 from journal.context import Context, Progress
 from journal.errors import Damaged, Fault, InvalidArgument, MissingExtra
 from journal.records import bodies, credentials, indexing, integrity, lookup, store
 from journal.records.model import Record
-from journal.storage import maintenance
+from journal.storage import connection, erasing, maintenance
 from journal.sync import status as sync_status
 from journal.text import words
 from journal.util import times
@@ -57,7 +58,13 @@ def diagnose(ctx: Context, *, repair: bool = False, progress: Progress | None = 
         checks = [Check("file", "ok", "there is none yet; the first write creates it")]
     if all(check.status != "damaged" for check in checks):
         checks += _sync(ctx)
-    checks += [Check("backup", "ok", notice) for notice in maintenance.copy_warnings(ctx.db)]
+    checks += [
+        Check(
+            "backup", "ok", f"{copy} is from before an upgrade; delete it once you are sure that you will not go back"
+        )
+        for copy in connection.copies_before_upgrades(ctx.db.path)
+    ]
+    checks += _waiting(ctx.db.path)
     checks += [*_privacy(ctx.db.path), _sqlite()]
     ok = all(check.status != "damaged" for check in checks)
     return Diagnosis(ctx.db.path, ok, repair and exists and ok, checks)
@@ -179,10 +186,10 @@ def _tables(ctx: Context) -> Check:
 
 def _purges(ctx: Context) -> Check:
     with ctx.db.read():
-        pending = maintenance.is_scrub_pending(ctx.db)
+        pending = erasing.is_pending(ctx.db)
     if not pending:
         return Check("purges", "ok", "none waits to be erased")
-    if not ctx.db.read_only and maintenance.scrub(ctx.db):
+    if not ctx.db.read_only and erasing.scrub(ctx.db):
         return Check("purges", "ok", "finished erasing purged text")
     return Check("purges", "warning", "purged text is still in the file; erasing needs write access and no reader")
 
@@ -218,6 +225,14 @@ def _sync(ctx: Context) -> list[Check]:
         *found.warnings,
     )
     return [Check("sync", "warning" if problems else "ok", f"last success {success}, last failure {failure}", problems)]
+
+
+def _waiting(path: str) -> list[Check]:
+    if unreadable := waiting.unreadable(path):
+        return [Check("waiting", "warning", "these events of hooks cannot be read; delete them", tuple(unreadable))]
+    if count := len(waiting.names(path)):
+        return [Check("waiting", "warning", f"{count:,} events of hooks wait until the journal can be written")]
+    return []
 
 
 def _privacy(path: str) -> list[Check]:

@@ -14,11 +14,13 @@ from typing import NamedTuple
 from journal.backfill import strays, transcript_files
 from journal.backfill.places import Placed, Places
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
+from journal.capture import cleaning
+from journal.capture.opt_outs import OptOuts
 from journal.capture.recorder import Conversation, Recorder
-from journal.capture.secrets import Secrets
 from journal.context import Context, Progress
 from journal.hosts import events
 from journal.records import batches, bookmarks, conversations, projects
+from journal.storage import erasing
 from journal.util import files, jsonio
 from journal.util.jsonio import Json
 
@@ -124,7 +126,12 @@ class Intake:
         self.warnings += map(self.off_warning, off)
         due = [source for source in placed if source.project not in off]
         self._total_bytes += sum(files.size_of(source.transcript.path) for source in due)
-        batches.write_each(ctx, self._in_order(due), self._store, size_of=lambda part: part.characters)
+        # A fork repeats its parent's turns, so those that were kept out must be known as such first.
+        opted_out = [source for source in due if self._opt_outs(source).was_ever_off]
+        for sources in (opted_out, [source for source in due if source not in opted_out]):
+            batches.write_each(ctx, self._in_order(sources), self._store, size_of=lambda part: part.characters)
+        if due and not ctx.db.in_transaction:
+            erasing.scrub(ctx.db)  # of a credential that was stored before it was known as one
 
     @staticmethod
     def off_warning(project: str) -> str:
@@ -169,7 +176,7 @@ class Intake:
         now, start = self._ctx.clock.now(), known.get("start", 0)
         stream = Stream(source.transcript, start, known.get("done", 0), self.errors.append)
         happened: list[_Happened] = []
-        secrets = Secrets()  # one for all parts, so that a mask lasts through a long turn
+        opt_outs = self._opt_outs(source)
         turn_start, last_line, characters, reported = start, 0, 0, 0
         try:
             for event in stream.events(now):
@@ -177,20 +184,22 @@ class Intake:
                 at = min(stream.reader.at or state["modified"] // 1000, now)
                 is_full = stream.line > last_line and (len(happened) >= _MAX_EVENTS or characters >= _MAX_CHARACTERS)
                 if happened and (is_prompt or is_full):
-                    yield _Part(source, happened, {"start": start, "done": stream.line - 1}, characters, at)
+                    yield _Part(
+                        source, _cleaned(happened, opt_outs), {"start": start, "done": stream.line - 1}, characters, at
+                    )
                     self._advance(stream.bytes_read - reported)
                     happened, characters, reported = [], 0, stream.bytes_read
                 if is_prompt:
                     start, turn_start = turn_start, stream.line
-                happened.append(_Happened(event, at, self._conversation(source, stream, secrets)))
+                happened.append(_Happened(event, at, self._conversation(source, stream, opt_outs)))
                 last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
         except READ_ERRORS as error:  # what came before the damage is still good
             self.errors.append(transcript_files.problem(source.transcript.path, error))
         bookmark = {"start": start, "done": stream.line, "has_ended": stream.has_ended, **state}
-        yield _Part(source, happened, bookmark, characters, now)
+        yield _Part(source, _cleaned(happened, opt_outs), bookmark, characters, now)
         self._advance(state["size"] - reported)
 
-    def _conversation(self, source: Placed, stream: Stream, secrets: Secrets) -> Conversation:
+    def _conversation(self, source: Placed, stream: Stream, opt_outs: OptOuts) -> Conversation:
         """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
         reader, checkout = stream.reader, self.places.checkout(source.folder or self._ctx.folder)
         if (
@@ -200,8 +209,10 @@ class Intake:
         ):
             checkout = now
         branch = "" if reader.branch == "HEAD" else reader.branch
-        ident = reader.host.conversation_id(source.transcript.head.conversation)
-        return Conversation(ident, checkout.root, branch, reader.is_one_shot, secrets=secrets)
+        return Conversation(_conversation_id(source), checkout.root, opt_outs, branch, reader.is_one_shot)
+
+    def _opt_outs(self, source: Placed) -> OptOuts:
+        return OptOuts(self._ctx, _conversation_id(source))
 
     def _store(self, part: _Part) -> None:
         ctx, key = self._ctx.for_project(part.source.project), _key(part.source.transcript)
@@ -209,7 +220,9 @@ class Intake:
         # What precedes the first prompt is the end of a turn in the file that this one was forked from.
         turn = {"exchange": known.get("exchange"), "is_repeat": known.get("is_repeat", True)}
         if part.happened:
-            recorder = Recorder(ctx, part.happened[0].conversation, "transcript", turn["exchange"])
+            conversation = part.happened[0].conversation
+            cleaning.mask_stored(ctx, conversation.id, conversation.opt_outs)
+            recorder = Recorder(ctx, conversation, "transcript", turn["exchange"])
             recorder.is_repeat = turn["is_repeat"]
             for event, at, recorder.conversation in part.happened:
                 if isinstance(event, events.Prompt):
@@ -226,6 +239,15 @@ class Intake:
         self._bytes_read += size
         if self._progress:
             self._progress(self._bytes_read, self._total_bytes)
+
+
+def _conversation_id(source: Placed) -> str:
+    return source.transcript.host.conversation_id(source.transcript.head.conversation)
+
+
+def _cleaned(happened: list[_Happened], opt_outs: OptOuts) -> list[_Happened]:
+    cleaning.learn(opt_outs, (each.event for each in happened))
+    return [each._replace(event=cleaning.cleaned(opt_outs, each.event)) for each in happened]
 
 
 def _is_new(ctx: Context, event: events.Event) -> bool:

@@ -5,10 +5,10 @@ Recording an event twice changes nothing, so both may report the same turn, in e
 
 import os
 from itertools import takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from journal import limits
-from journal.capture.secrets import Secrets
+from journal.capture.opt_outs import OptOuts
 from journal.context import Context
 from journal.hosts import events
 from journal.records import captured, conversations, exchanges, lookup, matching
@@ -16,31 +16,21 @@ from journal.records.exchanges import Exchange, Origin, Part, PlanStep, Role
 from journal.records.model import Record
 from journal.util import jsonio, refs, times
 
-# A longer message keeps its start and its end.
-MAX_MESSAGE = 16_000
 # Wake-ups and notices can prolong a turn for days. Past this size, their answers start another exchange.
 _MAX_EXCHANGE = 30_000
-_MAX_SUMMARY = 20_000
 _MAX_STEP = 300
 _MAX_LISTED = 100
 
 
-class Conversation:
-    """Where a conversation takes place, and what its recorders in this process have masked in the turn."""
+class Conversation(NamedTuple):
+    """Where a conversation takes place."""
 
-    def __init__(
-        self,
-        id: str,
-        root: str,
-        branch: str = "",
-        is_one_shot: bool = False,
-        session: str | None = None,
-        secrets: Secrets | None = None,
-    ) -> None:
-        self.id = id  # as `Host.conversation_id` gives it
-        self.root = root  # the top of its worktree
-        self.branch, self.is_one_shot, self.session = branch, is_one_shot, session
-        self.secrets = Secrets() if secrets is None else secrets
+    id: str  # as `Host.conversation_id` gives it
+    root: str  # the top of its worktree
+    opt_outs: OptOuts
+    branch: str = ""
+    is_one_shot: bool = False
+    session: str | None = None
 
     @property
     def origin(self) -> Origin:
@@ -68,23 +58,22 @@ class Recorder:
     ) -> None:
         self.conversation = conversation
         self.added = 0  # exchanges
-        self._ctx, self._source, self._secrets = ctx, source, conversation.secrets
+        self._ctx, self._source = ctx, source
         self.exchange: str | None = None
         self._current: Exchange | None = None
         self.is_repeat = False  # a transcript has had this turn before
         self._turn_to(exchange)
 
     def record(self, event: events.Event, at: int) -> None:
-        """Store an event that happened at this time."""
+        """Store an event that happened at this time, and has been through `cleaning`."""
         # A prompt always counts, since it tells that a turn is withheld.
         is_past = self._source == "transcript" and not isinstance(event, events.Prompt)
-        if is_past and conversations.mode(self._ctx, at) != "on":
+        if is_past and not self._was_on(at):
             return
         match event:
             case events.Prompt(text, message):
                 self._turn_to(None)
-                self._secrets.clear()
-                self._start_turn(Part("user", self._cleaned(text)), message, at)
+                self._start_turn(Part("user", text), message, at)
             case events.Remark(role, text):
                 self._say(role, text, at)
             case events.Answer(text):
@@ -97,9 +86,9 @@ class Recorder:
             case events.Plan() if not self._is_withheld:
                 self._plan(event, at)
             case events.Report(text) if not self._is_withheld:
-                self._add_once("subagent", self._cleaned(text), at)
+                self._add_once("subagent", text, at)
             case events.Summary(text) if not self._is_withheld:
-                self._add_once("summary", self._secrets.cleaned(self._ctx, text, _MAX_SUMMARY), at)
+                self._add_once("summary", text, at)
 
     def match_unprompted(self, prompt: events.Prompt, at: int, until: int) -> None:
         """Before a transcript's prompt is recorded, give it the turn that hooks began without one in its time.
@@ -110,10 +99,15 @@ class Recorder:
         for ref in takewhile(self._was_stored, exchanges.refs_for(conversation, "exchange")):
             record = lookup.by_ref(ctx, ref)
             if record and at <= record.created < until and not conversations.has_message(ctx, ref):
-                own = exchanges.refs_for(conversation, "exchange", Secrets().cleaned(ctx, prompt.text, MAX_MESSAGE))
+                own = exchanges.refs_for(conversation, "exchange", prompt.text)
                 if all(conversations.has_message(ctx, other) for other in takewhile(self._was_stored, own)):
                     conversations.match_message(ctx, prompt.id, ref)
                 return
+
+    def leave_unless_said(self, answer: str) -> None:
+        """Leave the turn in progress, unless it has this answer already."""
+        if not (self._current and any(is_within(answer, part.text) for part in self._current.parts[1:])):
+            self._turn_to(None)
 
     def leave_errors_to_hooks(self) -> None:
         """Note that hooks have seen the commands of the turn in progress, although not its prompt."""
@@ -133,9 +127,7 @@ class Recorder:
 
     def flush(self) -> None:
         """Store what the turn in progress holds so far. One that holds nothing has not begun."""
-        if (current := self._current) and self._secrets:
-            self._secrets.mask_exchange(current)
-            self._secrets.mask_stored(self._ctx, self.conversation.id, current.record.created)
+        current = self._current
         if current and (current.parts or current.files or current.commands or current.commits):
             self.added += not current.record.id
             current.save(self._ctx)
@@ -172,7 +164,7 @@ class Recorder:
             conversations.match_message(ctx, message, ref)
         else:
             ref = next(ref for ref in candidates if not self._was_stored(ref))
-        is_wanted = conversations.mode(ctx, at) == "on" and not matching.was_erased(ctx, self.conversation.id, at)
+        is_wanted = self._was_on(at) and not matching.was_erased(ctx, self.conversation.id, at)
         if not (self._turn_to(ref) or known or lookup.is_purged(ctx, ref)) and is_wanted:
             self._current = Exchange(self._draft("exchange", ref, at))
             self._current.hooked = self._source == "hooks"
@@ -186,13 +178,10 @@ class Recorder:
         return self._current
 
     def _say(self, role: Role, text: str, at: int) -> None:
-        if not (text := self._cleaned(text)) or not (current := self._turn(at)):
+        if not text or not (current := self._turn(at)):
             return
-        if self._secrets:
-            self._secrets.mask_exchange(current)
-            text = self._secrets.masked(text)
         said = (part.text for part in current.parts if (part.role == "agent") == (role == "agent"))
-        if any(_is_within(text, earlier) if role == "agent" else text == earlier for earlier in said):
+        if any(is_within(text, earlier) if role == "agent" else text == earlier for earlier in said):
             return
         if sum(len(part.text) for part in current.parts) > _MAX_EXCHANGE:
             ref = next(exchanges.refs_for(self.conversation.id, "continuation", text))
@@ -238,7 +227,7 @@ class Recorder:
             current.commands |= {
                 command: passed for command, passed in ran.items() if len(current.commands) < _MAX_LISTED
             }
-            starts = self._cleaned("\n".join(commands.starts(run))).splitlines()
+            starts = commands.starts(run)
             current.starts = list(dict.fromkeys([*current.starts, *starts]))[:_MAX_LISTED]
             current.commits = list(dict.fromkeys([*current.commits, *commands.commits(run)]))[:_MAX_LISTED]
             current.ran = current.ran or self._source != "transcript"
@@ -283,13 +272,13 @@ class Recorder:
                 inside.append(self._line(path.removeprefix(top).replace(os.sep, "/")))
         return inside
 
-    def _cleaned(self, text: str) -> str:
-        return self._secrets.cleaned(self._ctx, text, MAX_MESSAGE)
+    def _was_on(self, at: int) -> bool:
+        return conversations.mode(self._ctx, at) == "on" and not self.conversation.opt_outs.is_off(at)
 
     def _line(self, text: str) -> str:
         return " ".join(captured.cleaned(self._ctx, jsonio.encodable(text), _MAX_STEP).split())
 
 
-def _is_within(text: str, earlier: str) -> bool:
+def is_within(text: str, earlier: str) -> bool:
     """True if an answer is already there. A hook may have had all of a message that a transcript has in parts."""
     return "".join(text.split()) in "".join(earlier.split())

@@ -32,6 +32,13 @@ class HookCall:
         """What the call says happened."""
         return self.host.hook_events(self.event, self.payload) if self.event else []
 
+    @property
+    def goes_on(self) -> bool:
+        """Whether the agent works on its last request again, for a notice of the host or for another stop hook."""
+        if self.event == "prompt":
+            return not (self.events or self.subagent) and bool(self.payload.text("prompt").strip())
+        return self.event == "stop" and bool(self.payload.value("stop_hook_active") or self.payload.value("loop_count"))
+
     @cached_property
     def own_calls(self) -> list["OwnCall"]:
         """The journal's own tool call or commands that just ended, if they can tell the conversation's session."""
@@ -57,7 +64,7 @@ class HookCall:
 
     @property
     def _is_uneventful(self) -> bool:
-        if self.own_calls or self.event in ("start", "subagent_start", "stop", "end"):
+        if self.own_calls or self.goes_on or self.event in ("start", "subagent_start", "stop", "end"):
             return False
         if self.event == "compressing":
             return not self.host.will_compress(self.payload)

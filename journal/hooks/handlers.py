@@ -7,10 +7,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from journal import limits
+from journal.capture import waiting
 from journal.context import Context
 from journal.errors import Fault
+from journal.hooks import storing
 from journal.hooks.call import HookCall
-from journal.hooks.storing import Capture, follow_session
 from journal.hosts import events
 from journal.records import captured, conversations, shared
 from journal.util import jsonio
@@ -31,10 +32,9 @@ class Response:
         self._ctx = ctx
         self._call = call
         self._footer = "" if has_tools else _WITHOUT_TOOLS
-        with ctx.db.read():
-            self._mode = conversations.mode(ctx)
-        is_storing = ctx.settings.capture and not ctx.db.read_only
-        self._capture = Capture(ctx, call, is_on=self._mode == "on") if is_storing else None
+        self._mode: conversations.Mode = "on"  # until it is read. A delivery that waits is checked when it is stored
+        self._is_reachable = False
+        self._is_delivered = False
         # What the reply puts in the model's context, and whether that context is a new one.
         self._marks: list[str] = []
         self._is_afresh = False
@@ -44,7 +44,13 @@ class Response:
 
     def prepare(self) -> str | None:
         """Return the text to inject, if any. Before a tool call, it is the reason to stop the call."""
+        if self._call.event in ("start", "prompt", "stop") and not self._ctx.db.read_only:
+            with suppress(OSError):
+                storing.note_switch(self._ctx, self._call.conversation)
+        with self._ctx.db.read():
+            self._mode, self._is_reachable = conversations.mode(self._ctx), True
         if self._call.event == "start":
+            waiting.take_all(self._ctx, wait_seconds=0, seconds=0)
             from journal.sync import background
 
             self._is_syncing = background.at_start(self._ctx)
@@ -90,19 +96,12 @@ class Response:
             from journal.reminders import guard_stops
 
             guard_stops.forget(ctx.db.path, self._call.model_context)
-        has_marks = (self._marks or self._is_afresh or self._size) and ctx.db.exists and not ctx.db.read_only
-        capture = self._capture if self._capture and self._capture.gather() else None
-        own_calls = self._call.own_calls if ctx.db.exists and not ctx.db.read_only and self._mode != "off" else []
-        if capture or has_marks or own_calls:
-            with ctx.db.write():
-                if own_calls:
-                    follow_session(ctx, self._call)
-                if capture:
-                    capture.store()
-                if has_marks:
-                    captured.mark_shown(ctx, self._call.model_context, self._marks, afresh=self._is_afresh)
-                    self._log()
-        if self._call.event == "start" and self._capture and self._mode == "on" and ctx.db.exists:
+        if ctx.db.read_only:
+            return
+        self._deliver()
+        if not self._is_reachable:
+            return
+        if self._call.event == "start" and ctx.settings.capture and self._mode == "on" and ctx.db.exists:
             from journal.backfill import following
 
             following.catch_up(ctx)
@@ -111,16 +110,23 @@ class Response:
 
             background.after_turn(ctx, is_last=self._call.event == "end")
 
-    def _log(self) -> None:
-        """Log the reply for `journal stats`, whichever part of the hook made it."""
-        from journal.records import reminders
-
-        if self._error:
-            reminders.add(self._ctx, "error", self._size, *self._error)
-        elif self._size:
-            is_owed_digest = self._call.event == "prompt" and self._is_afresh
-            kind = "digest" if is_owed_digest else _KINDS.get(str(self._call.event), "digest")
-            reminders.add(self._ctx, kind, self._size)
+    def _deliver(self) -> None:
+        ctx, call = self._ctx, self._call
+        delivery = storing.of_call(ctx, call, self._mode)
+        if self._is_delivered:
+            delivery = delivery._replace(moment="", happened=(), own_calls=())
+        if (self._marks or self._is_afresh or self._size) and ctx.db.exists:
+            kind = "digest" if self._is_afresh else _KINDS.get(str(call.event), "digest")
+            reply = ("error", self._size, *self._error) if self._error else (kind, self._size, None, [])
+            delivery = delivery._replace(
+                context=call.model_context,
+                marks=tuple(self._marks),
+                is_afresh=self._is_afresh,
+                reply=reply if self._size else None,
+            )
+        if delivery.moment or delivery.own_calls or delivery.context:
+            self._is_delivered = True
+            storing.store(ctx, delivery, self._mode, is_reachable=self._is_reachable)
 
     def _start(self) -> str | None:
         ctx, call, source = self._ctx, self._call, self._call.payload.text("source")
@@ -128,7 +134,6 @@ class Response:
             # The turn is not over, but what the user said in it belongs in the digest.
             with suppress(Fault):
                 self.store()
-                self._capture = None
         with ctx.db.read():
             seen = captured.last_shown(ctx, call.model_context) if source == "resume" else None
             since = seen and max(seen, conversations.progress(ctx, call.conversation).at)

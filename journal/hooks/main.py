@@ -11,8 +11,8 @@ from journal.hooks.call import HookCall
 from journal.hosts import payload
 from journal.hosts.host import Host
 
-# Long enough for the hooks of parallel tool calls to take turns.
-_WAIT_SECONDS = 0.75
+# Long enough for the hooks of parallel tool calls to take turns. After it, an event waits in a file.
+_WAIT_SECONDS = 0.5
 # The hosts that show a reply's "systemMessage" to the user.
 _TELL_THE_USER = ("claude", "codex", "gemini")
 _UPGRADED = (
@@ -44,20 +44,21 @@ def main(
         ctx.conversation = call.conversation
         with closing(ctx):
             listed = settings.toolsets_in(settings.toolset_list(toolsets))
+            response = Response(ctx, call, "agent" in listed or "all" in listed)
             backups: list[str] = []
-            with noting_migrations(backups):
-                response = Response(ctx, call, "agent" in listed or "all" in listed)
-            lines = [_UPGRADED.format(backups[0])] if backups and ctx.settings.capture else []
-            empty_reply = _notice(call, lines) or empty_reply
-            # Reads never wait, so the model has its context even if the journal then proves to be locked.
-            context = response.prepare()
-            notice = _notice(call, lines + response.notices())
-            empty_reply = notice or empty_reply
-            if context:
-                empty_reply = None
-                reply = call.host.denial if call.event == "before_tool" else call.host.reply
-                _print(reply(call.event_name, context) | notice)
-            response.store()
+            try:
+                # Reads never wait, so the model has its context even if the journal then proves to be locked.
+                with noting_migrations(backups):
+                    context = response.prepare()
+                lines = [_UPGRADED.format(backups[0])] if backups and ctx.settings.capture else []
+                notice = _notice(call, lines + response.notices())
+                empty_reply = notice or empty_reply
+                if context:
+                    empty_reply = None
+                    reply = call.host.denial if call.event == "before_tool" else call.host.reply
+                    _print(reply(call.event_name, context) | notice)
+            finally:
+                response.store()
     except BaseException as error:
         with suppress(Exception):
             from journal.hooks import error_log

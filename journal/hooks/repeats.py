@@ -10,7 +10,7 @@ import time
 from collections import Counter
 
 from journal.hosts.payload import Payload
-from journal.util.files import HOOK_ARRIVALS
+from journal.util.files import HOOK_ARRIVALS, private_opener
 from journal.util.refs import fingerprint
 
 # A host may run the two in turn, and allows each ten seconds.
@@ -42,7 +42,7 @@ def is_repeat(database_path: str, project: str | None, payload: Payload, registr
 def _append(path: str, line: str) -> str:
     """Append the line to the file, and return the latest lines before it."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-    with open(path, "a+b", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with open(path, "a+b", buffering=0, opener=private_opener) as file:
         status = os.fstat(file.fileno())
         if status.st_size > _MAX_BYTES and time.time() - status.st_mtime > _SECONDS:
             file.truncate(0)

@@ -1,116 +1,131 @@
-"""What one call of a hook stores: its own events, the new part of the transcript, and what commands changed."""
+"""Turns one call of a hook into a delivery, and stores that or leaves it to wait."""
 
 import os
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from journal import git
+from journal.capture import delivery as deliveries
+from journal.capture import waiting
+from journal.capture.delivery import Delivery
+from journal.capture.opt_outs import OptOuts
 from journal.context import Context
+from journal.errors import Busy, Fault
 from journal.hooks.call import HookCall
 from journal.hosts import events
-from journal.records import conversations, lookup
-from journal.records.conversations import Progress
+from journal.records import conversations, lookup, projects
+from journal.records.conversations import Mode
+from journal.util import files, jsonio
 
-if TYPE_CHECKING:
-    from journal.capture.tail import Tail
-
-# Stands for a turn that is not kept. No record has this ref.
-_WITHHELD = "withheld"
 _GIT_SECONDS = 0.5
+# With the journal free, a hook can erase one of this size in a moment.
+_SMALL_BYTES = 10_000_000
 
 
-class Capture:
-    """`gather` does the slow reading with no lock, and `store` then writes."""
+def of_call(ctx: Context, call: HookCall, mode: Mode) -> Delivery:
+    """Return what the call says happened. With capture off, that is only how far the transcript is to be skipped."""
+    delivery = Delivery(call.conversation, ctx.clock.now(), ctx.folder, ctx.given_project)
+    if mode != "off" and ctx.db.exists:
+        delivery = delivery._replace(own_calls=tuple(call.own_calls))
+    if not ctx.settings.capture:
+        return delivery
+    source = call.payload.text("source") if call.event == "start" else ""
+    moment = source if source in ("resume", "fork", "compact") else str(call.event)
+    path = "" if call.subagent else call.payload.text("transcript_path")
+    if "\0" not in path and os.path.isfile(path):
+        delivery = delivery._replace(transcript=os.path.abspath(path), size=files.size_of(path))
+    # Of a subagent, only its work and its conclusion are the conversation's.
+    shared = events.Edit | events.Run | events.Report
+    happened = [event for event in call.events if mode == "on" and (not call.subagent or isinstance(event, shared))]
+    moves_on = not call.subagent and moment in ("prompt", "stop", "end", "resume", "fork", "compact")
+    if not (happened or (moves_on and (ctx.db.exists or (mode == "on" and path and moment in ("stop", "end"))))):
+        return delivery
+    return delivery._replace(
+        branch=jsonio.encodable(ctx.checkout.branch()),
+        is_one_shot=call.host.is_one_shot(call.payload),
+        moment=moment,
+        happened=tuple(happened),
+        goes_on=call.goes_on,
+    )
 
-    def __init__(self, ctx: Context, call: HookCall, *, is_on: bool) -> None:
-        self._ctx, self._call, self._is_on = ctx, call, is_on
-        # Of a subagent, only its work and its conclusion are the conversation's.
-        shared = events.Edit | events.Run | events.Report
-        self._events = [event for event in call.events if not call.subagent or isinstance(event, shared)]
-        self._tail: Tail | None = None
-        self._changed: dict[str, int] = {}
-        path = "" if call.subagent else call.payload.text("transcript_path")
-        self._transcript = path if "\0" not in path and os.path.isfile(path) else ""
-        source = call.payload.text("source") if call.event == "start" else ""
-        self._reads = call.event in ("stop", "end") or source == "compact"
-        # What a transcript holds when it is resumed or forked is the past, and was either kept or not meant to be.
-        self._skips = source in ("resume", "fork") if is_on else self._reads or call.event == "prompt"
 
-    def gather(self) -> bool:
-        """Read what is to be stored. False if there is nothing."""
-        if self._skips or not self._is_on:
-            return self._skips and self._ctx.db.exists
-        if not self._reads:
-            return bool(self._events)
-        with self._ctx.db.read():
-            progress = conversations.progress(self._ctx, self._call.conversation)
-            turn = lookup.by_ref(self._ctx, progress.exchange) if progress.exchange else None
-        if progress.exchange == _WITHHELD:  # capture came on in the middle of this turn
-            self._skips = True
-            return True
-        if turn and turn.details.get("ran") and self._call.event == "stop":
-            self._changed = self._changed_since(turn.at)
-        if self._transcript and (reader := self._call.host.transcript_reader(self._transcript)):
-            from journal.capture.tail import Tail
+def store(ctx: Context, delivery: Delivery, mode: Mode, *, is_reachable: bool = True) -> None:
+    """Store the delivery behind those that wait. If the journal cannot be written now, it waits too."""
+    opt_outs, tail = OptOuts(ctx, delivery.conversation), None
+    if delivery.happened:
+        from journal.capture import cleaning
 
-            with suppress(OSError):  # the hook's own event is still good
-                self._tail = Tail(self._transcript, reader, progress.offset)
-        return bool(self._events or self._changed or self._tail)
+        cleaning.learn(opt_outs, delivery.happened)
+    with suppress(Busy):
+        if is_reachable and mode == "on" and delivery.reads_transcript:
+            tail = deliveries.read_tail(ctx, delivery, opt_outs)
+            delivery = delivery._replace(changed=_changed(ctx, delivery))
+    if delivery.happened:
+        delivery = delivery._replace(happened=tuple(cleaning.cleaned(opt_outs, each) for each in delivery.happened))
+    had_new_secrets = opt_outs.has_new_secrets
+    try:
+        with ctx.db.write(None if is_reachable else 0):
+            if is_next := waiting.take(ctx, delivery.conversation):
+                if tail and tail.start != conversations.progress(ctx, delivery.conversation).offset:
+                    tail = deliveries.read_tail(ctx, delivery, opt_outs)
+                deliveries.store(ctx, delivery, opt_outs, tail)
+    except Fault as error:
+        if error.code not in ("busy", "io_error"):
+            raise
+        _leave(ctx, delivery, is_reachable)
+        if error.code != "busy":
+            raise
+        return
+    if not is_next:
+        _leave(ctx, delivery, is_reachable)
+    elif had_new_secrets:
+        _erase(ctx)
 
-    def store(self) -> None:
-        ctx, call = self._ctx, self._call
-        progress = conversations.progress(ctx, call.conversation)
-        if self._skips:
-            size = os.path.getsize(self._transcript) if self._transcript else 0
-            progress = Progress(progress.at, None if self._is_on and not self._reads else _WITHHELD, size, _WITHHELD)
-        elif self._is_on:
-            progress = self._record(progress)
-        conversations.save_progress(ctx, call.conversation, progress._replace(at=ctx.clock.now()))
 
-    def _record(self, progress: Progress) -> Progress:
-        from journal.capture.recorder import Conversation, Recorder
-        from journal.records import sessions
+def note_switch(ctx: Context, conversation: str) -> None:
+    """Note when JOURNAL_CAPTURE differs from what it was, so that no transcript brings in what it kept out."""
+    opt_outs, is_off = OptOuts(ctx, conversation), not ctx.settings.capture
+    if opt_outs.is_off() != is_off:
+        since = 0 if is_off else ctx.clock.now()
+        with suppress(Fault), ctx.db.read():
+            # The host may have written the prompt down before it ran this hook.
+            since = since or conversations.progress(ctx, conversation).at
+        opt_outs.switch(is_off=is_off, since=since)
 
-        ctx, call = self._ctx, self._call
-        is_one_shot = call.host.is_one_shot(call.payload) or bool(self._tail and self._tail.is_one_shot)
-        session = sessions.current_name(ctx)
-        if session and self._events and not is_one_shot:
-            edits = any(isinstance(event, events.Edit) and event.paths for event in call.events)
-            sessions.follow(ctx, session, on_branch=edits)
-        conversation = Conversation(
-            call.conversation, ctx.checkout.root, sessions.branch_here(ctx), is_one_shot, session
-        )
-        if self._tail:
-            progress = self._tail.record(ctx, conversation, progress)
-        # Where only the transcript says whether a command passed, errors are learned from that.
-        waits = self._transcript and not call.host.reports_status
-        recorder = Recorder(ctx, conversation, "hooks without errors" if waits else "hooks", progress.exchange)
-        recorder.record_changed(self._changed, ctx.clock.now())
-        for event in self._events:
-            recorder.record(event, ctx.clock.now())
-        recorder.flush()
-        return progress._replace(exchange=recorder.exchange)
 
-    def _changed_since(self, at: int) -> dict[str, int]:
-        """Return the uncommitted files that changed after a time, and when. A command need not name what it writes."""
-        checkout, changed = self._ctx.checkout, {}
+def _leave(ctx: Context, delivery: Delivery, is_reachable: bool) -> None:
+    with suppress(Fault):
+        if is_reachable and not delivery.project:  # its worktree may be gone by the time that it is stored
+            with ctx.db.read():
+                delivery = delivery._replace(project=projects.name_of(ctx.db, ctx.project))
+    waiting.leave(ctx.db.path, delivery)
+
+
+def _erase(ctx: Context) -> None:
+    """Erase the bytes of a credential that was stored before it was known as one."""
+    from journal.storage import erasing
+
+    with ctx.db.read():
+        if not erasing.is_pending(ctx.db):
+            return
+        is_small = ctx.db.size() <= _SMALL_BYTES
+    if not (is_small and erasing.scrub(ctx.db)):
+        from journal.sync import background
+
+        background._start(["--db", ctx.db.path, "forget", "--finish"], 0)
+
+
+def _changed(ctx: Context, delivery: Delivery) -> tuple[tuple[str, int], ...]:
+    """Return the uncommitted files that changed in the turn, and when. A command need not name what it writes."""
+    with ctx.db.read():
+        ref = conversations.progress(ctx, delivery.conversation).exchange
+        turn = lookup.by_ref(ctx, ref) if ref else None
+    checkout, changed = ctx.checkout, []
+    if turn and turn.details.get("ran") and delivery.moment == "stop" and checkout.git_dir:
         with suppress(OSError, LookupError):  # a timeout is an OSError
-            for name in git.Git(checkout.root, _GIT_SECONDS).uncommitted() if checkout.git_dir else ():
+            for name in git.Git(checkout.root, _GIT_SECONDS).uncommitted():
                 with suppress(OSError):
                     path = os.path.join(checkout.root, name)
-                    if (modified := os.stat(path).st_mtime_ns // 1000) >= at and not name.endswith("/"):
-                        changed[path] = modified
-        return changed
-
-
-def follow_session(ctx: Context, call: HookCall) -> None:
-    """Give the conversation, and the turn that it is in, the session that its call of the journal worked in."""
-    from journal.records import sessions, store
-
-    found = (sessions.worked_in(ctx, own.session, own.ref) for own in reversed(call.own_calls))
-    if (session := next(filter(None, found), None)) is None:
-        return
-    sessions.follow(ctx, session, on_branch=False)
-    ref = conversations.progress(ctx, call.conversation).exchange
-    if turn := lookup.by_ref(ctx, ref) if ref else None:
-        store.revise(ctx, turn, session=session)
+                    if (modified := os.stat(path).st_mtime_ns // 1000) >= turn.at and not name.endswith("/"):
+                        changed.append((path, modified))
+    masked = OptOuts(ctx, delivery.conversation).masked
+    return tuple((masked(path), modified) for path, modified in changed)

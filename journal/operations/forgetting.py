@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from journal.capture import waiting
 from journal.context import Context, Progress
 from journal.errors import InvalidArgument
 from journal.operations import reading
@@ -12,7 +13,7 @@ from journal.records import batches, events, filters, forgetting, lookup, matchi
 from journal.records.filters import Filter
 from journal.records.matching import Match
 from journal.records.model import Kind, Record
-from journal.storage.maintenance import copy_warnings, scrub
+from journal.storage import erasing
 from journal.sync import purged
 
 Action = Literal["forget", "restore", "purge"]
@@ -66,9 +67,10 @@ def purge(ctx: Context, ref: str, on_done: Callable[[bool, list[str]], None]) ->
     each other place that still has the text.
     """
     with ctx.db.write():
+        waiting.take_all(ctx)
         record = lookup.resolve(ctx, ref, whole=True, forgotten=True)
         forgetting.purge(ctx, record)
-        ctx.db.afterwards(lambda: on_done(scrub(ctx.db), _remains(ctx, [record.ref])))
+        ctx.db.afterwards(lambda: on_done(erase(ctx), purged.warnings(ctx, [record.ref])))
     return record
 
 
@@ -92,6 +94,7 @@ def by_criteria(
     if criteria == Criteria():
         raise InvalidArgument("name the records, or choose them by conversation, session, kind, type, tag or period")
     shared.follow(ctx)
+    waiting.take_all(ctx)
     with ctx.db.read():
         conversation = criteria.conversation and matching.conversation_named(ctx, criteria.conversation)
         rows = _matches(ctx, _filter(ctx, criteria._replace(conversation=conversation)), action)
@@ -105,6 +108,7 @@ def by_criteria(
 
 def delete_project(ctx: Context, name: str, *, dry_run: bool, progress: Progress | None = None) -> Forgotten:
     """Purge all of a project's records, and take it off the list. The global records that were made in it stay."""
+    waiting.take_all(ctx)
     with ctx.db.read():
         project = projects.require(ctx.db, name)
         uids, rows = projects.uids(ctx.db, project), _matches(ctx, Filter((project,), bulk=True), "purge")
@@ -188,12 +192,14 @@ def _apply(
     warnings: list[str] = []
     if action == "purge" and ctx.db.exists:
         with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
-            ctx.db.afterwards(lambda: scrubbed.append(scrub(ctx.db)))
-        warnings = _remains(ctx, refs) if refs else []
+            ctx.db.afterwards(lambda: scrubbed.append(erase(ctx)))
+        warnings = purged.warnings(ctx, refs) if refs else []
     files = tuple(dict.fromkeys(changed_files))
     return replace(result, erased=any(scrubbed), changed_files=files, warnings=tuple(warnings))
 
 
-def _remains(ctx: Context, refs: Sequence[str]) -> list[str]:
-    """Return a warning for each place beyond the journal's file that still has the text of these purged records."""
-    return purged.warnings(ctx, refs) + copy_warnings(ctx.db)
+def erase(ctx: Context) -> bool:
+    """Erase purged text from the journal's bytes and from all that it made beside them. False if any is left."""
+    is_erased = erasing.scrub(ctx.db)
+    waiting.take_all(ctx)  # what came for a purged turn meanwhile is dropped
+    return is_erased

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from journal.capture import waiting
 from journal.context import Context, Progress
 from journal.records import indexing
 from journal.settings import MEMORY, named_stores
@@ -32,6 +33,7 @@ def open_context(
     try:
         if ctx.db.path != MEMORY and ctx.db.exists:
             indexing.catch_up_if_free(ctx, progress)
+        waiting.take_all(ctx, wait_seconds=0)
         if serving or named_stores():
             from journal.compat import legacy_stores
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, Self, TypeVar
 
+from journal.capture.opt_outs import OptOuts
 from journal.context import Context
 from journal.records.model import Record
 from journal.redact import redact
@@ -25,6 +26,8 @@ class Written(NamedTuple):
     redacted: int = 0
 
 
+# The arguments that choose something, and are not stored as the caller's words.
+_NO_TEXT = ("path", "scope", "status", "event_type", "via", "at", "until", "ref", "replaces", "after")
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result", bound=_Counted)
 
@@ -32,13 +35,13 @@ _Result = TypeVar("_Result", bound=_Counted)
 def redacting(
     operation: Callable[Concatenate[Context, _Arguments], _Result],
 ) -> Callable[Concatenate[Context, _Arguments], _Result]:
-    """Decorate an operation so that every string that it is given, but a `path` to open, is redacted first."""
+    """Decorate an operation so that every text that it is given is redacted first."""
 
     @wraps(operation)
     def run(ctx: Context, /, *values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         cleaned, total = _redacted_value(ctx, values)
         for name, value in named.items():
-            if value and name != "path":
+            if value and name not in _NO_TEXT:
                 named[name], count = _redacted_value(ctx, value)
                 total += count
         result = operation(ctx, *cleaned, **named)
@@ -63,4 +66,7 @@ def _redacted_value(ctx: Context, value: Any) -> tuple[Any, int]:
 
 def redacted(ctx: Context, text: str) -> tuple[str, int]:
     """Return the text as it may be stored, and how many credentials were taken out."""
-    return redact(text) if ctx.settings.redact else (text, 0)
+    text, count = redact(text) if ctx.settings.redact else (text, 0)
+    if ctx.conversation and (masked := OptOuts(ctx, ctx.conversation).masked(text)) != text:
+        return masked, count + 1
+    return text, count

@@ -11,6 +11,7 @@ from journal.text.display import plain
 # How many distinct errors a project keeps.
 MAX_ERRORS = 200
 
+PRIVATE = "[private]"
 # Longer than any credential, a private key included.
 _MARGIN = 16_000
 # Marks a context that lost its digest, where the host gives no moment to inject one until the next prompt.
@@ -36,23 +37,26 @@ class Place(NamedTuple):
     root: str = ""  # the top of the worktree
 
 
-def without_private(text: str) -> str:
-    """Return the text with a mark in place of each <private> block. One that is never closed runs to the end."""
+def split_private(text: str) -> tuple[str, list[str]]:
+    """Return the text with a mark in place of each <private> block, and the blocks. An open one runs to the end."""
     if "<" not in text or "<private>" not in text.lower():
-        return text
-    kept, position, depth = [], 0, 0
+        return text, []
+    kept, blocks, position, depth = [], [], 0, 0
     for tag in re.finditer(r"(?i)<(/?)private>", text):
-        if not tag[1]:
-            kept += [] if depth else [text[position : tag.start()], "[private]"]
-            depth += 1
-        elif depth:
-            depth, position = depth - 1, tag.end()
-    return "".join(kept) + ("" if depth else text[position:])
+        if depth:
+            blocks.append(text[position : tag.start()])
+        elif tag[1]:
+            continue
+        else:
+            kept += [text[position : tag.start()], PRIVATE]
+        depth, position = depth + (-1 if tag[1] else 1), tag.end()
+    (blocks if depth else kept).append(text[position:])
+    return "".join(kept), blocks
 
 
 def cleaned_ends(ctx: Context, text: str, limit: int) -> str:
     """Return the text fit to store. Past `limit` it keeps its start and its end, and says how much was cut."""
-    text = without_private(text)
+    text = split_private(text)[0]
     if len(text) <= limit:
         return cleaned(ctx, text, 2 * limit)  # masks can be longer than what they hide
     start, end = cleaned(ctx, text, limit // 2), cleaned(ctx, text, limit // 2, from_end=True)
@@ -65,7 +69,7 @@ def cleaned(ctx: Context, text: str, limit: int, *, from_end: bool = False) -> s
     Credentials go before the cut, because half of one would not be recognised. Only a margin beyond the cut is
     searched, so size costs little.
     """
-    text = without_private(text)
+    text = split_private(text)[0]
     is_cut = len(text) > limit + 2 * _MARGIN
     if is_cut:
         text = text[-limit - 2 * _MARGIN :] if from_end else text[: limit + 2 * _MARGIN]

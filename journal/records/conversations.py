@@ -1,5 +1,6 @@
 """What capture has to remember between hooks, and whether it is on. All of it is local to a file, and holds no text."""
 
+import json
 from typing import Literal, NamedTuple
 
 from journal.context import Context
@@ -16,15 +17,26 @@ class Progress(NamedTuple):
     exchange: str | None = None  # the ref of the turn that hooks are in
     offset: int = 0  # the bytes of its transcript that have been read
     offset_exchange: str | None = None  # the ref of the turn in which that offset lies
+    is_answered: bool = False  # the turn has ended, and nothing has set the agent to work since
 
 
 def progress(ctx: Context, conversation: str) -> Progress:
-    rows = ctx.db.rows("SELECT at, exchange, offset, offset_exchange FROM conversations WHERE id = ?", (conversation,))
+    rows = ctx.db.rows(f"SELECT {', '.join(Progress._fields)} FROM progress WHERE id = ?", (conversation,))
     return Progress(*rows[0]) if rows else Progress()
 
 
 def save_progress(ctx: Context, conversation: str, reached: Progress) -> None:
-    ctx.db.execute("REPLACE INTO conversations VALUES (?, ?, ?, ?, ?)", (conversation, *reached))
+    ctx.db.execute("REPLACE INTO progress VALUES (?, ?, ?, ?, ?, ?)", (conversation, *reached))
+
+
+def keep_taken(ctx: Context, waiting: list[str]) -> set[str]:
+    """Return those of the waiting files that are stored already, and forget the ones that are gone."""
+    ctx.db.execute("DELETE FROM taken WHERE name NOT IN (SELECT value FROM json_each(?))", (json.dumps(waiting),))
+    return set(ctx.db.column("SELECT name FROM taken"))
+
+
+def note_taken(ctx: Context, name: str) -> None:
+    ctx.db.execute("INSERT INTO taken VALUES (?)", (name,))
 
 
 def exchange_of_message(ctx: Context, message: str) -> str | None:

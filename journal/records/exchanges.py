@@ -7,6 +7,7 @@ arrive at the same record, and a tombstone keeps a purged one away.
 import json
 from collections.abc import Iterator, Mapping
 from itertools import count, islice
+from math import inf
 from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from journal.context import Context
@@ -160,6 +161,24 @@ def of_conversation(
     where, values = (among or Filter((ctx.project,), bulk=True)).sql()
     clauses = f"{_IN_CONVERSATION} AND type = 'exchange' AND {where} ORDER BY {order} LIMIT ?"
     return list(map(Exchange, lookup.select(ctx, clauses, (conversation, *values, limit))))
+
+
+def records_of(ctx: Context, conversation: str) -> list[Record]:
+    """Return all that was captured of a conversation, forgotten or not, oldest first."""
+    return lookup.select(ctx, f"{_IN_CONVERSATION} ORDER BY at, id", (conversation,))
+
+
+def of_turn(ctx: Context, exchange: Record) -> list[Record]:
+    """Return what else was captured in an exchange's turn: its errors, plan, reports, summaries and later answers."""
+    found, until = [], inf
+    for record in records_of(ctx, Exchange(exchange).conversation):
+        if (record.at, record.id) <= (exchange.at, exchange.id) and record.type != "plan":
+            continue
+        if record.type == "exchange" and Exchange(record).request:
+            until = record.at
+            break
+        found.append(record)
+    return [one for one in found if any(exchange.at <= at < until for at in (one.at, one.updated))]
 
 
 def onward(ctx: Context, record: Record, filter_: Filter, limit: int) -> list[Exchange]:

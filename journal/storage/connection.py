@@ -21,6 +21,11 @@ SCRATCH = ""
 _HEADER = ("application_id", "user_version", "schema_version", "page_size")
 _FORK_WAIT_SECONDS = 2.0
 _COPY = "{}.format-{}.backup"  # of a file and its format, made before it is migrated
+# Two counters that only grow, so that a scrub never takes credit for a purge that came after it began.
+PURGES, SCRUBBED = "purges", "scrubbed purges"
+UNSCRUBBED = f"SELECT total(iif(name = '{PURGES}', value, -value)) > 0 FROM counters WHERE name IN {PURGES, SCRUBBED}"
+# A deleted term stays in the index as a marker, which even 'optimize' may keep.
+REBUILD_POSTINGS = "INSERT INTO postings (postings) VALUES ('rebuild')"
 _backups: ContextVar[list[str]] = ContextVar("backups")
 
 # Without an adapter, sqlite3 looks for one at every NULL that it binds, which is a third of the time of an insert.
@@ -120,10 +125,20 @@ def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None
                 connection.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")  # one file, even while it is read
                 (verdict,) = copy.execute("PRAGMA quick_check(1)").fetchone()
+                if verdict == "ok":
+                    scrub_copy(copy)
         except sqlite3.OperationalError as error:
             raise errors.translate(error, destination, 0) or error from None
         if verdict != "ok":
             raise errors.damaged(path, verdict.splitlines()[-1])
+
+
+def scrub_copy(copy: sqlite3.Connection) -> None:
+    """Erase from a copy, which nobody else has open, the purged text that is still in its bytes."""
+    if copy.execute(UNSCRUBBED).fetchone()[0]:
+        copy.execute(REBUILD_POSTINGS)
+        copy.execute("VACUUM")
+        copy.execute("REPLACE INTO counters SELECT ?, value FROM counters WHERE name = ?", (SCRUBBED, PURGES))
 
 
 def refuse_unusable(path: str) -> None:

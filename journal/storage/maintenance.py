@@ -1,31 +1,18 @@
-"""Checks a file's pages, schema and postings, restores missing parts, and erases purged text."""
+"""Checks a file's pages, schema and postings, and restores missing parts."""
 
 import sqlite3
 from contextlib import closing
 from typing import NamedTuple
 
-from journal.errors import Fault
 from journal.settings import MEMORY
-from journal.storage import connection
+from journal.storage import connection, erasing
 from journal.storage.database import Database
 
 _MAX_PROBLEMS = 10
 _TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed", "unfinished")
 # The first release of each series with the fix; every later series has it.
 _WAL_FIXES = ((3, 44, 6), (3, 50, 7), (3, 51, 3))
-# Two counters that only grow, so that a scrub never takes credit for a purge that came after it began.
-PURGES = "purges"
-_SCRUBBED = "scrubbed purges"
-_READER_WAIT_SECONDS = 1.0
-
-
-def copy_warnings(db: Database) -> list[str]:
-    """Return a warning for each copy that an upgrade made, which no purge reaches."""
-    return [
-        f"{copy}, the copy made before the upgrade, keeps all that was in the journal then, even what is purged; "
-        "delete it once you are sure that you will not go back"
-        for copy in connection.copies_before_upgrades(db.path)
-    ]
+PURGES, scrub, is_scrub_pending = erasing.PURGES, erasing.scrub, erasing.is_pending
 
 
 def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:
@@ -84,42 +71,3 @@ def check_postings(db: Database) -> None:
     """Raise if the postings don't match the passages. FTS5 checks only in a write, so it is given a copy."""
     with db.scratch_copy() as copy:
         copy.execute("INSERT INTO postings (postings, rank) VALUES ('integrity-check', 1)")
-
-
-def is_scrub_pending(db: Database) -> bool:
-    """True if purged text may still be in the file."""
-    db.flush()
-    return _counter(db, PURGES) > _counter(db, _SCRUBBED)
-
-
-def scrub(db: Database) -> bool:
-    """Erase purged text from the file's bytes. False if it could not finish, as when a reader still holds an older
-    snapshot. It stays pending then.
-
-    Each step takes the lock anew, so that other writers get in between them.
-    """
-    try:
-        with db.write():
-            if not is_scrub_pending(db):
-                return True
-            if db.value("SELECT 1 FROM unfinished WHERE record NOT IN (SELECT id FROM records)"):
-                return False  # a purged text is still being taken out of the index
-            purges = _counter(db, PURGES)
-            # A deleted term stays in the index as a marker, which even 'optimize' may keep.
-            db.execute("INSERT INTO postings (postings) VALUES ('rebuild')")
-        with db.maintenance() as connection:
-            connection.execute("VACUUM")  # deleted rows stay in the unused parts of pages
-        with db.maintenance(_READER_WAIT_SECONDS) as connection:
-            blocked = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
-            if not blocked:
-                connection.execute(
-                    "INSERT INTO counters VALUES (?, ?) ON CONFLICT DO UPDATE SET value = max(value, excluded.value)",
-                    (_SCRUBBED, purges),
-                )
-        return not blocked
-    except Fault:
-        return False
-
-
-def _counter(db: Database, name: str) -> int:
-    return db.value("SELECT value FROM counters WHERE name = ?", (name,)) or 0

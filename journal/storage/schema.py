@@ -255,6 +255,14 @@ _FORMAT_2 = (
         WHERE length(CAST(title || coalesce(details, '') AS BLOB)) > 40000""",
 )
 
-_FORMAT_3 = (*format_3_sync.STATEMENTS, *format_3_team.STATEMENTS)
+_FORMAT_3 = (
+    "ALTER TABLE conversations RENAME TO progress",
+    "ALTER TABLE progress ADD COLUMN is_answered INTEGER NOT NULL DEFAULT 0",
+    """CREATE TABLE taken (             -- local: waiting files that are stored; see capture/waiting.py
+        name TEXT PRIMARY KEY
+    ) STRICT, WITHOUT ROWID""",
+    *format_3_sync.STATEMENTS,
+    *format_3_team.STATEMENTS,
+)
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

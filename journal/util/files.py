@@ -16,6 +16,8 @@ from weakref import WeakKeyDictionary
 SQLITE_HEADER = b"SQLite format 3\0"
 HOOK_LOG = "-hooks.log"
 HOOK_ARRIVALS = "-hooks.seen"
+# The endings of the folders beside a journal, and of a waiting file that was set aside.
+WAITING, OPT_OUTS, REPORTS, UNREADABLE = "-waiting", "-opt-outs", "-reports", ".unreadable"
 # What SQLite, the write lock and hooks keep beside a journal.
 _SIDE_FILES = ("-wal", "-shm", "-journal", "-lock", "-queue", HOOK_LOG, HOOK_ARRIVALS)
 _ABANDONED_SECONDS = 3600
@@ -43,6 +45,22 @@ def open_binary(path: str) -> io.BufferedReader:
 def create_private(path: str) -> None:
     """Create an empty file that only its owner can read. SQLite gives its side files the same permissions."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def private_opener(path: str, flags: int) -> int:
+    """Open a file for `open`, so that only its owner can read a new one."""
+    return os.open(path, flags, 0o600)
+
+
+def beside(database_path: str, ending: str) -> str:
+    """Return the path of one of a journal's side files or folders."""
+    return os.path.realpath(database_path) + ending
+
+
+def make_private_folder(folder: str) -> None:
+    """Make a folder beside a journal, and the journal's own, that only the owner can read."""
+    for each in (os.path.dirname(folder), folder):  # makedirs gives its mode to the last alone
+        os.makedirs(each, mode=0o700, exist_ok=True)
 
 
 def may_write(path: str) -> bool:

@@ -17,7 +17,7 @@ def texts(j, event_type="exchange"):
 
 
 def stored_bytes(db):
-    return b"".join(file.read_bytes() for file in db.parent.glob("*.db*"))
+    return b"".join(file.read_bytes() for file in db.parent.rglob("*") if file.is_file())
 
 
 @pytest.mark.parametrize("name", HOSTS)

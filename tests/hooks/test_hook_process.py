@@ -90,15 +90,15 @@ def test_a_locked_journal_still_gives_its_context(db, lesson):
     with closing(sqlite3.connect(db, isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         assert lesson in hook(db, "UserPromptSubmit")
-    assert "claude UserPromptSubmit: busy" in error_log.recent(str(db))[0]
+    assert error_log.recent(str(db)) == []
 
 
 def test_the_hooks_of_parallel_commands_all_count(j, db):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda _: hook(db, "PostToolUseFailure"), range(3)))
+    hook(db, "Stop")
     (error,) = captured(j, "error")
-    # On a very slow machine one may give up, and then it says so.
-    assert f"{3 - len(error_log.recent(str(db)))} times" in error["text"]
+    assert "3 times" in error["text"]
 
 
 def test_a_damaged_journal_is_left_as_it_is(db):

@@ -5,9 +5,8 @@ import os
 from pathlib import Path
 
 import pytest
-from host_events import Host
-from support import command, refs, refused, repository
-from syncing import sample
+from host_events import Host, captured
+from support import FIXTURES, command, file_contents, refs, refused, repository, sql
 
 from journal import Journal
 from journal.operations import forgetting
@@ -53,8 +52,8 @@ def test_a_filter_that_says_nothing_is_refused(j, db, words):
 def test_a_purge_scrubs_once_and_leaves_no_bytes(j, db, monkeypatch):
     for number in range(30):
         j.log(f"xylophone {number}", tags=["bad"])
-    scrubs, scrub = [], forgetting.scrub
-    monkeypatch.setattr(forgetting, "scrub", lambda db: scrubs.append(db) or scrub(db))
+    scrubs, scrub = [], forgetting.erasing.scrub
+    monkeypatch.setattr(forgetting.erasing, "scrub", lambda db: scrubs.append(db) or scrub(db))
     j.forget(refs(j.list("event"))[0])
     done = j.forget_matching(tags=["bad"], purge=True)
     assert (done.counts, done.erased, len(scrubs)) == ({"note": 30}, True, 1)
@@ -184,11 +183,33 @@ def test_a_purge_creates_no_journal(db):
     assert not db.exists()
 
 
-def test_a_purge_and_the_doctor_name_the_copy_that_the_upgrade_made(tmp_path):
-    db, copy = sample(tmp_path / "old [1].db"), tmp_path / "old [1].db.format-1.backup"
-    one, two, three = (command("log", text, "--db", db).stdout.strip() for text in "abc")
-    for asked in (["forget", "--purge", one], ["forget", "--purge", two, three], ["doctor"]):
-        done = command(*asked, "--db", db)
-        assert done.returncode == 0 and str(copy) in done.stdout + done.stderr
-    copy.unlink()
-    assert ".backup" not in command("doctor", "--db", db).stdout
+@pytest.mark.parametrize("found", [1, 2])
+def test_a_purge_reaches_the_reports_and_the_copy_that_the_upgrade_made(tmp_path, found):
+    db, copy = tmp_path / "old [1].db", tmp_path / f"old [1].db.format-{found}.backup"
+    db.write_bytes((FIXTURES / f"format-{found}.db").read_bytes())
+    ((ref, text, project),) = sql(
+        db,
+        "SELECT ref, text, projects.name FROM records JOIN projects ON projects.id = project WHERE type = 'decision' "
+        "AND status = 'active' AND NOT forgotten ORDER BY length(text) DESC LIMIT 1",
+    )
+    (count,) = sql(db, "SELECT count(*) FROM records")[0]
+    command("report", "--db", db, "--project", project)
+    (report,) = (tmp_path / "old [1].db-reports").glob("*.html")
+    assert text.encode() in copy.read_bytes() and ref in report.read_text()
+    done = command("forget", "--purge", ref, "--db", db, "--project", project)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert not report.exists() and not any(text.encode() in data for data in file_contents(tmp_path).values())
+    assert sql(copy, "SELECT count(*) FROM records") + sql(copy, "PRAGMA user_version") == [(count - 1,), (found,)]
+    assert str(copy) in command("doctor", "--db", db).stdout
+    assert command("doctor", "--db", copy.rename(tmp_path / "restored.db")).returncode == 0
+
+
+def test_a_purged_exchange_takes_its_own_turn_along(j, db):
+    claude = Host("claude", db)
+    for word in ("before", "zebrafever", "after"):
+        claude.prompt(f"Deploy for {word}"), claude.run(f"make {word}", f"Error: {word} is missing", 1)
+        claude.send("SubagentStop", last_assistant_message=f"Found {word}", agent_id="a", agent_type="Explore")
+        claude.send("PostCompact", compact_summary=f"It is about {word}"), claude.stop("Failed.")
+    j.forget(captured(j, "exchange")[1]["ref"], purge=True)
+    assert not any(b"zebrafev" in data for data in file_contents(db.parent).values())
+    assert [len(captured(j, kind)) for kind in ("exchange", "subagent", "summary")] == [2, 2, 2]

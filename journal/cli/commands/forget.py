@@ -37,9 +37,13 @@ def register(add: AddCommand) -> None:
     inputs.add_period(command)
     command.add_argument("--captured", action="store_true", help="what hooks or a backfill captured")
     command.add_argument("--yes", action="store_true", help="act on what the filters choose; without it, only preview")
+    command.add_argument("--finish", action="store_true", help=argparse.SUPPRESS)  # for hooks, which cannot wait
 
 
 def _forget(options: argparse.Namespace) -> int:
+    if options.finish:
+        with common.opened(options) as ctx:
+            return 0 if forgetting.erase(ctx) else 1
     action = forgetting.action_of(restore=options.restore, purge=options.purge)
     options.kind = options.kind and choose("kind", options.kind, KINDS)
     criteria = Criteria._make(getattr(options, field) for field in Criteria._fields)

@@ -1,0 +1,140 @@
+"""What one call of a hook has to store. It is plain data, so that it can wait for a journal that is busy."""
+
+import json
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from journal import hosts
+from journal.context import Context
+from journal.hosts import events
+from journal.records import captured, conversations, lookup
+from journal.records.conversations import Progress
+
+if TYPE_CHECKING:
+    from journal.capture.opt_outs import OptOuts
+    from journal.capture.tail import Tail
+
+# Stands for a turn that is not kept. No record has this ref.
+WITHHELD = "withheld"
+
+
+class Delivery(NamedTuple):
+    """Its events have been through `cleaning`."""
+
+    conversation: str
+    at: int
+    folder: str
+    project: str | None = None
+    branch: str = ""
+    is_one_shot: bool = False
+    # The hook's event, if it is to be captured. A start is "resume", "fork" or "compact" where it is one of those.
+    moment: str = ""
+    happened: tuple[events.Event, ...] = ()
+    goes_on: bool = False  # the host has set the agent to work again on the last request
+    transcript: str = ""
+    size: int = 0  # of the transcript
+    changed: tuple[tuple[str, int], ...] = ()  # files, each with when
+    own_calls: tuple[tuple[str, str], ...] = ()  # the session that each call of the journal named, and its ref
+    context: str = ""  # the model's context that was given something
+    marks: tuple[str, ...] = ()
+    is_afresh: bool = False
+    reply: tuple[str, int, str | None, list[str]] | None = None  # as `reminders.add` takes it
+
+    @property
+    def reads_transcript(self) -> bool:
+        return self.moment in ("stop", "end", "compact")
+
+    def to_json(self) -> str:
+        return json.dumps({**self._asdict(), "happened": [[type(event).__name__, *event] for event in self.happened]})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Delivery":
+        fields = json.loads(text)
+        happened = [getattr(events, name)(*values) for name, *values in fields["happened"]]
+        for plan in (event for event in happened if isinstance(event, events.Plan)):
+            plan.steps[:] = map(events.Step._make, plan.steps)
+        return cls(**{**fields, "happened": tuple(happened)})
+
+
+def read_tail(ctx: Context, delivery: Delivery, opt_outs: "OptOuts") -> "Tail | None":
+    """Return the part of the transcript that was new when the hook ran, if it is one that reads that."""
+    host = hosts.get(delivery.conversation.partition(":")[0])
+    reader = host.transcript_reader(delivery.transcript) if delivery.transcript and delivery.reads_transcript else None
+    if reader is None:
+        return None
+    from journal.capture.tail import Tail
+
+    with ctx.db.read():
+        progress = conversations.progress(ctx, delivery.conversation)
+    with suppress(OSError):  # the hook's own event is still good
+        if progress.exchange != WITHHELD:
+            return Tail(delivery.transcript, reader, range(progress.offset, delivery.size), opt_outs)
+    return None
+
+
+def store(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | None") -> None:
+    """Store it, inside a write."""
+    if delivery.own_calls:
+        _follow_session(ctx, delivery)
+    if delivery.moment:
+        progress = _capture(ctx, delivery, opt_outs, tail)
+        conversations.save_progress(ctx, delivery.conversation, progress._replace(at=delivery.at))
+    if delivery.context:
+        captured.mark_shown(ctx, delivery.context, list(delivery.marks), afresh=delivery.is_afresh)
+    if delivery.reply:
+        from journal.records import reminders
+
+        reminders.add(ctx, *delivery.reply)
+
+
+def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | None") -> Progress:
+    progress = conversations.progress(ctx, delivery.conversation)
+    skipped = Progress(0, WITHHELD, delivery.size, WITHHELD)
+    if conversations.mode(ctx, delivery.at) != "on" or (delivery.reads_transcript and progress.exchange == WITHHELD):
+        return skipped
+    if delivery.moment in ("resume", "fork"):
+        # What the transcript then holds is the past, and was either kept or not meant to be.
+        return skipped._replace(exchange=None)
+    if delivery.goes_on or any(isinstance(event, events.Prompt) for event in delivery.happened):
+        progress = progress._replace(is_answered=False)
+    if not (delivery.happened or delivery.changed or tail):
+        return progress
+    from journal.capture import cleaning
+    from journal.capture.recorder import Conversation, Recorder
+    from journal.records import sessions
+
+    is_one_shot = delivery.is_one_shot or bool(tail and tail.is_one_shot)
+    session = sessions.current_name(ctx)
+    if session and delivery.happened and not is_one_shot:
+        edits = any(isinstance(event, events.Edit) and event.paths for event in delivery.happened)
+        sessions.follow(ctx, session, on_branch=edits)
+    cleaning.mask_stored(ctx, delivery.conversation, opt_outs)
+    conversation = Conversation(
+        delivery.conversation, ctx.checkout.root, opt_outs, delivery.branch, is_one_shot, session
+    )
+    answer = next((event.text for event in delivery.happened if isinstance(event, events.Answer)), "")
+    if tail:
+        progress = tail.record(ctx, conversation, progress, answer)
+    # Where only the transcript says whether a command passed, errors are learned from that.
+    waits = delivery.transcript and not hosts.get(delivery.conversation.partition(":")[0]).reports_status
+    recorder = Recorder(ctx, conversation, "hooks without errors" if waits else "hooks", progress.exchange)
+    if answer and progress.is_answered and not tail:
+        recorder.leave_unless_said(answer)  # its prompt never arrived
+    recorder.record_changed(dict(delivery.changed), delivery.at)
+    for event in delivery.happened:
+        recorder.record(event, delivery.at)
+    recorder.flush()
+    return progress._replace(exchange=recorder.exchange, is_answered=progress.is_answered or bool(answer))
+
+
+def _follow_session(ctx: Context, delivery: Delivery) -> None:
+    """Give the conversation, and the turn that it is in, the session that its call of the journal worked in."""
+    from journal.records import sessions, store
+
+    found = (sessions.worked_in(ctx, *call) for call in reversed(delivery.own_calls))
+    if (session := next(filter(None, found), None)) is None:
+        return
+    sessions.follow(ctx, session, on_branch=False)
+    ref = conversations.progress(ctx, delivery.conversation).exchange
+    if turn := lookup.by_ref(ctx, ref) if ref else None:
+        store.revise(ctx, turn, session=session)
