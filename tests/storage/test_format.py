@@ -59,7 +59,7 @@ def test_format_1_keeps_every_row_and_index_of_its_records(db):
     before = sql(syncing.sample(db), rows), set(sql(db, indexes))
     with Journal(db, project="shop") as j:
         j.list("todo")
-    assert sql(db, "PRAGMA user_version") == [(2,)]
+    assert sql(db, "PRAGMA user_version") == [(3,)]
     assert sql(db, rows) == before[0] and set(sql(db, indexes)) >= before[1]
 
 

@@ -18,7 +18,7 @@ INSIDE = ".agent/journal.db"
 # Asks for all of a file's bytes, which fails while any other process has a lock on one.
 PROBE = "import fcntl, sys; fcntl.lockf(open(sys.argv[1], 'r+b'), fcntl.LOCK_EX | fcntl.LOCK_NB)"
 # The one home, and the owners of the side files that SQLite never opens.
-MAY_OPEN = {"util/files.py", "hooks/error_log.py", "storage/lock.py"}
+MAY_OPEN = {"util/files.py", "hooks/error_log.py", "storage/lock.py", "capture/opt_outs.py", "capture/waiting.py"}
 
 
 def is_locked(path):
