@@ -81,7 +81,7 @@ def from_values(values: list[Any]) -> Any:
 
 def stream(ctx: Context, source: io.BufferedReader, answer: Callable[[Json], None]) -> None:
     """Run and answer one call a line. A line that fails does not end the stream."""
-    for number, line in jsonio.read_lines(source):
+    for number, line in jsonio.read_lines(source, endless=True):
         try:
             if isinstance(line, JournalError):
                 raise line

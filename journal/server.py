@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
-from journal import __version__, hosts, settings, tools
+from journal import __version__, hosts, limits, settings, tools
 from journal.context import Context
 from journal.errors import Busy, JournalError, MissingExtra
 from journal.operations.opening import open_context
@@ -41,6 +41,11 @@ _RESUME_URI = "journal://resume"
 _RESUME_HELP = "The goal, last checkpoint, todos, standing decisions, failed approaches and lessons of this project"
 _MAX_WRITING_THREADS = 40
 _ROOTS_SECONDS = 3
+# The reply to a message that is not read, and whose id is therefore unknown.
+_TOO_LARGE = (
+    b'{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"too_large: the limit of a message is %d MiB"}}\n'
+    % (limits.REQUEST_BYTES >> 20)
+)
 _NO_PROJECT = (
     "Note: this server was started in {}, which is no project's folder, and the client named no other. All work "
     "done through it shares one journal. `journal setup HOST` in a project, or --project, ties it to that project."
@@ -182,7 +187,7 @@ class _Pipes:
 
     def __init__(self, calls: _Calls, on_stdout_closed: Callable[[], None]) -> None:
         self._calls = calls
-        self._sending = False
+        self._sending = asyncio.Lock()
         self._loop = asyncio.get_running_loop()
         self._lines = asyncio.Queue[bytes]()
         # Daemons, because nothing interrupts their waits.
@@ -193,20 +198,20 @@ class _Pipes:
         import anyio
 
         while line := await self._lines.get():
-            yield line.decode("utf-8-sig", "replace")
+            if line is _TOO_LARGE:
+                await self.write(line.decode())
+            else:
+                yield line.decode("utf-8-sig", "replace")
         await anyio.wait_all_tasks_blocked()
-        while self._calls.pending or self._sending:
+        while self._calls.pending or self._sending.locked():
             await anyio.sleep(0.01)
             await anyio.wait_all_tasks_blocked()
 
     async def write(self, text: str) -> None:
         from anyio import to_thread
 
-        self._sending = True
-        try:
+        async with self._sending:
             await to_thread.run_sync(_send, text.encode())
-        finally:
-            self._sending = False
 
     async def flush(self) -> None:
         """Do nothing: `write` has flushed, which saves each reply a second trip to a thread."""
@@ -215,8 +220,10 @@ class _Pipes:
         try:
             # Python aborts at exit if a thread is still inside sys.stdin's own buffer.
             with open(sys.stdin.fileno(), "rb", closefd=False) as stdin:
-                for line in stdin:
-                    self._on_loop(self._lines.put_nowait, line)
+                while line := stdin.readline(limits.REQUEST_BYTES + 1):
+                    self._on_loop(self._lines.put_nowait, line if len(line) <= limits.REQUEST_BYTES else _TOO_LARGE)
+                    while line and not line.endswith(b"\n"):
+                        line = stdin.readline(1 << 20)
         finally:
             self._on_loop(self._lines.put_nowait, b"")
 
@@ -256,6 +263,7 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
         if is_own and (question := await roots.settle(request, params.input_responses)):
             return question
         try:
+            tools.check_listed(params.name, toolsets)
             text, failed = await calls.text_of(params.name, params.arguments or {}), False
         except JournalError as error:
             text, failed = jsonio.encodable(f"{error.code}: {error}"), True

@@ -153,11 +153,11 @@ def test_tools_chooses_the_listing_and_read_only_refuses_writes(j, db):
     j.log("Stored")
 
     async def ask():
-        async with mcp_client("--db", db, "--read-only", JOURNAL_TOOLS="notes") as client:
+        async with mcp_client("--db", db, "--read-only", JOURNAL_TOOLS="db") as client:
             listed = {tool.name for tool in (await client.list_tools()).tools}
-            assert "add_note" in listed and listed.isdisjoint(READS)
-            assert (await mcp_call(client, "journal_list", kind="event"))["total"] == 1
-            assert "read_only" in await error_of(client, "journal_log", text="More")
+            assert "db_stats" in listed and listed.isdisjoint(READS)
+            assert (await mcp_call(client, "db_stats"))["event_count"] == 1
+            assert "read_only" in await error_of(client, "db_todo_add", title="More")
 
     asyncio.run(ask())
 

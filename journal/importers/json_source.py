@@ -1,5 +1,6 @@
 """Reads a file's JSON values: line by line for JSON Lines, and whole for one document spread over lines."""
 
+import errno
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -48,6 +49,8 @@ def read(stream: io.BufferedReader, is_known: Callable[[Any], object], report: R
         known = _known_in(line, is_known)
     lines = chain(start, lines)
     if known is None:
+        if isinstance(last := start[-1][1], TooLarge):
+            raise last
         is_json = not isinstance(first_line, str) or _stripped(first_line).startswith(("{", "["))
         return _document(lines, is_known) if is_json else None
     if opens_document:
@@ -68,9 +71,10 @@ def _document(lines: Iterable[_Line], is_known: Callable[[Any], object]) -> Valu
     return next((Values(item, "item", enumerate(items, 1)) for item in items[:_LOOK_AHEAD] if is_known(item)), None)
 
 
-def describe_error(error: Exception) -> str:
-    """Return one of the READ_ERRORS in words."""
-    return getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
+def refusal(what: str, error: Exception) -> JournalError:
+    """Return one of the READ_ERRORS as the journal's own. `what` says what it prevents."""
+    reason = getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
+    return (TooLarge if getattr(error, "errno", None) == errno.EFBIG else BadRequest)(f"{what}: {reason}")
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[_Line]:
@@ -79,7 +83,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[_Line]:
         for number, line in jsonio.read_lines(stream):
             yield number, line
     except READ_ERRORS as error:
-        yield number + 1, BadRequest(f"nothing can be read after line {number}: {describe_error(error)}")
+        yield number + 1, refusal(f"nothing can be read after line {number}" if number else "it cannot be read", error)
 
 
 def _stripped(line: str) -> str:

@@ -1,24 +1,22 @@
 """Finds the files to import, opens each, and picks its reader by its content."""
 
 import glob
-import gzip
 import io
 import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from journal.errors import BadRequest, InvalidArgument, JournalError
 from journal.importers import DATABASE_READERS, JSON_READERS, READERS, json_source, sqlite_source
 from journal.importers.reader import Job, JsonReader, Reader
 from journal.sync.report import Report
 from journal.text.display import listed
-from journal.util import files, jsonio
+from journal.util import files, jsonio, unpacking
 
 STDIN = "-"
-_GZIP_MAGIC = b"\x1f\x8b"
 _EXTENSIONS = (".db", ".sqlite", ".sqlite3", ".jsonl", ".json", ".gz")
 
 
@@ -78,7 +76,7 @@ def open_source(path: str, report: Report) -> Iterator[Source]:
         except files.JournalFileError as error:
             raise InvalidArgument(f"cannot import {name}: {error.strerror}") from None
         except json_source.READ_ERRORS as error:
-            raise BadRequest(f"cannot import {name}: {json_source.describe_error(error)}") from None
+            raise json_source.refusal(f"cannot import {name}", error) from None
         yield source
 
 
@@ -86,9 +84,9 @@ def _open(path: str, report: Report, stack: ExitStack) -> Source:
     stream = stack.enter_context(open(0, "rb", closefd=False) if path == STDIN else files.open_binary(path))  # noqa: SIM115
     status = os.fstat(stream.fileno())
     is_file = stat.S_ISREG(status.st_mode)
-    is_zipped = stream.peek(len(_GZIP_MAGIC)).startswith(_GZIP_MAGIC)
+    is_zipped = unpacking.is_gzip(stream)
     if is_zipped:
-        stream = io.BufferedReader(cast(io.RawIOBase, stack.enter_context(gzip.GzipFile(fileobj=stream))))
+        stream = unpacking.gunzipped(stream)
     if stream.peek(len(files.SQLITE_HEADER)).startswith(files.SQLITE_HEADER):
         in_place = is_file and not is_zipped and path != STDIN
         source = _database_source(stack.enter_context(sqlite_source.open_tables(path if in_place else stream, report)))

@@ -34,6 +34,13 @@ def compat_toolsets_named(choice: str | None) -> list[str]:
     return [name for name in toolsets_in(choice) if name not in ("agent", "all")]
 
 
+def check_listed(name: str, listed: list[str]) -> None:
+    """Raise UnknownTool unless one of these toolsets has the tool."""
+    if not any(name in toolset(each) for each in listed):
+        known = [known for each in listed for known in toolset(each)]
+        raise UnknownTool(f"this server lists no tool {short_repr(name)}.{suggestion(name, known)}")
+
+
 @cache
 def find(name: str) -> Tool:
     """Return the tool of that name, loading only its toolset."""

@@ -1,6 +1,7 @@
 """Reads JSON as people really save it, and writes JSON that can always be encoded."""
 
 import codecs
+import errno
 import io
 import json
 import re
@@ -51,8 +52,11 @@ def read_text(source: BinaryIO, what: str) -> str:
     return decode(data, what)
 
 
-def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | JournalError]]:
-    """Yield each line that isn't blank with its number, as soon as it arrives. An unreadable one comes as an error."""
+def read_lines(source: "io.BufferedReader", *, endless: bool = False) -> Iterator[tuple[int, str | JournalError]]:
+    """Yield each line that isn't blank with its number, as soon as it arrives. An unreadable one comes as an error.
+
+    A line that is past the limit may never end, so it raises OSError, unless the source is `endless` and must go on.
+    """
     encoding = _json_encoding(source.peek(4))
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     text = io.TextIOWrapper(source, encoding, errors, newline="\n")
@@ -61,9 +65,11 @@ def read_lines(source: "io.BufferedReader") -> Iterator[tuple[int, str | Journal
         while line := text.readline(limits.REQUEST_BYTES + 1):
             number += 1
             if len(line) > limits.REQUEST_BYTES:
+                if not endless:
+                    raise OSError(errno.EFBIG, str(_too_large(f"line {number}")))
+                yield number, _too_large(f"line {number}")
                 while line and not line.endswith("\n"):
                     line = text.readline(1 << 20)
-                yield number, _too_large(f"line {number}")
             elif not is_encodable(line):
                 yield number, BadRequest(f"line {number} is not UTF-8 or UTF-16 text; save it as UTF-8")
             elif not re.fullmatch(_GAP, line):

@@ -130,7 +130,7 @@ def test_every_tool_gives_equal_results_in_python_a_request_and_mcp(tmp_path):
         async def ask(tool, args):
             return content(await client.call_tool(tool, args))
 
-        async with mcp_client("--db", tmp_path / "mcp.db", "--project", recorded.PROJECT) as client:
+        async with mcp_client("--db", tmp_path / "mcp.db", "--project", recorded.PROJECT, "--tools", "all") as client:
             return await one_by_one(ask)
 
     expected = asyncio.run(in_python())
