@@ -22,7 +22,7 @@ class _ProjectIds(dict[str | git.Checkout, int]):
 class Context:
     """What every operation works with. The constructor opens a database; `for_client` and `for_project` share it.
 
-    A `confined` client is one whose paths a model chooses: its files are read only inside the project folder.
+    A `confined` client is a model: its files are read only inside the project folder, and records/boundaries.py holds.
     With `sharing`, the database, clock and ids are that context's, and the arguments that describe them are unused.
     """
 
@@ -66,6 +66,8 @@ class Context:
         self.conversation: str | None = None
         # The session that this client last named or wrote to, by project.
         self._named_sessions: dict[int, str | None] = {}
+        # The refs that a search of all projects has given this client, which it may then read.
+        self.found_anywhere: set[str] = set()
         # Showings that could not be noted without waiting: (session, lesson's ref) by the context that showed them.
         self.unsaved_showings: dict[Context, set[tuple[str, str]]] = {}
 

@@ -48,6 +48,10 @@ class Conflict(JournalError):
     code = "conflict"
 
 
+class Forbidden(JournalError):
+    code = "forbidden"
+
+
 class TooLarge(JournalError):
     code = "too_large"
 

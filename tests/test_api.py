@@ -196,3 +196,16 @@ def test_mypy_rejects_a_mistyped_key_or_attribute():
     check = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "program.py"]
     done = subprocess.run(check, env=environment(MYPYPATH=ROOT), capture_output=True, text=True)
     assert [line.split(":")[1] for line in done.stdout.splitlines() if ": error:" in line] == ["5", "6"], done.stdout
+
+
+def test_a_loop_that_reorders_records_meets_each_once(j):
+    with j.transaction():
+        made = [j.todo(f"Step {number}")["ref"] for number in range(450)]
+    met = []
+    for todo in j.iter_records("todo", status="open"):
+        if not met:
+            j.todo(ref=todo.ref, priority=0)
+            j.todo(ref=made[-2], priority=100)
+            j.todo(ref=made[-1], status="completed")
+        met.append(todo.ref)
+    assert met == made[:-1]

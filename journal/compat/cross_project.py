@@ -43,9 +43,11 @@ def mark_written(ctx: Context, record: Record) -> None:
 
 
 def purge(ctx: Context, record: Record | None) -> bool:
-    """Purge the record, and return whether there was one."""
+    """Erase the record, and return whether there was one. A transaction's deletes share one rewrite of the file."""
+    from journal.operations import forgetting  # reads should not pay for loading it
+
     if record is not None:
-        store.purge(ctx, record)
+        forgetting.purge(ctx, record.ref, lambda _erased, _warnings: None)
     return record is not None
 
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Annotated, Literal
 
 from journal import limits
-from journal.compat import memory_worth_queries
+from journal.compat import cross_project, memory_worth_queries
 from journal.compat import memory_worth_replies as replies
 from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
-from journal.records import filters, lessons, listing, lookup, model, outcomes, sessions, store
+from journal.records import filters, lessons, listing, lookup, model, outcomes, sessions, store, supersede
 from journal.records.model import LessonStatus, Record, Scope
 from journal.records.trust import Result
 from journal.tools.arguments import Arg, ArgumentPolicy
@@ -113,7 +113,10 @@ def memory_delete(ctx: Context, id: str, hard: bool = False) -> str:
     """Archive a memory, or with hard delete it for good."""
     lesson = _lesson(ctx, id, whole=hard)
     if hard:
-        store.purge(ctx, lesson)
+        retired = supersede.predecessors(ctx, lesson)
+        cross_project.purge(ctx, lesson)
+        for earlier in retired:  # a purge lets them stand again, and the original does not
+            store.revise(ctx, lookup.by_id(ctx, earlier.id), status="superseded", successor=earlier.successor)
         return f"Memory permanently deleted: {id}"
     lessons.change(ctx, lesson, status="archived")
     return f"Memory archived: {id}"

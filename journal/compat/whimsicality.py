@@ -92,7 +92,7 @@ def db_entry_read(
     """Read a page of an entry."""
     document = cross_project.require(ctx, "document", id, "entry")
     start = min(offset, document.size)
-    content = bodies.read(ctx.db, document, start, start + length)
+    content = bodies.read(ctx, document, start, start + length)
     place = {"offset": start, "length": len(content), "total_length": document.size}
     return {"content": content, **replies.entry_labels(document), **place, "has_more": start + length < document.size}
 

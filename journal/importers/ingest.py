@@ -6,6 +6,7 @@ list of what it imported, and every machine arrives at the same ids.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from journal import limits
@@ -13,9 +14,21 @@ from journal.context import Context
 from journal.errors import short_repr
 from journal.importers.drafts import Draft
 from journal.importers.links import Links
-from journal.importers.normalize import KNOWN_BY_TITLE, NO_TEXT, Normalized, derived_ref, normalize
+from journal.importers.normalize import KNOWN_BY_TITLE, NO_TEXT, Normalized, derived_ref, masked, normalize
 from journal.importers.reader import Job
-from journal.records import batches, bodies, credentials, evidence, interop, lookup, model, projects, sessions, store
+from journal.records import (
+    batches,
+    bodies,
+    credentials,
+    evidence,
+    interop,
+    lookup,
+    masking,
+    model,
+    projects,
+    sessions,
+    store,
+)
 from journal.records.model import Record
 from journal.storage import compression
 from journal.sync.report import Renumbered, Report
@@ -33,11 +46,19 @@ def store_drafts(drafts: Iterable[Draft], job: Job) -> None:
             with report.attempt(draft.fields.where):
                 incoming = normalize(draft, job.modified)
                 # Searched here, before the write lock is taken.
-                yield incoming, credentials.in_record(incoming.draft.record, [incoming.text])
+                if job.masks:
+                    clean = masked(draft, incoming, job.modified)
+                    yield clean, clean is not incoming
+                else:
+                    yield incoming, credentials.in_record(incoming.draft.record, [incoming.text])
 
     with ctx.db.read():
         writer = _Writer(ctx, report)
-    batches.write_each(ctx, normalized(), lambda one: writer.write(*one), job.progress, lambda one: len(one[0].text))
+    # What is stored is compared with the drafts, so it is loaded as they are.
+    with nullcontext() if job.masks else masking.as_given():
+        batches.write_each(
+            ctx, normalized(), lambda one: writer.write(*one), job.progress, lambda one: len(one[0].text)
+        )
     batches.write_each(ctx, writer.links.pending, writer.links.make)
     for project, count in writer.elsewhere.items():
         report.warnings.append(f"records that an earlier import put in the project {short_repr(project)}: {count:,}")
@@ -122,7 +143,7 @@ class _Writer:
             rivals = [version for version in versions if version.updated == record.updated or not incoming.dated]
             return bool(rivals) and not any(_has_same_wording(version, record) for version in rivals)
         lines = set(incoming.text.splitlines()) - {""}
-        texts = (bodies.read(self._ctx.db, version) for version in versions)
+        texts = (bodies.read(self._ctx, version) for version in versions)
         return existing.text != NO_TEXT and all(lines.isdisjoint(text.splitlines()) for text in texts)
 
     def _retire_former(self, draft: Draft) -> bool:

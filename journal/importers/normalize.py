@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from journal import limits
 from journal.errors import short_repr
 from journal.importers.drafts import Draft
-from journal.records import documents, model, store
+from journal.records import documents, masking, model, store
 from journal.records.model import Record
 from journal.storage import compression
 from journal.util import jsonio, refs
@@ -76,6 +76,19 @@ def normalize(draft: Draft, modified: int) -> Normalized:
     draft = draft._replace(project=_short(draft.project, notes) if draft.project.strip() else "")
     fallback_ref = derived_ref(record.kind, (*draft.identity, wording))
     return Normalized(draft._replace(record=record), text, packed, fallback_ref, bool(updated))
+
+
+def masked(draft: Draft, incoming: Normalized, modified: int) -> Normalized:
+    """Return the normalized draft without its credentials.
+
+    Its ids stay those of the source's text, so they don't depend on what a release masks.
+    """
+    record = masking.for_storing(draft.record)
+    if record is draft.record:
+        return incoming
+    clean, known = normalize(draft._replace(record=record), modified), incoming.draft.record
+    record = clean.draft.record._replace(version=known.version)
+    return clean._replace(draft=clean.draft._replace(record=record), fallback_ref=incoming.fallback_ref)
 
 
 def derived_ref(kind: str, identity: tuple[object, ...]) -> str:

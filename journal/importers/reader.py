@@ -29,6 +29,8 @@ class Job(NamedTuple):
     progress: Progress | None
     # Steps that run when every file of this import is stored, for what one file says about another's records.
     afterwards: list[Callable[[], None]]
+    # Whether credentials are taken out of what is stored.
+    masks: bool
 
 
 class Reader(Protocol):
@@ -42,6 +44,8 @@ class Reader(Protocol):
     patterns: tuple[str, ...] = ()
     # Why a model's tool may not import it, as the words that follow the file's path. Empty if it may.
     tool_refusal: str = ""
+    # True if a stand-in tool must give its text back, so that credentials stay in what is stored.
+    keeps_text: bool = False
 
     def companions(self, path: str) -> list[str]:
         """Return the other files to import with this one, if it is the main file of a store."""

@@ -12,6 +12,7 @@ from journal.context import Context, Progress
 from journal.errors import Fault, InvalidArgument, JournalError, NotFound, short_repr
 from journal.importers import sources
 from journal.importers.reader import Job
+from journal.redact import redact
 from journal.sync.report import Report
 from journal.text.display import counted
 from journal.util import jsonio
@@ -57,6 +58,9 @@ def _run(
                 step()
     except OSError as error:
         raise Fault(jsonio.encodable(f"the import stopped at {error.filename or paths[0]}: {error.strerror}")) from None
+    if ctx.settings.redact:  # they quote the source
+        for messages in (report.warnings, report.errors):
+            messages[:] = [redact(message)[0] for message in messages]
     return report
 
 
@@ -166,7 +170,8 @@ class _Import:
                 return InvalidArgument(f"{jsonio.encodable(path)} {reason}; only the command `journal import` takes it")
             now = ctx.clock.now()
             modified = source.modified if source.modified and 0 < source.modified < now else now
-            source.take(Job(ctx, path, modified, project, report, self._progress, self.afterwards))
+            masks = ctx.settings.redact and not source.reader.keeps_text
+            source.take(Job(ctx, path, modified, project, report, self._progress, self.afterwards, masks))
         self._formats[source.reader.name] = None
         report.format = ", ".join(self._formats)
         return None

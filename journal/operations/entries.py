@@ -126,7 +126,7 @@ def describe(ctx: Context, record: Record) -> Entry:
     elif record.status == "active" and not record.automatic:
         entry = entry._replace(stale=review.why_stale(*citations.check_with_branch(ctx, record)))
     if record.type == "checkpoint":
-        return entry._replace(next_steps=_next_steps(bodies.read(ctx.db, record)))
+        return entry._replace(next_steps=_next_steps(bodies.read(ctx, record)))
     if record.kind == "todo":
         return entry._replace(
             blockers=list(map(_brief, todos.open_blockers(ctx, record))),
@@ -158,8 +158,8 @@ def _last_gap(text: str) -> int:
 def _text(ctx: Context, record: Record) -> Excerpt:
     if record.body is None:
         return excerpt(record.text, _TODO_TEXT if record.kind == "todo" else _TEXT)
-    start = bodies.read_or_empty(ctx.db, record, 0, _TEXT)
-    return Excerpt(start, record.size - len(start))
+    start = bodies.read_or_empty(ctx, record, 0, _TEXT)
+    return Excerpt(start, max(record.size - _TEXT, 0) if start else record.size)
 
 
 def _brief(record: Record) -> Record:

@@ -15,7 +15,7 @@ class ImportResult(NamedTuple):
     added: dict[Kind, int]
     updated: int
     skipped: int
-    credentials: int  # records that look like they hold one; imported text is stored as given
+    credentials: int  # records that had one, which is masked
     renumbered: list[Renumbered]
     warnings: list[str]
     errors: list[str]  # one for each record or line that could not be taken

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from journal.context import Context
 from journal.operations.redaction import redacting
-from journal.records import lessons, lookup, outcomes, sessions, shared, supersede
+from journal.records import boundaries, lessons, lookup, outcomes, sessions, shared, supersede
 from journal.records.model import Record, Scope
 from journal.records.trust import Result
 
@@ -28,7 +28,10 @@ def learn(
     files: Sequence[str] | None = None,
     replaces: str | None = None,
 ) -> Learned:
-    """Add a lesson, or reaffirm the one that says the same, and supersede the one that it `replaces`."""
+    """Add a lesson, or reaffirm the one that says the same, and supersede the one that it `replaces`.
+
+    With no `scope`, a replacement shows where the replaced one did.
+    """
     from journal.search import similar  # an outcome should not pay for loading search
 
     with ctx.db.read():  # comparing long lessons is slow, so it is done without the lock
@@ -36,12 +39,15 @@ def learn(
     with ctx.db.write():
         shared.follow(ctx)
         replaced = lookup.resolve(ctx, replaces, "lesson") if replaces else None
+        ctx = ctx if scope else supersede.context_of(ctx, replaced)
         existing = similar.same_lesson(ctx, text, when)
         if existing:
-            lesson = lessons.reaffirm(ctx, existing, scope=scope, tags=tags, files=files)
+            lesson = lessons.reaffirm(ctx, existing, scope=scope, tags=tags, files=files, replaced=replaced)
         else:
             session = sessions.current_name(ctx)
-            lesson = lessons.add(ctx, text, when, scope=scope, tags=tags, files=files, session=session)
+            lesson = lessons.add(
+                ctx, text, when, scope=scope, tags=tags, files=files, session=session, replaced=replaced
+            )
         if replaced and replaced.successor != lesson.ref:
             supersede.refuse_if_replaced(ctx, replaced)
             supersede.supersede(ctx, replaced, lesson)
@@ -53,7 +59,7 @@ def record_outcome(ctx: Context, result: Result, refs: Sequence[str] = ()) -> li
     """Credit an outcome to the lessons named, or else to those shown since the last outcome, and return them."""
     with ctx.db.write():
         named = {lesson.id: lesson for lesson in (lookup.resolve(ctx, ref, "lesson") for ref in refs)}
-        shown = outcomes.take_shown(ctx)
+        shown = [lesson for lesson in outcomes.take_shown(ctx) if boundaries.is_within(ctx, lesson)]
         judged = list(named.values()) or shown
         outcomes.record(ctx, result, judged)
     return judged

@@ -71,16 +71,14 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
     """Yield every record of a list. No transaction stays open between two of them, so the caller may write."""
     # A document may be huge, so only one is held at a time.
     size = 1 if selection.kinds[0] == "document" else _BATCH
-    cursor = None
     shared.follow(ctx)
-    while True:
+    with ctx.db.read():  # the order is settled now, since a write moves a record within it
+        ids = listing.page_ids(ctx, reading.list_filter(ctx, selection), -1)
+    for start in range(0, len(ids), size):
         with ctx.db.read():
-            stored = reading.page(ctx, selection, size, cursor)
+            stored = listing.among(ctx, reading.list_filter(ctx, selection), ids[start : start + size])
             batch = [public(ctx, record) for record in stored]
         yield from batch
-        if len(stored) < size:
-            return
-        cursor = listing.cursor_after(stored[-1])
 
 
 def public(ctx: Context, record: model.Record) -> Record:
@@ -89,7 +87,7 @@ def public(ctx: Context, record: model.Record) -> Record:
     return Record(
         ref=record.ref,
         kind=record.kind,
-        text=bodies.read(ctx.db, record),
+        text=bodies.read(ctx, record),
         title=record.title,
         name=None if record.kind == "event" else record.name,
         namespace=record.namespace or None,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.operations.redaction import Written, redacted, redacting
-from journal.records import events, facts, sessions
+from journal.records import events, facts, lookup, sessions, supersede
 from journal.records.model import Record, Scope, SessionStatus
 from journal.util import times
 
@@ -43,8 +43,9 @@ def log(
     author: str | None = None,
     at: str | None = None,
 ) -> Written:
-    """Add an event to the session named, or else the current one."""
+    """Add an event to the session named, or else the current one. A replacement shows where the replaced one did."""
     with ctx.db.write():
+        ctx = supersede.context_of(ctx, lookup.resolve(ctx, replaces, "event") if replaces else None)
         event = events.log(
             ctx,
             text,

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from journal.context import Context
 from journal.errors import MissingExtra
-from journal.records import bodies
+from journal.records import bodies, model
 from journal.records.model import Record
 from journal.redact import redact
 from journal.util import jsonio
@@ -23,6 +23,7 @@ def in_stored(ctx: Context, version: Record) -> bool:
 
 def in_record(record: Record, pieces: Iterable[str]) -> bool:
     """True if the record's fields, or its text in these pieces, hold one."""
+    record = model.unmasked(record)
     details = {key: value for key, value in record.details.items() if key not in ("body", "fingerprints", "git")}
     names = (record.name, record.session, record.namespace, record.author)
     labels = [*names, record.title, *record.tags, jsonio.compact(details) if details else None]

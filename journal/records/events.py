@@ -55,7 +55,7 @@ def log(
     draft = Record(
         "event",
         project,
-        project,
+        model.home_of(project, replaced.scope if replaced else None),
         text,
         status="active",
         type=event_type,

@@ -7,14 +7,14 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from journal.errors import InvalidArgument
-from journal.records.model import Record
+from journal.records.model import Record, given
 from journal.records.trust import RESULTS, Evidence, Thresholds
 from journal.storage.database import Database
 
 
 def advice_digest(text: str) -> int:
     """Return a checksum that is the same for wordings that differ only in case, spacing or a final full stop."""
-    return zlib.crc32(wording(text).encode())
+    return zlib.crc32(wording(given(text)).encode())
 
 
 def wording(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from journal.context import Context, Progress
 from journal.errors import Fault, MissingExtra
-from journal.records import bodies, lookup
+from journal.records import bodies, lookup, masking, model
 from journal.records.model import Record
 from journal.storage.fts import facet
 from journal.text import passages, words
@@ -82,13 +82,15 @@ def add(ctx: Context, record: Record) -> None:
 
 
 def _as_searched(ctx: Context, record: Record) -> Record:
-    """Return the record without its author if that is this user, or for Max Page every record would match "page"."""
+    """Return the record as it is stored, and without its author if that is this user, or for Max Page every record
+    would match "page"."""
+    record = model.unmasked(record)
     return record if record.author == ctx.if_someone_else(record.author) else record._replace(author=None)
 
 
 def remove(ctx: Context, record: Record) -> bool:
     """Take a record out of the index. False if that is left to the steps, which then index what it has become."""
-    if _is_long(record) or _next_start(ctx, record.id):
+    if _is_long(model.unmasked(record)) or _next_start(ctx, record.id):
         _put_off(ctx, record.id)
         return False
     return ctx.index.remove([record.id])
@@ -170,6 +172,7 @@ def _next_start(ctx: Context, record: int) -> list[int | None]:
     return ctx.db.column("SELECT start FROM unfinished WHERE record = ?", (record,))
 
 
+@masking.as_given()
 def _state(ctx: Context, record_id: int) -> _State | None:
     for start in _next_start(ctx, record_id):
         ctx.index.flush()
@@ -185,7 +188,7 @@ def _next_passages(ctx: Context, state: _State) -> tuple[list[tuple[int, int, st
     if state.record is None:
         return batch, None
     if state.is_removing:
-        bodies.read(ctx.db, state.record, 0, 1)  # the old passages must stay if no new ones can be made
+        next(bodies.pieces(ctx.db, state.record, 0, 1), "")  # the old passages must stay if no new ones can be made
         return batch, None
     term_count = 0
     for place, size, terms in _passages_from(ctx, _as_searched(ctx, state.record), state.start):
@@ -264,6 +267,7 @@ def _queue_everything(ctx: Context) -> None:
     ctx.counters["tokenizer"] = words.TOKENIZER_VERSION
 
 
+@masking.as_given()
 def _index_again(ctx: Context, batch: list[int]) -> None:
     found = lookup.by_ids(ctx, batch)
     # A brotli document keeps its old passages until a Python with brotli comes by.
@@ -281,7 +285,7 @@ def _index_again(ctx: Context, batch: list[int]) -> None:
 
 def _is_readable(ctx: Context, record: Record) -> bool:
     """True if the record's text can be unpacked here."""
-    return record.body is None or not record.size or bool(bodies.read_or_empty(ctx.db, record, 0, 1))
+    return record.body is None or not record.size or bool(bodies.read_or_empty(ctx, record, 0, 1))
 
 
 def labels(record: Record) -> str:
@@ -310,5 +314,6 @@ def _facets(home: int, kind: str, event_type: str | None, session: str | None, t
 
 
 def _indexed(record: Record) -> tuple[object, ...]:
+    record = model.unmasked(record)
     place = (record.forgotten, record.home, record.type, record.session, record.tags)
     return (*place, labels(record), record.text, record.body)

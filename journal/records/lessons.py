@@ -18,6 +18,11 @@ def _detect_scope(text: str, when: str, files: Sequence[str] | None = None) -> s
     return "project" if files or is_grounded(text) or is_grounded(when) else "global"
 
 
+def _declared_scope(lesson: Record | None) -> str | None:
+    """Return the lesson's scope, unless it is global only by detection."""
+    return lesson.scope if lesson and (lesson.scope == "project" or "declared_global" in lesson.details) else None
+
+
 def add(
     ctx: Context,
     text: str,
@@ -28,9 +33,15 @@ def add(
     files: Sequence[str] | None = None,
     session: str | None = None,
     details: Mapping[str, Any] = model.NO_DETAILS,
+    replaced: Record | None = None,
 ) -> Record:
-    """Store a new lesson. With no `scope`, it is the project's if it cites code, and otherwise global."""
-    home = model.home_of(ctx.project, scope or _detect_scope(text, when, files))
+    """Store a new lesson.
+
+    With no `scope`, it has that of the lesson `replaced`, or else is the project's if it cites code, and otherwise
+    global.
+    """
+    scope = scope or _declared_scope(replaced)
+    home = model.home_of(ctx.project, scope or (replaced.scope if replaced else _detect_scope(text, when, files)))
     details = {**details, **citations.cite(ctx, files or (), f"{text}\n{when}")}
     if scope == "global":
         details = {**details, "declared_global": True}
@@ -72,22 +83,32 @@ def is_same(lesson: Record, text: str, when: str) -> bool:
 
 
 def reaffirm(
-    ctx: Context, lesson: Record, *, scope: str | None, tags: Sequence[str] | None, files: Sequence[str] | None
+    ctx: Context,
+    lesson: Record,
+    *,
+    scope: str | None,
+    tags: Sequence[str] | None,
+    files: Sequence[str] | None,
+    replaced: Record | None = None,
 ) -> Record:
     """Note that a lesson was learned again: it takes any new tags and files, and is no longer stale.
 
-    Learning it again in another project declares it global.
+    Learning it again in another project declares it global. In the place of a global lesson, `replaced`, it is global.
     """
     if lesson.project != ctx.project:
-        if scope == "project":
+        if (scope or _declared_scope(replaced)) == "project":
             return lesson
         return store.revise(ctx, lesson, details=model.with_details(lesson, declared_global=True))
+    if scope is None and replaced and replaced.scope == "global":
+        scope, reach = _declared_scope(replaced), "global"
+    else:
+        reach = scope or lesson.scope
     declared = {"declared_global": scope == "global" or None} if scope else {}
     cited = citations.cite(ctx, [*lesson.files, *(files or ())], f"{lesson.text}\n{lesson.title}")
     return store.revise(
         ctx,
         lesson,
-        home=model.home_of(lesson.project, scope or lesson.scope),
+        home=model.home_of(lesson.project, reach),
         tags=store.clean_tags([*lesson.tags, *(tags or ())]),
         details=model.with_details(lesson, **{**citations.NOTHING_CITED, **cited, **declared}),
     )

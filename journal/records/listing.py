@@ -18,6 +18,15 @@ def page(
     ctx: Context, filter_: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
 ) -> list[Record]:
     """Return a page of matches: todos by priority and then age, and any other kind newest first."""
+    ids = page_ids(ctx, filter_, limit, cursor, oldest_first=oldest_first)
+    found = lookup.by_ids(ctx, ids) if ids else {}
+    return [found[record] for record in ids]
+
+
+def page_ids(
+    ctx: Context, filter_: Filter, limit: int, cursor: str | None = None, *, oldest_first: bool = False
+) -> list[int]:
+    """Return the ids of the records that `page` would."""
     source, values = _source(ctx, filter_)
     if filter_.kinds[0] == "todo":
         order, after = "priority DESC, created, id", "priority <= ? AND (priority < ? OR (created, id) > (?, ?))"
@@ -27,9 +36,15 @@ def page(
         order, after = "at DESC, id DESC", "(at, id) < (?, ?)"
     if cursor:
         source, values = f"{source} AND {after}", [*values, *_parse_cursor(cursor, filter_.kinds[0])]
-    ids = ctx.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
-    found = lookup.by_ids(ctx, ids) if ids else {}
-    return [found[record] for record in ids]
+    return ctx.db.column(f"SELECT id FROM records {source} ORDER BY {order} LIMIT ?", (*values, limit))
+
+
+def among(ctx: Context, filter_: Filter, ids: Sequence[int]) -> list[Record]:
+    """Return the records with these ids that match, in the same order."""
+    where, values = filter_.sql()
+    clauses = f"NOT INDEXED WHERE id IN (SELECT value FROM json_each(?)) AND {where}"
+    found = {record.id: record for record in lookup.select(ctx, clauses, (json.dumps(ids), *values))}
+    return [found[record] for record in ids if record in found]
 
 
 def first(ctx: Context, filter_: Filter) -> Record | None:

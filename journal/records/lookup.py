@@ -8,14 +8,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
-from journal.records import model
+from journal.records import boundaries, masking, model
 from journal.records.model import Record
 from journal.util import refs
 
 
 def select(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> list[Record]:
-    """Return the records that the SQL clauses after FROM choose."""
-    return [model.from_row(row) for row in ctx.db.execute(f"SELECT {model.COLUMNS} FROM records {clauses}", parameters)]
+    """Return the records that the SQL clauses after FROM choose, with their credentials masked."""
+    rows = ctx.db.execute(f"SELECT {model.COLUMNS} FROM records {clauses}", parameters)
+    return [masking.shown(ctx, model.from_row(row)) for row in rows]
 
 
 def first(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> Record | None:
@@ -25,7 +26,7 @@ def first(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> Reco
 
 
 def every(ctx: Context) -> Iterator[Record]:
-    """Yield every record of every project, forgotten ones too."""
+    """Yield every record of every project as it is stored, forgotten ones too."""
     return map(model.from_row, ctx.db.execute(f"SELECT {model.COLUMNS} FROM records"))
 
 
@@ -45,10 +46,11 @@ def has_written_outside(ctx: Context, project: int) -> bool:
 
 
 def oldest_first(ctx: Context, project: int | None = None) -> Iterator[Record]:
-    """Yield the records made in one project or in all, in an order that is the same on every machine."""
+    """Yield the records made in one project or in all as they are stored, in the same order on every machine."""
     # Only ids are sorted, never text.
     query = "SELECT id FROM records WHERE project = coalesce(?, project) ORDER BY created, updated, ref"
-    return (by_id(ctx, record_id) for (record_id,) in ctx.db.execute(query, (project,)))
+    for (record_id,) in ctx.db.execute(query, (project,)):
+        yield model.from_row(ctx.db.rows(f"SELECT {model.COLUMNS} FROM records WHERE id = ?", (record_id,))[0])
 
 
 def named_ids(ctx: Context, home: int) -> list[int]:
@@ -133,6 +135,7 @@ def resolve(ctx: Context, text: str, *kinds: model.Kind, whole: bool = False, fo
             raise NotFound(f"{ref} was purged")
         what = " or ".join(kinds) or "record"
         raise NotFound(f"no {what} has the ref, key or name {short_repr(text)}; search or list to find its ref")
+    boundaries.check_within(ctx, record)
     if kinds and record.kind not in kinds:
         raise InvalidArgument(f"{record.ref} is of kind {record.kind}, and this takes: {', '.join(kinds)}")
     if record.forgotten and not forgotten:
@@ -160,15 +163,13 @@ def _by_name(ctx: Context, name: str, kinds: Sequence[model.Kind]) -> Record | N
 
 
 def _by_prefix(ctx: Context, prefix: str) -> Record | None:
-    return _only(
-        prefix,
-        select(
-            ctx,
-            "WHERE id IN (SELECT id FROM records WHERE ref BETWEEN ? AND ? "
-            "UNION SELECT record FROM aliases WHERE alias BETWEEN ? AND ?) LIMIT 6",
-            (prefix, prefix + "~") * 2,
-        ),
+    found = select(
+        ctx,
+        "WHERE id IN (SELECT id FROM records WHERE ref BETWEEN ? AND ? "
+        "UNION SELECT record FROM aliases WHERE alias BETWEEN ? AND ?) LIMIT 6",
+        (prefix, prefix + "~") * 2,
     )
+    return _only(prefix, [record for record in found if boundaries.is_within(ctx, record)])
 
 
 def _only(text: str, found: list[Record]) -> Record | None:

@@ -17,7 +17,8 @@ details.py lists what each kind keeps in `details`.
 """
 
 import json
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeGuard, cast, get_args
 
@@ -60,6 +61,38 @@ CAPTURED_FILES = "files"
 # The `home` of a global record.
 EVERYWHERE = 0
 NO_DETAILS: Mapping[str, Any] = MappingProxyType({})
+# The fields that can hold a credential, and the details that cannot, since they are paths, guards or bookkeeping.
+_TEXT_FIELDS = ("text", "title", "name", "namespace", "type", "session", "claimant", "author", "tags")
+_NOT_TEXTS = frozenset(
+    "body files fingerprints names absent cited_in git after commands paths shared_file shared_as shared_id".split()
+)
+
+
+class MaskedText(str):
+    """A stored text with its credentials masked. See masking.py."""
+
+    given: str
+
+    def __new__(cls, masked: str, given: str) -> "MaskedText":
+        text = super().__new__(cls, masked)
+        text.given = given
+        return text
+
+    def __str__(self) -> str:
+        return self
+
+    def __conform__(self, _protocol: object) -> str:
+        """Give sqlite3 what is stored, so that a masked name or tag still finds its records."""
+        return self.given
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave the credentials out of a copy or a pickle."""
+        return str, (str.__str__(self),)
+
+
+def given(text: str) -> str:
+    """Return a record's text as it is stored."""
+    return text.given if isinstance(text, MaskedText) else text
 
 
 class Record(NamedTuple):
@@ -112,8 +145,8 @@ class Record(NamedTuple):
 
     @property
     def size(self) -> int:
-        """The length of its text, chunked or not."""
-        return len(self.text) if self.body is None else int(self.details["size"])
+        """The length of its text as it is stored, chunked or not."""
+        return len(given(self.text)) if self.body is None else int(self.details["size"])
 
     def opening(self, length: int = limits.EXCERPT) -> str:
         """Return the start of its text, or of its title when it has no text. No chunk is unpacked."""
@@ -186,6 +219,32 @@ def from_row(row: Row) -> Record:
     )
 
 
+def unmasked(record: Record) -> Record:
+    """Return a loaded record as it is stored, but for the changes made to it since."""
+    return record if record.automatic and type(record.session) is not MaskedText else map_texts(record, given)
+
+
+def map_texts(record: Record, change: Callable[[str], str]) -> Record:
+    """Return the record with each of its texts changed, or the very same if `change` returns them all."""
+
+    def mapped(value: Any) -> Any:
+        if isinstance(value, str):
+            return change(value)
+        if not isinstance(value, (list, tuple, dict)):
+            return value
+        items = list(value.values() if isinstance(value, dict) else value)
+        changed = list(map(mapped, items))
+        if all(map(operator.is_, changed, items)):
+            return value
+        return dict(zip(value, changed, strict=True)) if isinstance(value, dict) else type(value)(changed)
+
+    fields = {name: new for name in _TEXT_FIELDS if (old := getattr(record, name)) and (new := mapped(old)) is not old}
+    for key, old in record.details.items():
+        if key not in _NOT_TEXTS and (new := mapped(old)) is not old:
+            fields["details"] = {**fields.get("details", record.details), key: new}
+    return record._replace(**fields) if fields else record
+
+
 def is_status(word: str | None, kind: Kind) -> TypeGuard[Status]:
     """True if a record of this kind can have this status."""
     return word in STATUSES.get(kind, ())
@@ -202,7 +261,8 @@ def with_details(record: Record, **changes: object) -> dict[str, Any]:
 
 
 def content_of(record: Record) -> dict[str, Any]:
-    """Return a version as JSON, without the fields that have their default."""
+    """Return a version as JSON, as it is stored and without the fields that have their default."""
+    record = unmasked(record)
     content = {
         field: value for field in CONTENT_FIELDS if (value := getattr(record, field)) != Record._field_defaults[field]
     }

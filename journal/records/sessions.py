@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from journal.context import Context
-from journal.records import lookup, store
+from journal.records import boundaries, lookup, store
 from journal.records.model import Record, SessionStatus
 from journal.util import jsonio, refs, times
 
@@ -55,7 +55,7 @@ def name_for(ctx: Context, given: str | None) -> str | None:
     if given is None or not refs.is_whole(given) or find(ctx, given):
         return given
     session = lookup.by_ref(ctx, given)
-    return session.name if session and session.kind == "session" else given
+    return session.name if session and session.kind == "session" and boundaries.is_within(ctx, session) else given
 
 
 def current(ctx: Context) -> Record | None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import indexing, lookup, model, shared
+from journal.records import boundaries, indexing, lookup, masking, model, shared
 from journal.records.model import Record
 from journal.util import jsonio, refs
 
@@ -65,18 +65,20 @@ def create(ctx: Context, draft: Record, packed: "Packed | None" = None) -> Recor
 def revise(ctx: Context, record: Record, **changes: Any) -> Record:
     """Make a new version and keep the old one, unless nothing differs."""
     changed = record._replace(**changes)
-    return record if changed == record else new_version(ctx, record, changed)
+    return record if model.unmasked(changed) == model.unmasked(record) else new_version(ctx, record, changed)
 
 
 def new_version(ctx: Context, record: Record, changed: Record) -> Record:
     """Store `changed` as the record's next version, and keep the present one in its history."""
+    is_replaced = changed.successor and changed.successor != record.successor
+    boundaries.check_change(ctx, record, changed, lookup.by_ref(ctx, str(changed.successor)) if is_replaced else None)
     # A version is always later than the one before, even when another machine's clock wrote that one.
     changed = changed._replace(version=ctx.ids.new(), updated=max(ctx.clock.now(), record.updated + 1))
     validate(changed)
     if changed.shared_file:
         from journal.records import shared_files  # it builds on this module
 
-        shared_files.write_back(ctx, record, changed)
+        shared_files.write_back(ctx, record, masking.masked(changed) if ctx.settings.redact else changed)
     if not record.automatic:
         return put_version(ctx, record, changed)
     if (changed.forgotten, changed.status) != (record.forgotten, record.status):
@@ -220,6 +222,7 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
     """Leave only a tombstone for each of its refs. The bytes stay in the file until `scrub` runs."""
     from journal.storage import maintenance
 
+    boundaries.check_change(ctx, record, None)
     at = ctx.clock.now() if at is None else at
     for ref in (record.ref, *filter(refs.is_whole, aliases_of(ctx, record))):
         ctx.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
@@ -270,7 +273,8 @@ def _scored(ctx: Context, lesson: Record) -> Record:
 def _versions(ctx: Context, record: Record, clauses: str, *parameters: object) -> Iterator[Record]:
     query = f"SELECT version, updated, content FROM versions WHERE record = ? {clauses}"
     for version, updated, content in ctx.db.execute(query, (record.id, *parameters)):
-        yield model.with_content(record, json.loads(content))._replace(version=version, updated=updated)
+        earlier = model.with_content(record, json.loads(content))
+        yield masking.shown(ctx, earlier._replace(version=version, updated=updated))
 
 
 def _save_tallies(ctx: Context) -> None:
@@ -285,6 +289,7 @@ def _save_tallies(ctx: Context) -> None:
 
 
 def _row(record: Record) -> tuple[object, ...]:
+    record = model.unmasked(record)
     tags = jsonio.compact(record.tags) if record.tags else None
     return (*record[:-2], tags, jsonio.compact(dict(record.details)) if record.details else None)
 

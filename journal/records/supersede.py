@@ -2,7 +2,7 @@
 
 from journal.context import Context
 from journal.errors import Conflict
-from journal.records import lookup, model, store
+from journal.records import lookup, model, projects, store
 from journal.records.model import Record
 from journal.util import refs
 
@@ -13,6 +13,13 @@ def supersede(ctx: Context, old: Record, new: Record, reason: str | None = None)
     return store.revise(
         ctx, old, status="superseded", successor=new.ref, details=model.with_details(old, reason=reason)
     )
+
+
+def context_of(ctx: Context, replaced: Record | None) -> Context:
+    """Return the context in which to write a record's replacement, so that it stays in that record's project."""
+    if replaced is None or replaced.home in (model.EVERYWHERE, ctx.project):
+        return ctx
+    return ctx.for_project(projects.name_of(ctx.db, replaced.project))
 
 
 def check_no_loop(ctx: Context, old: Record, new: Record) -> None:

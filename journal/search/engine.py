@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import bodies, indexing, listing, lookup, supersede
+from journal.records import bodies, indexing, listing, lookup, masking, supersede
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import candidates, ranking
@@ -73,7 +73,9 @@ def search(
     )
     if query.is_question and pool:
         query = weigh_synonyms(ctx, query, [passage.terms for passage in pool])
-    hits = _hits(ctx, query, ranking.rank(ctx, query, pool, filter_, period), filter_, limit, history)
+    with masking.as_given():  # it shows nothing
+        ranked = ranking.rank(ctx, query, pool, filter_, period)
+    hits = _hits(ctx, query, ranked, filter_, limit, history)
     terms = {synonym: word.synonym_weight for word in query.words for synonym in word.synonyms}
     terms |= {variant: word.variant_weight for word in query.words for variant in word.variants}
     terms |= {word.term: word.weight for word in query.words}
@@ -123,6 +125,7 @@ def _pool(
     return pool
 
 
+@masking.as_given()
 def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[Passage]:
     """Return the passages that contain the phrase, newest first."""
     # Only its start is sure to lie in one passage. An identifier is looked for joined, since its parts depend on case.
@@ -140,7 +143,7 @@ def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[
 
     def contains_phrase(passage: Passage) -> bool:
         record = record_of(passage.record)
-        text = bodies.read_or_empty(ctx.db, record, passage.start, passage.start + passage.size + len(phrase))
+        text = bodies.read_or_empty(ctx, record, passage.start, passage.start + passage.size + len(phrase))
         return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
 
     return candidates.first_records(ctx, order, filter_, size, contains_phrase)

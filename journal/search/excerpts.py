@@ -22,7 +22,7 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
     """
     record = hit.record
     text = (
-        bodies.read_or_empty(ctx.db, record, hit.start, hit.start + hit.size)
+        bodies.read_or_empty(ctx, record, hit.start, hit.start + hit.size)
         or record.title[: 4 * EXCERPT]
         or record.name
         or ""
@@ -39,7 +39,7 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
     if marks != ("", ""):
         shown = _PIECE.sub(lambda piece: _marked(piece[0], found, marks), shown)
     before = "…" if hit.start + start > 0 else ""
-    after = "…" if end < len(text) or hit.start + end < record.size else ""
+    after = "…" if end < len(text) or hit.start + hit.size < record.size else ""
     return before + shown + after, hit.start + anchor
 
 

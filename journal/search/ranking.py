@@ -247,7 +247,7 @@ def _literal_matches(ctx: Context, ordered: list[Match], query: Query) -> Iterab
         for match in containing:
             passage, closeness = match.passage, _SAME_TERMS
             if record := records.get(passage.record):
-                body = bodies.read_or_empty(ctx.db, record, passage.start, passage.start + passage.size)
+                body = bodies.read_or_empty(ctx, record, passage.start, passage.start + passage.size)
                 text = f"{indexing.labels(record)}\n{body}"
                 if words.holds(text, literal):
                     closeness = _SAME_CASE

@@ -74,7 +74,7 @@ def _spellings_in_use(ctx: Context, term: str) -> set[str]:
     for passage in ctx.index.matches(fts_phrase(term), _SAMPLED_PASSAGES):
         for record_id, start, size in ctx.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
             for record in lookup.by_ids(ctx, [record_id]).values():
-                text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ctx.db, record, start, start + size)}"
+                text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ctx, record, start, start + size)}"
                 near = " ".join(piece for piece in text.split() if term in words.terms_of_piece(piece))
                 spellings.update(form for word in words.spellings(near) for form in word)
     return spellings

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Annotated, Literal
 
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument
+from journal.records import boundaries
 from journal.records.details import Via
 from journal.records.model import Kind, Scope, SessionStatus, TodoStatus
 from journal.records.trust import Result
@@ -265,11 +267,16 @@ def journal_read(
     length: Annotated[int, Arg(minimum=1)] = 8000,
     find: Annotated[str | None, Arg("Give only lines holding this", max_length=1000)] = None,
     version: Annotated[int | None, Arg("An earlier version's number", minimum=1, listed=False)] = None,
+    scope: Literal["auto", "all"] = "auto",
 ) -> results.ReadResult:
-    """Call for one record in full, with its history. For more text, pass next as offset."""
+    """Call for one record in full, with its history. For more text, pass next as offset.
+
+    Over MCP, another project's record needs the `scope` all, unless a search with that scope has given its ref.
+    """
     from journal.tools.read_reply import read_reply
 
-    return read_reply(ctx, ref, offset=offset, length=length, find=find, version=version)
+    with boundaries.lifted() if scope == "all" or ref in ctx.found_anywhere else nullcontext():
+        return read_reply(ctx, ref, offset=offset, length=length, find=find, version=version)
 
 
 @toolset.tool("read")

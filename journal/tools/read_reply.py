@@ -73,17 +73,16 @@ def read_reply(
 
 
 def _page(ctx: Context, record: Record, offset: int, length: int, room: int) -> Json:
-    text = bodies.read(ctx.db, record, offset, offset + min(length, room))
-    while (needed := replies.json_size(text)) > room:
-        text = text[: len(text) * room // needed - 1]
-    end = offset + len(text)
+    end = min(offset + min(length, room), record.size)
+    while (needed := replies.json_size(text := bodies.read(ctx, record, offset, end))) > room:
+        end = offset + (end - offset) * room // needed - 1
     return {"text": text, "offset": offset, "total": record.size, "next": end if end < record.size else None}
 
 
 def _lines(ctx: Context, record: Record, find: str, offset: int, room: int) -> Json:
     matches: list[Json] = []
     reply = {"text": "", "matches": matches, "total": record.size, "next": None}
-    for start, line in bodies.find_lines(ctx.db, record, find, offset, _LINE):
+    for start, line in bodies.find_lines(ctx, record, find, offset, _LINE):
         match = {"offset": start, "text": line}
         room -= replies.json_size(match) + 2
         if room < 0:

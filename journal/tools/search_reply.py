@@ -26,6 +26,8 @@ def search_reply(
         found = search(ctx, query, filter_, limit, history=history, broad=True) if work is None else work
     results = replies.fitting(_hit(ctx, hit, found) for hit in found.hits)
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
+    if selection.scope == "all":
+        ctx.found_anywhere.update(one.ref for hit in found.hits for one in (hit.record, hit.replaced) if one)
     reply: SearchResult = {"results": results}
     if found.corrected:
         reply["corrected"] = found.corrected

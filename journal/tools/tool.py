@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from journal.context import Context
 from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
-from journal.records import shared
+from journal.records import boundaries, masking, shared
 from journal.tools.arguments import ArgumentPolicy, Parameter
 from journal.util.jsonio import Json
 
@@ -106,6 +106,12 @@ class Tool:
 
     def call(self, ctx: Context, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
         """Check the arguments, and run the tool in its transaction or the caller's."""
+        if not self._policy.compat:
+            return self._call(ctx, arguments, wait_seconds)
+        with boundaries.lifted(), masking.as_given():  # the originals know neither projects nor credentials
+            return self._call(ctx, arguments, wait_seconds)
+
+    def _call(self, ctx: Context, arguments: Mapping[str, Any], wait_seconds: float | None) -> Any:
         values, ignored = self.bind(arguments)
         if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")

@@ -250,14 +250,14 @@ def test_a_list_with_an_item_on_each_line_is_one_document(tmp_path, db):
     assert (report["added"], report["errors"]) == ({"todo": 2}, [])
 
 
-def test_records_that_look_like_they_hold_a_credential_are_counted_and_kept_as_given(db, tmp_path):
+def test_records_that_look_like_they_hold_a_credential_are_counted_and_masked(db, tmp_path):
     secret = "DB_PASSWORD=" + "Xk9(mP2vLq"
     rows = [issue("bd-1", description=secret), issue("bd-2", description="line\n" * 30_000 + secret), issue("bd-3")]
     path = tmp_path / "issues.jsonl"
     path.write_text("\n".join(map(json.dumps, rows)))
     assert json.loads(command("--db", db, "import", path, "--dry-run", "--json").stdout)["credentials"] == 2
     assert "2 records may hold a credential" in command("--db", db, "import", path).stdout
-    assert secret in command("--db", db, "export").stdout
+    assert secret not in command("--db", db, "export").stdout
     assert "credential" not in command("--db", db, "import", path).stdout
 
 

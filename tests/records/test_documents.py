@@ -45,10 +45,11 @@ def test_brotli_is_used_when_installed_and_named_when_missing(j, db, monkeypatch
     assert j.list("document")["total"] == 1 and "Journal of" in j.resume(focus="line 5000")["text"]
 
 
-def test_a_page_unpacks_only_its_own_chunks(j, db):
+def test_a_page_unpacks_only_the_chunks_around_it(j, db):
     j.save("log", LONG)
     sql(db, "UPDATE chunks SET data = x'00' WHERE position = 0")
-    assert j.read("log", offset=CHUNK, length=50)["text"] == LONG[CHUNK : CHUNK + 50]
+    middle = CHUNK + CHUNK // 2
+    assert j.read("log", offset=middle, length=50)["text"] == LONG[middle : middle + 50]
     with refused("damaged"):
         j.read("log")
 

@@ -81,8 +81,8 @@ def _show_import(report: importing.ImportResult) -> None:
             output.say(f"{count:,} {what}.")
     if report.credentials:
         output.say(
-            f"{counted(report.credentials, 'record')} may hold a credential. "
-            "Imported text is stored as given; `journal doctor` lists such records."
+            f"{counted(report.credentials, 'record')} may hold a credential in the source. "
+            "`journal doctor` lists any that had to be stored as given."
         )
     for entry in report.renumbered:
         output.say(f"{entry.kind} {entry.old} {'would be' if report.dry_run else 'is now'} {entry.new} ({entry.ref})")

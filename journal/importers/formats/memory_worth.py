@@ -18,6 +18,7 @@ NAME = "memory-worth"
 
 class MemoryWorthReader(DatabaseReader):
     name = label = NAME
+    keeps_text = True
     patterns = ("memory.db",)
 
     def recognises(self, tables: Tables) -> bool:

@@ -30,6 +30,7 @@ class Layout(NamedTuple):
 class NotesReader(DatabaseReader):
     name = NAME
     label = "notes databases"
+    keeps_text = True
 
     def recognises(self, tables: Tables) -> bool:
         return _find_layout(tables) is not None

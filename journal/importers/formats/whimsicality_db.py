@@ -20,6 +20,7 @@ _NEWEST_VERSION = 3
 
 class WhimsicalityDbReader(DatabaseReader):
     name = label = NAME
+    keeps_text = True
     patterns = whimsicality.patterns_for("whimsicality.db")
 
     def recognises(self, tables: Tables) -> bool:

@@ -27,6 +27,7 @@ _MAPS = ("memory", *_OLD_MAPS, "docs")
 
 class WhimsicalityMcpReader(JsonReader):
     name = label = NAME
+    keeps_text = True
     patterns = whimsicality.patterns_for(*_FILES)
 
     def recognises(self, value: Json, path: str) -> bool:

@@ -1,0 +1,59 @@
+"""Masks credentials in records as they are loaded, so that nothing that shows a record has to.
+
+Text is stored as given by the stand-in tools, by a merge, and by earlier releases. Each masked string remembers what
+is stored, and `model.unmasked` puts that back wherever a record is written, indexed or exported.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from journal.context import Context
+from journal.records.model import MaskedText, Record, map_texts
+
+_is_as_given = ContextVar("is_as_given", default=False)
+
+
+@contextmanager
+def as_given() -> Iterator[None]:
+    """Make this thread load and import text unmasked: for a stand-in tool, or for work that shows none of it."""
+    token = _is_as_given.set(True)
+    try:
+        yield
+    finally:
+        _is_as_given.reset(token)
+
+
+def is_on(ctx: Context) -> bool:
+    return ctx.settings.redact and not _is_as_given.get()
+
+
+def shown(ctx: Context, record: Record) -> Record:
+    """Return a stored record as it may be shown. Captured ones come in bulk, and were masked when they were made."""
+    return masked(record) if not record.automatic and is_on(ctx) else record
+
+
+def masked(record: Record) -> Record:
+    """Return the record with its credentials masked, or the very same if it has none."""
+    from journal.redact import redact  # many hooks load no written record
+
+    def mask(text: str, label: str = "") -> str:
+        cleaned, count = redact(label + text)
+        return MaskedText(cleaned[len(label) :], text) if count and cleaned.startswith(label) else text
+
+    result = map_texts(record, mask)
+    # A key such as "db_password" may be all that shows its one word to be a credential.
+    if record.kind == "fact" and result.text is record.text and len(record.text.split(None, 1)) == 1:
+        text = mask(record.text, f"{result.name}: ")
+        return result if text is record.text else result._replace(text=text)
+    return result
+
+
+def for_storing(record: Record) -> Record:
+    """Return the record with its credentials taken out for good, or the very same if it has none."""
+
+    def plain(text: Any) -> str:
+        return str.__str__(text) if isinstance(text, MaskedText) else text
+
+    return map_texts(masked(record), plain)
