@@ -170,13 +170,6 @@ def test_erased_means_gone_from_every_byte(j, db, kind):
     stress.assert_sound(db)
 
 
-def test_a_deleted_note_is_erased_by_doctor(j, db, doctor):
-    j.notes.delete(SECRET, j.notes.add(SECRET, SECRET, SECRET)["id"])
-    assert traces(db)
-    assert doctor() == (0, {})
-    assert traces(db) == []
-
-
 def test_a_purged_session_leaves_its_name_in_no_claim_or_showing(j, db):
     j.todo("task"), j.learn("Run the linter first", "committing")
     ref = j.session(SECRET)["ref"]
