@@ -6,7 +6,7 @@ that could match it. Each takes linear time.
 
 from functools import lru_cache
 
-from journal.redact import assignments, providers, transport, unnamed
+from journal.redact import assignments, providers, transport
 from journal.redact.masking import Masked
 
 _MIN_TEXT_LENGTH = 8
@@ -16,6 +16,12 @@ _WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456
 _WORDS_TO_X = bytes(ord("x") if byte in _WORD_CHARACTERS else 0 for byte in range(256))
 # Every provider's key has a run of word characters that is at least this long.
 _LONG_RUN = b"x" * 20
+# Digits become 0, the other characters of a password x, and the rest spaces.
+_SHAPES = bytes(
+    ord("0" if byte in b"0123456789" else "x" if byte in _WORD_CHARACTERS + b"!#$%&*@^~+/()" else " ")
+    for byte in range(256)
+)
+_MIN_WORD_LENGTH = 6
 
 
 def redact(text: str) -> tuple[str, int]:
@@ -75,8 +81,12 @@ def _apply_rules(text: str) -> Masked:
         for rule in (providers.keys, assignments.random_variables):
             text, more = rule(text)
             found += more
-    text, more = unnamed.passwords(text)
-    return text, found + more
+    if words := _words_with_digits(text):
+        from journal.redact import unnamed
+
+        text, more = unnamed.credentials(text, words)
+        found += more
+    return text, found
 
 
 # Sessions, types, tags and authors come again with every record.
@@ -86,3 +96,29 @@ _apply_rules_to_name = lru_cache(maxsize=256)(_apply_rules)
 def _lowered(text: str) -> str:
     """Return the text in lower-case ASCII, one character for each, so that positions agree."""
     return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
+
+
+def _words_with_digits(text: str) -> list[tuple[int, int]]:
+    """Return the spans of the words that mix digits with other characters, as nearly every credential does."""
+    # A letter of another script becomes a question mark, and ends a word as a real one doesn't.
+    shape = text.replace("?", "!").encode("ascii", "replace").translate(_SHAPES)
+    if ord("0") not in shape:
+        return []
+    shape = shape.replace(b"0x", b"x0") + b" "
+    spans, end = [], 0
+    while (at := shape.find(b"x0", end)) >= 0:
+        start, end = shape.rfind(b" ", 0, at) + 1, shape.find(b" ", at)
+        if end - start >= _MIN_WORD_LENGTH and _could_be_a_credential(text, start, end):
+            spans.append((start, end))
+    return spans
+
+
+def _could_be_a_credential(text: str, start: int, end: int) -> bool:
+    """True unless the word is like python3, a short hash or an id by itself. This spares a hook the slower rules."""
+    word = text[start:end]
+    is_one_case = word.islower() or word.isupper()
+    if len(word) == len(text):
+        return not is_one_case and not (len(word) <= 32 and "_" in word[:8] and word.replace("_", "").isalnum())
+    if not is_one_case or len(word) >= len(_LONG_RUN):
+        return True
+    return text[max(start - 6, 0) : start].rstrip("\"'` ").endswith((":", "=", "：", " -p", " -P"))

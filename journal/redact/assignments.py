@@ -187,7 +187,8 @@ def _is_secret(assignment: _Assignment, strength: int) -> bool:
 
 def _is_image(assignment: _Assignment) -> bool:
     """True if the name ends a path and the value is its tag, as in `example.com/auth:Release2024`."""
-    return re.search(r"\w/$", assignment.before) is not None and not values.is_random(assignment.value, 12)
+    is_tag = re.fullmatch("[0-9a-f]{40}", assignment.value) or not values.is_random(assignment.value, 12)
+    return bool(is_tag and re.search(r"\w/$", assignment.before))
 
 
 def _is_unclosed(assignment: _Assignment) -> bool:
@@ -224,9 +225,11 @@ def _is_key(assignment: _Assignment) -> bool:
         return False
     if "session" in name and not name.startswith(("_", ".")) and (assignment.separator != "=" or "-" in value):
         return False  # an agent's or a log's session, and no cookie
+    if re.fullmatch(values.PUBLIC_HEX, value) or (name in ("key", "keys") and "cache" in assignment.before.lower()):
+        return False
     is_hash = re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value)
     is_generic = name in ("key", "keys") and not assignment.before.lower().endswith(("api ", "access ", "secret ", "?"))
-    return not (is_hash and is_generic) and not assignment.before.lower().endswith(("public ", "cache "))
+    return not (is_hash and is_generic) and not assignment.before.lower().endswith("public ")
 
 
 def _is_phrase(assignment: _Assignment) -> bool:

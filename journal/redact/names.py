@@ -24,7 +24,7 @@ _METADATA_WORDS = frozenset(
     ttl timeout at method mode provider algorithm alg encoding fingerprint user username class usage""".split()
 )
 _DIGESTS = frozenset("hash sha digest checksum commit etag address".split())
-_HARMLESS_KEYS = frozenset(
+HARMLESS_KEYS = frozenset(
     """public pub publishable site cache primary foreign sort partition idempotency object s3 row map routing host gpg
     page next continuation existing""".split()
 )
@@ -54,7 +54,7 @@ def words(name: str) -> list[str]:
 def names_metadata(name: str) -> bool:
     """True if a name says that its value is an id, a hash, a path or something public."""
     parts = words(name)
-    return not (_METADATA_WORDS.isdisjoint(parts) and _HARMLESS_KEYS.isdisjoint(parts) and _DIGESTS.isdisjoint(parts))
+    return not (_METADATA_WORDS.isdisjoint(parts) and HARMLESS_KEYS.isdisjoint(parts) and _DIGESTS.isdisjoint(parts))
 
 
 @lru_cache(maxsize=4096)
@@ -72,15 +72,15 @@ def strength(name: str) -> int:
 
 
 def _word_strength(word: str, previous: str, name: str) -> int:
-    if word.endswith(("password", "passwd", "passphrase", "passcode")) or word == "identified":
+    if word.endswith(("password", "passwd", "passphrase", "passcode", "passwort")) or word == "identified":
         return PASSWORD
     if previous + word == "securestring":  # PowerShell's
         return PASSWORD
     if word.endswith("secret"):
-        return POSSIBLE if previous in _HARMLESS_KEYS else SECRET
+        return POSSIBLE if previous in HARMLESS_KEYS else SECRET
     if word.endswith(("key", "token")):
         kind = word.removesuffix("key").removesuffix("token") or previous
-        if kind in _HARMLESS_KEYS:
+        if kind in HARMLESS_KEYS:
             return NONE
         if kind.endswith(_KINDS_OF_KEY):
             return SECRET

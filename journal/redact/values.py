@@ -1,6 +1,7 @@
 """Judges a value by itself: whether it is random, mixed as passwords are, or code, a path or a placeholder."""
 
 import re
+from itertools import pairwise
 
 from journal.redact.masking import has_letter_and_digit, is_placeholder
 
@@ -10,17 +11,30 @@ _CODE = r"""(?ax) [(\[{&*!@:-]{0,2} [A-Za-z_$]\w* (?: (?:[?!]?\.|::|->) [A-Za-z_
     (?: !?[(\[<{] [\w.,:*&$=(){}\[\]<>+-]* )? [?!:]? | [(\[{|>\\].{0,2} | [(\[{].*"""
 _PATH = r"""(?x) (?:~|\.\.?|[A-Z]:)?[/\\][\w./\\ -]*
     | [\w./-]+\.(?:pem|key|json|txt|env|ya?ml|[jt]sx?|py|go|md)(?::\d+)*
+    | [\w.-]+(?:/[\w.-]+)+\.[a-z]{2,4} | [\w./-]+/[\w-]+:[0-9a-f]{40}
     | [a-z]{2,12}://.* | arn:.* | [a-z@][a-z_.-]*(?:/[a-z_.-]+[0-9]?)+"""
-# Versions and their ranges, dates, quantities, patterns, and the names of encodings and ciphers.
+# Versions and their ranges, dates, quantities, patterns, shortcuts, and the names of encodings and ciphers.
 _NOTATION = r"""(?x) (?:[a-z]+:)?[~^<>=v]{0,2}[0-9]+(?:\.[0-9x*]+)+(?:[-+ ].*)? | [0-9]{4}-[0-9]{2}-[0-9]{2}.*
     | [0-9.,-]+[A-Za-z%]{1,6} | [0-9]+(?:[,.][0-9]+)+
     | .*(?:\[(?:\^|a-z|A-Z|0-9)|a-zA-Z|\\[sSdw][+*{]|\.[*+][?)]).*
+    | (?:Ctrl|Cmd|Alt|Shift)\+.* | .*(?:0-9|a-f)[aA]-[fFzZ].*
     | (?i: (?:sha|md|aes|rsa|utf|base|hs|rs|es|ed|x|u?int|float|oauth|pbkdf|argon|ipv|v)
         -?[0-9]{1,5}(?:-?[a-z]{2,8})? )"""
+# A fingerprint of a key or a certificate, and an Ethereum address.
+PUBLIC_HEX = "[0-9A-F]{40}|0x[0-9A-Fa-f]{40}"
 _NO_VALUE = frozenset(
     """none null nil undefined true false yes no on off str string bytes int bool boolean number any object unknown
     required optional missing invalid expired incorrect hidden include omit same-origin text empty inherit""".split()
 )
+# The letters that commonly follow each letter, counted in the words of Python's standard library.
+_FOLLOWERS = {
+    entry[0]: entry[2:]
+    for entry in """a:bcdfgiklmnprstuvwxy b:aceijlmoprstuy c:acehiklorstuy d:abdefilnorstu e:abcdefgilmnopqrstuvwxy
+    f:aefilorstuy g:aeghilmnorsu h:aeiortu i:abcdefglmnoprstvxz j:u k:eils l:acdeilopstuvy
+    m:abeilmopsu n:acdefgiklnopstuvy o:abcdfgiklmnoprstuvwx p:aehiloprstuy q:u
+    r:acdefgiklmnoprstuvy s:acdefhiklmopstuwy t:acdefhilmnoprstuwy u:abcdefgilmnoprst v:aeio
+    w:aehinors x:aceipt y:eimnpst z:aei""".split()
+}
 _CREDENTIAL_WORD = r"(?i)pass(?:word|wd|phrase)|secret|token|key|credential"
 
 
@@ -105,9 +119,9 @@ def names_a_credential(value: str) -> bool:
 def _is_word(piece: str) -> bool:
     lowered = piece.lower()
     vowels = sum(map(lowered.count, "aeiouy"))
-    return (
-        3 <= len(piece) <= 15 and vowels * 5 >= len(piece) and not re.search("[^aeiouy]{5}|q[^ul]|j[^aeiosu]", lowered)
-    )
+    if not 3 <= len(piece) <= 15 or vowels * 5 < len(piece) or re.search("[^aeiouy]{5}", lowered):
+        return False
+    return sum(second not in _FOLLOWERS[first] for first, second in pairwise(lowered)) <= len(piece) // 6
 
 
 def _is_encoded(path: str) -> bool:
