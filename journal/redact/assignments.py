@@ -227,6 +227,8 @@ def _is_key(assignment: _Assignment) -> bool:
         return False  # an agent's or a log's session, and no cookie
     if re.fullmatch(values.PUBLIC_HEX, value) or (name in ("key", "keys") and "cache" in assignment.before.lower()):
         return False
+    if assignment.kind == "space" and assignment.before.endswith("/"):  # the name of a folder
+        return False
     is_hash = re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value)
     is_generic = name in ("key", "keys") and not assignment.before.lower().endswith(("api ", "access ", "secret ", "?"))
     return not (is_hash and is_generic) and not assignment.before.lower().endswith("public ")

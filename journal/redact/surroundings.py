@@ -29,7 +29,8 @@ _REVISIONS = frozenset("old new prev from start end last good bad expected actua
 _ACCOUNT = r"""(?ix) (?<![a-z/]) (?: (?:add)?user(?:name)?s? | admin | root | log[ ]?in | sign[ ]?in | auth
     | ssh | s?ftp | account | connect | bind | wi-?fi | ssid | vpn | creds ) (?![a-z/.]) | \w@[\w-]+\.\w"""
 # To these, a key is what a value is looked up by.
-_LOOKUP = r"(?i)cache|duplicate|unique|constraint|KeyError|keyserver|(?:md5|sha[0-9]+)\("
+_LOOKUP = r"(?i)cache|duplicate|unique|constraint|KeyError|keyserver|(?:md5|sha[0-9]+) ?\("
+_PIPE = r"""(?:\\n)?["']? ?\| ?(?!base64 -|(?:tee|tr|sed|awk|cut|wc|grep|xargs)\b)\w"""
 _ECHO = r"""\b(?:echo|printf)(?: -\w+| ["']%s\s*["'])? ["']?$"""
 # Beside the names of credentials, these say that one is being given or was refused.
 _ACTS = frozenset(
@@ -90,7 +91,7 @@ class Surroundings:
 
     def is_piped(self) -> bool:
         """True if the value is all that a program is given on its input, which is how many take a password."""
-        return bool(re.search(_ECHO, self.line) and re.match(r"""(?:\\n)?["']? ?\| ?(?!base64 -)\w""", self.after))
+        return bool(re.search(_ECHO, self.line) and re.match(_PIPE, self.after))
 
     def speaks_of_history(self) -> bool:
         return re.search(_HISTORY, self.line + self.after) is not None

@@ -92,7 +92,7 @@ def _stands_as_a_password(value: str, around: Surroundings) -> bool:
     if around.names_a_password():
         return True
     if re.search("[a-z](?:[0-9]{1,2}|20[0-9]{2})$", value):  # a version or a year
-        return around.is_piped() and "| tee " not in around.after
+        return around.is_piped()
     return around.is_piped() or around.speaks_of_an_account()
 
 

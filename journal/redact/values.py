@@ -17,7 +17,7 @@ _PATH = r"""(?x) (?:~|\.\.?|[A-Z]:)?[/\\][\w./\\ -]*
 _NOTATION = r"""(?x) (?:[a-z]+:)?[~^<>=v]{0,2}[0-9]+(?:\.[0-9x*]+)+(?:[-+ ].*)? | [0-9]{4}-[0-9]{2}-[0-9]{2}.*
     | [0-9.,-]+[A-Za-z%]{1,6} | [0-9]+(?:[,.][0-9]+)+
     | .*(?:\[(?:\^|a-z|A-Z|0-9)|a-zA-Z|\\[sSdw][+*{]|\.[*+][?)]).*
-    | (?:Ctrl|Cmd|Alt|Shift)\+.* | .*(?:0-9|a-f)[aA]-[fFzZ].*
+    | (?:Ctrl|Cmd|Alt|Shift)\+.* | .*(?:(?:0-9|a-f)[aA]-[fFzZ]|A-Za-z).* | (?:X|Ed|Curve)25519\w*
     | (?i: (?:sha|md|aes|rsa|utf|base|hs|rs|es|ed|x|u?int|float|oauth|pbkdf|argon|ipv|v)
         -?[0-9]{1,5}(?:-?[a-z]{2,8})? )"""
 # A fingerprint of a key or a certificate, and an Ethereum address.

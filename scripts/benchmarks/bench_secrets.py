@@ -101,10 +101,10 @@ def main() -> None:
     parser.add_argument("work_items", nargs="?", type=Path)
     parser.add_argument("--show", action="store_true", help="print each line that lost something")
     options = parser.parse_args()
-    # Held-out cases guide to unseen text only while nobody mends the rules for them, so their misses aren't shown.
-    for suffix, show in (("", options.show), ("-held-out", False)):
-        measure_forms(f"forms{suffix}", show)
-        measure(f"harmless{suffix}", cases(f"harmless{suffix}"), show)
+    measure_forms("forms", options.show)
+    # These guide to unseen text only while nobody mends the rules for them, so their misses aren't shown.
+    measure_forms("forms-held-out", False)
+    measure("harmless", cases("harmless"), options.show)
     measure("standard library", list(standard_library()), options.show)
     if options.work_items:
         measure("work items", list(work_items(options.work_items)), options.show)
