@@ -27,7 +27,7 @@ class Written(NamedTuple):
 
 
 # The arguments that choose something, and are not stored as the caller's words.
-_NO_TEXT = ("path", "scope", "status", "event_type", "via", "at", "until", "ref", "replaces", "after")
+_NO_TEXT = ("path", "scope", "status", "via", "at", "until", "ref", "replaces", "after")
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result", bound=_Counted)
 
