@@ -180,6 +180,16 @@ class Journal(_Caller):
         """Return the records that are shared in this worktree, and the files that had to be skipped."""
         return sharing.contents(self._ctx)
 
+    def accept_shared(self) -> builtins.list[SharedFile]:
+        """Let this repository's shared rules, present and future, instruct and guard. Return those that now do."""
+        with self._noting_failure():
+            return [SharedFile(one.ref, str(one.shared_file)) for one in sharing.choose(self._ctx, is_accepted=True)]
+
+    def decline_shared(self) -> None:
+        """Withdraw the acceptance of this repository's shared rules, or stop being asked for it."""
+        with self._noting_failure():
+            sharing.choose(self._ctx, is_accepted=False)
+
     def recap(
         self,
         *,

@@ -120,6 +120,11 @@ def project_name(given: str | None = None) -> str | None:
     return given or os.environ.get("JOURNAL_PROJECT") or os.environ.get("MEMORY_WORTH_PROJECT") or None
 
 
+def accepts_shared() -> bool:
+    """True if JOURNAL_ACCEPT_SHARED accepts every repository's shared rules, as suits a container."""
+    return os.environ.get("JOURNAL_ACCEPT_SHARED", "").lower() in ("1", "true", "yes", "on")
+
+
 def toolset_list(given: str | None = None) -> str | None:
     """Return the comma list of toolsets that was chosen, if any was."""
     return given or os.environ.get("JOURNAL_TOOLS") or None

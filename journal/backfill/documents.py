@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from journal import git, hosts, limits
 from journal.context import Context
+from journal.errors import InvalidArgument
 from journal.records import bookmarks, captured, lookup, projects, store
 from journal.records.model import CAPTURED_FILES, Record
 from journal.team import folder as shared_folder
@@ -33,7 +34,9 @@ _VENDORED = r"(?:^|/)(?:node_modules|vendor|third_party|testdata|fixtures)/"
 
 def take(ctx: Context, errors: list[str]) -> int:
     """Bring the documents up to date, and return how many were added or changed."""
-    return _update(ctx, _bookmark(ctx).get("files", {}), find(ctx.checkout), MAX_FILES, errors)
+    known = _bookmark(ctx).get("files", {})
+    known |= dict.fromkeys(_bookmark(ctx, bookmarks.UNREAD_DOCUMENTS))  # each is tried, and named, again
+    return _update(ctx, known, find(ctx.checkout), MAX_FILES, errors)
 
 
 def follow(ctx: Context) -> None:
@@ -65,9 +68,9 @@ def _top(checkout: git.Checkout) -> str:
     return checkout.root if checkout.main == checkout.common_dir else checkout.main
 
 
-def _bookmark(ctx: Context) -> Json:
+def _bookmark(ctx: Context, source: str = _SOURCE) -> Json:
     with ctx.db.read():
-        return bookmarks.get(ctx, ctx.project, _SOURCE)
+        return bookmarks.get(ctx, ctx.project, source)
 
 
 def _is_decision(name: str) -> bool:
@@ -108,11 +111,14 @@ def _update(ctx: Context, known: Json, found: Json, limit: int, errors: list[str
     changed = [name for name in found if found[name] != known.get(name)][:limit]
     gone = [name for name in known if name not in found]
     noted, stored = {name: state for name, state in known.items() if name in found}, 0
+    was_unread = _bookmark(ctx, bookmarks.UNREAD_DOCUMENTS)
+    unread = {name: why for name, why in was_unread.items() if name in found and name not in changed}
     for name in changed:
         path, size, modified = noted[name] = found[name]
         try:
             text = _text(ctx, path, size)
         except OSError as error:
+            unread[name] = error.strerror
             errors.append(f"cannot read {path}: {error.strerror}")
             noted[name] = [path, size, -1] if error.errno else found[name]  # a refusal by the system may pass
             continue
@@ -122,16 +128,21 @@ def _update(ctx: Context, known: Json, found: Json, limit: int, errors: list[str
         for name in gone:
             _put(ctx, name, "", 0)
         bookmarks.put(ctx, ctx.project, _SOURCE, {"top": jsonio.encodable(_top(ctx.checkout)), "files": noted})
+        if unread != was_unread:
+            bookmarks.put(ctx, ctx.project, bookmarks.UNREAD_DOCUMENTS, unread)
     return stored
 
 
 def _text(ctx: Context, path: str, size: int) -> str:
-    from journal.text.decoding import decode
+    from journal.text import decoding
 
     if size > _MAX_BYTES:
         raise OSError(0, f"it is larger than {_MAX_BYTES >> 20} MiB; `journal save` takes it")
-    with open_binary(path) as file:
-        return captured.cleaned_ends(ctx, decode(file.read(_MAX_BYTES))[0], _MAX_CHARACTERS)
+    try:
+        with open_binary(path) as file:
+            return captured.cleaned_ends(ctx, decoding.strictly(file.read(_MAX_BYTES)), _MAX_CHARACTERS)
+    except InvalidArgument as error:
+        raise OSError(0, str(error)) from None
 
 
 def _put(ctx: Context, name: str, text: str, at: int) -> bool:

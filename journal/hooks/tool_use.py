@@ -65,6 +65,8 @@ class ToolUse:
 
         if has_run and any(glance.may_have_notes_on(db, path) for path in self.touched):
             return True
+        if not has_run and (self._call.command or self._call.edits) and self._has_unseen_files(db):
+            return True
         rules = glance.guards(db)
         if on_paths := [rule for rule in rules if "paths" in rule]:
             from journal.text.guards import guarded_path
@@ -76,6 +78,15 @@ class ToolUse:
         from journal.text.guards import guarded_command
 
         return any(guarded_command(rule, self.commands) for rule in rules)
+
+    def _has_unseen_files(self, db: "Database") -> bool:
+        """True if the worktree's shared files are not those that were last taken, and so may hold another guard."""
+        from journal import git
+        from journal.storage import glance
+        from journal.team import folder
+
+        listing = folder.listing(root := git.locate(self._call.folder).root)
+        return bool(listing) and not glance.has_followed(db, folder.stamp(root, listing))
 
     def _absolute(self, paths: Iterable[str]) -> list[str]:
         """Return each path as it is named and, if that differs, where its links lead."""

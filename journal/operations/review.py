@@ -1,5 +1,6 @@
 """Finds what needs a person's eye, with the commands that settle it, and marks a record as still right."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator, Sequence
@@ -9,17 +10,41 @@ from typing import Literal, NamedTuple
 from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.operations import public_records, trust
-from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, shared, store, todos
+from journal.records import (
+    citations,
+    conflicts,
+    evidence,
+    filters,
+    listing,
+    lookup,
+    model,
+    shared,
+    shared_rules,
+    store,
+    todos,
+)
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text.code_references import without_line
 from journal.text.display import counted, first_few
 from journal.util import times
 
-Concern = Literal["conflict", "contradiction", "stale", "low_lesson", "temporary", "idle_claim", "idle_session"]
+Concern = Literal[
+    "waiting_rules",
+    "unshared_rule",
+    "conflict",
+    "contradiction",
+    "stale",
+    "low_lesson",
+    "temporary",
+    "idle_claim",
+    "idle_session",
+]
 
 # In the order in which they are given: what can mislead an agent comes before what is only untidy.
 HEADINGS: dict[Concern, str] = {
+    "waiting_rules": "Shared rules that wait for you",
+    "unshared_rule": "Rules of yours whose shared file is gone",
     "conflict": "Merge conflicts",
     "contradiction": "Likely contradictions",
     "stale": "Stale records",
@@ -68,7 +93,17 @@ def review(ctx: Context, options: Sequence[str] = ()) -> list[ReviewItem]:
 
     Each command ends with the `options`, which lead it to this journal and project.
     """
-    finders = (_conflicts, _contradictions, _stale, _low_lessons, _temporary, _idle_claims, _idle_sessions)
+    finders = (
+        _waiting_rules,
+        _unshared_rules,
+        _conflicts,
+        _contradictions,
+        _stale,
+        _low_lessons,
+        _temporary,
+        _idle_claims,
+        _idle_sessions,
+    )
     shared.follow(ctx)
     with ctx.db.read():
         return [
@@ -124,6 +159,25 @@ def _cited_anew(ctx: Context, record: Record) -> dict[str, object]:
 def _kept_with(record: Record) -> list[str]:
     refs = record.details.get("kept_with")
     return list(map(str, refs)) if isinstance(refs, list) else []
+
+
+def _waiting_rules(ctx: Context) -> Iterator[_Finding]:
+    if (files := shared.waiting(ctx)) and shared_rules.choice(ctx) is None:
+        reason = (
+            f"This repository has {counted(len(files), 'shared rule')} that no agent is given until you accept. "
+            f"Read {first_few(files, _MAX_NAMED)}."
+        )
+        remedies = {"follow them, and later ones": ["share", "--accept"], "leave them out": ["share", "--decline"]}
+        yield _Finding("waiting_rules", [], reason, remedies)
+
+
+def _unshared_rules(ctx: Context) -> Iterator[_Finding]:
+    named = {problem.file for problem in shared.problems(ctx)}
+    for rule in shared.every(ctx) if named else ():
+        path = str(rule.shared_file)
+        if path in named and not rule.forgotten and not os.path.lexists(os.path.join(ctx.checkout.root, path)):
+            remedies = {"write it again": ["share", rule.ref], "it no longer holds": ["forget", rule.ref]}
+            yield _Finding("unshared_rule", [rule], f"It still holds for you, but {path} is not here.", remedies)
 
 
 def _conflicts(ctx: Context) -> Iterator[_Finding]:

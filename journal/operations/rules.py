@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from journal import limits
 from journal.context import Context
-from journal.errors import InvalidArgument, short_repr
 from journal.operations.redaction import redacting
 from journal.records import exchanges, lookup, rules, shared, store, supersede
 from journal.records.details import Via
 from journal.records.model import Record, Scope, with_details
-from journal.text import globs, guards, shell
+from journal.text import guards
 
 
 class Past(NamedTuple):
@@ -41,19 +39,26 @@ def add(
     replaces: str | None = None,
     via: Via,
 ) -> Added:
-    """Add a rule, or widen the guard of the one that has the same words, and supersede the one that it `replaces`."""
-    starts = _distinct([_checked_start(start) for start in commands or ()], "commands")
-    patterns = _distinct([one for glob in paths or () for one in _checked_globs(ctx, glob)], "paths")
+    """Add a rule, or widen the guard of the one that has the same words, and supersede the one that it `replaces`.
+
+    A replacement keeps that rule's commands and its paths, unless it is given others or an empty list.
+    """
     with ctx.db.write():
         shared.follow(ctx)
         replaced = lookup.resolve(ctx, replaces, "rule") if replaces else None
+        inherited = replaced.details if replaced else {}
+        starts = rules.checked_commands(inherited.get("commands", ()) if commands is None else commands)
+        patterns = rules.checked_paths(ctx, inherited.get("paths", ()) if paths is None else paths)
         scope = scope or (replaced.scope if replaced else "project")
         same = (one for one in rules.standing(ctx) if (one.text.split(), one.scope) == (text.split(), scope))
         existing = next((one for one in same if not replaced or one.id != replaced.id), None)
         if existing:
-            starts = _distinct(existing.rule_details.get("commands", []) + starts, "commands")
-            patterns = _distinct(existing.rule_details.get("paths", []) + patterns, "paths")
-            rule = store.revise(ctx, existing, details=with_details(existing, commands=starts, paths=patterns))
+            starts = rules.within_limits(existing.rule_details.get("commands", []) + starts, "commands")
+            patterns = rules.within_limits(existing.rule_details.get("paths", []) + patterns, "paths")
+            # The user who repeats a teammate's rule makes it their own.
+            given = via if via != "agent" and not rules.is_own(existing) else existing.details.get("via")
+            details = with_details(existing, commands=starts, paths=patterns, via=given)
+            rule = store.revise(ctx, existing, details=details)
         else:
             rule = rules.add(
                 ctx, text.strip(), commands=starts, paths=patterns, scope=scope, author=ctx.user_name, via=via
@@ -83,39 +88,3 @@ def past(ctx: Context, rule: Record) -> Past:
                 stopped.add(exchange.conversation)
                 count += 1
     return Past(len(conversations), len(stopped), count)
-
-
-def _distinct(items: list[str], name: str) -> list[str]:
-    kept = list(dict.fromkeys(items))
-    limits.check(f"'{name}'", len(kept), limits.GUARDED, "items")
-    for item in kept:
-        limits.check(f"{short_repr(item)} in '{name}'", len(item), limits.NAME)
-    return kept
-
-
-def _checked_start(start: str) -> str:
-    """Return the start of a command. A closing `*`, as hosts' permissions write it, says nothing more."""
-    trimmed = start.strip().removesuffix(":*").removesuffix(" *")
-    found = shell.commands_as_written(trimmed)
-    if len(found) != 1 or found[0].then or found[0].outputs:
-        raise InvalidArgument(
-            f"each of 'commands' is the start of one command, such as 'git push', and {short_repr(start)} is not"
-        )
-    return trimmed
-
-
-def _checked_globs(ctx: Context, glob: str) -> list[str]:
-    """Return the globs that one stands for. Within the worktree they are relative, to mean the same in every clone."""
-    spelled = glob.strip().replace(os.sep, "/")
-    if spelled.startswith(top := f"{ctx.checkout.root.replace(os.sep, '/')}/"):
-        spelled = f"./{spelled.removeprefix(top)}"
-    elif spelled.startswith("/") and not os.path.exists(f"/{spelled.split('/')[1]}"):
-        spelled = f".{spelled}"  # as in .gitignore, from the project's top
-    if not spelled.strip("./") or spelled.startswith("!") or ".." in spelled.split("/"):
-        raise InvalidArgument(
-            f"each of 'paths' is a glob from the project's top, such as 'vendor/**', and {short_repr(glob)} is not"
-        )
-    found = [spelled]
-    while len(found) <= limits.GUARDED and (more := [one for it in found for one in globs.alternatives(it)]) != found:
-        found = more
-    return found

@@ -1,12 +1,19 @@
 """Shares records with a team, through the repository's .journal folder."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from journal import git
 from journal.context import Context
-from journal.errors import InvalidArgument
-from journal.records import credentials, lookup, model, shared, shared_fields, store
+from journal.errors import InvalidArgument, TooLarge
+from journal.records import credentials, lookup, model, rules, shared, shared_fields, shared_files, shared_rules, store
 from journal.records.model import Record
+from journal.records.shared_survey import LIMITS, Survey
+from journal.team import folder
+
+# Of the files that git is asked about, which keeps its command line short enough for every platform.
+_MAX_ASKED = 100
 
 
 class SharedFile(NamedTuple):
@@ -22,6 +29,11 @@ class SkippedFile(NamedTuple):
     file: str
     reason: str
 
+    @property
+    def is_waiting(self) -> bool:
+        """True if nothing is wrong with it, but its rule is not accepted."""
+        return self.reason == shared.WAITS
+
 
 class SharedFolder(NamedTuple):
     """What a worktree's .journal folder holds."""
@@ -33,12 +45,40 @@ class SharedFolder(NamedTuple):
 def share(ctx: Context, refs: Sequence[str]) -> list[SharedFile]:
     """Write each record to a file of its own, or none if any cannot be shared."""
     with ctx.db.write():
-        if not shared.is_home(ctx):
-            raise InvalidArgument("records are shared from their project's own folder, and this is not it")
+        _refuse_elsewhere(ctx)
         shared.follow(ctx)
         records = {record.ref: record for record in (lookup.resolve(ctx, ref) for ref in refs)}
-        done = [record if record.shared_file else _share(ctx, record) for record in records.values()]
+        done = [_share(ctx, record) for record in records.values()]
+        # A file past the limits is not read, and its record would then stop counting.
+        if folder.NAME in Survey(ctx, folder.listing(ctx.checkout.root), shared.every(ctx)).files:
+            raise TooLarge(f"{folder.NAME} would be past its limits of {LIMITS}")
     return [SharedFile(record.ref, str(record.shared_file)) for record in done]
+
+
+def choose(ctx: Context, *, is_accepted: bool) -> list[Record]:
+    """Accept this repository's shared rules, present and future, or decline them. Return those of others that stand."""
+    with ctx.db.write():
+        _refuse_elsewhere(ctx)
+        shared_rules.choose(ctx, is_accepted)
+        if not is_accepted:
+            # Those of other branches too, which a list of forgotten rules would show.
+            for record in shared.every(ctx):
+                if record.kind == "rule" and not shared_rules.own_version(ctx, record):
+                    store.delete(ctx, record)
+        shared.follow_anew(ctx)
+        return [rule for rule in rules.standing(ctx) if not rules.is_own(rule)]
+
+
+def ignored_warning(ctx: Context, files: Sequence[str]) -> str | None:
+    """Return a warning if git ignores any of these shared files, so that no commit would take it."""
+    with suppress(OSError, LookupError):  # git refuses where it ignores none
+        if files and ctx.checkout.git_dir:
+            said = git.Git(ctx.checkout.root).run("check-ignore", "--", *files[:_MAX_ASKED]).splitlines()
+            return (
+                f"git ignores {said[0]}, so your team will not get it. `git check-ignore -v` on it names the line to "
+                f"remove, or `git add --force {folder.NAME}` adds it anyway."
+            )
+    return None
 
 
 def branch_warning(ctx: Context) -> str | None:
@@ -48,8 +88,8 @@ def branch_warning(ctx: Context) -> str | None:
         return None
     here = f"the branch {head['branch']}" if "branch" in head else "a detached HEAD"
     return (
-        f"you are on {here}. A shared record counts only where its file is, even for you: once the files are "
-        f"committed here, a rule does not guard and a search finds none of these on {main + ' or ' if main else ''}any "
+        f"you are on {here}. Apart from your own rules, a shared record counts only where its file is, even for you: "
+        f"once the files are committed here, a search finds none of these on {main + ' or ' if main else ''}any "
         "other branch until you merge them there."
     )
 
@@ -58,15 +98,28 @@ def contents(ctx: Context) -> SharedFolder:
     """Return the records that are shared in this worktree, and the files that were skipped."""
     shared.follow(ctx)
     with ctx.db.read():
-        files = [SharedFile(one.ref, str(one.shared_file)) for one in shared.every(ctx) if not one.forgotten]
-        skipped = [SkippedFile(problem.file, problem.reason) for problem in shared.problems(ctx)]
+        skipped = [SkippedFile(*problem) for problem in shared.problems(ctx)]
+        skipped += [SkippedFile(file, shared.WAITS) for file in shared.waiting(ctx)]
+        left_out = {one.file for one in skipped}
+        here = (one for one in shared.every(ctx) if not one.forgotten and one.shared_file not in left_out)
+        files = [SharedFile(one.ref, str(one.shared_file)) for one in here]
     return SharedFolder(sorted(files, key=lambda one: one.file), skipped)
 
 
+def _refuse_elsewhere(ctx: Context) -> None:
+    if not shared.is_home(ctx):
+        raise InvalidArgument("records are shared from their project's own folder, and this is not it")
+
+
 def _share(ctx: Context, record: Record) -> Record:
+    if record.shared_file:
+        if record.project == ctx.project:
+            shared_files.write_again(ctx, record)
+        return record
     if reason := _why_not(ctx, record):
         raise InvalidArgument(f"{record.ref} cannot be shared: {reason}")
-    details = model.with_details(record, shared_file=shared_fields.path_for(record))
+    via = shared_rules.via_of(record) if record.kind == "rule" else None
+    details = model.with_details(record, shared_file=shared_fields.path_for(record), via=via)
     return store.revise(ctx, record, home=record.project, author=record.author or ctx.user_name, details=details)
 
 

@@ -5,6 +5,9 @@ import json
 from journal.context import Context
 from journal.util import jsonio
 
+# The source whose bookmark says, by a document's name, why its file could not be taken.
+UNREAD_DOCUMENTS = "unread documents"
+
 
 def get(ctx: Context, project: int, source: str) -> jsonio.Json:
     """Return what was last noted for a source, which is empty if it has never been read."""

@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Mapping
+from functools import cache
 
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import model, store, todos
+from journal.records import model, rules, store, todos
 from journal.records.model import Record
 from journal.redact import redact
-from journal.team import folder
+from journal.team import folder, markdown
 from journal.team.markdown import BODY, Value
 from journal.util import refs, times
 
@@ -26,6 +27,10 @@ KINDS: dict[str, model.Kind] = {
 # The details that a file sets. A record's others stay on this machine.
 DETAILS = ("files", "commands", "paths", "after", "until")
 _SLUG_LENGTH = 48
+# The fields of a guard. The singular is how the options of `journal rule add` spell them.
+_GUARD_FIELDS = ("commands", "command", "paths", "path")
+# What else people and other tools call them.
+_MEANT_TO_GUARD = ("cmd", "glob", "file", "folder", "pattern", "guard", "block", "deny", "applyto")
 
 
 def path_for(record: Record) -> str:
@@ -74,11 +79,10 @@ def record_of(ctx: Context, path: str, fields: Mapping[str, Value]) -> Record:
             raise InvalidArgument(f"'{key}' takes one value, not a list")
         return clean("".join(value))
 
-    def many(key: str, limit: int = limits.LIST_ITEMS, length: int = limits.PATH) -> list[str]:
-        value = fields.get(key, [])
-        items = list(store.clean_tags(map(clean, value.split(",") if isinstance(value, str) else value)))
-        limits.check(f"'{key}'", len(items), limit, "items")
-        limits.check(f"an item of '{key}'", max(map(len, items), default=0), length)
+    def many(key: str) -> list[str]:
+        items = list(store.clean_tags(map(clean, markdown.items(fields.get(key, [])))))
+        limits.check(f"'{key}'", len(items), limits.LIST_ITEMS, "items")
+        limits.check(f"an item of '{key}'", max(map(len, items), default=0), limits.PATH)
         return items
 
     name = (one("kind") or one("type") or path.split("/")[1]).lower().removesuffix("s")
@@ -109,7 +113,11 @@ def record_of(ctx: Context, path: str, fields: Mapping[str, Value]) -> Record:
         title, text = (one("when"), text) if kind == "lesson" else ("", "\n\n".join(filter(None, (one("title"), text))))
         if kind == "rule":
             limits.check("a rule", len(text), limits.RULE)
-            details = {key: many(key, limits.GUARDED, limits.NAME) for key in ("commands", "paths")}
+            _refuse_lost_guard(fields)
+            details = {
+                "commands": rules.checked_commands(many("commands") + many("command")),
+                "paths": rules.checked_paths(ctx, many("paths") + many("path")),
+            }
         else:
             details = {"files": many("files")}
     if not (title if kind == "todo" else text):
@@ -127,6 +135,28 @@ def record_of(ctx: Context, path: str, fields: Mapping[str, Value]) -> Record:
     )
     store.validate(draft)
     return draft
+
+
+def _refuse_lost_guard(fields: Mapping[str, Value]) -> None:
+    """Raise for a rule's file that seems meant to guard something that it would not."""
+    for key, value in fields.items():
+        if key == BODY:
+            if len(fields) == 1 and re.match(rf"(?:-+\s+)?(?:\w+:.*\n)*(?:{'|'.join(_GUARD_FIELDS)}):", str(value)):
+                raise InvalidArgument("its header must stand between two lines of three dashes")
+        elif key in _GUARD_FIELDS:
+            if isinstance(value, str) and value.count("[") > value.count("]") and value.startswith("["):
+                raise InvalidArgument(f"the list in '{key}' has no closing bracket")
+        elif value and _is_like_a_guard_field(key):
+            raise InvalidArgument(f"a rule has no field {short_repr(key)}; it guards 'commands' and 'paths'")
+
+
+@cache
+def _is_like_a_guard_field(key: str) -> bool:
+    from difflib import get_close_matches
+
+    words = [word.removesuffix("s") for word in key.split("_")]
+    is_named = any(word in _MEANT_TO_GUARD or word in _GUARD_FIELDS for word in words)
+    return is_named or bool(get_close_matches(key, _GUARD_FIELDS, cutoff=0.76))
 
 
 def id_for(kind: str, given: str) -> str:

@@ -1,28 +1,25 @@
 """Takes a worktree's .journal files into the shared records, and writes changed records back to their files."""
 
-import zlib
 from contextlib import suppress
-from typing import NamedTuple
 
-from journal import limits
 from journal.context import Context
 from journal.errors import Conflict, JournalError, short_repr
 from journal.records import (
     citations,
     lineage,
     lookup,
-    matching,
     model,
     remote,
     shared,
     shared_fields,
+    shared_rules,
     store,
     supersede,
     todos,
 )
 from journal.records.model import Record
+from journal.records.shared_survey import Change, Survey, is_same, mark, own_ref, stays_purged
 from journal.team import folder, markdown
-from journal.util import refs
 
 _FROM_FILE = (
     "home",
@@ -37,82 +34,26 @@ _FROM_FILE = (
     "tags",
     "details",
 )
-_PURGED = "its record was purged from this journal; delete the file, or give it a new id to have it taken again"
-
-
-class _File(NamedTuple):
-    """A row of `shared_files`: what was last found at a path. It holds none of the file's text."""
-
-    path: str
-    stamp: str
-    checksum: int | None = None
-    id: str | None = None
-    problem: str | None = None
 
 
 def take(ctx: Context, listing: dict[str, str], records: list[Record]) -> None:
-    """Make the project's shared records say what the listed files do. Only files that differ are read."""
-    worktree = ctx.checkout.worktree_id
-    rows = ctx.db.rows("SELECT path, stamp, checksum, id, problem FROM shared_files WHERE worktree = ?", (worktree,))
-    known = {row[0]: _File(*row) for row in rows}
-    drafts: dict[str, Record] = {}
-    found = [
-        known[path] if path in known and known[path].stamp == stamp else _load(ctx, path, stamp, drafts)
-        for path, stamp in list(listing.items())[: limits.SHARED_FILES]
-    ]
-    if len(listing) > limits.SHARED_FILES:
-        found.append(_File(folder.NAME, "", problem=f"only {limits.SHARED_FILES:,} of its files are read"))
-    by_id = _by_id(found)
-    standing = {record.details.get("shared_id", record.ref): record for record in records}
-    for id_, record in standing.items():
-        if id_ not in by_id:
-            _retire(ctx, record)
-    purged = set()
-    for id_, file in by_id.items():
-        old = standing.get(id_)
-        if old is None and _stays_purged(ctx, id_):
-            purged.add(file.path)
-        elif old is None or old.forgotten or old.details.get("shared_as") != _mark(file, old.version_id):
-            if file.path not in drafts:
-                _load(ctx, file.path, file.stamp, drafts)
-            if draft := drafts.get(file.path):
-                is_edit = file.path in known and known[file.path].checksum != file.checksum
-                _put(ctx, old, draft._replace(ref=id_), file, is_edit)
-    found = [file._replace(problem=_PURGED if file.path in purged else None) if file.id else file for file in found]
-    gone = known.keys() - {file.path for file in found}
+    """Make the project's shared records say what the listed files do."""
+    survey, worktree = Survey(ctx, listing, records), ctx.checkout.worktree_id
+    for own in survey.own.values():
+        shared_rules.keep_own(ctx, own)
+    for record in survey.hidden:
+        store.delete(ctx, record)
+    for record in survey.retired:
+        _retire(ctx, record)
+    for record, rule in survey.held:
+        if rule != record:
+            store.overwrite(ctx, record, rule)
+    for change in survey.changes:
+        _put(ctx, survey, change)
+    gone = survey.known.keys() - survey.files.keys()
     ctx.db.execute_many("DELETE FROM shared_files WHERE worktree = ? AND path = ?", [(worktree, one) for one in gone])
-    changed = [(worktree, *file) for file in found if known.get(file.path) != file]
+    changed = [(worktree, *file) for path, file in survey.files.items() if survey.known.get(path) != file]
     ctx.db.execute_many("REPLACE INTO shared_files VALUES (?, ?, ?, ?, ?, ?)", changed)
-
-
-def _stays_purged(ctx: Context, id_: str) -> bool:
-    """True if a file's record was purged by itself. Deleting a project does not disown the team's files."""
-    tombstones = filter(None, (lookup.tombstone(ctx, ref) for ref in (id_, _own_ref(ctx, id_))))
-    return any(at > matching.deleted_at(ctx, project) for at, project in tombstones)
-
-
-def _mark(file: _File, version: str) -> str:
-    """Return what a record notes when it takes a file. It stops matching when either of them changes."""
-    return refs.fingerprint(f"{file.path} {file.checksum} {version}")
-
-
-def _load(ctx: Context, path: str, stamp: str, drafts: dict[str, Record]) -> _File:
-    """Read a file, and add its record to `drafts` unless it has a problem."""
-    try:
-        data = folder.read(ctx.checkout.root, path) or b""
-        drafts[path] = draft = shared_fields.record_of(ctx, path, markdown.parse(data))
-    except JournalError as error:
-        return _File(path, stamp, problem=str(error))
-    return _File(path, stamp, zlib.crc32(data), draft.ref)
-
-
-def _by_id(files: list[_File]) -> dict[str, _File]:
-    """Return the sound files by id. Of a file and its copy, the one that is named for the id keeps it."""
-    by_id: dict[str, _File] = {}
-    for file in sorted(files, key=lambda file: (not file.path.endswith(f"{file.id}.md"), len(file.path), file.path)):
-        if file.id:
-            by_id[shared_fields.id_for(file.id, file.path) if file.id in by_id else file.id] = file
-    return by_id
 
 
 def _retire(ctx: Context, record: Record) -> None:
@@ -122,17 +63,21 @@ def _retire(ctx: Context, record: Record) -> None:
         store.overwrite(ctx, record, retired)
 
 
-def _put(ctx: Context, old: Record | None, draft: Record, file: _File, is_edit: bool) -> None:
-    """Store what a file says. `is_edit` is false where only the asking worktree has changed."""
+def _put(ctx: Context, survey: Survey, change: Change) -> None:
+    """Store what a file says."""
+    old, draft, file, is_edit = change
     id_, now = draft.ref, ctx.clock.now()
     if old is None:
         old = lookup.by_ref(ctx, id_)
-        if lookup.is_purged(ctx, id_) or (old and not _is_same(old, draft)):
-            old, draft = None, draft._replace(ref=_own_ref(ctx, id_))
+        if lookup.is_purged(ctx, id_) or (old and not is_same(old, draft)):
+            old, draft = None, draft._replace(ref=own_ref(ctx, id_))
         elif old and shared_fields.fields_of(old) != shared_fields.fields_of(draft):
             # What it said in private is in no file, so its history keeps that.
             adopted = old._replace(version=ctx.ids.new(), updated=max(now, old.updated + 1))
             old = store.put_version(ctx, old, adopted)
+        if old and old.kind == "rule":
+            survey.own[old.id] = old
+            shared_rules.keep_own(ctx, old)
     ref = old.ref if old else draft.ref
     successor = draft.successor and _local_ref(ctx, draft.successor)
     later = lookup.by_ref(ctx, successor) if successor else None
@@ -140,8 +85,9 @@ def _put(ctx: Context, old: Record | None, draft: Record, file: _File, is_edit: 
     details = {key: draft.details.get(key) for key in shared_fields.DETAILS} | {
         "after": [one for one in blockers if not todos.find_cycle(ctx, ref, [one])],
         "shared_file": file.path,
-        "shared_as": _mark(file, old.version_id if old else ref),
+        "shared_as": mark(file, old.version_id if old else ref),
         "shared_id": id_ if id_ != ref else None,
+        "via": survey.via_for(old, draft),
     }
     if old and (old.text.strip(), shared_fields.fields_of(old)["files"]) != (draft.text.strip(), draft.files):
         details = {**citations.NOTHING_CITED, **details}
@@ -169,27 +115,10 @@ def _put(ctx: Context, old: Record | None, draft: Record, file: _File, is_edit: 
     )
 
 
-def _is_same(private: Record, draft: Record) -> bool:
-    """True if a record is the very one that the file was made of, as on its author's other machine.
-
-    Having its ref is not enough, or a file could alter any private record.
-    """
-
-    def said(record: Record) -> tuple[object, ...]:
-        return record.project, record.kind, record.type, record.name, record.title.split(), record.text.split()
-
-    return said(private) == said(draft) and not (private.automatic or private.details.get("declared_global"))
-
-
-def _own_ref(ctx: Context, id_: str) -> str:
-    """Return the ref that a file's record gets when another record has its id, or had it until a deletion."""
-    return shared_fields.id_for(id_, f"{ctx.project} {matching.deleted_at(ctx, ctx.project)} {id_}")
-
-
 def _local_ref(ctx: Context, id_: str) -> str:
     """Return the ref that the record of the file with this id has here, or will have once it is taken."""
-    own = _own_ref(ctx, id_)
-    return own if lookup.by_ref(ctx, own) or (lookup.is_purged(ctx, id_) and not _stays_purged(ctx, id_)) else id_
+    own = own_ref(ctx, id_)
+    return own if lookup.by_ref(ctx, own) or (lookup.is_purged(ctx, id_) and not stays_purged(ctx, id_)) else id_
 
 
 def write_back(ctx: Context, old: Record, new: Record) -> None:
@@ -202,13 +131,14 @@ def write_back(ctx: Context, old: Record, new: Record) -> None:
     is_new = not new.forgotten and (old.forgotten or not old.shared_file)
     if new.home != new.project:
         raise Conflict(f"{new.ref} is shared, so it cannot be global")
+    shared_rules.note_change(ctx, old, new)
     if not is_new and (old.forgotten or (was == now and not new.forgotten)):
         return
     if new.project != ctx.project or not shared.is_home(ctx):
         raise Conflict(f"{new.ref} is shared as {short_repr(path)}; change it from its project's folder")
     try:
         before = folder.read(root, path)
-        if new.forgotten:
+        if new.forgotten or (before is None and not is_new):  # the user's own rule holds where its file is not
             data = None
         elif before is None:
             data = markdown.render(now)
@@ -231,6 +161,12 @@ def write_back(ctx: Context, old: Record, new: Record) -> None:
         ctx.db.on_rollback(lambda: _undo(root, path, before))
     if new.forgotten != old.forgotten and remote.stored(ctx):
         _carry_to_private_copies(ctx, new)
+
+
+def write_again(ctx: Context, record: Record) -> None:
+    """Write a shared record's file if this worktree lacks it."""
+    if folder.read(ctx.checkout.root, str(record.shared_file)) is None:
+        write_back(ctx, record._replace(details=model.with_details(record, shared_file=None)), record)
 
 
 def _carry_to_private_copies(ctx: Context, record: Record) -> None:

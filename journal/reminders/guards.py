@@ -15,23 +15,29 @@ _HOW_TO_GO_ON = (
     "If the call keeps to that, or the user has asked for it in spite of that, make it again and it will go through. "
     "Otherwise, do it another way or ask the user."
 )
+_CANNOT_GO_ON = (
+    "A repeat will be stopped too, because the journal can note this neither beside its file nor among the temporary "
+    "files. Tell the user that, or do it another way."
+)
 
 
 def objection(ctx: Context, commands: list[list[str]], edited: list[str], context: str) -> str | None:
     """Return why a call is stopped, if rules guard it that have not stopped this context yet. They now have."""
     root = ctx.checkout.root
-    stopped_by = [
-        rule
+    noted = [
+        (rule, guard_stops.note_first(ctx.db.path, context, rule.ref))
         for rule in rules.standing(ctx)
-        if (guards.guarded_command(rule.details, commands) or guards.guarded_path(rule.details, edited, root))
-        and guard_stops.note_first(ctx.db.path, context, rule.ref)
+        if guards.guarded_command(rule.details, commands) or guards.guarded_path(rule.details, edited, root)
     ]
-    return _reason(ctx, stopped_by) if stopped_by else None
+    stopped_by = [rule for rule, is_first in noted if is_first is not False]
+    way_on = _CANNOT_GO_ON if any(is_first is None for _, is_first in noted) else _HOW_TO_GO_ON
+    return _reason(ctx, stopped_by, way_on) if stopped_by else None
 
 
-def _reason(ctx: Context, stopped_by: list[Record]) -> str:
-    """Return what the model is told in place of the call's result."""
-    listed = stopped_by[:_MAX_LISTED]
+def _reason(ctx: Context, stopped_by: list[Record], way_on: str) -> str:
+    """Return what the model is told in place of the call's result. The user's own rules come first."""
+    ranked = sorted(stopped_by, key=lambda rule: (not rules.is_own(rule), rule.details.get("via") == "agent"))
+    listed = ranked[:_MAX_LISTED]
     lines = [
         f"- {rule.ref} ({rules.who_set(rule)}, {times.age(rule.created, ctx.clock.now())}): "
         f"{quote_for_prompt(rule.text, _ROOM // len(listed))}"
@@ -39,4 +45,4 @@ def _reason(ctx: Context, stopped_by: list[Record]) -> str:
     ]
     if more := len(stopped_by) - len(listed):
         lines.append(f"- and {more} more: `journal rule` lists them")
-    return "\n".join(["This call was not run. The project's journal has a standing rule on it:", *lines, _HOW_TO_GO_ON])
+    return "\n".join(["This call was not run. The project's journal has a standing rule on it:", *lines, way_on])

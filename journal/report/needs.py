@@ -89,7 +89,7 @@ def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
         items = [_to_review(one, page) for one in found[:_MAX_OF_A_SORT]]
         tone = "idle" if concern.startswith("idle") else "doubtful"
         yield _Group(heading, tone, items, len(found), view.command("review", "--all"))
-    skipped = contents.folder.skipped
+    skipped = [one for one in contents.folder.skipped if not one.is_waiting]
     items = [
         _need(None, tag("p", tag("code", one.file)), tag("p.pointer", shorten(one.reason, _TEXT)))
         for one in skipped[:_MAX_OF_A_SORT]
@@ -130,7 +130,7 @@ def _loose_end(end: LooseEnd, page: Page) -> Html:
 
 def _to_review(found: ReviewItem, page: Page) -> Html:
     return _need(
-        found.records[0].ref,
+        found.records[0].ref if found.records else None,
         [_subject(record, page, with_ref=len(found.records) > 1) for record in found.records],
         tag("p.pointer", prose.inline(found.reason)),
         _remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),

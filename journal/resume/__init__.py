@@ -107,6 +107,11 @@ def _builder(
     if skipped := shared.problems(ctx):
         first = f"{quote_for_prompt(skipped[0].file, 120, keep_end=True)}: {quote_for_prompt(skipped[0].reason, 120)}"
         top.append(f"Skipped {counted(len(skipped), 'shared file')}, which `journal share` lists. {first}")
+    if waiting := shared.waiting(ctx):
+        top.append(
+            f"Left out {counted(len(waiting), 'shared rule')} that the user has not accepted. "
+            "Only they may do that, with `journal share --accept`."
+        )
     advice = [] if is_empty else [_how_to_read(ctx)]
     if is_empty:
         top += [_HOW_TO_BEGIN, *_related_journals(ctx)]

@@ -25,9 +25,15 @@ def path_parameters(path: str) -> tuple[str, str, str]:
 
 
 def guards(db: Database) -> list[dict[str, Any]]:
-    """Return the details of the rules that stand."""
+    """Return the details of the rules that stand, and of the user's own versions of shared ones."""
     query = f"SELECT details FROM records INDEXED BY rules WHERE kind = 'rule' AND {_STANDS} AND details IS NOT NULL"
-    return [json.loads(details) for details in db.column(query)]
+    own = [json.loads(content).get("details", {}) for content in db.column("SELECT content FROM own_rules")]
+    return own + [json.loads(details) for details in db.column(query)]
+
+
+def has_followed(db: Database, stamp: str) -> bool:
+    """True if a project's shared records say what the .journal folder with this stamp does."""
+    return bool(db.value("SELECT 1 FROM shared_folders WHERE stamp = ?", (stamp,)))
 
 
 def may_have_notes_on(db: Database, path: str) -> bool:

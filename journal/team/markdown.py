@@ -12,7 +12,9 @@ Value = str | list[str]
 BODY = ""
 
 _ENTRY = re.compile(r"([A-Za-z_][\w-]*)[ \t]*:(.*)")
-_ITEM = re.compile(r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|[^,]+)\s*(?:,|$)""")
+# A comma between braces belongs to a glob such as *.{ts,tsx}.
+_BARE_ITEM = r"(?:[^,{]++|\{(?:[^{}]++|\{[^{}]*+\})*+\}|\{)+"
+_ITEM = re.compile(rf"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|{_BARE_ITEM})\s*(?:,|$)""")
 _QUOTED = re.compile(r"""(?:("(?:[^"\\]|\\.)*+")|'((?:[^']|'')*+)')(?:\s+#.*)?""")
 _PLAIN = re.compile(r"\w(?:[\w ./()'+=-]|:(?=\S))*(?<! )")
 _NOT_TEXT_IN_YAML = ("true", "false", "null", "yes", "no", "on", "off")
@@ -22,14 +24,20 @@ _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.M)
 def parse(data: bytes) -> dict[str, Value]:
     """Return the header's fields, and the text under BODY. Raises InvalidArgument, which says what is wrong."""
     entries, body = _split(data)
-    return {key: _entry_value(lines) for key, lines in entries.items()} | {BODY: body}
+    return {key: _entry_value(lines) for key, lines in entries.items() if key != BODY} | {BODY: body}
+
+
+def items(value: Value) -> list[str]:
+    """Return a list as it is, and the parts of a text that commas divide."""
+    return re.findall(_BARE_ITEM, value) if isinstance(value, str) else value
 
 
 def _split(data: bytes) -> tuple[dict[str, list[str]], str]:
-    """Return each field's lines as they are written, with the comments that follow them, and the text."""
-    text = decoding.decode(data)[0].removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
-        raise InvalidArgument("it is not text")
+    """Return each field's lines as they are written, with the comments that follow them, and the text.
+
+    The comments before the first field are under BODY.
+    """
+    text = decoding.strictly(data).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if len(_CONFLICT.findall(text)) > 1:
         raise InvalidArgument("it has a merge conflict that is not resolved")
     first, *lines = text.lstrip().split("\n")
@@ -42,8 +50,7 @@ def _split(data: bytes) -> tuple[dict[str, list[str]], str]:
     current: list[str] | None = None
     for number, line in enumerate(lines[:end], 2):
         if _is_idle(line):
-            if current is not None:
-                current.append(line)
+            (entries.setdefault(BODY, []) if current is None else current).append(line)
         elif entry := _ENTRY.fullmatch(line):
             key = entry[1].lower().replace("-", "_")
             if key in entries:
@@ -59,14 +66,17 @@ def _split(data: bytes) -> tuple[dict[str, list[str]], str]:
 def render(fields: Mapping[str, Value], like: bytes = b"") -> bytes:
     """Return the file for these fields, without the empty ones.
 
-    It keeps the line endings of the file `like`, and that file's own lines for each field that is the same there.
+    It keeps the line endings and the comments of the file `like`, and its own lines for each field that is the same.
     """
-    header, (written, _) = [], _split(like)
+    written, _ = _split(like)
+    header = written.pop(BODY, [])
     for key, value in fields.items():
-        if key in written and _entry_value(written[key]) == value:
-            header += written[key]
-        elif key != BODY and value:
-            header.append(f"{key}:{_spelled(value)}")
+        lines = written.get(key, [])
+        if lines and _entry_value(lines) == value:
+            header += lines
+        elif key != BODY:
+            header += [f"{key}:{_spelled(value)}"] if value else []
+            header += filter(None, map(_comment, lines))
     body = str(fields.get(BODY, "")).replace("\r\n", "\n")
     text = "\n".join(["---", *header, "---", *(["", body] if body else []), ""])
     return text.replace("\n", "\r\n" if b"\r\n" in like else "\n").encode()
@@ -74,6 +84,14 @@ def render(fields: Mapping[str, Value], like: bytes = b"") -> bytes:
 
 def _is_idle(line: str) -> bool:
     return not line.strip() or line.lstrip().startswith("#")
+
+
+def _comment(line: str) -> str:
+    """Return the comment that a line of the header is, or that follows its value, or else ""."""
+    if _is_idle(line):
+        return line.rstrip()
+    _, mark, rest = re.sub(r"""(?<![^\s\[,:])(?:"(?:[^"\\]|\\.)*+"|'[^']*+')""", "", line).partition(" # ")
+    return mark.lstrip() + rest
 
 
 def _entry_value(lines: list[str]) -> Value:

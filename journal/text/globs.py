@@ -3,6 +3,16 @@
 import re
 from fnmatch import fnmatchcase
 
+_NOT_LITERAL = re.compile(r"\[.*\]|[*?/]+", re.S)
+
+
+def may_match(glob: str, paths: str) -> bool:
+    """False if the glob can name none of the paths in a text. It is far quicker than `matches`."""
+    for piece in _NOT_LITERAL.split(glob):  # noqa: SIM110 - a generator takes twice as long
+        if piece not in paths:
+            return False
+    return True
+
 
 def matches(glob: str, path: str) -> bool:
     """True if the glob names the path, or a folder above it. Both have forward slashes and start at the same place.

@@ -1,7 +1,7 @@
 """Whether a guard's commands and paths take in what a tool is about to do."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from journal.text import globs, invocations, shell
@@ -16,12 +16,13 @@ def guarded_command(details: Mapping[str, Any], commands: list[list[str]]) -> st
     return None
 
 
-def guarded_path(details: Mapping[str, Any], paths: Iterable[str], root: str | None) -> str | None:
+def guarded_path(details: Mapping[str, Any], paths: Sequence[str], root: str | None) -> str | None:
     """Return the first of the absolute paths that a rule's globs name. With no root, any folder may be the project."""
-    for path in paths:
-        if any(_names(glob, path, root) for glob in details.get("paths", ())):
-            return path
-    return None
+    joined = "\0".join(paths).replace(os.sep, "/")
+    likely = [
+        glob for glob in details.get("paths", ()) if glob[:1] == "~" or globs.may_match(glob.removeprefix("./"), joined)
+    ]
+    return next((path for path in paths if any(_names(glob, path, root) for glob in likely)), None)
 
 
 def _names(glob: str, path: str, root: str | None) -> bool:

@@ -30,4 +30,10 @@ def rule_reply(
         result["past"] = {"conversations": past.conversations, "stopped": past.stopped, "exchanges": past.exchanges}
     elif added.replaced and guarded(added.replaced):
         result["warning"] = f"{added.replaced.ref} guarded commands or paths, and the rule in its place guards none"
+    if added.replaced and added.replaced.shared_file and not added.record.shared_file:
+        ref = added.record.ref
+        unshared = (
+            f"{added.replaced.ref} was shared, and the team gets its replacement only after `journal share {ref}`"
+        )
+        result["warning"] = ". Also, ".join(filter(None, (result.get("warning"), unshared)))
     return with_redacted(result, added.redacted)

@@ -14,7 +14,7 @@ def refs(reply):
 def test_a_rule_is_found_listed_read_replaced_and_exported(j, tmp_path):
     old = j.rule("Ask before pushing", commands=["git push"], scope="global")["ref"]
     assert old.startswith("r-") and refs(j.search("pushing")) == [old]
-    added = j.rule("Pushing is fine", replaces=old[:6])
+    added = j.rule("Pushing is fine", replaces=old[:6], commands=[])
     assert "guards none" in added["warning"] and refs(j.list("rule")) == [added["ref"]]
     assert (j.read(added["ref"])["replaces"], j.get(added["ref"]).scope) == ([old], "global")
     j.export(tmp_path / "all.jsonl")

@@ -6,32 +6,11 @@ import subprocess
 from contextlib import closing
 
 import pytest
+from guarding import SHELLS, attempt
 from host_events import Host
+from support import command
 
 from journal import Journal
-
-SHELLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
-
-
-def attempt(host, command=None, edit=None, **fields):
-    """Send the event before a call, and return the reason for which it is denied, or None."""
-    if command is not None:
-        tool, arguments = SHELLS[host.name], {"command": command}
-    elif host.name == "codex":
-        tool, arguments = "apply_patch", {"command": f"*** Begin Patch\n*** Add File: {edit}\n+a\n*** End Patch"}
-    else:
-        tool, arguments = "write_file" if host.name == "gemini" else "Write", {"file_path": str(edit)}
-    event = "BeforeTool" if host.name == "gemini" else "PreToolUse"
-    reply = host.reply_to(event, tool_name=tool, tool_input=arguments, **fields)
-    if reply is None:
-        return None
-    if host.name == "gemini":
-        assert reply == {"decision": "deny", "reason": reply["reason"]}
-        return reply["reason"]
-    reason = reply["hookSpecificOutput"]["permissionDecisionReason"]
-    decision = {"hookEventName": event, "permissionDecision": "deny", "permissionDecisionReason": reason}
-    assert reply == {"hookSpecificOutput": decision}
-    return reason
 
 
 @pytest.fixture(autouse=True)
@@ -148,10 +127,30 @@ def test_a_locked_or_read_only_journal_still_stops_once(j, db):
             assert [bool(attempt(host, "git push")) for _ in range(2)] == [True, False]
 
 
-def test_a_stop_that_cannot_be_noted_is_not_made(j, db):
+def test_a_guard_stops_though_its_folder_cannot_be_written(j, db, tmp_path, monkeypatch):
     j.rule("Ask first", commands=["git push"])
-    with open(f"{db}-guards", "w"):
-        assert attempt(Host("claude", db), "git push") is None
+    host, blocked = Host("claude", db), tmp_path / f"{db.name}-guards"
+    blocked.touch()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "home"))
+    for _ in range(2):
+        assert [bool(attempt(host, "git push")) for _ in range(2)] == [True, False]
+        host.start("compact")
+    monkeypatch.setenv("TMPDIR", str(blocked))
+    assert all("A repeat will be stopped too" in attempt(host, "git push") for _ in range(2))
+
+
+def test_a_reworded_rule_guards_what_it_did_unless_that_is_given_anew(j, db):
+    def reword(ref, text, *options):
+        new = command("rule", "add", text, "--replaces", ref, *options, "--db", db).stdout.strip()
+        host = Host("claude", db, text)
+        calls = [{"command": "git push"}, {"command": "make"}, {"edit": "a.lock"}]
+        return new, [bool(attempt(Host("claude", db, f"{host.session}{call}"), **call)) for call in calls]
+
+    ref, stopped = reword(j.rule("Ask first", commands=["git push"], paths=["*.lock"])["ref"], "Ask me first")
+    assert stopped == [True, False, True]
+    ref, stopped = reword(ref, "Ask before building", "--command", "make")
+    assert stopped == [False, True, True]
+    assert reword(ref, "Use your judgement", "--no-guard")[1] == [False, False, False]
 
 
 def test_only_this_projects_and_global_rules_that_stand_guard(j, db):
@@ -159,7 +158,7 @@ def test_only_this_projects_and_global_rules_that_stand_guard(j, db):
         other.rule("Theirs", commands=["make"])
         other.rule("Everywhere", commands=["curl"], scope="global")
     j.forget(j.rule("Forgotten", commands=["npm"])["ref"])
-    j.rule("Pushing is fine now", replaces=j.rule("Ask first", commands=["git push"])["ref"])
+    j.rule("Pushing is fine now", commands=[], replaces=j.rule("Ask first", commands=["git push"])["ref"])
     host = Host("claude", db)
     assert attempt(host, "make; npm i; git push") is None
     j.off()
@@ -191,9 +190,9 @@ def test_a_new_guard_is_tried_on_the_captured_past(j, db):
     secret = "ghp_" + "aB3dE5gH7j" * 3 + "kL9mN1"
     for name, commands in {"a": ["git -C . push", "git push -f"], "b": ["make && git push"], "c": ["git pull"]}.items():
         host = Host("claude", db, name)
-        for command in commands:
-            host.prompt(f"Do step {len(command)}")
-            host.run(f"{command}; gh auth {secret}")
+        for line in commands:
+            host.prompt(f"Do step {len(line)}")
+            host.run(f"{line}; gh auth {secret}")
     host.edit("vendor/a.py")
     assert j.rule("Ask first", commands=["git push"])["past"] == {"conversations": 3, "stopped": 2, "exchanges": 3}
     assert j.rule("Leave it", paths=["vendor/**"])["past"] == {"conversations": 3, "stopped": 1, "exchanges": 1}

@@ -5,6 +5,7 @@ import sys
 
 from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common, lists
+from journal.records import shared
 from journal.text.display import counted
 from journal.tools.rule_reply import rule_reply
 from journal.util.jsonio import Json
@@ -31,14 +32,23 @@ def register(add: AddCommand) -> None:
         command.add_argument(f"--{option}", action="append", dest=f"{option}s", metavar=metavar, help=meaning)
     command.add_argument("--scope", help="project (the default), or global for every project")
     command.add_argument("--replaces", metavar="REF", help="the rule that this one takes the place of")
+    command.add_argument("--no-guard", action="store_true", help="keep none of that rule's commands and paths")
 
 
 def _list(options: argparse.Namespace) -> int:
-    return lists.show_list(options, "rule", "No rules")
+    status = lists.show_list(options, "rule", "No rules")
+    with common.opened(options) as ctx, ctx.db.read():
+        if waiting := shared.waiting(ctx):
+            output.warn(
+                f"Left out {counted(len(waiting), 'shared rule')} that you have not accepted; see 'journal share'."
+            )
+    return status
 
 
 def _add(options: argparse.Namespace) -> int:
     values = common.checked("journal_rule", options, text=inputs.text(options.words, "the rule"))
+    if options.no_guard:
+        values = {"commands": [], "paths": []} | values
     is_typed = output.is_terminal(sys.stdin) or layout.on_terminal()
     with common.opened(options) as ctx:
         result: Json = dict(rule_reply(ctx, **values, via="terminal" if is_typed else "script"))
