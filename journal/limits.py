@@ -9,7 +9,10 @@ NAME = 256
 TAGS = 20
 RULE = 2000
 GUARDED = 50  # the commands of a rule, and its paths
+# Of a .journal folder, all of which a start hook must be able to take in.
 SHARED_FILES = 5000
+SHARED_BYTES = 4 * TEXT
+SHARED_RULES = 2000
 PATH = 4096
 LIST_ITEMS = 1000
 QUERY = 10_000

@@ -55,8 +55,9 @@ def add(
         if existing:
             starts = rules.within_limits(existing.rule_details.get("commands", []) + starts, "commands")
             patterns = rules.within_limits(existing.rule_details.get("paths", []) + patterns, "paths")
-            # The user who repeats a teammate's rule makes it their own.
-            given = via if via != "agent" and not rules.is_own(existing) else existing.details.get("via")
+            # The user who repeats a teammate's rule, or an agent's, makes it their own.
+            earlier = existing.details.get("via")
+            given = via if via != "agent" and earlier in (None, "agent") else earlier
             details = with_details(existing, commands=starts, paths=patterns, via=given)
             rule = store.revise(ctx, existing, details=details)
         else:

@@ -19,7 +19,7 @@ _GONE = (
     "it is not in this worktree, but your rule {0} still holds; `journal share {0}` writes it again, "
     "and `journal forget {0}` drops the rule"
 )
-LIMITS = f"{limits.SHARED_FILES:,} files, {folder.MAX_BYTES:,} bytes and {folder.MAX_RULES:,} rules"
+LIMITS = f"{limits.SHARED_FILES:,} files, {limits.SHARED_BYTES:,} bytes and {limits.SHARED_RULES:,} rules"
 
 
 class File(NamedTuple):
@@ -89,16 +89,18 @@ class Survey:
     def _within_limits(self, listing: dict[str, str]) -> dict[str, File]:
         """Return the files by path, as far as the limits go: rules first, and then the smallest, as rules are small."""
         files: dict[str, File] = {}
-        room, rules, unread = folder.MAX_BYTES, 0, []
+        room, rules, unread = limits.SHARED_BYTES, 0, []
         for path in sorted(listing, key=lambda path: (not folder.is_among_rules(path), folder.size(listing[path]))):
             stamp, known = listing[path], self.known.get(path)
-            is_full = len(files) == limits.SHARED_FILES or (rules == folder.MAX_RULES and folder.is_among_rules(path))
+            is_full = len(files) == limits.SHARED_FILES or (
+                rules == limits.SHARED_RULES and folder.is_among_rules(path)
+            )
             if is_full or folder.size(stamp) > room:
                 unread.append(path)
                 continue
             room -= folder.size(stamp)
             file = known if known and known.stamp == stamp else self._load(path, stamp)
-            if _is_rule(file.id) and rules == folder.MAX_RULES:
+            if _is_rule(file.id) and rules == limits.SHARED_RULES:
                 unread.append(path)
                 continue
             rules += _is_rule(file.id)

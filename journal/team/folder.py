@@ -12,9 +12,6 @@ from journal.errors import InvalidArgument, short_repr
 from journal.util import files, refs
 
 NAME = ".journal"
-# Of all the files together. A start hook must be able to take them in.
-MAX_BYTES = 4 * limits.TEXT
-MAX_RULES = 2000
 _MAX_DEPTH = 4
 _PARTIAL = f"{NAME}/.partial"
 # A file can change again within one tick of the file system's clock, and look the same.
@@ -88,13 +85,13 @@ def read(root: str, path: str) -> bytes | None:
         if not stat.S_ISREG(os.stat(whole).st_mode):
             raise InvalidArgument("it is not a file that can be read")
         with files.open_binary(whole) as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(limits.SHARED_BYTES + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise InvalidArgument(f"it cannot be read: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InvalidArgument(f"it has more than {MAX_BYTES:,} bytes")
+    if len(data) > limits.SHARED_BYTES:
+        raise InvalidArgument(f"it has more than {limits.SHARED_BYTES:,} bytes")
     return data
 
 

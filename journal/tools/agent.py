@@ -185,6 +185,7 @@ def journal_rule(
 
     The same words again add `commands` and `paths` to the existing rule, with `existing`. For a guard, `past` says in
     how many of the captured `conversations` it would have `stopped` a call, and how many `exchanges` had one.
+    A replacement keeps the old `commands` and `paths`, unless it is given others or an empty list.
     """
     from journal.tools.rule_reply import rule_reply
 

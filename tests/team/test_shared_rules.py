@@ -175,6 +175,14 @@ def test_the_users_own_rule_holds_and_anothers_edit_of_it_waits(j, db):
     assert j.doctor().ok
 
 
+def test_a_teammates_rule_that_the_user_repeats_becomes_their_own(j, db):
+    write("rules/a.md", "---\ncommands: make\n---\nAsk first")
+    j.accept_shared()
+    assert j.rule("Ask first")["existing"]
+    j.decline_shared()
+    assert "Ask first" in denial(db, "make") and j.shared().skipped == []
+
+
 def test_the_users_own_guard_is_named_first(j, db):
     own, _ = shared_rule(j)
     for number in range(20):
