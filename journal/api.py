@@ -270,9 +270,11 @@ class Journal(_Caller):
         with self._noting_failure():
             return backfilling.backfill(self._ctx, every_project=all, dry_run=dry_run)
 
-    def sync_init(self, remote: str | os.PathLike[str], *, conversations: bool = False) -> SyncPlan:
+    def sync_init(
+        self, remote: str | os.PathLike[str], *, conversations: bool = False, all_projects: bool = False
+    ) -> SyncPlan:
         """Name the git remote to sync through, and return what the first sync will send."""
-        return syncing.init(self._ctx, os.fspath(remote), conversations=conversations)
+        return syncing.init(self._ctx, os.fspath(remote), conversations=conversations, all_projects=all_projects)
 
     def sync(self, *, allow: Sequence[str] = ()) -> SyncResult:
         """Take in the other machines' changes and send this one's. `allow` sends records that were held back."""

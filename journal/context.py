@@ -113,7 +113,7 @@ class Context:
         known, key = self.db.state(_ProjectIds), self.given_project or self.checkout
         if key not in known:
             if isinstance(key, str):
-                known[key] = projects.by_name(self.db, key, self.ids, self.clock)
+                known[key] = checkouts.named(self.db, key, self.checkout, self.ids, self.clock)
             else:
                 known[key] = checkouts.project_of(self.db, key, self.ids, self.clock)
         return known[key]

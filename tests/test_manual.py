@@ -147,6 +147,8 @@ def test_the_team_recipe(shell, follow, move_to, tmp_path):
 def test_the_recipes_for_two_machines_and_a_container(first_day, shell, follow, move_to, monkeypatch):
     monkeypatch.setenv("REMOTE", str(Path.home() / "journal.git"))
     shell('git init --bare "$REMOTE"')
+    for machine in ("desk", "container"):
+        git(Path.cwd(), "clone", ".", Path.home().parent / machine / "shop")
     for machine, recipe in zip(("you", "desk"), blocks("docs/sync.md", "console"), strict=True):
         move_to(machine)
         shell("git config --global user.name you")

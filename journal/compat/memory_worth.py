@@ -10,7 +10,19 @@ from journal.compat import cross_project, memory_worth_queries
 from journal.compat import memory_worth_replies as replies
 from journal.context import Context
 from journal.errors import Ambiguous, InvalidArgument, NotFound, short_repr
-from journal.records import filters, lessons, listing, lookup, model, outcomes, sessions, store, supersede
+from journal.records import (
+    checkouts,
+    filters,
+    lessons,
+    listing,
+    lookup,
+    model,
+    outcomes,
+    projects,
+    sessions,
+    store,
+    supersede,
+)
 from journal.records.model import LessonStatus, Record, Scope
 from journal.records.trust import Result
 from journal.tools.arguments import Arg, ArgumentPolicy
@@ -44,7 +56,7 @@ def memory_search(
     status: Annotated[Literal["active", "archived", "superseded", "all"], Arg("Default active")] = "active",
 ) -> list[Json]:
     """Find memories by words or by any literal substring. The project's own come first, then global ones."""
-    scoped = ctx.for_project(project)
+    scoped = _in_project(ctx, project)
     homes = filters.homes(scoped, "auto" if scope == "project" else scope)
     filter_ = filters.Filter(homes, ("lesson",), () if status == "all" else (status,), tags=store.clean_tags(tags))
     found = memory_worth_queries.find(scoped, query, filter_, limit, min_trust or 0)
@@ -72,7 +84,7 @@ def memory_write(
     session_id: str | None = None,
 ) -> Json:
     """Store advice and when it applies. It starts unproven."""
-    scoped = ctx.for_project(project)
+    scoped = _in_project(ctx, project)
     lesson = lessons.add(scoped, content, applies_when, scope=scope, tags=tags, session=session_id)
     return {"id": lesson.ref, **replies.scope_and_trust(ctx, lesson)}
 
@@ -154,7 +166,7 @@ def memory_synthesize(
 @toolset.tool("write", idempotent=True)
 def memory_wakeup(ctx: Context, *, project: Project = None, session_id: str) -> Json:
     """Start a session, and get the most trusted, the latest and the newest unproven memories."""
-    scoped = ctx.for_project(project)
+    scoped = _in_project(ctx, project)
     sessions.save(scoped, session_id, status="active")
     sessions.enter(scoped, session_id)
     trusted, recent, unproven = memory_worth_queries.highlights(scoped)
@@ -172,7 +184,7 @@ def memory_wakeup(ctx: Context, *, project: Project = None, session_id: str) -> 
 @toolset.tool("read")
 def memory_stats(ctx: Context, project: Project = None) -> Json:
     """Count a project's memories, and the global ones, by status, trust and tag."""
-    scoped = ctx.for_project(project)
+    scoped = _in_project(ctx, project)
     own = memory_worth_queries.count_lessons(scoped, lessons.of_project(scoped))
     shared = memory_worth_queries.count_lessons(scoped, filters.Filter((model.EVERYWHERE,), ("lesson",)))
     return {"project": scoped.project_name, **replies.stats(own, shared)}
@@ -184,7 +196,7 @@ def memory_tune(
 ) -> Json:
     """Set the scores at which a project's memories count as high and low. Default: the quartiles of those with
     evidence."""
-    scoped = ctx.for_project(project)
+    scoped = _in_project(ctx, project)
     active = lessons.of_project(scoped)._replace(statuses=("active",))
     return {
         "project": scoped.project_name,
@@ -210,7 +222,7 @@ def memory_merge(
     project: Project = None,
 ) -> Json:
     """Replace several memories with a new one, which keeps their tags and earns its own trust."""
-    scoped = ctx.for_project(project)
+    scoped = _in_project(ctx, project)
     sources = [_lesson(scoped, each) for each in memory_ids]
     merged = lessons.merge(scoped, sources, new_content, new_applies_when)
     result = {"mergedId": merged.ref, "superseded": memory_ids, **replies.scope_and_trust(ctx, merged)}
@@ -236,3 +248,9 @@ def _lesson(ctx: Context, memory_id: str, *, whole: bool = False) -> Record:
         return lookup.resolve(ctx, memory_id, "lesson", whole=whole)
     except NotFound:
         raise NotFound(f"memory {short_repr(memory_id)} not found; memory_search gives the ids of memories") from None
+
+
+def _in_project(ctx: Context, name: str | None) -> Context:
+    """Return the context of the project named. With none, the folder's name finds an imported project."""
+    imported = None if name or ctx.given_project else checkouts.known_by_name(ctx.db, ctx.checkout)
+    return ctx.for_project(projects.name_of(ctx.db, imported) if imported else name)

@@ -1,10 +1,11 @@
-"""A bare copy of one branch of a sync remote, and the git commands that fetch it, read it and add files to it.
+"""A bare copy of one branch of a sync remote, and the git commands that fetch, read, extend and replace it.
 
 It is only a cache: whatever is wrong with it, it is thrown away and fetched again. Its user holds a lock.
 """
 
 import glob
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, starmap
 from typing import IO, NamedTuple
 
 from journal import git
@@ -26,7 +28,7 @@ _BACKGROUND_SECONDS = 300
 _ABANDONED_LOCK_SECONDS = 30
 _MAX_MESSAGE = 500
 _SETTINGS = (
-    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=", "push.gpgSign=false"),
+    *(f"core.hooksPath={os.devnull}", "core.fsmonitor=", "push.gpgSign=false", "log.showSignature=false"),
     *("gc.autoDetach=false", "maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"),
 )
 # They would point git at another repository. Those that say how to reach a remote stay.
@@ -58,6 +60,7 @@ class Mirror:
     def __init__(self, folder: str, url: str, *, interactive: bool) -> None:
         self._folder, self._url, self._interactive = folder, url, interactive
         self._git_dir = os.path.join(folder, "mirror.git")
+        self.is_new = False  # this object has fetched all of it, so no earlier sync has left anything there
 
     def reach(self) -> None:
         """Raise GitFailed unless the remote answers."""
@@ -81,6 +84,7 @@ class Mirror:
         if not os.path.exists(os.path.join(self._git_dir, "HEAD")):
             self.discard()
             self._git("init", "--quiet", "--bare", "--template=")
+            self.is_new = True
         for pattern in ("*.lock", "refs/**/*.lock"):  # left by a git that was killed
             for lock in glob.glob(pattern, root_dir=self._git_dir, recursive=True):
                 with suppress(FileNotFoundError):
@@ -100,13 +104,25 @@ class Mirror:
         entries = (entry.split(None, 3) for entry in self._local("ls-tree", "-r", "-z", commit).split("\0")[:-1])
         return [File(path, blob) for _, kind, blob, path in entries if kind == "blob"]
 
+    def files_in_history(self, commit: str) -> list[File]:
+        """Return every state of every file that the commit or one before it has."""
+        changes = self._changes("log", "--format=", "--root", "-m", commit)
+        return list({File(path, blob) for (_, mode, _, blob, _), path in changes if mode.startswith("100")})
+
+    def count_commits(self, commit: str) -> int:
+        return int(self._local("rev-list", "--count", commit))
+
     def files_added(self, earlier: str, commit: str) -> list[File] | None:
         """Return the files that were added between two commits, or None if any was changed or removed."""
-        words = self._local("diff-tree", "-r", "-z", "--no-renames", earlier, commit).split("\0")[:-1]
-        changes = [(change.split(), path) for change, path in zip(words[::2], words[1::2], strict=True)]
+        changes = self._changes("diff-tree", "-r", earlier, commit)
         if any(status != "A" for (*_, status), _ in changes):
             return None
         return [File(path, blob) for (_, mode, _, blob, _), path in changes if mode != "160000"]
+
+    def _changes(self, command: str, *arguments: str) -> list[tuple[list[str], str]]:
+        """Return for each change that a command lists its two modes, two blobs and status, and then its path."""
+        words = self._local(command, "--raw", "-z", "--no-abbrev", "--no-renames", *arguments).split("\0")[:-1]
+        return [(change.split(), path) for change, path in zip(words[::2], words[1::2], strict=True)]
 
     def read(self, files: Sequence[File]) -> Iterator[bytes]:
         """Yield the content of each file."""
@@ -123,28 +139,39 @@ class Mirror:
                 contents.readline()
 
     def commit(self, parent: str | None, files: Iterable[tuple[str, bytes]], message: str) -> str | None:
-        """Return a new commit that adds the files, or None if there are none. The paths must need no quoting."""
+        """Return a new commit that adds the files, or None if there are none."""
+        changes = starmap(_addition, files)
+        if (first := next(changes, None)) is None:
+            return None
+        return self._commit(message, chain([f"from {parent}\n".encode() if parent else b"", first], changes))
+
+    def commit_alone(self, last: str, removed: Iterable[str], files: Iterable[tuple[str, bytes]], message: str) -> str:
+        """Return a commit with no parent that has the files of `last`, less the `removed` paths and with `files`."""
+        tree = self._local("rev-parse", f"{last}^{{tree}}").strip()
+        removals = (b"D %b\n" % _quoted(path) for path in removed)
+        return self._commit(message, chain([f'M 040000 {tree} ""\n'.encode()], removals, starmap(_addition, files)))
+
+    def _commit(self, message: str, changes: Iterable[bytes]) -> str:
         with self.scratch() as stream:
             author = f"committer journal <journal@localhost> {int(time.time())} +0000"
             stream.write(f"commit refs/outgoing\nmark :1\n{author}\n".encode() + _data(message.encode()))
-            stream.write(f"from {parent}\n".encode() if parent else b"")
-            start = stream.tell()
-            for path, content in files:
-                stream.write(f"M 100644 inline {path}\n".encode() + _data(content))
-            if stream.tell() == start:
-                return None
+            stream.writelines(changes)
             stream.write(b"\nget-mark :1\ndone\n")
             return self._local("fast-import", "--quiet", "--force", "--done", stdin=stream).strip()
 
-    def push(self, commit: str) -> None:
-        """Move the remote's branch forward to the commit. Raises GitFailed if another push came first."""
+    def push(self, commit: str, *, replacing: str | None = None) -> None:
+        """Move the remote's branch forward to the commit, or there from `replacing`, whose history it need not have.
+
+        Raises GitFailed if another push came first.
+        """
         # No server tidies up in a remote that is a folder.
         for git_dir in (self._url, os.path.join(self._url, ".git")) if os.path.isabs(self._url) else ():
             with suppress(OSError):
                 lock = os.path.join(git_dir, f"{_REMOTE_REF}.lock")
                 if time.time() - os.path.getmtime(lock) > _ABANDONED_LOCK_SECONDS:
                     os.remove(lock)
-        self._git("push", "--quiet", "--recurse-submodules=no", "--", self._url, f"{commit}:{_REMOTE_REF}")
+        lease = [f"--force-with-lease={_REMOTE_REF}:{replacing}"] if replacing else []
+        self._git("push", "--quiet", "--recurse-submodules=no", *lease, "--", self._url, f"{commit}:{_REMOTE_REF}")
 
     def scratch(self) -> IO[bytes]:
         return tempfile.TemporaryFile(dir=self._folder)
@@ -197,6 +224,14 @@ class Mirror:
             if isinstance(error, subprocess.TimeoutExpired):
                 raise Fault(f"git {name} did not finish in {_BACKGROUND_SECONDS} seconds") from None
             raise
+
+
+def _addition(path: str, content: bytes) -> bytes:
+    return b"M 100644 inline %b\n%b" % (_quoted(path), _data(content))
+
+
+def _quoted(path: str) -> bytes:
+    return b'"%b"' % re.sub(rb'[\n"\\]', lambda found: b"\\%03o" % found[0][0], path.encode())
 
 
 def _data(content: bytes) -> bytes:

@@ -19,6 +19,7 @@ from journal.importers.reader import Job
 from journal.records import (
     batches,
     bodies,
+    checkouts,
     credentials,
     evidence,
     interop,
@@ -162,7 +163,8 @@ class _Writer:
     def _add(self, incoming: Normalized, record: Record) -> tuple[Record, bool]:
         """Store a new record. Return it and True, or a namesake that says the same and False."""
         draft, ctx = incoming.draft, self._ctx
-        project = projects.by_name(ctx.db, draft.project, ctx.ids, ctx.clock) if draft.project else ctx.project
+        name = draft.project
+        project = checkouts.named(ctx.db, name, ctx.checkout, ctx.ids, ctx.clock) if name else ctx.project
         record = record._replace(project=project, home=model.home_of(project, draft.scope))
         if record.name is not None and (holder := store.find_namesake(ctx, record, any_project=record.kind == "note")):
             if record.kind == "note" or _says_the_same(holder, record):

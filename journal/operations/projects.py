@@ -86,6 +86,16 @@ def merge(ctx: Context, source: str, target: str) -> None:
         merge_projects.merge(ctx, projects.require(ctx.db, source), projects.require(ctx.db, target))
 
 
+def join(ctx: Context, name: str) -> None:
+    """Make the current folder one of the named project's, and move there what was written in it so far."""
+    from journal.sync import merge_projects
+
+    with ctx.db.write():
+        target = projects.require(ctx.db, name)
+        if ctx.project != target:
+            merge_projects.merge(ctx, ctx.project, target)
+
+
 def _described(ctx: Context, project: projects.Project) -> Project:
     active = listing.last_activity(ctx, project.id)
     return Project(

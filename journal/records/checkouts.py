@@ -1,4 +1,7 @@
-"""Tells which project a folder belongs to: by its repository's URL, its history and its path."""
+"""Tells which project a folder belongs to: by its repository's URL, its history and its path.
+
+A name alone joins no repository to a project, since a stranger's may have the same one.
+"""
 
 import os
 from contextlib import suppress
@@ -11,6 +14,9 @@ from journal.util import jsonio
 from journal.util.refs import Ids
 from journal.util.times import Clock
 
+_HAS_NO_FOLDER = (
+    "id NOT IN (SELECT project FROM locators WHERE type = 'path') AND id NOT IN (SELECT project FROM checkouts)"
+)
 # How many commits git is asked about at once, which keeps its command line short enough for every platform.
 MAX_COMMITS = 400
 
@@ -19,7 +25,7 @@ def find(db: Database, checkout: Checkout) -> int | None:
     """Return the checkout's project, if it has one."""
     place = (jsonio.encodable(checkout.main), checkout.stamp())
     seen: int | None = db.value("SELECT project FROM checkouts WHERE path = ? AND stamp = ?", place)
-    return seen or _recognise(db, checkout) or _unclaimed_namesake(db, checkout)
+    return seen or _recognise(db, checkout) or _from_elsewhere(db, checkout)
 
 
 def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
@@ -31,11 +37,13 @@ def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
     project: int | None = seen[0][0] if seen else _recognise(db, checkout)
     if project and (checkout.git_dir is None or (seen and (seen[0][1] is not None or "commit" not in checkout.head()))):
         return project
-    project = project or _unclaimed_namesake(db, checkout) or _create(db, checkout, ids, clock)
+    project = project or _from_elsewhere(db, checkout) or _create(db, checkout, ids, clock)
     _add_locators(db, project, path, _urls(checkout))
     if stamp:
-        row = (path, project, stamp, _first_commit(db, checkout, project))
-        db.execute("REPLACE INTO checkouts VALUES (?, ?, ?, ?)", row)
+        commit = _first_commit(db, checkout, project)
+        db.execute("REPLACE INTO checkouts VALUES (?, ?, ?, ?)", (path, project, stamp, commit))
+        if commit:
+            projects.add_first_commit(db, project, commit)
     return project
 
 
@@ -59,11 +67,43 @@ def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids,
     project = projects.located(db, "path", path) or project or _recognise(db, checkout)
     if url and (present or (project and projects.locators(db, project, "url"))):
         project = None
-    project = project or _unclaimed_namesake(db, checkout)
+    project = project or (None if url else _from_elsewhere(db, checkout))
     if db.writing and not project:
         project = _create(db, checkout, ids, clock)
         projects.add_locator(db, project, *(("url", url) if url else ("path", path)))
     return project or projects.UNKNOWN
+
+
+def named(db: Database, name: str, checkout: Checkout, ids: Ids, clock: Clock) -> int:
+    """Return the named project's id. A write creates the project, and a read gets UNKNOWN.
+
+    One that is first named in a repository of that name is that repository's, unless this has a project already.
+    """
+    is_own = db.writing and not projects.find(db, name) and name == projects.default_name(checkout)
+    if is_own and _is_identifiable(checkout) and not find(db, checkout):
+        return project_of(db, checkout, ids, clock)
+    return projects.by_name(db, name, ids, clock)
+
+
+def known_by_name(db: Database, checkout: Checkout) -> int | None:
+    """Return the project that has the folder's name and nothing else to be known by, as an imported one has not."""
+    query = f"SELECT id FROM projects WHERE name = ? AND {_HAS_NO_FOLDER}"
+    project: int | None = db.value(query, (projects.default_name(checkout),))
+    return project if project and not projects.lineage_of(db, project).is_known else None
+
+
+def possible_namesake(db: Database, checkout: Checkout) -> int | None:
+    """Return another project that has the folder's name, unless its origin or history shows that it is not this one."""
+    project = projects.find(db, projects.default_name(checkout))
+    if project is None or project == find(db, checkout):
+        return None
+    theirs = projects.lineage_of(db, project)
+    if theirs.urls and _urls(checkout):
+        return None
+    with suppress(OSError, LookupError):
+        if theirs.first_commits and "commit" in checkout.head():
+            return project if Git(checkout.root).existing(theirs.first_commits[:MAX_COMMITS]) else None
+    return project
 
 
 def related(db: Database, checkout: Checkout) -> list[int]:
@@ -132,23 +172,27 @@ def _was_there(db: Database, checkout: Checkout, project: int) -> bool:
 
     It has a commit that the project's checkpoints name. Where they name none, it is older than the last record.
     """
-    named = db.column(
-        "SELECT json_extract(details, '$.git.commit') FROM records WHERE home = ? AND type = 'checkpoint' "
-        "AND type <> 'note' AND status = 'active' ORDER BY at DESC LIMIT ?",
-        (project, MAX_COMMITS),
-    )
-    if commits := [commit for commit in named if isinstance(commit, str)]:
+    if commits := _checkpoint_commits(db, project):
         return bool(Git(checkout.root).existing(commits))
     # Git writes this file when it makes a repository, and never again.
     made = os.stat(os.path.join(str(checkout.common_dir), "description")).st_mtime_ns // 1000
     return made < (db.value("SELECT max(updated) FROM records WHERE home = ? AND forgotten = 0", (project,)) or 0)
 
 
+def _checkpoint_commits(db: Database, project: int) -> list[str]:
+    found = db.column(
+        "SELECT json_extract(details, '$.git.commit') FROM records WHERE home = ? AND type = 'checkpoint' "
+        "AND type <> 'note' AND status = 'active' ORDER BY at DESC LIMIT ?",
+        (project, MAX_COMMITS),
+    )
+    return [commit for commit in found if isinstance(commit, str)]
+
+
 def _first_commit(db: Database, checkout: Checkout, project: int) -> str | None:
     """Return the repository's first commit: None before there is one, and "" if git does not tell."""
     if "commit" not in checkout.head():
         return None
-    known = db.column("SELECT DISTINCT first_commit FROM checkouts WHERE project = ? AND first_commit <> ''", [project])
+    known = projects.first_commits(db, project)
     try:
         # Walking a long history is slow, so it is done once.
         repository = Git(checkout.root)
@@ -157,14 +201,34 @@ def _first_commit(db: Database, checkout: Checkout, project: int) -> str | None:
         return ""
 
 
-def _unclaimed_namesake(db: Database, checkout: Checkout) -> int | None:
-    """Return the project that has the folder's name and no checkout, as an imported one has none."""
-    project: int | None = db.value(
-        "SELECT id FROM projects WHERE name = ? AND id NOT IN (SELECT project FROM locators WHERE type <> 'uid') "
-        "AND id NOT IN (SELECT project FROM checkouts)",
-        (projects.default_name(checkout),),
-    )
-    return project
+def _is_identifiable(checkout: Checkout) -> bool:
+    """True if it has an origin or a commit, as every clone has."""
+    return "commit" in checkout.head() or bool(checkout.urls())
+
+
+def _from_elsewhere(db: Database, checkout: Checkout) -> int | None:
+    """Return the checkout's project among those that have no folder here, as a sync or an import brings them.
+
+    A repository must have the project's history, and no other origin. Since repositories that were made from one
+    template have one history too, it must also have the project's name, or have no origin and fit no other project.
+    """
+    if not _is_identifiable(checkout):
+        return known_by_name(db, checkout)
+    name, has_origin = projects.default_name(checkout), bool(checkout.urls())
+    known: list[tuple[int, str]] = []
+    namesake = projects.find(db, name)
+    for project in db.column(f"SELECT id FROM projects WHERE {_HAS_NO_FOLDER} ORDER BY name <> ?", (name,)):
+        urls, commits = projects.lineage_of(db, project)
+        if project == namesake and not (has_origin and urls):
+            # Exports did not always say what the first commit is.
+            known += [(project, commit) for commit in commits or _checkpoint_commits(db, project)]
+        elif not has_origin:
+            known += [(project, commit) for commit in commits]
+    with suppress(OSError, LookupError):
+        shared = Git(checkout.root).existing([commit for _, commit in known[:MAX_COMMITS]])
+        fitting = {project for project, commit in known if commit in shared}
+        return namesake if namesake in fitting else fitting.pop() if len(fitting) == 1 else None
+    return None
 
 
 def _create(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:

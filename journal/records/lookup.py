@@ -40,11 +40,6 @@ def is_empty(ctx: Context) -> bool:
     return not ctx.db.value("SELECT 1 FROM records LIMIT 1")
 
 
-def has_written_outside(ctx: Context, project: int) -> bool:
-    """True if any other project has a record that was not captured."""
-    return bool(ctx.db.value("SELECT 1 FROM records WHERE project <> ? AND NOT automatic LIMIT 1", (project,)))
-
-
 def oldest_first(ctx: Context, project: int | None = None) -> Iterator[Record]:
     """Yield the records made in one project or in all as they are stored, in the same order on every machine."""
     # Only ids are sorted, never text.

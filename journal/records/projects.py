@@ -25,6 +25,21 @@ class Project(NamedTuple):
     tuned: int | None
 
 
+class Lineage(NamedTuple):
+    """What identifies a project's repositories on any machine. A plain folder has none of it."""
+
+    urls: list[str]
+    first_commits: list[str]
+
+    @property
+    def is_known(self) -> bool:
+        return bool(self.urls or self.first_commits)
+
+    def rules_out(self, other: "Lineage") -> bool:
+        """True if the two have different origins or different histories."""
+        return any(ours and theirs and set(ours).isdisjoint(theirs) for ours, theirs in zip(self, other, strict=True))
+
+
 def every(db: Database) -> list[Project]:
     return [Project(*row) for row in db.rows(f"SELECT {', '.join(Project._fields)} FROM projects ORDER BY name")]
 
@@ -69,6 +84,7 @@ def dissolve(db: Database, source: int, target: int) -> None:
         "showings",
         "worktrees",
         "checkouts",
+        "first_commits",
         "conversation_sessions",
         "capture_modes",
         "reminders",
@@ -129,6 +145,18 @@ def locators(db: Database, project: int, locator_type: str) -> list[str]:
     return db.column(
         "SELECT value FROM locators WHERE project = ? AND type = ? ORDER BY value", (project, locator_type)
     )
+
+
+def first_commits(db: Database, project: int) -> list[str]:
+    return db.column("SELECT hash FROM first_commits WHERE project = ? ORDER BY hash", (project,))
+
+
+def add_first_commit(db: Database, project: int, commit: str) -> None:
+    db.execute("INSERT OR IGNORE INTO first_commits VALUES (?, ?)", (project, commit))
+
+
+def lineage_of(db: Database, project: int) -> Lineage:
+    return Lineage(locators(db, project, "url"), first_commits(db, project))
 
 
 def uids(db: Database, project: int) -> list[str]:

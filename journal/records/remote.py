@@ -3,8 +3,10 @@
 It lies in the journal's own file, so a copy or a restored backup carries on from the place that matches its records.
 Triggers put the ref of whatever changes in `unsent`, as `waiting`. A sync marks those as `sending`, and after its push
 removes the ones that are still so marked. One that must not go is `held` until it changes again.
+What belongs to a project that stays behind remains `sending`, and goes when the project does.
 """
 
+import json
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
@@ -38,6 +40,10 @@ class Remote(NamedTuple):
     succeeded: int | None = None
     failed: int | None = None
     failure: str | None = None
+    all_projects: bool = False  # projects go without being named to a person first
+    may_hold_purged: bool = False  # since the last purge, its history has not been searched for the records
+    refused: int | None = None  # when it last refused a snapshot, and what git said
+    refusal: str | None = None
 
 
 class BadFile(NamedTuple):
@@ -48,7 +54,12 @@ class BadFile(NamedTuple):
 
 def stored(ctx: Context) -> Remote | None:
     rows = ctx.db.rows(f"SELECT {', '.join(Remote._fields)} FROM remote")
-    return Remote(rows[0][0], bool(rows[0][1]), bool(rows[0][2]), *rows[0][3:]) if rows else None
+    if not rows:
+        return None
+    flags = {field for field, kind in Remote.__annotations__.items() if kind is bool}
+    return Remote._make(
+        bool(one) if field in flags else one for field, one in zip(Remote._fields, rows[0], strict=True)
+    )
 
 
 def put(ctx: Context, remote: Remote | None) -> None:
@@ -102,8 +113,32 @@ def note_failure(ctx: Context, failure: str) -> None:
     )
 
 
+def note_purges(ctx: Context, refs: Collection[str]) -> None:
+    """Note that the remote may hold purged text, if any of these refs, which it has lines of, is purged."""
+    if purged_among(ctx, refs):
+        ctx.db.execute("UPDATE remote SET may_hold_purged = 1")
+
+
+def purged_among(ctx: Context, refs: Collection[str]) -> set[str]:
+    query = "SELECT ref FROM json_each(?) CROSS JOIN tombstones ON ref = value"
+    return set(ctx.db.column(query, (json.dumps(list(refs)),)))
+
+
+def note_clean(ctx: Context, commit: str | None) -> None:
+    """Note that the remote is at this commit, whose history has no purged record."""
+    ctx.db.execute("UPDATE remote SET taken = ?, may_hold_purged = 0, refused = NULL, refusal = NULL", (commit,))
+
+
+def note_refusal(ctx: Context, refusal: str) -> None:
+    ctx.db.execute("UPDATE remote SET refused = ?, refusal = ?", (ctx.clock.now(), refusal))
+
+
 def begin_sending(ctx: Context, released: Iterable[str] = ()) -> None:
     """Mark what waits as being sent, with the `released` among the held."""
+    ctx.db.execute(
+        "UPDATE remote SET may_hold_purged = 1 "
+        "WHERE EXISTS (SELECT 1 FROM unsent CROSS JOIN tombstones USING (ref) WHERE state = 'waiting')"
+    )
     ctx.db.execute("UPDATE unsent SET state = 'sending' WHERE state = 'waiting'")
     ctx.db.execute_many("UPDATE unsent SET state = 'sending' WHERE ref = ?", [(ref,) for ref in released])
 
@@ -114,9 +149,13 @@ def hold(ctx: Context, refs: Iterable[str]) -> None:
     )
 
 
-def end_sending(ctx: Context, commit: str | None) -> None:
-    """Note that what was being sent has gone in this commit, or with None that none of it had to go."""
-    ctx.db.execute("DELETE FROM unsent WHERE state = 'sending'")
+def end_sending(ctx: Context, refs: Iterable[str], commit: str | None) -> None:
+    """Note that these have gone in this commit, or with None that none of them had to go."""
+    ctx.db.execute_many("DELETE FROM unsent WHERE ref = ? AND state = 'sending'", [(ref,) for ref in refs])
+    ctx.db.execute(
+        "DELETE FROM unsent WHERE NOT EXISTS (SELECT 1 FROM records WHERE ref = unsent.ref) "
+        "AND NOT EXISTS (SELECT 1 FROM tombstones WHERE ref = unsent.ref)"
+    )
     if commit:
         ctx.db.execute("UPDATE remote SET taken = ?, pushed = ?", (commit, ctx.clock.now()))
 
@@ -126,18 +165,23 @@ def note_present(ctx: Context, ref: str) -> None:
     ctx.db.execute("DELETE FROM unsent WHERE ref = ?", (ref,))
 
 
-def count_unsent(ctx: Context) -> int:
-    return int(ctx.db.value("SELECT count(*) FROM unsent WHERE state <> 'held'"))
+def count_unsent(ctx: Context, projects: Collection[int]) -> int:
+    """Count the changes of these projects that wait, and the purges that no sync has seen yet."""
+    query = """SELECT count(*) FROM unsent LEFT JOIN records USING (ref) LEFT JOIN tombstones USING (ref)
+        WHERE state <> 'held' AND (state = 'waiting' AND tombstones.at IS NOT NULL
+            OR coalesce(records.project, tombstones.project) IN (SELECT value FROM json_each(?)))"""
+    return int(ctx.db.value(query, (json.dumps(list(projects)),)))
 
 
 def held(ctx: Context) -> list[str]:
     return ctx.db.column("SELECT ref FROM unsent CROSS JOIN records USING (ref) WHERE state = 'held' ORDER BY ref")
 
 
-def unsent_records(ctx: Context) -> Iterator[Record]:
-    """Yield the changed records that are not held, oldest first."""
-    query = "SELECT id FROM unsent CROSS JOIN records USING (ref) WHERE state <> 'held' ORDER BY created, updated, ref"
-    return (lookup.by_id(ctx, record_id) for record_id in ctx.db.column(query))
+def unsent_records(ctx: Context, projects: Collection[int]) -> Iterator[Record]:
+    """Yield the changed records of these projects that are not held, oldest first."""
+    query = """SELECT id FROM unsent CROSS JOIN records USING (ref)
+        WHERE state <> 'held' AND project IN (SELECT value FROM json_each(?)) ORDER BY created, updated, ref"""
+    return (lookup.by_id(ctx, record_id) for record_id in ctx.db.column(query, (json.dumps(list(projects)),)))
 
 
 def unsent_tombstones(ctx: Context) -> list[tuple[str, int, int]]:

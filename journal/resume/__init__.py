@@ -114,7 +114,7 @@ def _builder(
         )
     advice = [] if is_empty else [_how_to_read(ctx)]
     if is_empty:
-        top += [_HOW_TO_BEGIN, *_related_journals(ctx)]
+        top += [_HOW_TO_BEGIN, *_namesake(ctx), *_related_journals(ctx)]
     elif not unknown_name and not (session and session.status in sessions.OPEN):
         advice.append(
             "No session is open here. journal_session starts one with a goal, or takes one up (status active)."
@@ -140,6 +140,16 @@ def _find_session(ctx: Context, name: str) -> Record | None:
 def _latest_session(ctx: Context) -> Record | None:
     """Return the session that was closed last, unless one is open. That one is someone else's, and is only listed."""
     return None if sessions.latest_open(ctx) else listing.first(ctx, Filter((ctx.project,), ("session",)))
+
+
+def _namesake(ctx: Context) -> list[str]:
+    """Return a line that says how to join the project that has this folder's name, if it may be this folder's."""
+    if ctx.given_project or not (project := checkouts.possible_namesake(ctx.db, ctx.checkout)):
+        return []
+    return [
+        f"There is another project {quote_for_prompt(str(projects.name_of(ctx.db, project)))}, but only the name ties "
+        "this folder to it. Tell the user that, if it is the same, they can run `journal projects join NAME` here."
+    ]
 
 
 def _related_journals(ctx: Context) -> list[str]:

@@ -5,10 +5,10 @@ import sys
 import time
 from contextlib import suppress
 
-from journal import git, settings
+from journal import settings
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import lookup, remote
+from journal.records import lookup, remote, synced_projects
 from journal.records.remote import Remote
 
 _WAKE_SECONDS = 4
@@ -18,6 +18,11 @@ _LAUNCHER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file_
 def folder_of(ctx: Context) -> str:
     """Return the folder beside the journal that holds the mirror of the remote, the lock and the schedule."""
     return os.path.realpath(ctx.db.path) + "-sync"
+
+
+def lock_of(ctx: Context) -> str:
+    """Return the path of the lock that whoever changes the mirror holds."""
+    return os.path.join(folder_of(ctx), "sync")
 
 
 def make_folder(ctx: Context) -> None:
@@ -36,22 +41,6 @@ def remote_in_force(ctx: Context) -> Remote | None:
     return stored if stored and stored.url == url else Remote(url, conversations=False, from_environment=True)
 
 
-def awaits_first_sync(ctx: Context, current: Remote) -> bool:
-    """True if hooks leave the first sync with this remote to a person, who is then told what goes.
-
-    That is so where only JOURNAL_REMOTE names it and other projects have records, which the one who set it in this
-    project may not expect to go. A container's journal has none.
-    """
-    if current.taken or not current.from_environment:
-        return False
-    with ctx.db.read():
-        stored = remote.stored(ctx)
-        # A URL's credential may change from one run to the next.
-        if stored and git.normalise_url(stored.url, ctx.folder) == git.normalise_url(current.url, ctx.folder):
-            return False
-        return lookup.has_written_outside(ctx, ctx.project)
-
-
 def at_start(ctx: Context) -> bool:
     """See that a sync is coming, and return whether one is. An empty journal waits a few seconds for its records."""
     with suppress(OSError, JournalError):  # the digest matters more, and the turn's end will log the same error
@@ -67,14 +56,13 @@ def after_turn(ctx: Context, *, is_last: bool) -> None:
     """See that a sync is coming. What a conversation leaves unsent goes at once, as its machine may go too."""
     if _is_left_to_hooks(ctx):
         with ctx.db.read():
-            at_once = is_last and remote.count_unsent(ctx) > 0
+            at_once = is_last and remote.count_unsent(ctx, synced_projects.sent(ctx)) > 0
         _schedule(ctx, at_once=at_once)
 
 
 def _is_left_to_hooks(ctx: Context) -> bool:
     """True if there is a remote, and hooks are to sync with it."""
-    current = None if ctx.db.read_only or ctx.db.path == settings.MEMORY else remote_in_force(ctx)
-    return current is not None and not awaits_first_sync(ctx, current)
+    return not ctx.db.read_only and ctx.db.path != settings.MEMORY and remote_in_force(ctx) is not None
 
 
 def _schedule(ctx: Context, *, at_once: bool, wait_seconds: float = 0) -> None:
@@ -91,7 +79,9 @@ def _schedule(ctx: Context, *, at_once: bool, wait_seconds: float = 0) -> None:
     make_folder(ctx)
     with open(stamp, "a"):
         os.utime(stamp, (now, now + delay))
-    _start(["--db", ctx.db.path, "sync", "--background", f"{delay:.3f}"], wait_seconds)
+    named = [f"--project={ctx.given_project}"] if ctx.given_project else []
+    arguments = ["--db", ctx.db.path, *named, "sync", "--background", f"{delay:.3f}", f"--folder={ctx.folder}"]
+    _start(arguments, wait_seconds)
 
 
 def _start(arguments: list[str], wait_seconds: float) -> None:

@@ -5,6 +5,7 @@ docs/storage.md describes the format, and export_format.py reads it.
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from journal.context import Context, Progress
 from journal.records import bodies, evidence, lineage, lookup, model, projects, store
@@ -15,6 +16,7 @@ from journal.util.jsonio import Json
 FORMAT = "journal-export"
 VERSION = 2
 HEADER = {"format": FORMAT, "version": VERSION}
+FIRST_COMMITS = "first_commits"
 
 # JSON allows these in a string, but terminals obey them or editors break the line at them.
 _UNRULY = re.compile(r"[\x80-\x9f\u2028\u2029]")
@@ -39,9 +41,8 @@ def encoded(value: Json) -> bytes:
 
 
 def _values(ctx: Context, only: int | None, progress: Progress | None, written: bool) -> Iterator[Json]:
-    yield HEADER
     described = {one.id: project_line(ctx, one) for one in projects.every(ctx.db) if only in (None, one.id)}
-    yield from sorted(described.values(), key=lambda project: str(project["id"]))
+    yield from head(described.values())
     for ref, project, at in lookup.tombstones(ctx, only):
         yield tombstone_line(ref, described[project]["id"], at)
     total = lookup.total(ctx, only) if progress else 0
@@ -51,6 +52,32 @@ def _values(ctx: Context, only: int | None, progress: Progress | None, written: 
             progress(done, total)
         if not (written and record.automatic):
             yield from record_lines(ctx, record, store.history(ctx, record), described[record.project]["id"])
+
+
+def head(described: Iterable[Json]) -> list[Json]:
+    """Return the lines that an export starts with, given its projects' lines.
+
+    Their first commits move to the header, since a reader of this version may refuse a new key in any other line.
+    """
+    listed = sorted(map(dict, described), key=lambda line: str(line["id"]))
+    commits = {line["id"]: line.pop(FIRST_COMMITS) for line in listed if FIRST_COMMITS in line}
+    return [{**HEADER, FIRST_COMMITS: commits} if commits else HEADER, *listed]
+
+
+def with_first_commits(values: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """Yield an export's numbered values, with the first commits that `head` moved back in their projects' lines."""
+    commits: Any = None
+    for number, value in values:
+        if is_header(value):
+            commits = value.get(FIRST_COMMITS)
+        elif isinstance(commits, dict) and isinstance(value, dict) and value.get("kind") == "project":
+            own = commits.get(str(value.get("id")))
+            value = value | {FIRST_COMMITS: own} if own else value
+        yield number, value
+
+
+def is_header(value: Any) -> bool:
+    return isinstance(value, dict) and value.get("format") == FORMAT and "kind" not in value
 
 
 def tombstone_line(ref: str, project: str, at: int) -> Json:
@@ -66,6 +93,8 @@ def project_line(ctx: Context, project: projects.Project) -> Json:
         line["urls"] = urls
     if project.tuned is not None:
         line.update(high=project.high, low=project.low, tuned=_time(project.tuned))
+    if commits := projects.first_commits(ctx.db, project.id):
+        line[FIRST_COMMITS] = commits
     return line
 
 

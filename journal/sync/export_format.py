@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from journal import limits
+from journal import git, limits
 from journal.errors import InvalidArgument, short_repr, suggestion
 from journal.records import model, store, todos, trust
 from journal.records.model import Record
@@ -15,6 +15,7 @@ from journal.util.jsonio import Json
 class ProjectLine(NamedTuple):
     uids: list[str]
     urls: list[str]
+    first_commits: list[str]
     name: str
     named: int
     thresholds: tuple[int, float, float] | None  # when they were set, high, low
@@ -75,6 +76,7 @@ _NAME = _Shape(
 )
 _LOCATOR = _Shape("a string that is not empty", lambda value: type(value) is str and 0 < len(value) <= limits.PATH)
 _REF = _Shape("a whole ref", lambda value: type(value) is str and refs.is_whole(value))
+_COMMIT = _Shape("the whole hash of a commit", lambda value: type(value) is str and git.is_hash(value))
 _FLAG = _Shape("true or false", lambda value: type(value) is bool)
 _SHARE = _Shape("a number from 0 to 1", lambda value: type(value) in (int, float) and 0 <= value <= 1)
 _OBJECT = _Shape("an object", lambda value: type(value) is dict)
@@ -110,7 +112,8 @@ _BODY_DETAILS = {"body": _NAME, "size": _integer(limits.DOCUMENT), "bytes": _int
 _KEYS: dict[str, tuple[dict[str, _Shape], dict[str, _Shape]]] = {
     "project": (
         {"id": _NAME, "name": _NAME, "named": _STRING},
-        {"aliases": _list_of(_NAME), "urls": _list_of(_LOCATOR), "high": _SHARE, "low": _SHARE, "tuned": _STRING},
+        {"aliases": _list_of(_NAME), "urls": _list_of(_LOCATOR), "high": _SHARE, "low": _SHARE, "tuned": _STRING}
+        | {"first_commits": _list_of(_COMMIT)},
     ),
     "tombstone": ({"ref": _REF, "project": _NAME, "at": _STRING}, {}),
     **dict.fromkeys(
@@ -191,7 +194,8 @@ def _project(line: Json) -> ProjectLine:
             raise InvalidArgument("'high', 'low' and 'tuned' go together, with 'low' below 'high'")
         thresholds = (_edit_time(line, "tuned"), line["high"], line["low"])
     uids = [line["id"], *line.get("aliases", ())]
-    return ProjectLine(uids, line.get("urls", []), line["name"], _edit_time(line, "named"), thresholds)
+    urls, commits = line.get("urls", []), line.get("first_commits", [])
+    return ProjectLine(uids, urls, commits, line["name"], _edit_time(line, "named"), thresholds)
 
 
 def _record(line: Json) -> RecordLine:

@@ -1,7 +1,6 @@
 """Merges the files that other machines have added to the remote. A bad one is named, and keeps no other out."""
 
 import io
-import posixpath
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -10,8 +9,8 @@ from journal import __version__
 from journal.context import Context, Progress
 from journal.errors import BadRequest, JournalError, NewerFormat
 from journal.git.mirror import File, Mirror
-from journal.records import arrivals, remote
-from journal.sync import merge, outgoing, steps
+from journal.records import arrivals, remote, synced_projects
+from journal.sync import export, merge, outgoing, snapshot, steps
 from journal.sync.report import Report
 from journal.util import jsonio
 
@@ -23,19 +22,17 @@ def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None
     commit, files = _unread(ctx, mirror)
     if commit is None or files is None:
         return commit
-    # Names start with their time, so this is about the order in which they were written.
-    files = sorted(
-        (file for file in files if file.path.startswith(outgoing.FOLDER) and file.path.endswith(outgoing.SUFFIX)),
-        key=lambda file: posixpath.basename(file.path),
-    )
+    files = outgoing.in_order(files)
     with ctx.db.write():
         arrivals.mark_contexts(ctx)
     merger, bad = merge.Merger(ctx, report, partial(_note_arrival, ctx)), []
     described: set[tuple[str, str]] = set()
+    refs: set[str] = set()
     for done, (file, content) in enumerate(zip(files, mirror.read(files), strict=True)):
         start = len(report.errors)
+        refs |= snapshot.refs_in(content, tombstones=True)
         try:
-            merger.merge(_values(content, report, described))
+            merger.merge(_noting_projects(_values(content, report), described))
         except (BadRequest, NewerFormat) as error:
             report.errors.append(str(error))
         if problems := report.errors[start:]:
@@ -49,19 +46,24 @@ def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None
     with ctx.db.write():
         remote.add_project_lines(ctx, described)
         remote.add_bad_files(ctx, bad)
+        synced_projects.settle(ctx)
+        # Whoever sent a purge may have been stopped short of erasing, or may not know how to.
+        remote.note_purges(ctx, refs)
         remote.note_taken(ctx, commit)
     return commit
 
 
 def _unread(ctx: Context, mirror: Mirror) -> tuple[str | None, list[File] | None]:
     """Return the remote's last commit, and the files to merge, or None if that commit has been taken."""
-    commit = mirror.fetch()
     with ctx.db.read():
         known = remote.stored(ctx)
         taken = known.taken if known else None
         is_upgraded = any(file.reader != __version__ for file in remote.bad_files(ctx))
+    if not taken:
+        mirror.discard()  # nothing says that it is a copy of what the remote has now
+    commit = mirror.fetch()
     if taken and not (commit and mirror.follows(commit, taken)):
-        # The remote was started afresh, perhaps to be rid of purged text, which the mirror would keep.
+        # A snapshot replaced the history, perhaps to be rid of purged text, which the mirror would keep.
         mirror.discard()
         commit = mirror.fetch()
     elif taken and commit and not is_upgraded:
@@ -75,8 +77,8 @@ def _unread(ctx: Context, mirror: Mirror) -> tuple[str | None, list[File] | None
     return commit, mirror.files(commit) if commit else None
 
 
-def _values(content: bytes, report: Report, described: set[tuple[str, str]]) -> Iterator[tuple[int, Any]]:
-    """Yield a file's values with their line numbers, and add its projects to `described`."""
+def _values(content: bytes, report: Report) -> Iterator[tuple[int, Any]]:
+    """Yield a file's values with their line numbers."""
     for number, line in jsonio.read_lines(io.BufferedReader(io.BytesIO(content))):
         try:
             if isinstance(line, JournalError):
@@ -85,6 +87,12 @@ def _values(content: bytes, report: Report, described: set[tuple[str, str]]) -> 
         except JournalError as error:
             report.errors.append(str(error))
             continue
+        yield number, value
+
+
+def _noting_projects(values: Iterator[tuple[int, Any]], described: set[tuple[str, str]]) -> Iterator[tuple[int, Any]]:
+    """Yield the values, and add the projects among them to `described`."""
+    for number, value in export.with_first_commits(values):
         if type(value) is dict and value.get("kind") == "project" and steps.is_export(value):
             described.update(outgoing.project_entry(value))
         yield number, value

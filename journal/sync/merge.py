@@ -76,6 +76,8 @@ class Merger:
         self._errors: dict[int, set[str]] = {}
         # What was said of each record's conflicts. A later export may settle them.
         self._conflicts: dict[int, list[str]] = {}
+        with ctx.db.read():
+            self._namesakes = merge_projects.namesake_warnings(ctx)
 
     def merge(self, values: Iterator[tuple[int, Any]], progress: Progress | None = None) -> None:
         batches.write_each(self._ctx, steps.read(values, self._report), self._take, progress, steps.size_of)
@@ -85,6 +87,7 @@ class Merger:
         with ctx.db.write():
             for record in lookup.by_ids(ctx, self._conflicts).values():
                 report.warnings += [new for new in self._describe(record) if new not in self._conflicts[record.id]]
+            report.warnings += [new for new in merge_projects.namesake_warnings(ctx) if new not in self._namesakes]
             # Pruning leaves no tombstone, so what it took is known by being past the limit again.
             for home, added in self._errors.items():
                 if returned := len(added.intersection(captured.prune(ctx, home, "error"))):

@@ -1,11 +1,13 @@
-"""Matches an export's projects with the journal's: by id, then URL, then name."""
+"""Matches an export's projects with the journal's: by id, then URL, then name and first commit."""
 
+import re
+import shlex
 from collections.abc import Sequence
 
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.records import evidence, lookup, projects, store
-from journal.records.projects import Project
+from journal.records import evidence, lookup, projects, store, synced_projects
+from journal.records.projects import Lineage, Project
 from journal.sync import merge_records
 from journal.sync.export_format import ProjectLine
 
@@ -49,12 +51,31 @@ def _by_locator(ctx: Context, line: ProjectLine) -> list[int]:
 def _by_name(ctx: Context, line: ProjectLine, claimed: set[int]) -> list[int]:
     """Return the project that matches by name, if any.
 
-    A namesake is the same project, unless the export lists it apart or the two have different origins.
+    A namesake is the same project if the two have one first commit, or neither is a repository's. It is another if the
+    export lists it apart, or the two have different origins.
     """
     project = projects.find(ctx.db, line.name)
-    if project is None or project in claimed or (line.urls and projects.locators(ctx.db, project, "url")):
+    if project is None or project in claimed:
         return []
-    return [project]
+    ours, theirs = projects.lineage_of(ctx.db, project), Lineage(line.urls, line.first_commits)
+    if not (ours.is_known or theirs.is_known):
+        return [project]
+    return [project] if ours.first_commits and theirs.first_commits and not ours.rules_out(theirs) else []
+
+
+def namesake_warnings(ctx: Context) -> list[str]:
+    """Say how to join each two projects that wanted one name, where nothing shows whether they are the same."""
+    named, warnings = {project.name: project.id for project in projects.every(ctx.db)}, []
+    for name, project in named.items():
+        if (plain := re.sub(r"-\d+$", "", name)) != name and plain in named:
+            pair = (project, named[plain])
+            ours, theirs = (projects.lineage_of(ctx.db, one) for one in pair)
+            if not ours.rules_out(theirs) and not all(projects.locators(ctx.db, one, "path") for one in pair):
+                warnings.append(
+                    f"nothing but their name shows that the projects {plain} and {name} are one, so they stay apart; "
+                    f"if they are, run `journal projects merge {shlex.join([name, plain])}`"
+                )
+    return warnings
 
 
 def _join(ctx: Context, line: ProjectLine, matches: list[int], wanted: dict[int, tuple[int, str]]) -> int:
@@ -69,6 +90,8 @@ def _join(ctx: Context, line: ProjectLine, matches: list[int], wanted: dict[int,
             projects.add_locator(ctx.db, target, "uid", uid)
     for url in line.urls:
         projects.add_locator(ctx.db, target, "url", url)
+    for commit in line.first_commits:
+        projects.add_first_commit(ctx.db, target, commit)
     if tunings := list(filter(None, [line.thresholds, *map(_tuning, known)])):
         evidence.put_thresholds(ctx.db, target, *max(tunings))
     return target
@@ -120,6 +143,7 @@ def merge(ctx: Context, source: int, target: int) -> None:
 
 def absorb(ctx: Context, source: int, target: int) -> None:
     """Move the source's records and locators, and remove it. Its id lives on as a locator of the target."""
+    synced_projects.unite(ctx, source, target)
     for record_id in lookup.named_ids(ctx, source):
         record = lookup.by_id(ctx, record_id)._replace(project=target, home=target)
         if holder := merge_records.namesake(ctx, record):

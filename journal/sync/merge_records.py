@@ -82,6 +82,11 @@ def _resolve(known: dict[str, Version], *sides: tuple[Record, Version]) -> Resol
     return versions.resolve(known or {version.id: version for version in merged})
 
 
+def progress_of(record: Record) -> tuple[object, ...]:
+    """Return what orders the states of a captured record. Of two, the greater stands."""
+    return _progress(record, _version(record, {}))
+
+
 def _progress(record: Record, version: Version) -> tuple[object, ...]:
     """Return how far a captured record has got. What someone did to it outranks what was captured since, and an
     exchange outranks a shorter copy that was read later."""

@@ -6,15 +6,11 @@ from typing import NamedTuple
 from journal import git
 from journal.context import Context
 from journal.git.mirror import BRANCH
-from journal.records import projects, remote
+from journal.records import projects, remote, synced_projects
+from journal.records.synced_projects import Behind
 from journal.redact import redact
-from journal.sync import background, outgoing
+from journal.sync import background, merge_projects, outgoing
 from journal.util import times
-
-_AWAITS_FIRST_SYNC = (
-    "hooks do not sync with JOURNAL_REMOTE yet, since the records of other projects would go too; "
-    "run `journal sync` once to send them, or `journal sync init REMOTE` to see first what would go"
-)
 
 
 class SyncStatus(NamedTuple):
@@ -30,6 +26,9 @@ class SyncStatus(NamedTuple):
     held: tuple[str, ...] = ()  # the refs of records that look like they hold a credential
     bad_files: tuple[str, ...] = ()  # each file of the remote that could not be taken whole, and why
     warnings: tuple[str, ...] = ()
+    all_projects: bool = False
+    behind: tuple[Behind, ...] = ()
+    namesakes: tuple[str, ...] = ()  # for each two projects that may be one, how to join them
 
     @property
     def is_failing(self) -> bool:
@@ -45,8 +44,6 @@ def status(ctx: Context) -> SyncStatus:
         named = SyncStatus(
             redact(current.url)[0], current.conversations, warnings=tuple(origin_warnings(ctx, current.url))
         )
-        if background.awaits_first_sync(ctx, current):
-            return named._replace(warnings=(_AWAITS_FIRST_SYNC, *named.warnings))
         if current != remote.stored(ctx):
             return named
         return named._replace(
@@ -54,10 +51,25 @@ def status(ctx: Context) -> SyncStatus:
             last_success=times.to_datetime(current.succeeded) if current.succeeded else None,
             last_failure=times.to_datetime(current.failed) if current.failed else None,
             failure=current.failure,
-            unsent=remote.count_unsent(ctx),
+            warnings=(*named.warnings, *refusal_warnings(current)),
+            all_projects=current.all_projects,
+            behind=tuple(synced_projects.behind(ctx)),
+            namesakes=tuple(merge_projects.namesake_warnings(ctx)),
+            unsent=remote.count_unsent(ctx, synced_projects.sent(ctx)),
             held=tuple(remote.held(ctx)),
             bad_files=tuple(f"{file.path}: {file.problem}" for file in remote.bad_files(ctx)),
         )
+
+
+def refusal_warnings(current: remote.Remote) -> list[str]:
+    """Return a warning if purged text is still in the remote because it refused the snapshot."""
+    if not (current.may_hold_purged and current.refusal):
+        return []
+    return [
+        "purged text is still in the remote and in each machine's copy of it, since the remote refused to have its "
+        f"history replaced ({current.refusal}). All else is synced. Allow forced pushes to the branch {BRANCH}, and "
+        "run `journal sync` again"
+    ]
 
 
 def origin_warnings(ctx: Context, url: str) -> list[str]:
@@ -69,6 +81,6 @@ def origin_warnings(ctx: Context, url: str) -> list[str]:
             return []
         name = projects.name_of(ctx.db, project) if project else ctx.project_name
     return [
-        f"this remote is the origin of the project {name}, so whoever can read that can read all your projects' "
+        f"this remote is the origin of the project {name}, so whoever can read that can read all your synced "
         f"records, in the branch {BRANCH}; a private repository of its own is safer"
     ]

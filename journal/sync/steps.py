@@ -30,7 +30,7 @@ def read(values: Iterator[tuple[int, Any]], report: Report) -> Iterator[Step]:
 
 def is_export(value: Any) -> bool:
     """True if it is a line of an export. Any will do, since the first may be the one that is spoiled."""
-    if _is_header(value):
+    if export.is_header(value):
         return True
     try:
         export_format.read(value)
@@ -39,13 +39,9 @@ def is_export(value: Any) -> bool:
     return True
 
 
-def _is_header(value: Any) -> bool:
-    return isinstance(value, dict) and value.get("format") == export.FORMAT and "kind" not in value
-
-
 def _lines(values: Iterator[tuple[int, Any]], report: Report) -> Iterator[tuple[int, export_format.Line]]:
-    for number, value in values:
-        if _is_header(value):
+    for number, value in export.with_first_commits(values):
+        if export.is_header(value):
             _check_version(value.get("version"), number)
             continue
         try:

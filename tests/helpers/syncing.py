@@ -1,11 +1,12 @@
-"""Exports and merges without starting a process."""
+"""Exports and merges without starting a process, and looks into a sync remote."""
 
 import json
 import shutil
+import time
 from contextlib import closing
 from pathlib import Path
 
-from support import FIXTURES
+from support import FIXTURES, git
 
 from journal.context import Context
 from journal.sync import export, merge
@@ -37,6 +38,34 @@ def merged(ctx, text):
     report = Report()
     merge.merge_export(ctx, enumerate(map(json.loads, text.splitlines()), 1), report)
     return report
+
+
+def sent(remote):
+    return git(remote, "log", "--all", "-p", "--text")
+
+
+def files(remote):
+    return git(remote, "ls-tree", "-r", "--name-only", "journal-sync").splitlines()
+
+
+def settle(*machines):
+    for j in machines * 2:
+        j.sync()
+    assert len({exported(j._ctx) for j in machines}) == 1
+
+
+def script(path, text):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 def as_version_1(text):

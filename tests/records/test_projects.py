@@ -31,9 +31,10 @@ def test_a_project_survives_gaining_an_origin_and_then_moving(db, tmp_path):
     assert project_of(db, folder.rename(tmp_path / "moved")) == "api"
 
 
-def test_a_checkout_joins_a_project_of_its_name_unless_another_has(db, tmp_path):
+def test_a_plain_folder_joins_a_project_of_its_name_unless_another_has_and_a_repository_does_not(db, tmp_path):
     project_of(db, project="api")
-    assert [project_of(db, repository(tmp_path / parent / "api")) for parent in "ab"] == ["api", "api-2"]
+    assert project_of(db, repository(tmp_path / "cloned" / "api")) == "api-2"
+    assert [project_of(db, tmp_path / parent / "api") for parent in "ab"] == ["api", "api-3"]
 
 
 def test_the_folder_is_the_hosts_else_the_working_one(db, tmp_path, monkeypatch):

@@ -5,35 +5,16 @@ import os
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 
 import pytest
 import sync_stress
 from host_events import Host
 from support import command, git, refs, refused, repository, sql
-from syncing import FIXTURE, exported, merged, sample
+from syncing import FIXTURE, eventually, exported, files, sample, script, sent, settle
 
 from journal import Journal
 
 SECRET = "password=Zq8vLw2xPn4Tk7Rb"
-
-
-@pytest.fixture
-def remote(tmp_path):
-    return sync_stress.bare_remote(tmp_path / "remote.git")
-
-
-@pytest.fixture
-def machine(tmp_path, remote):
-    """Returns the journal of a machine that has named the remote."""
-    with ExitStack() as stack:
-
-        def make(name, **options):
-            j = stack.enter_context(Journal(tmp_path / f"{name}.db"))
-            j.sync_init(remote, **options)
-            return j
-
-        yield make
 
 
 @pytest.fixture
@@ -59,34 +40,6 @@ def shared_todo(machine, remote, tmp_path):
         settle(laptop, desk)
         laptop.share(todo)
         yield laptop, desk, todo
-
-
-def sent(remote):
-    return git(remote, "log", "--all", "-p")
-
-
-def files(remote):
-    return git(remote, "ls-tree", "-r", "--name-only", "journal-sync").splitlines()
-
-
-def settle(*machines):
-    for j in machines * 2:
-        j.sync()
-    assert len({exported(j._ctx) for j in machines}) == 1
-
-
-def script(path, text):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{text}\n")
-    path.chmod(0o755)
-    return path
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_edits_forgettings_purges_outcomes_and_renames_travel(machine, tmp_path):
@@ -378,20 +331,6 @@ def test_an_edit_of_a_record_that_was_shared_elsewhere_is_reported_and_kept(shar
         assert '"status":"completed"' in exported(j._ctx)
 
 
-def test_a_purge_travels_without_naming_a_project_that_sent_nothing(machine, remote, tmp_path):
-    laptop, desk, spare = machine("laptop"), machine("desk"), machine("spare")
-    on_laptop = ("--db", tmp_path / "laptop.db", "--project", "hobby")
-    command(*on_laptop, "log", "libzebra")
-    merged(desk._ctx, exported(laptop._ctx))
-    command(*on_laptop, "projects", "delete", "hobby", "--yes")
-    for j in (laptop, desk, spare) * 2:
-        j.sync()
-    assert "libzebra" not in exported(desk._ctx) + sent(remote) and "hobby" not in sent(remote)
-    command(*on_laptop, "log", "A new start")
-    settle(laptop, desk, spare)
-    assert [project.name for project in spare.projects()] == ["hobby"]
-
-
 def test_a_credential_in_a_session_name_holds_its_records_back(machine, remote, monkeypatch):
     monkeypatch.setenv("JOURNAL_REDACT", "0")
     laptop = machine("laptop")
@@ -432,7 +371,9 @@ def test_without_a_remote_no_trigger_is_left_and_no_todo_is_said_to_be_elsewhere
     laptop.todo("Migrate", claim=True)
     settle(laptop, desk)
     desk.sync_off()
-    assert sql(tmp_path / "desk.db", "SELECT name FROM sqlite_schema WHERE type = 'trigger'") == []
+    assert (
+        sql(tmp_path / "desk.db", "SELECT name FROM sqlite_schema WHERE type = 'trigger' AND sql LIKE '%unsent%'") == []
+    )
     assert "on another machine" not in desk.resume()["text"]
 
 
@@ -450,22 +391,6 @@ def test_forgetting_a_shared_record_reaches_the_copy_that_was_synced_before(shar
     laptop.sync_init(remote)  # so that it reads its own files again
     assert laptop.sync().warnings == [] and laptop.get(todo).title == "Migrate the quokkas"
     assert laptop.review() == [] and laptop.doctor().ok
-
-
-def test_hooks_leave_it_to_a_person_to_send_other_projects_to_the_variables_remote(db, remote, monkeypatch):
-    command("--db", db, "--project", "hobby", "log", "libzebra")
-    monkeypatch.setenv("JOURNAL_REMOTE", str(remote))
-    host = Host("claude", db)
-    host.start()
-    host.stop("Done.")
-    assert not os.path.exists(f"{db}-sync")  # which is made before a sync is started
-    assert "run `journal sync` once" in command("--db", db, "doctor").stdout
-    assert "hobby" in command("--db", db, "sync").stdout
-    assert "journal sync` once" not in command("--db", db, "sync", "status").stdout
-    command("--db", db, "--project", "hobby", "log", "libyak")
-    host.stop("Done again.")
-    with Journal(db) as j:
-        eventually(lambda: "libyak" in sent(remote) and j.sync_status().unsent == 0)
 
 
 def test_hooks_send_a_containers_only_project_unasked(db, remote, monkeypatch):
@@ -570,7 +495,7 @@ def test_a_purge_says_whether_the_remote_has_the_text(machine, tmp_path, monkeyp
     unsent = laptop.log("Never sent")["ref"]
     assert command(*purge, unsent, held).stderr == ""
     said = command(*purge, one).stderr
-    assert f"{one} was sent" in said and "afresh" in said and "docs/sync.md" in said
+    assert f"{one} was sent" in said and "next sync erases it" in said and "unreachable commits" in said
     assert f"{edited} was sent" in command(*purge, edited, laptop.log("Never sent")["ref"]).stderr
     assert f"{two} was sent" in laptop.forget(two, purge=True)["warning"]
     laptop.sync_off()

@@ -31,6 +31,10 @@ def register(add: AddCommand) -> None:
     command.add_argument("source", metavar="SOURCE", help="the project that goes away")
     command.add_argument("target", metavar="TARGET", help="the project that gets its records, folders and URLs")
 
+    summary = "Say that this folder belongs to a project, where nothing else shows it"
+    command = add("projects join", summary, _join, "journal projects join shop")
+    command.add_argument("name", metavar="NAME", help="the project, which also gets what was written here so far")
+
     examples = "journal projects delete scratch\njournal projects delete scratch --yes"
     command = add("projects delete", "Erase a project's records for good", _delete, examples)
     command.add_argument("name", metavar="NAME", help="the project")
@@ -142,6 +146,13 @@ def _merge(options: argparse.Namespace) -> int:
         projects.merge(ctx, source, target)
     result = {"name": target, "merged": source}
     return common.answer(options, result, lambda _: output.say(f"Merged {source} into {target}"))
+
+
+def _join(options: argparse.Namespace) -> int:
+    name = options.name
+    with common.opened(options) as ctx:
+        projects.join(ctx, name)
+    return common.answer(options, {"name": name}, lambda _: output.say(f"This folder now belongs to {name}"))
 
 
 def _delete(options: argparse.Namespace) -> int:

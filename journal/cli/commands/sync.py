@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
 
@@ -10,6 +11,7 @@ from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.context import Context
 from journal.operations import syncing
+from journal.records.synced_projects import Behind
 from journal.sync import status
 from journal.text.display import counted, first_few
 from journal.util import times
@@ -25,11 +27,13 @@ def register(add: AddCommand) -> None:
         "--allow", action="append", metavar="REF", help="send this record, though it seems to hold a credential"
     )
     command.add_argument("--background", type=float, metavar="SECONDS", help="wait, then sync as hooks do, in silence")
+    command.add_argument("--folder", help=argparse.SUPPRESS)  # where that hook ran
 
     summary = "Name the remote, and say what the first sync will send"
     command = add("sync init", summary, _init, "journal sync init git@example.com:me/journal.git --conversations")
     command.add_argument("remote", metavar="REMOTE", help="the URL or folder of a private git repository")
     command.add_argument("--conversations", action="store_true", help="send what was captured too, such as prompts")
+    command.add_argument("--all-projects", action="store_true", help="send later projects too, without naming them")
 
     add("sync status", "Show the last success and failure, and what waits", _status, "journal sync status --json")
     add("sync off", "Stop syncing; the records stay, here and in the remote", _off, "journal sync off")
@@ -37,22 +41,38 @@ def register(add: AddCommand) -> None:
 
 def _init(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        plan = syncing.init(ctx, options.remote, conversations=options.conversations, interactive=_is_attended())
+        plan = syncing.init(
+            ctx,
+            options.remote,
+            conversations=options.conversations,
+            all_projects=options.all_projects,
+            interactive=_is_attended(),
+        )
 
     def show(_: Json) -> None:
         _show_plan(plan, "The first sync will send to")
+        if plan.current:
+            output.say(f"What you write here, in {plan.current}, will go too.")
+        if options.all_projects:
+            output.say("So will every later project, unless it is off.")
+        else:
+            output.say("Any other project stays here until you run `journal sync` in it.")
         _show_held(plan.outgoing.held)
+        _show_behind(plan.behind)
         if not options.conversations:
             output.say("Conversations stay here, so your other machines will lack what was only said in chat.")
             output.say("To send them too, run this again with --conversations.")
         output.say("Nothing has been sent. `journal sync` does that, and so do hooks from now on.")
 
-    return common.answer(options, {"remote": plan.remote, **plan.outgoing._asdict(), "warnings": plan.warnings}, show)
+    result = {"remote": plan.remote, **plan.outgoing._asdict(), "warnings": plan.warnings}
+    return common.answer(options, result | _behind_as_json(plan.behind), show)
 
 
 def _sync(options: argparse.Namespace) -> int:
     if options.background is not None:
-        with closing(Context(options.db, read_only=options.read_only)) as ctx:
+        with closing(
+            Context(options.db, project=options.project, folder=options.folder, read_only=options.read_only)
+        ) as ctx:
             syncing.sync_later(ctx, options.background)
         return 0
     with common.opened(options) as ctx, output.progress("Syncing") as progress, common.cleanup_on_termination():
@@ -67,13 +87,18 @@ def _sync(options: argparse.Namespace) -> int:
     def show(_: Json) -> None:
         added = counted(sum(result.added.values()), "new record")
         output.say(f"Took in {added} and {counted(result.updated, 'change')}, and sent {result.sent:,}.")
+        if result.joined:
+            output.say(f"The project {result.joined} is synced from now on.")
+        if result.snapshot:
+            output.say("Replaced the remote's history with one snapshot, which holds nothing that was purged.")
         _show_held(result.held)
+        _show_behind(result.behind)
         for warning in result.warnings:
             output.warn(f"warning: {warning}")
         for error in result.errors:
             output.warn(f"warning: could not take all of {error}")
 
-    return common.answer(options, result._asdict(), show)
+    return common.answer(options, result._asdict() | _behind_as_json(result.behind), show)
 
 
 def _status(options: argparse.Namespace) -> int:
@@ -83,7 +108,7 @@ def _status(options: argparse.Namespace) -> int:
         key: times.iso(times.from_datetime(value)) if isinstance(value, datetime) else value
         for key, value in found._asdict().items()
     }
-    return common.answer(options, result, _show_status)
+    return common.answer(options, result | _behind_as_json(found.behind), _show_status)
 
 
 def _off(options: argparse.Namespace) -> int:
@@ -108,7 +133,7 @@ def _show_plan(plan: syncing.SyncPlan, verb: str) -> None:
     if going.projects:
         names = first_few(going.projects, _MAX_NAMED)
         output.say(f"They are from {counted(len(going.projects), 'project')}: {names}.")
-    output.say("Git's history keeps what is sent, even after a purge.")
+    output.say("A git server may keep what is sent, even after a purge.")
 
 
 def _show_held(held: list[str]) -> None:
@@ -119,6 +144,22 @@ def _show_held(held: list[str]) -> None:
         )
 
 
+def _show_behind(behind: Sequence[Behind]) -> None:
+    for one in behind[:_MAX_NAMED]:
+        output.say(f"Stays here: {_described(one)}.")
+    if behind[_MAX_NAMED:]:
+        output.say("`journal sync status` lists the other projects that stay here.")
+
+
+def _described(behind: Behind) -> str:
+    why = "it is off" if behind.is_off else "run `journal sync` in it to send it"
+    return f"{behind.project}, with {counted(behind.records, 'unsent record')}; {why}"
+
+
+def _behind_as_json(behind: Sequence[Behind]) -> Json:
+    return {"behind": [one._asdict() for one in behind]}
+
+
 def _show_status(found: Json) -> None:
     if found["remote"] is None:
         output.say("Syncing is not set up. `journal sync init REMOTE` does that.")
@@ -126,11 +167,14 @@ def _show_status(found: Json) -> None:
     rows = [
         ("remote", found["remote"]),
         ("sends", "written and captured records" if found["conversations"] else "written records"),
+        ("projects", found["all_projects"] and "all that are not off"),
         ("machine", found["machine"]),
         ("last success", layout.when(found["last_success"]) if found["last_success"] else "never"),
         ("last failure", f"{layout.when(found['last_failure'])}: {found['failure']}" if found["failure"] else "never"),
         ("unsent", found["machine"] and counted(found["unsent"], "record")),
         ("held back", first_few(found["held"], _MAX_NAMED)),
+        *(("stays here", _described(Behind(**one))) for one in found["behind"]),
+        *(("namesakes", hint) for hint in found["namesakes"]),
         *(("bad file", problem) for problem in found["bad_files"]),
         *(("warning", warning) for warning in found["warnings"]),
     ]
