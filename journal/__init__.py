@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from journal.operations.sharing import SharedFile, SharedFolder, SkippedFile
     from journal.operations.syncing import SyncPlan, SyncResult
     from journal.records.model import Kind
+    from journal.records.synced_projects import Behind
     from journal.request import run
     from journal.sync.outgoing import Outgoing
     from journal.sync.report import Renumbered
@@ -52,6 +53,7 @@ __all__ = [
     "AddNoteResult",
     "BackfillResult",
     "Backfilled",
+    "Behind",
     "Check",
     "DeleteNoteResult",
     "Diagnosis",
@@ -122,6 +124,7 @@ _MODULES = {
     "SyncPlan": "operations.syncing",
     "SyncResult": "operations.syncing",
     "Outgoing": "sync.outgoing",
+    "Behind": "records.synced_projects",
     "Renumbered": "sync.report",
     "SyncStatus": "sync.status",
 }

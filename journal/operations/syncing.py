@@ -16,7 +16,8 @@ from journal import git, settings
 from journal.context import Context, Progress
 from journal.errors import Busy, Fault, InvalidArgument, NotFound, ReadOnly
 from journal.git.mirror import GitFailed, Mirror
-from journal.records import checkouts, lookup, projects, remote, synced_projects
+from journal.records import checkouts, listing, lookup, projects, remote, synced_projects
+from journal.records.filters import Filter
 from journal.records.remote import Remote
 from journal.records.synced_projects import Behind
 from journal.redact import redact
@@ -250,9 +251,9 @@ class _Run:
 
 
 def _namesake_warnings(ctx: Context) -> list[str]:
-    """Say how to join the project that has this folder's name, if the folder has none and that may be its own."""
+    """Say how to join the project that has this folder's name, if the folder's own is empty and they may be one."""
     with ctx.db.read():
-        if ctx.existing_project != projects.UNKNOWN or ctx.given_project:
+        if ctx.given_project or listing.count(ctx, Filter((ctx.project,), bulk=True))[0]:
             return []
         if not checkouts.possible_namesake(ctx.db, ctx.checkout):
             return []
