@@ -27,6 +27,12 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
+    if argv[:1] in (["hook"], ["serve"]) and "--project-list" in argv:
+        from journal.hosts.setup import project_list
+
+        if (here := project_list.command_here(argv)) is None:
+            return project_list.stand_by(argv)
+        argv = here
     options, others = scan(argv, _VALUE_OPTIONS, _FLAGS)
     rest = [argv[position] for position in others]
     if rest[:1] == ["hook"] and not {"-h", "--help"} & set(rest):

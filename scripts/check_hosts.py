@@ -16,6 +16,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from scripted_model import gemini_replies, model, start_loopback
@@ -73,17 +74,18 @@ class Trial:
         self.project = self.home / "shop"
         save(self.project / "check.sh", CHECK)
         path = os.pathsep.join([os.path.dirname(shutil.which("node")), "/usr/bin", "/bin"])
-        self.environment = {"HOME": str(self.home), "PWD": str(self.project), "PATH": path, **QUIET}
+        self.environment = {"HOME": str(self.home), "PATH": path, **QUIET}
         self.run("git", "init", "-q")
         self.call("journal_session", name="auth", goal=GOAL)
         self.call("journal_rule", text=RULE, commands=[GUARDED])
         save(self.project / "notes.txt", "None yet.\n")
         self.call("journal_log", text=DECISION, type="decision", files=["notes.txt"])
 
-    def run(self, *command, stdin="", **variables):
-        environment = {**self.environment, **variables}
+    def run(self, *command, stdin="", folder=None, **variables):
+        folder = folder or self.project
+        environment = {**self.environment, "PWD": str(folder), **variables}
         done = subprocess.run(
-            command, cwd=self.project, env=environment, input=stdin, capture_output=True, text=True, timeout=300
+            command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=300
         )
         return done.stdout + done.stderr
 
@@ -141,6 +143,31 @@ def claude_turn(trial, *more_steps):
     return turn
 
 
+def expect_reach(trial, ask, *, sees_requests=True):
+    """Check that setup holds in a subfolder and a later worktree, and in no other repository.
+
+    `ask` runs the host in a folder, with a prompt and a model's address.
+    """
+    identity = ("-c", "user.name=Dev", "-c", "user.email=dev@example.invalid")
+    trial.run("git", "add", "-A")
+    expect("git takes no path of this machine", "[]", f"[{trial.run('git', 'grep', '--cached', '-l', sys.executable)}]")
+    trial.run("git", *identity, "commit", "-qm", "Start")
+    trial.run("git", "worktree", "add", "-q", trial.home / "second")
+    trial.run("git", "init", "-q", trial.home / "other")
+    (trial.project / "src").mkdir()
+    for name in ("shop/src", "second", "other"):
+        prompt, is_set_up = f"What is in the folder {name}?", name != "other"
+        with model([], ANSWER) as (address, requests):
+            ask(trial.home / name, prompt, address)
+        sent = max(requests, key=len, default="")
+        found = {"exchange": prompt in trial.journal("export")}
+        if sees_requests:
+            expect(f"it runs in {name}", prompt, sent)
+            found |= {"digest": GOAL in sent, "server": "This journal is your" in sent or "journal_forget" in sent}
+        for what, is_there in found.items():
+            expect(f"{name} has {'the' if is_set_up else 'no'} {what}", str(is_set_up), str(is_there))
+
+
 def check_claude(trial):
     trial.setup("--user")
     expect("it accepts the server", "User config", trial.cli("mcp", "get", "journal"))
@@ -152,6 +179,11 @@ def check_claude(trial):
     to_subagent = [sent for sent in requests if "Look around" in sent and PROMPT not in sent]
     expect("a subagent is sent the rules", RULE, "".join(to_subagent))
     expect("a subagent's report is kept once", "[1]", str([len(trial.events("subagent"))]))
+
+    def ask(folder, prompt, address):
+        trial.cli("-p", prompt, folder=folder, ANTHROPIC_BASE_URL=address, ANTHROPIC_API_KEY="unused")
+
+    expect_reach(trial, ask)
 
 
 def install_plugin(trial):
@@ -184,7 +216,7 @@ def check_plugin_and_setup(trial):
     install_plugin(trial)
     trial.environment["JOURNAL_PYTHON"] = sys.executable
     trial.setup()
-    (trial.project / ".mcp.json").unlink()
+    trial.cli("mcp", "remove", "journal", "--scope", "local")
     trial.expect_turn(claude_turn(trial))
     expect("doctor names the two", "doubled", trial.journal("doctor"))
 
@@ -210,30 +242,43 @@ def check_gemini(trial):
     messages = {entry["id"]: entry for entry in map(json.loads, lines) if "id" in entry}
     trial.expect_turn([json.dumps(list(messages.values()))], tools=False)
 
+    def ask(folder, prompt, address):
+        save(replies, gemini_replies([], ANSWER))
+        trial.cli("-p", prompt, "-m", "scripted", "--fake-responses", replies, folder=folder, GEMINI_API_KEY="unused")
+
+    expect_reach(trial, ask, sees_requests=False)
+
 
 def check_codex(trial):
     trial.setup()
     edit = ("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
     requests = codex_turn(trial, steps(lambda line: ("exec_command", {"cmd": line}), edit))
-    expect("it accepts the server", "journal.db", trial.cli("mcp", "list", "--json"))
+    expect("it accepts the server", "--project-list", trial.cli("mcp", "list", "--json"))
     trial.expect_turn(requests, tools=False, reminder=False)
     # Only its transcript has exit statuses, and that is read when the turn ends.
     requests = codex_turn(trial, [("exec_command", {"cmd": FAILING})])
     expect("the fix is sent in a later turn", "failed this way before", requests[-1])
+    expect_reach(trial, partial(ask_codex, trial))
 
 
 def codex_turn(trial, calls):
     with model(calls, ANSWER) as (address, requests):
-        config = f"""
-            model = "gpt-5.5"
-            model_provider = "scripted"
-            model_providers.scripted = {{ name = "scripted", base_url = "{address}/v1" }}
-            projects.{json.dumps(str(trial.project))}.trust_level = "trusted"
-            {codex_trust(trial.project / ".codex/hooks.json")}
-        """
-        save(trial.home / ".codex/config.toml", config)
-        trial.cli("exec", "--sandbox", "danger-full-access", PROMPT)
+        ask_codex(trial, trial.project, PROMPT, address)
     return requests
+
+
+def ask_codex(trial, folder, prompt, address):
+    file = trial.home / ".codex/config.toml"
+    config = f"""
+        model = "gpt-5.5"
+        model_provider = "scripted"
+        model_providers.scripted = {{ name = "scripted", base_url = "{address}/v1" }}
+        {codex_trust(trial.home / ".codex/hooks.json")}
+    """
+    written = file.read_text()
+    save(file, f"{config}\n{written}")
+    trial.cli("exec", "--sandbox", "danger-full-access", prompt, folder=folder)
+    save(file, written)
 
 
 def codex_trust(path):
@@ -247,32 +292,36 @@ def codex_trust(path):
     return "\n".join(lines)
 
 
-def copilot_turn(trial):
-    save(trial.home / ".copilot/config.json", {"trustedFolders": [str(trial.project)]})
+def ask_copilot(trial, folder, prompt, address):
+    save(trial.home / ".copilot/config.json", {"trustedFolders": [str(trial.home)]})
+    variables = {"COPILOT_MODEL": "scripted", "COPILOT_PROVIDER_BASE_URL": f"{address}/v1"}
+    trial.cli("-p", prompt, "--allow-all-tools", folder=folder, **variables)
+
+
+def copilot_turn(trial, *, tools=True):
     edit = ("create", {"path": str(trial.project / "retry.py"), "file_text": "retry = 3\n"})
     calls = steps(lambda line: ("bash", {"command": line, "description": "Run"}), edit)
     with model(calls, ANSWER) as (address, requests):
-        variables = {"COPILOT_MODEL": "scripted", "COPILOT_PROVIDER_BASE_URL": f"{address}/v1"}
-        trial.cli("-p", PROMPT, "--allow-all-tools", **variables)
-    trial.expect_turn(requests)
+        ask_copilot(trial, trial.project, PROMPT, address)
+    trial.expect_turn(requests, tools=tools)
 
 
 def check_copilot(trial):
     trial.setup()
     copilot_turn(trial)
+    expect_reach(trial, partial(ask_copilot, trial))
 
 
 def check_copilot_by_claude(trial):
     """Copilot runs the hooks that were set up for Claude Code."""
     trial.setup(host="claude")
-    copilot_turn(trial)
+    copilot_turn(trial, tools=False)
 
 
 def check_copilot_twice(trial):
     """It runs those and its own."""
     trial.setup("--user")
     trial.setup(host="claude")
-    (trial.project / ".mcp.json").unlink()
     copilot_turn(trial)
 
 
@@ -281,10 +330,19 @@ def check_opencode(trial):
     edit = ("write", {"filePath": str(trial.project / "retry.py"), "content": "retry = 3\n"})
     calls = steps(lambda line: ("bash", {"command": line, "description": "Run"}), edit)
     with model(calls, ANSWER) as (address, requests):
-        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{address}/v1"}, "models": {"m": {}}}
-        save(trial.home / ".config/opencode/opencode.json", {"model": "scripted/m", "provider": {"scripted": provider}})
-        trial.cli("run", stdin=PROMPT)
+        ask_opencode(trial, trial.project, PROMPT, address)
     trial.expect_turn(requests)
+    roles = [[message["role"] for message in json.loads(sent)["messages"]] for sent in requests]
+    expect("each request has one system message", "{1}", str({one.count("system") for one in roles}))
+    for_title = [sent for sent in requests if "title generator" in sent]
+    expect("the request for a title has no digest", "[False]", str([GOAL in sent for sent in for_title]))
+    expect_reach(trial, partial(ask_opencode, trial))
+
+
+def ask_opencode(trial, folder, prompt, address):
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{address}/v1"}, "models": {"m": {}}}
+    config = json.dumps({"model": "scripted/m", "provider": {"scripted": provider}})
+    trial.cli("run", stdin=prompt, folder=folder, OPENCODE_CONFIG_CONTENT=config)
 
 
 TRIALS = {

@@ -28,9 +28,10 @@ _IN_BACKGROUND = ("subagent_stop",)
 class Claude(Host):
     name = "claude"
     programs = ("claude",)
-    next_step = "Restart Claude Code, and approve the server if it asks."
+    next_step = "Restart Claude Code."
     project_variable = "CLAUDE_PROJECT_DIR"
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
+    reads_files_above = False
     server_keys: Mapping[str, object] = {"type": "stdio"}
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
@@ -63,6 +64,12 @@ class Claude(Host):
         return ConfigFiles(
             path(moved or home(), ".claude.json"), path(moved or path(home(), ".claude"), "settings.json")
         )
+
+    def local_files(self, main_worktree: str) -> ConfigFiles:
+        return ConfigFiles(self.config_files(None).server, path(main_worktree, ".claude", "settings.local.json"))
+
+    def local_section(self, main_worktree: str) -> tuple[str, ...]:
+        return ("projects", main_worktree)
 
     def has_plugin(self, config: Json) -> bool:
         plugins = config.get("enabledPlugins")

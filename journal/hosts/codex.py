@@ -19,7 +19,7 @@ _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 class Codex(Host):
     name = "codex"
     programs = ("codex",)
-    next_step = "Restart Codex, and trust the new hooks in /hooks. A project's files count once its folder is trusted."
+    next_step = "Restart Codex, and trust the new hooks in /hooks."
     conversation_variable = "CODEX_THREAD_ID"
     expands = ""
     events: Mapping[str, HookEvent] = {

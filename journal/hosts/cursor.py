@@ -14,6 +14,7 @@ class Cursor(Host):
     programs = ("cursor", "cursor-agent")
     next_step = "Restart Cursor."
     project_variable = "CURSOR_PROJECT_DIR"
+    reads_files_above = False
     events: Mapping[str, HookEvent] = {
         "sessionStart": "start",
         "beforeSubmitPrompt": "prompt",

@@ -26,8 +26,10 @@ _UNFINISHED = (
 class Gemini(Host):
     name = "gemini"
     programs = ("gemini",)
-    next_step = "Restart Gemini CLI. A project's settings count once its folder is trusted."
+    next_step = "Restart Gemini CLI. It runs hooks and servers once the folder is trusted."
     project_variable = "GEMINI_PROJECT_DIR"
+    reads_files_above = False
+    reads_comments = True
     expands = r"\$[\w{]"
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",

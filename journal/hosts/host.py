@@ -76,6 +76,12 @@ class Host:
     expands = r"\$\{"
     # Whether a project's entries go in files inside the project.
     has_project_files = True
+    # Whether it reads those files when it is started in a subfolder.
+    reads_files_above = True
+    # Whether what it starts from the user's config can tell, by `project_variable` or its own folder, what is open.
+    names_its_folder = True
+    # Whether its JSON files may have comments.
+    reads_comments = False
 
     # Its names for events. `journal setup` registers the same ones that `journal hook` understands.
     events: Mapping[str, HookEvent] = {}
@@ -104,6 +110,14 @@ class Host:
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         """Return the project's config files, or the user's when there is no folder."""
         raise NotImplementedError
+
+    def local_files(self, main_worktree: str) -> ConfigFiles | None:
+        """Return the files that it reads for this user alone, in every folder and worktree of one repository."""
+        return None
+
+    def local_section(self, main_worktree: str) -> tuple[str, ...]:
+        """Return the keys under which the local file of servers has that repository's."""
+        return ()
 
     def server_variables(self, project_folder: str | None) -> dict[str, str | None]:
         """Return the variables that tell a server where the project is. None removes one that was set earlier."""

@@ -13,6 +13,7 @@ class Opencode(Host):
     name = "opencode"
     programs = ("opencode",)
     next_step = "Restart opencode."
+    reads_comments = True
     servers_key = "mcp"
     variables_key = "environment"
     expands = r"\{(?:env|file):"
@@ -37,6 +38,8 @@ class Opencode(Host):
         else:
             folder = path(os.environ.get("XDG_CONFIG_HOME") or path(home(), ".config"), "opencode")
             server = path(folder, "opencode.json")
+        if os.path.exists(f"{server}c") and not os.path.exists(server):
+            server += "c"
         return ConfigFiles(server, path(folder, "plugin", "journal.js"))
 
     def server(self, words: list[str]) -> Json:

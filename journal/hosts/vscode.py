@@ -9,6 +9,9 @@ class VSCode(Host):
     name = "vscode"
     programs = ("code",)
     next_step = "Start the server from VS Code's 'MCP: List Servers'."
+    # It starts the user's servers in the home folder, and cannot always give them ${workspaceFolder}.
+    names_its_folder = False
+    reads_comments = True
     servers_key = "servers"
     server_keys: Mapping[str, object] = {"type": "stdio"}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import stores
+from host_configs import hooks_of
 from support import COMMAND, command, environment, mcp_call, mcp_client, sql
 
 from journal import Journal
@@ -194,9 +195,9 @@ def test_the_first_start_counts_records_that_may_hold_a_credential(tmp_path, mon
 
 def set_up(*arguments, **env):
     """Registers with a host. Gives the server's arguments and variables, and the command of a hook."""
-    assert command("setup", "claude", *arguments, **env).returncode == 0
-    server = json.loads(Path(".mcp.json").read_text())["mcpServers"]["journal"]
-    hook = json.loads(Path(".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+    assert command("setup", "claude", "--user", *arguments, **env).returncode == 0
+    server = json.loads((Path.home() / ".claude.json").read_text())["mcpServers"]["journal"]
+    hook = hooks_of("claude")["SessionStart"]["command"]
     return server["args"][server["args"].index("serve") + 1 :], server.get("env", {}), hook
 
 

@@ -136,7 +136,7 @@ const event = (type, properties) => on.event({ event: { type, properties } })
 const say = (sessionID, text) =>
   on["chat.message"]({ sessionID }, { message: { id: text }, parts: [{ type: "text", text }] })
 const answer = (sessionID, text) => on["experimental.text.complete"]({ sessionID }, { text })
-const seen = []
+const seen = ["You are an agent."]
 await event("session.created", { info: { id: "main" } })
 await say("main", "Add a retry")
 await event("session.created", { info: { id: "sub", parentID: "main" } })
@@ -159,13 +159,15 @@ console.log(JSON.stringify(seen))
 def test_opencodes_plugin(j, db, known):
     def run(*flags, **options):
         main(["setup", "opencode", *flags])
-        shutil.copy(".opencode/plugin/journal.js", "journal.mjs")
+        folder = Path(".opencode") if "--portable" in flags else Path.home() / ".config/opencode"
+        shutil.copy(folder / "plugin/journal.js", "journal.mjs")
         Path("turn.mjs").write_text(_OPENCODE)
         return json.loads(subprocess.check_output([shutil.which("node"), "turn.mjs"], **options))
 
     digest, stopped = run("--db", str(db))
+    assert digest.startswith("You are an agent.")
     assert "in cents" in digest and stopped.startswith("stopped") and "Never push" in stopped
     (exchange,) = captured(j, "exchange")
     assert "The retry is in." in exchange["text"] and "Look around" not in exchange["text"]
     assert [captured(j, kind)[0]["text"] for kind in ("subagent", "summary")] == ["Nothing there.", "So far: a retry."]
-    assert run("--portable", env={"PATH": os.getcwd()}) == []
+    assert run("--portable", env={"PATH": os.getcwd()}) == ["You are an agent."]

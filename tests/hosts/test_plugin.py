@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from host_configs import HOOK_FILES, run_hook, start_event
+from host_configs import hook_file, run_hook, start_event
 from host_events import log
 from support import ROOT
 
@@ -52,8 +52,8 @@ def tools_listed(plugin):
 
 
 def test_its_hooks_are_those_that_setup_writes():
-    main(["setup", "claude"])
-    written = json.loads(Path(HOOK_FILES["claude"]).read_text())
+    main(["setup", "claude", "--user"])
+    written = json.loads(hook_file("claude").read_text())
     for (group,) in written["hooks"].values():
         group["hooks"][0]["command"] = COMMAND
     assert written == HOOKS, "run scripts/make_plugin_hooks.py"

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from host_configs import HOOK_FILES, hooks_of, run_hook, start_event
+from host_configs import HOOK_FILES, hook_file, hooks_of, problems, run_hook, start_event
 from host_events import log
-from support import FIXTURES, ROOT, command, file_contents
+from support import FIXTURES, ROOT, file_contents, repository
 
 from journal import Journal, hosts
 from journal.__main__ import main
@@ -39,13 +39,6 @@ def released(setup, db):
         Path(name).write_text(text)
 
 
-def problems(db):
-    checks = json.loads(command("doctor", "--db", db, "--json").stdout)["checks"]
-    (check,) = [check for check in checks if check["name"] == "setup"]
-    assert check["status"] == ("warning" if check["details"] else "ok")
-    return [line for line in check["details"] if "'mcp' extra" not in line]
-
-
 def as_on_windows(monkeypatch, host, event, program, options):
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
@@ -59,13 +52,10 @@ def in_powershell(line):
 @pytest.mark.parametrize("host", ["claude", "codex", "gemini", "cursor"])
 def test_the_releases_hooks_work_and_setup_brings_them_up_to_date(released, setup, host):
     event = start_event(host)
-    assert DECISION in run_hook(hooks_of(host)[event["hook_event_name"]]["command"], event).stdout
+    assert DECISION in run_hook(hooks_of(host, shared=True)[event["hook_event_name"]]["command"], event).stdout
     assert setup(host) == 0
-    updated = json.loads(Path(HOOK_FILES[host]).read_text())
-    assert setup(host, "--remove") == 0
     assert not Path(HOOK_FILES[host]).exists()
-    setup(host)
-    assert updated == json.loads(Path(HOOK_FILES[host]).read_text())
+    assert DECISION in run_hook(hooks_of(host)[event["hook_event_name"]]["command"], start_event(host, "two")).stdout
 
 
 def test_what_setup_writes_runs_in_this_platforms_shell(setup, db):
@@ -75,12 +65,12 @@ def test_what_setup_writes_runs_in_this_platforms_shell(setup, db):
 
 
 def test_doctor_names_outdated_hooks_with_the_command_that_mends_them(released, db):
-    found = problems(db)
-    assert [line.split(":")[0] for line in found] == ["outdated"] * 4
+    found = [line for line in problems(db) if line.startswith("outdated")]
+    assert len(found) == 4
     for line in found:
         assert main(shlex.split(line.split("`")[1])[1:]) == 0
     assert problems(db) == []
-    assert str(db) in hooks_of("claude")["Stop"]["command"]
+    assert DECISION in run_hook(hooks_of("claude")["SessionStart"]["command"], start_event("claude")).stdout
 
 
 def test_a_new_matcher_is_not_forced_on_the_users_hook_in_the_same_group(released, setup):
@@ -88,7 +78,7 @@ def test_a_new_matcher_is_not_forced_on_the_users_hook_in_the_same_group(release
     (group,) = config["hooks"]["PostToolUse"]
     group["hooks"].append(mine)
     Path(HOOK_FILES["claude"]).write_text(json.dumps(config))
-    setup("claude")
+    main(["setup", "claude", "--portable"])
     theirs, ours = json.loads(Path(HOOK_FILES["claude"]).read_text())["hooks"]["PostToolUse"]
     assert theirs == {"matcher": group["matcher"], "hooks": [mine]}
     assert "TodoWrite" in ours["matcher"]
@@ -106,15 +96,17 @@ def test_doctor_names_a_python_that_is_gone_or_has_lost_the_journal(setup, db, t
     assert ["No module named journal" in line for line in problems(db)] == [True, True]
 
 
-def test_doctor_names_doubled_hooks(setup, db):
-    setup("cursor")
-    setup("cursor", "--user")
+def test_doctor_names_doubled_hooks_and_setup_mends_them(setup, db):
+    repository(Path.cwd())
+    setup("claude")
+    setup("claude", "--user")
     (line,) = problems(db)
-    assert line.startswith("doubled") and str(Path.home() / ".cursor") in line
-    setup("cursor", "--user", "--remove")
-    config = json.loads(Path(HOOK_FILES["cursor"]).read_text())
-    config["hooks"]["sessionStart"] *= 2
-    Path(HOOK_FILES["cursor"]).write_text(json.dumps(config))
+    assert line.startswith("doubled") and str(hook_file("claude")) in line
+    assert main(shlex.split(line.split("`")[1])[1:]) == 0
+    assert problems(db) == []
+    config = json.loads(hook_file("claude").read_text())
+    config["hooks"]["SessionStart"] *= 2
+    hook_file("claude").write_text(json.dumps(config))
     assert [line.split(":")[0] for line in problems(db)] == ["doubled"]
 
 
@@ -179,7 +171,7 @@ def test_nor_does_one_on_windows(monkeypatch):
     assert in_powershell(line).returncode == 0
     main(["setup", "copilot", "--portable"])
     monkeypatch.setenv("PATH", os.defpath)
-    done = in_powershell(hooks_of("copilot")["PreToolUse"]["powershell"])
+    done = in_powershell(hooks_of("copilot", shared=True)["PreToolUse"]["powershell"])
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
@@ -190,14 +182,14 @@ def test_portable_entries_hold_no_path_and_do_nothing_without_the_journal(setup,
     assert main(["setup", host, "--portable"]) == 0
     written = b"".join(file_contents(Path.cwd()).values()).decode()
     assert not [path for path in (tmp_path, ROOT, sys.executable) if str(path) in written]
-    for hook in hooks_of(host).values():
+    for hook in hooks_of(host, shared=True).values():
         done = run_hook(hook["command"], {}, env={"PATH": str(tmp_path)})
         assert (done.returncode, done.stderr) == (0, "")
         assert done.stdout in (("", "{}\n", '{"continue": true}\n') if host == "cursor" else ("",))
     monkeypatch.setenv("PATH", f"{ROOT / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("JOURNAL_PYTHON", sys.executable)
     event = start_event(host)
-    assert DECISION in run_hook(hooks_of(host)[event["hook_event_name"]]["command"], event).stdout
+    assert DECISION in run_hook(hooks_of(host, shared=True)[event["hook_event_name"]]["command"], event).stdout
     assert problems(db) == []
 
 
@@ -219,9 +211,10 @@ def test_bare_setup_offers_the_installed_hosts_and_keeps_their_journals(setup, d
         patch.setattr(sys, "stdin", stdin)
         setup()
     os.close(keyboard)
-    assert os.listdir() == [".gemini"]
+    assert [hook_file(host).exists() for host in ("codex", "gemini")] == [False, True]
     main(["setup", "--yes"])
-    assert [str(db) in hooks_of(host)["SessionStart"]["command"] for host in ("codex", "gemini")] == [False, True]
+    said = [run_hook(hooks_of(host)["SessionStart"]["command"], start_event(host)) for host in ("codex", "gemini")]
+    assert [DECISION in done.stdout for done in said] == [False, True]
 
 
 def test_claude_desktops_windows_package_has_a_config_of_its_own(tmp_path, monkeypatch):
@@ -246,7 +239,7 @@ def test_claude_desktops_windows_package_has_a_config_of_its_own(tmp_path, monke
 
 
 def test_someone_elses_opencode_plugin_is_left_alone(setup):
-    plugin = Path(".opencode/plugin/journal.js")
+    plugin = Path.home() / ".config/opencode/plugin/journal.js"
     plugin.parent.mkdir(parents=True)
     plugin.write_text("export const Diary = async () => ({})\n")
     assert (setup("opencode"), setup("opencode", "--remove")) == (1, 0)
@@ -254,18 +247,17 @@ def test_someone_elses_opencode_plugin_is_left_alone(setup):
 
 
 @pytest.mark.parametrize("flags", [[], ["--tools", "all"]])
-def test_bare_setup_keeps_committed_files_portable(tmp_path, monkeypatch, capsys, flags):
+def test_bare_setup_keeps_committed_files_portable(tmp_path, monkeypatch, flags):
     monkeypatch.setenv("PATH", str(tmp_path))
     (tmp_path / "codex").touch(0o755)
     main(["setup", "codex", "--portable", *flags])
     hooks = Path(HOOK_FILES["codex"])
     committed = {path: path.read_text() for path in hooks.parent.iterdir()}
     hooks.write_text(json.dumps({"hooks": {"SessionStart": json.loads(hooks.read_text())["hooks"]["SessionStart"]}}))
-    capsys.readouterr()
     assert main(["setup", "--yes"]) == 0
     assert json.loads(hooks.read_text()) == json.loads(committed.pop(hooks))
     assert {path: path.read_text() for path in committed} == committed
-    assert "paths of this machine" not in capsys.readouterr().out
+    assert file_contents(Path.home()) == {}
 
 
 def test_bare_portable_setup_keeps_every_option_but_the_path(setup, tmp_path, monkeypatch):
@@ -273,7 +265,8 @@ def test_bare_portable_setup_keeps_every_option_but_the_path(setup, tmp_path, mo
     (tmp_path / "codex").touch(0o755)
     setup("codex", "--project", "shop", "--read-only")
     assert main(["setup", "--portable", "--yes"]) == 0
-    assert "&& journal hook codex --project shop --read-only ||" in hooks_of("codex")["SessionStart"]["command"]
+    line = hooks_of("codex", shared=True)["SessionStart"]["command"]
+    assert "&& journal hook codex --project shop --read-only ||" in line
 
 
 def test_bare_setup_updates_the_users_registration_and_adds_no_other(setup, db, tmp_path, monkeypatch, capsys):
@@ -287,17 +280,8 @@ def test_bare_setup_updates_the_users_registration_and_adds_no_other(setup, db, 
     hooks.write_text(json.dumps(config, indent=2) + "\n")
     assert main(["setup", "--yes"]) == 0
     said = capsys.readouterr().out
-    assert f"Updated the hooks in {hooks}" in said and "Registered" not in said and "out of commits" not in said
+    assert f"Updated the hooks in {hooks}" in said and "Registered" not in said
     assert (os.listdir(), file_contents(Path.home())) == ([], current)
     setup("claude-desktop")
     tied = file_contents(Path.home())
     assert main(["setup", "--yes"]) == 0 and file_contents(Path.home()) == tied != current
-
-
-def test_doctor_says_that_more_is_kept_while_the_hooks_are_the_releases(released, setup, db):
-    said = command("doctor", "--db", db).stdout
-    assert "every message" in said and "journal off" in said
-    assert "every message" not in command("doctor", "--db", db, JOURNAL_CAPTURE=0).stdout
-    for host in ("claude", "codex", "gemini", "cursor"):
-        setup(host)
-    assert "every message" not in command("doctor", "--db", db).stdout

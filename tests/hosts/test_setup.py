@@ -37,7 +37,7 @@ THEIRS = {
     "mcpServers": {"other": {"command": "other"}},
     "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "echo my journal"}]}]},
 }
-GEMINI, CODEX = Path(".gemini/settings.json"), Path(".codex/config.toml")
+GEMINI, CODEX, CURSOR = Path(".gemini/settings.json"), Path(".codex/config.toml"), Path(".cursor/mcp.json")
 
 
 @pytest.fixture
@@ -47,21 +47,28 @@ def setup(monkeypatch):
     return lambda *arguments: main(["setup", *map(str, arguments)])
 
 
+@pytest.fixture
+def for_user(setup, monkeypatch):
+    """Runs it with --user, in the home folder."""
+    monkeypatch.chdir(Path.home())
+    return lambda *arguments: setup(*arguments, "--user")
+
+
 def save(path, data):
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(data if isinstance(data, bytes) else data.encode())
 
 
-@pytest.mark.parametrize("for_user", [False, True])
+@pytest.mark.parametrize("is_for_user", [False, True])
 @pytest.mark.parametrize("host", FILES)
-def test_setup_writes_the_hosts_files_once_and_removes_them(setup, tmp_path, host, for_user):
-    flags, folder = ["--user"] * for_user, Path.home() if for_user else Path.cwd()
+def test_setup_writes_the_hosts_files_once_and_removes_them(setup, tmp_path, host, is_for_user):
+    flags, folder = (["--user"], Path.home()) if is_for_user else (["--portable"], Path.cwd())
     assert setup(host, *flags, "--print") == 0
     assert setup(host, *flags, "--remove") == 0
     assert file_contents(tmp_path) == {}
     assert setup(host, *flags) == 0
     written = file_contents(folder)
-    assert sorted(written) == sorted(FILES[host][for_user])
+    assert sorted(written) == sorted(FILES[host][is_for_user])
     identities = [(folder / name).stat().st_ino for name in written]
     assert setup(host, *flags) == 0
     assert (file_contents(folder), [(folder / name).stat().st_ino for name in written]) == (written, identities)
@@ -111,8 +118,8 @@ def test_what_is_written_runs_as_it_is_with_awkward_names(tmp_path):
     assert file_contents(Path.home()) == {}
 
 
-def test_a_hook_whose_python_is_gone_does_not_block_its_host(setup):
-    setup("gemini")
+def test_a_hook_whose_python_is_gone_does_not_block_its_host(for_user):
+    for_user("gemini")
     (hook,) = json.loads(GEMINI.read_text())["hooks"]["BeforeAgent"][0]["hooks"]
     assert hook["timeout"] == 10_000
     assert subprocess.run(hook["command"], shell=True, capture_output=True).returncode == 1
@@ -131,9 +138,9 @@ def test_a_hook_whose_python_is_gone_does_not_block_its_host(setup):
     ],
     ids=["one line", "tabs", "bom and crlf", "utf-16", "odd", "empty", "empty parts"],
 )
-def test_everything_else_stays_and_removal_restores_every_byte(setup, saved):
+def test_everything_else_stays_and_removal_restores_every_byte(for_user, saved):
     save(GEMINI, saved)
-    assert setup("gemini") == 0
+    assert for_user("gemini") == 0
     data, before = GEMINI.read_bytes(), json.loads(saved)
     after = json.loads(data)
     assert json.detect_encoding(data) == json.detect_encoding(saved)
@@ -141,7 +148,7 @@ def test_everything_else_stays_and_removal_restores_every_byte(setup, saved):
     assert after["mcpServers"].pop("journal")
     assert after["mcpServers"] == before.get("mcpServers", {})
     assert after["hooks"]["SessionStart"][:-1] == before.get("hooks", {}).get("SessionStart", [])
-    assert setup("gemini", "--remove") == 0
+    assert for_user("gemini", "--remove") == 0
     assert GEMINI.read_bytes() == saved
 
 
@@ -154,12 +161,12 @@ _JSON = st.recursive(
 
 @settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(theirs=st.dictionaries(st.text(), _JSON, min_size=1), indent=st.sampled_from([None, 0, 3]))
-def test_any_json_is_restored(setup, theirs, indent):
+def test_any_json_is_restored(for_user, theirs, indent):
     saved = json.dumps(theirs, indent=indent, ensure_ascii=False).encode()
     save(GEMINI, saved)
-    setup("gemini")
+    for_user("gemini")
     assert theirs.items() < json.loads(GEMINI.read_bytes()).items()
-    setup("gemini", "--remove")
+    for_user("gemini", "--remove")
     assert GEMINI.read_bytes() == saved
 
 
@@ -172,17 +179,17 @@ def test_any_json_is_restored(setup, theirs, indent):
         'notes = """\n[mcp_servers.journal]\n"""\nlist = [\n[1],\n]\n',
     ],
 )
-def test_toml_keeps_its_comments_and_is_restored(setup, saved):
+def test_toml_keeps_its_comments_and_is_restored(for_user, saved):
     save(CODEX, saved)
     for db in ("/a.db", "/b\x7f.db"):
-        assert setup("codex", "--db", db) == 0
+        assert for_user("codex", "--db", db) == 0
         assert CODEX.read_bytes().startswith(saved.encode())
         assert tomllib.loads(CODEX.read_text("utf-8-sig"))["mcp_servers"]["journal"]["args"][-1] == db
-    setup("codex", "--remove")
+    for_user("codex", "--remove")
     assert CODEX.read_bytes() == saved.encode()
 
 
-def test_setting_up_again_updates_in_place_and_keeps_the_users_additions(setup):
+def test_setting_up_again_updates_in_place_and_keeps_the_users_additions(for_user):
     old = {"type": "command", "command": "/old/bin/journal hook gemini", "timeout": 99}
     mine = {"type": "command", "command": "notify"}
     server = {"command": "journal", "args": ["serve"], "env": {"JOURNAL_REDACT": "0"}}
@@ -191,15 +198,15 @@ def test_setting_up_again_updates_in_place_and_keeps_the_users_additions(setup):
         CODEX,
         '[mcp_servers.journal]\ncommand = "journal"\nargs = [\n"serve"]\n[mcp_servers.journal.env]\nA = "b"\n[x]\n',
     )
-    setup("gemini", "--db", "/new.db")
-    setup("codex", "--db", "/new.db")
+    for_user("gemini", "--db", "/new.db")
+    for_user("codex", "--db", "/new.db")
     config = json.loads(GEMINI.read_text())
     updated = {**old, "command": "/opt/python -P -m journal hook gemini --db /new.db || exit 1"}
     assert config["hooks"]["AfterAgent"] == [{"hooks": [updated, mine]}]
     assert config["mcpServers"]["journal"]["env"] == server["env"]
     assert tomllib.loads(CODEX.read_text())["mcp_servers"]["journal"]["env"] == {"A": "b"}
-    setup("gemini", "--remove")
-    setup("codex", "--remove")
+    for_user("gemini", "--remove")
+    for_user("codex", "--remove")
     assert json.loads(GEMINI.read_text()) == {"hooks": {"AfterAgent": [{"hooks": [mine]}]}}
     assert CODEX.read_text() == "[x]\n"
 
@@ -207,8 +214,8 @@ def test_setting_up_again_updates_in_place_and_keeps_the_users_additions(setup):
 @pytest.mark.parametrize(
     ("path", "saved", "reason"),
     [
-        (GEMINI, b'{\n// mine\n"a": 1}', "comments"),
-        (GEMINI, b'{"a": 1,}', "malformed JSON"),
+        (CURSOR, b'{\n// mine\n"a": 1}', "comments"),
+        (CURSOR, b'{"a": 1,}', "malformed JSON"),
         (GEMINI, b'{"a": 1, "a": 2}', "twice"),
         (GEMINI, b"[]", "not a JSON object"),
         (GEMINI, b'{"a": "\xe9"}', "not UTF-8"),
@@ -219,52 +226,52 @@ def test_setting_up_again_updates_in_place_and_keeps_the_users_additions(setup):
         (CODEX, b'mcp_servers = { other = { command = "x" } }\n', "table of its own"),
     ],
 )
-def test_what_cannot_be_rewritten_safely_is_left_alone_with_a_snippet(setup, capsys, path, saved, reason):
+def test_what_cannot_be_rewritten_safely_is_left_alone_with_a_snippet(for_user, capsys, path, saved, reason):
     save(path, saved)
-    assert setup(path.parent.name[1:]) == 1
+    assert for_user(path.parent.name[1:]) == 1
     printed = capsys.readouterr()
     assert reason in printed.err
     assert '"/opt/python"' in printed.out
-    setup(path.parent.name[1:], "--remove")
+    for_user(path.parent.name[1:], "--remove")
     assert path.read_bytes() == saved
 
 
-def test_a_link_stays_a_link_and_permissions_stay(setup, tmp_path):
+def test_a_link_stays_a_link_and_permissions_stay(for_user, tmp_path):
     target = tmp_path / "dotfiles.json"
     target.write_text("{}\n")
     target.chmod(0o640)
     GEMINI.parent.mkdir()
     GEMINI.symlink_to(target)
-    setup("gemini")
+    for_user("gemini")
     assert "journal" in json.loads(target.read_text())["mcpServers"]
-    setup("gemini", "--remove")
+    for_user("gemini", "--remove")
     assert (GEMINI.is_symlink(), stat.S_IMODE(target.stat().st_mode), target.read_text()) == (True, 0o640, "{}\n")
     target.chmod(0o444)
-    assert setup("gemini") == 1
+    assert for_user("gemini") == 1
     assert target.read_text() == "{}\n"
 
 
-def test_a_failed_write_leaves_the_file_whole(setup, monkeypatch, capsys):
+def test_a_failed_write_leaves_the_file_whole(for_user, monkeypatch, capsys):
     def full(descriptor):
         raise OSError(28, "No space left on device")
 
     save(GEMINI, '{"a": 1}')
     monkeypatch.setattr(os, "fsync", full)
-    assert setup("gemini") == 1
+    assert for_user("gemini") == 1
     assert "No space left" in capsys.readouterr().err
     assert file_contents(Path.cwd()) == {str(GEMINI): b'{"a": 1}'}
 
 
 @pytest.mark.parametrize("arguments", [("--tools", "everything"), ("--db", ":memory:"), ("--project", "x" * 300)])
-def test_bad_options_write_nothing(setup, tmp_path, arguments):
-    assert setup("claude", *arguments) == 2
+def test_bad_options_write_nothing(for_user, tmp_path, arguments):
+    assert for_user("claude", *arguments) == 2
     assert file_contents(tmp_path) == {}
 
 
-def test_a_replaced_servers_variable_gives_server_and_hooks_one_journal(setup, tmp_path, monkeypatch):
+def test_a_replaced_servers_variable_gives_server_and_hooks_one_journal(for_user, tmp_path, monkeypatch):
     monkeypatch.setenv("WHIMSICALITY_DB_DIR", "store")
-    setup("codex", "--tools", "db")
+    for_user("codex", "--tools", "db")
     server = tomllib.loads(CODEX.read_text())["mcp_servers"]["journal"]
-    options = ["--db", str(tmp_path / "shop/store/journal.db"), "--tools", "db"]
-    assert (server["args"][-4:], server["env"]) == (options, {"WHIMSICALITY_DB_DIR": str(tmp_path / "shop/store")})
+    options = ["--db", str(tmp_path / "home/store/journal.db"), "--tools", "db"]
+    assert (server["args"][-4:], server["env"]) == (options, {"WHIMSICALITY_DB_DIR": str(tmp_path / "home/store")})
     assert " ".join(options) in Path(".codex/hooks.json").read_text()

@@ -7,7 +7,7 @@ from journal.cli import AddCommand, notices, output
 from journal.context import Context
 from journal.doctor import Check, Diagnosis, diagnose
 from journal.hooks import error_log
-from journal.hosts.setup.check import has_hooks_of_1_0, registrations
+from journal.hosts.setup.check import registrations
 from journal.records import conversations
 
 _MAX_DETAILS = 20
@@ -30,8 +30,6 @@ def _doctor(options: argparse.Namespace) -> int:
         found = diagnose(ctx, repair=options.repair, progress=progress)
         off = _turned_off(ctx) if found.ok else None
     checks = [*found.checks, _hooks(found.database, off), registrations()]
-    if not off and has_hooks_of_1_0():
-        checks.append(Check("upgrade", "warning", "the hooks are still those of version 1.0", notices.MORE_IS_KEPT))
     if options.json:
         output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
     else:

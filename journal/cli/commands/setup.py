@@ -10,17 +10,19 @@ from journal.cli import AddCommand, notices, output
 from journal.cli.commands import backfill
 from journal.errors import MissingExtra
 from journal.hosts.host import Host
-from journal.hosts.setup import check
 from journal.hosts.setup import command as host_command
+from journal.hosts.setup import project_list
+from journal.hosts.setup.change import Change, Outcome
 from journal.hosts.setup.command import Launch
 from journal.hosts.setup.install import Registration, is_installed
+from journal.hosts.setup.places import Places
 from journal.util.jsonio import Json
 
 _DONE = {
-    "written": "Registered the {} in {}",
-    "updated": "Updated the {} in {}",
-    "removed": "Removed the {} from {}",
-    "unchanged": "No change to the {} in {}",
+    "written": "Registered {} in {}",
+    "updated": "Updated {} in {}",
+    "removed": "Removed {} from {}",
+    "unchanged": "No change to {} in {}",
 }
 
 
@@ -47,7 +49,7 @@ def register(add: AddCommand) -> None:
     command.add_argument("-y", "--yes", action="store_true", help="with no HOST, take every one without asking")
     command.add_argument("--tools", metavar="LIST", help="toolsets to list: agent (default), db, memory, notes or all")
     instead = command.add_mutually_exclusive_group()
-    instead.add_argument("--print", action="store_true", help="show what would be added, and change nothing")
+    instead.add_argument("--print", "--dry-run", action="store_true", help="show the changes, and make none")
     instead.add_argument("--remove", action="store_true", help="take out what setup added")
 
 
@@ -67,7 +69,7 @@ def _setup(options: argparse.Namespace) -> int:
         results = [{"host": host.name, "files": files[host]} for host in chosen]
         found = [host.name for host in hosts.every() if not options.host and is_installed(host)]
         output.print_json(results[0] if options.host else {"installed": found, "hosts": results})
-    elif written:
+    elif written and not options.remove:
         _say_what_follows(written, options)
     return int(any(file["status"] == "left_alone" for host in chosen for file in files[host]))
 
@@ -103,13 +105,13 @@ def _is_given(options: argparse.Namespace) -> bool:
 def _scopes(host: Host, options: argparse.Namespace) -> list[bool]:
     """Return the `for_user` of each registration to make. A host that was only found keeps those that it has."""
     is_chosen = _is_given(options) or options.user or options.portable or options.remove
-    return ([] if is_chosen else check.registered_scopes(host)) or [options.user]
+    return ([] if is_chosen else Places(host).scopes()) or [options.user]
 
 
 def _launch_for(host: Host, for_user: bool, launch: Launch, options: argparse.Namespace) -> Launch:
     """Return the commands for one host. One that was only found, not named, keeps its options and stays portable."""
-    present = None if _is_given(options) else check.registered_launch(host, for_user=for_user)
-    if present is None:
+    present = None if _is_given(options) else Places(host).launch(for_user=for_user)
+    if present is None or options.remove:
         return launch
     if options.portable or present == present.as_portable():
         return present.as_portable()
@@ -119,28 +121,44 @@ def _launch_for(host: Host, for_user: bool, launch: Launch, options: argparse.Na
 def _register(target: _Target, options: argparse.Namespace) -> list[Json]:
     """Print, write or remove one host's entries, and return what happened to each of its files."""
     host, for_user, launch = target
-    registration = Registration(host, launch, for_user=for_user)
-    present = check.registered_files(host, for_user=for_user)
+    places = Places(host)
+    registration = Registration(places, launch, for_user=for_user)
     for word in () if options.remove else registration.words_that_expand():
         output.warn(f"journal: {host.name} may take part of {word} for a variable when it starts the server")
-    files = []
-    for path in registration.paths:
-        holds, snippet = registration.holds(path), registration.snippet(path)
-        if options.print:
-            status, reason, message = "printed", None, f"# {path}\n{snippet}\n"
-        else:
-            status, reason = registration.apply(path, remove=options.remove)
-            message = _DONE.get("updated" if status == "written" and path in present else status, "").format(
-                holds, path
-            )
-        if status == "left_alone":
-            output.warn(f"journal: left {path} alone: {reason}")
-            request = f"Take the journal's entries out of {path}, such as" if options.remove else f"Add this to {path}"
-            message = f"{request}:\n{snippet}\n"
-        files.append({"path": path, "status": status, "reason": reason, "snippet": snippet})
-        if not options.json:
+    files: list[Json] = []
+    for change, outcome in registration.run(remove=options.remove, pretend=options.print):
+        if outcome.status == "left_alone":
+            output.warn(f"journal: left {change.path} alone: {outcome.reason}")
+        files.append({"path": change.path, **outcome._asdict(), "snippet": change.snippet.rstrip()})
+        if not options.json and (message := _message(change, outcome)):
             output.say(message)
+    if options.remove and not options.json:
+        _say_what_stays(places, for_user=for_user, has_changed=bool(files))
     return files
+
+
+def _say_what_stays(places: Places, *, for_user: bool, has_changed: bool) -> None:
+    if for_user:
+        folders = [listed.folder for listed in project_list.read(places.list_path).values()]
+        lines = [f"{folder} stays connected, as {places.list_path} lists it." for folder in folders]
+    else:
+        teams = dict.fromkeys(entry.place.path for entry in places.found(places.shared()) if not entry.holds_paths)
+        lines = [f"The portable entries in {path} stay; --portable takes them out for everyone." for path in teams]
+    if not (lines or has_changed):
+        lines = [f"Setup has added nothing for {places.host.name} {'with --user' if for_user else 'in this project'}."]
+    for line in lines:
+        output.say(line)
+
+
+def _message(change: Change, outcome: Outcome) -> str:
+    path, snippet = change.path, change.snippet.rstrip()
+    if outcome.status == "printed":
+        return f"# Would remove {change.what} from {path}\n" if change.removes else f"# {path}\n{snippet}\n"
+    if outcome.status == "left_alone":
+        request = f"Take the journal's entries out of {path}, such as" if change.removes else f"Add this to {path}"
+        return snippet and f"{request}:\n{snippet}\n"
+    status = "updated" if outcome.status == "written" and change.is_update else outcome.status
+    return _DONE[status].format(change.what, path)
 
 
 def _say_what_follows(written: list[_Target], options: argparse.Namespace) -> None:
@@ -150,7 +168,5 @@ def _say_what_follows(written: list[_Target], options: argparse.Namespace) -> No
         output.say(host.next_step)
     if options.portable:
         output.say("These files can be committed. They work for whoever has `journal` on the PATH.")
-    elif any(host.has_project_files and not (for_user or launch.is_portable) for host, for_user, launch in written):
-        output.say("These files hold paths of this machine: keep them out of commits, or use --user or --portable.")
     if not options.read_only and (offer := backfill.offer(hosts.working_folder(), for_user=options.user)):
         output.say(offer)

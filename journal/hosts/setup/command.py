@@ -11,8 +11,10 @@ from typing import NamedTuple
 from journal import settings, tools
 from journal.errors import InvalidArgument, short_repr
 from journal.hosts.host import HookEvent, Host
+from journal.hosts.setup import project_list
 from journal.records import projects
 from journal.util import jsonio
+from journal.util.options import scan
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 PORTABLE = ["journal"]
@@ -39,6 +41,15 @@ class Launch(NamedTuple):
         pairs = zip(["", *self.options], self.options, strict=False)
         options = [word for before, word in pairs if "--db" not in (before, word.partition("=")[0])]
         return Launch(PORTABLE, options, {})
+
+    def without_list(self) -> "Launch":
+        _, others = scan(self.options, [project_list.OPTION], [project_list.EVERYWHERE])
+        return self._replace(options=[self.options[position] for position in others])
+
+    def with_list(self, path: str, *, everywhere: bool = False) -> "Launch":
+        """Return the commands that act in the listed projects, and with `everywhere` in the others as they do now."""
+        added = [project_list.OPTION, path, *[project_list.EVERYWHERE] * everywhere]
+        return self._replace(options=self.without_list().options + added)
 
     def server_words(self) -> list[str]:
         return [*self.program, "serve", *self.options]

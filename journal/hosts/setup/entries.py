@@ -19,11 +19,12 @@ def server_entry(host: Host, launch: Launch, project_folder: str | None) -> Json
     return host.server(launch.server_words()) | ({host.variables_key: variables} if variables else {})
 
 
-def present_server(path: str, text: str, host: Host) -> Json | None:
+def present_server(path: str, text: str, host: Host, section: Path) -> Json | None:
     """Return the journal's server in a file's text, if it is there."""
-    entry = (
-        toml_edit.get(text, _TOML_TABLE) if path.endswith(".toml") else JsonText(text).get((host.servers_key, _NAME))
-    )
+    if path.endswith(".toml"):
+        entry = toml_edit.get(text, _TOML_TABLE)
+    else:
+        entry = JsonText(text, comments=host.reads_comments).get((*section, host.servers_key, _NAME))
     return entry if commands.is_our_server(entry) else None
 
 
@@ -38,9 +39,9 @@ def set_toml_server(text: str, entry: Json | None) -> str:
     return toml_edit.with_table(text, _TOML_TABLE, entry)
 
 
-def set_server(config: JsonText, host: Host, entry: Json | None) -> None:
+def set_server(config: JsonText, host: Host, entry: Json | None, section: Path) -> None:
     """Adds or updates the entry, or removes it for None. Keys that its user added to it stay."""
-    path = (host.servers_key, _NAME)
+    path = (*section, host.servers_key, _NAME)
     present = config.get(path)
     if entry is None:
         if commands.is_our_server(present):

@@ -13,6 +13,8 @@ Path = Sequence[str | int]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _STRING = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"')
+_STRING_OR_COMMENT = re.compile(rf"{_STRING.pattern}|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)")
+_STRING_OR_LAST_COMMA = re.compile(rf"{_STRING.pattern}|,(?=\s*[]}}])")
 # Follows the bracket of an object or list that was there already, but empty. JSON has no other room for a note.
 _FOUND_EMPTY = " "
 _DECODER = json.JSONDecoder()
@@ -26,16 +28,17 @@ class _Member(NamedTuple):
 
 
 class JsonText:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, comments: bool = False) -> None:
+        self._allows_comments = comments
         self._newline = line_ending(text)
         self._is_new = not text.strip()
         self.text = "{}" + self._newline if self._is_new else text
         try:
-            self._value = jsonio.parse(self.text)
+            self._parse()
         except JournalError as error:
-            has_comments = re.search(r"//|/\*", _STRING.sub("", self.text))
+            has_comments = re.search(r"//|/\*", _STRING.sub("", self._plain))
             raise Unsafe("it has comments" if has_comments else str(error)) from None
-        if not isinstance(self._value, dict) or not self.text.strip(" \t\r\n").startswith("{"):
+        if not isinstance(self._value, dict) or not self._plain.strip(" \t\r\n").startswith("{"):
             raise Unsafe("it is not a JSON object")
         indented = re.search(r'\n([ \t]+)"', self.text)
         self._indent = indented[1] if indented else "  "
@@ -117,12 +120,24 @@ class JsonText:
         return text.replace("\n", self._newline + (margin or ""))
 
     def _splice(self, start: int, end: int, text: str) -> None:
-        self.text = self.text[:start] + text + self.text[end:]
-        self._value = jsonio.parse(self.text)
+        # A comment in the replaced part is the user's, so it stays, before the new text.
+        found = _STRING_OR_COMMENT.findall(self.text, start, end)
+        kept = "".join(f" {piece}{self._newline}" for piece in found if piece.startswith("/"))
+        self.text = self.text[:start] + kept + text + self.text[end:]
+        self._parse()
+
+    def _parse(self) -> None:
+        """Read the value, from a copy of the text that has spaces for comments and for commas before a bracket."""
+        self._plain = self.text
+        for pattern in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA) if self._allows_comments else ():
+            self._plain = pattern.sub(
+                lambda found: found[0] if found[0][0] == '"' else " " * len(found[0]), self._plain
+            )
+        self._value = jsonio.parse(self._plain)
 
     def _span(self, path: Path) -> tuple[int, int]:
         if not path:
-            return self._skip(0), self.text.rindex("}") + 1
+            return self._skip(0), self._plain.rindex("}") + 1
         member = self._member(path)
         return member.value_start, member.end
 
@@ -132,20 +147,20 @@ class JsonText:
     def _members(self, start: int) -> list[_Member]:
         members: list[_Member] = []
         position = self._skip(start + 1)
-        while self.text[position] not in "]}":
+        while self._plain[position] not in "]}":
             key, value_start = len(members), position
             if self.text[start] == "{":
-                key, key_end = _DECODER.raw_decode(self.text, position)
+                key, key_end = _DECODER.raw_decode(self._plain, position)
                 value_start = self._skip(self._skip(key_end) + 1)
-            end = _DECODER.raw_decode(self.text, value_start)[1]
+            end = _DECODER.raw_decode(self._plain, value_start)[1]
             members.append(_Member(key, position, value_start, end))
             position = self._skip(end)
-            if self.text[position] == ",":
+            if self._plain[position] == ",":
                 position = self._skip(position + 1)
         return members
 
     def _skip(self, position: int) -> int:
-        space = _SPACE.match(self.text, position)
+        space = _SPACE.match(self._plain, position)
         return space.end() if space else position
 
 

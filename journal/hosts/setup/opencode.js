@@ -7,7 +7,8 @@ const SETUP = {}
 function runHook(event) {
   return new Promise((resolve) => {
     const [program, ...args] = SETUP.command
-    const child = execFile(program, args, { timeout: SETUP.timeout, windowsHide: true }, (error, stdout) => {
+    const options = { cwd: event.cwd, timeout: SETUP.timeout, windowsHide: true }
+    const child = execFile(program, args, options, (error, stdout) => {
       resolve(error ? "" : stdout)
     })
     child.stdin.on("error", () => {})
@@ -69,7 +70,9 @@ export const Journal = async ({ directory }) => {
 
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       const digest = (await digests.get(sessionID))?.additionalContext
-      if (digest) system.push(digest)
+      if (!digest || system[0]?.startsWith("You are a title generator")) return
+      // Some model servers refuse a second system message.
+      system[0] = system.length ? `${system[0]}\n\n${digest}` : digest
     },
 
     "experimental.text.complete": async ({ sessionID }, { text }) => {
