@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from journal.api import Journal
     from journal.doctor import Check, Diagnosis
     from journal.operations.backfilling import Backfilled, BackfillResult
+    from journal.operations.conversations import Conversation, Exchange, Step
     from journal.operations.exporting import SavedFile
     from journal.operations.forgetting import Forgotten
     from journal.operations.importing import ImportResult
@@ -55,8 +56,10 @@ __all__ = [
     "Backfilled",
     "Behind",
     "Check",
+    "Conversation",
     "DeleteNoteResult",
     "Diagnosis",
+    "Exchange",
     "ForgetResult",
     "Forgotten",
     "ImportResult",
@@ -89,6 +92,7 @@ __all__ = [
     "SharedFile",
     "SharedFolder",
     "SkippedFile",
+    "Step",
     "SyncPlan",
     "SyncResult",
     "SyncStatus",
@@ -107,6 +111,7 @@ _MODULES = {
     "Diagnosis": "doctor",
     "BackfillResult": "operations.backfilling",
     "Backfilled": "operations.backfilling",
+    **dict.fromkeys(["Conversation", "Exchange", "Step"], "operations.conversations"),
     "SavedFile": "operations.exporting",
     "ImportResult": "operations.importing",
     "Project": "operations.projects",

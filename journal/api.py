@@ -14,7 +14,9 @@ from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
 from journal.errors import Conflict, InvalidArgument, short_repr
 from journal.operations import (
+    attention,
     backfilling,
+    conversations,
     exporting,
     forgetting,
     importing,
@@ -25,12 +27,14 @@ from journal.operations import (
     syncing,
 )
 from journal.operations.backfilling import BackfillResult
+from journal.operations.conversations import Conversation
 from journal.operations.exporting import SavedFile
 from journal.operations.forgetting import Criteria, Forgotten
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
 from journal.operations.projects import Project
 from journal.operations.public_records import Record
+from journal.operations.reading import View
 from journal.operations.recap import Recap, recap
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFile, SharedFolder
@@ -166,6 +170,23 @@ class Journal(_Caller):
         selection = replies.list_selection(**listed)._replace(**_checked("journal_search", scope=scope))
         return public_records.iterate(self._ctx, selection)
 
+    def conversations(
+        self,
+        *,
+        since: date | str | None = None,
+        until: date | str | None = None,
+        branch: str | None = None,
+        scope: Literal["auto", "all"] = "auto",
+        limit: int | None = None,
+    ) -> builtins.list[Conversation]:
+        """Return the conversations, the last to have ended first."""
+        chosen = _checked("journal_search", scope=scope, since=_as_text(since), until=_as_text(until))
+        return conversations.listed(self._ctx, limit, branch=branch, **chosen)
+
+    def conversation(self, ref: str) -> Conversation:
+        """Return the conversation that has this ref or id, or that holds this exchange."""
+        return conversations.get(self._ctx, _checked_refs([ref])[0])
+
     def why(self, target: str | os.PathLike[str], *, limit: int = 5) -> WhyResult:
         """Return up to `limit` each of the records, exchanges and commits behind PATH, PATH:LINE or a commit."""
         return why_reply(self._ctx, os.fspath(target), limit)
@@ -203,7 +224,15 @@ class Journal(_Caller):
 
     def review(self) -> builtins.list[ReviewItem]:
         """Return what needs a person's eye in this project, each with the commands that settle it."""
-        return review.review(self._ctx, [f"--db={self._ctx.db.path}", f"--project={projects.current_name(self._ctx)}"])
+        return review.review(self._ctx, self._view())
+
+    def dismiss(self, ref: str, *, check: str | None = None) -> None:
+        """Wave aside one failing check of an exchange, or else all that it left open."""
+        with self._noting_failure():
+            attention.dismiss(self._ctx, _checked_refs([ref])[0], check)
+
+    def _view(self) -> View:
+        return View(options=[f"--db={self._ctx.db.path}", f"--project={projects.current_name(self._ctx)}"])
 
     def keep(self, *refs: str) -> None:
         """Confirm that records still hold as they are, and that they don't contradict one another."""

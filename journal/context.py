@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from journal import git, hosts, limits, settings
+from journal.conversations import tables
 from journal.errors import InvalidArgument
 from journal.records import checkouts, projects
 from journal.storage.database import Counters, Database
@@ -46,6 +47,7 @@ class Context:
                 synchronous=self.settings.synchronous,
                 wait_seconds=self.settings.wait_seconds if wait_seconds is None else wait_seconds,
                 read_only=read_only,
+                derive=tables.rebuild,
             )
             if (clock is not None or seed is not None) and self.db.path != settings.MEMORY:
                 raise InvalidArgument("'clock' and 'seed' are allowed only with the database ':memory:'")

@@ -17,11 +17,13 @@ ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
 from journal import Journal
-from journal.capture.recorder import Conversation, Recorder
+from journal.capture import cleaning
+from journal.capture.opt_outs import OptOuts
+from journal.capture.recorder import Recorder, Source
 from journal.hosts.events import Answer, Edit, Prompt, Run
 from journal.operations import rules
-from journal.operations.entries import View
 from journal.operations.opening import open_context
+from journal.operations.reading import View
 from journal.report.page import render
 
 MORNING = datetime(2026, 1, 14, 8, 30, tzinfo=UTC)
@@ -37,11 +39,12 @@ class Demo:
         self._clock.return_value = int((MORNING - timedelta(hours=hours_ago)).timestamp()) * 10**9
 
     def talk(self, name, session, *events):
-        conversation = Conversation(name, str(self.folder), "tokens" if session else "main", session=session)
+        opt_outs = OptOuts(self.ctx, name)
+        source = Source(name, self.ctx.checkout, opt_outs, "tokens" if session else "main", session=session)
         with self.ctx.db.write():
-            recorder = Recorder(self.ctx, conversation, "hooks")
+            recorder = Recorder(self.ctx, source, None, is_live=True)
             for event in events:
-                recorder.record(event, self.ctx.clock.now())
+                recorder.record(cleaning.cleaned(opt_outs, event), self.ctx.clock.now())
             recorder.flush()
 
 

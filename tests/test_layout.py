@@ -14,7 +14,7 @@ LAYERS = [
     {"doctor", "importers", "backfill"},
     {"sync", "resume", "reminders", "capture"},
     {"search"},
-    {"context", "records"},
+    {"context", "records", "conversations"},
     {"storage"},
 ]
 EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/compression.py"}

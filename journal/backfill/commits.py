@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from journal import git
 from journal.context import Context, Progress
-from journal.records import batches, bookmarks, commits, conversations, store
+from journal.conversations import capturing
+from journal.records import batches, bookmarks, commits, store
 from journal.records.model import Record
 from journal.util.jsonio import Json
 
@@ -74,7 +75,7 @@ def _take_page(ctx: Context, bookmark: Json, size: int, seconds: float) -> tuple
 
     def put(draft: Record) -> None:
         nonlocal added
-        added += conversations.mode(ctx, draft.created) == "on" and commits.put(ctx, draft)
+        added += capturing.mode(ctx, draft.created) == "on" and commits.put(ctx, draft)
 
     batches.write_each(ctx, drafts, put)
     with ctx.db.write():

@@ -1,7 +1,7 @@
 """Takes in transcripts through the recorder, a turn at a time and in the order in which the turns began.
 
 A transcript's bookmark is stored with each turn. It has the file's "size" and "modified" time once all is in, the
-line that is "done", the "start" of the turn before, and the recorder's "exchange" and "is_repeat".
+line that is "done", the "start" of the turn before, and the recorder's "exchange".
 """
 
 import heapq
@@ -16,10 +16,11 @@ from journal.backfill.places import Placed, Places
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
 from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
-from journal.capture.recorder import Conversation, Recorder
+from journal.capture.recorder import Recorder, Source
 from journal.context import Context, Progress
+from journal.conversations import capturing
 from journal.hosts import events
-from journal.records import batches, bookmarks, conversations, projects
+from journal.records import batches, bookmarks, projects
 from journal.storage import erasing
 from journal.util import files, jsonio
 from journal.util.jsonio import Json
@@ -32,9 +33,9 @@ _MAX_EVENTS, _MAX_CHARACTERS = 100, 500_000
 
 
 class _Happened(NamedTuple):
-    event: events.Event
+    event: cleaning.Clean
     at: int
-    conversation: Conversation
+    source: Source
 
 
 class _Part(NamedTuple):
@@ -122,7 +123,7 @@ class Intake:
         ctx = self._ctx
         with ctx.db.read():
             names = sorted({source.project for source in placed})
-            off = [name for name in names if conversations.mode(ctx.for_project(name)) != "on"]
+            off = [name for name in names if capturing.mode(ctx.for_project(name)) != "on"]
         self.warnings += map(self.off_warning, off)
         due = [source for source in placed if source.project not in off]
         self._total_bytes += sum(files.size_of(source.transcript.path) for source in due)
@@ -175,7 +176,7 @@ class Intake:
     def _read(self, source: Placed, known: Json, state: Json) -> Iterator[_Part]:
         now, start = self._ctx.clock.now(), known.get("start", 0)
         stream = Stream(source.transcript, start, known.get("done", 0), self.errors.append)
-        happened: list[_Happened] = []
+        happened: list[tuple[events.Event, int, Source]] = []
         opt_outs = self._opt_outs(source)
         turn_start, last_line, characters, reported = start, 0, 0, 0
         try:
@@ -191,7 +192,7 @@ class Intake:
                     happened, characters, reported = [], 0, stream.bytes_read
                 if is_prompt:
                     start, turn_start = turn_start, stream.line
-                happened.append(_Happened(event, at, self._conversation(source, stream, opt_outs)))
+                happened.append((event, at, self._conversation(source, stream, opt_outs)))
                 last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
         except READ_ERRORS as error:  # what came before the damage is still good
             self.errors.append(transcript_files.problem(source.transcript.path, error))
@@ -199,7 +200,7 @@ class Intake:
         yield _Part(source, _cleaned(happened, opt_outs), bookmark, characters, now)
         self._advance(state["size"] - reported)
 
-    def _conversation(self, source: Placed, stream: Stream, opt_outs: OptOuts) -> Conversation:
+    def _conversation(self, source: Placed, stream: Stream, opt_outs: OptOuts) -> Source:
         """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
         reader, checkout = stream.reader, self.places.checkout(source.folder or self._ctx.folder)
         if (
@@ -209,7 +210,7 @@ class Intake:
         ):
             checkout = now
         branch = "" if reader.branch == "HEAD" else reader.branch
-        return Conversation(_conversation_id(source), checkout.root, opt_outs, branch, reader.is_one_shot)
+        return Source(_conversation_id(source), checkout, opt_outs, branch, reader.is_one_shot)
 
     def _opt_outs(self, source: Placed) -> OptOuts:
         return OptOuts(self._ctx, _conversation_id(source))
@@ -217,23 +218,21 @@ class Intake:
     def _store(self, part: _Part) -> None:
         ctx, key = self._ctx.for_project(part.source.project), _key(part.source.transcript)
         known, events_before = bookmarks.get(ctx, _ANY_PROJECT, key), ctx.counters["event"]
-        # What precedes the first prompt is the end of a turn in the file that this one was forked from.
-        turn = {"exchange": known.get("exchange"), "is_repeat": known.get("is_repeat", True)}
+        exchange = known.get("exchange")
         if part.happened:
-            conversation = part.happened[0].conversation
-            cleaning.mask_stored(ctx, conversation.id, conversation.opt_outs)
-            recorder = Recorder(ctx, conversation, "transcript", turn["exchange"])
-            recorder.is_repeat = turn["is_repeat"]
-            for event, at, recorder.conversation in part.happened:
+            source = part.happened[0].source
+            cleaning.mask_stored(ctx, source.id, source.opt_outs)
+            recorder = Recorder(ctx, source, exchange, is_live=False)
+            for event, at, recorder.source in part.happened:
                 if isinstance(event, events.Prompt):
                     recorder.match_unprompted(event, at, part.until)
                 if _is_new(ctx, event):
                     recorder.record(event, at)
             recorder.flush()
-            turn = {"exchange": recorder.exchange, "is_repeat": recorder.is_repeat}
+            exchange = recorder.exchange
             self.exchanges[part.source.project] += recorder.added
         self.events += ctx.counters["event"] - events_before
-        bookmarks.put(ctx, _ANY_PROJECT, key, part.bookmark | turn)
+        bookmarks.put(ctx, _ANY_PROJECT, key, part.bookmark | {"exchange": exchange})
 
     def _advance(self, size: int) -> None:
         self._bytes_read += size
@@ -245,17 +244,17 @@ def _conversation_id(source: Placed) -> str:
     return source.transcript.host.conversation_id(source.transcript.head.conversation)
 
 
-def _cleaned(happened: list[_Happened], opt_outs: OptOuts) -> list[_Happened]:
-    cleaning.learn(opt_outs, (each.event for each in happened))
-    return [each._replace(event=cleaning.cleaned(opt_outs, each.event)) for each in happened]
+def _cleaned(happened: list[tuple[events.Event, int, Source]], opt_outs: OptOuts) -> list[_Happened]:
+    cleaning.learn(opt_outs, (event for event, _, _ in happened))
+    return [_Happened(cleaning.cleaned(opt_outs, event), at, source) for event, at, source in happened]
 
 
-def _is_new(ctx: Context, event: events.Event) -> bool:
+def _is_new(ctx: Context, event: cleaning.Clean) -> bool:
     """False for a report or a summary that a fork repeats."""
     if isinstance(event, events.Report | events.Summary):
-        if conversations.exchange_of_message(ctx, message := f"{type(event).__name__} {event.text}") is not None:
+        if capturing.exchange_of_message(ctx, message := f"{type(event).__name__} {event.text}") is not None:
             return False
-        conversations.match_message(ctx, message, "")
+        capturing.match_message(ctx, message, "")
     return True
 
 

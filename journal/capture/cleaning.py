@@ -1,20 +1,43 @@
 """Makes events fit to store, and takes a credential that is recognised late out of what is stored."""
 
+import os
+import re
 from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
 from journal.capture.opt_outs import OptOuts
 from journal.context import Context
+from journal.conversations import model, store
+from journal.conversations.model import Exchange
 from journal.hosts import events
-from journal.records import exchanges
-from journal.records.exchanges import Exchange
+from journal.text.words import shorten
 
 # A longer text keeps its start and its end.
 _MAX_MESSAGE = 16_000
-_MAX_SUMMARY = _MAX_COMMAND = 20_000
+_MAX_SUMMARY = 20_000
+_MAX_COMMAND = 3000
 _MAX_OUTPUT = 32_000
-# What an error's details keep of commands and their output. The rest are ids and paths.
-_QUOTING = ("command", "job", "error", "commands", "folders", "instead", "trying", "fix")
+_MAX_STEP = 300
+# What follows the first lines of a here-document is mostly the contents of a file.
+_LONG_DOCUMENT = r"""(<<-?\s*['"]?(\w+)['"]?.*\n(?:(?!\s*\2\b).*\n){12})(?:(?!\s*\2\b).*\n)++"""
+
+
+class Ran(NamedTuple):
+    """What is kept of a command. Its folders and paths are absolute, where the host names its working folder."""
+
+    command: str
+    folder: str | None  # of the job that failed, or else the first
+    status: int | None
+    passed: bool | None
+    job: str
+    error: str
+    checks: list[tuple[str, str | None, bool | None]]
+    written: list[str]
+    commits: list[str]
+    only_looked: bool
+
+
+Clean = events.Prompt | events.Remark | events.Answer | events.Edit | Ran | events.Plan | events.Report | events.Summary
 
 
 def learn(opt_outs: OptOuts, happened: Iterable[events.Event]) -> None:
@@ -31,46 +54,101 @@ def learn(opt_outs: OptOuts, happened: Iterable[events.Event]) -> None:
                 opt_outs.learn("\n".join(step.text for step in steps), _MAX_MESSAGE)
 
 
-def cleaned(opt_outs: OptOuts, event: events.Event) -> events.Event:
-    """Return the event without private text, credentials and controls."""
+def cleaned(opt_outs: OptOuts, event: events.Event) -> Clean:
+    """Return what is kept of the event, without private text, credentials and controls."""
     match event:
         case events.Summary(text):
             return events.Summary(opt_outs.cleaned(text, _MAX_SUMMARY))
         case events.Edit(paths):
-            return events.Edit(list(map(opt_outs.masked, paths)))
-        case events.Run(command, output):
-            command, output = opt_outs.cleaned(command, _MAX_COMMAND), opt_outs.cleaned(output, _MAX_OUTPUT)
-            return event._replace(command=command, output=output)
+            return events.Edit([opt_outs.cleaned(path, _MAX_MESSAGE) for path in paths])
+        case events.Run():
+            return ran(opt_outs, event)
         case events.Plan(steps):
-            return event._replace(steps=[one._replace(text=opt_outs.cleaned(one.text, _MAX_MESSAGE)) for one in steps])
+            lines = (shorten(opt_outs.cleaned(step.text, _MAX_MESSAGE), _MAX_STEP) for step in steps)
+            return event._replace(steps=[step._replace(text=line) for step, line in zip(steps, lines, strict=True)])
     return event._replace(text=opt_outs.cleaned(event.text, _MAX_MESSAGE))
 
 
-def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> bool:
-    """Mask the newly known credentials in what is stored of the conversation. True if their bytes must be erased."""
+def ran(opt_outs: OptOuts, run: events.Run) -> Ran:
+    """Return what a command did. Of its output only the lines that state an error are kept."""
+    from journal.shell import calls, effects, errors
+
+    line = opt_outs.cleaned(run.command, _MAX_OUTPUT)
+    outcome = errors.outcome(line, run.output, run.status)
+    if outcome.passed is False:
+        outcome = errors.outcome(line, opt_outs.cleaned(run.output, _MAX_OUTPUT), run.status)
+    every, start = calls.of_line(line), opt_outs.masked(run.folder)
+    main = outcome.failed or next(iter(calls.jobs(line) or every), None)
+    # What is removed with all that it holds is a folder, and mostly one that a build made.
+    written = (
+        path
+        for call in every
+        for path in effects.writes(call)
+        if not effects.previews(call) and path not in effects.writes_below(call)
+    )
+    checks = [(call.text, _within(start, call.folder), passed) for call, passed in outcome.checks]
+    if main and outcome.failed and all(passed is not False for _, _, passed in checks):
+        # Nothing shows which of the line's checks failed, but one that is likely must not pass for fine.
+        folders = {folder for text, folder, passed in checks if (text, passed) == (main.text, None)}
+        checks += [(main.text, folders.pop() if len(folders) == 1 else None, False)] if folders else []
+    kept = re.sub(_LONG_DOCUMENT, "\\1…\n", line) if "<<" in line else line
+    return Ran(
+        kept if len(kept) <= _MAX_COMMAND else f"{kept[: _MAX_COMMAND // 2]} … {kept[-_MAX_COMMAND // 2 :]}",
+        _within(start, main.folder if main else ""),
+        run.status,
+        outcome.passed,
+        outcome.failed.text[:_MAX_STEP] if outcome.failed else "",
+        "\n".join(outcome.lines),
+        checks,
+        [] if run.status else [os.path.join(start, path) for path in written if not set(path) & set("$*?~")],
+        outcome.commits,
+        outcome.only_looked,
+    )
+
+
+def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
+    """Mask the newly known credentials in what is stored of the conversation, and have their bytes erased."""
     if not opt_outs.has_new_secrets:
-        return False
-    opt_outs.has_new_secrets, has_changed = False, False
+        return
+    opt_outs.has_new_secrets = False
 
-    def masked(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: masked(each) if key in _QUOTING else each for key, each in value.items()}
-        if isinstance(value, list):
-            return list(map(masked, value))
-        return opt_outs.masked(value, only_secrets=True) if isinstance(value, str) else value
+    def masked(text: str) -> str:
+        return opt_outs.masked(text, only_secrets=True)
 
-    for record in exchanges.records_of(ctx, conversation):
-        if record.type != "exchange":
-            has_changed |= exchanges.put(ctx, record, masked(record.text), masked(dict(record.details))) != record
+    for record in store.records_of(ctx, conversation):
+        if masked(text := f"{record.text} {record.details}") == text:
             continue
         exchange = Exchange(record)
-        exchange.parts = [part._replace(text=masked(part.text)) for part in exchange.parts]
-        exchange.commands = {masked(command): passed for command, passed in exchange.commands.items()}
-        exchange.starts, exchange.files = masked(exchange.starts), masked(exchange.files)
-        exchange.save(ctx)
-        has_changed |= exchange.record != record
-    if has_changed:
-        from journal.storage import erasing
+        if record.type == "exchange":
+            exchange.parts = [part._replace(text=masked(part.text)) for part in exchange.parts]
+            exchange.commands = {masked(command): passed for command, passed in exchange.commands.items()}
+            exchange.files = list(map(masked, exchange.files))
+            content = exchange.content(starts=None)
+        elif record.type == model.PAGE:
+            steps = [
+                step._replace(
+                    text=masked(step.text),
+                    job=masked(step.job),
+                    error=masked(step.error),
+                    folder=step.folder and masked(step.folder),
+                    checks=tuple(
+                        model.Check(masked(one), where and masked(where), passed) for one, where, passed in step.checks
+                    ),
+                )
+                for _, step in model.steps_in(record)
+            ]
+            content = model.page_content(Exchange(store.exchange_of(ctx, record)), steps)
+        else:
+            content = masked(record.text), dict(record.details)
+        if store.put(ctx, record, *content) != record:
+            from journal.storage import erasing
 
-        ctx.counters[erasing.PURGES] += 1
-    return has_changed
+            ctx.counters[erasing.PURGES] += 1
+
+
+def _within(start: str, folder: str | None) -> str | None:
+    """Return the folder that a line enters. A host may name the folder in which the line ended, and not its start."""
+    if folder is None:
+        return None
+    has_entered = folder and not os.path.isabs(folder) and start.endswith("/" + re.sub(r"^(?:\.\./)+", "", folder))
+    return start if has_entered else os.path.normpath(os.path.join(start, folder))

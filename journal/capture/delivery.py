@@ -2,15 +2,17 @@
 
 import json
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, get_args
 
 from journal import hosts
 from journal.context import Context
+from journal.conversations import capturing
+from journal.conversations.capturing import Progress
 from journal.hosts import events
-from journal.records import captured, conversations, lookup
-from journal.records.conversations import Progress
+from journal.records import captured, lookup
 
 if TYPE_CHECKING:
+    from journal.capture.cleaning import Clean
     from journal.capture.opt_outs import OptOuts
     from journal.capture.tail import Tail
 
@@ -29,7 +31,7 @@ class Delivery(NamedTuple):
     is_one_shot: bool = False
     # The hook's event, if it is to be captured. A start is "resume", "fork" or "compact" where it is one of those.
     moment: str = ""
-    happened: tuple[events.Event, ...] = ()
+    happened: "tuple[Clean, ...]" = ()
     goes_on: bool = False  # the host has set the agent to work again on the last request
     transcript: str = ""
     size: int = 0  # of the transcript
@@ -49,8 +51,10 @@ class Delivery(NamedTuple):
 
     @classmethod
     def from_json(cls, text: str) -> "Delivery":
-        fields = json.loads(text)
-        happened = [getattr(events, name)(*values) for name, *values in fields["happened"]]
+        from journal.capture.cleaning import Clean
+
+        fields, kinds = json.loads(text), {kind.__name__: kind for kind in get_args(Clean)}
+        happened = [kinds[name](*values) for name, *values in fields["happened"]]
         for plan in (event for event in happened if isinstance(event, events.Plan)):
             plan.steps[:] = map(events.Step._make, plan.steps)
         return cls(**{**fields, "happened": tuple(happened)})
@@ -65,7 +69,7 @@ def read_tail(ctx: Context, delivery: Delivery, opt_outs: "OptOuts") -> "Tail | 
     from journal.capture.tail import Tail
 
     with ctx.db.read():
-        progress = conversations.progress(ctx, delivery.conversation)
+        progress = capturing.progress(ctx, delivery.conversation)
     with suppress(OSError):  # the hook's own event is still good
         if progress.exchange != WITHHELD:
             return Tail(delivery.transcript, reader, range(progress.offset, delivery.size), opt_outs)
@@ -77,8 +81,10 @@ def store(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | N
     if delivery.own_calls:
         _follow_session(ctx, delivery)
     if delivery.moment:
+        # A conversation's own order must hold even if the clock is set back.
+        delivery = delivery._replace(at=max(delivery.at, capturing.progress(ctx, delivery.conversation).at + 1))
         progress = _capture(ctx, delivery, opt_outs, tail)
-        conversations.save_progress(ctx, delivery.conversation, progress._replace(at=delivery.at))
+        capturing.save_progress(ctx, delivery.conversation, progress._replace(at=delivery.at))
     if delivery.context:
         captured.mark_shown(ctx, delivery.context, list(delivery.marks), afresh=delivery.is_afresh)
     if delivery.reply:
@@ -88,9 +94,9 @@ def store(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | N
 
 
 def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | None") -> Progress:
-    progress = conversations.progress(ctx, delivery.conversation)
+    progress = capturing.progress(ctx, delivery.conversation)
     skipped = Progress(0, WITHHELD, delivery.size, WITHHELD)
-    if conversations.mode(ctx, delivery.at) != "on" or (delivery.reads_transcript and progress.exchange == WITHHELD):
+    if capturing.mode(ctx, delivery.at) != "on" or (delivery.reads_transcript and progress.exchange == WITHHELD):
         return skipped
     if delivery.moment in ("resume", "fork"):
         # What the transcript then holds is the past, and was either kept or not meant to be.
@@ -100,7 +106,7 @@ def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail 
     if not (delivery.happened or delivery.changed or tail):
         return progress
     from journal.capture import cleaning
-    from journal.capture.recorder import Conversation, Recorder
+    from journal.capture.recorder import Recorder, Source
     from journal.records import sessions
 
     is_one_shot = delivery.is_one_shot or bool(tail and tail.is_one_shot)
@@ -109,18 +115,14 @@ def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail 
         edits = any(isinstance(event, events.Edit) and event.paths for event in delivery.happened)
         sessions.follow(ctx, session, on_branch=edits)
     cleaning.mask_stored(ctx, delivery.conversation, opt_outs)
-    conversation = Conversation(
-        delivery.conversation, ctx.checkout.root, opt_outs, delivery.branch, is_one_shot, session
-    )
+    source = Source(delivery.conversation, ctx.checkout, opt_outs, delivery.branch, is_one_shot, session)
     answer = next((event.text for event in delivery.happened if isinstance(event, events.Answer)), "")
     if tail:
-        progress = tail.record(ctx, conversation, progress, answer)
-    # Where only the transcript says whether a command passed, errors are learned from that.
-    waits = delivery.transcript and not hosts.get(delivery.conversation.partition(":")[0]).reports_status
-    recorder = Recorder(ctx, conversation, "hooks without errors" if waits else "hooks", progress.exchange)
+        progress = tail.record(ctx, source, progress, answer)
+    recorder = Recorder(ctx, source, progress.exchange, is_live=True)
     if answer and progress.is_answered and not tail:
         recorder.leave_unless_said(answer)  # its prompt never arrived
-    recorder.record_changed(dict(delivery.changed), delivery.at)
+    recorder.record_changed(dict(delivery.changed))
     for event in delivery.happened:
         recorder.record(event, delivery.at)
     recorder.flush()
@@ -135,6 +137,6 @@ def _follow_session(ctx: Context, delivery: Delivery) -> None:
     if (session := next(filter(None, found), None)) is None:
         return
     sessions.follow(ctx, session, on_branch=False)
-    ref = conversations.progress(ctx, delivery.conversation).exchange
+    ref = capturing.progress(ctx, delivery.conversation).exchange
     if turn := lookup.by_ref(ctx, ref) if ref else None:
         store.revise(ctx, turn, session=session)

@@ -5,13 +5,14 @@ from itertools import islice, takewhile
 
 from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
-from journal.capture.recorder import Conversation, Recorder, is_within
+from journal.capture.recorder import Recorder, Source, is_within
 from journal.context import Context
+from journal.conversations import capturing, model
+from journal.conversations.capturing import Progress
+from journal.conversations.model import Exchange
 from journal.hosts import events
 from journal.hosts.transcript import TranscriptReader, parsed
-from journal.records import conversations, exchanges, lookup
-from journal.records.conversations import Progress
-from journal.records.exchanges import Exchange
+from journal.records import lookup
 from journal.util.files import open_binary
 
 # More than this unread is a past that hooks never saw, which is for `journal backfill`. Only its end is read.
@@ -26,24 +27,24 @@ class Tail:
         self.start = span.start
         self._has_gap = False
         # Each event with its time, if known, and the offset from which a reader would give it again.
-        self._events: list[tuple[events.Event, int | None, int]] = []
+        found: list[tuple[events.Event, int | None, int]] = []
         self._end = offset = span.start
         for line_start, line in self._lines(path, span.stop):
             offset = offset if reader.holds_prompt else line_start
             if reader.may_matter(line) and (entry := parsed(line)):
-                self._events += [(event, reader.at, offset) for event in reader.read(entry)]
-        self._events += [(event, reader.at, self._end) for event in reader.finish()]
-        cleaning.learn(opt_outs, (event for event, _, _ in self._events))
-        self._events = [(cleaning.cleaned(opt_outs, event), at, offset) for event, at, offset in self._events]
+                found += [(event, reader.at, offset) for event in reader.read(entry)]
+        found += [(event, reader.at, self._end) for event in reader.finish()]
+        cleaning.learn(opt_outs, (event for event, _, _ in found))
+        self._events = [(cleaning.cleaned(opt_outs, event), at, offset) for event, at, offset in found]
         self.is_one_shot = reader.is_one_shot
 
-    def record(self, ctx: Context, conversation: Conversation, progress: Progress, answer: str) -> Progress:
+    def record(self, ctx: Context, source: Source, progress: Progress, answer: str) -> Progress:
         """Store the events, and return how far the conversation has then been captured. `answer` is the hook's."""
-        recorder = Recorder(ctx, conversation, "transcript", None if self._has_gap else progress.offset_exchange)
+        recorder = Recorder(ctx, source, None if self._has_gap else progress.offset_exchange, is_live=False)
         record = lookup.by_ref(ctx, progress.exchange) if progress.exchange else None
         live = Exchange(record) if record else None
         is_answered = live is None or bool(live.answer)
-        if live and not conversations.has_message(ctx, live.record.ref):
+        if live and not capturing.has_message(ctx, live.record.ref):
             self._match_last_prompt(ctx, live)
         exchange, end = progress.exchange, self._end
         is_past_hooks = exchange is None or exchange == recorder.exchange
@@ -57,8 +58,6 @@ class Tail:
             recorder.record(event, min(at or ctx.clock.now(), ctx.clock.now()))
             if isinstance(event, events.Prompt) and is_past_hooks:
                 exchange = recorder.exchange  # no hook reported this prompt
-                if live and live.hooked:
-                    recorder.leave_errors_to_hooks()
             is_past_hooks = is_past_hooks or exchange == recorder.exchange
         recorder.flush()
         return progress._replace(exchange=exchange, offset=end, offset_exchange=recorder.exchange)
@@ -70,11 +69,11 @@ class Tail:
     def _match_last_prompt(self, ctx: Context, live: Exchange) -> None:
         """Give the hooks' turn a prompt if its ref follows from none: a host may reword one, or report none."""
         prompts = [event for event, _, _ in self._events if isinstance(event, events.Prompt)]
-        same = [prompt for prompt in prompts if exchanges.key_of(prompt.text) == exchanges.key_of(live.request)]
-        refs = exchanges.refs_for(live.conversation, "exchange", live.request)
+        same = [prompt for prompt in prompts if model.key_of(prompt.text) == model.key_of(live.request)]
+        refs = model.refs_for(live.conversation, "exchange", live.request)
         is_named = live.record.ref in takewhile(lambda ref: lookup.by_ref(ctx, ref) or lookup.is_purged(ctx, ref), refs)
         if prompts and not (same and is_named):
-            conversations.match_message(ctx, (same or prompts)[-1].id, live.record.ref)
+            capturing.match_message(ctx, (same or prompts)[-1].id, live.record.ref)
 
     def _lines(self, path: str, size: int) -> Iterator[tuple[int, bytes]]:
         """Yield each whole line with its offset. One that is still being written is left for the next time."""
@@ -92,5 +91,5 @@ class Tail:
                 self._end += len(line)
 
 
-def _gives(event: events.Event, answer: str) -> bool:
+def _gives(event: cleaning.Clean, answer: str) -> bool:
     return isinstance(event, events.Answer) and bool(answer) and is_within(event.text, answer)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from journal import settings
 from journal.context import Context
+from journal.conversations import capturing
 from journal.errors import Fault, JournalError
-from journal.records import conversations
 from journal.util import files, refs
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def take(ctx: Context, conversation: str | None = None) -> bool:
     """
     if not (waiting := names(ctx.db.path)):
         return True
-    taken = conversations.keep_taken(ctx, waiting)
+    taken = capturing.keep_taken(ctx, waiting)
     ending = f"{refs.fingerprint(conversation)}.json" if conversation else ""
     due = sorted((name for name in waiting if name not in taken), key=lambda name: not name.endswith(ending))
     deadline = time.monotonic() + _BATCH_SECONDS
@@ -57,7 +57,7 @@ def take(ctx: Context, conversation: str | None = None) -> bool:
         if time.monotonic() > deadline:
             return not name.endswith(ending)
         _store(ctx, os.path.join(_folder(ctx.db.path), name))
-        conversations.note_taken(ctx, name)
+        capturing.note_taken(ctx, name)
         taken.add(name)
     return True
 

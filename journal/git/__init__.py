@@ -8,6 +8,7 @@ import os
 import re
 import sys
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.util.files import open_binary
@@ -120,6 +121,36 @@ class Checkout(NamedTuple):
     def worktree_id(self) -> str:
         """An id that tells worktrees apart in records, which are exported and so hold no path."""
         return fingerprint(self.root)
+
+    def place_of(self, folder: str, find: "Callable[[str], Checkout] | None" = None) -> "tuple[Checkout | None, str]":
+        """Return the worktree of this repository that holds a folder, and its path from there, or "." for the top.
+
+        A folder in none keeps its absolute path. `find` stands in for `locate`.
+        """
+        folder = os.path.normpath(folder)
+        if folder == self.root:
+            return self, "."
+        found = (find or locate)(folder)
+        # This worktree may lie in another, and be gone.
+        is_other = (
+            found.git_dir and found.main == self.main and not (found.contains(self.root) and self.contains(folder))
+        )
+        worktree = found if is_other else self
+        for form in (folder, os.path.realpath(folder)):
+            if worktree.contains(os.path.join(form, "")):
+                return worktree, form[len(os.path.join(worktree.root, "")) :].replace(os.sep, "/") or "."
+        return None, folder
+
+    def branches(self) -> tuple[set[str], set[str], set[str]] | None:
+        """Return the ids of its worktrees, its branches and those of its remotes, or None if git does not tell."""
+        if self.git_dir is None or not (worktrees := _answer(self.root, "worktree", "list", "--porcelain")):
+            return None
+        refs = _answer(self.root, "for-each-ref", "--format=branch %(refname)", "refs/heads", "refs/remotes")
+        roots, own, remote = (
+            set(re.findall(rf"(?m)^{start}(.+)$", f"{worktrees}\n{refs}"))
+            for start in ("worktree ", "branch refs/heads/", "branch refs/remotes/[^/]+/")
+        )
+        return {fingerprint(os.path.realpath(root)) for root in roots}, own, remote
 
     def contains(self, real_path: str) -> bool:
         return real_path.startswith(os.path.join(self.root, ""))

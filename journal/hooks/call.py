@@ -30,13 +30,18 @@ class HookCall:
     @cached_property
     def events(self) -> list[events.Event]:
         """What the call says happened."""
-        return self.host.hook_events(self.event, self.payload) if self.event else []
+        found = self.host.hook_events(self.event, self.payload) if self.event else []
+        return [events.Answer(one.text, self._is_for_hook) if isinstance(one, events.Answer) else one for one in found]
 
     @property
     def goes_on(self) -> bool:
         """Whether the agent works on its last request again, for a notice of the host or for another stop hook."""
         if self.event == "prompt":
             return not (self.events or self.subagent) and bool(self.payload.text("prompt").strip())
+        return self._is_for_hook
+
+    @property
+    def _is_for_hook(self) -> bool:
         return self.event == "stop" and bool(self.payload.value("stop_hook_active") or self.payload.value("loop_count"))
 
     @cached_property
@@ -72,9 +77,9 @@ class HookCall:
             return False
         if not self.events:
             return True
-        from journal.capture.jobs import is_read_only
+        from journal.shell.errors import outcome
 
-        return all(is_read_only(event) for event in self.events if isinstance(event, events.Run))
+        return all(outcome(*event[:3]).only_looked for event in self.events if isinstance(event, events.Run))
 
     def project_folder(self) -> str | None:
         """Return the folder whose project the event belongs to.

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING
 from journal import limits
 from journal.capture import waiting
 from journal.context import Context
+from journal.conversations import capturing
 from journal.errors import Fault
 from journal.hooks import storing
 from journal.hooks.call import HookCall
 from journal.hosts import events
-from journal.records import captured, conversations, shared
+from journal.records import captured, shared
 from journal.util import jsonio
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Response:
         self._ctx = ctx
         self._call = call
         self._footer = "" if has_tools else _WITHOUT_TOOLS
-        self._mode: conversations.Mode = "on"  # until it is read. A delivery that waits is checked when it is stored
+        self._mode: capturing.Mode = "on"  # until it is read. A delivery that waits is checked when it is stored
         self._is_reachable = False
         self._is_delivered = False
         # What the reply puts in the model's context, and whether that context is a new one.
@@ -48,7 +49,7 @@ class Response:
             with suppress(OSError):
                 storing.note_switch(self._ctx, self._call.conversation)
         with self._ctx.db.read():
-            self._mode, self._is_reachable = conversations.mode(self._ctx), True
+            self._mode, self._is_reachable = capturing.mode(self._ctx), True
         if self._call.event == "start":
             waiting.take_all(self._ctx, wait_seconds=0, seconds=0)
             from journal.sync import background
@@ -112,9 +113,9 @@ class Response:
 
     def _deliver(self) -> None:
         ctx, call = self._ctx, self._call
-        delivery = storing.of_call(ctx, call, self._mode)
+        delivery, happened = storing.of_call(ctx, call, self._mode)
         if self._is_delivered:
-            delivery = delivery._replace(moment="", happened=(), own_calls=())
+            delivery, happened = delivery._replace(moment="", own_calls=()), []
         if (self._marks or self._is_afresh or self._size) and ctx.db.exists:
             kind = "digest" if self._is_afresh else _KINDS.get(str(call.event), "digest")
             reply = ("error", self._size, *self._error) if self._error else (kind, self._size, None, [])
@@ -126,7 +127,7 @@ class Response:
             )
         if delivery.moment or delivery.own_calls or delivery.context:
             self._is_delivered = True
-            storing.store(ctx, delivery, self._mode, is_reachable=self._is_reachable)
+            storing.store(ctx, delivery, happened, self._mode, is_reachable=self._is_reachable)
 
     def _start(self) -> str | None:
         ctx, call, source = self._ctx, self._call, self._call.payload.text("source")
@@ -136,7 +137,7 @@ class Response:
                 self.store()
         with ctx.db.read():
             seen = captured.last_shown(ctx, call.model_context) if source == "resume" else None
-            since = seen and max(seen, conversations.progress(ctx, call.conversation).at)
+            since = seen and max(seen, capturing.progress(ctx, call.conversation).at)
             self._is_afresh = source != "resume"
             if self._is_syncing:
                 from journal.records import arrivals
@@ -190,14 +191,16 @@ class Response:
         return said
 
     def _run(self, run: events.Run) -> str | None:
-        from journal.capture import failures
+        from journal.shell import errors as shell_errors
 
-        failure = failures.of_run(self._ctx, run)
-        if failure is None:
+        if shell_errors.outcome(run.command, run.output, run.status).passed is not False:
             return None
+        from journal.capture import cleaning
+        from journal.capture.opt_outs import OptOuts
         from journal.reminders import errors
 
-        found = errors.reminder(self._ctx, failure, self._shown())
+        ran = cleaning.ran(OptOuts(self._ctx, self._call.conversation), run)
+        found = errors.reminder(self._ctx, ran.job, ran.error, self._shown())
         if found is None:
             return None
         self._error = found.error, found.refs
@@ -207,7 +210,7 @@ class Response:
         from journal.reminders import guards
 
         use = self._call.tool_use
-        return guards.objection(self._ctx, use.commands, use.edited, self._call.model_context)
+        return guards.objection(self._ctx, use.line, use.changes(self._ctx.checkout), self._call.model_context)
 
     def _touch(self) -> str | None:
         use, written = self._call.tool_use, [own.ref for own in self._call.own_calls if own.ref]

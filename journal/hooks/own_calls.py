@@ -8,15 +8,13 @@ from journal import limits
 from journal.hosts.events import Run
 from journal.hosts.host import OWN_TOOLS
 from journal.hosts.payload import Payload
-from journal.text import shell
+from journal.shell import calls
 from journal.util import refs
 
 _REF = f"({refs.pattern('session', 'event', 'todo')})"
 # A result starts with its ref. A host may pass it on as an object, or as JSON within JSON.
 _IN_RESULT = rf'\{{\\*"ref\\*": ?\\*"{_REF}'
 _IN_OUTPUT = rf'(?m)^(?:\{{\s*"ref": ?")?{_REF}(?:"|\r?$)'
-_PROGRAM = r"(?:.*[/\\])?journal(?:\.exe)?"
-_RUNNERS = r"(?:.*[/\\])?(?:py|python[\d.]*|uvx?|pipx|poetry)(?:\.exe)?"
 
 
 class OwnCall(NamedTuple):
@@ -39,8 +37,8 @@ def of_tool(payload: Payload) -> list[OwnCall]:
 def of_command(run: Run) -> list[OwnCall]:
     """Return what the `journal` commands in a command line tell, in order."""
     named, writes = [], False
-    for command in shell.commands(run.command[: limits.TEXT]):
-        words = _arguments(command.words)
+    for call in (call for call in calls.of_line(run.command[: limits.TEXT]) if call.program == "journal"):
+        words = [part for word in call.arguments for part in (word.split("=", 1) if word[:2] == "--" else [word])]
         action = next((word for word in words if word in ("session", "log", "claim", "resume", "list", "search")), "")
         after = words[words.index(action) + 1 :] if action else []
         if action == "session":
@@ -51,10 +49,3 @@ def of_command(run: Run) -> list[OwnCall]:
     # The line may name a session by a variable, and the output may have been sent elsewhere.
     printed = [OwnCall(ref=ref) for ref in re.findall(_IN_OUTPUT, run.output)] if writes else []
     return printed + named
-
-
-def _arguments(words: list[str]) -> list[str]:
-    """Return the arguments of `journal`, with `--name=value` as two, or none if this is another command."""
-    candidates = words if re.fullmatch(_RUNNERS, words[0]) else words[:1]
-    start = next((place for place, word in enumerate(candidates) if re.fullmatch(_PROGRAM, word)), len(words))
-    return [part for word in words[start + 1 :] for part in (word.split("=", 1) if word[:2] == "--" else [word])]

@@ -9,11 +9,12 @@ from journal.capture import waiting
 from journal.capture.delivery import Delivery
 from journal.capture.opt_outs import OptOuts
 from journal.context import Context
+from journal.conversations import capturing
+from journal.conversations.capturing import Mode
 from journal.errors import Busy, Fault
 from journal.hooks.call import HookCall
 from journal.hosts import events
-from journal.records import conversations, lookup, projects
-from journal.records.conversations import Mode
+from journal.records import lookup, projects
 from journal.util import files, jsonio
 
 _GIT_SECONDS = 0.5
@@ -21,13 +22,16 @@ _GIT_SECONDS = 0.5
 _SMALL_BYTES = 10_000_000
 
 
-def of_call(ctx: Context, call: HookCall, mode: Mode) -> Delivery:
-    """Return what the call says happened. With capture off, that is only how far the transcript is to be skipped."""
+def of_call(ctx: Context, call: HookCall, mode: Mode) -> tuple[Delivery, list[events.Event]]:
+    """Return the call's delivery, and the events that `store` is to clean for it.
+
+    With capture off, it says only how far the transcript is to be skipped.
+    """
     delivery = Delivery(call.conversation, ctx.clock.now(), ctx.folder, ctx.given_project)
     if mode != "off" and ctx.db.exists:
         delivery = delivery._replace(own_calls=tuple(call.own_calls))
     if not ctx.settings.capture:
-        return delivery
+        return delivery, []
     source = call.payload.text("source") if call.event == "start" else ""
     moment = source if source in ("resume", "fork", "compact") else str(call.event)
     path = "" if call.subagent else call.payload.text("transcript_path")
@@ -38,34 +42,35 @@ def of_call(ctx: Context, call: HookCall, mode: Mode) -> Delivery:
     happened = [event for event in call.events if mode == "on" and (not call.subagent or isinstance(event, shared))]
     moves_on = not call.subagent and moment in ("prompt", "stop", "end", "resume", "fork", "compact")
     if not (happened or (moves_on and (ctx.db.exists or (mode == "on" and path and moment in ("stop", "end"))))):
-        return delivery
+        return delivery, []
     return delivery._replace(
         branch=jsonio.encodable(ctx.checkout.branch()),
         is_one_shot=call.host.is_one_shot(call.payload),
         moment=moment,
-        happened=tuple(happened),
         goes_on=call.goes_on,
-    )
+    ), happened
 
 
-def store(ctx: Context, delivery: Delivery, mode: Mode, *, is_reachable: bool = True) -> None:
+def store(
+    ctx: Context, delivery: Delivery, happened: list[events.Event], mode: Mode, *, is_reachable: bool = True
+) -> None:
     """Store the delivery behind those that wait. If the journal cannot be written now, it waits too."""
     opt_outs, tail = OptOuts(ctx, delivery.conversation), None
-    if delivery.happened:
+    if happened:
         from journal.capture import cleaning
 
-        cleaning.learn(opt_outs, delivery.happened)
+        cleaning.learn(opt_outs, happened)
     with suppress(Busy):
         if is_reachable and mode == "on" and delivery.reads_transcript:
             tail = deliveries.read_tail(ctx, delivery, opt_outs)
             delivery = delivery._replace(changed=_changed(ctx, delivery))
-    if delivery.happened:
-        delivery = delivery._replace(happened=tuple(cleaning.cleaned(opt_outs, each) for each in delivery.happened))
+    if happened:
+        delivery = delivery._replace(happened=tuple(cleaning.cleaned(opt_outs, each) for each in happened))
     had_new_secrets = opt_outs.has_new_secrets
     try:
         with ctx.db.write(None if is_reachable else 0):
             if is_next := waiting.take(ctx, delivery.conversation):
-                if tail and tail.start != conversations.progress(ctx, delivery.conversation).offset:
+                if tail and tail.start != capturing.progress(ctx, delivery.conversation).offset:
                     tail = deliveries.read_tail(ctx, delivery, opt_outs)
                 deliveries.store(ctx, delivery, opt_outs, tail)
     except Fault as error:
@@ -88,7 +93,7 @@ def note_switch(ctx: Context, conversation: str) -> None:
         since = 0 if is_off else ctx.clock.now()
         with suppress(Fault), ctx.db.read():
             # The host may have written the prompt down before it ran this hook.
-            since = since or conversations.progress(ctx, conversation).at
+            since = since or capturing.progress(ctx, conversation).at
         opt_outs.switch(is_off=is_off, since=since)
 
 
@@ -117,7 +122,7 @@ def _erase(ctx: Context) -> None:
 def _changed(ctx: Context, delivery: Delivery) -> tuple[tuple[str, int], ...]:
     """Return the uncommitted files that changed in the turn, and when. A command need not name what it writes."""
     with ctx.db.read():
-        ref = conversations.progress(ctx, delivery.conversation).exchange
+        ref = capturing.progress(ctx, delivery.conversation).exchange
         turn = lookup.by_ref(ctx, ref) if ref else None
     checkout, changed = ctx.checkout, []
     if turn and turn.details.get("ran") and delivery.moment == "stop" and checkout.git_dir:

@@ -13,8 +13,11 @@ from journal import limits
 from journal.hosts.events import ToolCall
 
 if TYPE_CHECKING:
+    from journal.git import Checkout
+    from journal.shell.guards import Change
     from journal.storage.database import Database
 
+_MAX_WRITTEN = 200
 _MAX_LINE = 100_000
 _MAX_TOUCHED = 20
 
@@ -25,30 +28,46 @@ class ToolUse:
     def __init__(self, call: ToolCall) -> None:
         self._call = call._replace(command=call.command[:_MAX_LINE])
 
-    @cached_property
-    def commands(self) -> list[list[str]]:
-        from journal.text import invocations
+    @property
+    def line(self) -> str:
+        return self._call.command
 
-        return list(invocations.of_line(self._call.command))
+    def changes(self, checkout: "Checkout") -> "list[Change]":
+        """Return what it changes, as far as the call shows, seen from a worktree of the repository."""
+        from journal.shell.guards import Change
 
-    @cached_property
-    def edited(self) -> list[str]:
-        """The files that it changes, as far as the call shows."""
-        if not self._call.command:
-            return self._absolute(self._call.edits)
-        from journal.text import shell_files
-
-        return self._absolute(shell_files.written(self._call.command, ""))
+        found = []
+        for written, is_tree in self._written:
+            for path in self._absolute([written]):
+                holds_all = is_tree and checkout.root.startswith(os.path.join(path, ""))
+                found.append(Change("." if holds_all else checkout.place_of(path)[1], path, is_tree))
+        return found
 
     @cached_property
     def touched(self) -> list[str]:
         """The files that it changed or read, once it has run."""
         read = list(self._call.reads)
-        if self._call.command:
-            from journal.text import shell_files
+        if self.line:
+            from journal.shell import calls, effects
 
-            read = shell_files.read(self._call.command, "")
-        return list(dict.fromkeys(filter(os.path.isfile, self.edited + self._absolute(read))))[:_MAX_TOUCHED]
+            read = [path for call in calls.of_line(self.line) for path in effects.reads(call)]
+        paths = self._absolute([*(path for path, _ in self._written), *read])
+        return list(filter(os.path.isfile, paths))[:_MAX_TOUCHED]
+
+    @cached_property
+    def _written(self) -> list[tuple[str, bool]]:
+        """The paths that it changes, each with whether all below it changes too."""
+        if not self.line:
+            return [(path, False) for path in self._call.edits]
+        from journal.shell import calls, effects
+
+        real = (call for call in calls.of_line(self.line) if not effects.previews(call))
+        return [
+            (path, path in trees)
+            for call in real
+            for trees in [effects.writes_below(call)]
+            for path in effects.writes(call)
+        ][:_MAX_WRITTEN]
 
     def may_matter(self, database: str, *, has_run: bool) -> bool:
         """As `may_matter_in`, for a journal that is not open yet."""
@@ -68,16 +87,23 @@ class ToolUse:
         if not has_run and (self._call.command or self._call.edits) and self._has_unseen_files(db):
             return True
         rules = glance.guards(db)
-        if on_paths := [rule for rule in rules if "paths" in rule]:
-            from journal.text.guards import guarded_path
-
-            if any(guarded_path(rule, self.touched if has_run else self.edited, None) for rule in on_paths):
-                return True
-        if has_run or not self._call.command or not any("commands" in rule for rule in rules):
+        if not rules:
             return False
-        from journal.text.guards import guarded_command
+        from journal.shell.guards import Change, guards_command, guards_path
 
-        return any(guarded_command(rule, self.commands) for rule in rules)
+        # Which folder is the project's top is not known yet, so it may be any.
+        paths = self.touched if has_run else self._absolute(path for path, _ in self._written)
+        is_tree = not has_run and any(is_tree for _, is_tree in self._written)
+        ends = [
+            Change("/".join(path.split(os.sep)[depth:]), path)
+            for path in paths
+            for depth in range(1, path.count(os.sep) + 1)
+        ]
+        return any(
+            ("paths" in rule and (is_tree or guards_path(rule, ends)))
+            or (not has_run and guards_command(rule, self.line))
+            for rule in rules
+        )
 
     def _has_unseen_files(self, db: "Database") -> bool:
         """True if the worktree's shared files are not those that were last taken, and so may hold another guard."""

@@ -21,6 +21,7 @@ class Remark(NamedTuple):
 
 class Answer(NamedTuple):
     text: str
+    is_aside: bool = False  # it came after another hook had made the agent go on
 
 
 class Edit(NamedTuple):

@@ -1,81 +1,60 @@
-"""Finds what waits for a person: commands that fail, what conversations left open, and what a review finds."""
+"""Chooses what is open in a period, a session or a branch, and lets a person dismiss it."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from journal.context import Context
-from journal.operations import conversations, recap, review
-from journal.operations.entries import View
-from journal.operations.review import ReviewItem
-from journal.operations.work import FailedCommand, Work
-from journal.records.exchanges import Exchange
+from journal.conversations import open_ends
+from journal.conversations import store as conversations
+from journal.conversations.model import Exchange
+from journal.conversations.open_ends import Failing, OpenEnds, Thread
+from journal.errors import InvalidArgument, short_repr
+from journal.records import lookup, store
+from journal.records.model import Record
+from journal.util import times
+
+_RECENT = 7 * times.DAY
 
 
-class LooseEnd(NamedTuple):
-    """What a conversation left open, with the ref and the time of its last exchange."""
+class LeftOpen(NamedTuple):
+    """Each list is newest first."""
 
-    sort: Literal["question", "unanswered", "plan"]
-    conversation: str
-    ref: str
-    at: int
-    lines: list[str]  # the agent's question, the user's request, or the open steps
+    failing: list[Failing]
+    ends: list[OpenEnds]  # of the conversations that left anything open
 
 
-class Failing(NamedTuple):
-    """A command's last error, and the line that forgets it with the others that would then take its place."""
+def left_open(
+    ctx: Context, since: int | None, until: int | None, session: str | None = None, branch: str | None = None
+) -> LeftOpen:
+    """Return what the conversations of a period left open, and the checks that fail, however long ago they ran."""
 
-    last: FailedCommand
-    dismissal: str
+    def is_chosen(exchange: Record, on: str) -> bool:
+        return session in (None, exchange.session) and branch in (None, on) and (until is None or exchange.at <= until)
+
+    branches = open_ends.Branches(ctx)
+    threads = (Thread(ctx, one) for one in conversations.latest(ctx, -1, since=since, until=until, branch=branch))
+    ends = (open_ends.of(ctx, one, branches) for one in threads if is_chosen(one.last.record, one.last.branch))
+    return LeftOpen(
+        [one for one in open_ends.failing(ctx, None, branches) if is_chosen(one.turn, one.run.branch)],
+        [one for one in ends if one.question or one.is_unanswered or one.left_to_do],
+    )
 
 
-class Waiting(NamedTuple):
-    """What needs a person, each list newest first."""
-
-    failing: list[Failing]  # builds, tests and linters
-    unresolved: list[Failing]  # other commands, each once
-    loose_ends: list[LooseEnd]
-    to_review: list[ReviewItem]
-    since: int  # how far back the unresolved commands and the loose ends go
+def recently(ctx: Context) -> int:
+    """Return how far back to look when no period is given. Older questions and plans were settled out of sight."""
+    now = ctx.clock.now()
+    return min([now, *(one.ended for one in conversations.latest(ctx, 1))]) - _RECENT
 
 
-def waiting(ctx: Context, view: View, work: Work, failed: list[FailedCommand]) -> Waiting:
-    """Return what needs a person in this work, which had these failed commands.
-
-    Unresolved commands and loose ends are mostly settled out of the journal's sight, so with no period they go back
-    only as far as a recap does. What a review finds is of any age.
-    """
-    with ctx.db.read():
-        since = recap.last_working_day(ctx) if view.since is None else view.since
-        by_job: dict[str, list[FailedCommand]] = {}
-        for one in failed:
-            by_job.setdefault(one.job, []).append(one)
-        jobs = [
-            Failing(
-                errors[0], view.command("forget", *(one.entry.record.ref for one in errors if one.state != "passed"))
+def dismiss(ctx: Context, ref: str, check: str | None = None) -> Record:
+    """Wave aside one failing check of an exchange, or else all of them, its question and its lack of an answer."""
+    with ctx.db.write():
+        record = lookup.resolve(ctx, ref, "event")
+        if not record.conversation:
+            raise InvalidArgument(f"{record.ref} is no exchange; `journal forget` drops other records")
+        failing = [one.run.command for one in open_ends.failing(ctx) if one.turn.id == record.id]
+        if check is not None and check not in failing:
+            raise InvalidArgument(
+                f"no check {short_repr(check)} of {record.ref} is failing; `journal review` lists them"
             )
-            for errors in by_job.values()
-        ]
-        return Waiting(
-            [one for one in jobs if one.last.state == "failing"],
-            [
-                one
-                for one in jobs
-                if one.last.state == "unresolved" and one.last.is_open and one.last.entry.record.at >= since
-            ],
-            [end for last in work.last_exchanges(since) for end in _left_by(work.open_ends, last)],
-            [item for item in review.review(ctx, view.options) if _concerns(item, view.session)],
-            since,
-        )
-
-
-def _concerns(item: ReviewItem, session: str | None) -> bool:
-    return session is None or session in (one.name if one.kind == "session" else one.session for one in item.records)
-
-
-def _left_by(ends: conversations.OpenEnds, last: Exchange) -> list[LooseEnd]:
-    place = (last.conversation, last.record.ref, conversations.ended(last))
-    found = [
-        LooseEnd("question", *place, [ends.question(last)]),
-        LooseEnd("unanswered", *place, [last.request] if ends.is_unanswered(last) else []),
-        LooseEnd("plan", *place, [step for _, step in ends.steps(last)]),
-    ]
-    return [end for end in found if any(end.lines)]
+        dismissed = {*Exchange(record).dismissed, *([check] if check else [*failing, open_ends.TURN])}
+        return store.curate(ctx, record, dismissed=sorted(dismissed))

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from journal import settings
 from journal.context import Context, Progress
+from journal.conversations import capturing
 from journal.errors import InvalidArgument, ReadOnly
-from journal.records import conversations, projects
+from journal.records import projects
 
 if TYPE_CHECKING:
     from journal.backfill.places import Placed
@@ -110,7 +111,7 @@ def _rest(home: Context, intake: "Intake", name: str, folder: str | None) -> Bac
 
     ctx, new_commits, new_documents = home.for_client(project=name, folder=folder), 0, 0
     with ctx.db.read():
-        is_on = conversations.mode(ctx) == "on"
+        is_on = capturing.mode(ctx) == "on"
     if not is_on and (warning := intake.off_warning(name)) not in intake.warnings:
         intake.warnings.append(warning)
     if is_on and folder and os.path.isdir(folder):

@@ -1,95 +1,154 @@
-"""Says what a captured conversation was about, and what it left open. Each function needs the caller's transaction."""
+"""Conversations as programs and people get them: listed, and whole."""
 
-from collections.abc import Container
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from journal.context import Context
-from journal.records import exchanges, listing
-from journal.records.exchanges import Exchange
+from journal.conversations import model, reading, store
+from journal.conversations.open_ends import Thread
+from journal.errors import NotFound, short_repr
+from journal.operations.reading import check_choice, period
+from journal.records import boundaries, filters, projects
 from journal.records.filters import Filter
-from journal.records.model import Record
-from journal.resume import messages
-from journal.resume.conversations import Work, went_on_after
-from journal.resume.conversations import opening as opening
-from journal.resume.messages import names_a_task as names_a_task
-
-_MAX_LATER = 3000
+from journal.util import times
 
 
-def ended(exchange: Exchange) -> int:
-    """Return when the exchange was last worked on, which can be hours after its request. Only hooks see that."""
-    return max(exchange.record.at, exchange.record.updated) if exchange.hooked else exchange.record.at
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One thing that was said or done between a request and its answer. The last four are a run's."""
+
+    kind: str
+    at: datetime
+    text: str
+    folder: str | None = None
+    status: int | None = None
+    passed: bool | None = None
+    error: str = ""
 
 
-class OpenEnds:
-    """What conversations left open, as far as no later work in the same place has followed it.
+@dataclass(frozen=True, kw_only=True)
+class Exchange:
+    """One message of the user, the steps that followed, and the agent's final answer."""
 
-    A place is a branch, on any machine, or a worktree where there is no branch.
-    """
+    ref: str
+    started: datetime
+    ended: datetime
+    branch: str | None
+    request: str
+    steps: tuple[Step, ...]
+    answer: str
+    files: tuple[str, ...]
+    commits: tuple[str, ...]
 
-    def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
-        self._digests: dict[tuple[str | None, str, str], Work] = {}
 
-    def is_failing(self, error: Record) -> bool:
-        """True if the digest holds the error to be open, where it happened."""
-        if not isinstance(trying := error.details.get("trying"), dict):
-            return False
-        place = str(trying.get("worktree", "")), str(trying.get("branch", ""))
-        work, conversation = self._work(None, *place), str(error.details.get("conversation"))
-        # A digest takes up a person's last conversation, so a script that ran after it is judged by its own.
-        if work.latest and error.at > work.latest.record.at and conversation not in work.conversations:
-            work = self._work(conversation, *place)
-        return work.is_failing(error)
+@dataclass(frozen=True, kw_only=True)
+class Conversation:
+    """One run of a host."""
 
-    def is_unanswered(self, last: Exchange) -> bool:
-        """True if its conversation ends with it, and it is a real request that has no answer."""
-        return names_a_task(last.request) and not last.answer and self._is_last_word(last)
-
-    def question(self, last: Exchange) -> str:
-        """Return the question in the answer's last line, if the conversation ends with that, or else ""."""
-        question = messages.closing_question(last.answer)
-        return question if question and self._is_last_word(last) else ""
-
-    def steps(self, last: Exchange) -> list[tuple[Record, str]]:
-        """Return the steps of its conversation's plan that are not completed, each after the plan's record."""
-        plan = exchanges.plan(self._ctx, last.conversation)
-        if plan is None or went_on_after(plan.updated, self._turns.get(_place(last), [])):
-            return []
-        return [(plan, step.text) for step in exchanges.steps_of(plan) if step.status != "completed"]
-
-    def _is_last_word(self, last: Exchange) -> bool:
-        """True if its conversation ends with it, and in its place no person has spoken and nothing changed since."""
-        turns, at = self._turns.get(_place(last), []), ended(last)
-        if went_on_after(at, turns) or any(one.record.at > at and not one.is_one_shot for one in turns):
-            return False
-        return any(
-            one.record.id == last.record.id for one in exchanges.of_conversation(self._ctx, last.conversation, 1)
-        )
+    ref: str
+    id: str
+    title: str
+    project: str
+    host: str
+    folder: str | None
+    branch: str | None
+    started: datetime
+    ended: datetime
+    length: int  # in exchanges
+    is_one_shot: bool
+    _read: Callable[[], tuple[Exchange, ...]] = field(repr=False, compare=False)
 
     @cached_property
-    def _turns(self) -> dict[tuple[str, str], list[Exchange]]:
-        """The latest exchanges of each place."""
-        found: dict[tuple[str, str], list[Exchange]] = {}
-        for one_shot in (False, True):
-            for one in exchanges.activity(self._ctx, _MAX_LATER, one_shot=one_shot):
-                found.setdefault(_place(one), []).append(one)
-        return found
-
-    def _work(self, own: str | None, worktree: str, branch: str) -> Work:
-        if (key := (own, worktree, branch)) not in self._digests:
-            self._digests[key] = Work(self._ctx, own, (worktree, branch))
-        return self._digests[key]
+    def exchanges(self) -> tuple[Exchange, ...]:
+        """Its exchanges from the oldest, which are read when they are first asked for."""
+        return self._read()
 
 
-def errors(ctx: Context, period: Filter, conversations: Container[str] | None) -> list[Record]:
-    """Return the period's failed commands, newest first: all, or those that last failed in these conversations.
+def listed(
+    ctx: Context,
+    limit: int | None,
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    branch: str | None = None,
+    scope: str = "auto",
+) -> list[Conversation]:
+    """Return the conversations that overlap a period, the last to have ended first."""
+    with ctx.db.read():
+        check_choice(ctx, None, since, until)
+        start, end = period(ctx, since, until)
+        homes = filters.homes(ctx, scope)
+        found = store.latest(ctx, limit or -1, projects=homes, since=start, until=end, branch=branch)
+        return [_public(ctx, one) for one in found]
 
-    A failed command belongs to no session, so only its conversation can tie it to one.
-    """
-    found = listing.every(ctx, period._replace(types=("error",), session=None, automatic=True))
-    return [one for one in found if conversations is None or str(one.details.get("conversation")) in conversations]
+
+def find(ctx: Context, given: str) -> model.Conversation:
+    """Return the conversation that has this ref or id, or that holds this record. It needs the caller's transaction."""
+    ident = store.id_of(ctx, given)
+    found = store.get(ctx, ident) or store.get(ctx, ident, anywhere=True)
+    if found is None:
+        raise NotFound(f"every exchange of the conversation {short_repr(given)} is forgotten")
+    boundaries.check_within(ctx, Thread(ctx, found).last.record._replace(ref=found.ref))
+    return found
 
 
-def _place(exchange: Exchange) -> tuple[str, str]:
-    return exchange.branch, "" if exchange.branch else exchange.worktree
+def get(ctx: Context, given: str) -> Conversation:
+    with ctx.db.read():
+        return _public(ctx, find(ctx, given))
+
+
+def _public(ctx: Context, found: model.Conversation) -> Conversation:
+    thread = Thread(ctx, found)
+    folder = thread.first[0].record.details.get("folder")
+    return Conversation(
+        ref=found.ref,
+        id=found.id,
+        title=reading.title(thread),
+        project=projects.name_of(ctx.db, found.project) or "",
+        host=found.host,
+        folder=folder if isinstance(folder, str) else None,
+        branch=found.branch or None,
+        started=times.to_datetime(found.started),
+        ended=times.to_datetime(found.ended),
+        length=found.exchanges,
+        is_one_shot=bool(found.is_one_shot),
+        _read=lambda: _exchanges(ctx, found),
+    )
+
+
+def _exchanges(ctx: Context, conversation: model.Conversation) -> tuple[Exchange, ...]:
+    with ctx.db.read():
+        turns = store.exchanges(ctx, conversation.id, -1, oldest_first=True, among=Filter((conversation.project,)))
+        return tuple(_exchange(ctx, turn) for turn in turns)
+
+
+def _exchange(ctx: Context, turn: model.Exchange) -> Exchange:
+    moments = reading.moments(ctx, turn, store.reports(ctx, turn.record))[bool(turn.request) :]
+    answers = [moment for moment in moments if moment.kind == "agent"]
+    return Exchange(
+        ref=turn.record.ref,
+        started=times.to_datetime(turn.record.at),
+        ended=times.to_datetime(turn.ended),
+        branch=turn.branch or None,
+        request=turn.request,
+        steps=tuple(_step(moment) for moment in moments if not (answers and moment is answers[-1])),
+        answer=turn.answer,
+        files=tuple(turn.files),
+        commits=tuple(turn.commits),
+    )
+
+
+def _step(moment: reading.Moment) -> Step:
+    run = moment.step if moment.step and moment.kind == "run" else model.Step("run", 0, "", folder=None)
+    at = times.to_datetime(moment.at)
+    return Step(
+        kind=moment.kind,
+        at=at,
+        text=moment.text,
+        folder=run.folder,
+        status=run.status,
+        passed=run.passed,
+        error=run.error,
+    )

@@ -4,18 +4,17 @@ The caller says how many records it has room for, and holds one read transaction
 """
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal.context import Context
 from journal.operations import reading, review
+from journal.operations.reading import View
 from journal.records import bodies, citations, evidence, listing, rules, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Kind, Record
 from journal.records.trust import Evidence
 from journal.text.words import shorten
-from journal.util import times
 
 # The states of a todo, as `journal todo --status` takes them. The open ones overlap.
 OPEN_STATES = ("in_progress", "ready", "blocked", "deferred")
@@ -31,36 +30,6 @@ _NEXT = re.compile(
     r"(?im)(?:^[ \t*-]*|(?<=[.,;!?]) +\**)(?:next(?: steps?| up)?|still to do|remaining)\**:"
     r"|(?-i:\bNext:)|^#+ next(?: steps?)?\b"
 )
-
-
-class View(NamedTuple):
-    """The session and the period to keep to. `options` end each command, and lead it to this journal and project."""
-
-    session: str | None = None
-    since: int | None = None
-    until: int | None = None
-    options: Sequence[str] = ()
-
-    @property
-    def is_narrow(self) -> bool:
-        return (self.session, self.since, self.until) != (None, None, None)
-
-    @property
-    def any_age(self) -> "View":
-        return self._replace(since=None, until=None)
-
-    def narrow(self, filter_: Filter) -> Filter:
-        return filter_._replace(session=self.session, since=self.since, until=self.until)
-
-    def command(self, *words: str) -> str:
-        """Return a `journal` command, as a line for a POSIX shell."""
-        return shlex.join(["journal", *words, *self.options])
-
-    def list_command(self, kind: Kind, event_type: str | None = None, status: str | None = None) -> str:
-        """Return the command that lists all such records of this session and period."""
-        since, until = (None if at is None else times.iso(at) for at in (self.since, self.until))
-        given = {"type": event_type, "status": status, "session": self.session, "since": since, "until": until}
-        return self.command("list", f"{kind}s", *(f"--{key}={word}" for key, word in given.items() if word), "--all")
 
 
 class Excerpt(NamedTuple):

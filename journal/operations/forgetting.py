@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from journal.capture import waiting
 from journal.context import Context, Progress
+from journal.conversations import store as conversations
 from journal.errors import InvalidArgument
 from journal.operations import reading
 from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, shared, store
@@ -96,7 +97,7 @@ def by_criteria(
     shared.follow(ctx)
     waiting.take_all(ctx)
     with ctx.db.read():
-        conversation = criteria.conversation and matching.conversation_named(ctx, criteria.conversation)
+        conversation = criteria.conversation and conversations.id_of(ctx, criteria.conversation)
         rows = _matches(ctx, _filter(ctx, criteria._replace(conversation=conversation)), action)
     is_whole = criteria._replace(captured=False) == Criteria(criteria.conversation)
     if conversation and is_whole and rows and action == "purge" and not dry_run:

@@ -5,7 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import conversations, evidence, filters, listing, matching, projects, reminders, sessions
+from journal.conversations import capturing
+from journal.records import evidence, filters, listing, matching, projects, reminders, sessions
 from journal.records.trust import Thresholds
 from journal.util import times
 
@@ -28,7 +29,7 @@ class Stats(NamedTuple):
     bytes: int
     project: str
     session: str | None
-    mode: conversations.Mode
+    mode: capturing.Mode
     counts: dict[str, Counter[str]]  # for each kind, by status or type
     thresholds: Thresholds
     injected: reminders.Summary  # what the hooks told agents
@@ -54,17 +55,17 @@ def stats(ctx: Context) -> Stats:
             bytes=ctx.db.size() if ctx.db.exists else 0,
             project=ctx.project_name,
             session=sessions.current_name(ctx),
-            mode=conversations.mode(ctx),
+            mode=capturing.mode(ctx),
             counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
             thresholds=evidence.thresholds(ctx.db, ctx.project),
             injected=reminders.summary(ctx),
         )
 
 
-def set_mode(ctx: Context, mode: conversations.Mode) -> str:
+def set_mode(ctx: Context, mode: capturing.Mode) -> str:
     """Choose whether hooks capture and inject in the current project, and return the project's name."""
     with ctx.db.write():
-        conversations.set_mode(ctx, mode)
+        capturing.set_mode(ctx, mode)
         return ctx.project_name
 
 

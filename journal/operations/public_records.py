@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from journal.context import Context
+from journal.conversations.model import Exchange
 from journal.operations import reading
 from journal.records import bodies, evidence, listing, model, projects, shared, todos
-from journal.records.exchanges import Exchange
 from journal.records.model import Kind, Scope
 from journal.util import times
 

@@ -1,9 +1,12 @@
 """Finds and lists records. Nothing here counts a lesson as shown, so reading has no effect on trust."""
 
+import shlex
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal.context import Context
+from journal.conversations import store as conversations
+from journal.conversations.model import PAGE
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.records import events, filters, listing, lookup, model, sessions, store, todos
 from journal.records.filters import Filter
@@ -22,6 +25,36 @@ class Selection(NamedTuple):
     since: str | None = None  # a time, or an age such as 3d
     until: str | None = None
     scope: str = "auto"
+
+
+class View(NamedTuple):
+    """The session and the period to keep to. `options` end each command, and lead it to this journal and project."""
+
+    session: str | None = None
+    since: int | None = None
+    until: int | None = None
+    options: Sequence[str] = ()
+
+    @property
+    def is_narrow(self) -> bool:
+        return (self.session, self.since, self.until) != (None, None, None)
+
+    @property
+    def any_age(self) -> "View":
+        return self._replace(since=None, until=None)
+
+    def narrow(self, filter_: Filter) -> Filter:
+        return filter_._replace(session=self.session, since=self.since, until=self.until)
+
+    def command(self, *words: str) -> str:
+        """Return a `journal` command, as a line for a POSIX shell."""
+        return shlex.join(["journal", *words, *self.options])
+
+    def list_command(self, kind: Kind, event_type: str | None = None, status: str | None = None) -> str:
+        """Return the command that lists all such records of this session and period."""
+        since, until = (None if at is None else times.iso(at) for at in (self.since, self.until))
+        given = {"type": event_type, "status": status, "session": self.session, "since": since, "until": until}
+        return self.command("list", f"{kind}s", *(f"--{key}={word}" for key, word in given.items() if word), "--all")
 
 
 def get(ctx: Context, ref: str, *kinds: Kind, forgotten: bool = False) -> Record:
@@ -50,7 +83,7 @@ def types_left_out(ctx: Context, selection: Selection) -> list[str]:
     """Return the types of captured event that match a list's selection, and that it has only when asked for them."""
     if tuple(selection.kinds) != ("event",) or selection.event_type:
         return []
-    return [name for name in model.BULK_TYPES if page(ctx, selection._replace(event_type=name), 1)]
+    return [name for name in model.BULK_TYPES if name != PAGE and page(ctx, selection._replace(event_type=name), 1)]
 
 
 def statuses_of(kind: Kind) -> tuple[str, ...]:
@@ -78,7 +111,7 @@ def filter_of(ctx: Context, selection: Selection) -> Filter:
     if selection.event_type and tuple(selection.kinds) != ("event",):
         raise InvalidArgument(f"'type' is for events, and 'kind' is {short_repr(', '.join(selection.kinds))}")
     since, until = period(ctx, selection.since, selection.until)
-    return Filter(
+    filter_ = Filter(
         filters.homes(ctx, selection.scope),
         selection.kinds,
         types=(events.known_type(selection.event_type),) if selection.event_type else (),
@@ -88,6 +121,8 @@ def filter_of(ctx: Context, selection: Selection) -> Filter:
         until=until,
         bulk=selection.event_type in model.BULK_TYPES or selection.status == "forgotten",
     )
+    is_of_turns = selection.event_type in (None, "exchange") and "event" in (selection.kinds or ["event"])
+    return conversations.overlapping(ctx, filter_) if is_of_turns else filter_
 
 
 def list_filter(ctx: Context, selection: Selection) -> Filter:
@@ -114,7 +149,7 @@ def _with_status(ctx: Context, filter_: Filter, selection: Selection) -> Filter:
     if status == "open":
         return filter_._replace(statuses=todos.OPEN)
     if status == "forgotten":
-        return filter_._replace(forgotten=True)
+        return filter_._replace(forgotten=True, without_types=(PAGE,))
     if status is None:
         return filter_
     if not model.is_status(status, filter_.kinds[0]):

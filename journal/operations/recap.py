@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import groupby
 
-from journal.capture import failures
 from journal.context import Context
+from journal.conversations import messages, open_ends
+from journal.conversations import store as conversations
+from journal.conversations.model import Exchange
 from journal.errors import InvalidArgument
 from journal.git import Git
-from journal.operations import conversations, reading
+from journal.operations import attention, reading
 from journal.records import commits, filters, listing, sessions, shared, supersede, todos
-from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text import english, markdown
@@ -29,9 +30,10 @@ _WRITTEN = 600
 # Fewer characters than this after a commit's hash are not its subject.
 _MIN_SUBJECT = 12
 _MAX_LINES = 10
+_MAX_DAYS = 14
 _MAX_POINTS = 5
 # The sections that are never cut.
-_WHOLE = ("Decisions", "Dead ends", "Still failing", "Where it stands")
+_WHOLE = ("Goals", "Decisions", "Dead ends", "Still failing", "Where it stands")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,7 @@ class RecapEntry:
     ref: str | None
     text: str
     points: tuple[str, ...] = ()
+    at: datetime | None = None  # under "Done"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +60,15 @@ class Recap:
         lines = [f"## {markdown.inline(self.title)}"]
         for heading, entries in self.sections.items():
             lines += ["", f"### {heading}", ""]
-            shown = entries if all or heading in _WHOLE else entries[:_MAX_LINES]
-            for entry in shown:
-                points = entry.points if all else entry.points[:_MAX_POINTS]
-                lines += [f"- {markdown.inline(entry.text)}", *(f"  - {markdown.inline(one)}" for one in points)]
-                lines += [f"  - … and {left:,} more"] if (left := len(entry.points) - len(points)) else []
-            lines += [f"- … and {left:,} more"] if (left := len(entries) - len(shown)) else []
+            days = [list(same) for _, same in groupby(entries, _day_of)]
+            shown = 0
+            for day in days if all else days[-_MAX_DAYS:]:
+                lines += ["", f"#### {_day_of(day[0])}", ""][not shown :] if len(days) > 1 else []
+                for entry in day if all or heading in _WHOLE else day[:_MAX_LINES]:
+                    points, shown = entry.points if all else entry.points[:_MAX_POINTS], shown + 1
+                    lines += [f"- {markdown.inline(entry.text)}", *(f"  - {markdown.inline(one)}" for one in points)]
+                    lines += [f"  - … and {left:,} more"] if (left := len(entry.points) - len(points)) else []
+            lines += [f"- … and {left:,} more"] if (left := len(entries) - shown) else []
         return "\n".join(lines if self.sections else [*lines, "", "Nothing was recorded."]) + "\n"
 
 
@@ -80,7 +86,8 @@ def recap(
             start = last_working_day(ctx)
         work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session))
         sections = {
-            "Done": [*work.written("milestone"), *work.completed(), *work.conversations()],
+            "Goals": work.goals(),
+            "Done": work.done(),
             "Committed": work.commits(),
             "Decisions": work.written("decision"),
             "Dead ends": work.written("failure"),
@@ -103,45 +110,58 @@ class _Work:
     """The records that a recap is about, each section oldest first."""
 
     def __init__(self, ctx: Context, since: int | None, until: int | None, branch: str | None, session: str | None):
-        self._ctx, self._branch, self._open = ctx, branch, conversations.OpenEnds(ctx)
+        self._ctx, self._branch, self._open = ctx, branch, attention.left_open(ctx, since, until, session, branch)
         self.period = Filter((ctx.project,), ("event",), ("active",), session=session, since=since, until=until)
         self._sessions = sessions.of_branch(ctx, branch) if branch else []
         self._threads: dict[str, list[Exchange]] = {}
-        for one in map(Exchange, self._every(self.period._replace(types=("exchange",), automatic=True, bulk=True))):
+        turns = conversations.overlapping(ctx, self.period._replace(types=("exchange",), automatic=True, bulk=True))
+        for one in map(Exchange, self._every(turns)):
             # Only the gists are kept, so that a long period takes little memory.
             one.record = one.record._replace(text="")
-            one.parts = [part._replace(text=_gist(part.text, one.commits)) for part in one.parts]
+            one.parts = [
+                part._replace(text=_gist(open_ends.title_of(part.text) if part.is_users else part.text, one.commits))
+                for part in one.parts
+            ]
             self._threads.setdefault(one.conversation, []).append(one)
 
-    def conversations(self) -> list[RecapEntry]:
-        """Return what each conversation asked, with the answers that came with edits. Those that edited most lead."""
-        entries = []
-        for thread in sorted(self._threads.values(), key=lambda thread: -len(_files(thread))):
-            opening = conversations.opening(thread)
-            answered = [one for one in thread if one.answer]
-            # Another go at the very same files is the same piece of work, and the last go says how it ended.
-            edits = list({frozenset(one.files): one for one in answered if one.files}.values())
-            told = (
-                sorted(edits, key=lambda one: -len(one.files))
-                or [one for one in answered if one is opening]
-                or answered[-1:]
-            )
-            told[:_MAX_POINTS] = sorted(told[:_MAX_POINTS], key=lambda one: one.record.at)
-            notes = (
-                []
-                if self._branch
-                else list(map(markdown.code, dict.fromkeys(one.branch for one in thread if one.branch)))
-            )
-            notes += [counted(len(_files(thread)), "file")] if _files(thread) else []
-            said = [_first(one.answer) for one in told]
-            # A go-ahead says nothing of the work, so the answer leads.
-            if conversations.names_a_task(opening.request):
-                said.insert(0, f"Asked: {shorten(_first(opening.request), _ASKED)}")
-            if said or _files(thread):
-                text, *points = said or ["A conversation"]
-                text += f" ({', '.join(notes)})" if notes else ""
-                entries.append(RecapEntry(ref=opening.record.ref, text=text, points=tuple(points)))
-        return entries
+    def goals(self) -> list[RecapEntry]:
+        """Return the goal of each session that was worked in."""
+        names = [one.record.session for thread in self._threads.values() for one in thread]
+        names += [event.session for event in self._every(self.period)]
+        found = filter(None, (sessions.find(self._ctx, name) for name in dict.fromkeys(names) if name))
+        return [_entry(one, f"{one.name}: {shorten(one.text, _WRITTEN)}") for one in found if one.text]
+
+    def done(self) -> list[RecapEntry]:
+        """Return the milestones, the completed todos and what each conversation did on each day, in order."""
+        completed = self._every(self.period._replace(kinds=("todo",), statuses=("completed",), session=None))
+        dated = [(one.at, _entry(one, shorten(one.title, _GIST))) for one in completed if self._is_about(one)]
+        milestones = self._every(self.period._replace(types=("milestone",)))
+        dated += [(one.at, self._event(one)) for one in milestones]
+        for thread in self._threads.values():
+            for _, same_day in groupby(thread, lambda one: times.start_of_day(one.ended)):
+                turns = list(same_day)
+                dated += [(turns[0].ended, entry)] if (entry := self._conversation(turns)) else []
+        return [replace(entry, at=times.to_datetime(at)) for at, entry in sorted(dated, key=lambda pair: pair[0])]
+
+    def _conversation(self, turns: list[Exchange]) -> RecapEntry | None:
+        """Return what was asked, with the answers that came with edits, or else the one that the work was left with."""
+        opening = open_ends.opening(turns)
+        # Another go at the very same files is the same piece of work, and the last go says how it ended.
+        edits = {frozenset(one.files): one for one in turns if one.answer and one.files}.values()
+        told = sorted(edits, key=lambda one: -len(one.files)) or open_ends.how_it_was_left(turns)[:1]
+        told[:_MAX_POINTS] = sorted(told[:_MAX_POINTS], key=lambda one: one.record.at)
+        notes = [] if self._branch else [*map(markdown.code, dict.fromkeys(one.branch for one in turns if one.branch))]
+        notes += [counted(len(_files(turns)), "file")] if _files(turns) else []
+        said = [gist for one in told if not markdown.is_filler(gist := _first(one.answer))]
+        # A go-ahead says nothing of the work, so the answer leads.
+        if messages.names_a_task(opening.request) or (_files(turns) and opening.request and not said):
+            said.insert(0, f"Asked: {shorten(_first(opening.request), _ASKED)}")
+        if not (said or _files(turns)):
+            return None
+        text, *points = said or ["A conversation"]
+        return RecapEntry(
+            ref=opening.record.ref, text=text + f" ({', '.join(notes)})" * bool(notes), points=tuple(points)
+        )
 
     def commits(self) -> list[RecapEntry]:
         """Return the commits that the conversations made, and the user's others of the period or the branch."""
@@ -178,20 +198,16 @@ class _Work:
         ]
 
     def written(self, event_type: str) -> list[RecapEntry]:
-        entries = []
-        for event in self._every(self.period._replace(types=(event_type,))):
-            replaced = (f"In place of: {one.opening(_GIST)}" for one in supersede.predecessors(self._ctx, event))
-            entries.append(RecapEntry(ref=event.ref, text=event.opening(_WRITTEN), points=tuple(replaced)))
-        return entries
+        return list(map(self._event, self._every(self.period._replace(types=(event_type,)))))
+
+    def _event(self, event: Record) -> RecapEntry:
+        replaced = (f"In place of: {one.opening(_GIST)}" for one in supersede.predecessors(self._ctx, event))
+        return RecapEntry(ref=event.ref, text=event.opening(_WRITTEN), points=tuple(replaced))
 
     def notes(self) -> list[RecapEntry]:
         """Return the written events that have no section of their own."""
         others = self.period._replace(without_types=("milestone", "decision", "failure", "checkpoint"))
         return [_entry(one, one.opening(_GIST)) for one in self._every(others) if not one.automatic]
-
-    def completed(self) -> list[RecapEntry]:
-        done = self._every(self.period._replace(kinds=("todo",), statuses=("completed",), session=None))
-        return [_entry(todo, shorten(todo.title, _GIST)) for todo in done if self._is_about(todo)]
 
     def lessons(self) -> list[RecapEntry]:
         learned = self.period._replace(homes=filters.homes(self._ctx), kinds=("lesson",), project=self._ctx.project)
@@ -202,14 +218,13 @@ class _Work:
         ]
 
     def failing(self) -> list[RecapEntry]:
-        """Return the builds and tests that failed in these conversations, and that the digest holds to fail still."""
-        is_narrow = self._branch or self.period.session
-        own = conversations.errors(self._ctx, self.period, self._threads if is_narrow else None)
-        entries = []
-        for one in failures.still_failing(list(filter(self._open.is_failing, own)))[::-1]:
-            command = f"{markdown.code(shorten(one.job.text, _GIST // 2))} {shorten(one.where, _GIST // 2)}".rstrip()
-            first_line = (shorten(line, _GIST) for line in one.diagnostic.splitlines()[:1])
-            entries.append(_entry(one.record, ": ".join([command, *first_line])))
+        entries, here = [], self._branch or self._ctx.checkout.branch()
+        for one in self._open.failing[::-1]:
+            notes = [f"on {markdown.code(one.run.branch)}"] * (one.run.branch not in ("", here))
+            notes += ["not run since a change"] * one.is_outdated
+            command = markdown.code(shorten(one.run.command, _GIST // 2)) + one.where[: _GIST // 2]
+            first_line = (shorten(line, _GIST) for line in one.error.splitlines()[:1])
+            entries.append(_entry(one.turn, ": ".join([command, *first_line]) + f" ({', '.join(notes)})" * bool(notes)))
         return entries
 
     def checkpoints(self) -> list[RecapEntry]:
@@ -226,10 +241,12 @@ class _Work:
         Todos that nobody holds or changed in the period come last, so that a backlog pushes out none of this work.
         """
         ctx, entries = self._ctx, []
-        for *_, last in self._threads.values():
-            entries += [_entry(plan, step) for plan, step in self._open.steps(last)]
-            if self._open.is_unanswered(last):
-                entries.append(_entry(last.record, f"Not answered: {_first(last.request)}"))
+        for ends in self._open.ends[::-1]:
+            entries += [_entry(ends.plan or ends.last.record, step.text) for step in ends.left_to_do]
+            if ends.is_unanswered:
+                entries.append(_entry(ends.last.record, f"Not answered: {_gist(ends.last.request, [])}"))
+            if ends.question:
+                entries.append(_entry(ends.last.record, f"Waits for your answer: {shorten(ends.question, _WRITTEN)}"))
         started, waiting, backlog = [], [], []
         for todo in listing.every(ctx, todos.not_deferred(ctx, Filter((ctx.project,), ("todo",), todos.OPEN))):
             if self._is_about(todo) and (self.period.until is None or todo.created <= self.period.until):
@@ -285,16 +302,20 @@ def last_working_day(ctx: Context) -> int:
 
 def _days(since: int | None, until: int | None) -> str:
     """Return the period in local days, with the hour where it does not start or end with one."""
-
-    def named(at: int, is_end: bool) -> str:
-        wall = times.to_wall(at)
-        moment = times.to_datetime(wall)
-        return f"{moment:%a} {moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if (wall + is_end) % times.DAY else "")
-
-    start, end = ("" if at is None else named(at, is_end) for at, is_end in ((since, False), (until, True)))
+    start, end = ("" if at is None else _named(at, is_end) for at, is_end in ((since, False), (until, True)))
     if start and end:
         return start if start == end else f"{start} to {end}"
     return f"since {start}" if start else end and f"until {end}"
+
+
+def _named(at: int, is_end: bool = False) -> str:
+    wall = times.to_wall(at)
+    moment = times.to_datetime(wall)
+    return f"{moment:%a} {moment.day} {moment:%b %Y}" + (f" {moment:%H:%M}" if (wall + is_end) % times.DAY else "")
+
+
+def _day_of(entry: RecapEntry) -> str:
+    return _named(times.start_of_day(times.from_datetime(entry.at))) if entry.at else ""
 
 
 def _gist(message: str, hashes: list[str]) -> str:

@@ -2,14 +2,15 @@
 
 import os
 import re
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.operations import public_records, trust
+from journal.operations import attention, public_records, trust
+from journal.operations.reading import View
 from journal.records import (
     citations,
     conflicts,
@@ -30,6 +31,10 @@ from journal.text.display import counted, first_few
 from journal.util import times
 
 Concern = Literal[
+    "failing",
+    "question",
+    "unanswered",
+    "plan",
     "waiting_rules",
     "unshared_rule",
     "conflict",
@@ -41,8 +46,12 @@ Concern = Literal[
     "idle_session",
 ]
 
-# In the order in which they are given: what can mislead an agent comes before what is only untidy.
+# In the order in which they are given: open work, then what can mislead an agent, then what is only untidy.
 HEADINGS: dict[Concern, str] = {
+    "failing": "Still failing",
+    "question": "Questions for you",
+    "unanswered": "Requests with no answer",
+    "plan": "Unfinished plans",
     "waiting_rules": "Shared rules that wait for you",
     "unshared_rule": "Rules of yours whose shared file is gone",
     "conflict": "Merge conflicts",
@@ -79,6 +88,7 @@ class ReviewItem:
     records: tuple[public_records.Record, ...]
     reason: str
     remedies: tuple[Remedy, ...]
+    lines: tuple[str, ...] = ()  # what is open in its record: the check, the question, the request or the plan's steps
 
 
 class _Finding(NamedTuple):
@@ -86,14 +96,13 @@ class _Finding(NamedTuple):
     records: Sequence[Record]
     reason: str
     remedies: dict[str, list[str]]  # by purpose, the words after `journal`
+    lines: Sequence[str] = ()
 
 
-def review(ctx: Context, options: Sequence[str] = ()) -> list[ReviewItem]:
-    """Return all that needs a look in this project, in the order of HEADINGS.
-
-    Each command ends with the `options`, which lead it to this journal and project.
-    """
-    finders = (
+def review(ctx: Context, view: View) -> list[ReviewItem]:
+    """Return all that needs a look in this project, in the order of HEADINGS. Only open work keeps to the period."""
+    finders: tuple[Callable[[Context], Iterator[_Finding]], ...] = (
+        lambda ctx: _open_work(ctx, view),
         _waiting_rules,
         _unshared_rules,
         _conflicts,
@@ -112,12 +121,13 @@ def review(ctx: Context, options: Sequence[str] = ()) -> list[ReviewItem]:
                 records=tuple(public_records.public(ctx, record) for record in found.records),
                 reason=found.reason,
                 remedies=tuple(
-                    Remedy(purpose=purpose, command=shlex.join(["journal", *words, *options]))
-                    for purpose, words in found.remedies.items()
+                    Remedy(purpose=purpose, command=view.command(*words)) for purpose, words in found.remedies.items()
                 ),
+                lines=tuple(found.lines),
             )
             for finder in finders
             for found in finder(ctx)
+            if view.session in (None, *(one.name if one.kind == "session" else one.session for one in found.records))
         ]
 
 
@@ -178,6 +188,32 @@ def _unshared_rules(ctx: Context) -> Iterator[_Finding]:
         if path in named and not rule.forgotten and not os.path.lexists(os.path.join(ctx.checkout.root, path)):
             remedies = {"write it again": ["share", rule.ref], "it no longer holds": ["forget", rule.ref]}
             yield _Finding("unshared_rule", [rule], f"It still holds for you, but {path} is not here.", remedies)
+
+
+def _open_work(ctx: Context, view: View) -> Iterator[_Finding]:
+    failing, ends = attention.left_open(ctx, attention.recently(ctx) if view.since is None else view.since, view.until)
+    here = ctx.checkout.worktree_id, ctx.checkout.branch()
+    for one in failing:
+        notes = {
+            f"on {one.run.branch}": one.run.branch not in ("", here[1]),
+            "in another worktree": one.run.worktree != here[0],
+            "not run since a change": one.is_outdated,
+        }
+        reason = ", ".join([f"It failed {times.age(one.at, ctx.clock.now())}", *filter(notes.get, notes)]) + "."
+        remedies = {"it no longer matters": ["review", "dismiss", one.turn.ref, f"--check={one.run.command}"]}
+        yield _Finding("failing", [one.turn], reason, remedies, [one.run.command + one.where, *one.error.splitlines()])
+    found: dict[Concern, list[_Finding]] = {"question": [], "unanswered": [], "plan": []}
+    for last, question, is_unanswered, plan, steps, is_overtaken in ends:
+        age, settled = times.age(last.ended, ctx.clock.now()), {"it is settled": ["review", "dismiss", last.record.ref]}
+        if question:
+            found["question"].append(_Finding("question", [last.record], f"Asked {age}.", settled, [question]))
+        if is_unanswered:
+            reason = f"It was interrupted {age}, or is still being worked on."
+            found["unanswered"].append(_Finding("unanswered", [last.record], reason, settled, [last.request]))
+        if plan and steps and not is_overtaken:
+            remedies, lines = {"it is done or given up": ["forget", plan.ref]}, [step.text for step in steps]
+            found["plan"].append(_Finding("plan", [last.record], f"Left {age}.", remedies, lines))
+    yield from chain(*found.values())
 
 
 def _conflicts(ctx: Context) -> Iterator[_Finding]:

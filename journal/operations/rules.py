@@ -6,11 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from journal.context import Context
+from journal.conversations import model
+from journal.conversations import store as conversations
 from journal.operations.redaction import redacting
-from journal.records import exchanges, lookup, rules, shared, store, supersede
+from journal.records import lookup, rules, shared, store, supersede
 from journal.records.details import Via
 from journal.records.model import Record, Scope, with_details
-from journal.text import guards
+from journal.shell.guards import Change, guards_command, guards_path
 
 
 class Past(NamedTuple):
@@ -46,6 +48,7 @@ def add(
     with ctx.db.write():
         shared.follow(ctx)
         replaced = lookup.resolve(ctx, replaces, "rule") if replaces else None
+        ctx = ctx if scope else supersede.context_of(ctx, replaced)
         inherited = replaced.details if replaced else {}
         starts = rules.checked_commands(inherited.get("commands", ()) if commands is None else commands)
         patterns = rules.checked_paths(ctx, inherited.get("paths", ()) if paths is None else paths)
@@ -72,20 +75,23 @@ def add(
 
 def past(ctx: Context, rule: Record) -> Past:
     """Count the captured exchanges that ran a command or changed a file that the rule guards."""
-    root, conversations, stopped, count = ctx.checkout.root, set(), set(), 0
+    root = ctx.checkout.root
 
     @cache
-    def is_guarded_start(start: str) -> bool:
-        return bool(start.split() and guards.guarded_command(rule.details, [start.split()]))
+    def is_guarded_line(line: str) -> bool:
+        return guards_command(rule.details, line)
 
     @cache
     def is_guarded_file(name: str) -> bool:
-        return bool(guards.guarded_path(rule.details, [os.path.join(root, name)], root))
+        return guards_path(rule.details, [Change(name, os.path.join(root, name))])
 
+    every, stopped = set(), {}
     with ctx.db.read():
-        for exchange in exchanges.every_without_text(ctx):
-            conversations.add(exchange.conversation)
-            if any(map(is_guarded_start, exchange.starts)) or any(map(is_guarded_file, exchange.files)):
-                stopped.add(exchange.conversation)
-                count += 1
-    return Past(len(conversations), len(stopped), count)
+        for record in conversations.every_exchange(ctx):
+            every.add(record.conversation)
+            # Format 2 kept only the first words of commands.
+            lines = [step.text for _, step in model.steps_in(record) if step.kind == "run"]
+            lines += map(str, record.details.get("starts", ()))
+            if any(map(is_guarded_line, lines)) or any(map(is_guarded_file, record.files)):
+                stopped[record.details.get("exchange", record.ref)] = record.conversation
+    return Past(len(every), len(set(stopped.values())), len(stopped))

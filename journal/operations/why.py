@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from journal import limits
 from journal.context import Context
+from journal.conversations import store as conversations
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.git import Commit, Git
-from journal.records import bookmarks, citations, exchanges, listing, shared
+from journal.records import bookmarks, citations, listing, shared
 from journal.records.about_files import IN_FOLDER, Subject
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -116,7 +117,7 @@ def _behind_commit(
     earlier, until = git.last_changed(commit.hash, files[:_MAX_FILES]), (commit.second + 1) * times.SECOND
     with ctx.db.read():
         noted = Filter((ctx.project,), ("event",), types=("decision", "failure"))
-        edits = exchanges.that_made(ctx, commit.hash)
+        edits = conversations.that_made(ctx, commit.hash)
         for subject in subjects:
             meanwhile = _exchanges(ctx)._replace(since=earlier.get(subject.path, 0) * times.SECOND, until=until)
             edits += islice(subject.records(meanwhile), limit)

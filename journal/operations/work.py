@@ -2,18 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain
-from typing import Literal, NamedTuple
+from itertools import chain, islice
+from typing import NamedTuple
 
-from journal.capture import failures
 from journal.context import Context
+from journal.conversations import open_ends
+from journal.conversations import store as conversations
+from journal.conversations.model import Exchange, Role
 from journal.errors import NotFound, short_repr, suggestion
-from journal.operations import conversations, entries
-from journal.operations.entries import Entry, Excerpt, Listing, View
-from journal.records import events, exchanges, filters, listing, lookup
-from journal.records.exchanges import Exchange, Role
+from journal.operations import entries
+from journal.operations.entries import Entry, Excerpt, Listing
+from journal.operations.reading import View
+from journal.records import events, filters, listing, lookup
 from journal.records.filters import Filter
-from journal.resume.conversations import OPENING_REQUESTS
 from journal.util import times
 
 _REQUEST = 800
@@ -63,16 +64,14 @@ class Session(NamedTuple):
 
 
 class FailedCommand(NamedTuple):
-    """An error, however often it came. It is "unresolved" if it is not known to fail still, nor to have passed."""
+    """An error, however often it came, as it last did."""
 
-    entry: Entry
-    state: Literal["failing", "unresolved", "passed", "written"]
-    runs: int = 1
-    job: str = ""
-    diagnostic: str = ""
-    was_acted_on: bool = False  # something was changed after its last run
-    conversation: str = ""
-    is_open: bool = False  # no later work in its place has followed it
+    ref: str  # of the exchange
+    at: int
+    job: str
+    error: str
+    runs: int
+    is_failing: bool
 
 
 class _Activity(NamedTuple):
@@ -87,9 +86,10 @@ class Work:
 
     def __init__(self, ctx: Context, view: View) -> None:
         self._ctx, self._view = ctx, view
-        self.open_ends = conversations.OpenEnds(ctx)
         self._events = view.narrow(Filter(filters.homes(ctx), ("event",)))
-        self._exchanges = self._events._replace(types=("exchange",), automatic=True, bulk=True)
+        self._exchanges = conversations.overlapping(
+            ctx, self._events._replace(types=("exchange",), automatic=True, bulk=True)
+        )
         self._by_session: dict[str | None, _Activity] = {}
         found: dict[str, _Activity] = {}
         for conversation, session, number, at, ref in listing.count_by_conversation(ctx, self._exchanges):
@@ -113,12 +113,6 @@ class Work:
         """How many of the sessions have a record, as those that `journal session list` gives do."""
         return len(self._session_times.keys() & self._sessions.keys())
 
-    def last_exchanges(self, since: int) -> Iterator[Exchange]:
-        """Yield the last exchange of each conversation that has one from this time on, newest first."""
-        for activity in self._by_conversation.values():
-            if activity.at >= since and (record := lookup.by_ref(self._ctx, activity.ref)):
-                yield Exchange(record)
-
     def conversations(self, limits: list[int]) -> list[Conversation]:
         """Return the newest conversations, one for each limit, with no more exchanges than that."""
         return [self._conversation(name, limit) for name, limit in zip(self._by_conversation, limits, strict=False)]
@@ -140,21 +134,20 @@ class Work:
         return found._replace(is_outdated=found.is_outdated or went_on)
 
     def failed_commands(self, limit: int) -> list[FailedCommand]:
-        """Return all the captured errors, of which a project keeps few, and the newest written ones.
-
-        Those that still fail lead, and then the newest.
-        """
-        ctx, standing = self._ctx, self._events._replace(statuses=("active",))
-        captured = conversations.errors(ctx, standing, self._by_conversation if self._view.session else None)
-        still_open = {record.id: record for record in captured if self.open_ends.is_failing(record)}
-        failing = {error.record.id for error in failures.still_failing(list(still_open.values()))}
-        found = [self._failed_command(failures.Error(one), one.id in failing, one.id in still_open) for one in captured]
-        written = listing.page(ctx, standing._replace(types=("error",), automatic=False), limit)
-        found += [FailedCommand(entries.describe(ctx, record), "written") for record in written]
-        return sorted(found, key=lambda one: (one.state != "failing", -one.entry.record.at))
-
-    def written_error_count(self) -> int:
-        return entries.total(self._ctx, self._events._replace(statuses=("active",), types=("error",), automatic=False))
+        """Return the errors of the latest failed runs. Those that still fail lead, and then the newest."""
+        ctx, view, by_error = self._ctx, self._view, defaultdict(list)
+        for run in conversations.failures(ctx, 10 * limit, since=view.since, until=view.until):
+            if not view.session or run.conversation in self._by_conversation:
+                by_error[run.error].append(run)
+        failing, found = {one.run.error for one in open_ends.failing(ctx)}, []
+        for last, *earlier in islice(by_error.values(), limit):
+            record = lookup.by_id(ctx, last.record)
+            ref, error = conversations.exchange_of(ctx, record).ref, open_ends.error_of(record, last)[:_DIAGNOSTIC]
+            runs = len({(one.record, one.step) for one in (last, *earlier)})
+            found += [FailedCommand(ref, last.at, last.command, error, runs, last.error in failing)] * (
+                record.type != "error"
+            )
+        return sorted(found, key=lambda one: not one.is_failing)
 
     def activity(self) -> Iterator[tuple[int, str, int]]:
         """Yield (time, type, count) of events and exchanges, in stretches that never span a local midnight."""
@@ -186,14 +179,14 @@ class Work:
 
     def _conversation(self, name: str, limit: int) -> Conversation:
         ctx, activity = self._ctx, self._by_conversation[name]
-        newest = exchanges.of_conversation(ctx, name, limit, among=self._exchanges)
-        first = exchanges.of_conversation(ctx, name, OPENING_REQUESTS, oldest_first=True, among=self._exchanges)
+        newest = conversations.exchanges(ctx, name, limit, among=self._exchanges)
+        first = conversations.exchanges(ctx, name, open_ends.OPENING_REQUESTS, oldest_first=True, among=self._exchanges)
         span = self._view._replace(since=first[0].record.at, until=newest[-1].record.at)
         return Conversation(
             name,
             activity.session,
             newest[0].branch,
-            _turn(conversations.opening(first), _ANSWER),
+            _turn(open_ends.opening(first), _ANSWER),
             [_turn(one, _ANSWER if place else _LAST_ANSWER) for place, one in enumerate(newest)],
             activity.exchanges,
             span.list_command("event", "exchange"),
@@ -232,26 +225,13 @@ class Work:
             None,
         )
 
-    def _failed_command(self, error: failures.Error, is_failing: bool, is_open: bool) -> FailedCommand:
-        details = error.record.details
-        return FailedCommand(
-            entries.describe(self._ctx, error.record),
-            "failing" if is_failing else "passed" if error.fix is not None and not error.trying else "unresolved",
-            runs if isinstance(runs := details.get("count"), int) and runs > 0 else 1,
-            error.job.text[:_DIAGNOSTIC],
-            error.diagnostic[:_DIAGNOSTIC],
-            "acted" in error.trying,
-            str(details.get("conversation", "")),
-            is_open,
-        )
-
 
 def _turn(exchange: Exchange, answer_size: int) -> Turn:
     """Return the exchange with its request and its last few parts. Of the agent's answers only the last counts."""
     answers = [part for part in exchange.parts if part.role == "agent"]
-    said = [part for part in exchange.parts if part.role != "agent" or part is answers[-1]]
+    said = [part for part in exchange.parts if part.is_users or part in answers[-1:]]
     parts = [
         (role, entries.excerpt(text, answer_size if role == "agent" else _REQUEST))
-        for role, text in said[:1] + said[1:][-_MAX_PARTS:]
+        for role, text, _ in said[:1] + said[1:][-_MAX_PARTS:]
     ]
-    return Turn(exchange.record.ref, conversations.ended(exchange), parts, exchange.files, exchange.commits)
+    return Turn(exchange.record.ref, exchange.ended, parts, exchange.files, exchange.commits)

@@ -11,8 +11,8 @@ from journal.context import Context
 from journal.records import filters, listing, model, rules
 from journal.records.filters import Filter
 from journal.records.model import Record
+from journal.shell.guards import Change, guards_path
 from journal.storage import glance
-from journal.text import guards
 from journal.text.code_references import mentioned_paths, without_line
 
 # How closely a record is about a path.
@@ -51,7 +51,7 @@ class Subject:
     def closeness(self, record: Record) -> int:
         """Return LISTED, NAMED, IN_FOLDER where the record lists a folder above it, or else 0."""
         root = self._ctx.checkout.root
-        if record.kind == "rule" and guards.guarded_path(record.details, [os.path.join(root, self.path)], root):
+        if record.kind == "rule" and guards_path(record.details, [Change(self.path, os.path.join(root, self.path))]):
             return LISTED
         listed = [without_line(path).rstrip("/") for path in record.files]
         if any(self._is_or_holds(path) for path in listed):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from journal.context import Context
 from journal.records import bookmarks, captured, filters, lessons, lookup, model
-from journal.records.exchanges import Exchange
 from journal.records.model import Record
 from journal.util.refs import fingerprint
 
@@ -57,7 +56,7 @@ def news(ctx: Context, shown: list[str], told: Collection[str] = ()) -> News:
     refs = {json.loads(state)["ref"] for state in states}.difference(told)
     # That a record was forgotten matters only to a context that was given it.
     found = _here(ctx, refs, forgotten=False) + _here(ctx, refs.intersection(shown), forgotten=True)
-    talks = {Exchange(one).conversation for one in found if one.automatic and not one.forgotten}
+    talks = {one.conversation for one in found if one.conversation and not one.forgotten}
     unheard = {talk: heard for talk in sorted(talks) if (heard := f"heard:{fingerprint(talk)}") not in shown}
     return News([one for one in found if not one.automatic], list(unheard), [*unheard.values(), mark(ctx)])
 

@@ -1,15 +1,9 @@
 """What all captured records share: text that is fit to store, and what each model's context was shown."""
 
 import re
-from typing import Any, NamedTuple
 
 from journal.context import Context
-from journal.records import lookup, store
-from journal.records.model import Record
 from journal.text.display import plain
-
-# How many distinct errors a project keeps.
-MAX_ERRORS = 200
 
 PRIVATE = "[private]"
 # Longer than any credential, a private key included.
@@ -25,16 +19,6 @@ ARRIVAL = "arrival:"
 
 _KEPT_CONTEXTS = 100
 _KEPT_MARKS = 1000
-
-
-class Place(NamedTuple):
-    """Where and when something was captured."""
-
-    conversation: str
-    worktree: str
-    at: int
-    branch: str = ""
-    root: str = ""  # the top of the worktree
 
 
 def split_private(text: str) -> tuple[str, list[str]]:
@@ -84,65 +68,6 @@ def cleaned(ctx: Context, text: str, limit: int, *, from_end: bool = False) -> s
     if len(text) <= limit:
         return text
     return "…" + text[1 - limit :] if from_end else text[: limit - 1] + "…"
-
-
-def find(ctx: Context, name: str) -> Record | None:
-    """Return the event with this key, unless someone has forgotten or replaced it."""
-    record = lookup.in_home(ctx, "event", name, ctx.project)
-    return record if record and record.status == "active" and not record.forgotten else None
-
-
-def unresolved_errors(ctx: Context, place: Place, since: int, limit: int) -> list[Record]:
-    """Return the latest errors of a worktree, from a time up to the place's, whose command has not passed since."""
-    is_tried = """instr(details, '"trying":')"""  # spares parsing the details of all the others
-    condition = f"at BETWEEN ? AND ? AND {is_tried} AND json_extract(details, '$.trying.worktree') = ?"
-    return _newest_errors(ctx, condition, (since, place.at, place.worktree), limit)
-
-
-def format_1_fixes(ctx: Context) -> list[Record]:
-    """Return the errors that format 1 stored with a fix, newest first. They name no job."""
-    condition = """NOT instr(details, '"job":') AND json_type(details, '$.fix') NOTNULL"""
-    return _newest_errors(ctx, condition, (), MAX_ERRORS)
-
-
-def _newest_errors(ctx: Context, condition: str, values: tuple[object, ...], limit: int) -> list[Record]:
-    return lookup.select(
-        ctx,
-        "INDEXED BY automatic_by_time WHERE automatic = 1 AND home = ? AND type = 'error' AND status = 'active' "
-        f"AND NOT forgotten AND {condition} ORDER BY at DESC LIMIT ?",
-        (ctx.project, *values, limit),
-    )
-
-
-def put(ctx: Context, event_type: str, name: str, text: str, details: dict[str, Any], at: int) -> None:
-    """Store the event as happening at this time, in place of the one with the same key."""
-    details = {key: value for key, value in details.items() if value or key == "fix"}
-    if record := find(ctx, name):
-        store.revise(ctx, record, text=text, details=details, created=at)
-        return
-    if retired := lookup.in_home(ctx, "event", name, ctx.project):
-        store.revise(ctx, retired, name=None)
-    draft = Record("event", ctx.project, ctx.project, text, name=name, status="active", type=event_type, automatic=1)
-    store.create(ctx, draft._replace(details=details, created=at))
-    prune(ctx, ctx.project, event_type)
-
-
-def prune(ctx: Context, home: int, event_type: str) -> list[str]:
-    """Delete the errors past the limit, and return their refs.
-
-    Those whose fix is known outlast the others, up to half of the room. Every machine chooses the same ones.
-    """
-    rows = ctx.db.rows(
-        "SELECT id, json_extract(details, '$.fix') IS NOT NULL FROM records INDEXED BY automatic_by_time "
-        "WHERE automatic = 1 AND home = ? AND type = ? ORDER BY at DESC, ref",
-        (home, event_type),
-    )
-    spared = set([record for record, is_fixed in rows if is_fixed][: MAX_ERRORS // 2])
-    others = [record for record, _ in rows if record not in spared]
-    pruned = lookup.by_ids(ctx, others[MAX_ERRORS - len(spared) :]).values()
-    for record in pruned:
-        store.delete(ctx, record)
-    return [record.ref for record in pruned]
 
 
 def shown_in_context(ctx: Context, name: str) -> list[str]:

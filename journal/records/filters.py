@@ -25,6 +25,7 @@ class Filter(NamedTuple):
     until: int | None = None
     automatic: bool | None = None
     bulk: bool = False  # lets exchanges and their like pass; a list must then name `types`
+    steps: bool = False  # in a search, an exchange's steps count as its text
     forgotten: bool = False
     has_blockers: bool = False  # of todos; open or completed
     has_until: bool = False  # of todos; past or future

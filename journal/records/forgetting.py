@@ -1,7 +1,8 @@
 """Forgetting and restoring a record, with what follows for the records that it replaced and for a session's own."""
 
 from journal.context import Context
-from journal.records import exchanges, listing, lookup, model, store, supersede, todos
+from journal.conversations import store as conversations
+from journal.records import listing, lookup, model, store, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 
@@ -39,8 +40,8 @@ def restore(ctx: Context, record: Record) -> Record:
 
 def purge(ctx: Context, record: Record) -> None:
     """Erase a record, with the same effect on others as forgetting it. An exchange takes its whole turn along."""
-    if record.is_bulk and record.type == "exchange":
-        for part in exchanges.of_turn(ctx, record):
+    if record.conversation and record.type == "exchange":
+        for part in conversations.of_turn(ctx, record):
             store.purge(ctx, part)
     record = forget(ctx, record)
     for earlier in supersede.predecessors(ctx, record, forgotten=True):

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from journal.context import Context
+from journal.conversations import tables
 from journal.records import evidence, indexing, lookup, model, remote
 from journal.records.model import Record
 from journal.storage.database import Row
 
-TABLES = ("tallies", "tags", "blockers", "evidence")
+TABLES = ("tallies", "tags", "blockers", "evidence", *tables.TABLES)
 # The least that each counter may be, so that no id is given twice.
 _COUNTERS = {
     "record": "SELECT max(id) FROM records",
@@ -63,6 +64,11 @@ def disagreements(ctx: Context) -> list[str]:
         for table, rows in _true_rows(ctx)
         if _digest(rows) != _digest(ctx.db.execute(f"SELECT * FROM {table}"))
     ]
+    with ctx.db.scratch_copy() as copy:
+        tables.rebuild(copy)
+        for table, rows in ((table, f"SELECT * FROM {table}") for table in tables.TABLES):
+            if _digest(copy.execute(rows)) != _digest(ctx.db.execute(rows)):
+                found.append(f"the table '{table}' disagrees with the records")
     found += [f"the counter '{name}' is behind" for name, least in _least_counts(ctx) if ctx.counters[name] < least]
     found += [f"the trigger '{name}', which sync needs, is missing" for name in remote.missing_triggers(ctx)]
     return found + [
@@ -76,6 +82,7 @@ def rewrite(ctx: Context) -> None:
     """Compute the derived tables, counters and scores again from the records, and restore sync's triggers."""
     with ctx.db.write():
         remote.restore_triggers(ctx)
+        tables.rebuild(ctx.db)
         for table, rows in _true_rows(ctx):
             ctx.db.execute(f"DELETE FROM {table}")
             for row in rows:

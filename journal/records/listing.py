@@ -198,8 +198,8 @@ def count_by_conversation(ctx: Context, exchanges: Filter) -> Iterable[tuple[str
     """Return rows of (conversation, session, count, latest time, ref of the latest), with the latest last."""
     source, values = _source(ctx, exchanges)
     return ctx.db.execute(
-        f"SELECT json_extract(details, '$.conversation'), session, count(*), max(at), ref FROM records {source} "
-        "AND json_type(details, '$.conversation') = 'text' GROUP BY 1, 2 ORDER BY 4, id",
+        f"SELECT conversation, session, count(*), max(at), ref FROM records {source} AND conversation NOTNULL "
+        "GROUP BY 1, 2 ORDER BY (SELECT max(position) FROM conversations WHERE id = conversation), 4",
         values,
     )
 

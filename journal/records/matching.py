@@ -4,15 +4,12 @@ A mark is a tombstone under a ref that no record has, so exports and sync carry 
 """
 
 from journal.context import Context
-from journal.errors import NotFound, short_repr
 from journal.records import lookup, projects, store
 from journal.records.filters import Filter
 from journal.util import refs
 
 # When a record was made, its id, its ref, and its type or else its kind.
 Match = tuple[int, int, str, str]
-
-_CONVERSATION = "json_extract(details, '$.conversation')"
 
 
 def made_between(filter_: Filter, since: int | None, until: int | None) -> Filter:
@@ -31,24 +28,12 @@ def unshared(filter_: Filter) -> Filter:
 
 
 def of_conversation(filter_: Filter, conversation: str) -> Filter:
-    return filter_.where(f"automatic = 1 AND {_CONVERSATION} = ?", conversation)
-
-
-def conversation_named(ctx: Context, given: str) -> str:
-    """Return the conversation that has this id, with or without its host's name, or that holds this record."""
-    query = f"SELECT {_CONVERSATION} FROM records WHERE automatic = 1 AND home = ? AND ? IN "
-    query += f"({_CONVERSATION}, substr({_CONVERSATION}, instr({_CONVERSATION}, ':') + 1)) LIMIT 1"
-    found = ctx.db.value(query, (ctx.project, given))
-    if found is None and refs.is_prefix(given.lower()):
-        found = lookup.resolve(ctx, given, forgotten=True).details.get("conversation")
-    if not isinstance(found, str):
-        raise NotFound(f"{short_repr(given)} is neither a conversation of this project nor a record of one")
-    return found
+    return filter_.where("conversation = ?", conversation)
 
 
 def every(ctx: Context, filter_: Filter) -> list[Match]:
-    """Return the matching records of all kinds, without their text."""
-    where, values = filter_.sql()
+    """Return the matching records of all kinds, without their text. An exchange stands for its pages."""
+    where, values = filter_.where("NOT automatic OR type IS NOT 'steps'").sql()
     return ctx.db.rows(f"SELECT created, id, ref, coalesce(type, kind) FROM records WHERE {where}", values)
 
 

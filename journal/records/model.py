@@ -52,7 +52,7 @@ NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson", "rule")
 # The statuses of a lesson, an event or a rule that no longer stands.
 RETIRED: tuple[Status, ...] = ("superseded", "archived")
 # The types of captured events that come in bulk. Lists leave them out unless they are asked for.
-BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary")
+BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary", "steps")
 # Word for word as in the indexes by_time and by_session.
 NOT_BULK = f"(automatic = 0 OR coalesce(type, '') NOT IN {BULK_TYPES})"
 DEFAULT_NAMESPACE = "default"
@@ -137,6 +137,12 @@ class Record(NamedTuple):
     @property
     def is_bulk(self) -> bool:
         return bool(self.automatic) and self.type in BULK_TYPES
+
+    @property
+    def conversation(self) -> str | None:
+        """The id of the conversation that it was captured from."""
+        found = self.details.get("conversation") if self.automatic else None
+        return found if found and isinstance(found, str) else None
 
     @property
     def version_id(self) -> str:

@@ -8,6 +8,7 @@ from journal.util import times
 
 DAYS = 30
 _KEPT = DAYS * 24 * times.HOUR
+_JUDGED_WITHIN = 6 * times.HOUR
 
 
 class Said(NamedTuple):
@@ -35,13 +36,18 @@ def add(ctx: Context, kind: str, size: int, error: str | None = None, refs: Sequ
     )
 
 
-def settle(ctx: Context, error: str, worktree: str, period: tuple[int, int], has_passed: bool) -> list[str]:
-    """Store the result of the period's open reminders for an error, and return the refs that they gave."""
-    where = "WHERE project = ? AND at BETWEEN ? AND ? AND error = ? AND worktree = ? AND passed IS NULL"
-    values = (ctx.project, *period, error, worktree)
-    given = ctx.db.column(f"SELECT refs FROM reminders {where}", values)
-    ctx.db.execute(f"UPDATE reminders SET passed = ? {where}", (has_passed, *values))
-    return list(dict.fromkeys(" ".join(given).split()))
+def unsettled(ctx: Context, worktree: str, at: int) -> list[tuple[str, int]]:
+    """Return the key and time of each error that a worktree was reminded of shortly before, with no result yet."""
+    where = "project = ? AND at BETWEEN ? AND ? AND worktree = ? AND passed IS NULL"
+    return ctx.db.rows(
+        f"SELECT error, at FROM reminders WHERE {where}", (ctx.project, at - _JUDGED_WITHIN, at, worktree)
+    )
+
+
+def settle(ctx: Context, error: str, at: int, has_passed: bool) -> list[str]:
+    """Store the result of a reminder, and return the refs that it gave."""
+    query = "UPDATE reminders SET passed = ? WHERE project = ? AND at = ? AND error = ? RETURNING refs"
+    return " ".join(ctx.db.column(query, (has_passed, ctx.project, at, error))).split()
 
 
 def summary(ctx: Context) -> Summary:

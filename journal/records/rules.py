@@ -9,7 +9,8 @@ from journal.errors import InvalidArgument, short_repr
 from journal.records import filters, listing, model, shared, store
 from journal.records.details import Via
 from journal.records.model import Record
-from journal.text import globs, shell
+from journal.shell import syntax
+from journal.text import globs
 from journal.text.display import quote_for_prompt
 
 
@@ -84,8 +85,8 @@ def within_limits(items: list[str], name: str) -> list[str]:
 def _checked_start(start: str) -> str:
     """Return the start of a command. A closing `*`, as hosts' permissions write it, says nothing more."""
     trimmed = start.strip().removesuffix(":*").removesuffix(" *")
-    found = shell.commands_as_written(trimmed)
-    if len(found) != 1 or found[0].then or found[0].outputs:
+    found = syntax.commands(trimmed)
+    if len(found) != 1 or trimmed[-1] in ";&|" or found[0].outputs or not found[0].words:
         raise InvalidArgument(
             f"each of 'commands' is the start of one command, such as 'git push', and {short_repr(start)} is not"
         )

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from journal import limits
 from journal.context import Context
+from journal.conversations import tables
+from journal.conversations.model import Exchange, page_ref
 from journal.errors import InvalidArgument, short_repr
 from journal.records import boundaries, indexing, lookup, masking, model, shared
 from journal.records.model import Record
@@ -21,7 +23,8 @@ if TYPE_CHECKING:
 CURATED = "curated"
 
 _MOVE_BATCH = 500
-_INSERT = f"INSERT INTO records ({model.COLUMNS}) VALUES ({', '.join('?' * len(Record._fields))})"
+_COLUMNS = (*Record._fields, "conversation")
+_INSERT = f"INSERT INTO records ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 
 
 class _TallyChanges(dict[tuple[int, str, str, str], int]):
@@ -82,9 +85,16 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
     if not record.automatic:
         return put_version(ctx, record, changed)
     if (changed.forgotten, changed.status) != (record.forgotten, record.status):
-        count = record.details.get(CURATED)
-        changed = changed._replace(details={**changed.details, CURATED: count + 1 if isinstance(count, int) else 1})
+        changed = changed._replace(details={**changed.details, CURATED: _curated(record) + 1})
+    if changed.forgotten != record.forgotten:
+        for page in pages(ctx, record):
+            revise(ctx, page, forgotten=changed.forgotten)
     return overwrite(ctx, record, changed)
+
+
+def curate(ctx: Context, record: Record, **details: object) -> Record:
+    """Change a captured record's details for a person, so that no merge with what is captured later undoes it."""
+    return revise(ctx, record, details={**record.details, **details, CURATED: _curated(record) + 1})
 
 
 def put_version(ctx: Context, record: Record, version: Record) -> Record:
@@ -123,9 +133,7 @@ def overwrite(ctx: Context, old: Record, new: Record) -> Record:
         new = new._replace(claimant=None)
     if new.kind == "lesson" and (new.text, new.details) != (old.text, old.details):
         new = _scored(ctx, new)
-    changes = {
-        field: value for field, value, was in zip(Record._fields, _row(new), _row(old), strict=True) if value != was
-    }
+    changes = {field: value for field, value, was in zip(_COLUMNS, _row(new), _row(old), strict=True) if value != was}
     if changes:
         assignments = ", ".join(f"{field} = ?" for field in changes)
         ctx.db.execute(f"UPDATE records SET {assignments} WHERE id = ?", (*changes.values(), old.id))
@@ -211,6 +219,7 @@ def move_all(ctx: Context, source: int, target: int) -> None:
         (target, source),
     )
     db.execute("DELETE FROM tallies WHERE home = ?", (source,))
+    tables.rebuild(db)
     for start in range(0, len(moved), _MOVE_BATCH):
         batch = moved[start : start + _MOVE_BATCH]
         ctx.index.remove(batch)
@@ -224,6 +233,8 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
 
     boundaries.check_change(ctx, record, None)
     at = ctx.clock.now() if at is None else at
+    for page in pages(ctx, record):
+        purge(ctx, page, at)
     for ref in (record.ref, *filter(refs.is_whole, aliases_of(ctx, record))):
         ctx.db.execute("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", (ref, record.project, at))
     if record.kind == "session":
@@ -264,6 +275,18 @@ def validate(record: Record) -> None:
         raise InvalidArgument(f"a todo's priority must be from 0 to 100, not {short_repr(record.priority)}")
 
 
+def _curated(record: Record) -> int:
+    return count if isinstance(count := record.details.get(CURATED), int) else 0
+
+
+def pages(ctx: Context, record: Record) -> list[Record]:
+    """Return the records that hold an exchange's steps, and so share its fate."""
+    if record.type != "exchange" or not record.conversation:
+        return []
+    found = (lookup.by_ref(ctx, page_ref(record.ref, number)) for number in range(Exchange(record).pages))
+    return list(filter(None, found))
+
+
 def _scored(ctx: Context, lesson: Record) -> Record:
     from journal.records import evidence
 
@@ -291,11 +314,12 @@ def _save_tallies(ctx: Context) -> None:
 def _row(record: Record) -> tuple[object, ...]:
     record = model.unmasked(record)
     tags = jsonio.compact(record.tags) if record.tags else None
-    return (*record[:-2], tags, jsonio.compact(dict(record.details)) if record.details else None)
+    return (*record[:-2], tags, jsonio.compact(dict(record.details)) if record.details else None, record.conversation)
 
 
 def _link(ctx: Context, record: Record) -> None:
     _count(ctx, record, 1)
+    tables.note(ctx.db, record, is_there=True)
     if record.shared_file:
         shared.expire(ctx, record.project)
     if record.tags:
@@ -308,6 +332,7 @@ def _link(ctx: Context, record: Record) -> None:
 
 def _unlink(ctx: Context, record: Record) -> None:
     _count(ctx, record, -1)
+    tables.note(ctx.db, record, is_there=False)
     if record.tags:
         ctx.db.execute_many("DELETE FROM tags WHERE tag = ? AND record = ?", [(tag, record.id) for tag in record.tags])
     if "after" in record.details:

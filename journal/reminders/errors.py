@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from journal.capture import failures
-from journal.capture.failures import Failure
 from journal.context import Context
-from journal.records import lessons, lookup, supersede
+from journal.conversations import fixes, store, tables
+from journal.conversations.model import Step
+from journal.records import evidence, lessons, lookup, reminders, supersede
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
-from journal.reminders.relevance import Topic
 from journal.reminders.wording import Item, Reminder
 
 _DIAGNOSTIC_WIDTH = 100
@@ -28,10 +27,10 @@ class ErrorReminder(NamedTuple):
     refs: list[str]
 
 
-def reminder(ctx: Context, failure: Failure, shown: list[str]) -> ErrorReminder | None:
-    """Return what to say, if anything. A record comes even if the digest had it."""
-    found: dict[str, Item] = {}
-    for item in chain(_fix(ctx, failure), _written(ctx, failure)):
+def reminder(ctx: Context, job: str, error: str, shown: list[str]) -> ErrorReminder | None:
+    """Return what to say about a job that failed with these lines. A record comes even if the digest had it."""
+    key, found = tables.error_key(error.splitlines(), job), dict[str, Item]()
+    for item in chain(_fix(ctx, key, job, error), _written(ctx, error)):
         found.setdefault(item.record.ref, item)
     if not found:
         return None
@@ -39,31 +38,48 @@ def reminder(ctx: Context, failure: Failure, shown: list[str]) -> ErrorReminder 
 
     # What a file has brought does not come again, but for a lesson, which is judged by the error that it is given for.
     once = {ref: f"error:{ref}" if item.record.kind == "lesson" else mark(ref) for ref, item in found.items()}
+    once |= {ref: f"error:{key}" for ref, item in found.items() if item.record.automatic}
     refs = [ref for ref in list(found)[: wording.MAX_ITEMS] if once[ref] not in shown]
     if not refs:
         return None
     text = wording.listed(ctx, "that error", [found[ref] for ref in refs])
-    marks = dict.fromkeys(key for ref in refs for key in (ref, mark(ref), once[ref]))
-    return ErrorReminder(Reminder(text, list(marks)), failure.names[0], refs)
+    marks = dict.fromkeys(each for ref in refs for each in (ref, mark(ref), once[ref]))
+    return ErrorReminder(Reminder(text, list(marks)), key, refs)
 
 
-def _fix(ctx: Context, failure: Failure) -> Iterator[Item]:
-    """Yield the first known fix for a line of the diagnostic, and the records that explain it."""
-    for line, error in zip(failure.lines, failures.known(ctx, failure), strict=False):
-        if error is None or error.fix is None or not error.fix.is_advice or failure.job in error.fix.commands:
-            continue
-        noted = filter(None, (lookup.by_ref(ctx, ref) for ref in error.fix.notes))
-        notes = [note for note in (supersede.latest(ctx, record) for record in noted) if note and not note.forgotten]
-        fix = error.fix._replace(notes=tuple(note.ref for note in notes))
-        if fix.is_advice:
-            text = f"`{error.job.text}` failed this way before: {line[:_DIAGNOSTIC_WIDTH].rstrip('.:')}. {fix.sentence}"
-            yield Item(error.record, text, f"automatic; worked {fix.helped + 1} times" if fix.helped else "automatic")
-            yield from (Item(note, note.text) for note in notes)
-            return
+def judge(ctx: Context, reminded: list[tuple[str, int]], step: Step, steps: list[Step]) -> None:
+    """Settle the reminders, each an error's key and a time, by a later run, and judge the lessons that they gave.
+
+    They have helped if the command passes, and failed if it fails in the same way after something was changed.
+    """
+    again = tables.error_key(step.error.splitlines(), step.job) if step.passed is False else None
+    for error, at in reminded:
+        has_passed = any(fixes.has_passed(step, one.command, one.folder) for one in store.failures(ctx, 1, error=error))
+        was_acted_on = any(at < one.at < step.at and (one.kind == "edit" or one.passed) for one in steps)
+        for ref in (
+            reminders.settle(ctx, error, at, has_passed) if has_passed or (error == again and was_acted_on) else ()
+        ):
+            lesson = lookup.by_ref(ctx, ref)
+            if lesson and lesson.kind == "lesson" and lesson.status == "active" and not lesson.forgotten:
+                evidence.add(ctx.db, lesson, ctx.ids.new(), "success" if has_passed else "failure", step.at)
 
 
-def _written(ctx: Context, failure: Failure) -> Iterator[Item]:
-    error = "\n".join(failure.lines)
+def _fix(ctx: Context, key: str, job: str, error: str) -> Iterator[Item]:
+    """Yield the known fix for the error, and the records that explain it."""
+    if (fix := fixes.find(ctx, key, error)) is None or job in fix.commands:
+        return
+    noted = filter(None, (lookup.by_ref(ctx, ref) for ref in fix.attempt.notes))
+    notes = [note for note in (supersede.latest(ctx, record) for record in noted) if note and not note.forgotten]
+    if fix.commands or fix.attempt.instead:
+        line = error.partition("\n")[0][:_DIAGNOSTIC_WIDTH].rstrip(".:")
+        text = f"`{fix.attempt.job}` failed this way before: {line}. {fix.sentence}"
+        yield Item(fix.attempt.turn, text, f"automatic; worked {fix.times} times" if fix.times > 1 else "automatic")
+    yield from (Item(note, note.text, "written while this error was being fixed") for note in notes)
+
+
+def _written(ctx: Context, error: str) -> Iterator[Item]:
+    from journal.reminders.relevance import Topic
+
     types = ("decision", "failure", "error", "note")
     filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "event"), types=types))
     # What was written about a file need not bear on an error in it.

@@ -4,7 +4,7 @@ from journal.context import Context
 from journal.records import rules
 from journal.records.model import Record
 from journal.reminders import guard_stops
-from journal.text import guards
+from journal.shell.guards import Change, guards_command, guards_path
 from journal.text.display import quote_for_prompt
 from journal.util import times
 
@@ -21,13 +21,12 @@ _CANNOT_GO_ON = (
 )
 
 
-def objection(ctx: Context, commands: list[list[str]], edited: list[str], context: str) -> str | None:
+def objection(ctx: Context, line: str, changes: list[Change], context: str) -> str | None:
     """Return why a call is stopped, if rules guard it that have not stopped this context yet. They now have."""
-    root = ctx.checkout.root
     noted = [
         (rule, guard_stops.note_first(ctx.db.path, context, rule.ref))
         for rule in rules.standing(ctx)
-        if guards.guarded_command(rule.details, commands) or guards.guarded_path(rule.details, edited, root)
+        if guards_command(rule.details, line) or guards_path(rule.details, changes)
     ]
     stopped_by = [rule for rule, is_first in noted if is_first is not False]
     way_on = _CANNOT_GO_ON if any(is_first is None for _, is_first in noted) else _HOW_TO_GO_ON

@@ -5,8 +5,9 @@ from functools import cache
 
 from journal import limits
 from journal.context import Context
-from journal.records import captured, exchanges, lessons, outcomes
-from journal.records.exchanges import Exchange
+from journal.conversations import store as conversations
+from journal.conversations.model import Exchange
+from journal.records import captured, lessons, outcomes
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
@@ -69,12 +70,12 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
     matches = topic.captured(everything, _RIVAL * BAR)
     if not matches:
         return []
-    own = exchanges.of_conversation(ctx, conversation, _OWN_EXCHANGES)
+    own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
     before = next((exchange.record for exchange in own if exchange.record.at < start), None)
     if before and before.updated > start:
         start = before.at  # the turn went on after the compaction, so the context has its answer
     made = tuple(commit for exchange in own if exchange.record.at >= start for commit in exchange.commits)
-    filter_ = exchanges.except_since(everything, conversation, start)
+    filter_ = conversations.except_since(everything, conversation, start)
 
     def sources(matches: list[Match]) -> list[Match]:
         """Return the best match of each leading conversation or commit."""
@@ -105,7 +106,7 @@ def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[
 
 
 def _source(record: Record) -> str:
-    return str(record.details.get("conversation", record.ref))
+    return record.conversation or record.ref
 
 
 def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item | None:
@@ -114,7 +115,9 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
         subject, _, body = match.record.text.partition("\n")
         body = _best_part(topic, body, wording.EXCERPT_WIDTH - len(subject) - 2)
         return Item(match.record, f"{subject}. {body}" if body else subject)
-    answered = [each for each in exchanges.onward(ctx, match.record, filter_, _NEXT_EXCHANGES) if each.answer]
+    later = filter_._replace(since=match.record.at)
+    onward = conversations.exchanges(ctx, _source(match.record), _NEXT_EXCHANGES, oldest_first=True, among=later)
+    answered = [each for each in onward if each.answer]
     weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
     enough = _STILL_ON_IT * max([topic.covered_by(match.record.text[:_MAX_ANSWER]), *weights])
     # A recap may have none of the symptom's words, but it goes over the first answer again.
@@ -129,7 +132,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
         return None
     answer = "Agent: " + _best_part(topic, last.answer, wording.EXCERPT_WIDTH - len("Agent: "))
     # Where there is room, what the user said last shows what the answer agrees to.
-    said = [part.text for part in last.parts if part.role != "agent"][-1:]
+    said = [part.text for part in last.parts if part.is_users][-1:]
     room = wording.EXCERPT_WIDTH - len(answer) - len("User:  ")
     is_short = len(answer) < wording.EXCERPT_WIDTH // 3
     text = f"User: {_best_part(topic, said[0], room)} {answer}" if said and is_short else answer

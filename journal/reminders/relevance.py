@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from journal import limits
 from journal.context import Context
+from journal.conversations.model import Exchange
 from journal.records import indexing, lookup, supersede
-from journal.records.exchanges import Exchange
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import candidates

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.operations import attention, entries, sharing
-from journal.operations.attention import Waiting
-from journal.operations.entries import Listing, View
+from journal.operations import attention, entries, review, sharing
+from journal.operations.entries import Listing
+from journal.operations.reading import View
+from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFolder
 from journal.operations.work import Conversation, FailedCommand, Session, Work
 
@@ -24,10 +25,10 @@ class Contents(NamedTuple):
     project: str
     now: int
     view: View
-    waiting: Waiting
+    waiting: list[ReviewItem]
+    recently: int  # how far back its questions and plans go, where no period is given
     folder: SharedFolder
     failed: list[FailedCommand]
-    errors_left_out: int
     sessions: list[Session]
     session_count: int
     conversations: list[Conversation]
@@ -54,10 +55,10 @@ def gather(ctx: Context, view: View) -> Contents:
             ctx.project_name,
             ctx.clock.now(),
             view,
-            attention.waiting(ctx, view, work, failed),
+            review.review(ctx, view),
+            attention.recently(ctx),
             folder,
             failed,
-            work.written_error_count() - sum(one.state == "written" for one in failed),
             work.sessions(_EVENTS) + ([outside] if outside else []),
             work.session_count,
             work.conversations(_EXCHANGES),
@@ -74,6 +75,7 @@ def _standing(ctx: Context, view: View) -> dict[str, Listing]:
     return {
         "decision": entries.listed(ctx, view, MAX_STANDING, "event", "decision", "active"),
         "failure": entries.listed(ctx, view, MAX_STANDING, "event", "failure", "active"),
+        "error": entries.listed(ctx, view, MAX_OTHERS, "event", "error", "active"),
         "commit": entries.listed(ctx, view, MAX_OTHERS, "event", "commit"),
         # A rule holds for every session, however old it is.
         "rule": entries.listed(ctx, View(options=view.options), MAX_STANDING, "rule"),

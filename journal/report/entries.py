@@ -14,7 +14,6 @@ from journal.text.words import shorten
 _LINK = 110
 _MAX_BLOCKERS = 10
 _MAX_TAGS = 10
-_ERROR_STATES = {"failing": "still failing", "unresolved": "not seen to pass", "passed": "passed since", "written": ""}
 
 
 def key_event(entry: Entry, page: Page) -> Html:
@@ -36,13 +35,13 @@ def event(entry: Entry, page: Page, heading: Content = None, style: str = "") ->
 
 def failed_command(failed: FailedCommand, page: Page) -> Html:
     """Render an error as a line that unfolds."""
-    entry, state = failed.entry, _ERROR_STATES[failed.state]
-    title = tag("code", failed.job) if failed.job else entry.record.text
-    remarks = [f"{failed.runs:,}× " if failed.runs > 1 else None, state and parts.mark(state, failed.state)]
-    first = failed.diagnostic.partition("\n")[0]
+    state = ["failing"] * failed.is_failing
+    remarks = [f"{failed.runs:,}× " if failed.runs > 1 else None, [parts.mark("still failing", one) for one in state]]
+    first = failed.error.partition("\n")[0]
     under = tag("span.under.echo", first, dir="auto") if first else None
-    body = parts.whole_text(entry.text, entry.record.ref, page)
-    return item(entry, ["error", failed.state], _line(title, remarks, under, body, _about(entry.record, page)))
+    about = parts.meta(parts.when(failed.at, page), parts.link(failed.ref, failed.ref, page))
+    line = _line(tag("code", failed.job), remarks, under, tag("p.text", failed.error, dir="auto"), about)
+    return tag(".".join(["li.item.error", *state]), line, data_facets=parts.facets("error", *state))
 
 
 def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:

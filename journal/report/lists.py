@@ -17,6 +17,7 @@ _TRUST_LEGEND = "On a scale from 0 to 1, the dot is the trust score and the band
 _LISTS: dict[str, tuple[str, str, str, Callable[[Entry, Page], Html]]] = {
     "decision": ("decisions", "Decisions", "decision", entries.key_event),
     "failure": ("dead-ends", "Dead ends", "dead end", entries.key_event),
+    "error": ("noted-errors", "Errors that were written down", "error", entries.key_event),
     "commit": ("commits", "Commits", "commit", entries.commit),
     "rule": ("rules", "Rules", "rule", entries.rule),
     "lesson": ("lessons", "Lessons", "lesson", entries.lesson),
@@ -31,7 +32,6 @@ def every_entry(contents: Contents) -> Iterator[Entry]:
     retired = (listing for listings in contents.retired.values() for listing in listings)
     for listing in (*contents.todos.values(), *contents.standing.values(), *retired):
         yield from listing.entries
-    yield from (failed.entry for failed in contents.failed)
 
 
 def records(name: str, contents: Contents, page: Page) -> Html | None:
@@ -54,22 +54,17 @@ def records(name: str, contents: Contents, page: Page) -> Html | None:
 
 def failed_runs(contents: Contents) -> int:
     """Return how often a command failed."""
-    return sum(failed.runs for failed in contents.failed) + contents.errors_left_out
+    return sum(failed.runs for failed in contents.failed)
 
 
 def errors(contents: Contents, page: Page) -> Html | None:
     if not contents.failed:
         return None
-    runs, distinct = failed_runs(contents), len(contents.failed) + contents.errors_left_out
-    card = tag(
-        "div.card.list",
-        parts.folded_list((entries.failed_command(failed, page) for failed in contents.failed), _UNFOLDED),
-        parts.left_out(contents.errors_left_out, "older error", page.view.list_command("event", "error")),
-    )
-    legend = f"{counted(runs, 'failed run')} gave {counted(distinct, 'distinct error')}."
-    legend += " An error's count includes any runs outside this report." * page.view.is_narrow
-    heading = ["Failed commands", parts.count(runs)]
-    return parts.section("errors", heading, card, tag("p.legend", legend) if runs > distinct else None)
+    runs, distinct = failed_runs(contents), len(contents.failed)
+    items = (entries.failed_command(failed, page) for failed in contents.failed)
+    legend = tag("p.legend", f"The latest {counted(runs, 'failed run')} gave {counted(distinct, 'distinct error')}.")
+    card = tag("div.card.list", parts.folded_list(items, _UNFOLDED))
+    return parts.section("errors", ["Failed commands", parts.count(runs)], card, legend if runs > distinct else None)
 
 
 def todos(contents: Contents, page: Page) -> Html | None:

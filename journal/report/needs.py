@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from journal.conversations.model import ref_of
 from journal.operations import review
-from journal.operations.attention import Failing, LooseEnd
 from journal.operations.public_records import Record
 from journal.operations.review import ReviewItem
 from journal.report import parts, prose
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
-from journal.report.work import anchor
 from journal.text.display import counted
 from journal.text.words import shorten
 from journal.util import times
@@ -19,9 +18,8 @@ from journal.util import times
 _MAX_OF_A_SORT = 200
 _UNFOLDED = 2
 _TEXT = 240
-_JOB = 120
 _MAX_STEPS = 5
-_LOOSE_ENDS = {"question": "Questions for you", "unanswered": "Requests with no answer", "plan": "Unfinished plans"}
+_TONES = {"failing": "failing", "question": "waiting", "unanswered": "waiting", "plan": "waiting"}
 
 
 class _Group(NamedTuple):
@@ -34,8 +32,7 @@ class _Group(NamedTuple):
 
 def total(contents: Contents) -> int:
     """Return how many things need the reader."""
-    failing, unresolved, loose_ends, to_review, _ = contents.waiting
-    return len([*failing, *unresolved, *loose_ends, *to_review, *contents.folder.skipped])
+    return len(contents.waiting) + sum(not one.is_waiting for one in contents.folder.skipped)
 
 
 def section(contents: Contents, page: Page) -> Html:
@@ -57,37 +54,27 @@ def section(contents: Contents, page: Page) -> Html:
 
 def _calm(page: Page) -> Html:
     # A check that last ran outside the report may well be failing.
-    checks = "No check that this report covers is failing" if page.view.is_narrow else "No check is failing"
-    return tag("p.calm", tag("b", "Nothing needs you."), f" {checks}, and nothing waits for a review.")
+    checks = "No check that this report covers" if page.view.session or page.view.until else "No check"
+    return tag("p.calm", tag("b", "Nothing needs you."), f" {checks} is known to fail, and nothing waits for a review.")
 
 
 def _reach(contents: Contents, page: Page) -> Html | None:
     """Render how far back the section looks, if the page has conversations from before then."""
-    since = contents.waiting.since
+    since = contents.recently
     if page.view.since is not None or all(one.turns[0].at >= since for one in contents.conversations):
         return None
-    words = "Questions, requests, plans and commands that were not seen to pass are listed from "
+    words = "Questions, requests and plans are listed from "
     return tag(
         "p.legend", words, parts.time_tag(since, "%b %d"), " on. ", tag("code", "--since"), " looks further back."
     )
 
 
 def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
-    view, waiting = page.view, contents.waiting
-    for heading, tone, failed in (
-        ("Still failing", "failing", waiting.failing),
-        ("Failed, and not seen to pass", "unresolved", waiting.unresolved),
-    ):
-        items = [_failed(one, page) for one in failed[:_MAX_OF_A_SORT]]
-        yield _Group(heading, tone, items, len(failed), view.list_command("event", "error"))
-    for sort, heading in _LOOSE_ENDS.items():
-        ends = [end for end in waiting.loose_ends if end.sort == sort]
-        items = [_loose_end(end, page) for end in ends[:_MAX_OF_A_SORT]]
-        yield _Group(heading, "waiting", items, len(ends), view.list_command("event", "exchange"))
+    view = page.view
     for concern, heading in review.HEADINGS.items():
-        found = [one for one in waiting.to_review if one.concern == concern]
+        found = [one for one in contents.waiting if one.concern == concern]
         items = [_to_review(one, page) for one in found[:_MAX_OF_A_SORT]]
-        tone = "idle" if concern.startswith("idle") else "doubtful"
+        tone = _TONES.get(concern, "idle" if concern.startswith("idle") else "doubtful")
         yield _Group(heading, tone, items, len(found), view.command("review", "--all"))
     skipped = [one for one in contents.folder.skipped if not one.is_waiting]
     items = [
@@ -97,42 +84,26 @@ def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
     yield _Group("Shared files that were skipped", "doubtful", items, len(skipped), view.command("share"))
 
 
-def _failed(failing: Failing, page: Page) -> Html:
-    failed, record = failing.last, failing.last.entry.record
-    return _need(
-        record.ref,
-        tag("p.title", tag("a.plain", tag("code", shorten(failed.job, _JOB)), href=f"#{record.ref}")),
-        tag("p.diagnostic", failed.diagnostic, dir="auto") if failed.diagnostic else None,
-        parts.meta(
-            parts.when(record.at, page),
-            f"{failed.runs:,} times with this error" if failed.runs > 1 else None,
-            "not rerun since a change" if failed.was_acted_on else None,
-            _conversation_link(failed.conversation, page),
-        ),
-        _remedies([("it no longer matters", failing.dismissal)]),
-    )
-
-
-def _loose_end(end: LooseEnd, page: Page) -> Html:
-    lines = [tag("p.title", prose.inline(shorten(line, 2 * _TEXT)), dir="auto") for line in end.lines[:_MAX_STEPS]]
-    rest = len(end.lines) - len(lines)
-    return _need(
-        end.ref,
-        tag(f"div.{end.sort}", lines),
-        parts.meta(
-            f"and {counted(rest, 'more step')}" if rest else None,
-            "interrupted, or still being worked on" if end.sort == "unanswered" else None,
-            parts.when(end.at, page),
-            _conversation_link(end.conversation, page) or parts.command(page.view.command("read", end.ref)),
-        ),
-    )
+def _open_work(found: ReviewItem, page: Page) -> Content:
+    (turn,), (first, *more) = found.records, found.lines
+    if found.concern == "failing":
+        diagnostic = tag("p.diagnostic", "\n".join(more), dir="auto") if more else None
+        lines: Content = [tag("p.title", tag("code", shorten(first, _TEXT))), diagnostic]
+    else:
+        lines = [
+            tag("p.title", prose.inline(shorten(line, 2 * _TEXT)), dir="auto") for line in found.lines[:_MAX_STEPS]
+        ]
+    rest = len(found.lines) - _MAX_STEPS
+    link = _conversation_link(turn.conversation or "", page) or parts.command(page.view.command("read", turn.ref))
+    about = parts.meta(f"and {counted(rest, 'more step')}" if rest > 0 else None, found.reason.rstrip("."), link)
+    return [tag(f"div.{found.concern}", lines), about]
 
 
 def _to_review(found: ReviewItem, page: Page) -> Html:
+    subjects = [_subject(record, page, with_ref=len(found.records) > 1) for record in found.records]
     return _need(
         found.records[0].ref if found.records else None,
-        [_subject(record, page, with_ref=len(found.records) > 1) for record in found.records],
-        tag("p.pointer", prose.inline(found.reason)),
+        _open_work(found, page) if found.lines else [subjects, tag("p.pointer", prose.inline(found.reason))],
         _remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),
     )
 
@@ -145,7 +116,7 @@ def _subject(record: Record, page: Page, *, with_ref: bool) -> Content:
 
 
 def _conversation_link(conversation: str, page: Page) -> Html | None:
-    name = anchor(conversation)
+    name = ref_of(conversation)
     return tag("a.echo", "see the conversation", href=f"#{name}") if name in page.refs else None
 
 

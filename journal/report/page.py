@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from journal import __version__
 from journal.context import Context
-from journal.operations.entries import View
+from journal.operations.reading import View
 from journal.report import activity, lists, needs, parts, prose, work
 from journal.report.contents import Contents, gather
 from journal.report.markup import Content, Html, tag
@@ -68,6 +68,7 @@ def _sections(contents: Contents, page: Page) -> dict[str, Html]:
         "Rules": lists.records("rule", contents, page),
         "Lessons": lists.records("lesson", contents, page),
         "Errors": lists.errors(contents, page),
+        "Noted errors": lists.records("error", contents, page),
         "Commits": lists.records("commit", contents, page),
         "Shared": lists.shared(contents, page),
         **{f"{kind.title()}s": lists.records(kind, contents, page) for kind in ("fact", "document", "note")},

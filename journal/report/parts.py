@@ -4,7 +4,8 @@ from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from journal.operations.entries import Excerpt, View
+from journal.operations.entries import Excerpt
+from journal.operations.reading import View
 from journal.report import prose
 from journal.report.markup import Content, Html, tag
 from journal.text.display import counted

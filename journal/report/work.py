@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from journal.conversations.model import ref_of
 from journal.operations.entries import Entry
 from journal.operations.work import Conversation, Session, Turn
 from journal.report import entries, parts, prose
@@ -12,19 +13,20 @@ from journal.report.parts import Page
 from journal.text import markdown
 from journal.text.display import counted
 from journal.text.words import shorten
-from journal.util.refs import fingerprint
 
 _OPEN_CARDS = 2
 _UNFOLDED_CARDS = 6
 _UNFOLDED_EVENTS = 3
 _GIST = 160
 _MAX_COMMITS = 10
-_SPEAKERS = {"user": "Asked", "agent": "Answered", "correction": "Corrected", "choice": "Chose", "queued": "Added"}
-
-
-def anchor(conversation: str) -> str:
-    """Return the id of a conversation's element."""
-    return f"c-{fingerprint(conversation)}"
+_SPEAKERS = {
+    "user": "Asked",
+    "agent": "Answered",
+    "correction": "Corrected",
+    "choice": "Chose",
+    "queued": "Added",
+    "aside": "To a hook",
+}
 
 
 def refs(contents: Contents) -> Iterator[str]:
@@ -33,7 +35,7 @@ def refs(contents: Contents) -> Iterator[str]:
         yield from [session.entry.record.ref] if session.entry else []
         yield from (one.record.ref for one in session.events.entries if one.record.type not in parts.KEY_EVENTS)
     for conversation in contents.conversations:
-        yield from (anchor(conversation.id), *(turn.ref for turn in _turns(conversation)))
+        yield from (ref_of(conversation.id), *(turn.ref for turn in _turns(conversation)))
 
 
 def section(contents: Contents, page: Page) -> Html | None:
@@ -147,7 +149,7 @@ def _conversation(conversation: Conversation, page: Page, is_open: bool, style: 
     return tag(
         f"li.item.conversation.{style}",
         tag("details", tag("summary", about, title, ending), body, open=is_open),
-        id=anchor(conversation.id),
+        id=ref_of(conversation.id),
         data_facets=parts.facets("conversation", session=conversation.session),
     )
 
@@ -175,7 +177,7 @@ def _turn(turn: Turn, page: Page, *, is_titled: bool = False) -> Html:
 
 
 def _is_answered(turn: Turn) -> bool:
-    return bool(turn.parts) and turn.parts[-1][0] == "agent"
+    return bool(turn.parts) and turn.parts[-1][0] in ("agent", "aside")
 
 
 def _title(turn: Turn) -> str:

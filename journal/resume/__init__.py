@@ -1,7 +1,7 @@
 """The resume digest: what a model with no other context needs in order to carry on.
 
 sections.py says what it holds, selection.py which records come first, lines.py how each reads, conversations.py what
-hooks captured, messages.py and pastes.py how much a message says, repository.py what git has to add, and budget.py how
+hooks captured, repository.py what git has to add, and budget.py how
 much fits.
 """
 

@@ -39,8 +39,7 @@ def changes(ctx: Context, conversation: str, since: int | None, budget: int, new
     )
     written_since = Section("Written or changed", items, 5, "record", (len(records), True))
     work = Work(ctx, conversation)
-    checkpoint = next((one for one in records if one.type == "checkpoint" and not one.forgotten), None)
     # Before its first turn, the conversation that came may be the task that this one takes up.
-    task = work.task_sections(5, checkpoint) if not work.is_own and set(talks).intersection(work.conversations) else ()
+    task = work.task_sections(5) if not work.is_own and set(talks).intersection(work.conversations) else ()
     page = fit(top, [rules.section(ctx, since, changed), written_since, *task, work.others(since, talks)], budget)
     return Page("", [], []) if page.text == top else page

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
 
 from journal import limits
 from journal.context import Context
@@ -15,15 +14,11 @@ from journal.resume.budget import Item, Section
 from journal.resume.conversations import Work
 from journal.resume.lines import Describer, tool_call
 
-if TYPE_CHECKING:
-    from journal.capture.failures import Error
-
 # Where no stored count has the answer, counting stops here.
 _MAX_COUNTED = 500
 _TYPES_WITH_SECTIONS = ("decision", "failure")
 _TOPIC_LENGTH = 200
 _MAX_AUTOMATIC_CHECKPOINTS = 30
-_MAX_ERRORS = 30
 _MAX_CLAIMS = 30
 _MAX_FOCUS_MATCHES = 12
 
@@ -75,13 +70,14 @@ class Outline:
         items, uncommitted = self._repository if with_repository else ([], [])
         yield Section("Repository", items, 2, "repository line", (len(items), True), "git status, git log")
         if not self._unknown_session:
-            yield from self._captured(uncommitted, budget)
+            yield from self._work.working_sections(uncommitted)
+            yield self._work.others()
         if self._held["session"] and not (self._unknown_session or self._is_outside):
             yield self._sessions("Other open sessions", sessions.OPEN, 1, budget)
 
     @cached_property
     def _repository(self) -> repository.State:
-        edited = [] if self._unknown_session else self._work.working_set.files
+        edited = [] if self._unknown_session else self._work.files
         return repository.describe(self._ctx.checkout, self._last_known, edited)
 
     def _current_state(self, budget: int) -> Iterator[Section]:
@@ -97,7 +93,7 @@ class Outline:
             yield self._since_checkpoint(budget)
         latest = self._work.latest
         is_outdated = self._checkpoint and latest and self._checkpoint.at > latest.record.at and not self._work.is_own
-        yield from self._work.task_sections(2.5 if is_outdated else 5, self._checkpoint)
+        yield from self._work.task_sections(2.5 if is_outdated else 5)
         if self._older_exchange:
             item, weight = self._describe(self._older_exchange), 2.5 if self._checkpoint else 5
             yield Section("Last exchange with the user", [item], weight, "last exchange", max_share=0.35)
@@ -212,39 +208,6 @@ class Outline:
         rest = tool_call("journal_list", kind="lesson")
         return Section("Lessons", items, 2.5, "lesson", total, rest, limit=_item_limit(budget, 600))
 
-    def _captured(self, uncommitted: list[str], budget: int) -> Iterator[Section]:
-        """Yield what still fails, the files and commands of the work, and the other conversations."""
-        failing = self._failing_checks()
-        yield Section(
-            "Still failing",
-            map(self._failure, failing),
-            2,
-            "failed command",
-            (len(failing), True),
-            tool_call("journal_list", kind="event", type="error"),
-            limit=_item_limit(budget, 2000),
-            max_share=0,
-        )
-        yield from self._work.working_set.sections(
-            uncommitted, lambda command: any(one.is_of(command) for one in failing)
-        )
-        yield self._work.others()
-
-    def _failing_checks(self) -> "list[Error]":
-        """Return an error for each check that failed when it last ran."""
-        recent = listing.page(self._ctx, self._automatic_filter("error"), _MAX_ERRORS)
-        errors = list(filter(self._work.is_failing, recent))
-        # Most open errors are in doubt, and a start should not load all that reads commands to be told so.
-        if all(error.details["trying"].get("unsure") for error in errors):
-            return []
-        from journal.capture import failures
-
-        return failures.still_failing(errors)
-
-    def _failure(self, error: "Error") -> Item:
-        item = self._describe(error.record, *["not rerun since a change"] * ("acted" in error.trying))
-        return item._replace(text=error.headline, keep_end=False)
-
     def _sessions(self, heading: str, statuses: tuple[Status, ...], weight: float, budget: int) -> Section:
         filter_ = Filter((self._ctx.project,), ("session",), statuses)
         others = (other for other in selection.in_order(self._ctx, filter_) if other.name != self._name)
@@ -273,17 +236,14 @@ class Outline:
             texts.append(todo.title[:_TOPIC_LENGTH])
         return " ".join(texts).replace('"', " ").strip()  # quotes would demand a phrase
 
-    def _automatic_filter(self, event_type: str) -> Filter:
-        """Return a filter for automatic events since the deliberate checkpoint, which covers all before it."""
-        since = self._checkpoint.at if self._checkpoint else None
-        return self._events._replace(types=(event_type,), automatic=True, since=since)
-
     def _automatic_checkpoint(self) -> Record | None:
         """Return this worktree's last automatic checkpoint, which is how format 1 kept a conversation.
 
         Another worktree's is returned only where there would be no checkpoint at all.
         """
-        recent = events.latest(self._ctx, self._automatic_filter("checkpoint"), _MAX_AUTOMATIC_CHECKPOINTS)
+        since = self._checkpoint.at if self._checkpoint else None
+        automatic = self._events._replace(types=("checkpoint",), automatic=True, since=since)
+        recent = events.latest(self._ctx, automatic, _MAX_AUTOMATIC_CHECKPOINTS)
         here = self._ctx.checkout.worktree_id
         own = [event for event in recent if event.details.get("worktree", here) == here]
         return next(iter(own if own or self._checkpoint or self._is_outside else recent), None)

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from journal.context import Context
+from journal.conversations.model import PAGE
 from journal.records import indexing
 from journal.records.filters import Filter
 from journal.search import weights
-from journal.storage.fts import CLASS_LENGTHS, LENGTH_BITS, any_of, facet, fts_phrase
+from journal.storage.fts import CLASS_LENGTHS, LENGTH_BITS, any_of, facet
 from journal.storage.packing import unpack_terms
 
 # How many matches of the query's rarest words are read. Commoner words then only add to those passages' scores.
@@ -17,6 +18,8 @@ _BUDGET_PER_PASSAGE = 0.022
 RESORTED = 3000
 _PASSAGES_PER_RECORD = 4
 _MAX_BATCH = 2000
+_OWNER = f"""coalesce((SELECT turn.id FROM records AS page CROSS JOIN records AS turn WHERE page.id = passages.record
+    AND page.type = '{PAGE}' AND page.automatic AND turn.ref = json_extract(page.details, '$.exchange')), record)"""
 
 
 class Passage(NamedTuple):
@@ -27,6 +30,7 @@ class Passage(NamedTuple):
     start: int
     size: int
     whole: int  # the size of the record's text
+    source: int  # the record that has its text: its own, or a page of its exchange's steps
     record: int
     kind: str
     type: str | None
@@ -105,7 +109,7 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
         choices.append([facet("s", filter_.session)])
     if filter_.kinds and ("event" not in filter_.kinds or (filter_.types and "note" not in filter_.types)):
         kinds = [indexing.kind_facet(kind) for kind in filter_.kinds if kind != "event"]
-        choices.append(kinds + [facet("y", event_type) for event_type in filter_.types])
+        choices.append(kinds + [facet("y", event_type) for event_type in (*filter_.types, *[PAGE] * filter_.steps)])
     restriction, share, total = "", 1.0, max(ctx.index.passage_count, 1)
     for choice in choices:
         left = ctx.index.frequency(any_of(choice)) / total
@@ -113,7 +117,7 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
             restriction, share = f"{restriction} AND ({any_of(choice)})", min(share, left)
     if filter_.types and "note" in filter_.types and "exchange" not in filter_.types:
         # Notes have no facet to ask for, but exchanges, which may be most of the journal, have one to leave out.
-        exchanges = fts_phrase(facet("y", "exchange"))
+        exchanges = f"({any_of([facet('y', 'exchange'), facet('y', PAGE)])})"
         if (left := 1 - ctx.index.frequency(exchanges) / total) < 0.5:
             restriction, share = f"{restriction} NOT {exchanges}", min(share, left)
     return restriction, share
@@ -131,7 +135,9 @@ def first_records(
     start, batch = 0, count
     while start < len(order):
         full = [record for record, passages in seen.items() if passages == _PASSAGES_PER_RECORD]
-        wanted = filter_.where("record NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else filter_
+        wanted = (
+            filter_.where("records.id NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else filter_
+        )
         loaded = load(ctx, "id", order[start : start + batch], wanted)
         for passage in loaded:
             if seen.get(passage.record, 0) < _PASSAGES_PER_RECORD and (keep is None or keep(passage)):
@@ -150,10 +156,11 @@ def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list
     where, parameters = filter_.sql()
     first_only = "AND start = 0" if key == "record" else ""
     rows = ctx.db.rows(
-        "SELECT terms, passages.id, start, size, coalesce(whole, size), record, kind, type, status, home, session, "
-        "at, automatic, score, author "
+        "SELECT terms, passages.id, start, size, coalesce(whole, size), record, records.id, kind, type, status, home, "
+        "session, at, automatic, score, author "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
-        f"CROSS JOIN records NOT INDEXED ON records.id = record WHERE {where}",
+        f"CROSS JOIN records NOT INDEXED ON records.id = {_OWNER if filter_.steps else 'record'} "
+        f"WHERE {where} AND NOT (automatic AND type IS '{PAGE}')",
         (json.dumps(values), *parameters),
     )
     return [Passage._make((unpack_terms(row[0]), *row[1:], ctx.if_someone_else(row[-1]))) for row in rows]

@@ -32,6 +32,7 @@ class Hit(NamedTuple):
     start: int  # where that passage lies in the text
     size: int
     replaced: Record | None = None  # the superseded record that matched, when this is its successor
+    page: Record | None = None  # of its steps, where the passage lies in that
 
 
 class Found(NamedTuple):
@@ -142,7 +143,7 @@ def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[
         return lookup.by_id(ctx, record_id)
 
     def contains_phrase(passage: Passage) -> bool:
-        record = record_of(passage.record)
+        record = record_of(passage.source)
         text = bodies.read_or_empty(ctx, record, passage.start, passage.start + passage.size + len(phrase))
         return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
 
@@ -154,11 +155,12 @@ def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limi
     hits: dict[int, Hit] = {}
     for first in range(0, len(ranked), limit):
         batch = ranked[first : first + limit]
-        records = lookup.by_ids(ctx, [match.passage.record for match in batch])
+        records = lookup.by_ids(ctx, {one for match in batch for one in (match.passage.record, match.passage.source)})
         for match in batch:
             record = records[match.passage.record]
             coverage = min(sum(query.words[index].weight for index in match.held) / query.total_weight, 1.0)
             hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size)
+            hit = hit._replace(page=records[match.passage.source]) if match.passage.source != record.id else hit
             if record.status == "superseded" and not history:
                 successor = _successor(ctx, record, filter_)
                 if successor is None:

@@ -20,7 +20,7 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
 
     In a longer line, the offset is the excerpt's own. `marks` go around matching words.
     """
-    record = hit.record
+    record = hit.page or hit.record
     text = (
         bodies.read_or_empty(ctx, record, hit.start, hit.start + hit.size)
         or record.title[: 4 * EXCERPT]
@@ -28,7 +28,7 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
         or ""
     )
     start, end, anchor = 0, len(text), 0
-    width = _EXCHANGE_EXCERPT if record.type == "exchange" else EXCERPT
+    width = _EXCHANGE_EXCERPT if hit.record.type == "exchange" else EXCERPT
     if len(text) > width or record.kind == "document":
         first, last = _densest(text, found, width)
         start, end = _around(text, first, last, width)

@@ -168,11 +168,11 @@ def _conversations(ctx: Context, ordered: list[Match]) -> tuple[dict[int, str], 
     captured = [match.passage for match in ordered if match.passage.automatic][:_EVENTS_IN_CONVERSATIONS]
     if not captured:
         return {}, {}
-    from journal.records import exchanges  # only a question pays for loading it
+    from journal.conversations import store  # only a question pays for loading it
 
-    conversations = exchanges.conversations_of(ctx, [passage.record for passage in captured])
+    conversations = store.conversations_of(ctx, [passage.record for passage in captured])
     earlier = {
-        one.record: exchanges.ids_before(ctx, conversations[one.record], one.at, one.record, _EARLIER_EXCHANGES)
+        one.record: store.ids_before(ctx, conversations[one.record], one.at, one.record, _EARLIER_EXCHANGES)
         for one in captured
         if one.type == "exchange" and one.record in conversations
     }
@@ -243,10 +243,10 @@ def _literal_matches(ctx: Context, ordered: list[Match], query: Query) -> Iterab
         terms = words.terms(literal)
         share = min(sum(asked.get(term, 0) for term in set(terms.split())) / query.total_weight, 1.0)
         containing = [match for match in ordered if f" {terms} " in f" {match.passage.terms} "]
-        records = lookup.by_ids(ctx, [match.passage.record for match in containing[:checks]]) if containing else {}
+        records = lookup.by_ids(ctx, [match.passage.source for match in containing[:checks]]) if containing else {}
         for match in containing:
             passage, closeness = match.passage, _SAME_TERMS
-            if record := records.get(passage.record):
+            if record := records.get(passage.source):
                 body = bodies.read_or_empty(ctx, record, passage.start, passage.start + passage.size)
                 text = f"{indexing.labels(record)}\n{body}"
                 if words.holds(text, literal):

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from threading import RLock
@@ -26,6 +26,8 @@ PURGES, SCRUBBED = "purges", "scrubbed purges"
 UNSCRUBBED = f"SELECT total(iif(name = '{PURGES}', value, -value)) > 0 FROM counters WHERE name IN {PURGES, SCRUBBED}"
 # A deleted term stays in the index as a marker, which even 'optimize' may keep.
 REBUILD_POSTINGS = "INSERT INTO postings (postings) VALUES ('rebuild')"
+# Fills the tables that only Python can derive from the records, after a migration.
+Derive = Callable[[sqlite3.Connection], None]
 _backups: ContextVar[list[str]] = ContextVar("backups")
 
 # Without an adapter, sqlite3 looks for one at every NULL that it binds, which is a third of the time of an insert.
@@ -84,7 +86,7 @@ def noting_migrations(backups: list[str]) -> Iterator[None]:
         _backups.reset(token)
 
 
-def migrate(connection: sqlite3.Connection, path: str) -> None:
+def migrate(connection: sqlite3.Connection, path: str, derive: Derive | None = None) -> None:
     """Bring a blank or older file to the present format, all or nothing. The caller holds the write lock."""
     found = format_of(connection, path)
     if found == len(schema.MIGRATIONS):
@@ -97,6 +99,8 @@ def migrate(connection: sqlite3.Connection, path: str) -> None:
         for statements in schema.MIGRATIONS[format_of(connection, path) :]:
             for statement in statements:
                 connection.execute(statement)
+        if found and derive:
+            derive(connection)
         connection.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")
         connection.execute("COMMIT")
@@ -206,7 +210,8 @@ class Handle:
     Until the first write creates the file, reads get an empty database.
     """
 
-    def __init__(self, path: str, synchronous: str, wait_seconds: float) -> None:
+    def __init__(self, path: str, synchronous: str, wait_seconds: float, derive: Derive | None) -> None:
+        self._derive = derive
         self.real_path = path if path == MEMORY else os.path.realpath(path)
         self.mutex = RLock()
         self.connection: sqlite3.Connection | None = None
@@ -252,7 +257,7 @@ class Handle:
         state, copy = self._state(original), connect(SCRATCH, "off")
         try:
             original.backup(copy)
-            migrate(copy, SCRATCH)
+            migrate(copy, SCRATCH, self._derive)
         except BaseException:
             copy.close()
             raise
@@ -274,7 +279,7 @@ class Handle:
         connection = self.connection
         assert connection is not None
         if not self.writable:
-            migrate(connection, self._path)
+            migrate(connection, self._path, self._derive)
             # After migrating, so that the application id is in the main file, where `refuse_unusable` looks.
             if connection.execute("PRAGMA journal_mode = WAL").fetchall() != [("wal",)]:
                 # On a file system with no WAL, a commit has to wait for readers.

@@ -44,11 +44,19 @@ class Database:
     The file is created by the first write; until then reads see an empty journal.
     """
 
-    def __init__(self, path: str, *, synchronous: str, wait_seconds: float, read_only: bool = False) -> None:
+    def __init__(
+        self,
+        path: str,
+        *,
+        synchronous: str,
+        wait_seconds: float,
+        read_only: bool = False,
+        derive: connection.Derive | None = None,
+    ) -> None:
         self.path = path
         self.wait_seconds = wait_seconds
         self.read_only = read_only
-        self._handle = Handle(path, synchronous, wait_seconds)
+        self._handle = Handle(path, synchronous, wait_seconds, derive)
         self._closed = False
         self._process = os.getpid()
         self._file_lock = None if path == MEMORY else WriteLock(self._handle.real_path)

@@ -261,6 +261,35 @@ _FORMAT_3 = (
     """CREATE TABLE taken (             -- local: waiting files that are stored; see capture/waiting.py
         name TEXT PRIMARY KEY
     ) STRICT, WITHOUT ROWID""",
+    "ALTER TABLE records ADD COLUMN conversation TEXT",  # derived: a captured record's, as in its details
+    """UPDATE records SET conversation = nullif(json_extract(details, '$.conversation'), '')
+        WHERE automatic AND json_type(details, '$.conversation') = 'text'""",
+    *(f"DROP INDEX {name}" for name in ("by_conversation", "by_time", "by_session")),
+    """CREATE INDEX by_conversation ON records (conversation, type, forgotten, at, project)
+        WHERE conversation IS NOT NULL""",
+    # The pages of an exchange's steps come in bulk too.
+    """CREATE INDEX by_time ON records (home, kind, at) WHERE forgotten = 0 AND (automatic = 0
+        OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary', 'steps'))""",
+    """CREATE INDEX by_session ON records (session, kind, at) WHERE session IS NOT NULL AND (automatic = 0
+        OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary', 'steps'))""",
+    """CREATE TABLE conversations (     -- derived; see conversations/tables.py
+        id TEXT NOT NULL, project INTEGER NOT NULL, ref TEXT NOT NULL,
+        started INTEGER NOT NULL, ended INTEGER NOT NULL, position INTEGER NOT NULL, exchanges INTEGER NOT NULL,
+        worktree TEXT NOT NULL, branch TEXT NOT NULL, first_branch TEXT NOT NULL, is_one_shot INTEGER NOT NULL,
+        PRIMARY KEY (id, project)
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX conversations_by_ref ON conversations (ref)",
+    "CREATE INDEX conversations_by_time ON conversations (project, position)",
+    """CREATE TABLE runs (              -- derived; see conversations/tables.py
+        record INTEGER NOT NULL, number INTEGER NOT NULL, step INTEGER NOT NULL, conversation TEXT NOT NULL,
+        project INTEGER NOT NULL, worktree TEXT NOT NULL, branch TEXT NOT NULL, kind TEXT NOT NULL, at INTEGER NOT NULL,
+        command TEXT NOT NULL, folder TEXT, passed INTEGER, error TEXT, is_open INTEGER NOT NULL,
+        PRIMARY KEY (record, number)
+    ) STRICT, WITHOUT ROWID""",
+    "CREATE INDEX runs_by_time ON runs (project, at) WHERE kind <> 'edit'",
+    "CREATE INDEX runs_by_place ON runs (project, worktree, branch, kind, at)",
+    "CREATE INDEX runs_by_error ON runs (project, error, at) WHERE error IS NOT NULL",
+    "CREATE INDEX open_runs ON runs (project, worktree, branch, at) WHERE is_open",
     *format_3_sync.STATEMENTS,
     *format_3_team.STATEMENTS,
 )

@@ -4,14 +4,14 @@ Each step gives the same result in any order and however often, so a merge that 
 running it again, and journals that swap exports end up alike.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from journal.context import Context, Progress
+from journal.conversations.model import PAGE
 from journal.errors import InvalidArgument, short_repr
-from journal.records import batches, captured, conflicts, evidence, lineage, lookup, model, projects, shared, store
+from journal.records import batches, conflicts, evidence, lineage, lookup, model, projects, shared, store
 from journal.records.model import Record
 from journal.storage import compression, maintenance
 from journal.sync import cycles, merge_projects, merge_records, steps
@@ -72,8 +72,6 @@ class Merger:
     def __init__(self, ctx: Context, report: Report, on_arrival: Callable[[Arrival], None] | None = None) -> None:
         self._ctx, self._report, self._on_arrival = ctx, report, on_arrival
         self._has_links = False
-        # The homes that captured errors came to, each with the refs of the new ones.
-        self._errors: dict[int, set[str]] = {}
         # What was said of each record's conflicts. A later export may settle them.
         self._conflicts: dict[int, list[str]] = {}
         with ctx.db.read():
@@ -88,11 +86,6 @@ class Merger:
             for record in lookup.by_ids(ctx, self._conflicts).values():
                 report.warnings += [new for new in self._describe(record) if new not in self._conflicts[record.id]]
             report.warnings += [new for new in merge_projects.namesake_warnings(ctx) if new not in self._namesakes]
-            # Pruning leaves no tombstone, so what it took is known by being past the limit again.
-            for home, added in self._errors.items():
-                if returned := len(added.intersection(captured.prune(ctx, home, "error"))):
-                    report.added -= Counter(event=returned)
-                    report.skipped += returned
             for source, target in cycles.break_cycles(ctx) if self._has_links else ():
                 report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
             if maintenance.is_scrub_pending(ctx.db):
@@ -190,6 +183,12 @@ class Merger:
         own_refs = [record.ref]
         if record.kind not in model.NAMELESS_KINDS:
             own_refs += [alias for alias in aliases if refs.is_whole(alias) and alias[0] == record.ref[0]]
+        if (
+            record.automatic
+            and record.type == PAGE
+            and (purged_at := lookup.tombstone(ctx, str(record.details.get("exchange"))))
+        ):
+            self._apply_tombstone(record.ref, record.project, purged_at[0])  # its exchange was purged before it came
         if tombstones := [tombstone for ref in own_refs if (tombstone := lookup.tombstone(ctx, ref))]:
             at, _ = min(tombstones)
             purged = [
@@ -219,8 +218,6 @@ class Merger:
         else:
             self._report.updated += is_changed
             self._report.skipped += not is_changed
-        if record.automatic and record.type == "error" and record.name:
-            self._errors.setdefault(record.home, set()).update([record.ref] * is_new)
 
     def _extent(self, record: Record) -> _Extent:
         ctx = self._ctx

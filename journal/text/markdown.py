@@ -48,7 +48,7 @@ def gist(message: str, size: int) -> str:
     said = ""
     for line in (line for line in lines if re.search(r"\w", line) and not line.startswith(("#", "|"))):
         for sentence in re.split(r"(?<=[.!?]) +(?=[^a-z])", line):
-            if _is_filler(sentence):
+            if is_filler(sentence):
                 continue
             said = f"{said} {sentence}".strip()
             if len(said) >= _LITTLE and not said.endswith(":"):
@@ -56,7 +56,7 @@ def gist(message: str, size: int) -> str:
     return shorten(said or message, size)
 
 
-def _is_filler(sentence: str) -> bool:
+def is_filler(sentence: str) -> bool:
     """True for an interjection or a label, such as "Found it." or "What I changed:"."""
     return bool(re.fullmatch(r"[A-Za-z']+(?: [a-z]+)?[.!]|(?:[A-Za-z']+ ){0,4}[A-Za-z]+:", sentence))
 

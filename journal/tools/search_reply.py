@@ -16,7 +16,7 @@ def search_reply(
     ctx: Context, query: str, selection: reading.Selection, limit: int, history: bool, files: Sequence[str] = ()
 ) -> SearchResult:
     """Return the hits that fit in a reply, and count the lessons among them as shown."""
-    filter_ = reading.filter_of(ctx, selection)._replace(bulk=True)
+    filter_ = reading.filter_of(ctx, selection)._replace(bulk=True, steps=True)
     if files:
         from journal.search.by_files import search_files
 
@@ -39,7 +39,7 @@ def search_reply(
 def _hit(ctx: Context, hit: Hit, found: Found) -> SearchHit:
     result = replies.card(ctx, hit.record)
     result["excerpt"], offset = excerpts.excerpt(ctx, hit, found)
-    if hit.record.kind == "document" or offset > 1000:
+    if hit.record.kind == "document" or (offset > 1000 and not hit.page):
         result["offset"] = offset
     if hit.replaced:
         result["replaces"] = {"ref": hit.replaced.ref, "excerpt": hit.replaced.opening(120)}

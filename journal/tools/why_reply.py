@@ -3,8 +3,8 @@
 from typing import cast
 
 from journal.context import Context
+from journal.conversations.model import Exchange
 from journal.operations.why import why
-from journal.records.exchanges import Exchange
 from journal.records.model import Record
 from journal.text.words import shorten
 from journal.tools import replies

@@ -23,9 +23,7 @@ import transcripts
 from bench_hooks import seed_calls
 from common import ROOT, argument_parser, print_header, print_row
 
-from journal.capture import commands
-from journal.hosts.events import Run
-from journal.text import guards, invocations
+from journal.shell.guards import guards_command
 
 STARTS = ("git push", "git commit", "git stash", "git commit --amend", "git reset --hard", "rm -rf", "gh pr create")
 # Each case's event, tool and argument.
@@ -75,21 +73,19 @@ def time_hooks(options):
 
 
 def match(options):
-    ran = []  # each command's conversation, its line, the programs that it runs, and what an exchange keeps of those
+    ran = []  # each command's conversation and its line
     for path in sorted(options.transcripts.glob("*/*.jsonl*")):
         conversation = transcripts.read(path.name.removesuffix(".gz"), transcripts.lines_of(path))
         for line in filter(None, map(transcripts.command_run, conversation.steps)):
-            kept = [start.split() for start in commands.starts(Run(line, "", 0)) if start.split()]
-            ran.append((conversation.id, line, list(invocations.of_line(line)), kept))
+            ran.append((conversation.id, line))
     print(f"{len(ran):,} commands in {len({each[0] for each in ran})} conversations")
-    print_header("Guard", "commands matched", "guard alone", "search alone", "conversations stopped", "as counted")
+    print_header("Guard", "commands matched", "guard alone", "search alone", "conversations stopped")
     for start in STARTS:
         rule, text = {"commands": [start]}, re.compile(rf"\b{re.escape(start)}\b")
-        by_guard = {place for place, each in enumerate(ran) if guards.guarded_command(rule, each[2])}
+        by_guard = {place for place, each in enumerate(ran) if guards_command(rule, each[1])}
         by_search = {place for place, each in enumerate(ran) if text.search(each[1])}
-        counted = {each[0] for each in ran if guards.guarded_command(rule, each[3])}
         stopped = {ran[place][0] for place in by_guard}
-        print_row(start, *map(len, (by_guard, by_guard - by_search, by_search - by_guard, stopped, counted)))
+        print_row(start, *map(len, (by_guard, by_guard - by_search, by_search - by_guard, stopped)))
         for place in sorted(by_guard ^ by_search) if options.show else ():
             line = ran[place][1]
             around = max((found.start() if (found := text.search(line)) else line.find(start.split()[-1])) - 70, 0)

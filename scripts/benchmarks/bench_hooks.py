@@ -3,8 +3,8 @@
     python scripts/benchmarks/bench_hooks.py [EVENTS [RUNS]] [--against CHECKOUT] [--exchanges N] [--transcript MB]
 
 --against also times the package in another checkout, such as the last release. Each package writes a journal of its
-own from the same calls, since their file formats may differ. --exchanges adds that many captured exchanges to this
-checkout's journal. --transcript also times the end of a turn whose transcript has that size: when one turn is new, and
+own from the same calls, since their file formats may differ. --exchanges adds that many captured exchanges to
+each journal. --transcript also times the end of a turn whose transcript has that size: when one turn is new, and
 when the hook has never seen the file.
 """
 
@@ -16,17 +16,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import closing
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from common import ROOT, argument_parser, print_header, print_row
-
-from journal.capture.recorder import Conversation, Recorder
-from journal.context import Context
-from journal.hosts import events
-from journal.util import times
 
 COMMAND = {"tool_name": "Bash", "tool_input": {"command": "make check"}}
 CASES = {
@@ -45,21 +40,30 @@ def words(chance, count):
     return " ".join(f"word{int(chance.paretovariate(0.4)) % 5000}" for _ in range(count))
 
 
-def add_exchanges(database, folder, count):
-    """Record conversations of ten turns, a minute apart, that end a day ago."""
-    chance, at = random.Random(2), time.time_ns() // 1000 - (count + 1440) * times.MINUTE
-    with closing(Context(database, project="shop", folder=folder)) as ctx, ctx.db.write():
-        for first in range(0, count, 10):
-            recorder = Recorder(ctx, Conversation(f"claude:c{first}", ctx.checkout.root), "hooks")
-            for number in range(first, min(first + 10, count)):
-                edit = events.Edit([f"src/{words(chance, 1)}.py"])
-                for event in (events.Prompt(words(chance, 20)), edit, events.Answer(words(chance, 100))):
-                    recorder.record(event, at + number * times.MINUTE)
-            recorder.flush()
+def write_past(path, folder, count):
+    """Write conversations of ten turns, a minute apart, that end a day ago. Each turn edits and tests."""
+    chance, start = random.Random(2), datetime.now(UTC) - timedelta(minutes=count + 1440)
+    path.mkdir()
+    for number in range(count):
+        entries = [("user", words(chance, 20))]
+        test = {"command": f"pytest tests/test_{words(chance, 1)}.py"}
+        calls = [("Edit", {"file_path": f"{folder}/src/{words(chance, 1)}.py"}, "ok"), ("Bash", test, "3 passed")]
+        calls[1:1] = [("Bash", test, f"Exit code 1\nKeyError: '{words(chance, 1)}'")] * (number % 3 == 0)
+        for name, arguments, result in calls:
+            entries.append(("assistant", [{"type": "tool_use", "id": "a", "name": name, "input": arguments}]))
+            entries.append(
+                ("user", [{"type": "tool_result", "tool_use_id": "a", "content": result, "is_error": "Exit" in result}])
+            )
+        entries.append(("assistant", words(chance, 100)))
+        with (path / f"c{number // 10}.jsonl").open("a") as file:
+            for place, (kind, said) in enumerate(entries):
+                at = (start + timedelta(minutes=number, seconds=place)).isoformat()
+                origin = {"sessionId": f"c{number // 10}", "cwd": folder, "gitBranch": "main", "timestamp": at}
+                print(json.dumps({"type": kind, "uuid": at, "message": {"content": said}, **origin}), file=file)
 
 
 def with_history():
-    """Return a prompt that repeats much of the first exchange that `add_exchanges` records, and so recalls it."""
+    """Return a prompt that repeats much of the first exchange that `write_past` writes, and so recalls it."""
     return {**CASES["prompt"], "prompt": words(random.Random(2), 60), "session_id": "two"}
 
 
@@ -112,11 +116,13 @@ def milliseconds(environment, arguments, stdin):
     return (time.perf_counter() - start) * 1000
 
 
-def hook_timer(checkout, database, environment, calls):
+def hook_timer(checkout, database, environment, calls, past):
     """Fill a journal with the checkout's package, and return a function that times its hook on an event."""
     run = partial(milliseconds, {**environment, "PYTHONPATH": str(checkout)})
     options = ["--db", str(database), "--project", "shop"]
     run(["-m", "journal", "-", *options], {"calls": calls})
+    if any(past.iterdir()):
+        run(["-m", "journal", "import", str(past), *options], {})
     return partial(run, ["-m", "journal", "hook", "claude", *options])
 
 
@@ -145,17 +151,20 @@ def main():
     checkouts = [ROOT, options.against.resolve()] if options.against else [ROOT]
     with tempfile.TemporaryDirectory() as folder:
         git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-        subprocess.run([*git, "init", "-q"], check=True)
+        subprocess.run([*git, "init", "-q", "-b", "main"], check=True)
         subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
         # Inside .git, nothing shows as uncommitted. Bytecode goes there too, as a checkout may be read-only.
         hidden = Path(folder, ".git")
         environment = {"PATH": os.environ["PATH"], "HOME": folder, "PYTHONPYCACHEPREFIX": str(hidden / "bytecode")}
         calls = seed_calls(options.events)
         timers = [partial(milliseconds, environment, ["-c", "import sqlite3, json"])]
-        timers += [hook_timer(path, hidden / f"{n}.db", environment, calls) for n, path in enumerate(checkouts)]
+        write_past(hidden / "past", os.path.realpath(folder), options.exchanges)
+        timers += [
+            hook_timer(path, hidden / f"{n}.db", environment, calls, hidden / "past")
+            for n, path in enumerate(checkouts)
+        ]
         comparison = ("other checkout", "journal / other") if options.against else ()
         print_header("Hook, p50 ms", "baseline", "journal", "ratio", *comparison)
-        add_exchanges(hidden / "0.db", folder, options.exchanges)
         cases = {name: partial(dict, event, session_id="one") for name, event in CASES.items()}
         cases |= {"prompt with a history": with_history} if options.exchanges else {}
         cases |= transcript_cases(hidden / "transcript.jsonl", options.transcript) if options.transcript else {}

@@ -31,11 +31,13 @@ from unittest import mock
 import common
 from replay import run_journal
 
-from journal.capture.recorder import Conversation, Recorder
+from journal.capture.opt_outs import OptOuts
+from journal.capture.recorder import Recorder, Source
 from journal.context import Context
+from journal.conversations import store as conversations
 from journal.git import Commit
 from journal.hosts import events
-from journal.records import commits, exchanges
+from journal.records import commits
 from journal.records.filters import Filter
 from journal.reminders import relevance
 from journal.util import times
@@ -57,13 +59,13 @@ class Trial(NamedTuple):
 def store_conversation(ctx, name, turns, at):
     """Records the turns as a transcript would give them, and returns the refs of their exchanges."""
     with ctx.db.write():
-        recorder = Recorder(ctx, Conversation(f"claude:{name}", os.getcwd()), "transcript")
+        recorder = Recorder(ctx, Source(f"claude:{name}", ctx.checkout, OptOuts(ctx, name)), None, is_live=False)
         for number, turn in enumerate(turns):
             is_user = turn["role"] == "user"
             event = events.Prompt(turn["text"], f"{name} {number}") if is_user else events.Answer(turn["text"])
             recorder.record(event, at + number * 60 * times.SECOND)
         recorder.flush()
-        return {exchange.record.ref for exchange in exchanges.of_conversation(ctx, f"claude:{name}", len(turns))}
+        return {exchange.record.ref for exchange in conversations.exchanges(ctx, f"claude:{name}", len(turns))}
 
 
 def store_task(ctx, task, source, at):

@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import pytest
-from host_events import Host
+from host_events import Host, errors, runs
 from past import START, Claude, append, codex, prompts, stamp, stored, texts
 from support import command, file_contents, git, repository
 
@@ -40,14 +40,14 @@ def test_exchanges_keep_their_times_branches_and_files_but_no_secret(j):
     assert file_contents(Path.home()) == before
 
 
-def test_an_error_is_fixed_by_a_conversation_that_ran_meanwhile(j):
+def test_a_failure_is_ended_by_a_conversation_that_ran_meanwhile(j):
     Claude("b", minute=-5).turn("Hello")
     Claude("a").user("Test it").run("pytest", ERROR).agent("It fails.")
+    j.backfill()
+    assert [item.lines for item in j.review()] == [("pytest", ERROR)]
     Claude("b", minute=10).user("Fix it").run("pip install coupons").run("pytest").agent("Fixed.")
     j.backfill()
-    (error,) = texts(j, "error")
-    assert ERROR in error
-    assert "pip install coupons" in error
+    assert j.review() == []
 
 
 def test_words_beside_a_tools_result_are_kept(j):
@@ -57,14 +57,12 @@ def test_words_beside_a_tools_result_are_kept(j):
     assert texts(j) == ["User: Add coupons\n\nUser, meanwhile: Log it too\n\nAgent: Done."]
 
 
-def test_an_earlier_fix_does_not_replace_a_later_one(j):
+def test_an_earlier_fix_does_not_replace_a_later_one(j, db):
     Claude("new", minute=999).user("Test").run("pytest", ERROR).run("uv add coupons").run("pytest")
     j.backfill()
-    learned = stored(j, "error")
-    assert "uv add coupons" in learned[0].text
     Claude("old").user("Test").run("pytest", ERROR).run("pip install coupons").run("pytest")
     j.backfill()
-    assert stored(j, "error") == learned
+    assert "uv add coupons" in Host("claude", db).run("pytest", ERROR, 1)
 
 
 def test_a_growing_file_gives_each_thing_once(j):
@@ -80,9 +78,7 @@ def test_a_growing_file_gives_each_thing_once(j):
     j.backfill()
     assert prompts(j) == ["One", "Two", "Three", "Four"]
     assert texts(j)[2:] == ["User: Three\n\nAgent: Fixed.", "User: Four\n\nAgent: Done."]
-    (error,) = texts(j, "error")
-    assert "pip install coupons" in error
-    assert "times" not in error
+    assert [run.text for run in runs(j)] == ["pytest", "pip install coupons", "pytest"]
     assert j.backfill().projects == [Backfilled("shop", 0, 0, 0, 0)]
 
 
@@ -115,7 +111,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped(j, monkeypatch):
         assert prompts(j) == ["One", "Two"]
     j.backfill()
     assert texts(j)[1:] == ["User: Two\n\nAgent: It fails.", "User: Three\n\nAgent: Done."]
-    assert "4 times" in texts(j, "error")[0]
+    assert errors(j) == [ERROR] * 4
 
 
 def test_forks_copies_and_subagents_add_nothing_twice(j):
@@ -129,7 +125,7 @@ def test_forks_copies_and_subagents_add_nothing_twice(j):
     j.backfill()
     assert prompts(j) == ["Test it", "Try again"]
     assert texts(j, "summary") == ["Earlier work"]
-    assert "times" not in texts(j, "error")[0]
+    assert errors(j) == [ERROR]
 
 
 def test_what_hooks_captured_is_not_added_again(j, db):
@@ -142,7 +138,7 @@ def test_what_hooks_captured_is_not_added_again(j, db):
         talk.user("Test it").run("pytest", ERROR).agent("It fails.")
     assert j.backfill().projects[0].exchanges == 1
     assert prompts(j) == ["Before the hooks", "Test it", "Test it"]
-    assert "2 times" in texts(j, "error")[0]
+    assert errors(j) == [ERROR] * 2
 
 
 def test_nothing_forgotten_or_purged_comes_back(j, tmp_path):

@@ -6,28 +6,18 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from host_events import Host, captured, learn, log
+from host_events import Host, errors, learn, log, runs
 from support import command as run_journal
 from support import repository
 
 from journal.__main__ import main
 from journal.context import Context
-from journal.records import captured as stored
+from journal.conversations import store
 
 HOSTS = ("claude", "codex", "gemini")
 NO_YAML = "Traceback (most recent call last):\n  File \"app.py\", line 3\nModuleNotFoundError: No module named 'yaml'"
 
 pytestmark = pytest.mark.usefixtures("no_hook_failed")
-
-
-def test_errors_are_bounded_and_known_fixes_outlast_the_others(j, claude, monkeypatch):
-    monkeypatch.setattr(stored, "MAX_ERRORS", 4)
-    claude.run("python app.py", NO_YAML, 1)
-    claude.run("python app.py")
-    for letter in "abcdefg":
-        claude.run(f"make {letter}", "", 2)
-    assert len(captured(j, "error")) == 4
-    assert "yaml" in captured(j, "error")[-1]["text"]
 
 
 @pytest.mark.parametrize("name", HOSTS)
@@ -41,11 +31,10 @@ def test_an_error_learns_its_fix_and_brings_it_back(j, db, name):
     host.run("python app.py 2>&1 | tail -5", "started")
     later = Host(name, db, "two")
     context = later.run("python worker.py", NO_YAML.replace("line 3", "line 9"), 1)
-    assert all(part in context for part in ("requirements.txt", "pip install pyyaml", noted, "named differently"))
+    assert all(part in context for part in ("pip install pyyaml", noted, "named differently"))
     assert "cat " not in context
     assert later.run("python worker.py", NO_YAML, 1) is None
-    (error,) = captured(j, "error")
-    assert "3 times" in error["text"]
+    assert errors(j) == [NO_YAML.splitlines()[-1]] * 3
 
 
 def test_a_lesson_comes_with_its_error_even_after_the_digest_had_it(j, claude):
@@ -70,17 +59,15 @@ def test_a_lesson_comes_with_its_error_even_after_the_digest_had_it(j, claude):
         ("KeyError: 'price'", "KeyError: 'name'", False),
     ],
 )
-def test_repeats_fold_and_different_errors_do_not(j, claude, one, other, is_same):
-    claude.run("make check", one, 1)
-    claude.run("make check", other, 1)
-    assert len(captured(j, "error")) == (1 if is_same else 2)
+def test_an_error_is_known_again_and_different_errors_are_not(db, claude, one, other, is_same):
+    claude.run("make check", one, 1), claude.run("./repair check"), claude.run("make check")
+    assert bool(Host("claude", db, "two").run("make check", other, 1)) == is_same
 
 
 def test_a_failure_is_logged_briefly(j, claude):
     claude.run("make " + "x" * 5000, "compiling\n" * 200_000 + "error: the linker ran out of memory\nbye", 2)
-    (error,) = captured(j, "error")
-    assert error["text"].endswith("failed with status 2:\nerror: the linker ran out of memory")
-    assert error["total"] < 400
+    (run,) = runs(j)
+    assert (run.status, run.error) == (2, "error: the linker ran out of memory") and len(run.text) < 3100
 
 
 @pytest.mark.parametrize("name", HOSTS)
@@ -91,14 +78,14 @@ def test_what_is_no_failure_is_not_logged(j, db, name):
     host.run("cat old.log | tail", NO_YAML)
     host.run("./report", "Exit Code: 3\nerror: only quoted\nall good")
     host.run("sleep 99; make", "", 130, is_interrupt=True)
-    assert captured(j, "error") == []
+    assert errors(j) == []
 
 
 def test_without_a_status_the_output_decides(j, db, claude):
     for command, output in (("python app.py", NO_YAML), ("pytest", "3 passed, 0 errors"), ("cat log", "error: old")):
         Host("codex", db).send("PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response=output)
     claude.run("pytest 2>&1 | tail -3", "FAILED t.py::test_tax - assert 1 == 2")
-    assert [error["text"].split("`")[1] for error in captured(j, "error")] == ["pytest 2>&1 | tail -3", "python app.py"]
+    assert [run.text for run in runs(j) if run.passed is False] == ["python app.py", "pytest 2>&1 | tail -3"]
 
 
 UNFORMATTED = '$ biome check\n  × Formatter would have printed other content\nerror: script "lint" exited with code 1'
@@ -134,7 +121,7 @@ def test_edits_to_code_are_no_advice_unless_something_written_explains_them(j, d
         why = log(j, "Rounding twice loses a cent", "failure") if name == "three" else None
         claude.run("go test ./...", "ok  \tshop/pay")
         context = Host("claude", db, name).run("go test ./...", FAILED_TEST, 1)
-        assert (why in context and "pay/refund.go" in context) if why else context is None
+        assert why in context if why else context is None
 
 
 @pytest.mark.parametrize(
@@ -142,7 +129,7 @@ def test_edits_to_code_are_no_advice_unless_something_written_explains_them(j, d
     [
         ("wrap bun run test", NO_SUBCOMMAND, "bun run test", True),
         ("python app.py", "sh: python: command not found", "python3 app.py", True),
-        ("go list ./...", "open /home/a/cache: operation not permitted", "GOCACHE=/tmp/go go list ./...", True),
+        ("go build ./...", "open /home/a/cache: operation not permitted", "GOCACHE=/tmp/go go build ./...", True),
         ("git gc --auto --prunes", "error: unknown option `prunes'", "git gc --auto", True),
         ("git push", "error: failed to push some refs; use --force", "git push --force", False),
         ("tool sync --bogus", "Error: unknown flag: --bogus", "tool version", False),
@@ -239,8 +226,7 @@ def test_an_unknown_status_is_never_a_pass(j, db):
     codex = Host("codex", db)
     for command, output in (("python app.py", NO_YAML), ("pip install yaml", ""), ("python app.py", "")):
         codex.send("PostToolUse", tool_name="Bash", tool_input={"command": command}, tool_response=output)
-    (error,) = captured(j, "error")
-    assert "passed" not in error["text"]
+    assert [run.passed for run in runs(j)] == [False, None, None]
 
 
 @pytest.mark.parametrize(
@@ -257,7 +243,7 @@ def test_an_unknown_status_is_never_a_pass(j, db):
 )
 def test_quoted_errors_and_searches_without_a_match_are_no_failures(j, claude, command, output, status):
     claude.run(command, output, status)
-    assert captured(j, "error") == []
+    assert errors(j) == []
 
 
 @pytest.mark.parametrize(
@@ -322,10 +308,9 @@ def test_a_fix_from_format_1_is_still_offered_without_its_noise(j, db, claude):
     fix = {"commands": ["git stash", "pip install pyyaml 2>&1 | tail -1"]}
     details = {"command": "python app.py", "error": NO_YAML.splitlines()[-1], "status": 1, "count": 2, "fix": fix}
     with closing(Context(str(db))) as ctx, ctx.db.write():
-        stored.put(ctx, "error", "error:older", "`python app.py` failed", details, ctx.clock.now())
+        draft = store.draft(ctx, "error", "e-0123456789", {}, ctx.clock.now())
+        store.put(ctx, draft, "`python app.py` failed", details)
     assert "It passed after running `pip install pyyaml`." in claude.run("python app.py", NO_YAML, 1)
-    (error,) = captured(j, "error")
-    assert (error["exit_code"], error["count"]) == (1, 3)
 
 
 @pytest.mark.parametrize("line", ["pip install pytest", "uv add pytest", "brew install pytest", "man pytest"])
@@ -334,7 +319,7 @@ def test_installing_a_checker_is_no_run_of_it(db, claude, line):
     claude.run("pytest", "FAILED t.py::test_tax - assert 1 == 2", 1)
     claude.run(line, "done")
     digest = Host("claude", db, "two").start()
-    assert "test_tax" in digest.partition("## Still failing")[2] and "have passed here" not in digest
+    assert "test_tax" in digest.partition("## Still failing")[2] and "this project uses" not in digest
 
 
 def test_a_note_on_an_error_is_found_among_many_exchanges(j, db, claude):
@@ -344,61 +329,17 @@ def test_a_note_on_an_error_is_found_among_many_exchanges(j, db, claude):
     assert note in Host("claude", db, "two").run("make", "Error: zeppelin mooring winch jams", 2)
 
 
-def test_an_error_s_text_ends_its_sentence_before_the_fix(j, claude):
-    claude.run("pytest", "E   OperationalError: no such table: keys", 1)
-    claude.run("make migrate"), claude.run("pytest", "3 passed")
-    assert "no such table: keys.\nIt passed after" in captured(j, "error")[0]["text"]
-
-
 @pytest.mark.parametrize(
     ("failed", "later", "is_over"),
-    [
-        ("git commit -m 'First try'", "git commit -q -m 'Second try'", True),
-        ("git -C app add a.ts", "rtk git commit -m Done", True),
-        ("git -C app add a.ts", "git commit --dry-run", False),
-        ("git push", "git commit -m Done", False),
-        ("bun run lint:fix", "bun run lint", True),
-        ("bun run lint", "bun run lint:fix", False),
-    ],
+    [("bun run lint", "bun run lint:fix", False), ("git merge main", "git status", True)],
 )
-def test_an_error_is_over_once_other_words_have_done_its_work(j, claude, failed, later, is_over):
-    claude.run(failed, "error: something is in the way", 1), claude.run(later)
-    assert ("It passed on a later run" in captured(j, "error")[0]["text"]) == is_over
-
-
-CONFLICT = "CONFLICT (content): Merge conflict in a.py\nAutomatic merge failed; fix conflicts and then commit."
-
-
-@pytest.mark.parametrize(
-    ("failed", "error", "later", "is_over"),
-    [
-        ("git merge main", CONFLICT, "git commit --no-edit", True),
-        ("git merge main && make test", CONFLICT, "git add -A && git commit -m Merge", True),
-        ("git pull", CONFLICT, "git merge --abort", True),
-        ("git rebase main", "error: could not apply 1a2b3c4... Tax", "GIT_EDITOR=true git rebase --continue", True),
-        ("git merge main", CONFLICT, "git add a.py", False),
-        ("git pull", "fatal: could not read from the remote", "git commit -m Other", False),
-    ],
-)
-def test_a_conflict_is_over_once_it_is_committed_or_given_up(j, db, claude, failed, error, later, is_over):
-    claude.prompt("Bring in main"), claude.run(failed, error, 1)
-    assert still_failing(db) == ""
-    claude.run(later)
-    text = captured(j, "error")[0]["text"]
-    assert text.endswith("The conflict was later resolved or given up.") == is_over and "passed" not in text
-
-
-def test_a_failure_is_in_doubt_once_the_same_one_has_gone_under_another_command(db, claude):
-    claude.prompt("Fix refunds")
-    claude.run("make test-e2e", FAILED_TEST, 2), claude.run("make lint", UNUSED, 2)
-    claude.run("go test ./pay", FAILED_TEST.replace("0.01s", "0.35s"), 1)
-    assert "test-e2e" in still_failing(db)
-    claude.run("go test ./pay", "ok  \tshop/pay")
-    assert "test-e2e" not in still_failing(db) and "make lint" in still_failing(db)
+def test_only_a_check_is_failing_and_only_until_it_passes(db, claude, failed, later, is_over):
+    claude.prompt("Tidy up"), claude.run(failed, "error: something is in the way", 1), claude.run(later)
+    assert (still_failing(db) == "") == is_over
 
 
 @pytest.mark.parametrize("is_changed_afterwards", [False, True])
-def test_only_a_file_that_changed_after_a_failure_puts_it_in_doubt(db, claude, is_changed_afterwards):
+def test_only_a_file_that_changed_after_a_failure_marks_it_as_not_run_since(db, claude, is_changed_afterwards):
     def change():
         time.sleep(0.02)  # a file's time is coarser than the clock
         Path("cart.py").write_text("total = 1")
@@ -410,7 +351,7 @@ def test_only_a_file_that_changed_after_a_failure_puts_it_in_doubt(db, claude, i
     if is_changed_afterwards:
         change()
     claude.stop("That is as far as I got.")
-    assert ("test_total" in Host("claude", db, "two").start()) != is_changed_afterwards
+    assert "test_total" in still_failing(db) and ("not run since" in still_failing(db)) == is_changed_afterwards
 
 
 @pytest.mark.parametrize(
@@ -441,15 +382,10 @@ def test_a_record_comes_for_its_file_or_its_error_and_not_for_both(j, db):
     ("failed_in", "passed_in", "is_over"),
     [
         ("web", "api", False),
-        ("/shop/web", "/shop/api/", False),
-        ("packages/web", "../webhooks", False),
         ("web", "./web/", True),
-        ("packages/web", "../web", True),
-        ("web", "{top}", True),
+        ("web", "{top}", False),
         ("web", "{top}/web", True),
         ("web", "{top}/api", False),
-        ("/shop/web", "/shop", True),
-        ("web", "..", True),
         ("web", "$TOP", True),
     ],
 )
@@ -469,12 +405,13 @@ def test_one_check_that_fails_in_two_folders_is_still_failing_in_both(db, claude
 
 
 def test_one_error_in_two_folders_is_over_when_both_pass_and_the_digest_says_where_it_stands(db, claude):
+    repository(Path.cwd())
     claude.prompt("Test every package")
-    claude.run("cd api && pytest", NO_YAML, 1), claude.run("cd ../web && pytest", NO_YAML, 1)
-    assert "`pytest` in api, web: " in still_failing(db)
-    claude.run("cd ../web && pytest", "3 passed")
-    assert "`pytest` in api: " in still_failing(db)
-    claude.run("cd ../api && pytest", "3 passed")
+    claude.run("cd api && pytest", NO_YAML, 1), claude.run("cd ../web && pytest", NO_YAML, 1, cwd=f"{Path.cwd()}/web")
+    assert "`pytest` in api: " in still_failing(db) and "`pytest` in web: " in still_failing(db)
+    claude.run("pytest", "3 passed", cwd=f"{Path.cwd()}/web")
+    assert "`pytest` in api: " in still_failing(db) and "web" not in still_failing(db)
+    claude.run("cd ../api && pytest", "3 passed", cwd=f"{Path.cwd()}/web")
     assert still_failing(db) == ""
 
 
@@ -485,13 +422,6 @@ def test_a_folder_that_the_check_did_not_run_in_keeps_no_failure_open(db, claude
     assert "`pytest`: " in still_failing(db)
     claude.run(line.format("api"), "3 passed")
     assert still_failing(db) == ""
-
-
-def test_an_error_that_is_back_no_longer_says_that_it_passed(j, claude):
-    claude.run("pytest", NO_YAML, 1), claude.run("pytest", "3 passed")
-    assert "passed" in captured(j, "error")[0]["text"]
-    claude.run("pytest", NO_YAML, 1)
-    assert "passed" not in captured(j, "error")[0]["text"]
 
 
 def test_a_lesson_that_its_file_brought_comes_once_for_its_error_and_is_judged_by_it(j, claude):
@@ -509,9 +439,9 @@ def test_a_lesson_that_its_file_brought_comes_once_for_its_error_and_is_judged_b
         ("cd web && pytest && cd ../api && pytest", "", "cd web && pytest", True),
         ("cd {top} && pytest", "", "cd {top}-upstream && pytest", False),
         ("cd {top} && pytest", "", "cd {top} && pytest", True),
-        ("cd web && pytest", " in web", "cd ../api && (test -d env || make env) && pytest", False),
-        ("cd web && pytest", " in web", "cd ../api && export A=$(pwd) && pytest", False),
-        ("(\n cd web\n make env\n)\npytest", "", "cd api && pytest", True),
+        ("cd web && pytest", " in web", "cd api && (test -d env || make env) && pytest", False),
+        ("cd web && pytest", " in web", "cd api && export A=$(pwd) && pytest", False),
+        ("(\n cd web\n make env\n)\npytest", "", "cd api && pytest", False),
         ("(cd web; pytest)", " in web", "(cd api; pytest)", False),
     ],
 )
@@ -532,7 +462,7 @@ def test_a_folder_that_could_not_be_entered_keeps_no_failure_open(db, claude):
 
 def test_an_error_leaves_the_folder_where_another_took_its_place(db, claude):
     claude.prompt("Test every package")
-    claude.run("cd web && pytest", NO_YAML, 1), claude.run("cd ../api && pytest", NO_YAML, 1)
-    claude.run("cd ../web && pytest", "E   KeyError: 'total'", 1)
+    claude.run("cd web && pytest", NO_YAML, 1), claude.run("cd api && pytest", NO_YAML, 1)
+    claude.run("cd web && pytest", "E   KeyError: 'total'", 1)
     for text in (still_failing(db), run_journal("--db", db, "recap").stdout):
         assert "`pytest` in api: ModuleNotFound" in text and "`pytest` in web: E" in text

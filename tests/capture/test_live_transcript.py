@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from host_events import Host, captured
+from host_events import Host, captured, errors, runs
 from support import command as run_journal
 
 from journal.capture import tail
@@ -180,7 +180,7 @@ def test_an_error_that_hooks_and_the_transcript_both_report_counts_once(j, talk)
     talk.host.run("make", "error: no rule for the target all", 2)
     talk.tool("Bash", {"command": "make"}, "Exit code 2\nerror: no rule for the target all", failed=True)
     talk.stop("It fails.")
-    assert [error["count"] for error in captured(j, "error")] == [1]
+    assert errors(j) == ["error: no rule for the target all"]
 
 
 def test_the_digest_after_a_compaction_has_the_turn_in_progress(talk):
@@ -212,7 +212,7 @@ def test_codex_commands_get_their_status_from_the_transcript(j, db):
     (exchange,) = captured(j, "exchange")
     assert exchange["commands"] == {"go test ./...": False, "go vet ./...": True}
     assert exchange["text"] == "User: Test it\n\nAgent: One fails."
-    assert ["TestTax" in error["text"] for error in captured(j, "error")] == [True]
+    assert [(run.status, run.error) for run in runs(j)] == [(0, ""), (1, "--- FAIL: TestTax")]
 
 
 PHRASE = "maple-otter-9152-river"
@@ -232,7 +232,7 @@ def test_a_value_that_is_masked_in_the_prompt_is_masked_in_all_of_the_turn(j, ta
     talk.stop(f"I unlocked it with {PHRASE}.")
     ((asked, answer),) = texts(j)
     assert answer == "Agent: I unlocked it with [REDACTED]." and asked.count("[REDACTED]") == 2
-    assert all(captured(j, kind) for kind in ("error", "plan", "subagent"))
+    assert errors(j) and all(captured(j, kind) for kind in ("plan", "subagent"))
     assert PHRASE not in exported(j) and not j.search("otter")["results"]
 
 
@@ -298,7 +298,7 @@ def test_a_credential_of_the_turn_is_masked_in_a_failures_folder(db, talk):
     talk.send("PostToolUseFailure", tool_name="Bash", tool_input=ran, error="Exit code 1\nKeyError: 'total'")
     talk.stop("They fail.")
     exported = run_journal("--db", db, "export").stdout
-    assert '"folders":["/srv/[REDACTED]"]' in exported and "Zk81" not in exported
+    assert '"folder":"/srv/[REDACTED]"' in exported and "Zk81" not in exported
 
 
 class Dated(Conversation):
@@ -350,6 +350,4 @@ def test_an_error_in_a_turn_with_no_prompt_hook_is_counted_once(j, dated):
     work_on_a_goal(dated, "error: linker `cc` not found")
     dated.stop("There is no linker.")
     j.import_from(dated.path)
-    assert [error["text"] for error in captured(j, "error")] == [
-        "`make` failed with status 2:\nerror: linker `cc` not found"
-    ]
+    assert errors(j) == ["error: linker `cc` not found"]

@@ -122,7 +122,7 @@ def test_an_answer_whose_prompt_never_came_is_nobodys(j, claude):
     claude.prompt("Delete the staging bucket?"), claude.stop("No."), claude.stop("No.")
     claude.send("Stop", last_assistant_message="The linter is clean.", stop_hook_active=True)
     claude.stop("Yes, go ahead.")
-    first = ["User: Delete the staging bucket?", "Agent: No.", "Agent: The linter is clean."]
+    first = ["User: Delete the staging bucket?", "Agent: No.", "Agent, to a hook: The linter is clean."]
     assert turns(j) == [first, ["Agent: Yes, go ahead."]]
 
 

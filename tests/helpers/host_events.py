@@ -102,3 +102,14 @@ def log(j, text, event_type="note", **more):
 
 def learn(j, text, when, **more):
     return j.call("journal_learn", {"text": text, "when": when, **more})["ref"]
+
+
+def runs(j):
+    """Return every command of the project's conversations, oldest first."""
+    turns = (turn for conversation in j.conversations()[::-1] for turn in conversation.exchanges)
+    return [step for turn in turns for step in turn.steps if step.kind == "run"]
+
+
+def errors(j):
+    """Return the lines that stated each failed command's error."""
+    return [run.error for run in runs(j) if run.passed is False]

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from host_events import Host, captured, context_of, learn
+from host_events import Host, captured, context_of, errors, learn
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import COMMAND, FIXTURES, command, environment
@@ -97,8 +97,7 @@ def test_the_hooks_of_parallel_commands_all_count(j, db):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda _: hook(db, "PostToolUseFailure"), range(3)))
     hook(db, "Stop")
-    (error,) = captured(j, "error")
-    assert "3 times" in error["text"]
+    assert len(errors(j)) == 3
 
 
 def test_a_damaged_journal_is_left_as_it_is(db):

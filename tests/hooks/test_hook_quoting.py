@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from host_events import Host, captured
+from host_events import Host
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -46,9 +46,3 @@ def test_a_quote_is_one_json_string_within_its_width(text, width, keep_end):
 def test_ordinary_text_reads_as_it_was_written():
     text = "if a < b, 3<4 or x <= y: 日本語 👨‍👩‍👧 می‌خواهم"
     assert quote_for_prompt(text) == f'"{text}"'
-
-
-def test_an_exit_status_does_not_overwrite_the_records_status(j, db):
-    Host("claude", db).run("make", "Error: no rule to make target", 2)
-    (error,) = captured(j, "error")
-    assert (error["status"], error["exit_code"]) == ("active", 2)

@@ -52,7 +52,7 @@ def test_a_branch(worked):
     (checkpoint,) = found.pop("Where it stands")
     assert checkpoint.endswith("Next: expiry") and len(checkpoint) < 1300
     assert found == {
-        "Done": ["Publish the keys", "Asked: Please sign the tokens that the API gives out (1 file)"],
+        "Done": ["Asked: Please sign the tokens that the API gives out (1 file)", "Publish the keys"],
         "Committed": [f"`{commit}` Sign tokens"],
         "Decisions": ["Sign with EdDSA"],
         "Dead ends": ["Caching keys broke rotation"],

@@ -147,7 +147,7 @@ def test_a_temporary_decision_that_was_kept_comes_up_again(j, later):
 def test_a_session_with_a_recent_exchange_is_not_idle(j, db, later):
     j.session("auth")
     later(8)
-    Host("claude", db).prompt("Carry on with the signing keys")
+    Host("claude", db).prompt("Carry on")
     assert j.review() == []
 
 

@@ -73,4 +73,4 @@ def test_a_conversation_is_found_by_its_index(db):
     Host("claude", db).prompt("Rotate the signing keys")
     plans, _ = observe(db, "journal_resume", {}, project=None)
     used = {plan for plan, _ in plans if "by_conversation" in plan}
-    assert used and all("<expr>=?" in plan for plan in used)
+    assert used and all("conversation=?" in plan for plan in used)

@@ -1,10 +1,10 @@
-"""Only storage, records and search deal in the journal's SQL."""
+"""Only storage, records, conversations and search deal in the journal's SQL."""
 
 import re
 
 from support import ROOT
 
-OWNERS = ("storage", "records", "search")
+OWNERS = ("storage", "records", "conversations", "search")
 TAKES_SQL = re.compile(
     r"\bdb\.(execute|execute_many|rows|column|value)\(|\blookup\.(select|first|sql_word)\(|\blisting\.ids_by\("
     r"|\.where\(|\.sql\(|\bcondition="

@@ -4,11 +4,12 @@ import os
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from guarding import SHELLS, attempt
 from host_events import Host
-from support import command
+from support import command, git
 
 from journal import Journal
 
@@ -199,3 +200,28 @@ def test_a_new_guard_is_tried_on_the_captured_past(j, db):
     j.export("all.jsonl")
     with open("all.jsonl") as exported:
         assert secret not in exported.read()
+
+
+def stops(db, line, conversation=None, **fields):
+    host = Host("claude", db, conversation or line)
+    return host.reply_to("PreToolUse", tool_name="Bash", tool_input={"command": line}, **fields) is not None
+
+
+def test_a_path_guard_sees_through_wrappers_folders_parents_and_worktrees(j, db, tmp_path):
+    git(Path.cwd(), "commit", "--allow-empty", "-m", "Start"), git(Path.cwd(), "worktree", "add", tmp_path / "task")
+    j.rule("Never edit vendored code", paths=["lib/vendor/**"])
+    stopped = ["/bin/rm lib/vendor/a", "timeout 5 rm lib/vendor/a", "bash -c 'cd lib && rm vendor/a'", "rm -r lib"]
+    stopped += ["rm -rf lib/ven*", "git restore .", "(cd src; ls); rm lib/vendor/a", f"rm {tmp_path}/task/lib/vendor/a"]
+    passed = [
+        "(cd lib/vendor && ls); echo > notes.md",
+        "rm lib/a",
+        "git rm --dry-run lib/vendor/a",
+        "rm /tmp/lib/vendor/a",
+    ]
+    assert [line for line in stopped + passed if stops(db, line)] == stopped
+
+
+def test_a_preview_does_not_spend_the_stop(j, db):
+    j.rule("Ask first", commands=["git push", "terraform plan"])
+    assert [stops(db, line, "one") for line in ("git push --dry-run", "git push", "git push")] == [False, True, False]
+    assert stops(db, "terraform plan")

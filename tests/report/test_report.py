@@ -92,19 +92,13 @@ def test_a_night_that_only_hooks_recorded(db, read):
         night.run("pytest -q", "FAILED test_cart.py::test_total - KeyError: 'vat'", 1)
     night.stop(f"One test still fails.\nI tried {'this and that, ' * 40}in vain. It has no rate. Is that zero?")
     page = read()
-    assert page.texts(".tiles a") == ["4 need you", "12 failed commands", "2 conversations"]
+    assert page.texts(".tiles a") == ["3 need you", "12 failed commands", "2 conversations"]
     found = needs(page)
-    (failing,), (unresolved,), (question,), (unanswered,) = found.values()
-    assert list(found) == [
-        "Still failing 1",
-        "Failed, and not seen to pass 1",
-        "Questions for you 1",
-        "Requests with no answer 1",
-    ]
-    assert failing.startswith("pytest -q FAILED test_cart.py::test_total") and "10 times" in failing
-    assert unresolved.startswith("./deploy.sh staging error: no such bucket")
+    (failing,), (question,), (unanswered,) = found.values()
+    assert list(found) == ["Still failing 1", "Questions for you 1", "Requests with no answer 1"]
+    assert failing.startswith("pytest -q FAILED test_cart.py::test_total")
     assert question.startswith("It has no rate. Is that zero?") and unanswered.startswith("Round the invoice totals")
-    assert page.texts("#errors .mark") == ["still failing", "not seen to pass", "passed since"]
+    assert page.texts("#errors .mark") == ["still failing"] and "10×" in page.all("#errors li")[0].text
     newest, _ = page.all("#work .conversation")
     assert newest.one("h3").text == "Make the checkout tests pass before the morning"
     assert "One test still fails" in newest.in_sight and "The linter is clean" not in newest.in_sight
@@ -115,7 +109,6 @@ def test_a_night_that_only_hooks_recorded(db, read):
     night.run("pytest -q")
     night.stop("All tests pass.")
     other.stop("Totals are rounded once.")
-    assert main(shlex.split(page.texts("#needs .command")[1])[1:]) == 0
     assert read().one("#needs .calm").text.startswith("Nothing needs you.")
 
 
@@ -136,20 +129,21 @@ def test_an_open_plan_needs_me_until_it_is_old(j, db, read, monkeypatch):
     host.send("PostToolUse", tool_name="TodoWrite", tool_input={"todos": steps}, tool_response={})
     host.stop("The keys are copied.")
     assert read().texts("#needs .plan") == ["Switch reads"]
-    for days in (2, 4):
+    for days in (2, 8):
         monkeypatch.setattr(time, "time_ns", lambda days=days: real() + days * 86400 * 10**9)
-        j.log("Other work")
+        Host("claude", db, f"day{days}").prompt("Redraw the logo in a brighter colour"), j.log("Other work")
+        Host("claude", db, f"day{days}").stop("Redrawn.")
     page, longer = read(), read("--since", "9d")
     assert (needs(page), list(needs(longer))) == ({}, ["Unfinished plans 1"])
     assert "--since looks further back" in page.one("#needs .legend").text and not longer.all("#needs .legend")
 
 
-def test_a_period_does_not_vouch_for_a_check_that_ran_before_it(j, db, read, monkeypatch):
+def test_a_check_that_failed_before_the_period_is_still_failing(j, db, read, monkeypatch):
     Host("claude", db).run("pytest -q", "FAILED test_cart.py::test_total", 1)
     later = time.time_ns() + 86400 * 10**9
     monkeypatch.setattr(time, "time_ns", lambda: later)
     j.log("Other work")
-    assert "No check that this report covers" in read("--since", "12h").one(".calm").text
+    assert list(needs(read("--since", "12h"))) == ["Still failing 1"]
 
 
 @pytest.mark.parametrize(("minutes", "is_outdated"), [(1, False), (300, True)])

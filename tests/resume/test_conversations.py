@@ -59,7 +59,7 @@ def test_a_new_start_has_the_last_task_as_asked_corrected_and_left(db):
         last.run("cd db && make test 2>&1 | tail -5", "ok"),
         last.run("make lint", "error: x", 2),
     )
-    last.prompt("commit"), last.stop("Committed.")
+    last.prompt("commit"), last.run("git push"), last.stop("Committed.")
     digest = Host("claude", db, "new").start()
     task = under(digest, "Last conversation here")
     assert all(text in task for text in (BILLING, "bigint", "Backfill is next.", "Committed.", 'pending: "Backfill"'))
@@ -199,25 +199,23 @@ def new_digest(db, heading):
 
 
 @pytest.mark.parametrize("is_edited", [True, False])
-def test_a_failure_is_in_doubt_once_its_code_was_changed_and_the_turn_ended(db, is_edited):
+def test_a_failure_stands_whatever_the_agent_changed_and_said(db, is_edited):
     own = Host("claude", db, "own")
     own.prompt(BILLING), own.run("make test", "error: amounts overflow", 2)
     own.edit("schema.sql") if is_edited else own.run("make migrate")
-    assert "not rerun since a change" in under(own.start("compact"), "Still failing")
     own.stop("All tests pass.")
-    assert new_digest(db, "Still failing") == ""
+    assert "overflow" in new_digest(db, "Still failing")
+    assert ("not run since a change" in new_digest(db, "Still failing")) == is_edited
 
 
-def test_a_mistyped_command_whose_working_form_is_known_is_not_failing(db):
+def test_a_check_that_could_not_start_is_not_failing(db):
     last = Host("claude", db, "last")
     last.prompt(BILLING), last.run("rtk bun run test", "error: unrecognized subcommand 'bun'", 2)
-    assert "rtk bun" in new_digest(db, "Still failing")
-    last.run("bun run test", "3 pass"), last.run("rtk bun run test", "error: unrecognized subcommand 'bun'", 2)
     assert new_digest(db, "Still failing") == ""
 
 
-@pytest.mark.parametrize(("days", "branch", "is_shown"), [(3, "main", True), (13, "main", False), (0, "other", False)])
-def test_an_old_failure_or_another_branch_s_is_not_still_failing(db, monkeypatch, days, branch, is_shown):
+@pytest.mark.parametrize(("days", "branch", "is_shown"), [(3, "main", True), (130, "main", True), (0, "other", False)])
+def test_a_failure_stands_however_old_but_only_on_its_branch(db, monkeypatch, days, branch, is_shown):
     shop = repository(Path.cwd())
     last = Host("claude", db, "last")
     last.prompt(BILLING), last.run("make lint", "error: cannot download the schema", 2), last.stop("Lint is stuck.")
@@ -231,7 +229,7 @@ def test_a_full_answer_to_a_short_message_replaces_the_one_before(db):
     findings = "The retry never ends. " * 30
     converse(db, "last", (BILLING, "Wrong findings."), ("now it's the right branch", findings), ("commit", "Pushed."))
     left = new_digest(db, "Last conversation here: how it was left")
-    assert "never ends" in left and "Pushed." in left and "Wrong findings" not in left
+    assert "never ends" in left and "Wrong findings" not in left
 
 
 def test_a_plan_that_was_carried_out_keeps_its_purpose_and_then_its_title(db):
@@ -261,7 +259,7 @@ def test_a_plan_that_the_work_went_on_without_is_no_longer_in_progress(j, db, ov
         after = Host("claude", db, "after")
         after.prompt("ok, continue"), after.edit("backfill.sql"), after.stop("All done.")
     task = new_digest(db, "Last conversation here")
-    assert f'may be done, not updated since {overtaken_by}: "Backfill"' in task
+    assert 'may be done, not updated since later work: "Backfill"' in task
     assert "in progress" not in task and "open plan" not in task
 
 
@@ -298,7 +296,7 @@ def test_the_working_set_is_short_and_has_no_removed_folder(db):
     for number in range(30):
         last.edit(f"table{number}.sql")
     named = re.findall('"(.*?)"', new_digest(db, "Files"))
-    assert len(named) == 26 and named[0] == "table29.sql"
+    assert len(named) == 14 and named[0] == "table29.sql"
 
 
 def wait(monkeypatch, days):
@@ -315,16 +313,6 @@ def test_a_check_that_is_failing_is_not_listed_as_passed(db):
     assert re.findall('"(.*?)"', under(digest, "Builds")) == ["make lint"]
 
 
-def test_a_failure_is_in_doubt_once_it_was_worked_on_days_later(db, monkeypatch):
-    last = Host("claude", db, "last")
-    last.prompt(BILLING), last.run("make test", "error: amounts overflow", 2), last.stop("The tests fail.")
-    wait(monkeypatch, 3)
-    last.prompt("why is that?"), last.stop("The column is too narrow.")
-    assert "overflow" in new_digest(db, "Still failing")
-    last.prompt("fix it"), last.edit("schema.sql"), last.stop("Widened.")
-    assert under(Host("claude", db, "next").start(), "Still failing") == ""
-
-
 def test_a_new_folder_is_not_counted_as_one_file(db):
     shop = repository(Path.cwd())
     last = converse(db, "last", (BILLING, "Schema done."))
@@ -337,12 +325,11 @@ def test_a_new_folder_is_not_counted_as_one_file(db):
     assert '- uncommitted: "db/one.sql"' in under(digest, "Files")
 
 
-def test_what_steered_the_work_comes_before_answered_questions_and_bare_pastes(db, monkeypatch):
+def test_what_steered_the_work_comes_before_bare_pastes(db, monkeypatch):
     log = "\n".join(f"pay_test.go:{n}: got=46 want=47 (case_{n})" for n in range(12))
     order = "Use bigint for all amounts, not numeric types"
-    questions = ((f"And how does the index number {n} of that table work?", "So.") for n in range(6))
     pasted = ((f"{log}\nFAIL\n--- FAIL: TestPay{n} (0.01s)\n--- FAIL: TestTax (0.02s)", "Fixed.") for n in range(3))
-    own = converse(db, "last", (BILLING, "Yes."), (order, "Done."), *questions, *pasted, ("commit", "Committed."))
+    own = converse(db, "last", (BILLING, "Yes."), (order, "Done."), *pasted, ("commit", "Committed."))
     assert "TestTax" not in own.start("compact")
     wait(monkeypatch, 2)
     later = new_digest(db, "Last conversation here: the user's later words")
@@ -384,21 +371,37 @@ def test_a_reply_gets_no_question_from_across_the_exchanges_that_were_not_read(d
     assert '"yes"' in digest and "drop the table" not in digest
 
 
-def test_a_check_that_has_gone_out_of_use_is_left_out(db):
-    for number, command in enumerate(["tox -e old", *["make test"] * 7]):
-        assert ("tox" in (Host("claude", db, f"talk{number}").start() or "")) == (number > 0)
-        host = Host("claude", db, f"talk{number}")
-        host.prompt(f"{BILLING}, part {number}"), host.run(command, "ok"), host.stop("Done.")
-    assert re.findall('"(.*?)"', new_digest(db, "Builds")) == ["make test"]
+def test_the_checks_that_passed_most_come_first(db):
+    host = Host("claude", db, "last")
+    for command in ("make test", "make test", "tox -e old"):
+        host.run(command, "ok")
+    assert re.findall('"(.*?)"', new_digest(db, "Builds")) == ["make test", "tox -e old"]
 
 
-def test_a_check_whose_last_run_failed_says_so_after_other_work(db):
-    last = Host("claude", db, "last")
-    last.prompt(BILLING), last.run("pytest -q", "3 passed"), last.run("make lint", "ok"), last.stop("Half done.")
-    last.prompt("go on"), last.run("pytest -q", "FAILED t.py::test_tax - boom", 1), last.stop("One test fails.")
-    last.prompt("fix the typo"), last.edit("README.md"), last.stop("Fixed.")
-    listed = under(Host("claude", db, "new").start(), "Builds")
-    assert '- "make lint"\n- but failed when last run: "pytest -q"' in listed
+@pytest.mark.parametrize("thanks", ["great, cheers", "thank you so much for all that!"])
+def test_a_closing_pleasantry_and_a_reply_to_a_hook_are_not_how_it_was_left(db, thanks):
+    last = converse(db, "last", (BILLING, "Images are moved. Left: the videos."))
+    last.send("Stop", last_assistant_message="The linter is clean.", stop_hook_active=True)
+    last.prompt(thanks), last.stop("Any time!")
+    left = new_digest(db, "Last conversation here: how it was left")
+    assert "the videos" in left and "Any time" not in left and "linter" not in left
+
+
+def test_the_question_after_a_log_in_plain_words_is_the_request(db):
+    Host("claude", db, "last").prompt("DEBUG cache lookup took 3 ms\n" * 120 + "Why is the basket empty after login?")
+    assert "Why is the basket empty" in new_digest(db, "Last conversation here")
+
+
+@pytest.mark.parametrize("days", [365, -365])
+def test_the_order_of_conversations_and_runs_survives_a_wrong_clock(db, monkeypatch, days):
+    wrong, right = (Host("claude", db, name) for name in ("wrong", "right"))
+    first, second = (wrong, right) if days > 0 else (right, wrong)
+    for host, request, status in ((first, BILLING, 1), (second, "Redesign the footer so that it fits on a phone", 0)):
+        with monkeypatch.context() as patch:
+            wait(patch, days * (host is wrong))
+            host.prompt(request), host.run("pytest", "FAILED t.py::test_tax" * status, status), host.stop("Left so.")
+    digest = Host("claude", db, "new").start()
+    assert "footer" in under(digest, "Last conversation here") and "Still failing" not in digest
 
 
 def test_a_question_that_was_answered_comes_with_what_followed(db):

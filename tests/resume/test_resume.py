@@ -12,7 +12,7 @@ from support import refused
 import journal
 from journal import Journal
 from journal.context import Context
-from journal.records import captured
+from journal.conversations import store
 
 REF = r"[setfldn]-[0-9a-z]{10}"
 
@@ -225,7 +225,7 @@ def test_it_shows_format_1s_automatic_checkpoint_until_a_deliberate_one_is_newer
         j.log("The old state", type="checkpoint")
         for request, worktree in (("Rewrite the invoice export", ctx.checkout.worktree_id), ("Another folder", "x")):
             with ctx.db.write():
-                captured.put(ctx, "checkpoint", request, request, {"worktree": worktree}, ctx.clock.now())
+                store.put(ctx, store.draft(ctx, "checkpoint", "", {}, ctx.clock.now()), request, {"worktree": worktree})
         text = digest(j)
         assert re.search("automatic.*Rewrite the invoice export", section(text, "Last exchange with the user"))
         assert "The old state" in text and "Another folder" not in text

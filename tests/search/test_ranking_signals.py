@@ -207,13 +207,6 @@ def a_fact_beats_a_todo(j):
 
 
 @needs("AUTOMATIC", 1)
-def a_written_event_beats_a_captured_one(j, db):
-    Host("claude", db).run("make ferry", "error: the ferry is missing", status=2)
-    (failure,) = captured(j, "error")
-    return "ferry", alone(j, f"{failure['text']} {filler(2)}", type="error"), failure["ref"]
-
-
-@needs("AUTOMATIC", 1)
 def a_written_note_beats_a_whole_conversation_on_its_topic(j, db):
     note = alone(j, "the ferry timetable is deleted")
     first, *_ = talk(j, db, *(f"the ferry timetable is deleted {when}" for when in ("now", "again", "too")))

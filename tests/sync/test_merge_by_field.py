@@ -10,7 +10,8 @@ from support import command, refs
 from syncing import as_version_1, exported, merged
 
 from journal import Journal
-from journal.records import captured, conflicts, exchanges, lookup
+from journal.conversations import model, store
+from journal.records import captured, conflicts, lookup
 
 
 @pytest.fixture
@@ -160,12 +161,12 @@ def test_pruned_errors_do_not_come_back(pair):
 
 
 def capture(j, *texts):
-    ctx, ref = j._ctx, next(exchanges.refs_for("claude:one", "exchange", "Why?"))
+    ctx, ref = j._ctx, next(model.refs_for("claude:one", "exchange", "Why?"))
     with j.transaction():
-        draft = exchanges.draft(ctx, "exchange", ref, {"conversation": "claude:one"}, 1_000_000)
-        exchange = exchanges.Exchange(lookup.by_ref(ctx, ref) or draft)
-        exchange.parts += [exchanges.Part("agent" if exchange.parts or n else "user", t) for n, t in enumerate(texts)]
-        exchange.save(ctx)
+        draft = store.draft(ctx, "exchange", ref, {"conversation": "claude:one"}, 1_000_000)
+        exchange = model.Exchange(lookup.by_ref(ctx, ref) or draft)
+        exchange.parts += [model.Part("agent" if exchange.parts or n else "user", t) for n, t in enumerate(texts)]
+        store.put(ctx, exchange.record, *exchange.content())
     return ref
 
 

@@ -5,9 +5,9 @@ import argparse
 from journal.cli import AddCommand, layout, notices, output
 from journal.cli.commands import common, forget
 from journal.cli.layout import Span
+from journal.conversations.capturing import Mode
 from journal.operations import forgetting, projects
 from journal.records import reminders
-from journal.records.conversations import Mode
 from journal.text.display import counted
 from journal.util import times
 from journal.util.jsonio import Json

@@ -5,10 +5,10 @@ from contextlib import closing
 
 from journal.cli import AddCommand, notices, output
 from journal.context import Context
+from journal.conversations import capturing
 from journal.doctor import Check, Diagnosis, diagnose
 from journal.hooks import error_log
 from journal.hosts.setup.check import registrations
-from journal.records import conversations
 
 _MAX_DETAILS = 20
 
@@ -43,7 +43,7 @@ def _doctor(options: argparse.Namespace) -> int:
 def _turned_off(ctx: Context) -> str | None:
     """Say what the hooks leave undone here, if the user has turned any of it off."""
     with ctx.db.read():
-        if (mode := conversations.mode(ctx)) != "on":
+        if (mode := capturing.mode(ctx)) != "on":
             return f"in project {ctx.project_name} they {notices.MODES[mode]}; `journal on` ends that"
     return None if ctx.settings.capture else "with JOURNAL_CAPTURE set as it is here, they keep nothing"
 

@@ -6,7 +6,7 @@ import os
 from journal.cli import AddCommand, inputs, output
 from journal.cli.commands import common
 from journal.operations import exporting, reading
-from journal.operations.entries import View
+from journal.operations.reading import View
 from journal.report.page import render
 
 

@@ -6,8 +6,9 @@ from itertools import groupby
 from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
-from journal.operations import review
+from journal.operations import attention, review
 from journal.operations.public_records import Record
+from journal.operations.reading import View
 from journal.operations.review import ReviewItem
 from journal.text.words import shorten
 from journal.util import times
@@ -27,11 +28,15 @@ def register(add: AddCommand) -> None:
     command.add_argument(
         "refs", nargs="+", metavar="REF", help="a ref or its start; several also agree with each other"
     )
+    examples = "journal review dismiss e-4k9x\njournal review dismiss e-4k9x --check 'make lint'"
+    command = add("review dismiss", "Wave aside what an exchange left open", _dismiss, examples)
+    command.add_argument("ref", metavar="REF", help="the exchange's ref or its start")
+    command.add_argument("--check", metavar="COMMAND", help="only this failing check")
 
 
 def _review(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx, ctx.db.read():
-        items, project = review.review(ctx, common.place_options(options)), ctx.project_name
+        items, project = review.review(ctx, View(options=common.place_options(options))), ctx.project_name
     result = {"project": project, "items": list(map(_as_json, items))}
     return common.answer(options, result, lambda _: _show(items, project, None if options.all else _USUAL_LIMIT))
 
@@ -44,6 +49,7 @@ def _as_json(item: ReviewItem) -> Json:
             | {"excerpt": _excerpt(record)}
             for record in item.records
         ],
+        **({"lines": list(item.lines)} if item.lines else {}),
         "reason": item.reason,
         "remedies": [vars(remedy) for remedy in item.remedies],
     }
@@ -74,8 +80,10 @@ def _show(items: list[ReviewItem], project: str, limit: int | None) -> None:
 def _lines(item: ReviewItem) -> list[list[Span]]:
     # A remark after a command would be taken for arguments by a shell that allows no comments, as zsh at a prompt.
     width = max(len(remedy.purpose) for remedy in item.remedies) + 1
+    first, *more = [layout.one_line(shorten(line, _TEXT)) for line in item.lines[:_USUAL_LIMIT]] or [""]
     return [
-        *([Span(one.ref, "yellow"), Span(f"  {layout.one_line(_excerpt(one))}")] for one in item.records),
+        *([Span(one.ref, "yellow"), Span(f"  {first or layout.one_line(_excerpt(one))}")] for one in item.records),
+        *([Span(_INDENT + line)] for line in more),
         [Span(_INDENT + layout.one_line(item.reason))],
         *(
             [Span(f"{_INDENT}{remedy.purpose + ':':<{width}}  ", "dim"), Span(remedy.command, "cyan")]
@@ -92,3 +100,9 @@ def _keep(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         kept = review.keep(ctx, options.refs)
     return common.answer(options, {"refs": [record.ref for record in kept]}, show)
+
+
+def _dismiss(options: argparse.Namespace) -> int:
+    with common.opened(options) as ctx:
+        ref = attention.dismiss(ctx, options.ref, options.check).ref
+    return common.answer(options, {"ref": ref}, lambda _: common.announce(ref, "Dismissed"))

@@ -1,6 +1,7 @@
 """Takes out the logs and code that a user pasted, so that the digest's room goes to their own words."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -9,6 +10,7 @@ from journal.text.words import shorten
 # A shorter paste is left as it is.
 _LONG = 240
 _KEPT = 130
+_REPEATS = 8
 _LEFT_OUT = "[pasted text left out]"
 # In any language, prose has few digits and signs among its letters.
 _SIGN = r"[!-@\[-`{-~]"
@@ -48,10 +50,14 @@ def _runs(text: str) -> Iterator[tuple[bool, str]]:
         # A runner's verdict, such as "FAIL", stands alone amid its output.
         if lines[place].isalpha() and lines[place].isupper() and not (are_typed[place - 1] or are_typed[place + 1]):
             are_typed[place] = False
+    # A log says the same thing again and again, though in plain words.
+    starts = Counter(tuple(line.split()[:2]) for line in lines)
+    is_log = [starts[tuple(line.split()[:2])] >= _REPEATS and not re.match(_LIST_ITEM, line) for line in lines]
+    are_typed = [is_typed and not is_logged for is_typed, is_logged in zip(are_typed, is_log, strict=True)]
     for is_typed, group in groupby(zip(are_typed, lines, strict=True), lambda pair: pair[0]):
         run = "\n".join(line for _, line in group)
         start, _, last = run.rpartition("\n")
-        if is_typed or len(run) <= _LONG or not _has_many_signs(run):
+        if is_typed or len(run) <= _LONG or not (_has_many_signs(run) or starts[tuple(run.split()[:2])] >= _REPEATS):
             yield False, run
         elif start and _reads_as_remark(last):  # a remark that begins with code or a name looks like a pasted line
             yield from ((True, start), (False, last))
@@ -60,9 +66,9 @@ def _runs(text: str) -> Iterator[tuple[bool, str]]:
 
 
 def _complaint(run: str) -> str:
-    from journal.capture import shell_errors
+    from journal.shell import errors
 
-    return shell_errors.first_complaint(run)
+    return errors.first_complaint(run)
 
 
 def _is_typed(line: str) -> bool:

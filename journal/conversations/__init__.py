@@ -1,0 +1,1 @@
+"""What was said and done in conversations, and what they left open."""

@@ -1,0 +1,226 @@
+"""What fixed an error: what stood between it and the same command's pass, in each conversation that had both."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.conversations import store, tables
+from journal.conversations.model import Step
+from journal.conversations.tables import Run
+from journal.records import listing, lookup
+from journal.records.filters import Filter, homes
+from journal.records.model import Record
+from journal.shell import calls, checks, effects
+from journal.shell.calls import Call
+from journal.util import times
+
+# After this long, what is done says little about what fixed an error.
+_WITHIN = 6 * times.HOUR
+_MAX_FAILURES, _MAX_CONVERSATIONS, _MAX_PAGES = 60, 8, 6
+_MAX_COMMAND = 200
+_MAX_COMMANDS = _MAX_NOTES = 2
+# Another form of a failed command comes within this many commands, or it is other work.
+_STAND_IN_WITHIN = 2
+# A check that changes files, and a command that prepares what others need, with what an error then says.
+_REPAIRS = frozenset("fix fmt format write gofmt".split())
+_PREPARES = frozenset("install add sync tidy generate codegen migrate up start build".split())
+_LACKS = r"(?i)not found|no such|no module|cannot find|can't find|missing|not installed|refused|unknown|does not exist"
+_INQUIRES = frozenset("man env list ls show info status version view doc why".split())
+# Git can only fix git, and only these of its commands neither lose work nor belong to one task.
+_SAFE_GIT = frozenset("pull fetch submodule lfs config".split())
+_OVERRIDES = r"--force.*|-f|--hard|--no-verify|HUSKY=0|\w*SKIP\w*=.*"
+# What a program leaves behind and makes again is neither data nor work.
+_LEFTOVER = r"[./](?:lock|pid|sock)$|(?:^|[/._])(?:cache|pycache__|build|dist|target|node_modules)(?:/|$)"
+
+
+class Attempt(NamedTuple):
+    """What one conversation did about an error."""
+
+    turn: Record  # where the error came
+    job: str
+    commands: tuple[str, ...] = ()
+    instead: str = ""  # the form of the job that worked in its place
+    notes: tuple[str, ...] = ()  # the refs of what was written meanwhile
+    has_edited: bool = False
+    in_vain: tuple[str, ...] = ()  # the commands after which it failed in the same way
+    ended: Record | None = None  # the page on which the job passed
+    weight: int = 1  # how many conversations it stands for
+
+
+class Fix(NamedTuple):
+    """What to do about an error, by the latest attempt that shows it, and in how many conversations that worked."""
+
+    attempt: Attempt
+    commands: tuple[str, ...]
+    times: int
+
+    @property
+    def sentence(self) -> str:
+        if self.attempt.instead:
+            return f"In place of `{self.attempt.job}`, `{self.attempt.instead}` worked."
+        steps = "; ".join(f"running `{command}`" for command in self.commands)
+        return f"It passed after {steps}." if steps else "It passed on a later run."
+
+
+def attempts(ctx: Context, error: str) -> Iterator[Attempt]:
+    """Yield what the latest conversations that had an error did about its last and its first time there."""
+    found: dict[str, list[Run]] = {}
+    for run in store.failures(ctx, _MAX_FAILURES, error=error):
+        found.setdefault(run.conversation, []).append(run)
+    for run in (
+        run for runs in list(found.values())[:_MAX_CONVERSATIONS] for run in dict.fromkeys([runs[0], runs[-1]])
+    ):
+        record = lookup.by_id(ctx, run.record)
+        yield _stored(record, run) if record.type == "error" else _attempt(ctx, record, run)
+
+
+def find(ctx: Context, error: str, lines: str) -> Fix | None:
+    """Return the fix for the error that these lines state, if there is evidence of one.
+
+    A command counts if it has cured the error in more than one conversation or plainly answers it, and has not been
+    tried in vain as often. Edits are particular to one occurrence, unless something written explains them.
+    """
+    found = list(attempts(ctx, error))
+    cured = {
+        (one.turn.conversation or one.turn.ref, command): one.weight
+        for one in found
+        if one.ended
+        for command in one.commands
+    }
+    cures = Counter(command for (_, command), weight in cured.items() for _ in range(weight))
+    misses = Counter(command for _, command in {(one.turn.conversation, each) for one in found for each in one.in_vain})
+    for attempt in (one for one in found if one.ended):
+        if attempt.instead:
+            return Fix(attempt, (), len({one.turn.conversation for one in found if one.instead == attempt.instead}))
+        commands = tuple(
+            command
+            for command in attempt.commands
+            if cures[command] > misses[command] and _is_meant(command, attempt, lines, cures[command] > 1)
+        )
+        if 0 < len(commands) <= _MAX_COMMANDS:
+            return Fix(attempt, commands, min(map(cures.__getitem__, commands)))
+        if attempt.notes:
+            return Fix(attempt, (), 1)
+    return None
+
+
+def has_passed(step: Step, job: str, folder: str | None) -> bool:
+    """Whether a run shows that a job which failed in a folder now passes."""
+    results = [(command, where) for command, where, passed in step.checks if passed]
+    results += [(call.text, None) for call in calls.jobs(step.text) if not checks.is_check(call)] if step.passed else []
+    return any(tables.covers(command, where, job, folder) for command, where in results)
+
+
+def _attempt(ctx: Context, page: Record, run: Run) -> Attempt:
+    (_, failure), *later = store.steps_from(ctx, page, run.step, _MAX_PAGES)
+    attempt, failed = Attempt(store.exchange_of(ctx, page), run.command), calls.one(run.command)
+    runs = 0
+    for page, step in later:
+        if step.at > failure.at + _WITHIN:
+            break
+        if step.kind == "edit":
+            attempt = attempt._replace(has_edited=True)
+        ran = calls.of_line(step.text) if step.kind == "run" and step.worktree == failure.worktree else ()
+        if not (jobs := [call for call in ran if effects.is_job(call) or call.program == failed.program]):
+            continue
+        if step.passed is False:
+            if tables.error_key(step.error.splitlines(), step.job) == run.error:
+                attempt, runs = attempt._replace(commands=(), in_vain=attempt.in_vain + attempt.commands), 0
+            continue
+        is_at_once = runs < _STAND_IN_WITHIN and not (attempt.commands or attempt.has_edited)
+        if (
+            step.passed
+            and is_at_once
+            and (form := next((one for one in jobs if _stands_in(one, failed, failure.error)), None))
+        ):
+            return attempt._replace(instead=form.text, ended=page)
+        steps = [job.text for job in jobs if _is_step(job, failed)]
+        attempt, runs = attempt._replace(commands=tuple(dict.fromkeys([*attempt.commands, *steps]))), runs + 1
+        if has_passed(step, run.command, run.folder):
+            return attempt._replace(notes=_written(ctx, failure.at, step.at), ended=page)
+    return attempt
+
+
+def _stored(record: Record, run: Run) -> Attempt:
+    """Return the fix that format 1 or 2 kept with an error."""
+    if not isinstance(fix := record.details.get("fix"), dict):
+        return Attempt(record, run.command)
+    lists = (fix.get(key) for key in ("commands", "instead", "notes", "files"))
+    lines, instead, notes, files = (tuple(map(str, each)) if isinstance(each, list) else () for each in lists)
+    helped, missed = (min(count, 99) if isinstance(count := fix.get(key), int) else 0 for key in ("helped", "missed"))
+    if missed > helped:
+        return Attempt(record, run.command)
+    commands = tuple(job.text for line in lines for job in calls.jobs(line) if _is_step(job, calls.one(run.command)))
+    form = next((one for one in instead[1:] if not effects.destroys(calls.one(one))), "")
+    # Format 2, which names the job, had judged its commands already.
+    return Attempt(
+        record, run.command, commands, form, notes, bool(files), (), record, helped + 1 + ("job" in record.details)
+    )
+
+
+def _written(ctx: Context, since: int, until: int) -> tuple[str, ...]:
+    meanwhile = Filter(homes(ctx), since=since, until=until, automatic=False, statuses=("active",))
+    noted = listing.page(ctx, meanwhile._replace(kinds=("lesson",), project=ctx.project), _MAX_NOTES)
+    noted += listing.page(ctx, meanwhile._replace(kinds=("event",), types=("failure", "decision", "note")), _MAX_NOTES)
+    return tuple(record.ref for record in noted[:_MAX_NOTES])
+
+
+def _is_step(job: Call, failed: Call) -> bool:
+    """Whether a job could have fixed the failed one, and is fit to be run again by someone else."""
+    if not _is_repeatable(job) or job.arguments[-1:] == ("-",) or job.arguments[:1] == ("-c",):
+        return False
+    if job.program != "rm" and any(re.fullmatch(_OVERRIDES, word) for word in job.text.split()):
+        return False
+    if (action := effects.git_action(job)) is not None:
+        return action in _SAFE_GIT and effects.git_action(failed) not in (None, action)
+    if checks.is_check(job):
+        return bool(_verbs(job) & (_REPAIRS | _PREPARES)) and not checks.covers(job, failed)
+    # An interpreter alone was fed a script.
+    return (bool(job.arguments) or "/" in job.text) and _INQUIRES.isdisjoint([job.program, *job.arguments[:2]])
+
+
+def _is_repeatable(job: Call) -> bool:
+    if len(job.text) > _MAX_COMMAND or set("\n…") & set(job.text) or effects.previews(job):
+        return False
+    if job.program == "rm":
+        return all(re.search(_LEFTOVER, path) and ".." not in path for path in job.arguments if path[:1] != "-")
+    return not effects.destroys(job)
+
+
+def _is_meant(command: str, attempt: Attempt, lines: str, has_cured_again: bool) -> bool:
+    """Whether a command was for this error. One that deletes must delete only what the error names."""
+    job, failed = calls.one(command), calls.one(attempt.job)
+    if job.program == "rm":
+        named = {name.rstrip(".") for name in re.findall(r"[\w.@+-]+", lines)} - {""}
+        deleted = {os.path.basename(word.rstrip("/*")) for word in job.arguments if word[:1] != "-"}
+        return bool(deleted) and deleted <= named
+    subject = (_verbs(failed) | set(re.findall(r"\w{3,}", lines.lower()))) - {failed.program, "run", "error"}
+    is_plain = _verbs(job) & subject or (_verbs(job) & _PREPARES and re.search(_LACKS, lines))
+    return bool(is_plain) or (has_cured_again and not attempt.has_edited)
+
+
+def _stands_in(job: Call, failed: Call, error: str) -> bool:
+    """Whether a job is the failed one in a form that works: run another way, or changed as the error asks."""
+    old, new = failed.text.split(), job.text.split()
+    dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
+    if old == new or not old or not _is_repeatable(job) or any(re.fullmatch(_OVERRIDES, word) for word in added):
+        return False
+    # `pip install pytest` and `man pytest` end as `pytest` does, but they do not run it.
+    if not (_PREPARES | _INQUIRES - {"env"}).isdisjoint(added):
+        return False
+    # Only the start differs: a wrapper, a variable or the program's name.
+    shared = max(size for size in range(min(len(old), len(new)) + 1) if old[::-1][:size] == new[::-1][:size])
+    if shared and (shared == min(len(old), len(new)) or len(old) - shared == len(new) - shared == 1):
+        return shared == min(len(old), len(new)) or old[0] in error
+    is_mostly_kept = old[0] == new[0] and not (dropped and added) and len(dropped) <= min(2, len(old) - 2)
+    options = [word.lstrip("-") for word in dropped + added if word[0] == "-" and len(word) > 1]
+    return is_mostly_kept and any(re.search(rf"[-`']{re.escape(option)}\b", error) for option in options)
+
+
+def _verbs(job: Call) -> set[str]:
+    """Return the words that say what a job does: `lint:fix` and `--fix` both have "fix", and a path has none."""
+    words = (word for word in (job.program, *job.arguments) if re.fullmatch(r"[\w:-]+", word))
+    return {part for word in words for part in word.lstrip("-").split(":")}

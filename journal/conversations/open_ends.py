@@ -1,0 +1,218 @@
+"""The one answer to "what is open?": failing checks, and a conversation's plan steps, question or unanswered request.
+
+The digest, the recap, `review` and the report choose among these and word them. None decides for itself.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.conversations import messages, model, pastes, store
+from journal.conversations.model import Conversation, Exchange, PlanStep
+from journal.conversations.tables import Run
+from journal.records import listing, lookup
+from journal.records.filters import Filter
+from journal.records.model import Record
+from journal.text import markdown
+
+# Among what is dismissed of an exchange, it stands for its question or its lack of an answer.
+TURN = ""
+# How many of the first requests may be the one that names the task.
+OPENING_REQUESTS = 3
+# How far to look: into one conversation, and among those that came after it.
+MAX_EXCHANGES = 80
+_MAX_LATER = 20
+# After a go-ahead or a chore, an answer up to this long says little of the work.
+_BRIEF_ANSWER = 500
+# Two requests are on one subject if their telling words in common weigh this much, and this share of the shorter's.
+_SHARED_WEIGHT, _SHARED_SHARE = 1.5, 0.3
+_SUBJECT = 300
+
+
+class Failing(NamedTuple):
+    """A check whose last run in its worktree and on its branch failed."""
+
+    run: Run
+    turn: Record  # its exchange, or the error's own record where format 2 stored it
+    error: str  # the lines that state it
+    is_outdated: bool  # files have changed there, and it has not been run since
+
+    @property
+    def at(self) -> int:
+        """When it failed, by the clock of the time."""
+        return self.run.at - Exchange(self.turn).ahead
+
+    @property
+    def where(self) -> str:
+        """The words that follow the command if it fails in a folder other than the worktree's top, or ""."""
+        return "" if self.run.folder in (None, ".") else f" in {self.run.folder}"
+
+
+class OpenEnds(NamedTuple):
+    """What a conversation left open."""
+
+    last: Exchange
+    question: str  # with which the agent ended
+    is_unanswered: bool  # the last request has no answer
+    plan: Record | None
+    steps: list[PlanStep]  # those of the plan that are not completed
+    is_overtaken: bool  # the work went on without the plan, so they may be done
+
+    @property
+    def left_to_do(self) -> list[PlanStep]:
+        return [] if self.is_overtaken else self.steps
+
+
+class Thread:
+    """A conversation's first exchanges and its latest, oldest first."""
+
+    def __init__(self, ctx: Context, conversation: Conversation) -> None:
+        self._ctx, self.conversation = ctx, conversation
+        self._own = Filter((conversation.project,))
+
+    @cached_property
+    def first(self) -> list[Exchange]:
+        return store.exchanges(self._ctx, self.conversation.id, OPENING_REQUESTS, oldest_first=True, among=self._own)
+
+    @cached_property
+    def last(self) -> Exchange:
+        return store.exchanges(self._ctx, self.conversation.id, 1, among=self._own)[0]
+
+    @cached_property
+    def exchanges(self) -> list[Exchange]:
+        found = store.exchanges(self._ctx, self.conversation.id, MAX_EXCHANGES, among=self._own)[::-1]
+        if len(found) < MAX_EXCHANGES:
+            return found
+        return [one for one in self.first if one.record.at < found[0].record.at] + found
+
+    @cached_property
+    def files(self) -> set[str]:
+        return {path for one in self.exchanges for path in one.files}
+
+    @cached_property
+    def subject(self) -> dict[str, float]:
+        """The terms of the request that set its task, with their weights."""
+        from journal.text import filler
+
+        return dict(filler.weighted_terms(title_of(opening(self.first).request)[:_SUBJECT]))
+
+    @property
+    def only_goes_on(self) -> bool:
+        """Whether the user set no task in it, and only said something like "continue"."""
+        return not any(messages.names_a_task(one.request) for one in self.first)
+
+
+def opening(exchanges: Sequence[Exchange]) -> Exchange:
+    """Return the exchange that names the task, given a conversation's exchanges from the oldest on."""
+    asked = [one for one in exchanges if one.request] or exchanges
+    return next((one for one in asked[:OPENING_REQUESTS] if messages.names_a_task(one.request)), asked[0])
+
+
+def title_of(request: str) -> str:
+    """Return the title that a request gives itself, as a plan does, or else its words without long pastes."""
+    return markdown.split_title(request)[0] or pastes.typed(request) or request
+
+
+def how_it_was_left(exchanges: Sequence[Exchange]) -> list[Exchange]:
+    """Return the exchange with the last real answer, and those after it that settled its question or did a chore."""
+    answered = [one for one in exchanges if one.answer]
+    firsts = {one.conversation: one for one in reversed(answered)}.values()
+    if (real := next((one for one in reversed(answered) if one in firsts or not _says_little(one)), None)) is None:
+        return []
+    later = answered[answered.index(real) + 1 :]
+    # Without what came of it, a question that the user has answered would look open.
+    replies = later[: bool(messages.closing_question(real.answer))]
+    return list(dict.fromkeys([real, *replies, *[one for one in later if one.pages or one.commits][-1:]]))
+
+
+def failing(ctx: Context, place: tuple[str, str] | None = None, branches: "Branches | None" = None) -> list[Failing]:
+    """Return the checks that still fail in a worktree and on its branch, or in all that there are, newest first."""
+    found, branches = [], branches or Branches(ctx)
+    for run in store.open_checks(ctx, place):
+        record = lookup.by_id(ctx, run.record)
+        turn = store.exchange_of(ctx, record)
+        if run.command not in Exchange(turn).dismissed and (place or branches.has(run.worktree, run.branch)):
+            is_outdated = store.last_edit(ctx, run.worktree, run.branch) > run.at
+            found.append(Failing(run, turn, error_of(record, run), is_outdated))
+    return found
+
+
+def error_of(record: Record, run: Run) -> str:
+    """Return the lines that state the error of a run that this record holds."""
+    steps = [step for _, step in model.steps_in(record)]
+    return steps[run.step].error if steps else str(record.details.get("error", ""))
+
+
+def of(ctx: Context, thread: Thread, branches: "Branches | None" = None) -> OpenEnds:
+    """Return what a conversation left open, as far as later work has not taken it up."""
+    last, conversation = thread.last, thread.conversation
+    plan = store.plan(ctx, conversation.id)
+    steps = [step for step in model.plan_steps(plan) if step.status != "completed"] if plan else []
+    question = messages.closing_question(last.answer)
+    is_unanswered = not last.answer and messages.names_a_task(last.request)
+    if TURN in last.dismissed:
+        question, is_unanswered = "", False
+    if not (steps or question or is_unanswered):
+        return OpenEnds(last, "", False, plan, [], False)
+    is_gone = not (branches or Branches(ctx)).has(conversation.worktree, conversation.branch)
+    sequels = list(_sequels(ctx, thread))
+    if is_gone or sequels:
+        question, is_unanswered = "", False
+    is_overtaken = bool(plan and steps and (is_gone or _has_gone_on(ctx, plan, thread, sequels)))
+    return OpenEnds(last, question, is_unanswered, plan, steps, is_overtaken)
+
+
+class Branches:
+    """Tells whether a branch is still there. It asks git at most once, and only for another than this one."""
+
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+
+    def has(self, worktree: str, branch: str) -> bool:
+        """True unless the branch is known to be gone. One of another machine's may be only in a remote."""
+        if not branch or branch == self._ctx.checkout.branch() or self._known is None:
+            return True
+        worktrees, own, remote = self._known
+        return branch in own or (worktree not in worktrees and branch in remote)
+
+    @cached_property
+    def _known(self) -> tuple[set[str], set[str], set[str]] | None:
+        from journal.records import checkouts
+
+        ctx = self._ctx
+        # A project that was chosen by name may have nothing to do with this folder.
+        return ctx.checkout.branches() if checkouts.find(ctx.db, ctx.checkout) == ctx.project else None
+
+
+def _says_little(exchange: Exchange) -> bool:
+    """Whether the turn changed no file, and was small talk or a chore."""
+    if exchange.files or messages.asks(exchange.request):
+        return False
+    if messages.names_a_task(exchange.request):
+        return not (exchange.pages or messages.names_a_task(exchange.answer) or messages.says_much(exchange.request))
+    return len(exchange.answer) <= _BRIEF_ANSWER
+
+
+def _sequels(ctx: Context, thread: Thread) -> Iterator[Thread]:
+    """Yield the later conversations on its branch that only say to go on, or are on its subject or its files."""
+    for place, later in enumerate(store.after(ctx, thread.conversation, _MAX_LATER)):
+        sequel = Thread(ctx, later)
+        shared = sum(weight for term, weight in sequel.subject.items() if term in thread.subject)
+        least = max(_SHARED_WEIGHT, _SHARED_SHARE * min(sum(one.subject.values()) for one in (thread, sequel)))
+        goes_on = not place and not later.is_one_shot and sequel.only_goes_on
+        if goes_on or shared >= least or (thread.files and sequel.files & thread.files):
+            yield sequel
+
+
+def _has_gone_on(ctx: Context, plan: Record, thread: Thread, sequels: list[Thread]) -> bool:
+    """Whether a later turn changed the work, or a checkpoint was written, and the plan was not brought up to date."""
+    at = model.planned(plan)
+    turns = [
+        *(one for one in thread.exchanges if one.record.at > at),
+        *(one for each in sequels for one in each.exchanges),
+    ]
+    checkpoints = Filter((plan.project,), ("event",), ("active",), ("checkpoint",), since=at + 1, automatic=False)
+    if any(one.has_changed_work and one.answer for one in turns):
+        return True
+    return listing.first(ctx, checkpoints._replace(session=thread.last.record.session)) is not None
