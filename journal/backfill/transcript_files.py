@@ -1,6 +1,5 @@
 """Finds transcripts, tells whose each is, and reads one as a stream of events. Nothing here touches the journal."""
 
-import gzip
 import io
 import os
 import re
@@ -8,7 +7,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from journal import hosts, limits
 from journal.errors import JournalError
@@ -16,7 +15,7 @@ from journal.hosts.events import Event
 from journal.hosts.host import Host
 from journal.hosts.payload import Payload
 from journal.hosts.transcript import TranscriptReader, parsed
-from journal.util import files, jsonio, times
+from journal.util import files, jsonio, times, unpacking
 
 # What a file, or gzip around one, can raise.
 READ_ERRORS = (OSError, EOFError, zlib.error)
@@ -126,9 +125,8 @@ def _opened(path: str) -> Iterator[tuple[Iterator[_Line], Callable[[], int]]]:
     """Yield the file's numbered lines, and a function that tells how many of its bytes have been read."""
     with ExitStack() as stack:
         stream = raw = stack.enter_context(files.open_binary(path))
-        if raw.peek(2).startswith(b"\x1f\x8b"):
-            unzipped = stack.enter_context(gzip.GzipFile(fileobj=raw))
-            stream = io.BufferedReader(cast(io.RawIOBase, unzipped), 1 << 16)
+        if unpacking.is_gzip(raw):
+            stream = stack.enter_context(unpacking.gunzipped(raw))
         yield _joining_document(stack.enter_context(closing(jsonio.read_lines(stream)))), raw.tell  # type: ignore[type-var]
 
 

@@ -116,7 +116,7 @@ def _erase(ctx: Context) -> None:
     if not (is_small and erasing.scrub(ctx.db)):
         from journal.sync import background
 
-        background._start(["--db", ctx.db.path, "forget", "--finish"], 0)
+        background.start(["--db", ctx.db.path, "forget", "--finish"], 0)
 
 
 def _changed(ctx: Context, delivery: Delivery) -> tuple[tuple[str, int], ...]:

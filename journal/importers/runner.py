@@ -1,9 +1,10 @@
 """Imports a file, a folder or standard input, for real or as a dry run."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 from journal import settings
 from journal.backfill import transcript_files
@@ -15,7 +16,7 @@ from journal.importers.reader import Job
 from journal.redact import redact
 from journal.sync.report import Report
 from journal.text.display import counted
-from journal.util import jsonio
+from journal.util import files, jsonio
 
 
 def import_path(ctx: Context, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
@@ -73,6 +74,8 @@ def dry_run_copy(ctx: Context) -> Iterator[Context]:
         copy = os.path.join(folder, "journal.db")
         if ctx.db.exists:
             ctx.db.copy_to(copy)
+        with suppress(FileNotFoundError):
+            shutil.copytree(files.beside(ctx.db.path, files.OPT_OUTS), copy + files.OPT_OUTS)
         with closing(Context(copy, project=ctx.given_project, folder=ctx.folder)) as dry_run:
             dry_run.is_dry_run = True
             yield dry_run

@@ -229,7 +229,7 @@ def move_all(ctx: Context, source: int, target: int) -> None:
 
 def purge(ctx: Context, record: Record, at: int | None = None) -> None:
     """Leave only a tombstone for each of its refs. The bytes stay in the file until `scrub` runs."""
-    from journal.storage import maintenance
+    from journal.storage import erasing
 
     boundaries.check_change(ctx, record, None)
     at = ctx.clock.now() if at is None else at
@@ -246,7 +246,7 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
         ctx.db.execute("DELETE FROM shared_files WHERE path = ?", (record.shared_file,))  # it has the first words
         shared.expire(ctx, record.project)
     delete(ctx, record)
-    ctx.counters[maintenance.PURGES] += 1
+    ctx.counters[erasing.PURGES] += 1
 
 
 def put_tombstone(ctx: Context, ref: str, project: int, at: int) -> None:

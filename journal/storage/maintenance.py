@@ -5,14 +5,13 @@ from contextlib import closing
 from typing import NamedTuple
 
 from journal.settings import MEMORY
-from journal.storage import connection, erasing
+from journal.storage import connection
 from journal.storage.database import Database
 
 _MAX_PROBLEMS = 10
 _TEXT_INDEX = ("passage", "postings", "vocabulary", "unindexed", "unfinished")
 # The first release of each series with the fix; every later series has it.
 _WAL_FIXES = ((3, 44, 6), (3, 50, 7), (3, 51, 3))
-PURGES, scrub, is_scrub_pending = erasing.PURGES, erasing.scrub, erasing.is_pending
 
 
 def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool:

@@ -1,7 +1,5 @@
 """The file format. Each entry of MIGRATIONS takes a file to the next format; released entries never change."""
 
-from journal.storage import format_3_sync, format_3_team
-
 APPLICATION_ID = int.from_bytes(b"JRNL")
 
 _FORMAT_1 = (
@@ -290,8 +288,39 @@ _FORMAT_3 = (
     "CREATE INDEX runs_by_place ON runs (project, worktree, branch, kind, at)",
     "CREATE INDEX runs_by_error ON runs (project, error, at) WHERE error IS NOT NULL",
     "CREATE INDEX open_runs ON runs (project, worktree, branch, at) WHERE is_open",
-    *format_3_sync.STATEMENTS,
-    *format_3_team.STATEMENTS,
+    """CREATE TABLE first_commits (     -- of each project's repositories, on any machine; see records/checkouts.py
+        project INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (project, hash)
+    ) STRICT, WITHOUT ROWID""",
+    "INSERT OR IGNORE INTO first_commits SELECT project, first_commit FROM checkouts WHERE first_commit <> ''",
+    """CREATE TABLE synced_projects (   -- local; records/synced_projects.py explains this table and the next
+        project INTEGER PRIMARY KEY, accepted INTEGER NOT NULL
+    ) STRICT""",
+    "CREATE TABLE awaited_projects (path TEXT, name TEXT) STRICT",
+    """INSERT INTO synced_projects SELECT id, 1 FROM projects WHERE uid IN (SELECT uid FROM remote_projects)
+        OR id IN (SELECT project FROM locators, remote_projects WHERE type = 'uid' AND value = uid)""",
+    "ALTER TABLE remote ADD COLUMN all_projects INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE remote ADD COLUMN may_hold_purged INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE remote ADD COLUMN refused INTEGER",
+    "ALTER TABLE remote ADD COLUMN refusal TEXT",
+    "UPDATE remote SET may_hold_purged = EXISTS (SELECT 1 FROM tombstones)",
+    """CREATE TABLE shared_choices (    -- local: whether the user takes a project's shared rules; see shared_rules.py
+        uid TEXT NOT NULL,              -- the project's, which a merge of projects keeps
+        place TEXT NOT NULL,            -- the main worktree of one repository, or '' for all of the project's
+        is_accepted INTEGER NOT NULL,
+        PRIMARY KEY (uid, place)
+    ) STRICT, WITHOUT ROWID""",
+    """INSERT INTO shared_choices SELECT uid, '', 1 FROM projects
+        WHERE id IN (SELECT home FROM records WHERE kind = 'rule' AND instr(details, '"shared_file":'))""",
+    """CREATE TABLE own_rules (         -- local: each rule that the user has shared, as they last gave it
+        record INTEGER PRIMARY KEY, content TEXT NOT NULL  -- JSON, as in `versions`
+    ) STRICT""",
+    """CREATE TRIGGER own_rule_deleted AFTER DELETE ON records WHEN old.kind = 'rule'
+        BEGIN DELETE FROM own_rules WHERE record = old.id; END""",
+    # Files are checked more closely now, so each is read again.
+    "UPDATE shared_files SET stamp = ''",
+    """UPDATE records SET details = json_set(details, '$.shared_as', '')
+        WHERE kind = 'rule' AND instr(details, '"shared_as":')""",
+    "UPDATE shared_folders SET stamp = 'expired'",
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FORMAT_1, _FORMAT_2, _FORMAT_3)

@@ -81,10 +81,11 @@ def _schedule(ctx: Context, *, at_once: bool, wait_seconds: float = 0) -> None:
         os.utime(stamp, (now, now + delay))
     named = [f"--project={ctx.given_project}"] if ctx.given_project else []
     arguments = ["--db", ctx.db.path, *named, "sync", "--background", f"{delay:.3f}", f"--folder={ctx.folder}"]
-    _start(arguments, wait_seconds)
+    start(arguments, wait_seconds)
 
 
-def _start(arguments: list[str], wait_seconds: float) -> None:
+def start(arguments: list[str], wait_seconds: float) -> None:
+    """Run a command of the journal in a process that outlives this one."""
     import subprocess
     import warnings
 

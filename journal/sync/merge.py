@@ -13,7 +13,7 @@ from journal.conversations.model import PAGE
 from journal.errors import InvalidArgument, short_repr
 from journal.records import batches, conflicts, evidence, lineage, lookup, model, projects, shared, store
 from journal.records.model import Record
-from journal.storage import compression, maintenance
+from journal.storage import compression, erasing
 from journal.sync import cycles, merge_projects, merge_records, steps
 from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TombstoneLine
 from journal.sync.report import Report
@@ -59,7 +59,7 @@ def merge_export(
 
 
 def _scrub(ctx: Context, report: Report) -> None:
-    if not maintenance.scrub(ctx.db):
+    if not erasing.scrub(ctx.db):
         report.warnings.append("purged text is still in the file's bytes; run `journal doctor` to erase it")
 
 
@@ -88,7 +88,7 @@ class Merger:
             report.warnings += [new for new in merge_projects.namesake_warnings(ctx) if new not in self._namesakes]
             for source, target in cycles.break_cycles(ctx) if self._has_links else ():
                 report.warnings.append(f"{source} lost its link to {target}, the newest in a cycle")
-            if maintenance.is_scrub_pending(ctx.db):
+            if erasing.is_pending(ctx.db):
                 ctx.db.afterwards(lambda: _scrub(ctx, report))
 
     def _take(self, step: Step) -> None:

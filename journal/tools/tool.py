@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
+from journal.capture import waiting
 from journal.context import Context
 from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
 from journal.records import boundaries, masking, shared
@@ -106,6 +107,8 @@ class Tool:
 
     def call(self, ctx: Context, arguments: Mapping[str, Any], wait_seconds: float | None = None) -> Any:
         """Check the arguments, and run the tool in its transaction or the caller's."""
+        if not ctx.db.in_transaction:
+            waiting.take_all(ctx, wait_seconds=0)
         if not self._policy.compat:
             return self._call(ctx, arguments, wait_seconds)
         with boundaries.lifted(), masking.as_given():  # the originals know neither projects nor credentials
