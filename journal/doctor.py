@@ -181,7 +181,7 @@ def _postings(ctx: Context) -> Check:
 def _tables(ctx: Context) -> Check:
     if problems := _missing(ctx, "tables") or integrity.disagreements(ctx):
         return Check("tables", "damaged", "what is derived from the records is out of step", tuple(problems))
-    return Check("tables", "ok", "totals, tags, blockers and trust agree with the records")
+    return Check("tables", "ok", "totals, tags, trust, conversations and runs agree with the records")
 
 
 def _purges(ctx: Context) -> Check:
