@@ -13,6 +13,8 @@ _PROXIMITY_WINDOW = 4
 _LONG_QUERY_WORDS = 20
 _PARAGRAPH_LENGTH = 400
 _MAX_DOUBLINGS = 5
+# What was said counts for more than a step on the way.
+_STEP = 0.6
 
 
 class Match:
@@ -90,7 +92,13 @@ class Scorer:
             word_scores[word] = max(word_scores.get(word, 0), weight * weights.bm25_tf(count, relative_length))
         score = sum(word_scores.values()) + weights.PROXIMITY * self._proximity(own)
         held = {query_terms[term][0] for _, term in own}
-        return Match(passage, word_scores, held, len(terms), score * _length_penalty(passage))
+        return Match(
+            passage,
+            word_scores,
+            held,
+            len(terms),
+            score * _length_penalty(passage) * (1 if passage.source == passage.record else _STEP),
+        )
 
     def _proximity(self, found: list[tuple[int, str]]) -> float:
         """Return how closely the query's words stand, summed over each pair of them, from their positions and terms."""

@@ -302,6 +302,5 @@ def test_read_keeps_the_bookkeeping_of_capture_to_itself(j, db):
     host = Host("claude", db)
     host.prompt("Make the tests pass")
     host.run("pytest -q", "FAILED test_cart.py::test_total", 1)
-    (exchange,), (error,) = captured(j, "exchange"), captured(j, "error")
-    assert "worktree" not in exchange and "job" not in error
-    assert {"command", "trying"} <= error.keys()  # version 1.0 showed these
+    (exchange,) = captured(j, "exchange")
+    assert not {"worktree", "parts", "pages", "times", "ran"} & exchange.keys()

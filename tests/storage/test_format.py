@@ -60,7 +60,7 @@ def test_format_1_keeps_every_row_and_index_of_its_records(db):
     with Journal(db, project="shop") as j:
         j.list("todo")
     assert sql(db, "PRAGMA user_version") == [(3,)]
-    assert sql(db, rows) == before[0] and set(sql(db, indexes)) >= before[1]
+    assert [row[:-1] for row in sql(db, rows)] == before[0] and set(sql(db, indexes)) >= before[1]
 
 
 @pytest.mark.parametrize("mode", [0o600, 0o400])

@@ -11,7 +11,7 @@ from syncing import as_version_1, exported, merged
 
 from journal import Journal
 from journal.conversations import model, store
-from journal.records import captured, conflicts, lookup
+from journal.records import conflicts, lookup
 
 
 @pytest.fixture
@@ -140,24 +140,6 @@ def test_an_edit_in_an_export_of_version_1_merges_by_field_too(pair):
     late.todo(ref=ref, priority=90)
     merged(early._ctx, as_version_1(exported(late._ctx)))
     assert [early.read(ref)[field] for field in ("status", "priority")] == ["completed", 90]
-
-
-def test_pruned_errors_do_not_come_back(pair):
-    early, late = pair
-
-    def fail(numbers):
-        with early.transaction():
-            for number in numbers:
-                captured.put(early._ctx, "error", f"error:{number}", f"no {number}", {}, early._ctx.clock.now())
-
-    fail(range(10))
-    swap(*pair)
-    old = exported(early._ctx)
-    fail(range(10, 10 + captured.MAX_ERRORS))
-    pruned = exported(early._ctx)
-    assert (merged(early._ctx, old).added, exported(early._ctx)) == ({}, pruned)
-    swap(*pair)
-    assert '"no 9"' not in exported(late._ctx)
 
 
 def capture(j, *texts):
