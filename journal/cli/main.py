@@ -1,28 +1,19 @@
 """Finds the command that a command line names, runs it, and reports its errors."""
 
-import sys
-
 from journal import __version__
-from journal.cli import COMMANDS, help, notices, output, parser
+from journal.cli import COMMANDS, help, output, parser
 from journal.errors import BadRequest, JournalError, NotFound
-from journal.storage.connection import noting_migrations
 
 
 def main(argv: list[str]) -> int:
-    backups: list[str] = []
     try:
-        with noting_migrations(backups):
-            return _run(argv)
+        return _run(argv)
     except JournalError as error:
         if "--json" in parser.split_at_dashes(argv)[0]:
             output.print_error(error)
         else:
             output.warn(f"journal: {_message(error)}")
         return error.exit_status
-    finally:
-        if backups and output.is_terminal(sys.stderr):
-            output.warn(f"The journal's file was upgraded. A copy that version 1.0 can open is {backups[0]}")
-            output.warn("\n".join(notices.MORE_IS_KEPT))
 
 
 def _message(error: JournalError) -> str:

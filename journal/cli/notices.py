@@ -6,10 +6,6 @@ MODES = {
     "off": "keep nothing and tell the agent nothing",
 }
 WHAT_IS_KEPT = (
-    "The journal will keep your messages and the agent's answers, plans, edited paths and errors, on this machine.\n"
+    "The journal will keep your messages and the agent's answers, remarks, commands and errors, on this machine.\n"
     "'journal off' stops that in a project, and text inside <private>...</private> is never kept."
-)
-MORE_IS_KEPT = (
-    "Unlike 1.0, this version keeps every message of yours and every final answer and plan, on this machine.",
-    "'journal off' stops that in a project, and 'journal off --capture' does so and leaves the digest on.",
 )

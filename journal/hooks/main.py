@@ -15,10 +15,6 @@ from journal.hosts.host import Host
 _WAIT_SECONDS = 0.5
 # The hosts that show a reply's "systemMessage" to the user.
 _TELL_THE_USER = ("claude", "codex", "gemini")
-_UPGRADED = (
-    "The journal's file was upgraded, and it now keeps every message of yours and every final answer and plan, on this "
-    "machine. 'journal off --capture' stops that in a project. A copy that version 1.0 can open is {}"
-)
 
 
 def main(
@@ -36,7 +32,6 @@ def main(
 
         from journal.context import Context
         from journal.hooks.handlers import Response
-        from journal.storage.connection import noting_migrations
 
         ctx = Context(
             database, project=project, folder=call.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
@@ -45,13 +40,11 @@ def main(
         with closing(ctx):
             listed = settings.toolsets_in(settings.toolset_list(toolsets))
             response = Response(ctx, call, "agent" in listed or "all" in listed)
-            backups: list[str] = []
             try:
                 # Reads never wait, so the model has its context even if the journal then proves to be locked.
-                with noting_migrations(backups):
-                    context = response.prepare()
-                lines = [_UPGRADED.format(backups[0])] if backups and ctx.settings.capture else []
-                notice = _notice(call, lines + response.notices())
+                context = response.prepare()
+                lines = response.notices() if call.host.name in _TELL_THE_USER else []
+                notice = {"systemMessage": "\n".join(lines)} if lines else {}
                 empty_reply = notice or empty_reply
                 if context:
                     empty_reply = None
@@ -69,10 +62,6 @@ def main(
             with suppress(OSError):
                 _print(empty_reply)
     return 0
-
-
-def _notice(call: HookCall, lines: list[str]) -> dict[str, str]:
-    return {"systemMessage": "\n".join(lines)} if lines and call.host.name in _TELL_THE_USER else {}
 
 
 def _is_repeat(call: HookCall, path: str, project: str | None) -> bool:

@@ -34,6 +34,11 @@ def open_context(
         if ctx.db.path != MEMORY and ctx.db.exists:
             indexing.catch_up_if_free(ctx, progress)
         waiting.take_all(ctx, wait_seconds=0)
+        if serving is None and sys.stderr is not None and sys.stderr.isatty():
+            from journal.reminders import notices
+
+            for line in notices.upgrade(ctx):
+                _say(line)
         if serving or named_stores():
             from journal.compat import legacy_stores
 

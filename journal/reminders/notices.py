@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 
 from journal.context import Context
+from journal.errors import Fault
 from journal.records import bookmarks, shared
+from journal.storage import connection
 from journal.util.refs import fingerprint
 
 _MAX_NAMED = 3
 _WIDTH = 200
+_UNTOLD = "upgrade to tell"
+_MORE_IS_KEPT = (
+    "The journal was upgraded. Besides every message of yours and every answer, it now keeps the agent's remarks and "
+    "commands, on this machine. 'journal off --capture' stops that in a project."
+)
 
 
 def for_user(ctx: Context) -> list[str]:
@@ -18,11 +25,27 @@ def for_user(ctx: Context) -> list[str]:
     with ctx.db.read():
         lines = list(_lines(ctx))
     if not lines:
-        return []
+        return upgrade(ctx)
     from journal.reminders import guard_stops
 
     reader = f"the user of {ctx.conversation}"
-    return [line for line in lines if guard_stops.note_first(ctx.db.path, reader, fingerprint(line)) is not False]
+    return upgrade(ctx) + [
+        line for line in lines if guard_stops.note_first(ctx.db.path, reader, fingerprint(line)) is not False
+    ]
+
+
+def upgrade(ctx: Context) -> list[str]:
+    """Return what an upgrade of the file means for the user, if nothing has told them yet. Now it has."""
+    with ctx.db.read():
+        if ctx.db.read_only or not ctx.counters[_UNTOLD]:
+            return []
+    try:
+        with ctx.db.write(wait_seconds=0):
+            ctx.counters[_UNTOLD] = 0
+    except Fault:
+        return []
+    copies = connection.copies_before_upgrades(ctx.db.path)[-1:]
+    return [_MORE_IS_KEPT, *(f"A copy that the earlier release can open is {copy}" for copy in copies)]
 
 
 def _lines(ctx: Context) -> Iterator[str]:

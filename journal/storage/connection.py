@@ -3,9 +3,8 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import closing, suppress
 from threading import RLock
 from weakref import WeakSet
 
@@ -28,7 +27,6 @@ UNSCRUBBED = f"SELECT total(iif(name = '{PURGES}', value, -value)) > 0 FROM coun
 REBUILD_POSTINGS = "INSERT INTO postings (postings) VALUES ('rebuild')"
 # Fills the tables that only Python can derive from the records, after a migration.
 Derive = Callable[[sqlite3.Connection], None]
-_backups: ContextVar[list[str]] = ContextVar("backups")
 
 # Without an adapter, sqlite3 looks for one at every NULL that it binds, which is a third of the time of an insert.
 sqlite3.register_adapter(type(None), lambda null: null)
@@ -76,16 +74,6 @@ def format_of(connection: sqlite3.Connection, path: str) -> int:
     return found
 
 
-@contextmanager
-def noting_migrations(backups: list[str]) -> Iterator[None]:
-    """Add to the list the backup's path of each older file that this thread migrates."""
-    token = _backups.set(backups)
-    try:
-        yield
-    finally:
-        _backups.reset(token)
-
-
 def migrate(connection: sqlite3.Connection, path: str, derive: Derive | None = None) -> None:
     """Bring a blank or older file to the present format, all or nothing. The caller holds the write lock."""
     found = format_of(connection, path)
@@ -110,8 +98,6 @@ def migrate(connection: sqlite3.Connection, path: str, derive: Derive | None = N
         if "no such module: fts5" in str(error):
             raise Unsupported("the journal needs SQLite with FTS5, and this Python's has none") from None
         raise
-    if backup:
-        _backups.get([]).append(backup)
 
 
 def copies_before_upgrades(path: str) -> list[str]:

@@ -254,6 +254,7 @@ _FORMAT_2 = (
 )
 
 _FORMAT_3 = (
+    "INSERT INTO counters SELECT 'upgrade to tell', 1 FROM projects LIMIT 1",  # see reminders/notices.py
     "ALTER TABLE conversations RENAME TO progress",
     "ALTER TABLE progress ADD COLUMN is_answered INTEGER NOT NULL DEFAULT 0",
     """CREATE TABLE taken (             -- local: waiting files that are stored; see capture/waiting.py

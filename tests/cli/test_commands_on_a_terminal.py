@@ -84,9 +84,8 @@ def test_a_remark_is_never_cut_nor_cuts_a_text_that_would_fit(screen):
 
 
 def test_the_command_that_migrates_a_file_says_once_what_is_now_kept(db, tmp_path, screen):
-    for path in (db, tmp_path / "piped.db"):
-        shutil.copy(FIXTURES / "format-1.db", path)
-    assert command("stats", "--db", tmp_path / "piped.db").stderr == ""
+    shutil.copy(FIXTURES / "format-1.db", db)
+    assert command("stats", "--db", db).stderr == ""  # it is kept for someone who can see it
     assert "journal off" not in screen("stats", "--read-only")
     shown = screen("stats")
     assert "every message" in shown and "journal off" in shown and f"{db}.format-1.backup" in shown

@@ -167,7 +167,7 @@ def test_a_hook_loads_only_what_its_event_needs(db, lesson, event):
     ("name", "event", "is_told"),
     [
         ("claude", "SessionStart", True),
-        ("codex", "Stop", True),
+        ("codex", "SessionStart", True),
         ("gemini", "SessionStart", True),
         ("copilot", "SessionStart", False),
     ],
