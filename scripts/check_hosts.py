@@ -21,6 +21,10 @@ from pathlib import Path
 
 from scripted_model import gemini_replies, model, start_loopback
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+from journal import Journal
+
 ROOT = Path(__file__).resolve().parent.parent
 # Each host's package, and its program under node_modules. Install scripts, which would link some of them, are not run.
 CLIS = {
@@ -122,9 +126,11 @@ class Trial:
         kept = "".join(self.call("journal_read", ref=exchange["ref"]) for exchange in exchanges)
         for what, wanted in (("request", PROMPT), ("answer", ANSWER), ("edit", "retry.py")):
             expect(f"with the {what}", wanted, kept)
-        errors = "".join(self.call("journal_read", ref=error["ref"]) for error in self.events("error"))
-        expect("the failed command is counted twice", "2 times", errors)
-        expect("and has its fix", FIX, errors)
+        with Journal(self.home / ".local/share/journal/journal.db", folder=self.project, read_only=True) as journal:
+            (turn,) = journal.conversations()[0].exchanges
+        ran = [(step.text, step.passed) for step in turn.steps if step.kind == "run"]
+        expect("both failures are kept, once each", "[2]", str([sum(passed is False for _, passed in ran)]))
+        expect("and so is the fix", FIX, str(ran))
 
 
 def steps(shell_call, edit):

@@ -196,7 +196,7 @@ def page_content(exchange: Exchange, steps: Sequence[Step]) -> tuple[str, dict[s
         more |= {"checks": list(map(list, step.checks))} if step.checks else {}
         parts.append([step.kind, len(step.text), step.at - steps[0].at, more])
     origin = {"conversation": exchange.conversation, "worktree": exchange.worktree, "branch": exchange.branch}
-    details = {**origin, "exchange": exchange.record.ref, "ahead": exchange.ahead, "parts": parts}
+    details = {**origin, "exchange": exchange.record.ref, "ahead": exchange.ahead, "steps": parts}
     text = _GAP.join(f"{step.text}\n{step.error}" if step.error else step.text for step in steps)
     return text, {key: value for key, value in details.items() if value}
 
@@ -204,7 +204,7 @@ def page_content(exchange: Exchange, steps: Sequence[Step]) -> tuple[str, dict[s
 def steps_in(page: Record) -> Iterator[tuple[int, Step]]:
     """Yield the steps of a page, each after its place in the text."""
     position, worktree, branch = 0, _typed(page.details, "worktree", str), _typed(page.details, "branch", str)
-    for part in _typed(page.details, "parts", list):
+    for part in _typed(page.details, "steps", list):
         match part:
             case [kind, int(length), int(offset), dict(more)] if kind in _STEP_KINDS and 0 <= offset < _LATEST:
                 error = _number(more, "error")

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.conversations import messages, model, pastes, store
+from journal.conversations import messages, model, pastes, store, tables
 from journal.conversations.model import Conversation, Exchange, PlanStep
 from journal.conversations.tables import Run
 from journal.records import listing, lookup
@@ -36,7 +36,7 @@ class Failing(NamedTuple):
     run: Run
     turn: Record  # its exchange, or the error's own record where format 2 stored it
     error: str  # the lines that state it
-    is_outdated: bool  # files have changed there, and it has not been run since
+    doubt: str  # why it may pass by now, if there is a reason
 
     @property
     def at(self) -> int:
@@ -133,8 +133,7 @@ def failing(ctx: Context, place: tuple[str, str] | None = None, branches: "Branc
         record = lookup.by_id(ctx, run.record)
         turn = store.exchange_of(ctx, record)
         if run.command not in Exchange(turn).dismissed and (place or branches.has(run.worktree, run.branch)):
-            is_outdated = store.last_edit(ctx, run.worktree, run.branch) > run.at
-            found.append(Failing(run, turn, error_of(record, run), is_outdated))
+            found.append(Failing(run, turn, error_of(record, run), _doubt(ctx, run)))
     return found
 
 
@@ -183,6 +182,13 @@ class Branches:
         ctx = self._ctx
         # A project that was chosen by name may have nothing to do with this folder.
         return ctx.checkout.branches() if checkouts.find(ctx.db, ctx.checkout) == ctx.project else None
+
+
+def _doubt(ctx: Context, run: Run) -> str:
+    later = store.unclear_after(ctx, run, _MAX_LATER)
+    if any(tables.covers(one.command, one.folder, run.command, run.folder) for one in later):
+        return "run since with an unknown result"
+    return "not run since a change" if store.last_edit(ctx, run.worktree, run.branch) > run.at else ""
 
 
 def _says_little(exchange: Exchange) -> bool:

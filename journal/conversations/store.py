@@ -207,6 +207,12 @@ def failures(
     return _runs(ctx, "runs_by_time", "kind <> 'edit' AND error NOTNULL AND at BETWEEN ? AND ?", *period, limit=limit)
 
 
+def unclear_after(ctx: Context, run: Run, limit: int) -> Iterator[Run]:
+    """Yield the latest checks after a run, in its worktree and on its branch, whose result is not known."""
+    clauses = "worktree = ? AND branch = ? AND kind = 'unclear' AND at > ?"
+    return _runs(ctx, "runs_by_place", clauses, run.worktree, run.branch, run.at, limit=limit)
+
+
 def last_edit(ctx: Context, worktree: str, branch: str) -> int:
     """Return when a conversation last changed a file in a worktree and on a branch, or 0."""
     clauses = "worktree = ? AND branch = ? AND kind = 'edit'"
@@ -222,7 +228,8 @@ def draft(ctx: Context, event_type: str, ref: str, origin: Origin, at: int, sess
 def put(ctx: Context, record: Record, text: str, details: Mapping[str, Any], **more: Any) -> Record:
     """Store a draft, or change a stored record."""
     if record.id:
-        return store.revise(ctx, record, text=text, details=details, **more)
+        curated = {key: value for key, value in record.details.items() if key == store.CURATED}
+        return store.revise(ctx, record, text=text, details={**details, **curated}, **more)
     return store.create(ctx, record._replace(text=text, details=details, **more))
 
 

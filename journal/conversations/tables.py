@@ -1,6 +1,6 @@
 """Keeps the derived tables `conversations` and `runs` in step with the captured records.
 
-`runs` has a row for each check whose result is known, for each other command that failed, and for each turn's last
+`runs` has a row for each check, for each other command that failed, and for each turn's last
 edit. Its times are corrected for a wrong clock. A failed check is open until a later one in its worktree and on its
 branch covers it.
 """
@@ -30,7 +30,7 @@ class Run(NamedTuple):
     project: int
     worktree: str
     branch: str
-    kind: Literal["check", "error", "edit"]
+    kind: Literal["check", "unclear", "error", "edit"]  # "unclear" is a check whose result is not known
     at: int
     command: str = ""
     folder: str | None = None
@@ -156,10 +156,10 @@ def _runs(record: Record) -> Iterator[Run]:
         for place, (_, step) in enumerate(model.steps_in(record)):
             here, at = (record.project, step.worktree, step.branch), step.at + origin.ahead
             error = error_key(step.error.splitlines(), step.job) if step.passed is False else None
-            results = [check for check in step.checks if check.passed is not None]
-            for check in results:
-                yield Run(*here, "check", at, *check, None if check.passed else error, step=place)
-            if error and all(check.passed for check in results):
+            for check in step.checks:
+                kind: Literal["unclear", "check"] = "unclear" if check.passed is None else "check"
+                yield Run(*here, kind, at, *check, error if check.passed is False else None, step=place)
+            if error and all(check.passed is not False for check in step.checks):
                 yield Run(*here, "error", at, step.job, step.folder, False, error, step=place)
 
 

@@ -221,7 +221,7 @@ class _Work:
         entries, here = [], self._branch or self._ctx.checkout.branch()
         for one in self._open.failing[::-1]:
             notes = [f"on {markdown.code(one.run.branch)}"] * (one.run.branch not in ("", here))
-            notes += ["not run since a change"] * one.is_outdated
+            notes += [one.doubt] * bool(one.doubt)
             command = markdown.code(shorten(one.run.command, _GIST // 2)) + one.where[: _GIST // 2]
             first_line = (shorten(line, _GIST) for line in one.error.splitlines()[:1])
             entries.append(_entry(one.turn, ": ".join([command, *first_line]) + f" ({', '.join(notes)})" * bool(notes)))

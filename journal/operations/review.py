@@ -197,7 +197,7 @@ def _open_work(ctx: Context, view: View) -> Iterator[_Finding]:
         notes = {
             f"on {one.run.branch}": one.run.branch not in ("", here[1]),
             "in another worktree": one.run.worktree != here[0],
-            "not run since a change": one.is_outdated,
+            one.doubt: bool(one.doubt),
         }
         reason = ", ".join([f"It failed {times.age(one.at, ctx.clock.now())}", *filter(notes.get, notes)]) + "."
         remedies = {"it no longer matters": ["review", "dismiss", one.turn.ref, f"--check={one.run.command}"]}

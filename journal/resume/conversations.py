@@ -282,7 +282,7 @@ class Work:
 
     def _failure(self, failing: Failing) -> Item:
         age = times.age(failing.at, self._now)
-        label = f"{failing.turn.ref} ({age}{', not run since a change' * failing.is_outdated})"
+        label = f"{failing.turn.ref} ({age}{', ' * bool(failing.doubt)}{failing.doubt})"
         return Item(label, ": ".join([f"`{failing.run.command}`{failing.where}", *failing.error.splitlines()[:1]]))
 
     def _other(self, conversation: Conversation) -> Item | None:

@@ -79,6 +79,8 @@ def context_of(printed, event):
     if not printed:
         return None
     reply = json.loads(printed)
+    if reply.pop("systemMessage", None) and not reply:
+        return None
     if event[0].islower():  # Cursor's
         return reply.get("additional_context")
     assert list(reply) in (["hookSpecificOutput"], ["additionalContext", "hookSpecificOutput"])

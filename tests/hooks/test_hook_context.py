@@ -45,7 +45,7 @@ def test_the_digest_stays_under_the_hosts_cap_in_any_script(j, db, name, encodin
 def test_the_project_comes_from_the_event(db, tmp_path):
     other = repository(tmp_path / "ferry")
     (other / "src").mkdir()
-    with Journal(db, project="ferry") as ferry:
+    with Journal(db, folder=other) as ferry:
         log(ferry, "Book by phone", "decision")
     assert "Book by phone" not in Host("claude", db).start()
     assert "Book by phone" in Host("claude", db).start(cwd=str(other / "src"))

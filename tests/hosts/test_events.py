@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from host_events import Host, captured, log
+from host_events import Host, captured, errors, log, runs
 from support import command
 
 from journal.__main__ import main
@@ -63,12 +63,12 @@ def test_a_turn_of_copilot(j, db, known, tmp_path, registered_for):
         copilot("Stop", transcript_path=str(transcript)),
     ):
         send(db, registered_for, event)
-    (exchange,), (error,) = captured(j, "exchange"), captured(j, "error")
+    (exchange,), (error,) = captured(j, "exchange"), errors(j)
     assert all(part in str(exchange) for part in ("Add a retry", "The retry is in.", "retry.py"))
     assert "Look around" not in str(exchange)
-    assert ERROR in error["text"] and "touch ready" not in error["text"]
+    assert error == ERROR and runs(j)[-1].text == "touch ready"
     send(db, registered_for, copilot_run("make", "<shellId: 2 completed with exit code 0>"))
-    assert "touch ready" in captured(j, "error")[0]["text"]
+    assert (runs(j)[-1].text, runs(j)[-1].passed) == ("make", True)
     push = copilot("PreToolUse", tool_name="Bash", tool_input={"command": "git push"})
     assert send(db, registered_for, push)["permissionDecision"] == "deny"
 
@@ -95,10 +95,14 @@ def test_a_turn_of_cursor(j, db, known, registered_for):
     for line in ("touch ready", "make"):
         shell("postToolUse", line, tool_output=json.dumps({"exitCode": 0, "stdout": ""}))
     send(db, registered_for, cursor("afterAgentResponse", text="The retry is in."))
-    (exchange,), (error,) = captured(j, "exchange"), captured(j, "error")
+    (exchange,), (error,) = captured(j, "exchange"), errors(j)
     assert all(part in str(exchange) for part in ("Add a retry", "The retry is in.", "retry.py"))
     again = shell("postToolUseFailure", "make", error_message=ERROR, failure_type="error", conversation_id="two")
-    assert error["ref"] in again["additional_context"] and "touch ready" in again["additional_context"]
+    assert (
+        error == ERROR
+        and exchange["ref"] in again["additional_context"]
+        and "touch ready" in again["additional_context"]
+    )
 
 
 def test_an_event_that_arrives_twice_at_once_is_handled_once(j, db, known):
@@ -124,9 +128,9 @@ def test_geminis_command_in_the_background_has_not_passed(j, db):
     gemini.run("touch ready")
     response = {"llmContent": "Command is running in background. PID: 7. Initial output:\n"}
     gemini.send("AfterTool", tool_name="run_shell_command", tool_input={"command": "make"}, tool_response=response)
-    assert "touch ready" not in captured(j, "error")[0]["text"]
+    assert runs(j)[-1].text == "touch ready"
     gemini.run("make")
-    assert "touch ready" in captured(j, "error")[0]["text"]
+    assert (runs(j)[-1].text, runs(j)[-1].passed) == ("make", True)
 
 
 _OPENCODE = """

@@ -59,7 +59,7 @@ def test_a_branch(worked):
         "Still failing": ["`pytest`: FAILED test_jwt.py::test_expiry - AssertionError"],
         "Left to do": ["Rotate keys"],
     }
-    assert recap.sections["Done"][1].points == ("Tokens are now signed in jwt.py, with a key for each day.",)
+    assert recap.sections["Done"][0].points == ("Tokens are now signed in jwt.py, with a key for each day.",)
     assert "- Sign with EdDSA\n  - In place of: Sign with RS256\n" in recap.markdown()
 
 

@@ -56,7 +56,7 @@ def test_a_new_start_has_the_last_task_as_asked_corrected_and_left(db):
     plan(last, Backfill="pending")
     (
         last.edit("db/schema.sql"),
-        last.run("cd db && make test 2>&1 | tail -5", "ok"),
+        last.run("cd db && make test 2>&1 | tail -5", "3 passed"),
         last.run("make lint", "error: x", 2),
     )
     last.prompt("commit"), last.run("git push"), last.stop("Committed.")
@@ -206,6 +206,12 @@ def test_a_failure_stands_whatever_the_agent_changed_and_said(db, is_edited):
     own.stop("All tests pass.")
     assert "overflow" in new_digest(db, "Still failing")
     assert ("not run since a change" in new_digest(db, "Still failing")) == is_edited
+
+
+def test_a_later_run_that_hid_its_status_ends_no_failure_and_is_told_of(db):
+    own = Host("claude", db, "own")
+    own.run("make test", "error: amounts overflow", 2), own.edit("a.sql"), own.run("make test | tail -1", "done")
+    assert "run since with an unknown result" in new_digest(db, "Still failing")
 
 
 def test_a_check_that_could_not_start_is_not_failing(db):

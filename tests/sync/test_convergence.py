@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from syncing import exported, merged
 
 from journal import JournalError, tools
+from journal.capture.opt_outs import OptOuts
+from journal.capture.recorder import Recorder, Source
 from journal.context import Context
-from journal.records import captured, lookup, projects, supersede, todos
+from journal.hosts import events
+from journal.records import lookup, projects, supersede, todos
 from journal.records.model import Record
 from journal.sync import merge_projects
 
@@ -52,9 +55,13 @@ class Machine:
         self.call("db_entry_save", id=NAMES[a % 2], text=f"text {b}", compress=b % 2 == 0)
 
     def capture(self, a, b):
-        captured.put(self.ctx, "error", NAMES[a % 2], f"failure {b}", {}, self.ctx.clock.now())
+        ctx, conversation = self.ctx, f"claude:{a % 2}"
+        recorder = Recorder(ctx, Source(conversation, ctx.checkout, OptOuts(ctx, conversation)), None, is_live=False)
+        recorder.record(events.Prompt("Why?", conversation), ctx.clock.now())
+        recorder.record(events.Edit([f"{b}.py"]), ctx.clock.now())
+        recorder.flush()
         if b > 3:
-            self.call("journal_forget", ref=captured.find(self.ctx, NAMES[a % 2]).ref)
+            self.call("journal_forget", ref=recorder.exchange)
 
     def block(self, a, b):
         self.call("journal_todo", ref=self.pick(a, "todo").ref, after=[self.pick(b, "todo").ref])
