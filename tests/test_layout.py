@@ -14,7 +14,7 @@ LAYERS = [
     {"doctor", "importers", "backfill"},
     {"sync", "resume", "reminders", "capture"},
     {"search"},
-    {"context", "records", "conversations"},
+    {"context", "records", "conversations", "team"},
     {"storage"},
 ]
 EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/compression.py"}

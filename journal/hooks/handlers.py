@@ -14,7 +14,8 @@ from journal.errors import Fault
 from journal.hooks import storing
 from journal.hooks.call import HookCall
 from journal.hosts import events
-from journal.records import captured, shared
+from journal.records import captured
+from journal.team import shared
 from journal.util import jsonio
 
 if TYPE_CHECKING:

@@ -10,12 +10,13 @@ from journal.context import Context, Progress
 from journal.conversations import store as conversations
 from journal.errors import InvalidArgument
 from journal.operations import reading
-from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, shared, store
+from journal.records import batches, events, filters, forgetting, lookup, matching, projects, sessions, store
 from journal.records.filters import Filter
 from journal.records.matching import Match
 from journal.records.model import Kind, Record
 from journal.storage import erasing
 from journal.sync import purged
+from journal.team import shared
 
 Action = Literal["forget", "restore", "purge"]
 # Does an action to one record, inside a transaction.

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from journal.context import Context
 from journal.operations.redaction import redacting
-from journal.records import boundaries, lessons, lookup, outcomes, sessions, shared, supersede
+from journal.records import boundaries, lessons, lookup, outcomes, sessions, supersede
 from journal.records.model import Record, Scope
 from journal.records.trust import Result
+from journal.team import shared
 
 
 class Learned(NamedTuple):

@@ -7,8 +7,9 @@ from datetime import datetime
 from journal.context import Context
 from journal.conversations.model import Exchange
 from journal.operations import reading
-from journal.records import bodies, evidence, listing, model, projects, shared, todos
+from journal.records import bodies, evidence, listing, model, projects, todos
 from journal.records.model import Kind, Scope
+from journal.team import shared
 from journal.util import times
 
 _BATCH = 200

@@ -14,9 +14,10 @@ from journal.conversations.model import Exchange
 from journal.errors import InvalidArgument
 from journal.git import Git
 from journal.operations import attention, reading
-from journal.records import commits, filters, listing, sessions, shared, supersede, todos
+from journal.records import commits, filters, listing, sessions, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
+from journal.team import shared
 from journal.text import english, markdown
 from journal.text.display import counted
 from journal.text.words import shorten

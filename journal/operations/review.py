@@ -11,21 +11,10 @@ from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.operations import attention, public_records, trust
 from journal.operations.reading import View
-from journal.records import (
-    citations,
-    conflicts,
-    evidence,
-    filters,
-    listing,
-    lookup,
-    model,
-    shared,
-    shared_rules,
-    store,
-    todos,
-)
+from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, store, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
+from journal.team import shared, shared_rules
 from journal.text.code_references import without_line
 from journal.text.display import counted, first_few
 from journal.util import times

@@ -9,10 +9,11 @@ from journal.context import Context
 from journal.conversations import model
 from journal.conversations import store as conversations
 from journal.operations.redaction import redacting
-from journal.records import lookup, rules, shared, store, supersede
+from journal.records import lookup, rules, store, supersede
 from journal.records.details import Via
 from journal.records.model import Record, Scope, with_details
 from journal.shell.guards import Change, guards_command, guards_path
+from journal.team import shared
 
 
 class Past(NamedTuple):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from journal import git
 from journal.context import Context
 from journal.errors import InvalidArgument, TooLarge
-from journal.records import credentials, lookup, model, rules, shared, shared_fields, shared_files, shared_rules, store
+from journal.records import credentials, lookup, model, rules, store
 from journal.records.model import Record
-from journal.records.shared_survey import LIMITS, Survey
-from journal.team import folder
+from journal.team import folder, shared, shared_fields, shared_files, shared_rules
+from journal.team.shared_survey import LIMITS, Survey
 
 # Of the files that git is asked about, which keeps its command line short enough for every platform.
 _MAX_ASKED = 100

@@ -11,10 +11,11 @@ from journal.context import Context
 from journal.conversations import store as conversations
 from journal.errors import InvalidArgument, NotFound, short_repr
 from journal.git import Commit, Git
-from journal.records import bookmarks, citations, listing, shared
+from journal.records import bookmarks, citations, listing
 from journal.records.about_files import IN_FOLDER, Subject
 from journal.records.filters import Filter
 from journal.records.model import Record
+from journal.team import shared
 from journal.util import jsonio, times
 
 _GIT_SECONDS = 30

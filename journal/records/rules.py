@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import filters, listing, model, shared, store
+from journal.records import filters, listing, model, store
 from journal.records.details import Via
 from journal.records.model import Record
 from journal.shell import syntax
+from journal.team import shared
 from journal.text import globs
 from journal.text.display import quote_for_prompt
 

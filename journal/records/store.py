@@ -12,8 +12,9 @@ from journal.context import Context
 from journal.conversations import tables
 from journal.conversations.model import Exchange, page_ref
 from journal.errors import InvalidArgument, short_repr
-from journal.records import boundaries, indexing, lookup, masking, model, shared
+from journal.records import boundaries, indexing, lookup, masking, model
 from journal.records.model import Record
+from journal.team import shared
 from journal.util import jsonio, refs
 
 if TYPE_CHECKING:
@@ -79,7 +80,7 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
     changed = changed._replace(version=ctx.ids.new(), updated=max(ctx.clock.now(), record.updated + 1))
     validate(changed)
     if changed.shared_file:
-        from journal.records import shared_files  # it builds on this module
+        from journal.team import shared_files  # it builds on this module
 
         shared_files.write_back(ctx, record, masking.masked(changed) if ctx.settings.redact else changed)
     if not record.automatic:

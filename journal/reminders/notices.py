@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from journal.context import Context
 from journal.errors import Fault
-from journal.records import bookmarks, shared
+from journal.records import bookmarks
 from journal.storage import connection
+from journal.team import shared
 from journal.util.refs import fingerprint
 
 _MAX_NAMED = 3
@@ -53,7 +54,7 @@ def _lines(ctx: Context) -> Iterator[str]:
     skipped = [*shared.problems(ctx), *bookmarks.get(ctx, ctx.project, bookmarks.UNREAD_DOCUMENTS).items()]
     if not waiting and not skipped:
         return
-    from journal.records import shared_rules
+    from journal.team import shared_rules
     from journal.text.display import counted, quote_for_prompt, visible
     from journal.text.words import shorten
 

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING
 from journal import limits
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import checkouts, listing, lookup, outcomes, projects, sessions, shared
+from journal.records import checkouts, listing, lookup, outcomes, projects, sessions
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.resume import rules
 from journal.resume.budget import FULL_NOTES_BUDGET, Page, fit
 from journal.resume.conversations import Work
 from journal.resume.sections import Outline
+from journal.team import shared
 from journal.text.display import counted, quote_for_prompt
 from journal.util import jsonio, refs
 

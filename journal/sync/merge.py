@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 from journal.context import Context, Progress
 from journal.conversations.model import PAGE
 from journal.errors import InvalidArgument, short_repr
-from journal.records import batches, conflicts, evidence, lineage, lookup, model, projects, shared, store
+from journal.records import batches, conflicts, evidence, lineage, lookup, model, projects, store
 from journal.records.model import Record
 from journal.storage import compression, erasing
 from journal.sync import cycles, merge_projects, merge_records, steps
 from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TombstoneLine
 from journal.sync.report import Report
 from journal.sync.steps import Part, Step
+from journal.team import shared
 from journal.util import refs
 
 

@@ -7,7 +7,8 @@ from typing import Any, Literal, TypeVar
 from journal.capture import waiting
 from journal.context import Context
 from journal.errors import InvalidArgument, ReadOnly, short_repr, suggestion
-from journal.records import boundaries, masking, shared
+from journal.records import boundaries, masking
+from journal.team import shared
 from journal.tools.arguments import ArgumentPolicy, Parameter
 from journal.util.jsonio import Json
 

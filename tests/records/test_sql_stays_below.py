@@ -4,7 +4,7 @@ import re
 
 from support import ROOT
 
-OWNERS = ("storage", "records", "conversations", "search")
+OWNERS = ("storage", "records", "conversations", "team", "search")
 TAKES_SQL = re.compile(
     r"\bdb\.(execute|execute_many|rows|column|value)\(|\blookup\.(select|first|sql_word)\(|\blisting\.ids_by\("
     r"|\.where\(|\.sql\(|\bcondition="

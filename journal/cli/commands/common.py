@@ -13,7 +13,7 @@ from journal.context import Context
 from journal.errors import InvalidArgument, NotFound
 from journal.operations import reading
 from journal.operations.opening import open_context
-from journal.records import shared
+from journal.team import shared
 from journal.text.display import counted
 from journal.tools.tool import Tool
 from journal.util.jsonio import Json

@@ -5,7 +5,7 @@ import sys
 
 from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common, lists
-from journal.records import shared
+from journal.team import shared
 from journal.text.display import counted
 from journal.tools.rule_reply import rule_reply
 from journal.util.jsonio import Json

@@ -4,22 +4,10 @@ from contextlib import suppress
 
 from journal.context import Context
 from journal.errors import Conflict, JournalError, short_repr
-from journal.records import (
-    citations,
-    lineage,
-    lookup,
-    model,
-    remote,
-    shared,
-    shared_fields,
-    shared_rules,
-    store,
-    supersede,
-    todos,
-)
+from journal.records import citations, lineage, lookup, model, remote, store, supersede, todos
 from journal.records.model import Record
-from journal.records.shared_survey import Change, Survey, is_same, mark, own_ref, stays_purged
-from journal.team import folder, markdown
+from journal.team import folder, markdown, shared, shared_fields, shared_rules
+from journal.team.shared_survey import Change, Survey, is_same, mark, own_ref, stays_purged
 
 _FROM_FILE = (
     "home",

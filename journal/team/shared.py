@@ -78,7 +78,7 @@ def rules_if_behind(ctx: Context) -> list[Record] | None:
     if ctx not in known:
         known[ctx] = None
         if _is_behind(ctx, listing := folder.listing(ctx.checkout.root)):
-            from journal.records.shared_survey import Survey
+            from journal.team.shared_survey import Survey
 
             known[ctx] = Survey(ctx, listing, every(ctx)).standing_rules()
     return known[ctx]
@@ -130,7 +130,7 @@ def _is_behind(ctx: Context, listing: dict[str, str]) -> bool:
 
 
 def _catch_up(ctx: Context, listing: dict[str, str]) -> list[Problem]:
-    from journal.records import shared_files
+    from journal.team import shared_files
 
     before = set(problems(ctx))
     shared_files.take(ctx, listing, records := every(ctx))

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import lookup, matching, model, shared, shared_fields, shared_rules
+from journal.records import lookup, matching, model
 from journal.records.model import Record
-from journal.team import folder, markdown
+from journal.team import folder, markdown, shared, shared_fields, shared_rules
 from journal.text.display import counted
 from journal.util import refs
 
