@@ -18,6 +18,9 @@ _BUDGET_PER_PASSAGE = 0.022
 RESORTED = 3000
 _PASSAGES_PER_RECORD = 4
 _MAX_BATCH = 2000
+# A repository's decision file is captured, but someone wrote it on purpose: it ranks as a decision does.
+_DECISION_FILE = """(kind = 'document' AND automatic AND instr(coalesce(tags, ''), '"decision"'))"""
+WRITTEN = f"(kind <> 'document' AND NOT automatic) OR {_DECISION_FILE}"
 _OWNER = f"""coalesce((SELECT turn.id FROM records AS page CROSS JOIN records AS turn WHERE page.id = passages.record
     AND page.type = '{PAGE}' AND page.automatic AND turn.ref = json_extract(page.details, '$.exchange')), record)"""
 
@@ -46,7 +49,11 @@ class Passage(NamedTuple):
     @property
     def is_captured(self) -> bool:
         """True for a document or an automatic record. These come in bulk, and must not crowd out the rest."""
-        return bool(self.automatic) or self.kind == "document"
+        return bool(self.automatic) or (self.kind == "document" and not self.is_decision_file)
+
+    @property
+    def is_decision_file(self) -> bool:
+        return (self.kind, self.type) == ("document", "decision")
 
 
 class Lookup(NamedTuple):
@@ -156,8 +163,9 @@ def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list
     where, parameters = filter_.sql()
     first_only = "AND start = 0" if key == "record" else ""
     rows = ctx.db.rows(
-        "SELECT terms, passages.id, start, size, coalesce(whole, size), record, records.id, kind, type, status, home, "
-        "session, at, automatic, score, author "
+        "SELECT terms, passages.id, start, size, coalesce(whole, size), record, records.id, kind, "
+        f"iif({_DECISION_FILE}, 'decision', type), status, home, session, at, automatic AND NOT {_DECISION_FILE}, "
+        "score, author "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
         f"CROSS JOIN records NOT INDEXED ON records.id = {_OWNER if filter_.steps else 'record'} "
         f"WHERE {where} AND NOT (automatic AND type IS '{PAGE}')",

@@ -121,7 +121,7 @@ def _pool(
         pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], then, size // 2)
     captured = {passage.record for passage in pool if passage.is_captured}
     if len(captured) > size // 2:
-        written = filter_.where("kind <> 'document' AND NOT automatic")
+        written = filter_.where(candidates.WRITTEN)
         pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], written, size // 2)
     return pool
 

@@ -23,6 +23,7 @@ _EVENTS_WITH_NEIGHBOURS = 15
 _EVENTS_IN_CONVERSATIONS = 30
 _EARLIER_EXCHANGES = 3
 _MAX_SPELLING_CHECKS = 30
+_SUBJECT_LENGTH = 80
 _SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
 _INACTIVE = (*model.RETIRED, "completed", "cancelled")
 _DELIBERATE = frozenset(["decision", "failure", "fact", "lesson", "rule"])
@@ -261,6 +262,7 @@ def _record_factor(passage: Passage, project: int) -> float:
     factor = 1.0
     if passage.automatic:
         factor *= weights.AUTOMATIC * (weights.SUBAGENT if passage.type == "subagent" else 1)
+        factor *= weights.BARE_COMMIT if passage.type == "commit" and passage.whole <= _SUBJECT_LENGTH else 1
     elif (passage.type or passage.kind) in _DELIBERATE:
         factor *= weights.DELIBERATE
     if passage.score is not None:

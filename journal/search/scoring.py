@@ -86,6 +86,8 @@ class Scorer:
         for position, term in found:
             counts[term] = counts.get(term, 0) + (1 + weights.LABEL if position < labels_end else 1)
         relative_length = len(terms) / self._mean_length
+        if passage.is_decision_file:  # it is long because it gives the reasons
+            relative_length = min(relative_length, 1)
         word_scores: dict[int, float] = {}
         for term, count in counts.items():
             word, weight = query_terms[term]

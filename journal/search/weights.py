@@ -14,8 +14,6 @@ VARIANT = 0.6
 SYNONYM = 0.7
 # The same for words that say little of the topic: "use", "three days ago", or the numbers in a pasted error.
 INCIDENTAL = 0.3
-# The same for "say", "decide" or "happen" in a question, which the answer seldom repeats.
-ASKING = 0.6
 # In a long query, a word's count is raised to this power, and its first line is a title or the error.
 REPEATS = 0.5
 FIRST_LINE = 1.5
@@ -51,6 +49,7 @@ PERIOD = 1.25
 DELIBERATE = 1.15
 AUTOMATIC = 0.7
 SUBAGENT = 0.85  # its report is raw material, and the exchange says what came of it
+BARE_COMMIT = 0.65  # a subject alone names its topic, and gives no reason
 OTHER_PROJECT = 0.95  # global, or another project's
 INACTIVE = 0.9  # superseded, archived, completed or cancelled
 # From a lesson's trust score of 0 to one of 1, its factor grows by this much.

@@ -17,10 +17,6 @@ STOP_WORDS = frozenset(
 )
 # Verbs that fit any topic, though a small journal can make them look rare. Each is its own stem.
 LIGHT_VERBS = frozenset(["use", "get", "make"])
-# Stems of the words with which a question points at what was said or done, without naming it.
-WORDS_OF_ASKING = frozenset(
-    "say tell ask mention discuss talk think want decid happen go come actual realli thing".split()
-)
 
 
 @cache

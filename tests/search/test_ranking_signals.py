@@ -6,10 +6,11 @@ Ties go to the newer record, so the rival is written last.
 
 from inspect import signature
 from itertools import count
+from pathlib import Path
 
 import pytest
 from host_events import Host, captured
-from support import refs
+from support import git, refs, repository
 
 from journal.search import weights
 
@@ -95,11 +96,6 @@ def the_word_as_typed_beats_all_its_synonyms(j):
     return "when was the old red ferry removed?", typed, alone(j, f"ferry {filler(1)} deleted, dropped, erased")
 
 
-@needs("ASKING", 1)
-def a_word_of_asking_counts_less_than_the_topic(j):
-    return "what did we say about the ferry?", alone(j, "ferry late"), alone(j, "say cheese")
-
-
 @needs("BREADTH", 0)
 def an_exchange_with_more_of_the_question_beats_one_with_its_rarest_word(j, db):
     conversation(j, "other", *["ferry", "harbour"] * 2, *["nothing new to report"] * 20)
@@ -124,6 +120,15 @@ def an_exchange_beats_a_subagents_report(j, db):
     (exchange,) = talk(j, db, "the ferry is late")
     Host("claude", db).send("SubagentStop", agent_type="Explore", last_assistant_message="the ferry is late")
     return "ferry", exchange, captured(j, "subagent")[0]["ref"]
+
+
+@needs("BARE_COMMIT", 1)
+def a_commit_that_gives_a_reason_beats_a_bare_subject(j):
+    folder = repository(Path.cwd())
+    for message in (f"Take the ferry\n\nThe bridge is shut in winter, {filler(5)}", "Book the ferry"):
+        git(folder, "commit", "--allow-empty", "-m", message)
+    j.backfill()
+    return "ferry", *(refs(j.search(word))[0] for word in ("bridge", "book"))
 
 
 @needs("REPEATS", 0)

@@ -141,6 +141,24 @@ def test_logs_do_not_bury_a_decision_over_a_hyphen(j):
     assert refs(j.search("rate-limit"))[0] == decision
 
 
+@pytest.mark.parametrize(("commits", "paragraphs"), [(8, 1), (30, 40)])
+def test_a_decision_file_comes_before_commits_that_only_name_its_subject(
+    db, tmp_path, monkeypatch, commits, paragraphs
+):
+    monkeypatch.setattr(engine, "POOL", 10)
+    folder = repository(tmp_path / "shop")
+    (folder / "docs/adr").mkdir(parents=True)
+    reasons = "Three teams poll the table, and a slow reader misses rows that were changed twice.\n\n" * paragraphs
+    (folder / "docs/adr/0004-events.md").write_text(f"# A log of orders\n\n{reasons}We will publish them to Kafka.\n")
+    git(folder, "add", ".")
+    for number in range(commits):
+        git(folder, "commit", "--allow-empty", "-m", f"Use Kafka for part {number}")
+    with Journal(db, folder=folder) as j:
+        j.backfill()
+        for query in ("why do we use Kafka?", "Kafka"):
+            assert j.search(query)["results"][0].get("name") == "docs/adr/0004-events.md"
+
+
 def test_a_successor_that_matches_too_shows_its_own_match(j):
     old = j.log("Sign with HS256", type="decision")["ref"]
     j.log("Partners must verify. " * 100 + "So HS256 is out.", type="decision", replaces=old)
