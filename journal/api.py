@@ -42,6 +42,7 @@ from journal.operations.syncing import SyncPlan, SyncResult
 from journal.records.model import Kind
 from journal.sync import status as sync_status
 from journal.sync.status import SyncStatus
+from journal.team import shared
 from journal.tools import agent, replies
 from journal.tools.results import WhyResult
 from journal.tools.why_reply import why_reply
@@ -84,6 +85,11 @@ class _Caller:
             return tool.call(self._ctx, args)
         with self._noting_failure():
             return tool.call(self._ctx, args)
+
+    def _entered(self) -> Context:
+        """Return the context, with its shared records as this worktree's files have them."""
+        shared.follow(self._ctx)
+        return self._ctx
 
     @contextmanager
     def _noting_failure(self) -> Iterator[None]:
@@ -150,7 +156,7 @@ class Journal(_Caller):
 
     def get(self, ref: str, *, forgotten: bool = False) -> Record:
         """Return the whole record that has this ref, start of a ref, key or name. `forgotten` finds those too."""
-        return public_records.get(self._ctx, _checked("journal_read", ref=ref)["ref"], forgotten=forgotten)
+        return public_records.get(self._entered(), _checked("journal_read", ref=ref)["ref"], forgotten=forgotten)
 
     def iter_records(
         self,
@@ -168,7 +174,7 @@ class Journal(_Caller):
         given = {"kind": kind, "status": status, "type": type, "session": session, "tags": tags}
         listed = _checked("journal_list", **given, since=_as_text(since), until=_as_text(until))
         selection = replies.list_selection(**listed)._replace(**_checked("journal_search", scope=scope))
-        return public_records.iterate(self._ctx, selection)
+        return public_records.iterate(self._entered(), selection)
 
     def conversations(
         self,
@@ -189,7 +195,7 @@ class Journal(_Caller):
 
     def why(self, target: str | os.PathLike[str], *, limit: int = 5) -> WhyResult:
         """Return up to `limit` each of the records, exchanges and commits behind PATH, PATH:LINE or a commit."""
-        return why_reply(self._ctx, os.fspath(target), limit)
+        return why_reply(self._entered(), os.fspath(target), limit)
 
     def share(self, *refs: str) -> builtins.list[SharedFile]:
         """Write these records into the repository's .journal folder, for the team. Nothing is committed."""
@@ -199,7 +205,7 @@ class Journal(_Caller):
 
     def shared(self) -> SharedFolder:
         """Return the records that are shared in this worktree, and the files that had to be skipped."""
-        return sharing.contents(self._ctx)
+        return sharing.contents(self._entered())
 
     def accept_shared(self) -> builtins.list[SharedFile]:
         """Let this repository's shared rules, present and future, instruct and guard. Return those that now do."""
@@ -220,11 +226,11 @@ class Journal(_Caller):
         session: str | None = None,
     ) -> Recap:
         """Return what was asked, done, decided and left in a period, on a branch or in a session."""
-        return recap(self._ctx, _as_text(since), _as_text(until), branch, session)
+        return recap(self._entered(), _as_text(since), _as_text(until), branch, session)
 
     def review(self) -> builtins.list[ReviewItem]:
         """Return what needs a person's eye in this project, each with the commands that settle it."""
-        return review.review(self._ctx, self._view())
+        return review.review(self._entered(), self._view())
 
     def dismiss(self, ref: str, *, check: str | None = None) -> None:
         """Wave aside one failing check of an exchange, or else all that it left open."""
@@ -243,7 +249,7 @@ class Journal(_Caller):
         """Hide, restore or purge several records. If one of them can't be found, none is changed."""
         with self._noting_failure():
             action = forgetting.action_of(restore=restore, purge=purge)
-            return forgetting.by_refs(self._ctx, _checked_refs(refs), action)
+            return forgetting.by_refs(self._entered(), _checked_refs(refs), action)
 
     def forget_matching(
         self,
@@ -266,7 +272,7 @@ class Journal(_Caller):
         criteria = Criteria(conversation, session, kind, type, tags, _as_text(since), _as_text(until), captured)
         with self._noting_failure():
             action = forgetting.action_of(restore=restore, purge=purge)
-            return forgetting.by_criteria(self._ctx, criteria, action, dry_run=dry_run)
+            return forgetting.by_criteria(self._entered(), criteria, action, dry_run=dry_run)
 
     def delete_project(self, name: str, *, dry_run: bool = False) -> Forgotten:
         """Erase a project's records for good, and take it off the list of projects."""

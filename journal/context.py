@@ -6,8 +6,9 @@ from functools import cached_property
 
 from journal import git, hosts, limits, settings
 from journal.conversations import tables
-from journal.errors import InvalidArgument
+from journal.errors import Conflict, InvalidArgument
 from journal.records import checkouts, projects
+from journal.records.model import Record
 from journal.storage.database import Counters, Database
 from journal.storage.fts import Index
 from journal.util import jsonio, refs, times
@@ -77,7 +78,7 @@ class Context:
         self, *, project: str | None = None, folder: "str | os.PathLike[str] | None" = None, confined: bool = False
     ) -> "Context":
         """Return a context for another client of the same database, with a current session of its own."""
-        return Context(project=project, folder=folder, confined=confined, sharing=self)
+        return type(self)(project=project, folder=folder, confined=confined, sharing=self)
 
     def for_project(self, name: str | None) -> "Context":
         """Return this client's context in the named project, or this very one if no name is given."""
@@ -131,6 +132,17 @@ class Context:
     def project_name(self) -> str:
         known = projects.name_of(self.db, self.project)
         return known or self.given_project or projects.default_name(self.checkout)
+
+    @property
+    def is_home(self) -> bool:
+        """True if this worktree holds the project. One that was named for a single call may lie anywhere."""
+        if self.given_project in (None, settings.project_name(None)):
+            return True
+        return self.checkout.main in projects.locators(self.db, self.project, "path")
+
+    def write_back(self, old: Record, new: Record) -> None:
+        """Carry a change of a shared record to its file, which only a `TeamContext` can."""
+        raise Conflict(f"{new.ref} is shared, and its file cannot be changed from here")
 
     def if_someone_else(self, author: str | None) -> str | None:
         """Return the author's name, unless it is this user's."""

@@ -2,6 +2,8 @@
 
 import ast
 import sys
+from collections import defaultdict
+from graphlib import TopologicalSorter
 
 from support import ROOT
 
@@ -14,7 +16,8 @@ LAYERS = [
     {"doctor", "importers", "backfill"},
     {"sync", "resume", "reminders", "capture"},
     {"search"},
-    {"context", "records", "conversations", "team"},
+    {"team"},
+    {"context", "records", "conversations"},
     {"storage"},
 ]
 EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/compression.py"}
@@ -22,14 +25,29 @@ EXTRAS = {"mcp": "server.py", "anyio": "server.py", "brotli": "storage/compressi
 ENTRY_POINTS = {"__init__.py", "hosts/launcher.py"}
 
 
-def imports():
+def imports(walk=ast.walk):
     for path in sorted((ROOT / "journal").rglob("*.py")):
         source = path.relative_to(ROOT / "journal").as_posix()
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        for node in walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 yield from ((source, alias.name.split(".")) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 yield from ((source, [*node.module.split("."), alias.name]) for alias in node.names)
+
+
+def code_that_runs(node):
+    """Yield the nodes below this one, those in functions too, but for what only a type checker reads."""
+    for child in ast.iter_child_nodes(node):
+        if not (isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING"):
+            yield child
+            yield from code_that_runs(child)
+
+
+def file_of(parts):
+    for path in (f"{'/'.join(parts)}.py", "/".join([*parts, "__init__.py"])):
+        if (ROOT / "journal" / path).is_file():
+            return path
+    return file_of(parts[:-1])
 
 
 def layer(parts):
@@ -44,6 +62,15 @@ def test_imports_point_down():
         if target[0] == "journal" and source not in ENTRY_POINTS and layer(target[1:]) < layer(source.split("/"))
     ]
     assert upward == []
+
+
+def test_no_modules_import_each_other():
+    needs = defaultdict(set)
+    for source, target in imports(code_that_runs):
+        if target[0] == "journal":
+            needs[source].add(file_of(target[1:]))
+    assert "team/shared_files.py" in needs["team/shared.py"]  # it is imported in a function
+    TopologicalSorter(needs).prepare()  # raises CycleError, which names the files
 
 
 def test_each_extra_is_imported_in_one_place():

@@ -14,7 +14,7 @@ from journal.records import listing, lookup
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.shell import calls, checks, effects
-from journal.shell.calls import Call
+from journal.shell.programs import Call
 from journal.util import times
 
 # After this long, what is done says little about what fixed an error.

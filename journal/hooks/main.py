@@ -30,10 +30,10 @@ def main(
         if call.is_idle(path) or (not read_only and _is_repeat(call, path, project)):
             return 0
 
-        from journal.context import Context
         from journal.hooks.handlers import Response
+        from journal.team.shared import TeamContext
 
-        ctx = Context(
+        ctx = TeamContext(
             database, project=project, folder=call.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
         )
         ctx.conversation = call.conversation

@@ -15,6 +15,7 @@ from journal.importers import sources
 from journal.importers.reader import Job
 from journal.redact import redact
 from journal.sync.report import Report
+from journal.team.shared import TeamContext
 from journal.text.display import counted
 from journal.util import files, jsonio
 
@@ -76,7 +77,7 @@ def dry_run_copy(ctx: Context) -> Iterator[Context]:
             ctx.db.copy_to(copy)
         with suppress(FileNotFoundError):
             shutil.copytree(files.beside(ctx.db.path, files.OPT_OUTS), copy + files.OPT_OUTS)
-        with closing(Context(copy, project=ctx.given_project, folder=ctx.folder)) as dry_run:
+        with closing(TeamContext(copy, project=ctx.given_project, folder=ctx.folder)) as dry_run:
             dry_run.is_dry_run = True
             yield dry_run
 

@@ -78,7 +78,6 @@ def purge(ctx: Context, ref: str, on_done: Callable[[bool, list[str]], None]) ->
 
 def by_refs(ctx: Context, refs: Sequence[str], action: Action, progress: Progress | None = None) -> Forgotten:
     """Act on the records named. If one of them can't be found, none is changed."""
-    shared.follow(ctx)
     with ctx.db.read():
         records = [lookup.resolve(ctx, ref, whole=action == "purge", forgotten=True) for ref in refs]
     rows = sorted({(one.created, one.id, one.ref, one.type or one.kind) for one in records})
@@ -95,7 +94,6 @@ def by_criteria(
             raise InvalidArgument(f"'{name}' is empty")
     if criteria == Criteria():
         raise InvalidArgument("name the records, or choose them by conversation, session, kind, type, tag or period")
-    shared.follow(ctx)
     waiting.take_all(ctx)
     with ctx.db.read():
         conversation = criteria.conversation and conversations.id_of(ctx, criteria.conversation)

@@ -37,8 +37,7 @@ def learn(
 
     with ctx.db.read():  # comparing long lessons is slow, so it is done without the lock
         related = similar.to_lesson(ctx, text, when)
-    with ctx.db.write():
-        shared.follow(ctx)
+    with shared.writing(ctx):
         replaced = lookup.resolve(ctx, replaces, "lesson") if replaces else None
         ctx = ctx if scope else supersede.context_of(ctx, replaced)
         existing = similar.same_lesson(ctx, text, when)

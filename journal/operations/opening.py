@@ -8,6 +8,7 @@ from journal.capture import waiting
 from journal.context import Context, Progress
 from journal.records import indexing
 from journal.settings import MEMORY, named_stores
+from journal.team.shared import TeamContext
 
 
 def open_context(
@@ -29,7 +30,9 @@ def open_context(
     server's store the first time. A server passes `serving`, the toolsets that it was asked for by name, and
     `journal import` passes `importing`, its path.
     """
-    ctx = Context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed, confined=confined)
+    ctx = TeamContext(
+        path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed, confined=confined
+    )
     try:
         if ctx.db.path != MEMORY and ctx.db.exists:
             indexing.catch_up_if_free(ctx, progress)

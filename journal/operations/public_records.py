@@ -9,7 +9,6 @@ from journal.conversations.model import Exchange
 from journal.operations import reading
 from journal.records import bodies, evidence, listing, model, projects, todos
 from journal.records.model import Kind, Scope
-from journal.team import shared
 from journal.util import times
 
 _BATCH = 200
@@ -63,7 +62,6 @@ class Record:
 
 def get(ctx: Context, ref: str, *, forgotten: bool = False) -> Record:
     """Return the record that has this ref, start of a ref, key or name."""
-    shared.follow(ctx)
     with ctx.db.read():
         return public(ctx, reading.get(ctx, ref, forgotten=forgotten))
 
@@ -72,7 +70,6 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
     """Yield every record of a list. No transaction stays open between two of them, so the caller may write."""
     # A document may be huge, so only one is held at a time.
     size = 1 if selection.kinds[0] == "document" else _BATCH
-    shared.follow(ctx)
     with ctx.db.read():  # the order is settled now, since a write moves a record within it
         ids = listing.page_ids(ctx, reading.list_filter(ctx, selection), -1)
     for start in range(0, len(ids), size):

@@ -17,7 +17,6 @@ from journal.operations import attention, reading
 from journal.records import commits, filters, listing, sessions, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.team import shared
 from journal.text import english, markdown
 from journal.text.display import counted
 from journal.text.words import shorten
@@ -79,7 +78,6 @@ def recap(
     """Return the recap. With nothing to choose by, it starts on the last day before today that had any work."""
     if any(given is not None and (not given.strip() or "\0" in given) for given in (since, until, branch, session)):
         raise InvalidArgument("a period, branch or session cannot be empty")
-    shared.follow(ctx)
     with ctx.db.read():
         reading.check_choice(ctx, session, since, until)
         start, end = reading.period(ctx, since, until)

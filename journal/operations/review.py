@@ -102,7 +102,6 @@ def review(ctx: Context, view: View) -> list[ReviewItem]:
         _idle_claims,
         _idle_sessions,
     )
-    shared.follow(ctx)
     with ctx.db.read():
         return [
             ReviewItem(
@@ -124,8 +123,7 @@ def keep(ctx: Context, refs: Sequence[str]) -> list[Record]:
     """Confirm records as they stand, for the files as they now are, and as not contradicting one another."""
     if not refs:
         raise InvalidArgument("name the records to keep")
-    with ctx.db.write():
-        shared.follow(ctx)
+    with shared.writing(ctx):
         records = {record.ref: record for record in (lookup.resolve(ctx, ref) for ref in refs)}
         return [_keep(ctx, record, records.keys() - {ref}) for ref, record in records.items()]
 

@@ -46,15 +46,14 @@ def add(
 
     A replacement keeps that rule's commands and its paths, unless it is given others or an empty list.
     """
-    with ctx.db.write():
-        shared.follow(ctx)
+    with shared.writing(ctx):
         replaced = lookup.resolve(ctx, replaces, "rule") if replaces else None
         ctx = ctx if scope else supersede.context_of(ctx, replaced)
         inherited = replaced.details if replaced else {}
         starts = rules.checked_commands(inherited.get("commands", ()) if commands is None else commands)
         patterns = rules.checked_paths(ctx, inherited.get("paths", ()) if paths is None else paths)
         scope = scope or (replaced.scope if replaced else "project")
-        same = (one for one in rules.standing(ctx) if (one.text.split(), one.scope) == (text.split(), scope))
+        same = (one for one in shared.standing_rules(ctx) if (one.text.split(), one.scope) == (text.split(), scope))
         existing = next((one for one in same if not replaced or one.id != replaced.id), None)
         if existing:
             starts = rules.within_limits(existing.rule_details.get("commands", []) + starts, "commands")

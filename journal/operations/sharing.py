@@ -9,7 +9,7 @@ from journal.context import Context
 from journal.errors import InvalidArgument, TooLarge
 from journal.records import credentials, lookup, model, rules, store
 from journal.records.model import Record
-from journal.team import folder, shared, shared_fields, shared_files, shared_rules
+from journal.team import folder, shared, shared_fields, shared_rules
 from journal.team.shared_survey import LIMITS, Survey
 
 # Of the files that git is asked about, which keeps its command line short enough for every platform.
@@ -32,7 +32,7 @@ class SkippedFile(NamedTuple):
     @property
     def is_waiting(self) -> bool:
         """True if nothing is wrong with it, but its rule is not accepted."""
-        return self.reason == shared.WAITS
+        return self.reason == folder.WAITS
 
 
 class SharedFolder(NamedTuple):
@@ -44,9 +44,8 @@ class SharedFolder(NamedTuple):
 
 def share(ctx: Context, refs: Sequence[str]) -> list[SharedFile]:
     """Write each record to a file of its own, or none if any cannot be shared."""
-    with ctx.db.write():
+    with shared.writing(ctx):
         _refuse_elsewhere(ctx)
-        shared.follow(ctx)
         records = {record.ref: record for record in (lookup.resolve(ctx, ref) for ref in refs)}
         done = [_share(ctx, record) for record in records.values()]
         # A file past the limits is not read, and its record would then stop counting.
@@ -66,7 +65,7 @@ def choose(ctx: Context, *, is_accepted: bool) -> list[Record]:
                 if record.kind == "rule" and not shared_rules.own_version(ctx, record):
                     store.delete(ctx, record)
         shared.follow_anew(ctx)
-        return [rule for rule in rules.standing(ctx) if not rules.is_own(rule)]
+        return [rule for rule in shared.standing_rules(ctx) if not rules.is_own(rule)]
 
 
 def ignored_warning(ctx: Context, files: Sequence[str]) -> str | None:
@@ -96,10 +95,9 @@ def branch_warning(ctx: Context) -> str | None:
 
 def contents(ctx: Context) -> SharedFolder:
     """Return the records that are shared in this worktree, and the files that were skipped."""
-    shared.follow(ctx)
     with ctx.db.read():
         skipped = [SkippedFile(*problem) for problem in shared.problems(ctx)]
-        skipped += [SkippedFile(file, shared.WAITS) for file in shared.waiting(ctx)]
+        skipped += [SkippedFile(file, folder.WAITS) for file in shared.waiting(ctx)]
         left_out = {one.file for one in skipped}
         here = (one for one in shared.every(ctx) if not one.forgotten and one.shared_file not in left_out)
         files = [SharedFile(one.ref, str(one.shared_file)) for one in here]
@@ -107,14 +105,15 @@ def contents(ctx: Context) -> SharedFolder:
 
 
 def _refuse_elsewhere(ctx: Context) -> None:
-    if not shared.is_home(ctx):
+    if not ctx.is_home:
         raise InvalidArgument("records are shared from their project's own folder, and this is not it")
 
 
 def _share(ctx: Context, record: Record) -> Record:
     if record.shared_file:
-        if record.project == ctx.project:
-            shared_files.write_again(ctx, record)
+        if record.project == ctx.project and folder.read(ctx.checkout.root, record.shared_file) is None:
+            # Sharing it again writes its file, where this worktree lacks that.
+            ctx.write_back(record._replace(details=model.with_details(record, shared_file=None)), record)
         return record
     if reason := _why_not(ctx, record):
         raise InvalidArgument(f"{record.ref} cannot be shared: {reason}")

@@ -42,7 +42,6 @@ def why(ctx: Context, target: str, limit: int) -> Behind:
     if limit < 1:
         raise InvalidArgument(f"'limit' must be at least 1, not {limit}")
     limits.check("the path", len(target), limits.PATH)
-    shared.follow(ctx)
     git, limit = Git(ctx.checkout.root, _GIT_SECONDS), min(limit, limits.COUNT)
     with_line = re.fullmatch(r"(?s)(.+?)(?::|#L)(\d{1,9})(?:[:-]\d+)?", target)
     try:
@@ -84,7 +83,8 @@ def _of_path(ctx: Context, git: Git, path: str, limit: int) -> Behind:
     earlier_names = [] if is_folder else [name for commit in commits for name in commit.files[:1]]
     subjects = [Subject(ctx, name) for name in dict.fromkeys([path, *earlier_names])]
     with ctx.db.read():
-        notes = _distinct([*subjects[0].guards(), *(note for subject in subjects for note in subject.notes())])
+        guards = subjects[0].guards(shared.standing_rules(ctx))
+        notes = _distinct([*guards, *(note for subject in subjects for note in subject.notes())])
         edits = [edit for subject in subjects for edit in islice(subject.records(_exchanges(ctx)), limit)]
     return Behind(path, None, notes[:limit], _newest_first(edits)[:limit], commits)
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from journal import git
 from journal.context import Context
-from journal.records import filters, listing, model, rules
+from journal.records import filters, listing, model
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.shell.guards import Change, guards_path
@@ -33,9 +33,9 @@ class Subject:
             filter_ = filter_.where(glance.MAY_CITE, *glance.path_parameters(self.path))
         return (record for record in listing.every(self._ctx, filter_, batch=50) if self.closeness(record))
 
-    def guards(self) -> list[Record]:
-        """Return the rules whose paths take it in."""
-        return [rule for rule in rules.standing(self._ctx) if self.closeness(rule) == LISTED]
+    def guards(self, rules: list[Record]) -> list[Record]:
+        """Return those of the rules whose paths take it in."""
+        return [rule for rule in rules if self.closeness(rule) == LISTED]
 
     def notes(self) -> list[Record]:
         """Return the decisions, failures and lessons about it that stand: the closest first, and then the newest."""

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import filters, listing, model, store
+from journal.records import model, store
 from journal.records.details import Via
 from journal.records.model import Record
 from journal.shell import syntax
-from journal.team import shared
 from journal.text import globs
 from journal.text.display import quote_for_prompt
 
@@ -29,14 +28,6 @@ def add(
     draft = Record("rule", ctx.project, model.home_of(ctx.project, scope), text, status="active", author=author)
     details = model.with_details(draft, commands=list(commands), paths=list(paths), via=via)
     return store.create(ctx, draft._replace(details=details))
-
-
-def standing(ctx: Context) -> list[Record]:
-    """Return the rules that hold in this worktree, global ones too: the user's own first, and then the newest."""
-    found = listing.page(ctx, filters.Filter(filters.homes(ctx), ("rule",), ("active",)), -1)
-    if (in_files := shared.rules_if_behind(ctx)) is not None:
-        found = list({rule.ref: rule for rule in in_files + [one for one in found if not one.shared_file]}.values())
-    return sorted(found, key=lambda rule: (not is_own(rule), -rule.at))
 
 
 def is_own(rule: Record) -> bool:

@@ -14,7 +14,6 @@ from journal.conversations.model import Exchange, page_ref
 from journal.errors import InvalidArgument, short_repr
 from journal.records import boundaries, indexing, lookup, masking, model
 from journal.records.model import Record
-from journal.team import shared
 from journal.util import jsonio, refs
 
 if TYPE_CHECKING:
@@ -80,9 +79,7 @@ def new_version(ctx: Context, record: Record, changed: Record) -> Record:
     changed = changed._replace(version=ctx.ids.new(), updated=max(ctx.clock.now(), record.updated + 1))
     validate(changed)
     if changed.shared_file:
-        from journal.team import shared_files  # it builds on this module
-
-        shared_files.write_back(ctx, record, masking.masked(changed) if ctx.settings.redact else changed)
+        ctx.write_back(record, masking.masked(changed) if ctx.settings.redact else changed)
     if not record.automatic:
         return put_version(ctx, record, changed)
     if (changed.forgotten, changed.status) != (record.forgotten, record.status):
@@ -245,9 +242,14 @@ def purge(ctx: Context, record: Record, at: int | None = None) -> None:
         ctx.db.execute("UPDATE records SET claimant = NULL WHERE kind = 'todo' AND project = ? AND claimant = ?", named)
     if record.shared_file:
         ctx.db.execute("DELETE FROM shared_files WHERE path = ?", (record.shared_file,))  # it has the first words
-        shared.expire(ctx, record.project)
+        expire_shared(ctx, record.project)
     delete(ctx, record)
     ctx.counters[erasing.PURGES] += 1
+
+
+def expire_shared(ctx: Context, project: int) -> None:
+    """Make the next transaction compare the project's shared records with their files again."""
+    ctx.db.execute("REPLACE INTO shared_folders VALUES (?, 'expired')", (project,))
 
 
 def put_tombstone(ctx: Context, ref: str, project: int, at: int) -> None:
@@ -322,7 +324,7 @@ def _link(ctx: Context, record: Record) -> None:
     _count(ctx, record, 1)
     tables.note(ctx.db, record, is_there=True)
     if record.shared_file:
-        shared.expire(ctx, record.project)
+        expire_shared(ctx, record.project)
     if record.tags:
         ctx.db.execute_many("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(tag, record.id) for tag in record.tags])
     if "after" in record.details:

@@ -7,6 +7,7 @@ from journal.records import evidence, outcomes, rules
 from journal.records.about_files import Subject
 from journal.records.model import Record
 from journal.reminders import wording
+from journal.team import shared
 from journal.text.display import quote_for_prompt
 from journal.util.refs import fingerprint
 
@@ -25,7 +26,8 @@ def reminder(ctx: Context, paths: list[str], shown: list[str]) -> wording.Remind
         subject = Subject(ctx, os.path.relpath(path, ctx.checkout.root).replace(os.sep, "/"))
         if mark(fingerprint(subject.path)) in shown or len(found) == _MOST:
             continue
-        about = [record for record in subject.guards() + subject.notes() if not _has_mostly_failed(ctx, record)]
+        guards = subject.guards(shared.standing_rules(ctx))
+        about = [record for record in guards + subject.notes() if not _has_mostly_failed(ctx, record)]
         if new := [record for record in about if mark(record.ref) not in shown and record.ref not in found]:
             found |= {record.ref: record for record in new[: _MOST - len(found)]}
             named.append(subject.path)

@@ -5,6 +5,7 @@ from journal.records import rules
 from journal.records.model import Record
 from journal.reminders import guard_stops
 from journal.shell.guards import Change, guards_command, guards_path
+from journal.team import shared
 from journal.text.display import quote_for_prompt
 from journal.util import times
 
@@ -25,7 +26,7 @@ def objection(ctx: Context, line: str, changes: list[Change], context: str) -> s
     """Return why a call is stopped, if rules guard it that have not stopped this context yet. They now have."""
     noted = [
         (rule, guard_stops.note_first(ctx.db.path, context, rule.ref))
-        for rule in rules.standing(ctx)
+        for rule in shared.standing_rules(ctx)
         if guards_command(rule.details, line) or guards_path(rule.details, changes)
     ]
     stopped_by = [rule for rule, is_first in noted if is_first is not False]

@@ -5,8 +5,7 @@ import re
 from functools import lru_cache
 
 from journal.shell import effects
-from journal.shell.calls import Call
-from journal.shell.programs import table
+from journal.shell.programs import Call, table
 
 _TESTERS = frozenset("pytest unittest jest vitest mocha ava rspec phpunit pest bats ctest tox nox".split())
 _CHECKERS = _TESTERS | frozenset(

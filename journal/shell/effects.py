@@ -3,13 +3,9 @@
 import posixpath
 import re
 from itertools import pairwise, takewhile
-from typing import TYPE_CHECKING
 
-from journal.shell.programs import joined, table
+from journal.shell.programs import Call, joined, table
 from journal.text import globs
-
-if TYPE_CHECKING:
-    from journal.shell.calls import Call
 
 # Programs that only look. They fix nothing, their output may quote any error, and status 1 means "no".
 _LOOKING = frozenset(
@@ -52,28 +48,28 @@ _LEFTOVER = r"[./](?:lock|pid|sock)$|(?:^|[/._])(?:cache|pycache__|build|dist|ta
 _MAX_PATH = 1024
 
 
-def git_action(call: "Call") -> str | None:
+def git_action(call: Call) -> str | None:
     """Return git's subcommand, which may be "", or None if the program is not git."""
     return "".join(call.operands[:1]) if call.program == "git" else None
 
 
-def is_job(call: "Call") -> bool:
+def is_job(call: Call) -> bool:
     """True unless the call only looks, prints or filters a job's output."""
     return not (call.is_filter or _looks(call))
 
 
-def only_looks(call: "Call") -> bool:
+def only_looks(call: Call) -> bool:
     """True if the call changes nothing."""
     return not call.outputs and _looks(call)
 
 
-def previews(call: "Call") -> bool:
+def previews(call: Call) -> bool:
     """True if the call only tells what it would do, or how it is used."""
     is_dry = any(call.options.get(option, "none") not in ("none", "false") for option in ("--dry-run", "--dryrun"))
     return is_dry or _asks(call) or _has(call, _PREVIEWS.get(_name(call), frozenset()))
 
 
-def destroys(call: "Call") -> bool:
+def destroys(call: Call) -> bool:
     """True if the call says that it removes or replaces something, other than a program's leftovers."""
     if _looks(call) or previews(call) or git_action(call) in ("commit", "add"):
         return False
@@ -84,18 +80,18 @@ def destroys(call: "Call") -> bool:
     return re.search(_DESTROYS, " ".join((*call.words, call.document))) is not None
 
 
-def reads(call: "Call") -> list[str]:
+def reads(call: Call) -> list[str]:
     """Return the files that the call shows."""
     has_script = call.program in ("sed", "awk", "grep", "rg") and not _has(call, {"-e", "-f", "--files"})
     return _paths(call.folder, call.operands[has_script:]) if call.program in _SHOWS else []
 
 
-def writes(call: "Call") -> list[str]:
+def writes(call: Call) -> list[str]:
     """Return the paths that the call changes, with wildcards as written."""
     return _paths(call.folder, _changed(call)) + _paths(call.start, list(call.outputs))
 
 
-def writes_below(call: "Call") -> list[str]:
+def writes_below(call: Call) -> list[str]:
     """Return those of `writes` that change with all that they hold. A name with an extension is taken for a file."""
     name, is_recursive = _name(call), _has(call, {"-r", "-R", "-a", "--recursive"})
     if name in ("rm", "git rm") and is_recursive:
@@ -107,14 +103,14 @@ def writes_below(call: "Call") -> list[str]:
     return []
 
 
-def found_by(call: "Call") -> list[str]:
+def found_by(call: Call) -> list[str]:
     """Return wildcards for what a call of `find` finds."""
     names = [name for option, name in pairwise(call.arguments) if option in ("-name", "-iname")][:4] or ["*"]
     roots = list(takewhile(lambda word: word[:1] not in "-(!", call.arguments))[:4] or ["."]
     return [f"{root}/{'' if '-maxdepth' in call.options else '**/'}{name}" for root in roots for name in names]
 
 
-def _looks(call: "Call") -> bool:
+def _looks(call: Call) -> bool:
     name = _name(call)
     if call.program in _LOOKING:
         return not _changed(call)
@@ -126,12 +122,12 @@ def _looks(call: "Call") -> bool:
     return _asks(call) or "logs" in verbs or not _LOOKING_VERBS.get(call.program, frozenset()).isdisjoint(verbs)
 
 
-def _asks(call: "Call") -> bool:
+def _asks(call: Call) -> bool:
     is_asked = call.arguments in (("--version",), ("version",)) or call.arguments[:1] == ("help",)
     return (is_asked and call.program not in _WRITES["all"]) or "--help" in call.options or call.words[-1] == "-h"
 
 
-def _changed(call: "Call") -> list[str]:
+def _changed(call: Call) -> list[str]:
     """Return the paths that the program itself changes, as they were written."""
     name, options = _name(call), call.options
     operands = call.operands[call.program == "git" :]
@@ -165,11 +161,11 @@ def _changed(call: "Call") -> list[str]:
     return operands[:1] if name == "patch" else operands if kind else []
 
 
-def _name(call: "Call") -> str:
+def _name(call: Call) -> str:
     return f"git {git_action(call)}" if call.program == "git" else call.program
 
 
-def _has(call: "Call", words: set[str] | frozenset[str]) -> bool:
+def _has(call: Call, words: set[str] | frozenset[str]) -> bool:
     """True if one of the words is among the call's options, or is its subcommand."""
     return not words.isdisjoint([*call.options, *call.operands[call.program == "git" :][:1]])
 

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from journal.shell import calls, checks, effects
-from journal.shell.calls import Call
+from journal.shell.programs import Call
 
 OUTPUT_END = 16_000  # how much is read of each end of an output
 _MAX_LINES, _LONGEST_LINE, _CLOSING_LINES, _MAX_CALLS = 3, 200, 8, 100

@@ -9,7 +9,7 @@ from journal.text import globs
 _FLAGS = frozenset("-q --quiet --silent --verbose -y --yes --force --".split())  # they take no value in any program
 
 
-def starts_with(call: calls.Call, start: str) -> bool:
+def starts_with(call: programs.Call, start: str) -> bool:
     """True if the call, or a wrapper of it, has the start's program, its other words in order, and its options."""
     wanted = next((each.spellings[0] for each in calls.of_line(start) if each.spellings and each.then != "$"), None)
     return any(_starts(words, wanted) for words in call.spellings if wanted and words[0] == wanted[0])

@@ -1,10 +1,41 @@
-"""How programs read their arguments, and how the paths among those are found."""
+"""A call of a program, how programs read their arguments, and how the paths among those are found."""
 
 import posixpath
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from journal import limits
+
+
+class Call(NamedTuple):
+    """One program that a line runs."""
+
+    program: str
+    arguments: tuple[str, ...] = ()  # without an option that names its folder
+    folder: str | None = ""  # "" where the line starts, None if it is not known
+    outputs: tuple[str, ...] = ()  # the files that its output is sent to, as written
+    text: str = ""  # as written, with its wrappers and variables and without redirections
+    start: str | None = ""  # the shell's folder, from which `text` and `outputs` are read
+    spellings: tuple[tuple[str, ...], ...] = ()  # its words from each wrapper on, and from its own name on
+    document: str = ""  # the text that the line itself gives it to read
+    then: str = ";"  # the operator after it, or "$" in a substitution
+    decides: bool = True  # if the line's status is 0, it ran and passed
+    is_conditional: bool = False  # it may be skipped or left running, other than for an earlier step of &&
+    is_silenced: bool = False  # some of its output goes to a file or nowhere
+    is_filter: bool = False  # a job's output is piped into it
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.program, *self.arguments
+
+    @property
+    def options(self) -> dict[str, str]:
+        return parse(self.words)[0]
+
+    @property
+    def operands(self) -> list[str]:
+        return parse(self.words)[1]
 
 
 def table(text: str) -> dict[str, frozenset[str]]:

@@ -18,7 +18,6 @@ from journal.sync import cycles, merge_projects, merge_records, steps
 from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TombstoneLine
 from journal.sync.report import Report
 from journal.sync.steps import Part, Step
-from journal.team import shared
 from journal.util import refs
 
 
@@ -157,7 +156,7 @@ class Merger:
         has = self._extent(stored) if had or self._on_arrival else None
         self._count(stored, is_new=before is None, is_changed=has != had)
         if stored.shared_file and has != had:
-            shared.expire(ctx, stored.project)
+            store.expire_shared(ctx, stored.project)
             if before and model.content_of(stored) != model.content_of(before):
                 self._report.warnings.append(
                     f"{stored.ref} was changed elsewhere, but it is shared here, so its file has the last word"

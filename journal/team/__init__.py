@@ -1,1 +1,1 @@
-"""The repository's .journal folder: its files, and their format. records/shared.py makes the journal follow it."""
+"""The repository's .journal folder: its files, and their format. shared.py makes the journal follow it."""

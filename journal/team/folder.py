@@ -12,6 +12,8 @@ from journal.errors import InvalidArgument, short_repr
 from journal.util import files, refs
 
 NAME = ".journal"
+# The problem of a rule's file in a repository that is not accepted. Nothing of such a rule is stored.
+WAITS = "its rule waits for `journal share --accept`"
 _MAX_DEPTH = 4
 _PARTIAL = f"{NAME}/.partial"
 # A file can change again within one tick of the file system's clock, and look the same.

@@ -3,24 +3,22 @@
 The files are the truth, and git is their history. A project's worktrees share its rows, so each brings them to its own
 files before it reads or writes. That makes no versions, and sync sends none of it.
 
-This module is the quick check that every call makes. When something has changed, shared_survey.py finds out what, and
-shared_files.py stores it.
+`follow` is the quick check that each way in makes. When something has changed, shared_survey.py finds out what, and
+shared_files.py stores it. Hooks load those only then.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from journal import settings
 from journal.context import Context
 from journal.errors import Fault
-from journal.records import lookup, projects
+from journal.records import filters, listing, lookup, rules, store
 from journal.records.model import Record
 from journal.team import folder
 
 # A read waits this long at most, and then answers from the rows as they are.
 _WAIT_SECONDS = 0.5
-# The problem of a rule's file in a repository that is not accepted. Nothing of such a rule is stored.
-WAITS = "its rule waits for `journal share --accept`"
 
 
 class Problem(NamedTuple):
@@ -37,6 +35,15 @@ class _Transaction:
         self.rules: dict[Context, list[Record] | None] = {}
 
 
+class TeamContext(Context):
+    """A context whose changes to shared records reach their files."""
+
+    def write_back(self, old: Record, new: Record) -> None:
+        from journal.team import shared_files
+
+        shared_files.write_back(self, old, new, rewritten(self))
+
+
 def follow(ctx: Context) -> list[Problem]:
     """Bring the records to this worktree's files if need be, and return the problems that are new."""
     db = ctx.db
@@ -47,48 +54,48 @@ def follow(ctx: Context) -> list[Problem]:
         if not db.writing or state.has_followed:
             return []
         state.has_followed = True
-        listing = folder.listing(ctx.checkout.root)
-        return _catch_up(ctx, listing) if _is_behind(ctx, listing) else []
-    listing = folder.listing(ctx.checkout.root)
-    if listing or db.exists:
+        listed = folder.listing(ctx.checkout.root)
+        return _catch_up(ctx, listed) if _is_behind(ctx, listed) else []
+    listed = folder.listing(ctx.checkout.root)
+    if listed or db.exists:
         with suppress(Fault):
             with db.read():
-                if not _is_behind(ctx, listing):
+                if not _is_behind(ctx, listed):
                     return []
             with db.write(min(db.wait_seconds, _WAIT_SECONDS)):
                 return follow(ctx)
     return []
 
 
+@contextmanager
+def writing(ctx: Context, wait_seconds: float | None = None) -> Iterator[None]:
+    """Open or join a write in which the records are this worktree's, so that no other can come between."""
+    with ctx.db.write(wait_seconds):
+        follow(ctx)
+        yield
+
+
 def follow_anew(ctx: Context) -> None:
     """Bring the records to the files in this write, though no file has changed."""
-    expire(ctx, ctx.project)
+    store.expire_shared(ctx, ctx.project)
     ctx.db.state(_Transaction).has_followed = False
     follow(ctx)
 
 
-def rules_if_behind(ctx: Context) -> list[Record] | None:
-    """Return the shared rules that stand in this worktree, if its records cannot be relied on for them.
-
-    They cannot when the journal was locked or is read-only, or when another worktree has asked since.
-    """
-    if ctx.db.writing or ctx.clock.fixed:
-        return None
+def standing_rules(ctx: Context) -> list[Record]:
+    """Return the rules that hold in this worktree, global ones too: the user's own first, and then the newest."""
+    found = listing.page(ctx, filters.Filter(filters.homes(ctx), ("rule",), ("active",)), -1)
     known = ctx.db.state(_Transaction).rules
-    if ctx not in known:
+    if ctx not in known and not (ctx.db.writing or ctx.clock.fixed):
         known[ctx] = None
-        if _is_behind(ctx, listing := folder.listing(ctx.checkout.root)):
+        # The records are behind when the journal was locked or is read-only, or another worktree has asked since.
+        if _is_behind(ctx, listed := folder.listing(ctx.checkout.root)):
             from journal.team.shared_survey import Survey
 
-            known[ctx] = Survey(ctx, listing, every(ctx)).standing_rules()
-    return known[ctx]
-
-
-def is_home(ctx: Context) -> bool:
-    """True if this worktree holds the project. One that was named for a single call may lie anywhere."""
-    if ctx.given_project in (None, settings.project_name(None)):
-        return True
-    return ctx.checkout.main in projects.locators(ctx.db, ctx.project, "path")
+            known[ctx] = Survey(ctx, listed, every(ctx)).standing_rules()
+    if (in_files := known.get(ctx)) is not None:
+        found = list({rule.ref: rule for rule in in_files + [one for one in found if not one.shared_file]}.values())
+    return sorted(found, key=lambda rule: (not rules.is_own(rule), -rule.at))
 
 
 def every(ctx: Context) -> list[Record]:
@@ -99,12 +106,12 @@ def every(ctx: Context) -> list[Record]:
 
 def problems(ctx: Context) -> list[Problem]:
     """Return the files of this worktree that were skipped, but for those that wait."""
-    return [problem for problem in _skipped(ctx) if problem.reason != WAITS]
+    return [problem for problem in _skipped(ctx) if problem.reason != folder.WAITS]
 
 
 def waiting(ctx: Context) -> list[str]:
     """Return the files of this worktree whose rules count only once the user accepts them."""
-    return [problem.file for problem in _skipped(ctx) if problem.reason == WAITS]
+    return [problem.file for problem in _skipped(ctx) if problem.reason == folder.WAITS]
 
 
 def _skipped(ctx: Context) -> list[Problem]:
@@ -117,26 +124,21 @@ def rewritten(ctx: Context) -> list[str]:
     return ctx.db.state(_Transaction).rewritten
 
 
-def expire(ctx: Context, project: int) -> None:
-    """Make the next transaction compare the project's records with the files again."""
-    ctx.db.execute("REPLACE INTO shared_folders VALUES (?, 'expired')", (project,))
-
-
-def _is_behind(ctx: Context, listing: dict[str, str]) -> bool:
-    if not listing and ctx.db.value("SELECT 1 FROM shared_folders LIMIT 1") is None:
+def _is_behind(ctx: Context, listed: dict[str, str]) -> bool:
+    if not listed and ctx.db.value("SELECT 1 FROM shared_folders LIMIT 1") is None:
         return False
     followed = ctx.db.value("SELECT stamp FROM shared_folders WHERE project = ?", (ctx.project,))
-    return bool(listing or followed) and followed != folder.stamp(ctx.checkout.root, listing) and is_home(ctx)
+    return bool(listed or followed) and followed != folder.stamp(ctx.checkout.root, listed) and ctx.is_home
 
 
-def _catch_up(ctx: Context, listing: dict[str, str]) -> list[Problem]:
+def _catch_up(ctx: Context, listed: dict[str, str]) -> list[Problem]:
     from journal.team import shared_files
 
     before = set(problems(ctx))
-    shared_files.take(ctx, listing, records := every(ctx))
+    shared_files.take(ctx, listed, records := every(ctx))
     ctx.db.execute("DELETE FROM shared_folders WHERE project = ?", (ctx.project,))
     # A rule of the user's holds without its file, and each worktree that lacks that has to say so.
-    if listing or any(record.kind == "rule" for record in records):
-        stamp = folder.stamp(ctx.checkout.root, listing)
+    if listed or any(record.kind == "rule" for record in records):
+        stamp = folder.stamp(ctx.checkout.root, listed)
         ctx.db.execute("INSERT INTO shared_folders VALUES (?, ?)", (ctx.project, stamp))
     return [problem for problem in problems(ctx) if problem not in before]

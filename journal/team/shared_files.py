@@ -6,7 +6,7 @@ from journal.context import Context
 from journal.errors import Conflict, JournalError, short_repr
 from journal.records import citations, lineage, lookup, model, remote, store, supersede, todos
 from journal.records.model import Record
-from journal.team import folder, markdown, shared, shared_fields, shared_rules
+from journal.team import folder, markdown, shared_fields, shared_rules
 from journal.team.shared_survey import Change, Survey, is_same, mark, own_ref, stays_purged
 
 _FROM_FILE = (
@@ -109,8 +109,8 @@ def _local_ref(ctx: Context, id_: str) -> str:
     return own if lookup.by_ref(ctx, own) or (lookup.is_purged(ctx, id_) and not stays_purged(ctx, id_)) else id_
 
 
-def write_back(ctx: Context, old: Record, new: Record) -> None:
-    """Carry a change of a shared record to its file. Forgetting deletes that, and sharing or restoring writes it.
+def write_back(ctx: Context, old: Record, new: Record, rewritten: list[str]) -> None:
+    """Carry a change of a shared record to its file, and add that to `rewritten`. Forgetting deletes the file.
 
     Only the fields that changed are set, so whatever else people put in the header stays.
     """
@@ -122,7 +122,7 @@ def write_back(ctx: Context, old: Record, new: Record) -> None:
     shared_rules.note_change(ctx, old, new)
     if not is_new and (old.forgotten or (was == now and not new.forgotten)):
         return
-    if new.project != ctx.project or not shared.is_home(ctx):
+    if new.project != ctx.project or not ctx.is_home:
         raise Conflict(f"{new.ref} is shared as {short_repr(path)}; change it from its project's folder")
     try:
         before = folder.read(root, path)
@@ -145,16 +145,10 @@ def write_back(ctx: Context, old: Record, new: Record) -> None:
         raise Conflict(f"{new.ref} cannot be kept in {short_repr(path)}: {error}") from None
     if data != before and not ctx.is_dry_run:
         folder.write(root, path, data)
-        shared.rewritten(ctx).append(path)
+        rewritten.append(path)
         ctx.db.on_rollback(lambda: _undo(root, path, before))
     if new.forgotten != old.forgotten and remote.stored(ctx):
         _carry_to_private_copies(ctx, new)
-
-
-def write_again(ctx: Context, record: Record) -> None:
-    """Write a shared record's file if this worktree lacks it."""
-    if folder.read(ctx.checkout.root, str(record.shared_file)) is None:
-        write_back(ctx, record._replace(details=model.with_details(record, shared_file=None)), record)
 
 
 def _carry_to_private_copies(ctx: Context, record: Record) -> None:

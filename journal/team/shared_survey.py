@@ -9,7 +9,7 @@ from journal.context import Context
 from journal.errors import JournalError
 from journal.records import lookup, matching, model
 from journal.records.model import Record
-from journal.team import folder, markdown, shared, shared_fields, shared_rules
+from journal.team import folder, markdown, shared_fields, shared_rules
 from journal.text.display import counted
 from journal.util import refs
 
@@ -144,8 +144,8 @@ class Survey:
     def _may_take(self, id_: str, file: File, old: Record | None) -> bool:
         """Settle a rule's file in a repository that is not accepted. True if it is to be taken all the same."""
         own = self.own.get(old.id) if old else lookup.by_ref(self._ctx, id_)
-        if not old and not own and self.known.get(file.path) == file._replace(problem=shared.WAITS):
-            self._note(file, shared.WAITS)
+        if not old and not own and self.known.get(file.path) == file._replace(problem=folder.WAITS):
+            self._note(file, folder.WAITS)
             return False
         draft = self._draft(id_, file)
         is_users = own and draft and shared_rules.say_the_same(own, draft)
@@ -153,7 +153,7 @@ class Survey:
         if own and draft and is_users and (own.forgotten if old else is_same(own, draft) and not own.shared_file):
             return True
         if draft and not (old and is_users) and (draft.status == "active" or (own and own.status == "active")):
-            self._note(file, shared.WAITS)
+            self._note(file, folder.WAITS)
         if old and own:
             self.held.append((old, own._replace(details=model.with_details(own, shared_file=file.path))))
         elif old:

@@ -1,6 +1,7 @@
 """A tool is one typed function. Its signature gives validation and JSON Schema, and its docstring gives help."""
 
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
@@ -119,28 +120,23 @@ class Tool:
         values, ignored = self.bind(arguments)
         if self.effect != "read" and ctx.db.read_only:
             raise ReadOnly(f"{self.name} writes, and the journal is open read-only")
-        if ctx.db.writing:
-            result = self._run_in_transaction(ctx, values)
-        elif self.opens_own_transaction(arguments):
-            shared.follow(ctx)
-            result = self.function(ctx, **values)
-        elif self.effect == "read":
-            shared.follow(ctx)
-            with ctx.db.read():
-                result = self.function(ctx, **values)
+        is_own = self.opens_own_transaction(arguments)
+        if ctx.db.writing or not (is_own or self.effect == "read"):
+            result = self._run_in_transaction(ctx, values, wait_seconds)
         else:
-            with ctx.db.write(wait_seconds):
-                result = self._run_in_transaction(ctx, values)
+            shared.follow(ctx)
+            with nullcontext() if is_own else ctx.db.read():
+                result = self.function(ctx, **values)
         if ignored and isinstance(result, dict):
             result["ignored"] = ignored
         return result
 
-    def _run_in_transaction(self, ctx: Context, values: Json) -> Any:
+    def _run_in_transaction(self, ctx: Context, values: Json, wait_seconds: float | None) -> Any:
         """Run the function under the write lock, and add to its result the shared files that it changed."""
-        shared.follow(ctx)  # under the lock, so that another worktree cannot come between
-        rewritten = shared.rewritten(ctx)
-        earlier = len(rewritten)
-        result = self.function(ctx, **values)
+        with shared.writing(ctx, wait_seconds):
+            rewritten = shared.rewritten(ctx)
+            earlier = len(rewritten)
+            result = self.function(ctx, **values)
         if len(rewritten) > earlier and not self._policy.compat:
             result["changed_files"] = list(dict.fromkeys(rewritten[earlier:]))
         return result

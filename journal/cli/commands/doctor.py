@@ -9,6 +9,7 @@ from journal.conversations import capturing
 from journal.doctor import Check, Diagnosis, diagnose
 from journal.hooks import error_log
 from journal.hosts.setup.check import registrations
+from journal.team.shared import TeamContext
 
 _MAX_DETAILS = 20
 
@@ -25,7 +26,7 @@ def register(add: AddCommand) -> None:
 
 def _doctor(options: argparse.Namespace) -> int:
     # Not through `open_context`, whose upkeep could write to a damaged file.
-    ctx = Context(options.db, project=options.project, read_only=options.read_only)
+    ctx = TeamContext(options.db, project=options.project, read_only=options.read_only)
     with closing(ctx), output.progress("Checking") as progress:
         found = diagnose(ctx, repair=options.repair, progress=progress)
         off = _turned_off(ctx) if found.ok else None

@@ -9,10 +9,10 @@ from datetime import datetime
 from journal import settings
 from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
-from journal.context import Context
 from journal.operations import syncing
 from journal.records.synced_projects import Behind
 from journal.sync import status
+from journal.team.shared import TeamContext
 from journal.text.display import counted, first_few
 from journal.util import times
 from journal.util.jsonio import Json
@@ -70,10 +70,9 @@ def _init(options: argparse.Namespace) -> int:
 
 def _sync(options: argparse.Namespace) -> int:
     if options.background is not None:
-        with closing(
-            Context(options.db, project=options.project, folder=options.folder, read_only=options.read_only)
-        ) as ctx:
-            syncing.sync_later(ctx, options.background)
+        later = TeamContext(options.db, project=options.project, folder=options.folder, read_only=options.read_only)
+        with closing(later):
+            syncing.sync_later(later, options.background)
         return 0
     with common.opened(options) as ctx, output.progress("Syncing") as progress, common.cleanup_on_termination():
         result = syncing.sync(
