@@ -55,12 +55,12 @@ def _apply_rules(text: str) -> Masked:
     lowered = _lowered(text)
     has_long_run = lowered.encode().translate(_WORDS_TO_X).find(_LONG_RUN) >= 0
     # A rule that takes a whole value comes before one that could match a part of it.
-    rules = [transport.client_passwords] if " -" in text or "| chpasswd" in text else []
+    rules = [transport.client_passwords] if " -" in text or "chpasswd" in text or " /p:" in text else []
     if "private key" in lowered:
         rules.append(providers.private_keys)
+    if "@" in text:
+        rules.append(transport.url_credentials)
     if ":" in text or "=" in text:
-        if "@" in text:
-            rules.append(transport.url_credentials)
         if "authorization" in lowered:
             rules.append(transport.authorization_headers)
         if "cookie" in lowered or " -b " in text:

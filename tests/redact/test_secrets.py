@@ -44,6 +44,13 @@ KEYS = [
 # The part between « and » must go, and nothing else.
 VALUES = """
 PASSWORD=«hunter2»
+lftp -u ana,«swordfish» files.example.com
+xfreerdp /u:ana /p:«swordfish» /v:desk
+openssl enc -d -aes-128-cbc -K «00112233445566778899aabbccddeeff» -in a.enc
+k3s agent -t «swordfish»
+security unlock-keychain -p «swordfish» build.keychain
+echo '«ana:swordfish»' | sudo chpasswd
+sqlplus scott/«swordfish»@orcl @migrate.sql
 export DB_PASSWORD=«swordfish» && make
 PGPASSWORD=«correct_horse» psql
 DB_PASS=«letmein»
