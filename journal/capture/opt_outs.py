@@ -9,6 +9,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 
 from journal import settings
 from journal.context import Context
@@ -23,6 +24,8 @@ _RUN = 3
 # A shorter credential would also be found in ordinary words and numbers, and so would a password such as "postgres".
 _SHORTEST, _SHORTEST_WORD = 6, 12
 _SHORTEST_PRIVATE_WORD = 3
+# A name within a longer one, as in `getQuimbyRows` or `quimby2024`. A shorter piece would be found in hashes.
+_PIECE = r"[A-Z]?[a-z]{5,}|[A-Z][a-z]{4}|[A-Z]{5,}(?![a-z])|[0-9]{6,}"
 
 
 class OptOuts:
@@ -82,12 +85,16 @@ class OptOuts:
                 run = words[place][skipped:]
                 for last in range(place, min(place + _RUN, len(words))):
                     run += f" {words[last]}" * (last > place)
-                    kind = self._kinds.get(_checksum(run))
+                    kind = self._kinds.get(_checksum(run)) or (self._kind_within(match[1]) if last == place else None)
                     if kind and (kind == "secret" or not only_secrets):
                         if not kept or any(map(str.isalnum, text[position:start])):
                             kept += [text[position : start + skipped], _MASKS[kind]]
                         position = max(position, found[last].end())
         return "".join(kept) + text[position:]
+
+    def _kind_within(self, word: str) -> str | None:
+        pieces = (piece.casefold() for piece in re.findall(_PIECE, word) if piece != word)
+        return next(filter(None, map(self._kinds.get, map(_checksum, pieces))), None)
 
     def _remember(self, kind: str, runs: list[str]) -> bool:
         new = [(kind, checksum) for checksum in dict.fromkeys(map(_checksum, runs)) if checksum not in self._kinds]
@@ -143,4 +150,6 @@ def _private_runs(words: list[str], said: set[str]) -> list[str]:
         for word in meaningful
         if len(word) >= _SHORTEST_PRIVATE_WORD and (len(words) <= _RUN or not synonyms.of(stemmer.stem(word)))
     ]
-    return [*(" ".join(run) for run in _runs(words) if not meaningful.isdisjoint(run)), *telling]
+    joined = ["".join(pair) for pair in pairwise(words) if meaningful.issuperset(pair) and "".join(pair).isascii()]
+    runs = (" ".join(run) for run in _runs(words) if not meaningful.isdisjoint(run))
+    return [*runs, *telling, *(word for word in joined if len(word) >= _SHORTEST_WORD)]

@@ -100,6 +100,12 @@ class Response:
             guard_stops.forget(ctx.db.path, self._call.model_context)
         if ctx.db.read_only:
             return
+        if self._call.event == "prompt" and not (ctx.settings.capture and self._mode == "on"):
+            from journal.capture import cleaning
+            from journal.capture.opt_outs import OptOuts
+
+            # Capture may be on again by the time that the agent repeats what was private.
+            cleaning.learn(OptOuts(ctx, self._call.conversation), self._call.events)
         self._deliver()
         if not self._is_reachable:
             return

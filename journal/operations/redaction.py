@@ -8,6 +8,7 @@ from journal.capture.opt_outs import OptOuts
 from journal.context import Context
 from journal.records.model import Record
 from journal.redact import redact
+from journal.util import times
 
 
 class _Counted(Protocol):
@@ -28,6 +29,9 @@ class Written(NamedTuple):
 
 # The arguments that choose something, and are not stored as the caller's words.
 _NO_TEXT = ("path", "scope", "status", "via", "at", "until", "ref", "replaces", "after")
+# A turn that was interrupted never ends, so one in which nothing has happened for this long is taken to be over.
+_LONGEST_SILENCE = 12 * 60 * times.MINUTE
+_MAX_AT_ONCE = 32
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result", bound=_Counted)
 
@@ -67,6 +71,23 @@ def _redacted_value(ctx: Context, value: Any) -> tuple[Any, int]:
 def redacted(ctx: Context, text: str) -> tuple[str, int]:
     """Return the text as it may be stored, and how many credentials were taken out."""
     text, count = redact(text) if ctx.settings.redact else (text, 0)
-    if ctx.conversation and (masked := OptOuts(ctx, ctx.conversation).masked(text)) != text:
-        return masked, count + 1
+    for conversation in _conversations(ctx):
+        if (masked := OptOuts(ctx, conversation).masked(text)) != text:
+            text, count = masked, count + 1
     return text, count
+
+
+def _conversations(ctx: Context) -> set[str]:
+    """Return the conversations that the client may be acting for.
+
+    Most hosts do not tell a server theirs, and it outlasts a /clear. So any that is in a turn in this worktree counts.
+    """
+    found = {ctx.conversation} if ctx.conversation else set()
+    if ctx.confined and ctx.db.exists:
+        from journal.conversations import capturing, store
+
+        with ctx.db.read():
+            since = ctx.clock.now() - _LONGEST_SILENCE
+            recent = store.latest(ctx, _MAX_AT_ONCE, worktree=ctx.checkout.worktree_id, since=since)
+            found |= {one.id for one in recent if not capturing.progress(ctx, one.id).is_answered}
+    return found

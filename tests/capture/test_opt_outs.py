@@ -1,5 +1,6 @@
 """What was private, a credential or said with capture off stays out of the whole conversation."""
 
+import asyncio
 import sqlite3
 import time
 from contextlib import closing
@@ -9,7 +10,7 @@ from pathlib import Path
 import past
 import pytest
 from host_events import Host
-from support import command
+from support import command, mcp_client
 
 from journal.hooks import storing
 
@@ -28,6 +29,8 @@ def files_with(db, text):
     [
         ("Look up <private>zebrafever-4471</private>", "./lookup zebrafever-4471", "zebrafever"),
         ("Book <private>my patient is Zebulon Quimby, who has gout</private>", "./book --name 'ZEBULON'", "zebulon"),
+        ("Bill <private>Quimby Holdings</private>", "./bill getQuimbyRows quimby2024 quimbyholdings", "quimby"),
+        ("Bill <private>99817263</private>", "./bill acct99817263", "99817263"),
         ("Use the host <private>10.20.30.47</private>", "ssh root@10.20.30.47", "30.47"),
         ("查找 <private>张三丰先生</private>", "./find 姓名张三丰", "张三丰"),
         ("Use DB_PASSWORD=Madeup81x7 for staging", "./dbtool -pMadeup81x7", "madeup81x7"),
@@ -122,3 +125,25 @@ def test_that_holds_for_a_journal_that_did_not_exist_yet(j, db, claude, monkeypa
     assert not db.exists()
     j.backfill()
     assert past.prompts(j) == ["Kept"]
+
+
+@pytest.mark.parametrize("switch", ["command", "variable"])
+def test_what_was_private_while_capture_was_off_stays_out_once_it_is_on(j, db, claude, monkeypatch, switch):
+    j.off() if switch == "command" else monkeypatch.setenv("JOURNAL_CAPTURE", "0")
+    claude.prompt("Use DB_PASSWORD=Madeup81x7 for <private>zebrafever</private>"), claude.stop("Noted.")
+    j.on() if switch == "command" else monkeypatch.delenv("JOURNAL_CAPTURE")
+    claude.prompt("Go on"), claude.stop("zebrafever took Madeup81x7")
+    assert past.texts(j) == ["User: Go on\n\nAgent: [private] took [REDACTED]"]
+
+
+def test_a_server_that_is_not_told_its_conversation_keeps_it_out_during_the_turn(j, db, claude):
+    async def steps():
+        async with mcp_client("--db", db) as client:
+            claude.prompt("Bill <private>Quimby</private>")
+            await client.call_tool("journal_log", {"text": "Billed Quimby", "type": "decision"})
+            assert files_with(db, "quimby") == []
+            claude.stop("Done."), Host("claude", db, "two").prompt("Call Quimby")
+            await client.call_tool("journal_log", {"text": "Called Quimby", "type": "decision"})
+
+    asyncio.run(steps())
+    assert past.texts(j, "decision") == ["Billed [private]", "Called Quimby"]
