@@ -182,12 +182,13 @@ class Journal(_Caller):
         since: date | str | None = None,
         until: date | str | None = None,
         branch: str | None = None,
+        host: str | None = None,
         scope: Literal["auto", "all"] = "auto",
         limit: int | None = None,
     ) -> builtins.list[Conversation]:
         """Return the conversations, the last to have ended first."""
         chosen = _checked("journal_search", scope=scope, since=_as_text(since), until=_as_text(until))
-        return conversations.listed(self._ctx, limit, branch=branch, **chosen)
+        return conversations.listed(self._ctx, conversations.Choice(branch=branch, host=host, **chosen), limit)[0]
 
     def conversation(self, ref: str) -> Conversation:
         """Return the conversation that has this ref or id, or that holds this exchange."""

@@ -1,7 +1,7 @@
 """Takes in transcripts through the recorder, a turn at a time and in the order in which the turns began.
 
 A transcript's bookmark is stored with each turn. It has the file's "size" and "modified" time once all is in, the
-line that is "done", the "start" of the turn before, and the recorder's "exchange".
+line that is "done", the "start" of the turn before, the recorder's "exchange" and the "version" of the readers.
 """
 
 import heapq
@@ -18,7 +18,7 @@ from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
 from journal.capture.recorder import Recorder, Source
 from journal.context import Context, Progress
-from journal.conversations import capturing
+from journal.conversations import capturing, model
 from journal.hosts import events
 from journal.records import batches, bookmarks, projects
 from journal.storage import erasing
@@ -160,6 +160,8 @@ class Intake:
         path = source.transcript.path
         with self._ctx.db.read():
             known = bookmarks.get(self._ctx, _ANY_PROJECT, _key(source.transcript))
+        if known.get("version") != model.READER_VERSION:
+            known = {}
         try:
             status = os.stat(path)
             state = {"size": status.st_size, "modified": status.st_mtime_ns}
@@ -210,7 +212,9 @@ class Intake:
         ):
             checkout = now
         branch = "" if reader.branch == "HEAD" else reader.branch
-        return Source(_conversation_id(source), checkout, opt_outs, branch, reader.is_one_shot)
+        return Source(
+            _conversation_id(source), checkout, opt_outs, branch, reader.is_one_shot, folder=source.folder or ""
+        )
 
     def _opt_outs(self, source: Placed) -> OptOuts:
         return OptOuts(self._ctx, _conversation_id(source))
@@ -232,7 +236,7 @@ class Intake:
             exchange = recorder.exchange
             self.exchanges[part.source.project] += recorder.added
         self.events += ctx.counters["event"] - events_before
-        bookmarks.put(ctx, _ANY_PROJECT, key, part.bookmark | {"exchange": exchange})
+        bookmarks.put(ctx, _ANY_PROJECT, key, part.bookmark | {"exchange": exchange, "version": model.READER_VERSION})
 
     def _advance(self, size: int) -> None:
         self._bytes_read += size

@@ -34,10 +34,20 @@ class Ran(NamedTuple):
     checks: list[tuple[str, str | None, bool | None]]
     written: list[str]
     commits: list[str]
-    only_looked: bool
 
 
-Clean = events.Prompt | events.Remark | events.Answer | events.Edit | Ran | events.Plan | events.Report | events.Summary
+Clean = (
+    events.Prompt
+    | events.Remark
+    | events.Answer
+    | events.Comment
+    | events.Title
+    | events.Edit
+    | Ran
+    | events.Plan
+    | events.Report
+    | events.Summary
+)
 
 
 def learn(opt_outs: OptOuts, happened: Iterable[events.Event]) -> None:
@@ -46,7 +56,7 @@ def learn(opt_outs: OptOuts, happened: Iterable[events.Event]) -> None:
         match event:
             case events.Prompt(text) | events.Remark(_, text):
                 opt_outs.learn(text, _MAX_MESSAGE, is_users=True)
-            case events.Answer(text) | events.Report(text) | events.Summary(text):
+            case events.Answer(text) | events.Comment(_, text) | events.Report(text) | events.Summary(text):
                 opt_outs.learn(text, _MAX_SUMMARY)
             case events.Run(command, output, status):
                 opt_outs.learn(f"{command}\n{output}" if status else command, _MAX_OUTPUT)
@@ -102,7 +112,6 @@ def ran(opt_outs: OptOuts, run: events.Run) -> Ran:
         checks,
         [] if run.status else [os.path.join(start, path) for path in written if not set(path) & set("$*?~")],
         outcome.commits,
-        outcome.only_looked,
     )
 
 
@@ -123,7 +132,8 @@ def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
             exchange.parts = [part._replace(text=masked(part.text)) for part in exchange.parts]
             exchange.commands = {masked(command): passed for command, passed in exchange.commands.items()}
             exchange.files = list(map(masked, exchange.files))
-            content = exchange.content(starts=None)
+            exchange.title = masked(exchange.title)
+            content = exchange.content()
         elif record.type == model.PAGE:
             steps = [
                 step._replace(

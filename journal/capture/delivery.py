@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # Stands for a turn that is not kept. No record has this ref.
 WITHHELD = "withheld"
+# A long turn's transcript is read in pieces of this size, so that the hook at its end has no more to do than any other.
+_PIECE_BYTES = 200_000
 
 
 class Delivery(NamedTuple):
@@ -40,10 +42,11 @@ class Delivery(NamedTuple):
     context: str = ""  # the model's context that was given something
     marks: tuple[str, ...] = ()
     is_afresh: bool = False
+    opened: str = ""  # the folder in which the host was started
     reply: tuple[str, int, str | None, list[str]] | None = None  # as `reminders.add` takes it
 
     @property
-    def reads_transcript(self) -> bool:
+    def ends_turn(self) -> bool:
         return self.moment in ("stop", "end", "compact")
 
     def to_json(self) -> str:
@@ -62,17 +65,18 @@ class Delivery(NamedTuple):
 
 def read_tail(ctx: Context, delivery: Delivery, opt_outs: "OptOuts") -> "Tail | None":
     """Return the part of the transcript that was new when the hook ran, if it is one that reads that."""
-    host = hosts.get(delivery.conversation.partition(":")[0])
-    reader = host.transcript_reader(delivery.transcript) if delivery.transcript and delivery.reads_transcript else None
-    if reader is None:
+    if not (delivery.transcript and (delivery.ends_turn or delivery.moment in ("tool", "tool_failed"))):
         return None
-    from journal.capture.tail import Tail
-
     with ctx.db.read():
         progress = capturing.progress(ctx, delivery.conversation)
+    span = range(progress.offset, delivery.size)
+    if progress.exchange == WITHHELD or not (delivery.ends_turn or len(span) > _PIECE_BYTES):
+        return None
     with suppress(OSError):  # the hook's own event is still good
-        if progress.exchange != WITHHELD:
-            return Tail(delivery.transcript, reader, range(progress.offset, delivery.size), opt_outs)
+        if reader := hosts.get(delivery.conversation.partition(":")[0]).transcript_reader(delivery.transcript):
+            from journal.capture.tail import Tail
+
+            return Tail(delivery.transcript, reader, span, opt_outs, goes_on=not delivery.ends_turn)
     return None
 
 
@@ -96,7 +100,7 @@ def store(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | N
 def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | None") -> Progress:
     progress = capturing.progress(ctx, delivery.conversation)
     skipped = Progress(0, WITHHELD, delivery.size, WITHHELD)
-    if capturing.mode(ctx, delivery.at) != "on" or (delivery.reads_transcript and progress.exchange == WITHHELD):
+    if capturing.mode(ctx, delivery.at) != "on" or (delivery.ends_turn and progress.exchange == WITHHELD):
         return skipped
     if delivery.moment in ("resume", "fork"):
         # What the transcript then holds is the past, and was either kept or not meant to be.
@@ -115,7 +119,9 @@ def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail 
         edits = any(isinstance(event, events.Edit) and event.paths for event in delivery.happened)
         sessions.follow(ctx, session, on_branch=edits)
     cleaning.mask_stored(ctx, delivery.conversation, opt_outs)
-    source = Source(delivery.conversation, ctx.checkout, opt_outs, delivery.branch, is_one_shot, session)
+    source = Source(
+        delivery.conversation, ctx.checkout, opt_outs, delivery.branch, is_one_shot, session, delivery.opened
+    )
     answer = next((event.text for event in delivery.happened if isinstance(event, events.Answer)), "")
     if tail:
         progress = tail.record(ctx, source, progress, answer)

@@ -18,6 +18,7 @@ from journal.conversations.model import Check, Origin, Part, PlanStep, Role, Ste
 from journal.hosts import events
 from journal.records import lookup, matching, reminders
 from journal.records.model import Record
+from journal.text.words import shorten
 from journal.util import jsonio, refs, times
 
 # Wake-ups and notices can prolong a turn for days. Past this size, their answers start another exchange.
@@ -33,6 +34,7 @@ class Source(NamedTuple):
     branch: str = ""
     is_one_shot: bool = False
     session: str | None = None
+    folder: str = ""  # in which the host was started
 
     @property
     def origin(self) -> Origin:
@@ -70,6 +72,11 @@ class Recorder:
                     self._say(role, text, at)
                 case events.Answer(text, is_aside):
                     self._say("aside" if is_aside else "agent", text, at)
+                case events.Comment(kind, text):
+                    if text and (turn := self._own_turn(at)):
+                        turn.add(Step(kind, at, text, turn.worktree, turn.branch, self._is_live))
+                case events.Title(text):
+                    self._name(shorten(text, limits.NAME), at)
                 case events.Edit(paths):
                     self._edit(paths, at)
                 case Ran():
@@ -110,6 +117,7 @@ class Recorder:
         """Store what the turn in progress holds so far. One that holds nothing has not begun."""
         if (turn := self._current) and not turn.is_empty:
             self.added += not turn.record.id
+            turn.folder = turn.folder or self.source.opt_outs.masked(jsonio.encodable(self.source.folder))
             turn.save()
         elif turn and not turn.record.id:
             self.exchange = self._current = None
@@ -182,6 +190,15 @@ class Recorder:
         if Part(role, text).is_users:
             return any(part.text == text for part in turn.parts if part.is_users)
         return any(is_within(text, part.text) for part in turn.parts if not part.is_users)
+
+    def _name(self, title: str, at: int) -> None:
+        """Give the conversation a title, which its first exchange holds."""
+        if title and (turn := self._own_turn(at)):
+            first = next(iter(store.exchanges(self._ctx, self.source.id, 1, oldest_first=True)), turn)
+            if first.record.ref == turn.record.ref:
+                turn.title = title
+            else:
+                store.put(self._ctx, first.record, *first.content(title=title))
 
     def _edit(self, paths: list[str], at: int) -> None:
         if (files := list(dict.fromkeys(filter(None, map(self._file, paths))))) and (turn := self._own_turn(at)):

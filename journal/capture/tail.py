@@ -21,19 +21,27 @@ _END = 1 << 20
 
 
 class Tail:
-    """The events in a span of bytes, fit to store. Reading them needs no lock on the journal."""
+    """The events in a span of bytes, fit to store. Reading them needs no lock on the journal.
 
-    def __init__(self, path: str, reader: TranscriptReader, span: range, opt_outs: OptOuts) -> None:
+    While the turn `goes_on`, they end where the next reader can start.
+    """
+
+    def __init__(self, path: str, reader: TranscriptReader, span: range, opt_outs: OptOuts, *, goes_on: bool) -> None:
         self.start = span.start
         self._has_gap = False
         # Each event with its time, if known, and the offset from which a reader would give it again.
         found: list[tuple[events.Event, int | None, int]] = []
         self._end = offset = span.start
+        rest = (0, offset)  # how many events there were when the reader last had nothing pending, and where
         for line_start, line in self._lines(path, span.stop):
             offset = offset if reader.holds_prompt else line_start
             if reader.may_matter(line) and (entry := parsed(line)):
                 found += [(event, reader.at, offset) for event in reader.read(entry)]
-        found += [(event, reader.at, self._end) for event in reader.finish()]
+            rest = rest if reader.is_midway else (len(found), line_start + len(line))
+        if not goes_on:
+            found += [(event, reader.at, self._end) for event in reader.finish()]
+        elif 0 <= self._end - rest[1] < _END:  # some calls are never answered
+            found, self._end = found[: rest[0]], rest[1]
         cleaning.learn(opt_outs, (event for event, _, _ in found))
         self._events = [(cleaning.cleaned(opt_outs, event), at, offset) for event, at, offset in found]
         self.is_one_shot = reader.is_one_shot

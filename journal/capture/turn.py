@@ -25,9 +25,13 @@ class Turn(Exchange):
         self._first = self.pages
         self._has_new_steps = False
         # The times of the first and the last step that came from a transcript, as they were when it was opened.
-        read = record.details.get("read")
-        is_span = isinstance(read, list) and list(map(type, read)) == [int, int]
-        self._read: list[int] = list(record.details["read"]) if is_span else []
+        self._read: list[int] = []
+        match record.details.get("read"):
+            case [int(first), int(last), model.READER_VERSION]:
+                self._read = [first, last]
+            case [int(), int(), int()]:  # its steps are to give way to those that today's readers find
+                self._load_back_to(0)
+                self.steps, self._has_new_steps = [step._replace(is_live=True) for step in self.steps], True
         self._span = self._read
 
     @property
@@ -76,7 +80,9 @@ class Turn(Exchange):
     def save(self) -> None:
         if self._has_new_steps:
             self._save_pages()
-        self.record = store.put(self._ctx, self.record, *self.content(read=self._span, **self.notes))
+        self.record = store.put(
+            self._ctx, self.record, *self.content(read=self._span and [*self._span, model.READER_VERSION], **self.notes)
+        )
 
     def _load_back_to(self, at: int) -> None:
         while self._first and (not self.steps or self.steps[0].at > at):

@@ -19,6 +19,7 @@ _WORDS_BY_STYLE = {
     "cyan": ("in_progress", "todo"),
     "dim": ("completed", "cancelled", "deferred", "abandoned", "unproven"),
 }
+_STYLES_IN_TURNS = {"turn": "yellow", "failed": "red", **dict.fromkeys(("passed", "unknown", "edit", "folded"), "dim")}
 # The keys of journal_read's reply that are not listed as fields, most because they are shown some other way.
 _NOT_FIELDS = frozenset(
     """ref kind type at created updated text offset total next matches versions version neighbours interval score label
@@ -67,7 +68,9 @@ def record(reply: Json, find: str | None) -> None:
         output.write(output.plain(reply["text"]) + ("\n" if reply["kind"] == "fact" else ""))
     else:
         _fields(reply)
-        if reply["text"] and reply["text"] != reply.get("title"):
+        if _type_or_kind(reply) in ("conversation", "exchange"):
+            layout.lines([[], *_spoken(reply["text"])])
+        elif reply["text"] and reply["text"] != reply.get("title"):
             output.say("\n" + reply["text"].removesuffix("\n"))
         _surroundings(reply)
     if reply["next"] is not None:
@@ -180,6 +183,16 @@ def _wrapped(spans: list[Span], first_indent: str) -> Iterator[list[Span]]:
         used += size + 1
     if spans:
         yield line[:-1]
+
+
+def _spoken(text: str) -> Iterator[list[Span]]:
+    """Yield the lines of turns, with who speaks or what was done in colour."""
+    from journal.conversations.reading import LABELS
+
+    for line in output.plain(text).split("\n"):
+        kind, label = next(((kind, label) for kind, label in LABELS.items() if line.startswith(label)), ("", ""))
+        style = _STYLES_IN_TURNS.get(kind, "green" if label.startswith("User") else "cyan")
+        yield [Span(label, style), Span(line[len(label) :], style if kind in ("turn", "folded") else "")]
 
 
 def _found_lines(matches: list[Json], find: str) -> None:

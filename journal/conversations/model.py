@@ -28,6 +28,8 @@ LABELS: dict[Role, str] = {
     "aside": "Agent, to a hook: ",
 }
 PAGE = "steps"  # the type of a page's record
+# Raised when more is kept of a transcript, so that the next backfill fills in the stored exchanges.
+READER_VERSION = 2
 _GAP = "\n\n"
 _BOXES = {"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
 _KEY_LETTERS = 200
@@ -115,6 +117,8 @@ class Exchange:
         details = record.details
         self.conversation, self.worktree = _typed(details, "conversation", str), _typed(details, "worktree", str)
         self.branch, self.is_one_shot = _typed(details, "branch", str), details.get("one_shot") is True
+        self.title = _typed(details, "title", str)  # what the host or the user calls its conversation
+        self.folder = _typed(details, "folder", str)  # in which the host was started
         self.parts = list(_parts(record)) if record.text else []
         self.files, self.commits = _texts(details, "files"), _texts(details, "commits")
         # The checks, and whether each passed when it last ran in this turn.
@@ -150,6 +154,8 @@ class Exchange:
         own = {
             "parts": [[part.role, len(part.text)] for part in self.parts],
             "times": [max(part.at - at, 0) for part in self.parts],
+            "title": self.title,
+            "folder": self.folder,
             "files": self.files,
             "commands": self.commands,
             "commits": self.commits,

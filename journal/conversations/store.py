@@ -26,6 +26,7 @@ def latest(
     projects: Sequence[int] | None = None,
     worktree: str | None = None,
     branch: str | None = None,
+    host: str | None = None,
     is_one_shot: bool | None = None,
     since: int | None = None,
     until: int | None = None,
@@ -34,6 +35,7 @@ def latest(
     chosen = {
         "worktree = ?": worktree,
         "? IN (branch, first_branch)": branch,
+        "instr(id, ? || ':') = 1": host,
         "is_one_shot = ?": is_one_shot,
         "ended >= ?": since,
         "position >= ?": since,  # for the index
@@ -57,19 +59,27 @@ def get(ctx: Context, conversation: str, *, anywhere: bool = False) -> Conversat
     return next(iter(_conversations(ctx, "id = ? AND (? OR project = ?)", conversation, anywhere, ctx.project)), None)
 
 
+def is_ref(text: str) -> bool:
+    """True for what looks like a conversation's ref, or the start of one."""
+    return text.lower().startswith("c-") and refs.is_prefix(f"e{text[1:].lower()}")
+
+
+def ids_like(ctx: Context, text: str) -> set[str]:
+    """Return the conversations that have this id, with or without their host's name before it."""
+    from journal import hosts
+
+    return {one for one in (text, *(f"{name}:{text}" for name in hosts.NAMES)) if lookup.first(ctx, _IN, (one,))}
+
+
 def id_of(ctx: Context, given: str) -> str:
     """Return the id of the conversation that a user means: by its ref, its id, its host's id, or one of its records."""
     text = given.strip()
-    is_ref = text.lower().startswith("c-") and refs.is_prefix(f"e{text[1:].lower()}")
-    if is_ref:
+    if is_ref(text):
         found = {one.id for one in _conversations(ctx, "ref BETWEEN ? AND ?", text.lower(), f"{text.lower()}~")}
     elif refs.is_prefix(text.lower()):
         found = set(filter(None, [lookup.resolve(ctx, text, forgotten=True).conversation]))
     else:
-        from journal import hosts
-
-        ids = [text, *(f"{name}:{text}" for name in hosts.NAMES)]
-        found = {one for one in ids if lookup.first(ctx, _IN, (one,))}
+        found = ids_like(ctx, text)
     if len(found) > 1:
         raise Ambiguous(f"{short_repr(given)} could be {', '.join(sorted(map(model.ref_of, found))[:6])}")
     if not found:
@@ -115,10 +125,10 @@ def exchange_of(ctx: Context, record: Record) -> Record:
 
 
 def reports(ctx: Context, exchange: Record) -> list[Record]:
-    """Return the subagents' reports that came in an exchange's turn."""
+    """Return the subagents' reports, and the plan, that came in an exchange's turn."""
     following = lookup.first(ctx, f"{_EXCHANGES} AND at > ? ORDER BY at", (exchange.conversation, exchange.at))
     period = (exchange.at, following.at - 1 if following else 1 << 62)
-    clauses = f"{_IN} AND type = 'subagent' AND forgotten = 0 AND at BETWEEN ? AND ? ORDER BY at"
+    clauses = f"{_IN} AND type IN ('subagent', 'plan') AND forgotten = 0 AND at BETWEEN ? AND ? ORDER BY at"
     return lookup.select(ctx, clauses, (exchange.conversation, *period))
 
 
@@ -162,6 +172,16 @@ def conversations_of(ctx: Context, ids: list[int]) -> dict[int, str]:
     """Return the conversation of each of these records that has one, by id."""
     query = "SELECT id, conversation FROM records WHERE id IN (SELECT value FROM json_each(?)) AND conversation NOTNULL"
     return dict(ctx.db.rows(query, (json.dumps(ids),)))
+
+
+def around(ctx: Context, record: Record, limit: int) -> tuple[list[Record], list[Record]]:
+    """Return the exchanges just before and just after a record of a conversation, in order."""
+    values = (record.conversation, record.project, record.at, record.id, limit)
+    before, later = (
+        lookup.select(ctx, f"{_EXCHANGES} AND project = ? AND (at, id) {side} (?, ?) ORDER BY {order} LIMIT ?", values)
+        for side, order in (("<", "at DESC, id DESC"), (">", "at, id"))
+    )
+    return before[::-1], later
 
 
 def ids_before(ctx: Context, conversation: str, at: int, record: int, limit: int) -> list[int]:

@@ -33,6 +33,12 @@ class HookCall:
         found = self.host.hook_events(self.event, self.payload) if self.event else []
         return [events.Answer(one.text, self._is_for_hook) if isinstance(one, events.Answer) else one for one in found]
 
+    @cached_property
+    def transcript(self) -> str:
+        """The path of the conversation's transcript, or "" if there is none."""
+        path = "" if self.subagent else self.payload.text("transcript_path")
+        return path if "\0" not in path and os.path.isfile(path) else ""
+
     @property
     def goes_on(self) -> bool:
         """Whether the agent works on its last request again, for a notice of the host or for another stop hook."""
@@ -77,6 +83,9 @@ class HookCall:
             return False
         if not self.events:
             return True
+        # A command that only looks can wait to be read from the transcript.
+        if not (self.subagent or (self.transcript and self.host.transcript_folders())):
+            return False
         from journal.shell.errors import outcome
 
         return all(outcome(*event[:3]).only_looked for event in self.events if isinstance(event, events.Run))

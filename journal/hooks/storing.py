@@ -34,8 +34,7 @@ def of_call(ctx: Context, call: HookCall, mode: Mode) -> tuple[Delivery, list[ev
         return delivery, []
     source = call.payload.text("source") if call.event == "start" else ""
     moment = source if source in ("resume", "fork", "compact") else str(call.event)
-    path = "" if call.subagent else call.payload.text("transcript_path")
-    if "\0" not in path and os.path.isfile(path):
+    if path := call.transcript:
         delivery = delivery._replace(transcript=os.path.abspath(path), size=files.size_of(path))
     # Of a subagent, only its work and its conclusion are the conversation's.
     shared = events.Edit | events.Run | events.Report
@@ -48,6 +47,7 @@ def of_call(ctx: Context, call: HookCall, mode: Mode) -> tuple[Delivery, list[ev
         is_one_shot=call.host.is_one_shot(call.payload),
         moment=moment,
         goes_on=call.goes_on,
+        opened=os.environ.get(call.host.project_variable) or ctx.folder,
     ), happened
 
 
@@ -61,9 +61,9 @@ def store(
 
         cleaning.learn(opt_outs, happened)
     with suppress(Busy):
-        if is_reachable and mode == "on" and delivery.reads_transcript:
+        if is_reachable and mode == "on":
             tail = deliveries.read_tail(ctx, delivery, opt_outs)
-            delivery = delivery._replace(changed=_changed(ctx, delivery))
+            delivery = delivery._replace(changed=_changed(ctx, delivery) if delivery.moment == "stop" else ())
     if happened:
         delivery = delivery._replace(happened=tuple(cleaning.cleaned(opt_outs, each) for each in happened))
     had_new_secrets = opt_outs.has_new_secrets
@@ -125,7 +125,7 @@ def _changed(ctx: Context, delivery: Delivery) -> tuple[tuple[str, int], ...]:
         ref = capturing.progress(ctx, delivery.conversation).exchange
         turn = lookup.by_ref(ctx, ref) if ref else None
     checkout, changed = ctx.checkout, []
-    if turn and turn.details.get("ran") and delivery.moment == "stop" and checkout.git_dir:
+    if turn and turn.details.get("ran") and checkout.git_dir:
         with suppress(OSError, LookupError):  # a timeout is an OSError
             for name in git.Git(checkout.root, _GIT_SECONDS).uncommitted():
                 with suppress(OSError):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from journal.hosts.events import Event, Plan, Prompt, Remark, Report, Run, Summary
+from journal.hosts.events import Comment, Event, Plan, Prompt, Remark, Report, Run, Summary, Title
 from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path, plan_step, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader
@@ -17,6 +17,7 @@ _AFTER_SUMMARY = (
     "Please continue the conversation",
     "Continue the conversation",
 )
+_FEEDBACK = "Stop hook feedback:"
 _REJECTED = "The user doesn't want to proceed"
 # A turn is over at these entries of the type "system".
 _TURN_ENDS = ("turn_duration", "stop_hook_summary")
@@ -28,6 +29,7 @@ _IN_BACKGROUND = ("subagent_stop",)
 class Claude(Host):
     name = "claude"
     programs = ("claude",)
+    start_words, resume_words = ("claude", "{}"), ("claude", "--resume", "{}")
     next_step = "Restart Claude Code."
     project_variable = "CLAUDE_PROJECT_DIR"
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
@@ -52,7 +54,7 @@ class Claude(Host):
     read_tools = ("Read",)
     plan_tools = ("TodoWrite", "TaskCreate", "TaskUpdate")
     notices = (
-        *("[Request interrupted", _CONTINUED, "Caveat: The messages below", "Stop hook feedback:"),
+        *("[Request interrupted", _CONTINUED, "Caveat: The messages below", _FEEDBACK),
         *("<<autonomous-loop", '{"task_id"', "Base directory for this skill:"),
     )
     trailers = ("If you need specific details from before", "Read the output file to retrieve the result")
@@ -130,7 +132,8 @@ class Claude(Host):
 class _Reader(TranscriptReader):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._calls: dict[str, tuple[str, object]] = {}  # the tool and its input, by the call's id
+        self._prompts: int | None = None  # how many have come, if it has read from the start
+        self._is_renamed = False
         self._queued: list[str] = []
         self._message = ""
         # A built-in command with words, such as /goal. It is a prompt only if the agent then goes to work.
@@ -139,6 +142,10 @@ class _Reader(TranscriptReader):
     @property
     def holds_prompt(self) -> bool:
         return self._command is not None
+
+    @property
+    def is_midway(self) -> bool:
+        return super().is_midway or bool(self._queued)
 
     def may_matter(self, line: bytes) -> bool:
         return b'"type":"progress"' not in line[:500]
@@ -149,6 +156,8 @@ class _Reader(TranscriptReader):
         if self.is_subagent:
             return
         self._timestamp = entry.text("timestamp") or self._timestamp
+        if self._prompts is None and entry.fields.get("parentUuid", "") is None and kind != "system":
+            self._prompts = 0
         if kind in ("user", "assistant"):
             self.conversation = entry.text("sessionId") or self.conversation
             self.folder, self.branch = entry.text("cwd") or self.folder, entry.text("gitBranch")
@@ -161,22 +170,32 @@ class _Reader(TranscriptReader):
             elif entry.text("message", "model") != "<synthetic>":
                 yield from [self._command] if self._command else []
                 self._command = None
-                self._assistant(entry, parts)
+                yield from self._assistant(entry, parts)
         elif kind == "system" and entry.text("subtype") in _TURN_ENDS:
             yield from self._end_turn()
+        elif kind == "custom-title":
+            self._is_renamed = True
+            yield Title(entry.text("customTitle"))
+        elif kind == "ai-title" and self._prompts == 1 and not self._is_renamed:
+            # It sums up the first request, and must not outlive that. The host repeats it in every turn.
+            yield Title(entry.text("aiTitle"))
         elif kind == "queue-operation":
             yield from self._queue(entry.text("operation"), text_of(entry.value("content")))
         elif kind == "attachment" and entry.text("attachment", "type") == "queued_command":
             yield from self._meanwhile(text_of(entry.value("attachment", "prompt")))
 
-    def _assistant(self, entry: Payload, parts: list[Payload]) -> None:
+    def _assistant(self, entry: Payload, parts: list[Payload]) -> Iterator[Event]:
         for part in parts:
             if part.text("type") == "tool_use":
-                self._calls[part.text("id")], self._went_on = (part.text("name"), part.value("input")), True
+                self._calls[part.text("id")] = part.text("name"), part.value("input")
+                yield from self._go_on()
+                if part.text("name") == "ExitPlanMode" and (plan := part.text("input", "plan")):
+                    del self._calls[part.text("id")]
+                    yield Comment("plan", plan)
             elif part.text("type") == "text":
                 message = entry.text("message", "id")
                 goes_on = message and message == self._message and self._said and not self._went_on
-                self._say(f"{self._said}\n{part.text('text')}" if goes_on else part.text("text"))
+                yield from self._say(f"{self._said}\n{part.text('text')}" if goes_on else part.text("text"))
                 self._message = message
 
     def _user(self, entry: Payload, parts: list[Payload]) -> Iterator[Event]:
@@ -190,8 +209,9 @@ class _Reader(TranscriptReader):
         if entry.value("isCompactSummary") or message.startswith(_CONTINUED):
             self._command = None
             yield _summary(message)
-        elif not entry.value("isMeta"):
+        elif message.startswith(_FEEDBACK) or not entry.value("isMeta"):
             yield from self._end_turn()
+            self._is_aside = message.startswith(_FEEDBACK)
             yield from _reports(message)
             is_users = entry.text("promptSource") != "system" and entry.text("origin", "kind") in ("", "human")
             if not message.startswith("<local-command-"):  # the command's own output
@@ -201,6 +221,7 @@ class _Reader(TranscriptReader):
                 yield self._prompt(entry, text)
 
     def _prompt(self, entry: Payload, text: str) -> Prompt:
+        self._prompts = None if self._prompts is None else self._prompts + 1
         return Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}")
 
     def _result(self, result: Payload, structured: object) -> Iterator[Event]:
@@ -216,6 +237,8 @@ class _Reader(TranscriptReader):
         elif tool == "AskUserQuestion":
             for question, answer in re.findall(r'"([^"]+)"="([^"]+)"', text):
                 yield Remark("choice", f"{answer} (asked: {question})")
+        elif tool == "ExitPlanMode":  # its call had no plan
+            yield Comment("plan", response.text("plan"))
         elif tool in ("Task", "Agent"):
             if response.text("status") == "completed" or not (structured or result.value("is_error")):
                 yield Report(text_of(response.value("content")) or text)

@@ -12,6 +12,8 @@ from journal.hosts.transcript import TranscriptReader, parsed
 _MAX_OUTPUT = 50_000
 _SHELL_CALLS = ("exec_command", "shell", "shell_command", "container.exec")
 _STILL_RUNNING = r"(?m)^Process running with session ID (\d+)"
+# In plan mode the plan is the answer.
+_ITEMS = {"UserMessage": "user_message", "AgentMessage": "agent_message", "Plan": "agent_message"}
 # Its editor extension puts the open files first.
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
@@ -19,6 +21,7 @@ _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 class Codex(Host):
     name = "codex"
     programs = ("codex",)
+    start_words, resume_words = ("codex", "{}"), ("codex", "resume", "{}")
     next_step = "Restart Codex, and trust the new hooks in /hooks."
     conversation_variable = "CODEX_THREAD_ID"
     expands = ""
@@ -64,9 +67,12 @@ class Codex(Host):
 class _Reader(TranscriptReader):
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._calls: dict[str, tuple[str, Payload]] = {}  # the tool and its arguments, by the call's id
         self._running: dict[str, tuple[Payload, str]] = {}  # a command's arguments and output so far, by its session
         self._turn = ""
+
+    @property
+    def is_midway(self) -> bool:
+        return super().is_midway or bool(self._running)
 
     def may_matter(self, line: bytes) -> bool:
         return not any(kind in line[:150] for kind in (b'"token_count"', b'"reasoning"', b'"exec_command_end"'))
@@ -89,19 +95,20 @@ class _Reader(TranscriptReader):
     def _item(self, kind: str, item: Payload) -> Iterator[Event]:
         text = item.text("message")
         if kind == "item_completed":  # a paginated history has these in place of the two kinds of message
-            kind = {"UserMessage": "user_message", "AgentMessage": "agent_message"}.get(item.text("item", "type"), "")
-            text = text_of(item.value("item", "content"))
+            kind = _ITEMS.get(item.text("item", "type"), "")
+            text = text_of(item.value("item", "content")) or item.text("item", "text")
         if kind == "user_message" and (text := self.host.user_text(text)):
             yield from self._end_turn()
             yield Prompt(text, f"{self._turn or self._timestamp} {text}")
         elif kind == "agent_message":
-            self._say(text)
+            yield from self._say(text)
         elif kind in ("task_complete", "turn_aborted"):
-            self._say(item.text("last_agent_message"))
+            yield from self._say(item.text("last_agent_message"))
             yield from self._end_turn()
         elif kind in ("function_call", "custom_tool_call"):
             arguments = parsed(item.text("arguments")) or Payload({"command": item.text("input")})
-            self._calls[item.text("call_id")], self._went_on = (item.text("name"), arguments), True
+            self._calls[item.text("call_id")] = item.text("name"), arguments
+            yield from self._go_on()
         elif kind in ("function_call_output", "custom_tool_call_output") and item.text("call_id") in self._calls:
             yield from self._result(*self._calls.pop(item.text("call_id")), text_of(item.value("output")))
 

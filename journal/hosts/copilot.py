@@ -27,6 +27,7 @@ _OTHER_SPELLINGS = {
 class Copilot(Host):
     name = "copilot"
     programs = ("copilot",)
+    start_words, resume_words = ("copilot", "--interactive", "{}"), ("copilot", "--resume={}")
     next_step = "Restart Copilot. A project's files count once its folder is trusted."
     project_variable = "COPILOT_PROJECT_DIR"
     server_keys: Mapping[str, object] = {"type": "stdio", "tools": ["*"]}
@@ -122,8 +123,8 @@ class _Reader(TranscriptReader):
         self._timestamp = entry.text("timestamp") or self._timestamp
         content = entry.text("data", "content")
         if entry.text("type") == "assistant.message":
-            self._say(content)
-            self._went_on = bool(entry.value("data", "toolRequests"))
+            yield from self._say(content)
+            yield from self._go_on() if entry.value("data", "toolRequests") else ()
         elif entry.text("type") == "user.message" and (text := self.host.user_text(content)):
             yield from self._end_turn()
             yield Prompt(text, entry.text("id") or f"{self._timestamp} {text}")

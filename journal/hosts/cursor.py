@@ -12,6 +12,7 @@ from journal.util.jsonio import Json
 class Cursor(Host):
     name = "cursor"
     programs = ("cursor", "cursor-agent")
+    start_words, resume_words = ("cursor-agent", "{}"), ("cursor-agent", "--resume", "{}")
     next_step = "Restart Cursor."
     project_variable = "CURSOR_PROJECT_DIR"
     reads_files_above = False

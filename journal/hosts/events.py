@@ -24,6 +24,19 @@ class Answer(NamedTuple):
     is_aside: bool = False  # it came after another hook had made the agent go on
 
 
+class Comment(NamedTuple):
+    """What the agent writes on its way: a remark between tool calls, or a plan for the user to approve."""
+
+    kind: Literal["remark", "plan"]
+    text: str
+
+
+class Title(NamedTuple):
+    """What the host or the user calls the conversation."""
+
+    text: str
+
+
 class Edit(NamedTuple):
     paths: list[str]  # absolute, where the host names its working folder
 
@@ -71,4 +84,4 @@ class ToolCall(NamedTuple):
     reads: tuple[str, ...] = ()
 
 
-Event = Prompt | Remark | Answer | Edit | Run | Plan | Report | Summary
+Event = Prompt | Remark | Answer | Comment | Title | Edit | Run | Plan | Report | Summary

@@ -26,6 +26,7 @@ _UNFINISHED = (
 class Gemini(Host):
     name = "gemini"
     programs = ("gemini",)
+    start_words, resume_words = ("gemini", "--prompt-interactive", "{}"), ("gemini", "--resume", "{}")
     next_step = "Restart Gemini CLI. It runs hooks and servers once the folder is trusted."
     project_variable = "GEMINI_PROJECT_DIR"
     reads_files_above = False
@@ -68,6 +69,9 @@ class Gemini(Host):
 
     def transcript_folders(self) -> list[str]:
         return [path(os.environ.get("GEMINI_CLI_HOME") or home(), ".gemini", "tmp")]
+
+    def has_conversation(self, own_id: str) -> bool:
+        return super().has_conversation(f"-{own_id[:8]}.json")
 
     def instruction_places(self, project_folder: str) -> list[str]:
         return [path(project_folder, "GEMINI.md")]
@@ -126,9 +130,10 @@ class _Reader(TranscriptReader):
             yield Prompt(text, ident or f"{self._timestamp} {text}")
         elif message.text("type") == "gemini":
             self._in_turn.add(ident)
-            self._say(content)
+            if self._is_new(f"{ident} {content}"):
+                yield from self._say(content)
             for call in calls if isinstance(calls := message.value("toolCalls"), list) else ():
-                self._went_on = True
+                yield from self._go_on()
                 yield from self._call(Payload(call if isinstance(call, dict) else {}))
 
     def _call(self, call: Payload) -> Iterator[Event]:

@@ -61,6 +61,9 @@ class Host:
     name: str
     # The commands that show it to be installed.
     programs: tuple[str, ...] = ()
+    # The command that starts a conversation with a first message, and the one that reopens one by its id.
+    start_words: tuple[str, ...] = ()
+    resume_words: tuple[str, ...] = ()
     # What its user has to do after `journal setup`.
     next_step: str
     # The variable in which it names the folder that it opened.
@@ -199,6 +202,12 @@ class Host:
     def transcript_folders(self) -> list[str]:
         """Return the folders under which it keeps its transcripts."""
         return []
+
+    def has_conversation(self, own_id: str) -> bool:
+        """False if it is known not to have the conversation any more."""
+        folders = self.transcript_folders()
+        names = (name for folder in folders for _, _, files in os.walk(folder) for name in files)
+        return not folders or any(own_id in name for name in names)
 
     def instruction_places(self, project_folder: str) -> list[str]:
         """Return the files, and the folders of files, that it loads as instructions or memory in a project."""

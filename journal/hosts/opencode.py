@@ -12,6 +12,7 @@ from journal.util.jsonio import Json
 class Opencode(Host):
     name = "opencode"
     programs = ("opencode",)
+    start_words, resume_words = ("opencode", "--prompt", "{}"), ("opencode", "--session", "{}")
     next_step = "Restart opencode."
     reads_comments = True
     servers_key = "mcp"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from journal.errors import InvalidArgument
-from journal.hosts.events import Answer, Event
+from journal.hosts.events import Answer, Comment, Event
 from journal.hosts.payload import Payload
 from journal.util import times
 
@@ -33,6 +33,8 @@ class TranscriptReader:
         self._said = ""
         self._went_on = False
         self._said_at = ""
+        self._is_aside = False  # another hook has made the agent go on
+        self._calls: dict[str, tuple[str, Any]] = {}  # the tools still to answer and their input, by the call's id
 
     @property
     def at(self) -> int | None:
@@ -45,6 +47,11 @@ class TranscriptReader:
     def holds_prompt(self) -> bool:
         """True while an entry that was read may yet turn out to be a prompt."""
         return False
+
+    @property
+    def is_midway(self) -> bool:
+        """True if a reader that began at the next entry would miss something."""
+        return self.holds_prompt or bool(self._calls or (self._said and not self._went_on))
 
     def may_matter(self, line: bytes) -> bool:
         """False for a line that is sure to give no event, and so need not be parsed."""
@@ -66,17 +73,29 @@ class TranscriptReader:
         if has_ended or not self._went_on:
             yield from self._end_turn()
 
-    def _say(self, text: str) -> None:
+    def _say(self, text: str) -> Iterator[Event]:
+        """Take the agent's latest text. An earlier one that it does not continue was a remark."""
         if text.strip():
+            if not text.strip().startswith(self._said.strip()):
+                yield from self._go_on()
             self._said, self._went_on, self._said_at = text, False, self._timestamp
+
+    def _go_on(self) -> Iterator[Event]:
+        """Note that the agent works on, which makes its latest text a remark."""
+        went_on, self._went_on = self._went_on, True
+        if self._said and not went_on:
+            yield from self._when_said(Comment("remark", self._said))
 
     def _end_turn(self) -> Iterator[Event]:
         said, self._said = self._said, ""
         if said:
-            # What ends the turn may be a prompt that comes days later.
-            latest, self._timestamp = self._timestamp, self._said_at
-            yield Answer(said)
-            self._timestamp = latest
+            yield from self._when_said(Answer(said, self._is_aside))
+
+    def _when_said(self, event: Event) -> Iterator[Event]:
+        # What ends the turn may be a prompt that comes days later.
+        latest, self._timestamp = self._timestamp, self._said_at
+        yield event
+        self._timestamp = latest
 
     def _tool_events(self, name: str, arguments: object, response: object, error: str | None = None) -> list[Event]:
         """Return what a tool call did, by way of the event that a hook would have had for it."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from journal.context import Context
 from journal.conversations import model, reading, store
@@ -66,22 +67,22 @@ class Conversation:
         return self._read()
 
 
-def listed(
-    ctx: Context,
-    limit: int | None,
-    *,
-    since: str | None = None,
-    until: str | None = None,
-    branch: str | None = None,
-    scope: str = "auto",
-) -> list[Conversation]:
-    """Return the conversations that overlap a period, the last to have ended first."""
+class Choice(NamedTuple):
+    since: str | None = None
+    until: str | None = None
+    branch: str | None = None
+    host: str | None = None
+    scope: str = "auto"
+
+
+def listed(ctx: Context, choice: Choice, limit: int | None, skip: int = 0) -> tuple[list[Conversation], int]:
+    """Return conversations that overlap the period, the last to have ended first, and how many there are."""
     with ctx.db.read():
-        check_choice(ctx, None, since, until)
-        start, end = period(ctx, since, until)
-        homes = filters.homes(ctx, scope)
-        found = store.latest(ctx, limit or -1, projects=homes, since=start, until=end, branch=branch)
-        return [_public(ctx, one) for one in found]
+        check_choice(ctx, None, choice.since, choice.until)
+        start, end = period(ctx, choice.since, choice.until)
+        homes = filters.homes(ctx, choice.scope)
+        found = store.latest(ctx, -1, projects=homes, since=start, until=end, branch=choice.branch, host=choice.host)
+        return [described(ctx, one) for one in found[skip:][:limit]], len(found)
 
 
 def find(ctx: Context, given: str) -> model.Conversation:
@@ -96,19 +97,18 @@ def find(ctx: Context, given: str) -> model.Conversation:
 
 def get(ctx: Context, given: str) -> Conversation:
     with ctx.db.read():
-        return _public(ctx, find(ctx, given))
+        return described(ctx, find(ctx, given))
 
 
-def _public(ctx: Context, found: model.Conversation) -> Conversation:
+def described(ctx: Context, found: model.Conversation) -> Conversation:
     thread = Thread(ctx, found)
-    folder = thread.first[0].record.details.get("folder")
     return Conversation(
         ref=found.ref,
         id=found.id,
         title=reading.title(thread),
         project=projects.name_of(ctx.db, found.project) or "",
         host=found.host,
-        folder=folder if isinstance(folder, str) else None,
+        folder=thread.first[0].folder or None,
         branch=found.branch or None,
         started=times.to_datetime(found.started),
         ended=times.to_datetime(found.ended),
@@ -125,7 +125,7 @@ def _exchanges(ctx: Context, conversation: model.Conversation) -> tuple[Exchange
 
 
 def _exchange(ctx: Context, turn: model.Exchange) -> Exchange:
-    moments = reading.moments(ctx, turn, store.reports(ctx, turn.record))[bool(turn.request) :]
+    moments = reading.moments(ctx, turn)[bool(turn.request) :]
     answers = [moment for moment in moments if moment.kind == "agent"]
     return Exchange(
         ref=turn.record.ref,

@@ -1,12 +1,15 @@
-"""The reply of journal_read: a page of a record's text, its fields, its history and its neighbours."""
+"""The reply of journal_read: a page of a record or a conversation, its fields, its history and its neighbours."""
 
 import sys
-from typing import cast
+from typing import NamedTuple, cast
 
 from journal import limits
 from journal.context import Context
-from journal.errors import InvalidArgument
-from journal.operations import reading
+from journal.conversations import reading as turns
+from journal.conversations import store as captured
+from journal.conversations.model import Exchange
+from journal.errors import InvalidArgument, NotFound
+from journal.operations import conversations, reading
 from journal.records import bodies, events, evidence, outcomes, projects, store, supersede
 from journal.records.model import Record
 from journal.text.words import shorten
@@ -18,6 +21,7 @@ from journal.util.jsonio import Json
 _VERSIONS = 5
 _NEIGHBOURS = 2
 _LINE = 300
+_USUAL_LENGTH = 8000
 _ROOM_FOR_FIELDS = 9000
 _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
@@ -35,22 +39,35 @@ _OWN = frozenset(
 )
 
 
+class _Wanted(NamedTuple):
+    offset: int
+    length: int
+    find: str | None
+    is_capped: bool
+
+
 def read_reply(
     ctx: Context,
     ref: str,
     *,
-    length: int,
+    length: int | None = None,
     offset: int = 0,
+    steps: bool = False,
     find: str | None = None,
     version: int | None = None,
     capped: bool = True,
 ) -> ReadResult:
-    """Return a record with a page of its text, and count it as shown.
+    """Return a record or a conversation with a page of its text, and count it as shown.
 
     Unless it is `capped`, only `length` ends the page. `version` counts from 1, and chooses an earlier version to read
     in the record's place.
     """
-    record = reading.get(ctx, ref)
+    try:
+        record = captured.exchange_of(ctx, reading.get(ctx, ref))
+    except NotFound:
+        if not (captured.is_ref(ref.strip()) or captured.ids_like(ctx, ref.strip())):
+            raise
+        return _conversation(ctx, ref, _Wanted(offset, length or limits.REPLY, find, capped), with_steps=steps)
     outcomes.note_shown(ctx, [record])
     history = store.count_earlier_versions(ctx, record)
     if version is not None and version > history + 1:
@@ -64,13 +81,29 @@ def read_reply(
         fields["versions"] = [_version(earlier, history - back) for back, earlier in enumerate(latest)]
         if history > _VERSIONS or any(earlier.size > limits.EXCERPT for earlier in latest):
             fields["versions_cut"] = f"pass version (1 to {history}) to read an earlier one whole"
-    reply = _within_room(fields)
-    room = limits.REPLY - replies.json_size(reply) - _ROOM_FOR_PAGING if capped else sys.maxsize
     if not shown.size and shown.kind == "todo":
         shown = shown._replace(text=shown.title)
-    offset = min(offset, shown.size)
-    text = _lines(ctx, shown, find, offset, room) if find else _page(ctx, shown, offset, length, room)
-    return cast(ReadResult, reply | text)
+    elif shown is record and record.type == "exchange":
+        shown, length = record._replace(text=turns.turn_text(ctx, Exchange(record))), length or limits.REPLY
+    return _with_text(ctx, fields, shown, _Wanted(offset, length or _USUAL_LENGTH, find, capped))
+
+
+def _conversation(ctx: Context, given: str, wanted: _Wanted, *, with_steps: bool) -> ReadResult:
+    found = conversations.find(ctx, given)
+    described = conversations.described(ctx, found)
+    fields = replies.conversation_card(ctx, described) | ({"folder": described.folder} if described.folder else {})
+    fields |= {"created": fields["started"], "updated": fields["at"], "version": 1}
+    text = turns.conversation_text(ctx, found, with_steps=with_steps)
+    return _with_text(ctx, fields, Record("event", found.project, found.project, text=text), wanted)
+
+
+def _with_text(ctx: Context, fields: Json, record: Record, wanted: _Wanted) -> ReadResult:
+    reply = _within_room(fields)
+    room = limits.REPLY - replies.json_size(reply) - _ROOM_FOR_PAGING if wanted.is_capped else sys.maxsize
+    offset = min(wanted.offset, record.size)
+    if wanted.find:
+        return cast(ReadResult, reply | _lines(ctx, record, wanted.find, offset, room))
+    return cast(ReadResult, reply | _page(ctx, record, offset, wanted.length, room))
 
 
 def _page(ctx: Context, record: Record, offset: int, length: int, room: int) -> Json:
@@ -105,6 +138,7 @@ def _fields(ctx: Context, record: Record) -> Json:
     fields.update({name: value for name in ("status", "session", "author") if (value := getattr(record, name))})
     # Version 1.0 showed the worktree of a checkpoint.
     private = _PRIVATE if record.type == "checkpoint" else _PRIVATE | {"worktree"}
+    private |= {"title", "folder"} if record.conversation else set()  # those are its conversation's
     details = {key: value for key, value in record.details.items() if key not in private}
     fields.update({key: value for key, value in details.items() if key not in _OWN})
     if namesakes := {key: value for key, value in details.items() if key in _OWN}:
@@ -118,13 +152,13 @@ def _fields(ctx: Context, record: Record) -> Json:
     if record.kind in ("event", "lesson", "rule") and (replaced := supersede.predecessors(ctx, record)):
         fields["replaces"] = [earlier.ref for earlier in replaced]
     if record.kind == "event":
-        before, after = events.neighbours(ctx, record, _NEIGHBOURS)
+        before, after = (captured.around if record.conversation else events.neighbours)(ctx, record, _NEIGHBOURS)
         fields["neighbours"] = {"before": list(map(_neighbour, before)), "after": list(map(_neighbour, after))}
     return fields
 
 
 def _neighbour(event: Record) -> Json:
-    shown = {"ref": event.ref, "type": event.type, "excerpt": event.opening(160)}
+    shown = {"ref": event.ref, "type": event.type, "excerpt": event.opening(_LINE if event.conversation else 160)}
     return {**shown, "status": event.status} if event.status != "active" else shown
 
 

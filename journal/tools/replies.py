@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from journal import limits
 from journal.context import Context
+from journal.errors import InvalidArgument
 from journal.limits import EXCERPT
 from journal.operations import reading
 from journal.operations.reading import Selection
@@ -16,6 +17,9 @@ from journal.tools.arguments import choose
 from journal.tools.results import JudgedLesson, ListResult, OutcomeResult
 from journal.util import times
 from journal.util.jsonio import Json
+
+if TYPE_CHECKING:
+    from journal.operations.conversations import Choice, Conversation
 
 _Item = TypeVar("_Item")
 _MAX_LISTED = 10
@@ -138,6 +142,42 @@ def list_reply(
         "cursor": listing.cursor_after(records[len(results) - 1]) if more else None,
     }
     return cast(ListResult, reply if exact else {**reply, "total_is_at_least": True})
+
+
+def conversation_card(ctx: Context, conversation: "Conversation") -> Json:
+    """Return what a list and a read say of a conversation."""
+    shown = {
+        "ref": conversation.ref,
+        "kind": "conversation",
+        "at": times.iso(times.from_datetime(conversation.ended)),
+        "title": conversation.title,
+        "id": conversation.id,
+        "host": conversation.host,
+        "started": times.iso(times.from_datetime(conversation.started)),
+        "exchanges": conversation.length,
+    }
+    optional = {
+        "branch": conversation.branch,
+        "one_shot": conversation.is_one_shot,
+        "project": conversation.project != ctx.project_name and conversation.project,
+    }
+    return shown | {key: value for key, value in optional.items() if value}
+
+
+def conversations_reply(
+    ctx: Context, choice: "Choice", limit: int | None, cursor: str | None, *, capped: bool = True
+) -> ListResult:
+    """Return one page of the list of conversations."""
+    from journal.operations import conversations
+
+    if cursor and not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+        raise InvalidArgument("'cursor' is not one that a list of conversations gave")
+    skip = int(cursor or 0)
+    found, total = conversations.listed(ctx, choice, limit, skip)
+    cards = (conversation_card(ctx, one) for one in found)
+    results = fitting(cards) if capped else list(cards)
+    reached = skip + len(results)
+    return cast(ListResult, {"results": results, "total": total, "cursor": str(reached) if reached < total else None})
 
 
 def outcome_reply(ctx: Context, judged: Sequence[Record]) -> OutcomeResult:

@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired, Required, TypedDict, TypeVar
 
 from journal.records.model import Kind, Scope
 
+Listed = Literal[Kind, "conversation"]
+
 
 class _Write(TypedDict):
     redacted: NotRequired[int]
@@ -65,7 +67,7 @@ class Card(TypedDict, total=False):
     """The keys that a record has wherever it is shown. Most depend on its kind."""
 
     ref: Required[str]
-    kind: Required[Kind]
+    kind: Required[Listed]
     at: str
     type: str
     session: str | None
@@ -174,7 +176,17 @@ class _Described(Card, total=False):
     cut: str
 
 
-class ListItem(_Described, total=False):
+class _OfConversation(TypedDict, total=False):
+    id: str
+    host: str
+    branch: str
+    folder: str
+    started: str
+    exchanges: int
+    one_shot: bool
+
+
+class ListItem(_Described, _OfConversation, total=False):
     excerpt: str
     size: int
 
@@ -211,7 +223,7 @@ class Version(TypedDict, total=False):
     forgotten: bool
 
 
-class ReadResult(_Described, total=False):
+class ReadResult(_Described, _OfConversation, total=False):
     """A record that a hook or an import made may have further keys, which `Journal.call` gives untyped."""
 
     text: Required[str]
