@@ -30,7 +30,7 @@ def test_each_exchange_is_kept_with_its_place_files_and_commits(j, db, name):
     host.run("git commit -m Coupons", "[main 1a2b3c4] Coupons\n 1 file changed")
     host.stop("Tax is next.")
     second, first = captured(j, "exchange")
-    assert (first["text"], first["files"]) == ("User: Draft the basket\n\nAgent: Drafted.", ["a.py"])
+    assert (first["text"], first["files"]) == ("User: Draft the basket\n\nEdited: a.py\n\nAgent: Drafted.", ["a.py"])
     assert (second["files"], second["commits"]) == (["src/b.py"], ["1a2b3c4"])
     assert (second["conversation"], second["session"], second["branch"]) == (f"{name}:one", "basket", "main")
     assert j.search("what about coupons?")["results"][0]["ref"] == second["ref"]
@@ -123,7 +123,10 @@ def test_lone_surrogates_and_controls_are_stored_harmlessly(j, claude):
     claude.prompt("half \ud83d emoji\0 \x1b[31mred")
     claude.edit("odd\udcff.py")
     (exchange,) = captured(j, "exchange")
-    assert (exchange["text"], exchange["files"]) == ("User: half \ufffd emoji red", ["odd\ufffd.py"])
+    assert (exchange["text"], exchange["files"]) == (
+        "User: half \ufffd emoji red\n\nEdited: odd\ufffd.py",
+        ["odd\ufffd.py"],
+    )
 
 
 @pytest.mark.parametrize("purge", [False, True])

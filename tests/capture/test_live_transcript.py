@@ -211,7 +211,10 @@ def test_codex_commands_get_their_status_from_the_transcript(j, db):
     talk.send("Stop", last_assistant_message="One fails.")
     (exchange,) = captured(j, "exchange")
     assert exchange["commands"] == {"go test ./...": False, "go vet ./...": True}
-    assert exchange["text"] == "User: Test it\n\nAgent: One fails."
+    assert exchange["text"] == (
+        "User: Test it\n\nRan: go vet ./...\n\n"
+        "Ran, and it failed: go test ./...  # exit 1\n  | --- FAIL: TestTax\n\nAgent: One fails."
+    )
     assert [(run.status, run.error) for run in runs(j)] == [(0, ""), (1, "--- FAIL: TestTax")]
 
 
