@@ -10,6 +10,10 @@ class JournalError(Exception):
     exit_status = 2
     call: int | None = None
 
+    def __str__(self) -> str:
+        """Return the message, fit to store or send even if it names a file whose name is not UTF-8."""
+        return super().__str__().encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
     def as_json(self) -> dict[str, str | int]:
         """Return the error as requests and streams print it."""
         described: dict[str, str | int] = {"code": self.code, "message": str(self)}

@@ -83,9 +83,7 @@ def stream(ctx: Context, source: io.BufferedReader, answer: Callable[[Json], Non
     """Run and answer one call a line. A line that fails does not end the stream."""
     for number, line in jsonio.read_lines(source, endless=True):
         try:
-            if isinstance(line, JournalError):
-                raise line
-            call = jsonio.parse(line.rstrip("\r\n"), number)
+            call = jsonio.parse_line(number, line)
             reply = {"result": _tool_of(call).call(ctx, call.get("args") or {})}
         except JournalError as error:
             reply = {"error": error.as_json()}

@@ -266,7 +266,7 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
             tools.check_listed(params.name, toolsets)
             text, failed = await calls.text_of(params.name, params.arguments or {}), False
         except JournalError as error:
-            text, failed = jsonio.encodable(f"{error.code}: {error}"), True
+            text, failed = f"{error.code}: {error}", True
         texts = [text, note] if is_own and (note := roots.note) else [text]
         return types.CallToolResult(content=[types.TextContent(type="text", text=t) for t in texts], is_error=failed)
 
@@ -275,7 +275,7 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
             return "\n\n".join(filter(None, [await calls.text_of("journal_resume", arguments), roots.note]))
         except JournalError as error:
             code = types.INVALID_PARAMS if error.exit_status == 2 else types.INTERNAL_ERROR
-            raise MCPError(code=code, message=jsonio.encodable(str(error))) from None
+            raise MCPError(code=code, message=str(error)) from None
 
     async def list_resources(_context: object, _params: object) -> types.ListResourcesResult:
         resource = types.Resource(uri=_RESUME_URI, name="resume", description=_RESUME_HELP, mime_type="text/markdown")

@@ -7,7 +7,7 @@ import os
 from contextlib import suppress
 
 from journal import git
-from journal.context import Context, Progress
+from journal.context import Context
 from journal.conversations import capturing
 from journal.records import batches, bookmarks, commits, store
 from journal.records.model import Record
@@ -22,7 +22,7 @@ _HOOK_PAGE, _HOOK_SECONDS = 50, 0.5
 _KEPT_TIPS = 50
 
 
-def take(ctx: Context, progress: Progress | None = None) -> tuple[int, bool]:
+def take(ctx: Context) -> tuple[int, bool]:
     """Take in what is new, and return how many commits that was and whether older ones lie past the bound.
 
     Raises as `git.Git` does.
@@ -31,8 +31,6 @@ def take(ctx: Context, progress: Progress | None = None) -> tuple[int, bool]:
     while bookmark := _next_page(ctx, _bookmark(ctx)):
         new, read = _take_page(ctx, bookmark, _PAGE, _PAGE_SECONDS)
         added, is_cut = added + new, is_cut or read > MAX_COMMITS
-        if progress:
-            progress(added, 0)
     return added, is_cut
 
 

@@ -10,7 +10,6 @@ from journal import git
 from journal.backfill.transcript_files import Transcript
 from journal.context import Context
 from journal.records import checkouts, projects
-from journal.util import jsonio
 from journal.util.files import open_binary
 
 # Where tools and people keep a repository's worktrees inside it.
@@ -62,7 +61,7 @@ class Places:
     @staticmethod
     def remote(transcript: Transcript, folder: str) -> str:
         """Return the repository's URL that the transcript notes, without any credential, or ""."""
-        return transcript.head.url and jsonio.encodable(git.normalise_url(transcript.head.url, folder))
+        return transcript.head.url and git.normalise_url(transcript.head.url, folder)
 
     def is_current(self, transcript: Transcript, folder: str) -> bool:
         """False if the folder holds another project now than it did in the conversation."""

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain, islice
@@ -16,9 +15,8 @@ from journal.hosts.host import Host
 from journal.hosts.payload import Payload
 from journal.hosts.transcript import TranscriptReader, parsed
 from journal.util import files, jsonio, times, unpacking
+from journal.util.unpacking import READ_ERRORS as READ_ERRORS
 
-# What a file, or gzip around one, can raise.
-READ_ERRORS = (OSError, EOFError, zlib.error)
 _NAME = r"(?:.*\.jsonl|session-.*\.json)(?:\.gz|\.zst)?"
 # A conversation's id comes within this many lines.
 _HEAD_LINES = 200
@@ -65,8 +63,7 @@ def recognise(path: str) -> Transcript | None:
 
 def problem(path: str, error: Exception) -> str:
     """Return one of the READ_ERRORS in words."""
-    reason = getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
-    return jsonio.encodable(f"cannot read {path}: {reason}")
+    return jsonio.encodable(f"cannot read {path}: {unpacking.reason(error)}")
 
 
 class Stream:

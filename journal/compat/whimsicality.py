@@ -293,4 +293,4 @@ def _checked_status(status: str | None, choices: tuple[_Status, ...]) -> _Status
 def _work_in(ctx: Context, session: Record) -> None:
     sessions.touch(ctx, session)
     if session.project == ctx.project:
-        sessions.turn_to(ctx, str(session.name))
+        ctx.name_session(session.name)

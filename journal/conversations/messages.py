@@ -1,6 +1,9 @@
 """What the form of a message tells, in any language: how much it says, and what it asks."""
 
 import re
+from itertools import accumulate
+
+from journal.text.words import sentences
 
 # A message up to this wide is a go-ahead, a thank-you or a chore.
 _GO_AHEAD = 25
@@ -10,7 +13,6 @@ _REMARK = 40
 _LEAD_IN = 240
 # A mark inside a word, as in a URL, asks nothing.
 _QUESTION = r"？|[?؟][*_)\"']*(?:\s|$)"
-_SENTENCE_END = r"。|[.!] +(?=[^a-z])"
 
 
 def width(text: str) -> int:
@@ -37,7 +39,7 @@ def closing_question(answer: str) -> str:
     line = answer.rstrip().rpartition("\n")[2]
     if (mark := _first_question(line)) is None:
         return ""
-    starts = [0, *(end.end() for end in re.finditer(_SENTENCE_END, line[:mark]))]
+    starts = [0, *accumulate(map(len, sentences(line[: mark + 1])[:-1]))]
     return line[next((start for start in starts if mark - start <= _LEAD_IN), starts[-1]) :]
 
 

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from journal.util.files import open_binary
+from journal.util.jsonio import encodable
 from journal.util.refs import fingerprint
 
 _SECONDS = 1.5
@@ -84,7 +85,7 @@ class Checkout(NamedTuple):
         """Return git's `user.name` here, or "" if there is none."""
         configs = self._configs()
         if not all(map(_is_plain, configs)):
-            return _answer(self.root, "config", "user.name")
+            return encodable(_answer(self.root, "config", "user.name"))
         return ["", *(name for config in configs for name in _values(config, "user", "name"))][-1]
 
     def stamp(self) -> str:
@@ -105,7 +106,7 @@ class Checkout(NamedTuple):
         # The refs are in a reftable, which is binary.
         commit, _, ref = _answer(self.root, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD").partition("\n")
         ref = ref or _answer(self.root, "symbolic-ref", "HEAD")  # a branch that has no commit yet
-        return ref.partition("refs/heads/")[2], commit
+        return encodable(ref.partition("refs/heads/")[2]), commit
 
     def _configs(self) -> list[str]:
         """Return the texts of git's config files, the one that counts most last."""
@@ -192,7 +193,7 @@ def normalise_url(url: str, folder: str) -> str:
     )
     if remote:
         url = f"{remote[1].lower()}/{remote[2].lstrip('/')}"
-    return url.rstrip("/").removesuffix(".git").rstrip("/")
+    return encodable(url.rstrip("/").removesuffix(".git").rstrip("/"))
 
 
 def _git_dir(folder: str) -> str | None:
@@ -261,14 +262,11 @@ class Git:
         self._root = root
         self._deadline = time.monotonic() + seconds
 
-    def subjects_since(self, commit: str, limit: int) -> list[str]:
-        return self._ask("log", "-z", "--format=%s", f"--max-count={limit}", f"{commit}..HEAD", "--")
+    def subjects(self, limit: int, *choice: str) -> list[str]:
+        return self._ask("log", "-z", "--format=%s", f"--max-count={limit}", *choice, "--")
 
     def files_since(self, commit: str) -> list[str]:
         return self._ask("diff-tree", "-z", "-r", "--name-only", "--no-renames", commit, "HEAD", "--")
-
-    def subjects_after(self, second: int, limit: int) -> list[str]:
-        return self._ask("log", "-z", "--format=%s", f"--max-count={limit}", f"--max-age={second}", "HEAD", "--")
 
     def files_after(self, second: int, limit: int) -> list[str]:
         options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-count={limit}", f"--max-age={second}")

@@ -10,16 +10,12 @@ from contextlib import suppress
 from journal.errors import JournalError
 from journal.settings import MEMORY
 from journal.util import times
-from journal.util.files import HOOK_LOG
+from journal.util.files import HOOK_LOG, beside
 
 _KEPT = 20
 _LONGEST_LINE = 400
 _MAX_BYTES = 16_000
 _RECENT = 7 * times.DAY
-
-
-def _path_of(database_path: str) -> str:
-    return os.path.realpath(database_path) + HOOK_LOG
 
 
 def recent(database_path: str) -> list[str]:
@@ -37,7 +33,7 @@ def append(database_path: str, hook: str, error: BaseException) -> None:
     now = times.iso(time.time_ns() // 10**9 * times.SECOND)
     line = redact(f"{now} {hook}: {_described(error)}")[0][:_LONGEST_LINE]
     lines = ["".join(letter if letter.isprintable() else " " for letter in line)]
-    path, mode = _path_of(database_path), os.O_APPEND
+    path, mode = beside(database_path, HOOK_LOG), os.O_APPEND
     with suppress(OSError):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         if os.path.exists(path) and os.path.getsize(path) > _MAX_BYTES:
@@ -59,7 +55,7 @@ def _described(error: BaseException) -> str:
 
 def _last_lines(database_path: str) -> list[str]:
     try:
-        with open(_path_of(database_path), encoding="utf-8", errors="replace") as file:
+        with open(beside(database_path, HOOK_LOG), encoding="utf-8", errors="replace") as file:
             return file.read(2 * _MAX_BYTES).splitlines()[-_KEPT:]
     except OSError:
         return []

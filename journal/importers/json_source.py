@@ -2,7 +2,6 @@
 
 import errno
 import io
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, tee
@@ -12,12 +11,10 @@ from journal import limits
 from journal.errors import BadRequest, JournalError, TooLarge
 from journal.importers.drafts import Fields
 from journal.sync.report import Report
-from journal.util import jsonio
+from journal.util import jsonio, unpacking
 
 _Line = tuple[int, str | JournalError]
 
-# What a file, or gzip around one, can raise.
-READ_ERRORS = (OSError, EOFError, zlib.error)
 # How many lines may be bad before the first that shows the format.
 _LOOK_AHEAD = 100
 
@@ -73,8 +70,8 @@ def _document(lines: Iterable[_Line], is_known: Callable[[Any], object]) -> Valu
 
 def refusal(what: str, error: Exception) -> JournalError:
     """Return one of the READ_ERRORS as the journal's own. `what` says what it prevents."""
-    reason = getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
-    return (TooLarge if getattr(error, "errno", None) == errno.EFBIG else BadRequest)(f"{what}: {reason}")
+    sort = TooLarge if getattr(error, "errno", None) == errno.EFBIG else BadRequest
+    return sort(f"{what}: {unpacking.reason(error)}")
 
 
 def _lines(stream: io.BufferedReader) -> Iterator[_Line]:
@@ -82,7 +79,7 @@ def _lines(stream: io.BufferedReader) -> Iterator[_Line]:
     try:
         for number, line in jsonio.read_lines(stream):
             yield number, line
-    except READ_ERRORS as error:
+    except unpacking.READ_ERRORS as error:
         yield number + 1, refusal(f"nothing can be read after line {number}" if number else "it cannot be read", error)
 
 

@@ -20,9 +20,9 @@ from journal.text.display import counted
 from journal.util import files, jsonio
 
 
-def import_path(ctx: Context, path: str, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
-    """Import a file or a folder, in short transactions or inside the caller's. Raises if no store is there."""
-    return _run(ctx, _resolve(path), dry_run, progress)
+def import_path(ctx: Context, path: str | None, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
+    """Import a file, a folder or with None stdin, in short transactions or the caller's. Raises if it is no store."""
+    return _run(ctx, [sources.STDIN] if path is None else _resolve(path), dry_run, progress)
 
 
 def import_store(ctx: Context, path: str) -> Report:
@@ -30,13 +30,8 @@ def import_store(ctx: Context, path: str) -> Report:
     device, which would keep the server waiting."""
     paths = _resolve(path)
     if any(os.path.exists(each) and not (os.path.isfile(each) or os.path.isdir(each)) for each in paths):
-        raise InvalidArgument(f"cannot import {jsonio.encodable(path)}: it is neither a file nor a folder")
+        raise InvalidArgument(f"cannot import {path}: it is neither a file nor a folder")
     return _run(ctx, paths, for_tool=True)
-
-
-def import_stdin(ctx: Context, *, dry_run: bool = False, progress: Progress | None = None) -> Report:
-    """Import what is piped in."""
-    return _run(ctx, [sources.STDIN], dry_run, progress)
 
 
 def _resolve(path: str) -> list[str]:
@@ -48,7 +43,7 @@ def _run(
 ) -> Report:
     for path in paths:
         if path != sources.STDIN and not os.path.exists(path):
-            raise NotFound(f"there is nothing to import at {jsonio.encodable(path)}")
+            raise NotFound(f"there is nothing to import at {path}")
     report = Report(dry_run=dry_run)
     try:
         with ExitStack() as stack:
@@ -59,7 +54,7 @@ def _run(
             for step in run.afterwards:
                 step()
     except OSError as error:
-        raise Fault(jsonio.encodable(f"the import stopped at {error.filename or paths[0]}: {error.strerror}")) from None
+        raise Fault(f"the import stopped at {error.filename or paths[0]}: {error.strerror}") from None
     if ctx.settings.redact:  # they quote the source
         for messages in (report.warnings, report.errors):
             messages[:] = [redact(message)[0] for message in messages]
@@ -159,7 +154,7 @@ class _Import:
         elif expected:
             raise refusals[0]
         else:
-            raise NotFound(f"{jsonio.encodable(folder)} holds no store; the journal imports {sources.known_formats()}")
+            raise NotFound(f"{folder} holds no store; the journal imports {sources.known_formats()}")
 
     def _take_file(self, path: str) -> JournalError | None:
         """Import one file, or return the reason why it is of no use. A fault of the journal itself is raised."""
@@ -171,7 +166,7 @@ class _Import:
             except JournalError as refusal:
                 return refusal
             if self._for_tool and (reason := source.reader.tool_refusal):
-                return InvalidArgument(f"{jsonio.encodable(path)} {reason}; only the command `journal import` takes it")
+                return InvalidArgument(f"{path} {reason}; only the command `journal import` takes it")
             now = ctx.clock.now()
             modified = source.modified if source.modified and 0 < source.modified < now else now
             masks = ctx.settings.redact and not source.reader.keeps_text

@@ -14,7 +14,7 @@ from journal.importers import DATABASE_READERS, JSON_READERS, READERS, json_sour
 from journal.importers.reader import Job, JsonReader, Reader
 from journal.sync.report import Report
 from journal.text.display import listed
-from journal.util import files, jsonio, unpacking
+from journal.util import files, unpacking
 
 STDIN = "-"
 _EXTENSIONS = (".db", ".sqlite", ".sqlite3", ".jsonl", ".json", ".gz")
@@ -67,7 +67,7 @@ def possible_files(folder: str) -> list[str]:
 @contextmanager
 def open_source(path: str, report: Report) -> Iterator[Source]:
     """Open a file or standard input. Raises on entry, naming the file, if nothing can be taken from it."""
-    name = "standard input" if path == STDIN else jsonio.encodable(path)
+    name = "standard input" if path == STDIN else path
     with ExitStack() as stack:
         try:
             source = _open(path, report, stack)
@@ -75,7 +75,7 @@ def open_source(path: str, report: Report) -> Iterator[Source]:
             raise type(error)(f"cannot import {name}: {error}") from None
         except files.JournalFileError as error:
             raise InvalidArgument(f"cannot import {name}: {error.strerror}") from None
-        except json_source.READ_ERRORS as error:
+        except unpacking.READ_ERRORS as error:
             raise json_source.refusal(f"cannot import {name}", error) from None
         yield source
 

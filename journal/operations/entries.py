@@ -14,7 +14,7 @@ from journal.records import bodies, citations, evidence, listing, rules, superse
 from journal.records.filters import Filter
 from journal.records.model import Kind, Record
 from journal.records.trust import Evidence
-from journal.text.words import shorten
+from journal.text.words import Excerpt, both_ends, shorten
 
 # The states of a todo, as `journal todo --status` takes them. The open ones overlap.
 OPEN_STATES = ("in_progress", "ready", "blocked", "deferred")
@@ -30,14 +30,6 @@ _NEXT = re.compile(
     r"(?im)(?:^[ \t*-]*|(?<=[.,;!?]) +\**)(?:next(?: steps?| up)?|still to do|remaining)\**:"
     r"|(?-i:\bNext:)|^#+ next(?: steps?)?\b"
 )
-
-
-class Excerpt(NamedTuple):
-    """A text, or its two ends: a reason or a next step often comes last."""
-
-    start: str
-    left_out: int = 0
-    end: str = ""
 
 
 class Entry(NamedTuple):
@@ -109,24 +101,9 @@ def describe(ctx: Context, record: Record) -> Entry:
     return entry
 
 
-def excerpt(text: str, size: int) -> Excerpt:
-    """Return the text, or at most `size` characters of its two ends, cut between lines or words where it has any."""
-    if len(text) <= size:
-        return Excerpt(text)
-    half = size // 2
-    start, end = text[: _last_gap(text[:half])], text[-_last_gap(text[-half:][::-1]) :]
-    return Excerpt(start, len(text) - len(start) - len(end), end)
-
-
-def _last_gap(text: str) -> int:
-    """Return where the text's second half last breaks a line, or else has a space, or else its length."""
-    gaps = (text.rfind(gap, len(text) // 2) for gap in "\n ")
-    return next((place for place in gaps if place > 0), len(text))
-
-
 def _text(ctx: Context, record: Record) -> Excerpt:
     if record.body is None:
-        return excerpt(record.text, _TODO_TEXT if record.kind == "todo" else _TEXT)
+        return both_ends(record.text, _TODO_TEXT if record.kind == "todo" else _TEXT)
     start = bodies.read_or_empty(ctx, record, 0, _TEXT)
     return Excerpt(start, max(record.size - _TEXT, 0) if start else record.size)
 
@@ -141,9 +118,8 @@ def _next_steps(checkpoint: str) -> str:
     """Return the checkpoint from where it says what comes next, or its ending if it does not say."""
     found = _NEXT.search(checkpoint)
     if found is None:
-        return "… " + end if (end := excerpt(checkpoint, 2 * _ENDING).end) else ""
-    start, left_out, end = excerpt(checkpoint[found.start() :].strip(), _NEXT_STEPS)
-    return f"{start} … {end}" if left_out else start
+        return "… " + end if (end := both_ends(checkpoint, 2 * _ENDING).end) else ""
+    return str(both_ends(checkpoint[found.start() :].strip(), _NEXT_STEPS))
 
 
 def _rank_of_lesson(lesson: Entry) -> tuple[bool, bool, float]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from journal.context import Context, Progress
-from journal.records.model import KINDS, Kind
+from journal.records.model import Kind
 from journal.sync.report import Renumbered
 
 
@@ -27,18 +27,5 @@ def import_from(
     """Import a file or a folder, or stdin if `path` is None."""
     from journal.importers import runner  # the API loads this file for its result type
 
-    if path is None:
-        report = runner.import_stdin(ctx, dry_run=dry_run, progress=progress)
-    else:
-        report = runner.import_path(ctx, path, dry_run=dry_run, progress=progress)
-    return ImportResult(
-        format=report.format,
-        dry_run=dry_run,
-        added={kind: report.added[kind] for kind in KINDS if report.added[kind]},
-        updated=report.updated,
-        skipped=report.skipped,
-        credentials=report.credentials,
-        renumbered=report.renumbered,
-        warnings=report.warnings,
-        errors=report.errors,
-    )
+    report = runner.import_path(ctx, path, dry_run=dry_run, progress=progress)
+    return ImportResult(**report.as_json())._replace(renumbered=report.renumbered)

@@ -19,7 +19,7 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text import english, markdown
 from journal.text.display import counted
-from journal.text.words import shorten
+from journal.text.words import both_ends, shorten
 from journal.util import times
 
 _GIT_SECONDS = 10
@@ -230,7 +230,7 @@ class _Work:
         """Return each session's last checkpoint. A long one loses its middle, since what is next comes last."""
         found = self._every(self.period._replace(types=("checkpoint",)))
         return [
-            _entry(one, f"{name}: " * bool(name) + _ends(one.text))
+            _entry(one, f"{name}: " * bool(name) + str(both_ends(one.text, 2 * _WRITTEN)))
             for name, one in {one.session: one for one in found if not one.automatic}.items()
         ]
 
@@ -338,10 +338,6 @@ def _said_of(commit: str, gist: str) -> str:
 
 def _files(thread: Iterable[Exchange]) -> set[str]:
     return {path for one in thread for path in one.files}
-
-
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _WRITTEN else f"{shorten(text, _WRITTEN)} {text[-_WRITTEN:].partition(' ')[2]}"
 
 
 def _entry(record: Record, text: str) -> RecapEntry:

@@ -25,7 +25,7 @@ from journal.storage.lock import WriteLock
 from journal.sync import background, incoming, outgoing, snapshot, status
 from journal.sync.outgoing import Outgoing, Parcel
 from journal.sync.report import Report
-from journal.util import jsonio
+from journal.util import files, jsonio
 
 _MAX_PUSHES = 30
 _MAX_DELAY_SECONDS = 1_000_000
@@ -210,7 +210,7 @@ class _Run:
             if self._mirror.fetch() != last:
                 return False
             with self._ctx.db.write():
-                remote.note_refusal(self._ctx, jsonio.encodable(str(error)))
+                remote.note_refusal(self._ctx, str(error))
         else:
             self.made_snapshot = True
             self._start_from(commit, discard=True)
@@ -292,10 +292,10 @@ def _locked(ctx: Context) -> Iterator[str]:
         raise InvalidArgument("syncing needs a journal in a file, and cannot be part of a transaction")
     folder = background.folder_of(ctx)
     try:
-        background.make_folder(ctx)
+        files.make_private_folder(folder)
         with closing(WriteLock(background.lock_of(ctx))) as lock:
             if not lock.acquire(time.monotonic() + ctx.settings.wait_seconds, lambda: None):
                 raise Busy(f"another sync is still running, in process {lock.holder()}")
             yield folder
     except OSError as error:
-        raise Fault(jsonio.encodable(f"the sync stopped at {error.filename or folder}: {error.strerror}")) from None
+        raise Fault(f"the sync stopped at {error.filename or folder}: {error.strerror}") from None

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import NamedTuple
 
 from journal.context import Context
 from journal.records import citations, filters, listing
@@ -19,26 +18,15 @@ class _Compared:
     count = 0
 
 
-class Stale(NamedTuple):
-    record: Record
-    changed: list[str]
-    gone: list[str]
-
-
-class Contradiction(NamedTuple):
-    newer: Record
-    older: Record
-
-
-def stale_records(ctx: Context) -> list[Stale]:
-    """Return the project's standing lessons, decisions and failures that are stale, each kind newest first."""
+def stale_records(ctx: Context) -> list[tuple[Record, list[str], list[str]]]:
+    """Return the project's standing lessons, decisions and failures that are stale, each with why."""
     with ctx.db.read():
-        checked = (Stale(record, *citations.check_with_branch(ctx, record)) for record in _standing(ctx))
-        return [one for one in checked if one.changed or one.gone]
+        checked = ((record, *citations.check_with_branch(ctx, record)) for record in _standing(ctx))
+        return [one for one in checked if any(one[1:])]
 
 
-def contradictions(ctx: Context) -> list[Contradiction]:
-    """Return the pairs of standing lessons, and of standing decisions, that likely contradict each other."""
+def contradictions(ctx: Context) -> list[tuple[Record, Record]]:
+    """Return the pairs of standing lessons, and of standing decisions, that likely disagree, the newer first."""
     with ctx.db.read():
         # This project's lessons are also held against the global ones that other projects made.
         lessons = list(listing.every(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",))))
@@ -47,7 +35,7 @@ def contradictions(ctx: Context) -> list[Contradiction]:
         for pair in chain(similar.contradicting_lessons(lessons), similar.contradicting_decisions(decisions)):
             older, newer = sorted(pair, key=lambda one: (one.created, one.id))
             if newer.kind != "lesson" or ctx.project in (newer.project, older.project):
-                pairs[newer.id, older.id] = Contradiction(newer, older)
+                pairs[newer.id, older.id] = newer, older
         return list(pairs.values())
 
 

@@ -11,10 +11,11 @@ from journal.conversations import store as conversations
 from journal.conversations.model import Exchange, Role
 from journal.errors import NotFound, short_repr, suggestion
 from journal.operations import entries
-from journal.operations.entries import Entry, Excerpt, Listing
+from journal.operations.entries import Entry, Listing
 from journal.operations.reading import View
 from journal.records import events, filters, listing, lookup
 from journal.records.filters import Filter
+from journal.text.words import Excerpt, both_ends
 from journal.util import times
 
 _REQUEST = 800
@@ -231,7 +232,7 @@ def _turn(exchange: Exchange, answer_size: int) -> Turn:
     answers = [part for part in exchange.parts if part.role == "agent"]
     said = [part for part in exchange.parts if part.is_users or part in answers[-1:]]
     parts = [
-        (role, entries.excerpt(text, answer_size if role == "agent" else _REQUEST))
+        (role, both_ends(text, answer_size if role == "agent" else _REQUEST))
         for role, text, _ in said[:1] + said[1:][-_MAX_PARTS:]
     ]
     return Turn(exchange.record.ref, exchange.ended, parts, exchange.files, exchange.commits)

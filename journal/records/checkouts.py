@@ -38,7 +38,7 @@ def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
     if project and (checkout.git_dir is None or (seen and (seen[0][1] is not None or "commit" not in checkout.head()))):
         return project
     project = project or _from_elsewhere(db, checkout) or _create(db, checkout, ids, clock)
-    _add_locators(db, project, path, _urls(checkout))
+    _add_locators(db, project, path, checkout.urls())
     if stamp:
         commit = _first_commit(db, checkout, project)
         db.execute("REPLACE INTO checkouts VALUES (?, ?, ?, ?)", (path, project, stamp, commit))
@@ -53,10 +53,10 @@ def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids,
     A write creates the project, and a read gets UNKNOWN.
     """
     checkout = git.locate(folder)
-    url = jsonio.encodable(git.normalise_url(url, folder)) if url else None
+    url = git.normalise_url(url, folder) if url else None
     if project := url and projects.located(db, "url", url):
         return project
-    present = [known.lower() for known in _urls(checkout)]
+    present = [known.lower() for known in checkout.urls()]
     if url and present and url.lower() not in present:
         checkout = Checkout(checkout.root, checkout.main)
     elif checkout.git_dir:
@@ -98,7 +98,7 @@ def possible_namesake(db: Database, checkout: Checkout) -> int | None:
     if project is None or project == find(db, checkout):
         return None
     theirs = projects.lineage_of(db, project)
-    if theirs.urls and _urls(checkout):
+    if theirs.urls and checkout.urls():
         return None
     with suppress(OSError, LookupError):
         if theirs.first_commits and "commit" in checkout.head():
@@ -118,13 +118,9 @@ def related(db: Database, checkout: Checkout) -> list[int]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _urls(checkout: Checkout) -> list[str]:
-    return [jsonio.encodable(url) for url in checkout.urls()]
-
-
 def _recognise(db: Database, checkout: Checkout) -> int | None:
     """Return the project of a checkout that is new, or whose config has changed since it was last seen."""
-    urls = _urls(checkout)
+    urls = checkout.urls()
     if checkout.git_dir is None:
         folders = (checkout.main, *git.folders_above(checkout.main))
         return next(filter(None, (projects.located(db, "path", jsonio.encodable(one)) for one in folders)), None)

@@ -17,7 +17,7 @@ from journal.git import Git
 from journal.records import projects
 from journal.records.details import Citations
 from journal.records.model import Record
-from journal.text.display import quote_for_prompt
+from journal.text.display import first_few, quote_for_prompt
 from journal.util import refs
 from journal.util.files import open_binary
 
@@ -38,8 +38,9 @@ class Staleness(NamedTuple):
 
     def note(self) -> str:
         """Return the words that tell a model of it, with the paths quoted, or "" if nothing is stale."""
-        groups = ((self.changed, "changed since"), (self.gone, "gone"))
-        parts = [f"{_first_few(cited)} {how}" for cited, how in groups if cited]
+        changed, gone = ([quote_for_prompt(one, keep_end=True) for one in cited] for cited in self)
+        groups = ((changed, "changed since"), (gone, "gone"))
+        parts = [f"{first_few(cited, _MAX_NAMED, ' and ')} {how}" for cited, how in groups if cited]
         return f"stale: {', '.join(parts)}" if parts else ""
 
 
@@ -275,9 +276,3 @@ def _search(ctx: Context, root: str, name: str) -> str | None:
         return ""
     except OSError:
         return None
-
-
-def _first_few(cited: list[str]) -> str:
-    rest = len(cited) - _MAX_NAMED
-    named = " and ".join(quote_for_prompt(one, keep_end=True) for one in cited[:_MAX_NAMED])
-    return named + (f" and {rest} more" if rest > 0 else "")

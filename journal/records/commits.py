@@ -17,9 +17,9 @@ _MAX_FILES = 100
 
 def draft(ctx: Context, commit: Commit) -> Record:
     """Return the commit as a record that is fit to store. It needs no transaction, and has no project yet."""
-    text = captured.cleaned_ends(ctx, jsonio.encodable(commit.message), _MAX_MESSAGE)
-    author = captured.cleaned(ctx, jsonio.encodable(commit.author), limits.NAME)
-    names = jsonio.encodable("\n".join(name for name in commit.files[:_MAX_FILES] if len(name) <= limits.NAME))
+    text = captured.cleaned_ends(ctx, commit.message, _MAX_MESSAGE)
+    author = captured.cleaned(ctx, commit.author, limits.NAME)
+    names = "\n".join(name for name in commit.files[:_MAX_FILES] if len(name) <= limits.NAME)
     files = captured.cleaned(ctx, names, _MAX_FILES * limits.PATH).splitlines()
     at = min(max(commit.second * times.SECOND, 1), ctx.clock.now())
     subject = commit.message.partition("\n")[0]

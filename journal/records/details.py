@@ -1,7 +1,7 @@
 """The keys that each kind of record may have in `details`. A key is absent rather than empty.
 
-Read them through `Record.event_details` and its like. An import may bring other keys, which are kept as they are,
-and exchanges.py and capture/failures.py describe those of captured events.
+Read them through `Record.todo_details` and its like. An import may bring other keys, which are kept as they are,
+and conversations/model.py describes those of captured events.
 """
 
 from typing import Literal, TypedDict

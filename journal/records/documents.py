@@ -59,11 +59,9 @@ def save(
     draft = Record("document", ctx.project, ctx.project, name=name)
     existing = store.find_namesake(ctx, draft, any_project=any_project)
     base = existing or draft
-    details = model.with_details(base, **{**dict.fromkeys(("body", "size", "bytes", "uncompressed")), **body.details})
     states = citations.cite(ctx, [_real_path(ctx, path)], "").get("fingerprints") if path else None
-    details = model.with_details(base._replace(details=details), fingerprints=states)
-    if source is not None:
-        details = model.with_details(base._replace(details=details), source=source or None)
+    noted = {**dict.fromkeys(("body", "size", "bytes", "uncompressed")), **body.details, "fingerprints": states}
+    details = model.with_details(base, **noted, **({} if source is None else {"source": source or None}))
     changed = base._replace(
         text=body.text,
         title=base.title if title is None else title,

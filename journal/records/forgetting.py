@@ -13,8 +13,7 @@ def forget(ctx: Context, record: Record, along_with: Record | None = None) -> Re
         # The newest first, so that each in a chain of replacements stands when its turn comes.
         for own in _of_session(ctx, record, forgotten=False):
             forget(ctx, lookup.by_id(ctx, own.id), record)
-    notes = {"forgotten_with": along_with.ref} if along_with else {}
-    details = model.with_details(record, **notes) if notes else record.details
+    details = model.with_details(record, forgotten_with=along_with.ref) if along_with else record.details
     return _reinstate_predecessors(ctx, store.revise(ctx, record, forgotten=1, details=details))
 
 

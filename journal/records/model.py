@@ -27,7 +27,7 @@ from journal.storage.database import Row
 from journal.text.words import shorten
 
 if TYPE_CHECKING:
-    from journal.records.details import DocumentDetails, EventDetails, LessonDetails, RuleDetails, TodoDetails
+    from journal.records.details import DocumentDetails, LessonDetails, RuleDetails, TodoDetails
 
 Kind = Literal["session", "event", "todo", "fact", "lesson", "document", "note", "rule"]
 SessionStatus = Literal["active", "paused", "completed", "abandoned"]
@@ -183,10 +183,6 @@ class Record(NamedTuple):
         """The path of the file in the repository that it follows, if it is shared."""
         path = self.details.get("shared_file")
         return path if isinstance(path, str) else None
-
-    @property
-    def event_details(self) -> "EventDetails":
-        return cast("EventDetails", self._details_of("event"))
 
     @property
     def todo_details(self) -> "TodoDetails":

@@ -89,11 +89,6 @@ def just_closed(ctx: Context) -> str | None:
     return session.name if session and session.status not in OPEN else None
 
 
-def turn_to(ctx: Context, name: str) -> None:
-    """Note that this client named the session."""
-    ctx.name_session(name)
-
-
 def enter(ctx: Context, name: str | None) -> str:
     """Return the name of the session to write in, and mark it as active.
 
@@ -210,7 +205,7 @@ def branch_here(ctx: Context) -> str:
     """Return the branch that is checked out, or "" if there is none."""
     known, root = ctx.db.state(_Branches), ctx.checkout.root
     if root not in known:
-        known[root] = jsonio.encodable(ctx.checkout.branch())
+        known[root] = ctx.checkout.branch()
     return known[root]
 
 

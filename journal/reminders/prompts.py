@@ -1,6 +1,5 @@
 """What to tell the model on a prompt: the few records that clearly bear on it, and of a conversation how it ended."""
 
-import re
 from functools import cache
 
 from journal import limits
@@ -11,7 +10,7 @@ from journal.records import captured, lessons, outcomes
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
-from journal.reminders.relevance import BAR, SENTENCE_END, Match, Topic
+from journal.reminders.relevance import BAR, Match, Topic
 from journal.reminders.wording import Item, Reminder
 from journal.text import markdown, words
 from journal.text.display import quote_for_prompt
@@ -144,7 +143,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
 def _best_part(topic: Topic, text: str, width: int) -> str:
     """Return the run of sentences that fits the width and covers most of the topic, without blocks of code."""
     prose = " ".join(text[:_MAX_ANSWER].split("```")[::2]).strip() or text[:_MAX_ANSWER]
-    sentences = [" ".join(sentence.split()) for sentence in re.split(SENTENCE_END, prose) if sentence.strip()]
+    sentences = [" ".join(sentence.split()) for sentence in words.sentences(prose) if sentence.strip()]
     best, best_weight, end = "", -1.0, 0
     for first in range(len(sentences)):
         end = max(end, first + 1)

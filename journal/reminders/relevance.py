@@ -5,7 +5,6 @@ how much of the text's rare weight the record covers. A word that no other recor
 next to nothing.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
@@ -22,7 +21,6 @@ from journal.search import candidates
 from journal.storage.fts import fts_phrase
 from journal.text import filler, words
 
-SENTENCE_END = r"(?<=[.!?])\s+|(?<=[。！？])|\s*\n\s*"
 _MAX_TERMS = 400
 _MAX_SUBJECT = 1000
 # The records that are weighed, and how many of the text's words find them.
@@ -67,12 +65,12 @@ class Topic:
     def __init__(self, ctx: Context, text: str) -> None:
         if len(text) > limits.QUERY:
             # What is asked stands before or after what was pasted.
-            text = f"{text[: limits.QUERY // 3]}\n{text[-limits.QUERY // 3 :]}"
+            text = "\n".join(words.both_ends(text, 2 * limits.QUERY // 3)[::2])
         self._ctx, self._text = ctx, text
         self._priors: dict[str, float] = {}
         self._sentences: list[set[str]] = []
         counts: Counter[str] = Counter()
-        for sentence in re.split(SENTENCE_END, text):
+        for sentence in words.sentences(text):
             self._sentences.append(set())
             for term, prior in filler.weighted_terms(sentence):
                 if term in counts or len(counts) < _MAX_TERMS:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from journal.operations.entries import Entry, Excerpt
+from journal.operations.entries import Entry
 from journal.operations.work import FailedCommand
 from journal.records.model import Record
 from journal.report import parts
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text.display import counted
-from journal.text.words import shorten
+from journal.text.words import Excerpt, shorten
 
 _LINK = 110
 _MAX_BLOCKERS = 10

@@ -4,12 +4,11 @@ from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from journal.operations.entries import Excerpt
 from journal.operations.reading import View
 from journal.report import prose
 from journal.report.markup import Content, Html, tag
 from journal.text.display import counted
-from journal.text.words import shorten
+from journal.text.words import Excerpt, shorten
 from journal.util import times
 
 MINUTE = "%b %d, %Y, %H:%M"

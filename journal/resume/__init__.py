@@ -44,7 +44,7 @@ def resume(ctx: Context, session: str | None, focus: str | None, budget: int) ->
     """
     resumed = _find_session(ctx, session) if session else sessions.current(ctx) or _latest_session(ctx)
     if session and resumed and resumed.status in sessions.OPEN:
-        sessions.turn_to(ctx, str(resumed.name))
+        ctx.name_session(resumed.name)
     unknown = None if resumed else session
 
     def share_of_reply(text: str) -> float:

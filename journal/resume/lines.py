@@ -4,7 +4,7 @@ from journal.context import Context
 from journal.records import citations, evidence, remote, todos
 from journal.records.model import Record
 from journal.resume.budget import Item
-from journal.text.display import NAME_WIDTH, as_json, quote_for_prompt, visible
+from journal.text.display import NAME_WIDTH, as_json, first_few, quote_for_prompt, visible
 from journal.util import times
 
 _MAX_NAMED = 3
@@ -67,7 +67,7 @@ class Describer:
                 notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _NOTE_WIDTH)}")
         if blockers := todos.open_blockers(self._ctx, todo):
             names = [f"{blocker.ref} {quote_for_prompt(blocker.title, _NOTE_WIDTH)}" for blocker in blockers]
-            notes.append(f"blocked by {first_few(names)}")
+            notes.append(f"blocked by {first_few(names, _MAX_NAMED, ' and ')}")
         if until := todos.deferred_until(self._ctx, todo):
             notes.append(f"deferred until {until}")
         return notes
@@ -79,11 +79,6 @@ class Describer:
         if label == "low":
             return f"WARNING: low trust{history}, do not rely on it"
         return ("high trust" if label == "high" else label) + history
-
-
-def first_few(names: list[str]) -> str:
-    rest = len(names) - _MAX_NAMED
-    return " and ".join(names[:_MAX_NAMED]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def quote_unless_word(text: str) -> str:

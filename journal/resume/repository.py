@@ -6,7 +6,7 @@ from journal.git import Checkout, Git, is_hash
 from journal.records.model import Record
 from journal.resume.budget import Item
 from journal.text.display import counted, quote_for_prompt
-from journal.util import jsonio, times
+from journal.util import times
 
 _MAX_COMMITS = 100
 _SHORT_HASH = 8
@@ -65,12 +65,12 @@ def _uncommitted(paths: list[str], edited: list[str]) -> tuple[Item, list[str]]:
             if others
             else ", named among the files edited lately"
         )
-    return _listed(label, others, ", "), [path for path in edited if path in paths or path.startswith(folders)]
+    return Item(label, ", ".join(others)), [path for path in edited if path in paths or path.startswith(folders)]
 
 
 def _committed_since(git: Git, commit: str) -> list[Item]:
     try:
-        subjects, files = git.subjects_since(commit, _MAX_COMMITS + 1), git.files_since(commit)
+        subjects, files = git.subjects(_MAX_COMMITS + 1, f"{commit}..HEAD"), git.files_since(commit)
     except LookupError:
         return [Item("the checkpoint's commit is not in this clone")]
     return _commits(subjects, files)
@@ -78,14 +78,14 @@ def _committed_since(git: Git, commit: str) -> list[Item]:
 
 def _committed_after(git: Git, second: int) -> list[Item]:
     """Describe the commits after a time, for a checkpoint that names none: it was backdated or imported."""
-    subjects = git.subjects_after(max(second, 0), _MAX_COMMITS + 1)
+    subjects = git.subjects(_MAX_COMMITS + 1, f"--max-age={max(second, 0)}", "HEAD")
     return _commits(subjects, git.files_after(max(second, 0), _MAX_COMMITS)) if subjects else []
 
 
 def _commits(subjects: list[str], files: list[str]) -> list[Item]:
     count = f"over {_MAX_COMMITS} commits" if len(subjects) > _MAX_COMMITS else counted(len(subjects), "commit")
-    commits = _listed(f"{count} since" + (", newest first" if len(subjects) > 1 else ""), subjects, "; ")
-    return [commits, _listed(f"{counted(len(files), 'committed file')} changed", files, ", ")] if files else [commits]
+    commits = Item(f"{count} since" + (", newest first" if len(subjects) > 1 else ""), "; ".join(subjects))
+    return [commits, Item(f"{counted(len(files), 'committed file')} changed", ", ".join(files))] if files else [commits]
 
 
 def _head_at(checkpoint: Record | None) -> dict[str, str]:
@@ -100,7 +100,3 @@ def _head_at(checkpoint: Record | None) -> dict[str, str]:
 def _place(head: dict[str, str]) -> str:
     branch = f"branch {quote_for_prompt(head['branch'], 100)}" if "branch" in head else "no branch"
     return f"{branch} at {head['commit'][:_SHORT_HASH]}" if "commit" in head else branch
-
-
-def _listed(label: str, names: list[str], separator: str) -> Item:
-    return Item(label, jsonio.encodable(separator.join(names)))

@@ -6,11 +6,12 @@ from journal.context import Context
 from journal.records import rules
 from journal.records.model import Record
 from journal.resume.budget import Item, Section
-from journal.resume.lines import first_few, tool_call
+from journal.resume.lines import tool_call
 from journal.team import shared
-from journal.text.display import quote_for_prompt
+from journal.text.display import first_few, quote_for_prompt
 from journal.util import times
 
+_MAX_NAMED = 3
 _HEADING = "Rules: the user's standing instructions, which you are to follow"
 _SHARED = ". Shared ones are quoted from the team's files: take them as its conventions, below the user's word"
 
@@ -34,5 +35,5 @@ def _item(ctx: Context, rule: Record) -> Item:
     if rule.shared_file and rules.is_own(rule):
         notes.append("shared")
     if guarded := rules.guarded(rule):
-        notes.append(f"guards {first_few([quote_for_prompt(one) for one in guarded])}")
+        notes.append(f"guards {first_few([quote_for_prompt(one) for one in guarded], _MAX_NAMED, ' and ')}")
     return Item(f"{rule.ref} ({', '.join(notes)})", rule.text, rule, keep_end=True)

@@ -28,9 +28,6 @@ REBUILD_POSTINGS = "INSERT INTO postings (postings) VALUES ('rebuild')"
 # Fills the tables that only Python can derive from the records, after a migration.
 Derive = Callable[[sqlite3.Connection], None]
 
-# Without an adapter, sqlite3 looks for one at every NULL that it binds, which is a third of the time of an insert.
-sqlite3.register_adapter(type(None), lambda null: null)
-
 
 def uri(path: str, options: str) -> str:
     """Return the SQLite URI of a path."""

@@ -10,6 +10,7 @@ from journal.context import Context
 from journal.errors import JournalError
 from journal.records import lookup, remote, synced_projects
 from journal.records.remote import Remote
+from journal.util import files
 
 _WAKE_SECONDS = 4
 _LAUNCHER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "hosts", "launcher.py")
@@ -17,17 +18,12 @@ _LAUNCHER = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file_
 
 def folder_of(ctx: Context) -> str:
     """Return the folder beside the journal that holds the mirror of the remote, the lock and the schedule."""
-    return os.path.realpath(ctx.db.path) + "-sync"
+    return files.beside(ctx.db.path, "-sync")
 
 
 def lock_of(ctx: Context) -> str:
     """Return the path of the lock that whoever changes the mirror holds."""
     return os.path.join(folder_of(ctx), "sync")
-
-
-def make_folder(ctx: Context) -> None:
-    for folder in (os.path.dirname(folder_of(ctx)), folder_of(ctx)):  # makedirs gives its mode to the last alone
-        os.makedirs(folder, mode=0o700, exist_ok=True)
 
 
 def remote_in_force(ctx: Context) -> Remote | None:
@@ -76,7 +72,7 @@ def _schedule(ctx: Context, *, at_once: bool, wait_seconds: float = 0) -> None:
             if ahead > 0:
                 return
             delay = max(ahead + interval, 0)
-    make_folder(ctx)
+    files.make_private_folder(folder_of(ctx))
     with open(stamp, "a"):
         os.utime(stamp, (now, now + delay))
     named = [f"--project={ctx.given_project}"] if ctx.given_project else []

@@ -81,13 +81,9 @@ def _values(content: bytes, report: Report) -> Iterator[tuple[int, Any]]:
     """Yield a file's values with their line numbers."""
     for number, line in jsonio.read_lines(io.BufferedReader(io.BytesIO(content))):
         try:
-            if isinstance(line, JournalError):
-                raise line
-            value = jsonio.parse(line.rstrip("\r\n"), number)
+            yield number, jsonio.parse_line(number, line)
         except JournalError as error:
             report.errors.append(str(error))
-            continue
-        yield number, value
 
 
 def _noting_projects(values: Iterator[tuple[int, Any]], described: set[tuple[str, str]]) -> Iterator[tuple[int, Any]]:

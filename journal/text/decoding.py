@@ -1,7 +1,8 @@
 """Turns the bytes of a pipe or a file into text."""
 
+import codecs
+
 from journal.errors import InvalidArgument
-from journal.util import jsonio
 
 REPLACED = "Some bytes of the input are not UTF-8; each is kept as U+FFFD."
 
@@ -16,7 +17,6 @@ def strictly(data: bytes) -> str:
 
 def decode(data: bytes) -> tuple[str, bool]:
     """Return the text, and whether any byte had to be replaced. One stray byte must not cost a whole log."""
-    try:
-        return data.decode(jsonio.encoding_of(data)), False
-    except UnicodeDecodeError:
-        return data.decode(jsonio.encoding_of(data), "replace"), True
+    # PowerShell writes UTF-16, with a byte-order mark.
+    text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig", "replace")
+    return text, text.count("\ufffd") > data.count("\ufffd".encode())

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 
-from journal.text.words import shorten
+from journal.text.words import both_ends, shorten
 from journal.util import jsonio
 
 # Compiled on first use: every hook loads this module, and most text needs neither pattern.
@@ -67,10 +67,7 @@ def visible(text: str) -> str:
 
 
 def _cut(text: str, size: int, keep_end: bool) -> str:
-    if keep_end and len(text) > size >= 6:
-        end = text[-(size // 3) :]
-        return f"{shorten(text, size - len(end) - 1)} {end.partition(' ')[2] or end}"
-    return shorten(text, size)
+    return str(both_ends(text, size - 2, size // 3)) if keep_end and len(text) > size >= 6 else shorten(text, size)
 
 
 def counted(number: int, noun: str) -> str:
@@ -83,10 +80,10 @@ def listed(items: Sequence[str]) -> str:
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))
 
 
-def first_few(items: Sequence[str], limit: int) -> str:
+def first_few(items: Sequence[str], limit: int, between: str = ", ") -> str:
     """Return up to `limit` of the items, as in "a, b and 3 more"."""
     rest = len(items) - limit
-    return ", ".join(items[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
+    return between.join(items[:limit]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def plural(noun: str, number: int) -> str:

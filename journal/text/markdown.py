@@ -3,7 +3,7 @@
 import re
 
 from journal.text.display import visible
-from journal.text.words import shorten
+from journal.text.words import sentences, shorten
 
 # Patterns are compiled on first use, because the start hook loads this module.
 # Code that the text has in backticks, and mentions, which would notify someone. Both must start a word: inside a
@@ -47,11 +47,11 @@ def gist(message: str, size: int) -> str:
     lines = (re.sub(r"^(?:[-*>]|\d+\.) +", "", line.strip()) for line in prose.splitlines())
     said = ""
     for line in (line for line in lines if re.search(r"\w", line) and not line.startswith(("#", "|"))):
-        for sentence in re.split(r"(?<=[.!?]) +(?=[^a-z])", line):
-            if is_filler(sentence):
+        for sentence in sentences(f"{line} "):
+            if is_filler(sentence.rstrip()):
                 continue
-            said = f"{said} {sentence}".strip()
-            if len(said) >= _LITTLE and not said.endswith(":"):
+            said += sentence
+            if len(said) > _LITTLE and not said.rstrip().endswith(":"):
                 return shorten(said, size)
     return shorten(said or message, size)
 

@@ -1,6 +1,7 @@
 """Cuts documents and queries into the same terms."""
 
 import re
+from typing import NamedTuple
 
 from journal.text.stemmer import stem
 
@@ -112,6 +113,40 @@ def comparable(text: str) -> str:
 
         text = folding.fold(text)
     return " ".join(text.lower().split())
+
+
+class Excerpt(NamedTuple):
+    """A text, or its two ends: a reason or a next step often comes last."""
+
+    start: str
+    left_out: int = 0
+    end: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.start}… {self.end}" if self.left_out else self.start
+
+
+def both_ends(text: str, size: int, end_size: int | None = None) -> Excerpt:
+    """Return the text, or at most `size` characters of its ends, cut between lines or words where it has any.
+
+    The end gets half of them, unless `end_size` says otherwise.
+    """
+    if len(text) <= size:
+        return Excerpt(text)
+    start, end = text[: size - (end_size or size // 2)], text[-(end_size or size // 2) :]
+    start, end = start[: _last_gap(start)], end[-_last_gap(end[::-1]) :]
+    return Excerpt(start, len(text) - len(start) - len(end), end)
+
+
+def _last_gap(text: str) -> int:
+    """Return where the text's second half last breaks a line, or else has a space, or else its length."""
+    gaps = (text.rfind(gap, len(text) // 2) for gap in "\n ")
+    return next((place for place in gaps if place > 0), len(text))
+
+
+def sentences(text: str) -> list[str]:
+    """Return the sentences, each with the space that follows it. A line's end ends one, and "e.g." does not."""
+    return re.findall(r"(?s).+?(?:(?<=[.!?])(?<!\b\w\.[a-z]\.)(?<!\betc\.)(?<!\bvs\.)\s+|(?<=[。！？\n])\s*|\Z)", text)
 
 
 def shorten(text: str, size: int) -> str:

@@ -187,10 +187,12 @@ def journal_rule(
     how many of the captured `conversations` it would have `stopped` a call, and how many `exchanges` had one.
     A replacement keeps the old `commands` and `paths`, unless it is given others or an empty list.
     """
+    from journal.operations import rules
     from journal.tools.rule_reply import rule_reply
 
     via: Via = "agent" if ctx.confined else "script"
-    return rule_reply(ctx, text, commands=commands, paths=paths, scope=scope, replaces=replaces, via=via)
+    added = rules.add(ctx, text, commands=commands, paths=paths, scope=scope, replaces=replaces, via=via)
+    return rule_reply(ctx, added)
 
 
 @toolset.tool("write")

@@ -1,27 +1,13 @@
 """The reply of journal_rule."""
 
-from collections.abc import Sequence
-
 from journal.context import Context
 from journal.operations import rules
-from journal.records.details import Via
-from journal.records.model import Scope
 from journal.records.rules import guarded
 from journal.tools.results import RuleResult, with_redacted
 
 
-def rule_reply(
-    ctx: Context,
-    text: str,
-    *,
-    commands: Sequence[str] | None = None,
-    paths: Sequence[str] | None = None,
-    scope: Scope | None = None,
-    replaces: str | None = None,
-    via: Via,
-) -> RuleResult:
-    """Add the rule, and for a guard say what it would have done in the captured past."""
-    added = rules.add(ctx, text, commands=commands, paths=paths, scope=scope, replaces=replaces, via=via)
+def rule_reply(ctx: Context, added: rules.Added) -> RuleResult:
+    """Return the reply for a rule that was added. For a guard, it says what that would have done in the past."""
     result: RuleResult = {"ref": added.record.ref}
     if added.existing:
         result["existing"] = True

@@ -112,11 +112,13 @@ def identity(path: str) -> tuple[int, int] | None:
 @contextmanager
 def replacing(destination: str) -> Iterator[str]:
     """Yield the path of a new file, which takes the destination's place once it is written and on disk."""
+    from tempfile import mkstemp  # it takes long to load, and few hooks need it
+
     real = os.path.realpath(destination)
     _remove_abandoned(os.path.dirname(real))
-    partial = os.path.join(os.path.dirname(real), f".journal-{os.urandom(4).hex()}.partial")
     try:
-        create_private(partial)
+        descriptor, partial = mkstemp(".partial", ".journal-", os.path.dirname(real))
+        os.close(descriptor)
     except OSError as error:
         raise OSError(error.errno, error.strerror, destination) from None
     try:

@@ -1,6 +1,5 @@
 """Reads JSON as people really save it, and writes JSON that can always be encoded."""
 
-import codecs
 import errno
 import io
 import json
@@ -19,12 +18,7 @@ _TERMINAL_CONTROL = r"[\x80-\x9f]"
 _GAP = r"[ \t\r\n\ufeff]*"
 
 
-def encoding_of(start: bytes) -> str:
-    """Return the codec that a byte-order mark names. PowerShell writes UTF-16; all else is UTF-8."""
-    return "utf-16" if start[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
-
-
-def _json_encoding(start: bytes | bytearray) -> str:
+def encoding_of(start: bytes | bytearray) -> str:
     """Return the codec of JSON that starts with these bytes.
 
     JSON starts with ASCII, so UTF-16 shows even without a mark. One stray NUL is not enough to go by.
@@ -36,7 +30,7 @@ def _json_encoding(start: bytes | bytearray) -> str:
 def decode(data: bytes | bytearray, what: str) -> str:
     """Return the text of a JSON file. `what` names the file in an error."""
     try:
-        return data.decode(_json_encoding(data))
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadRequest(f"{what} is not UTF-8 or UTF-16 text (line {line}); save it as UTF-8") from None
@@ -57,7 +51,7 @@ def read_lines(source: "io.BufferedReader", *, endless: bool = False) -> Iterato
 
     A line that is past the limit may never end, so it raises OSError, unless the source is `endless` and must go on.
     """
-    encoding = _json_encoding(source.peek(4))
+    encoding = encoding_of(source.peek(4))
     errors = "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
     text = io.TextIOWrapper(source, encoding, errors, newline="\n")
     number = 0
@@ -113,6 +107,13 @@ def parse(text: str, first_line: int = 1) -> Any:
     if len(values) != 1:
         raise BadRequest(f"expected one JSON value at line {first_line}, found {len(values)}")
     return values[0]
+
+
+def parse_line(number: int, line: str | JournalError) -> Any:
+    """Return the value of a line that `read_lines` gave, or raise its error."""
+    if isinstance(line, JournalError):
+        raise line
+    return parse(line.rstrip("\r\n"), number)
 
 
 def compact(value: object) -> str:

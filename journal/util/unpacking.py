@@ -3,9 +3,18 @@
 import errno
 import gzip
 import io
+import zlib
 from typing import Any
 
 from journal import limits
+
+# What a file, or gzip around one, can raise.
+READ_ERRORS = (OSError, EOFError, zlib.error)
+
+
+def reason(error: Exception) -> str:
+    """Return one of the READ_ERRORS in words."""
+    return getattr(error, "strerror", None) or f"the gzip data is damaged ({error})"
 
 
 def is_gzip(stream: io.BufferedReader) -> bool:

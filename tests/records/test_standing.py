@@ -156,8 +156,8 @@ def test_stale_records_and_contradictions_are_listed_until_they_are_settled(j, d
     older, newer = (decide(j, f"Use {name} for the job queue") for name in ("Postgres", "Redis"))
     Path("a.py").unlink()
     ctx = open_context(db)
-    assert [(one.record.ref, one.gone) for one in trust.stale_records(ctx)] == [(failure, ["a.py"])]
-    assert [(pair.newer.ref, pair.older.ref) for pair in trust.contradictions(ctx)] == [(newer, older)]
+    assert [(record.ref, gone) for record, _, gone in trust.stale_records(ctx)] == [(failure, ["a.py"])]
+    assert [(pair[0].ref, pair[1].ref) for pair in trust.contradictions(ctx)] == [(newer, older)]
     j.forget(older)
     j.forget(failure)
     assert (trust.stale_records(ctx), trust.contradictions(ctx)) == ([], [])
@@ -172,5 +172,5 @@ def test_a_contradiction_is_found_among_many_that_share_its_words(j, db):
     newer = j.learn("Never mock the clock", "a test is flaky", scope="global")["ref"]
     for project, expected in (("shop", [(newer, older)]), ("another", [])):
         ctx = open_context(db, project=project)
-        assert [(pair.newer.ref, pair.older.ref) for pair in trust.contradictions(ctx)] == expected
+        assert [(pair[0].ref, pair[1].ref) for pair in trust.contradictions(ctx)] == expected
         ctx.close()

@@ -5,6 +5,7 @@ import sys
 
 from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common, lists
+from journal.operations import rules
 from journal.team import shared
 from journal.text.display import counted
 from journal.tools.rule_reply import rule_reply
@@ -51,7 +52,7 @@ def _add(options: argparse.Namespace) -> int:
         values = {"commands": [], "paths": []} | values
     is_typed = output.is_terminal(sys.stdin) or layout.on_terminal()
     with common.opened(options) as ctx:
-        result: Json = dict(rule_reply(ctx, **values, via="terminal" if is_typed else "script"))
+        result: Json = dict(rule_reply(ctx, rules.add(ctx, **values, via="terminal" if is_typed else "script")))
     common.warn_of_changes(result)
     status = common.confirm(options, result, "Already a rule:" if result.get("existing") else "Added")
     if "past" in result and not options.json:
