@@ -199,7 +199,7 @@ _FORMAT_2 = (
     "CREATE INDEX reminders_by_time ON reminders (project, at)",
     "CREATE INDEX rules ON records (status) WHERE kind = 'rule'",
     """CREATE INDEX shared_records ON records (home) WHERE instr(details, '"shared_file":')""",
-    """CREATE TABLE shared_folders (    -- local: the .journal folder that each project follows; see team/shared.py
+    """CREATE TABLE shared_folders (    -- local: the .journal folder that each project follows; see records/shared.py
         project INTEGER PRIMARY KEY, stamp TEXT NOT NULL
     ) STRICT""",
     """CREATE TABLE shared_files (      -- local: the files last found in each worktree's .journal folder
