@@ -12,21 +12,23 @@ _OPENS = {"if": 1, "while": 1, "until": 1, "for": 1, "case": 1, "fi": -1, "done"
 # Programs that run the rest of their arguments, and those that do so after one of certain words.
 _WRAPPERS = frozenset(
     """env time sudo doas nohup exec nice timeout gtimeout xargs command builtin watch stdbuf setsid caffeinate rtk npx
-    bunx pnpx uvx cross-env corepack xvfb-run""".split()
+    bunx pnpx uvx cross-env corepack xvfb-run dotenv""".split()
 )
 _RUNNERS = programs.table(
     """uv, poetry, pipenv, pdm, pipx, coverage = run; python = -m; bundle = exec; npm, mise = exec x; bun = x
-    pnpm, yarn = exec dlx; rtk = proxy test lint err summary"""
+    pnpm, yarn = exec dlx; rtk = proxy test lint err summary; conda, mamba, dotenv, doppler, op = run"""
 )
 # `pnpm NAME` runs one of its own commands, a script or a package's program.
 _OWN_COMMANDS = frozenset("add install i remove rm update run test publish link unlink patch env init why ls".split())
 _PACKAGE_PROGRAMS = frozenset("biome eslint jest mocha playwright prettier prisma tsc vitest".split())
+# Starts of commands that mean the same.
+_ALSO = {("uv", "pip"): ("pip",), ("docker-compose",): ("docker", "compose"), ("docker", "compose"): ("docker-compose",)}
 _ENTERS = programs.table(
     """git, go, env = -C; make = -C --directory; npm = --prefix; pnpm = -C --dir; yarn, bun = --cwd; uv = --directory
     terraform, tofu = -chdir"""
 )
 _SHELLS = frozenset("sh bash zsh dash ksh fish".split())
-_MAX_DEPTH, _MAX_WRAPPERS = 4, 8
+_MAX_DEPTH, _MAX_WRAPPERS, _MAX_VALUES = 4, 8, 8
 
 
 @lru_cache(maxsize=128)
@@ -50,6 +52,7 @@ def _walk(commands: list[syntax.Command], outer: Call, depth: int) -> Iterator[C
     folder, before, is_fed, piped, blocks = outer.folder, ";", False, "", 0
     left: list[str | None] = []  # the folders that `cd -` and `popd` go back to
     modes = set(outer.arguments)
+    values: dict[str, list[str]] = {}  # the paths that a word stands for; "{}" has those that are piped in
     last_break = max((n for n, each in enumerate(commands[:-1]) if each.then not in ("&&", "|")), default=-1)
     for number, command in enumerate(commands):
         keywords = list(takewhile(_KEYWORDS.__contains__, command.words))
@@ -73,9 +76,15 @@ def _walk(commands: list[syntax.Command], outer: Call, depth: int) -> Iterator[C
             is_filter=is_fed and words[:1] != ["xargs"],
         )
         for inner in command.substitutions:
-            yield from _walk(inner, Call("", folder=folder, then="$", decides=False, is_silenced=True), depth)
-        found = list(_walk(command.subshell, here, depth) if command.subshell else _calls(words, here, depth))
+            ran = list(_walk(inner, Call("", folder=folder, then="$", decides=False, is_silenced=True), depth))
+            yield from ran
+            values |= {f"$({call.text})": effects.found_by(call) for call in ran[:1]}
+        simple = (call for each in _filled_in(words, values) for call in _calls(each, here, depth))
+        found = list(_walk(command.subshell, here, depth) if command.subshell else simple)
         yield from found
+        values["{}"] = effects.found_by(found[0]) if found and then == "|" else []
+        if words[:1] == ["for"] and words[2:3] == ["in"]:
+            values[f"${words[1]}"] = [path for word in words[3:] for path in values.get(word, [word])]
         is_own = found and words and found[0].text == here.text  # and not a call of another shell
         program, operands = (found[0].program, found[0].operands) if is_own else ("", [])
         if program == "popd" or (program == "cd" and operands == ["-"]):
@@ -88,6 +97,15 @@ def _walk(commands: list[syntax.Command], outer: Call, depth: int) -> Iterator[C
         is_fed = then == "|" and (is_fed or any(map(effects.is_job, found)))
         printed = "\n".join(operands).replace("\\n", "\n") if program in ("echo", "printf") else command.document
         before, piped = before if then == "|" else then, printed if then == "|" else ""
+
+
+def _filled_in(words: list[str], values: dict[str, list[str]]) -> list[list[str]]:
+    """Return a command that changes files once for each path that a pipe, a loop or a substitution gives it."""
+    given = [*words, "{}"] if words[:1] == ["xargs"] and "{}" not in words else words
+    name = next((word for word in given if values.get(word)), None)
+    if name is None or not any(map(effects.may_write, words[: _MAX_WRAPPERS if words[0] == "xargs" else 1])):
+        return [words]
+    return [[path if word == name else word for word in given] for path in values[name][:_MAX_VALUES]]
 
 
 def _calls(words: list[str], here: Call, depth: int) -> Iterator[Call]:
@@ -106,6 +124,7 @@ def _calls(words: list[str], here: Call, depth: int) -> Iterator[Call]:
     program, *arguments = own or [":"]
     if program in ("pnpm", "yarn", "bun") and (rest := arguments[_past_options(own, 1) - 1 :]):
         spellings += [tuple(rest)] * (rest[0] not in _OWN_COMMANDS)
+    spellings += [(*other, *own[len(start) :]) for start, other in _ALSO.items() if tuple(own[: len(start)]) == start]
     call = here._replace(program=program, arguments=tuple(arguments), folder=folder, spellings=tuple(spellings))
     if depth < _MAX_DEPTH and (script := _script(call)):
         yield from _walk(syntax.commands(script), call._replace(arguments=tuple(_modes(call))), depth + 1)

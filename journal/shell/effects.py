@@ -34,6 +34,7 @@ _ONLY_WITH = table(
     """sed, perl, clang-format = -i --in-place; gofmt, goimports, gofumpt, shfmt, prettier = -w --write
     eslint, biome = --fix --write; ruff = format --fix; rubocop = -a -A"""
 )
+_INTO = table("tar = -C --directory; unzip, patch = -d; wget = -P")  # the folder that a program fills
 _NOT_WITH = frozenset("--check --diff --cached -b -B".split())
 _SHOWS = frozenset("cat head tail sed awk nl less more bat grep rg Get-Content".split())
 _PATCHED = r"(?m)^(?:\*\*\* (?:\w+ File|Move to): |--- (?:a/|(?=.*\n\+\+\+ ))|\+\+\+ (?:b/)?)([^\t\r\n]+)"
@@ -104,10 +105,22 @@ def writes_below(call: Call) -> list[str]:
 
 
 def found_by(call: Call) -> list[str]:
-    """Return wildcards for what a call of `find` finds."""
+    """Return wildcards for the files that a call lists, as `find` and `grep -l` do."""
+    if call.program in ("grep", "rg") and "-l" in call.options:
+        named = call.operands[not _has(call, {"-e", "-f"}) :][:4]
+        return [path if _is_file(path) else f"{path}/**/*" for path in named if path.strip("./")]
+    if call.program != "find":
+        return []
     names = [name for option, name in pairwise(call.arguments) if option in ("-name", "-iname")][:4] or ["*"]
     roots = list(takewhile(lambda word: word[:1] not in "-(!", call.arguments))[:4] or ["."]
+    if "-path" in call.options:  # it keeps to, or spares, some of the folders
+        roots = [root for root in roots if root.strip("./")]
     return [f"{root}/{'' if '-maxdepth' in call.options else '**/'}{name}" for root in roots for name in names]
+
+
+def may_write(program: str) -> bool:
+    """True for a program that can change the files that it is given."""
+    return any(program in names for names in _WRITES.values())
 
 
 def _looks(call: Call) -> bool:
@@ -134,6 +147,11 @@ def _changed(call: Call) -> list[str]:
     kind = next((kind for kind, names in _WRITES.items() if name.replace(" ", "-") in names), "")
     if previews(call) or (name in _ONLY_WITH and not _has(call, _ONLY_WITH[name])):
         return []
+    if into := "".join(options.get(option, "") for option in _INTO.get(name, ())).rstrip("./"):
+        unpacks = name != "tar" or _has(call, {"-x", "--extract"}) or re.match("x[a-z]*$", call.arguments[0])
+        return [f"{into}/**"] if unpacks else []
+    if name == "git clone":
+        return [f"{into}/**" for into in operands[1:2] if into.strip("./")]
     if name in ("apply_patch", "applypatch", "git apply") or (name == "patch" and not operands):
         return re.findall(_PATCHED, "\n".join((call.document, *operands)))
     if name == "find":

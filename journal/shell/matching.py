@@ -7,6 +7,7 @@ from journal.shell import calls, programs
 from journal.text import globs
 
 _FLAGS = frozenset("-q --quiet --silent --verbose -y --yes --force --".split())  # they take no value in any program
+_MANY_TASKS = frozenset("make rake gradle gradlew mvn mvnw".split())  # each of their operands may be a task
 
 
 def starts_with(call: programs.Call, start: str) -> bool:
@@ -51,6 +52,6 @@ def _starts(words: tuple[str, ...], start: tuple[str, ...]) -> bool:
     for word in operands:
         if wanted[found : found + 1] == [word]:
             found += 1
-        elif word not in values or (words[0] == "git" and not found):
+        elif (word not in values and words[0] not in _MANY_TASKS) or (words[0] == "git" and not found):
             break
     return found == len(wanted)

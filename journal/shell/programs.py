@@ -53,7 +53,8 @@ VALUED = table(
     git checkout = -b -B; git push = -o; git clean = -e; git log = --grep -n -S -G; make = -C -f -j? --directory
     sed = -e -f -i? --expression; perl = -e -E -i? -M -I; awk = -F -v -f; cp, mv, ln, install = -t -m; touch = -d -t -r
     head, tail = -n -c; grep, rg = -e -f -A -B -C -m -g -t; truncate = -s; patch = -p -i -d; curl = -o -X -H -d
-    wget = -O; gh = -R --repo -X --method; sh, bash, zsh, dash, ksh = -o; rsync = -e --exclude; mvn = -pl -P -f
+    tar = -C -f --directory; unzip = -d; git clone = -b --branch --depth; conda, mamba = -n -p --name; dotenv = -e -f
+    wget = -O -P; gh = -R --repo -X --method; sh, bash, zsh, dash, ksh = -o; rsync = -e --exclude; mvn = -pl -P -f
     pytest = -k -m -n -p -c -r -W --tb --maxfail --deselect --ignore; cargo = -p --features --test; tox, nox = -e -s
     go = -C -o -run -skip -tags -count -timeout -p -bench; jest, vitest, mocha = -t -g --grep; tsc = -p
     ruff, black, eslint, prettier = --config --select --ignore --exclude --ext --line-length --ignore-path"""

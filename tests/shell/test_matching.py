@@ -29,6 +29,10 @@ from journal.shell import calls, effects, matching
         ("pip install", ["python3 -m pip install a", "pip3 install a"], ["pip3 list", "command -v pip install"]),
         ("prisma migrate", ["pnpm prisma migrate", "npx prisma@latest migrate"], ["pnpm add prisma"]),
         ("knex migrate", ["yarn knex migrate"], ["yarn add knex migrate"]),
+        ("pip install", ["uv pip install a", "conda run -n a pip install b"], ["uv pip list"]),
+        ("make migrate", ["make build migrate", "make A=1 migrate", "dotenv -e a -- make migrate"], ["make -C migrate"]),
+        ("docker compose down", ["docker-compose -f a.yml down"], ["docker-compose up"]),
+        ("docker-compose down", ["docker compose down"], ["docker compose up"]),
         ("kubectl delete", ["kubectl -n prod delete pod a"], ["kubectl get delete"]),
     ],
 )
@@ -44,6 +48,20 @@ def test_a_command_guard(start, stopped, passed):
             "vendor/**",
             ["rm -rf vendor", "rm -rf .", "rm -rf ven*", "rm */a.js", "(cd src; ls); rm vendor/a", "git restore ."],
             ["rm -rf src/vendor", "rm -rf ../vendor", "(cd vendor; ls); echo >a", "rm *.log", "cp vendor/a ."],
+        ),
+        (
+            "vendor/**",
+            [
+                *("find vendor -print0 | xargs -0 rm", "grep -rl a vendor | xargs -I {} sed -i s/a/b/ {}"),
+                *('for f in src/a vendor/*.py; do sed -i s/a/b/ "$f"; done', "sed -i s/a/b/ $(grep -rl a vendor)"),
+                *("tar xzf a.tgz -C vendor", "unzip a.zip -d vendor/a", "git clone --depth 1 ../a vendor/a"),
+                *("wget -P vendor a", "patch -p1 -d vendor <a.diff"),
+            ],
+            [
+                *("find vendor | xargs grep a", "find src | xargs rm", "find . | grep -v vendor | xargs rm"),
+                *("for f in vendor/*; do cp $f src/; done", "tar czf a.tgz -C vendor .", "git clone vendor/a b"),
+                *("find . -name '*.pyc' -not -path './vendor/*' -delete", "find vendor; ls src | xargs rm"),
+            ],
         ),
         ("db/migrations/**", ["rm -r db", "mv db old", "find db -name '*.sql' -delete"], ["rm db/a", "rm -r db/seeds"]),
         ("yarn.lock", ["rm *.lock", "rm web/*.lock", "cp ../a/yarn.lock ."], ["rm -rf dist", "rm -rf dist/*"]),
