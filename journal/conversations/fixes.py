@@ -32,8 +32,6 @@ _INQUIRES = frozenset("man env list ls show info status version view doc why".sp
 # Git can only fix git, and only these of its commands neither lose work nor belong to one task.
 _SAFE_GIT = frozenset("pull fetch submodule lfs config".split())
 _OVERRIDES = r"--force.*|-f|--hard|--no-verify|HUSKY=0|\w*SKIP\w*=.*"
-# What a program leaves behind and makes again is neither data nor work.
-_LEFTOVER = r"[./](?:lock|pid|sock)$|(?:^|[/._])(?:cache|pycache__|build|dist|target|node_modules)(?:/|$)"
 
 
 class Attempt(NamedTuple):
@@ -95,10 +93,11 @@ def find(ctx: Context, error: str, lines: str) -> Fix | None:
     for attempt in (one for one in found if one.ended):
         if attempt.instead:
             return Fix(attempt, (), len({one.turn.conversation for one in found if one.instead == attempt.instead}))
+        is_judged = "job" in attempt.turn.details  # format 2 kept only the commands that it had found to be meant
         commands = tuple(
             command
             for command in attempt.commands
-            if cures[command] > misses[command] and _is_meant(command, attempt, lines, cures[command] > 1)
+            if cures[command] > misses[command] and _is_meant(command, attempt, lines, is_judged or cures[command] > 1)
         )
         if 0 < len(commands) <= _MAX_COMMANDS:
             return Fix(attempt, commands, min(map(cures.__getitem__, commands)))
@@ -155,10 +154,7 @@ def _stored(record: Record, run: Run) -> Attempt:
         return Attempt(record, run.command)
     commands = tuple(job.text for line in lines for job in calls.jobs(line) if _is_step(job, calls.one(run.command)))
     form = next((one for one in instead[1:] if not effects.destroys(calls.one(one))), "")
-    # Format 2, which names the job, had judged its commands already.
-    return Attempt(
-        record, run.command, commands, form, notes, bool(files), (), record, helped + 1 + ("job" in record.details)
-    )
+    return Attempt(record, run.command, commands, form, notes, bool(files), (), record, helped + 1)
 
 
 def _written(ctx: Context, since: int, until: int) -> tuple[str, ...]:
@@ -183,11 +179,8 @@ def _is_step(job: Call, failed: Call) -> bool:
 
 
 def _is_repeatable(job: Call) -> bool:
-    if len(job.text) > _MAX_COMMAND or set("\n…") & set(job.text) or effects.previews(job):
-        return False
-    if job.program == "rm":
-        return all(re.search(_LEFTOVER, path) and ".." not in path for path in job.arguments if path[:1] != "-")
-    return not effects.destroys(job)
+    is_whole = len(job.text) <= _MAX_COMMAND and set("\n…").isdisjoint(job.text)
+    return is_whole and not (effects.previews(job) or effects.destroys(job))
 
 
 def _is_meant(command: str, attempt: Attempt, lines: str, has_cured_again: bool) -> bool:

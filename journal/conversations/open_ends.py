@@ -3,18 +3,22 @@
 The digest, the recap, `review` and the report choose among these and word them. None decides for itself.
 """
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
+from itertools import islice, product
 from typing import NamedTuple
 
 from journal.context import Context
 from journal.conversations import messages, model, pastes, store, tables
 from journal.conversations.model import Conversation, Exchange, PlanStep
 from journal.conversations.tables import Run
-from journal.records import listing, lookup
+from journal.git.renames import former_names
+from journal.records import listing, lookup, projects
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text import markdown
+from journal.util import refs, times
 
 # Among what is dismissed of an exchange, it stands for its question or its lack of an answer.
 TURN = ""
@@ -23,11 +27,14 @@ OPENING_REQUESTS = 3
 # How far to look: into one conversation, and among those that came after it.
 MAX_EXCHANGES = 80
 _MAX_LATER = 20
+_MAX_FORMER_FOLDERS = 5
 # After a go-ahead or a chore, an answer up to this long says little of the work.
 _BRIEF_ANSWER = 500
 # Two requests are on one subject if their telling words in common weigh this much, and this share of the shorter's.
 _SHARED_WEIGHT, _SHARED_SHARE = 1.5, 0.3
 _SUBJECT = 300
+# A go-ahead has at most one term beside these, in whatever language.
+_GOING_ON = frozenset("ok okay yes yeah sure go continu pleas thank good great".split())
 
 
 class Failing(NamedTuple):
@@ -99,8 +106,17 @@ class Thread:
 
     @property
     def only_goes_on(self) -> bool:
-        """Whether the user set no task in it, and only said something like "continue"."""
-        return not any(messages.names_a_task(one.request) for one in self.first)
+        """Whether the user only said something like "continue", and the agent then set to work."""
+        return all(is_go_ahead(one.request) for one in self.first) and any(one.pages or one.files for one in self.first)
+
+
+def is_go_ahead(request: str) -> bool:
+    """Whether a request only says to go on, or thanks. "Fix the README" is as short, but has a subject of its own."""
+    from journal.text import filler
+
+    if messages.names_a_task(request):
+        return False
+    return len({term for term, _ in filler.weighted_terms(request)} - _GOING_ON) <= 1
 
 
 def opening(exchanges: Sequence[Exchange]) -> Exchange:
@@ -129,12 +145,22 @@ def how_it_was_left(exchanges: Sequence[Exchange]) -> list[Exchange]:
 def failing(ctx: Context, place: tuple[str, str] | None = None, branches: "Branches | None" = None) -> list[Failing]:
     """Return the checks that still fail in a worktree and on its branch, or in all that there are, newest first."""
     found, branches = [], branches or Branches(ctx)
-    for run in store.open_checks(ctx, place):
-        record = lookup.by_id(ctx, run.record)
+    places = product(worktrees(ctx), {place[1], "", *former_names(ctx.checkout, place[1])}) if place else [None]
+    for stored in sorted((run for one in places for run in store.open_checks(ctx, one)), key=lambda run: -run.at):
+        record, run = lookup.by_id(ctx, stored.record), branches.followed(stored)
         turn = store.exchange_of(ctx, record)
-        if run.command not in Exchange(turn).dismissed and (place or branches.has(run.worktree, run.branch)):
+        is_there = run.branch in (place[1], "") if place else branches.has(run.worktree, run.branch)
+        is_over = run.command in Exchange(turn).dismissed or (run != stored and tables.is_covered(ctx.db, run))
+        if is_there and not is_over:
             found.append(Failing(run, turn, error_of(record, run), _doubt(ctx, run)))
     return found
+
+
+def worktrees(ctx: Context) -> list[str]:
+    """Return this worktree and, since a repository that was moved keeps its work, its folders that are gone."""
+    paths = projects.locators(ctx.db, ctx.project, "path") if ctx.checkout.root == ctx.checkout.main else []
+    gone = islice((path for path in paths if not os.path.exists(path)), _MAX_FORMER_FOLDERS)
+    return list(dict.fromkeys([ctx.checkout.worktree_id, *map(refs.fingerprint, gone)]))
 
 
 def error_of(record: Record, run: Run) -> str:
@@ -149,7 +175,7 @@ def of(ctx: Context, thread: Thread, branches: "Branches | None" = None) -> Open
     plan = store.plan(ctx, conversation.id)
     steps = [step for step in model.plan_steps(plan) if step.status != "completed"] if plan else []
     question = messages.closing_question(last.answer)
-    is_unanswered = not last.answer and messages.names_a_task(last.request)
+    is_unanswered = not (last.answer or is_go_ahead(last.request))
     if TURN in last.dismissed:
         question, is_unanswered = "", False
     if not (steps or question or is_unanswered):
@@ -163,17 +189,30 @@ def of(ctx: Context, thread: Thread, branches: "Branches | None" = None) -> Open
 
 
 class Branches:
-    """Tells whether a branch is still there. It asks git at most once, and only for another than this one."""
+    """Tells what has become of a branch. It asks git at most once, and only for another than this one."""
 
     def __init__(self, ctx: Context) -> None:
-        self._ctx = ctx
+        self._ctx, self._former_names = ctx, cache(partial(former_names, ctx.checkout))
 
     def has(self, worktree: str, branch: str) -> bool:
         """True unless the branch is known to be gone. One of another machine's may be only in a remote."""
         if not branch or branch == self._ctx.checkout.branch() or self._known is None:
             return True
-        worktrees, own, remote = self._known
-        return branch in own or (worktree not in worktrees and branch in remote)
+        known, own, remote = self._known
+        return branch in own or (worktree not in known and branch in remote) or bool(self._renamed(branch, own))
+
+    def followed(self, run: Run) -> Run:
+        """Return the run in the place where it now counts, if the repository was moved or its branch renamed."""
+        checkout = self._ctx.checkout
+        heirs = [checkout.branch()]
+        if run.branch not in ("", *heirs) and not self._renamed(run.branch, heirs) and self._known:
+            heirs = sorted(self._known[1]) * (run.branch not in self._known[1])
+        worktree = checkout.worktree_id if run.worktree in worktrees(self._ctx) else run.worktree
+        return run._replace(worktree=worktree, branch=self._renamed(run.branch, heirs, run.at) or run.branch)
+
+    def _renamed(self, branch: str, heirs: Iterable[str], at: int = 0) -> str | None:
+        """Return the branch that has had this one's name at or after a time."""
+        return next((one for one in heirs if self._former_names(one).get(branch, -1) >= at // times.SECOND), None)
 
     @cached_property
     def _known(self) -> tuple[set[str], set[str], set[str]] | None:
@@ -221,4 +260,6 @@ def _has_gone_on(ctx: Context, plan: Record, thread: Thread, sequels: list[Threa
     checkpoints = Filter((plan.project,), ("event",), ("active",), ("checkpoint",), since=at + 1, automatic=False)
     if any(one.has_changed_work and one.answer for one in turns):
         return True
-    return listing.first(ctx, checkpoints._replace(session=thread.last.record.session)) is not None
+    written = listing.page(ctx, checkpoints._replace(session=thread.last.record.session), _MAX_LATER)
+    heads = (head if isinstance(head := one.details.get("git"), dict) else {} for one in written)
+    return any(not thread.last.branch or head.get("branch") in (None, thread.last.branch) for head in heads)

@@ -2,7 +2,7 @@
 
 `runs` has a row for each check, for each other command that failed, and for each turn's last
 edit. Its times are corrected for a wrong clock. A failed check is open until a later one in its worktree and on its
-branch covers it.
+branch covers it. One that ran on no branch, as in a rebase, is covered by one on any.
 """
 
 import json
@@ -96,6 +96,13 @@ def covers(command: str, folder: str | None, other: str, other_folder: str | Non
     return checks.covers(calls.one(command), calls.one(other))
 
 
+def is_covered(db: Database, run: Run) -> bool:
+    """Whether a later check in a run's worktree and on its branch speaks for it."""
+    later = "SELECT DISTINCT command, folder FROM runs INDEXED BY runs_by_place "
+    later += "WHERE (project, worktree, branch, kind) = (?, ?, ?, 'check') AND at > ?"
+    return any(covers(one, folder, run.command, run.folder) for one, folder in db.execute(later, (*run[:3], run.at)))
+
+
 def _follow(db: Database, changed: _Changed) -> None:
     for conversation, project in changed.conversations:
         _refresh(db, conversation, project)
@@ -108,11 +115,14 @@ def _follow(db: Database, changed: _Changed) -> None:
     for run in added:
         if run.kind == "check":
             since[run[:3]] = min(run.at, since.get(run[:3], run.at))
-    # What a check that is gone had ended may be open again.
-    kept = {run[:8] for run in added}
-    since |= {run[:3]: 0 for run in removed if run.kind == "check" and run[:8] not in kept}
+    # What a check that is gone had ended may be open again, unless it has only got another time.
+    kept = {(*run[:4], run.command, run.folder) for run in added}
+    since |= {run[:3]: 0 for run in removed if run.kind == "check" and (*run[:4], run.command, run.folder) not in kept}
     for place, at in since.items():
         _settle(db, place, at)
+        failed = "SELECT 1 FROM runs WHERE (project, worktree, branch, kind) = (?, ?, '', 'check') AND NOT passed"
+        if place[2] and db.value(f"{failed} LIMIT 1", place[:2]):
+            _settle(db, (*place[:2], ""), at)
 
 
 def _refresh(db: _Sql, conversation: str, project: int) -> None:
@@ -184,18 +194,19 @@ def _is_check(command: str) -> bool:
 
 def _settle(db: _Sql, place: _Place, since: int) -> None:
     """Mark which of a place's failed checks are open, given that only those from a time on have changed."""
-    chosen = "SELECT at, record, number, command, folder, passed, is_open FROM runs INDEXED BY {} "
-    chosen += "WHERE (project, worktree, branch) = (?1, ?2, ?3) AND {}"
+    chosen = "SELECT at, record, number, branch, command, folder, passed, is_open FROM runs INDEXED BY {} "
+    chosen += "WHERE (project, worktree) = (?1, ?2) AND {}"
+    changed = ("runs_by_place", "branch = ?3") if place[2] else ("runs_by_time", "kind <> 'edit'")
+    earlier = chosen.format("open_runs", "branch = ?3 AND is_open AND at < ?4")
+    order = "ORDER BY 1 DESC, 2 DESC, 3 DESC"
     rows: Iterable[tuple[Any, ...]] = db.execute(
-        chosen.format("runs_by_place", "kind = 'check' AND at >= ?4")
-        + f" UNION ALL {chosen.format('open_runs', 'is_open AND at < ?4')} ORDER BY 1 DESC, 2 DESC, 3 DESC",
-        (*place, since),
+        f"{chosen.format(*changed)} AND kind = 'check' AND at >= ?4 UNION ALL {earlier} {order}", (*place, since)
     ).fetchall()
     later: dict[tuple[str, str | None], None] = {}  # the nearest in time last
-    for at, record, number, command, folder, passed, was_open in rows:
-        is_ended = passed or (command, folder) in later
+    for at, record, number, branch, command, folder, passed, was_open in rows:
+        is_ended = passed or (command, folder) in later or branch != place[2]
         is_open = not (is_ended or any(covers(*other, command, folder) for other in reversed(later)))
-        if is_open != was_open:
+        if is_open != was_open and branch == place[2]:
             db.execute("UPDATE runs SET is_open = ? WHERE record = ? AND number = ?", (is_open, record, number))
         if at >= since:
             later.pop((command, folder), None)

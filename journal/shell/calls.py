@@ -22,7 +22,11 @@ _RUNNERS = programs.table(
 _OWN_COMMANDS = frozenset("add install i remove rm update run test publish link unlink patch env init why ls".split())
 _PACKAGE_PROGRAMS = frozenset("biome eslint jest mocha playwright prettier prisma tsc vitest".split())
 # Starts of commands that mean the same.
-_ALSO = {("uv", "pip"): ("pip",), ("docker-compose",): ("docker", "compose"), ("docker", "compose"): ("docker-compose",)}
+_ALSO = {
+    ("uv", "pip"): ("pip",),
+    ("docker-compose",): ("docker", "compose"),
+    ("docker", "compose"): ("docker-compose",),
+}
 _ENTERS = programs.table(
     """git, go, env = -C; make = -C --directory; npm = --prefix; pnpm = -C --dir; yarn, bun = --cwd; uv = --directory
     terraform, tofu = -chdir"""

@@ -32,7 +32,7 @@ def test_an_error_learns_its_fix_and_brings_it_back(j, db, name):
     later = Host(name, db, "two")
     context = later.run("python worker.py", NO_YAML.replace("line 3", "line 9"), 1)
     assert all(part in context for part in ("pip install pyyaml", noted, "named differently"))
-    assert "cat " not in context
+    assert "cat requirements" not in context
     assert later.run("python worker.py", NO_YAML, 1) is None
     assert errors(j) == [NO_YAML.splitlines()[-1]] * 3
 

@@ -67,6 +67,60 @@ def test_other_work_in_the_same_place_settles_nothing(left_open, db):
     assert "not run since a change" in command("recap", "--db", db).stdout
 
 
+@pytest.mark.parametrize(
+    ("request_", "is_sequel"),
+    [("Fix the README typo", False), ("fix typos", False), ("yes, go ahead", True), ("weiter", True), ("继续", True)],
+)
+def test_a_short_request_settles_things_only_if_it_says_to_go_on(left_open, db, request_, is_sequel):
+    finish(Host("claude", db, "next"), request_)
+    assert still_open(db) == (ONLY_FAILING if is_sequel else ALL_OPEN)
+
+
+def test_a_greeting_answers_no_question(left_open, db):
+    (other := Host("claude", db, "next")).prompt("hi"), other.stop("Hello.")
+    assert still_open(db) == ALL_OPEN
+
+
+@pytest.mark.parametrize(("request_", "concerns"), [("Fix the login bug", ["unanswered"]), ("ok, thanks", [])])
+def test_a_short_task_needs_an_answer_too(j, db, request_, concerns):
+    Host("claude", db).prompt(request_)
+    assert [item.concern for item in j.review()] == concerns
+
+
+def test_only_a_checkpoint_on_its_branch_overtakes_a_plan(left_open, j):
+    for branch, is_open in (("main", True), ("csv", False)):
+        git(Path.cwd(), "switch", branch)
+        j.log("All is in place", type="checkpoint")
+        assert ("plan" in [item.concern for item in j.review()]) == is_open
+
+
+@pytest.mark.parametrize("change", ["move", "rename"])
+def test_a_failure_follows_a_moved_repository_and_a_renamed_branch(left_open, db, tmp_path, monkeypatch, change):
+    if change == "move":
+        monkeypatch.chdir(Path.cwd().rename(tmp_path / "moved"))
+    else:
+        git(Path.cwd(), "branch", "-m", "bank")
+        git(Path.cwd(), "switch", "main")
+        assert still_open(db) == (*ALL_OPEN[:2], False)
+        git(Path.cwd(), "switch", "bank")
+    assert still_open(db) == ALL_OPEN
+    left_open.run("pytest -q", "4 passed")
+    recap, _, is_in_digest = still_open(db)
+    assert "Still failing" not in recap and not is_in_digest
+
+
+def test_a_failure_on_no_branch_lasts_until_it_passes_in_that_worktree(j, db):
+    git(repository(Path.cwd()), "switch", "--detach")
+    finish(host := Host("claude", db))
+    host.run("pytest", "ImportError: no module named ledger", 1)
+    git(Path.cwd(), "switch", "main")
+    assert still_open(db) == ONLY_FAILING
+    host.prompt("again"), host.run("pytest -q", "4 passed")
+    assert still_open(db) == ([], [], False) and j.doctor().ok
+    j.forget(j.conversations()[0].exchanges[-1].ref)
+    assert still_open(db) == ONLY_FAILING and j.doctor().ok
+
+
 def test_a_pass_in_another_worktree_or_on_another_branch_ends_nothing(left_open, db, tmp_path):
     git(Path.cwd(), "worktree", "add", "-f", tmp_path / "side", "csv")
     left_open.run(f"cd {tmp_path / 'side'} && pytest", "4 passed")

@@ -30,7 +30,11 @@ from journal.shell import calls, effects, matching
         ("prisma migrate", ["pnpm prisma migrate", "npx prisma@latest migrate"], ["pnpm add prisma"]),
         ("knex migrate", ["yarn knex migrate"], ["yarn add knex migrate"]),
         ("pip install", ["uv pip install a", "conda run -n a pip install b"], ["uv pip list"]),
-        ("make migrate", ["make build migrate", "make A=1 migrate", "dotenv -e a -- make migrate"], ["make -C migrate"]),
+        (
+            "make migrate",
+            ["make build migrate", "make A=1 migrate", "dotenv -e a -- make migrate"],
+            ["make -C migrate"],
+        ),
         ("docker compose down", ["docker-compose -f a.yml down"], ["docker-compose up"]),
         ("docker-compose down", ["docker compose down"], ["docker compose up"]),
         ("kubectl delete", ["kubectl -n prod delete pod a"], ["kubectl get delete"]),

@@ -1,15 +1,18 @@
 """A journal of each released format opens whole."""
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 import stress
 import syncing
-from support import FIXTURES, sql
+from host_events import Host
+from support import FIXTURES, repository, sql
 
-from journal import Journal
+from journal import Journal, git
 
 pytestmark = pytest.mark.bare
 
@@ -41,6 +44,33 @@ def test_format_2_and_its_export_open_whole(db, source):
         assert "The token has no key id." in j.read(j.search("login test")["results"][0]["ref"])["text"]
     assert syncing.exported_from(db) == (FIXTURES / "format-2.jsonl").read_text(encoding="utf-8")
     stress.assert_sound(db)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_earlier_formats_fixes_are_offered_and_its_failures_last_until_they_pass(db, version):
+    trying = {"worktree": git.locate(str(repository(Path.cwd()))).worktree_id, "since": 1}
+    no_table, no_name = "E   sqlite3.OperationalError: no such table: keys", "src/a.py:3: error: Name x is not defined"
+    errors = [
+        {"command": "pytest -q", "error": no_table, "fix": {"commands": ["make migrate"]}},
+        {"command": "mypy src", "error": no_name, "trying": trying | {"branch": "main"} if version == 2 else trying},
+    ]
+    shutil.copy(FIXTURES / f"format-{version}.db", db)
+    with closing(sqlite3.connect(db)) as old, old:
+        for number, error in enumerate(errors, 900):
+            more = {"status": 1} if version == 1 else {"job": error["command"], "conversation": "claude:old"}
+            old.execute(
+                "INSERT INTO records (id, ref, kind, project, home, type, status, automatic, forgotten, text, title, "
+                "namespace, created, updated, at, details) SELECT ?1, 'e-0000000' || ?1, 'event', id, id, 'error', "
+                "'active', 1, 0, 'It failed', '', '', 1e15, 1e15, 1e15, ?2 FROM projects WHERE name = 'shop'",
+                (number, json.dumps(error | more | {"count": 1})),
+            )
+    host = Host("claude", db, "new", "--project", "shop")
+    assert "`mypy src`: src/a.py:3" in host.start().partition("## Still failing")[2]
+    reminder = host.run("pytest -q", no_table, 1)
+    assert "It passed after running `make migrate`" in reminder and "times" not in reminder
+    host.run("mypy src", "Success")
+    with Journal(db, project="shop") as j:
+        assert ("mypy src",) not in [item.lines for item in j.review()]
 
 
 @pytest.mark.parametrize("fixture", ["format-1.db", "format-2.db"])
