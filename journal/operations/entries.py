@@ -10,10 +10,10 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.operations import reading, review
 from journal.operations.reading import View
-from journal.records import bodies, citations, evidence, listing, rules, supersede, todos
+from journal.records import bodies, listing, rules, standing, supersede, todos
 from journal.records.filters import Filter
-from journal.records.model import Kind, Record
-from journal.records.trust import Evidence
+from journal.records.model import RETIRED, Kind, Record
+from journal.records.standing import Standing
 from journal.text.words import Excerpt, both_ends, shorten
 
 # The states of a todo, as `journal todo --status` takes them. The open ones overlap.
@@ -37,16 +37,16 @@ class Entry(NamedTuple):
 
     record: Record
     text: Excerpt
-    stale: str = ""  # why it is
-    successor: Record | None = None  # what stands in its place now
-    next_steps: str = ""  # of a checkpoint
-    blockers: Sequence[Record] = ()
-    deferred_until: str | None = None
-    has_lapsed: bool = False  # of a claim
-    evidence: Evidence = Evidence()
-    label: str = ""  # of a lesson's trust
+    facts: Standing
+    successor: Record | None  # what stands in its place now
+    next_steps: str  # of a checkpoint
     guarded: Sequence[str] = ()
     origin: str = ""  # who set a rule
+
+    @property
+    def stale(self) -> str:
+        """Why it is stale, if it is."""
+        return review.why_stale(*self.facts.stale)
 
 
 class Listing(NamedTuple):
@@ -80,22 +80,11 @@ def total(ctx: Context, filter_: Filter) -> int:
 
 def describe(ctx: Context, record: Record) -> Entry:
     """Return the record with all that says how far to rely on it."""
-    entry = Entry(_brief(record), _text(ctx, record))
-    if record.status == "superseded":
-        standing = supersede.latest(ctx, record)
-        entry = entry._replace(successor=standing and _brief(standing))
-    elif record.status == "active" and not record.automatic:
-        entry = entry._replace(stale=review.why_stale(*citations.check_with_branch(ctx, record)))
-    if record.type == "checkpoint":
-        return entry._replace(next_steps=_next_steps(bodies.read(ctx, record)))
-    if record.kind == "todo":
-        return entry._replace(
-            blockers=list(map(_brief, todos.open_blockers(ctx, record))),
-            deferred_until=todos.deferred_until(ctx, record),
-            has_lapsed=record.status == "in_progress" and not todos.is_held(ctx, record),
-        )
-    if record.kind == "lesson":
-        return entry._replace(evidence=evidence.of(ctx.db, record), label=evidence.label(ctx.db, record))
+    facts = standing.of(ctx, record, check_files=not (record.automatic or record.status in RETIRED))
+    facts = facts._replace(blockers=list(map(_brief, facts.blockers)))
+    successor = supersede.latest(ctx, record) if record.status == "superseded" else None
+    next_steps = _next_steps(bodies.read(ctx, record)) if record.type == "checkpoint" else ""
+    entry = Entry(_brief(record), _text(ctx, record), facts, successor and _brief(successor), next_steps)
     if record.kind == "rule":
         return entry._replace(guarded=rules.guarded(record), origin=rules.who_set(record))
     return entry
@@ -123,4 +112,4 @@ def _next_steps(checkpoint: str) -> str:
 
 
 def _rank_of_lesson(lesson: Entry) -> tuple[bool, bool, float]:
-    return lesson.label != "low", not lesson.stale, -lesson.evidence.score
+    return lesson.facts.label != "low", not lesson.stale, -lesson.facts.evidence.score

@@ -7,7 +7,7 @@ from datetime import datetime
 from journal.context import Context
 from journal.conversations.model import Exchange
 from journal.operations import reading
-from journal.records import bodies, evidence, listing, model, projects, todos
+from journal.records import bodies, listing, model, projects, standing
 from journal.records.model import Kind, Scope
 from journal.util import times
 
@@ -81,7 +81,8 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
 
 def public(ctx: Context, record: model.Record) -> Record:
     """Return a stored record as programs get it. It needs the caller's transaction."""
-    captured = Exchange(record)
+    captured, facts = Exchange(record), standing.of(ctx, record, check_files=False)
+    counts = {name: getattr(facts.evidence, name) for name in ("score", "successes", "failures", "neutrals")}
     return Record(
         ref=record.ref,
         kind=record.kind,
@@ -107,20 +108,9 @@ def public(ctx: Context, record: model.Record) -> Record:
         priority=record.priority,
         after=tuple(record.blockers),
         until=record.todo_details.get("until") if record.kind == "todo" else None,
-        claimed_by=record.claimant if todos.is_held(ctx, record) else None,
-        trust=_trust(ctx, record) if record.kind == "lesson" else None,
+        claimed_by=facts.claimed_by,
+        trust=Trust(label=facts.label, **counts) if record.kind == "lesson" else None,
         shared=record.shared_file,
         automatic=bool(record.automatic),
         forgotten=bool(record.forgotten),
-    )
-
-
-def _trust(ctx: Context, lesson: model.Record) -> Trust:
-    found = evidence.of(ctx.db, lesson)
-    return Trust(
-        score=found.score,
-        label=evidence.label(ctx.db, lesson),
-        successes=found.successes,
-        failures=found.failures,
-        neutrals=found.neutrals,
     )

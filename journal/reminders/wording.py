@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import citations, evidence
+from journal.records import standing
 from journal.records.model import BULK_TYPES, Record
 from journal.text.display import quote_for_prompt
 from journal.util import times
@@ -43,18 +43,18 @@ def listed(ctx: Context, subject: str, items: list[Item]) -> str:
 
 def _line(ctx: Context, item: Item) -> str:
     record = item.record
+    stale, _, label, *_ = standing.of(ctx, record, check_files=not record.automatic, ask_git=False)
     facts = [str(record.type or record.kind), times.age(record.at, ctx.clock.now()), *filter(None, [item.note])]
     text = quote_for_prompt(
         item.text, EXCERPT_WIDTH + _ESCAPES if record.type in BULK_TYPES else WIDTH, keep_end=record.kind == "event"
     )
     if record.kind == "lesson":
-        label = evidence.label(ctx.db, record)
         facts.append("warning: low trust, it has mostly failed" if label == "low" else f"trust: {label}")
         text += f", when {quote_for_prompt(record.title, _ASIDE)}"
     elif record.kind == "fact":
         text = f"{quote_for_prompt(str(record.name))} is {text}"
     if record.kind != "rule" and not record.automatic and (author := ctx.if_someone_else(record.author)):
         facts.append(f"by {quote_for_prompt(author)}")
-    if not record.automatic and (stale := citations.check(ctx, record).note()):
-        facts.append(stale)
+    if note := stale.note():
+        facts.append(note)
     return f"- {record.ref} ({'; '.join(facts)}): {text}"

@@ -47,13 +47,13 @@ def failed_command(failed: FailedCommand, page: Page) -> Html:
 def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:
     """Render a todo as a line, with what it waits for, that unfolds."""
     record = entry.record
-    blockers = [parts.link(one.ref, shorten(one.title, _LINK), page) for one in entry.blockers[:_MAX_BLOCKERS]]
-    others = len(entry.blockers) - 1
+    blockers = [parts.link(one.ref, shorten(one.title, _LINK), page) for one in entry.facts.blockers[:_MAX_BLOCKERS]]
+    others = len(entry.facts.blockers) - 1
     under: Content = None
     if blockers:
         under = tag("span.under", "after ", blockers[0], f" and {others:,} more" if others else None)
-    elif entry.deferred_until:
-        under = tag("span.under", f"deferred until {entry.deferred_until.removesuffix('T00:00:00Z')}")
+    elif entry.facts.deferred_until:
+        under = tag("span.under", f"deferred until {entry.facts.deferred_until.removesuffix('T00:00:00Z')}")
     body = [
         parts.whole_text(entry.text, record.ref, page),
         [tag("p.pointer", "Also after ", blocker) for blocker in blockers[1:]],
@@ -62,10 +62,10 @@ def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:
             page,
             f"priority {record.priority}",
             ["claimed by ", parts.isolated(record.claimant)] if record.claimant and "open" in states else None,
-            f"deferred until {entry.deferred_until}" if blockers and entry.deferred_until else None,
+            f"deferred until {entry.facts.deferred_until}" if blockers and entry.facts.deferred_until else None,
         ),
     ]
-    lapsed = parts.mark("claim lapsed", "stale") if entry.has_lapsed else None
+    lapsed = parts.mark("claim lapsed", "stale") if entry.facts.has_lapsed else None
     return item(entry, ["todo", *states], _line(record.title, lapsed, under, body))
 
 
@@ -73,7 +73,7 @@ def lesson(entry: Entry, page: Page) -> Html:
     record, stands = entry.record, entry.record.status == "active"
     return item(
         entry,
-        ["lesson", entry.label],
+        ["lesson", entry.facts.label],
         text(entry, page),
         tag("p.pointer", "When: ", tag("bdi", record.title)),
         _trust(entry) if stands else None,
@@ -171,7 +171,7 @@ def _standing(entry: Entry, page: Page) -> Content:
 
 def _trust(entry: Entry) -> Html:
     """Render the interval as a band on a scale from 0 to 1, with the score as a dot."""
-    found = entry.evidence
+    found = entry.facts.evidence
     low, high = found.interval
     described = f"Trust {found.score:.2f}; 95% interval of the success rate {low:.2f} to {high:.2f}"
     scale = tag(
@@ -185,5 +185,5 @@ def _trust(entry: Entry) -> Html:
     tried = found.successes + found.failures
     record = f"worked {found.successes:,} of {tried:,}" if tried else "untried"
     figures = f"{found.score:.2f} · {'score set directly' if found.set_directly else record}"
-    label = parts.filter_link("a.label", parts.facets(entry.label), "lessons", entry.label)
+    label = parts.filter_link("a.label", parts.facets(entry.facts.label), "lessons", entry.facts.label)
     return tag("p.trust", label, " ", scale, " ", tag("span.figures", figures))

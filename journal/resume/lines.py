@@ -1,8 +1,9 @@
 """Formats a record as one line of the digest: its ref and age, whatever says how far to rely on it, and its text."""
 
 from journal.context import Context
-from journal.records import citations, evidence, remote, todos
+from journal.records import remote, standing
 from journal.records.model import Record
+from journal.records.standing import Standing
 from journal.resume.budget import Item
 from journal.text.display import NAME_WIDTH, as_json, first_few, quote_for_prompt, visible
 from journal.util import times
@@ -23,15 +24,16 @@ class Describer:
         """Return the record as an item, with `marks` among its notes. `with_kind` suits a section of mixed kinds."""
         notes = [quote_unless_word(record.type or record.kind)] if with_kind else []
         notes += [times.age(record.at, self._now), *marks]
+        facts = standing.of(self._ctx, record, ask_git=False)
         subject, text = "", record.text or record.title
         if record.kind == "event":
             notes += self._event_notes(record)
             if record.automatic and record.type == "checkpoint":
                 text = text.replace("\n", " | ")  # its lines are fields, which would run together
         elif record.kind == "todo":
-            notes += self._todo_notes(record)
+            notes += self._todo_notes(record, facts)
         elif record.kind == "lesson":
-            notes.append(self._trust(record))
+            notes.append(_trust(facts))
             subject = f" when {quote_for_prompt(record.title, _TRIGGER_WIDTH)}" if record.title else ""
         elif record.kind not in ("note", "rule"):
             subject = f" {quote_for_prompt(str(record.name))}"
@@ -45,7 +47,7 @@ class Describer:
             notes.append(f"by {quote_for_prompt(author, _NOTE_WIDTH)}")
         if record.shared_file:
             notes.append("shared")
-        if stale := citations.check(self._ctx, record).note():
+        if stale := facts.stale.note():
             notes.append(stale)
         label = f"{record.ref} ({', '.join(notes)}){subject}"
         return Item(label, text, record, keep_end=record.kind == "event")
@@ -56,29 +58,27 @@ class Describer:
             notes.append(f"session {quote_for_prompt(str(event.session), _NOTE_WIDTH)}")
         return notes
 
-    def _todo_notes(self, todo: Record) -> list[str]:
+    def _todo_notes(self, todo: Record, facts: Standing) -> list[str]:
         notes = [f"priority {todo.priority}"]
-        if todo.status == "in_progress":
-            if remote.is_started_elsewhere(self._ctx, todo):
-                notes.append("on another machine")
-            if not todos.is_held(self._ctx, todo):
-                notes.append("claim lapsed")
-            elif todo.claimant not in (None, self._session):
-                notes.append(f"claimed by session {quote_for_prompt(str(todo.claimant), _NOTE_WIDTH)}")
-        if blockers := todos.open_blockers(self._ctx, todo):
-            names = [f"{blocker.ref} {quote_for_prompt(blocker.title, _NOTE_WIDTH)}" for blocker in blockers]
+        if todo.status == "in_progress" and remote.is_started_elsewhere(self._ctx, todo):
+            notes.append("on another machine")
+        if facts.has_lapsed:
+            notes.append("claim lapsed")
+        if facts.claimed_by and facts.claimed_by != self._session:
+            notes.append(f"claimed by session {quote_for_prompt(facts.claimed_by, _NOTE_WIDTH)}")
+        if names := [f"{one.ref} {quote_for_prompt(one.title, _NOTE_WIDTH)}" for one in facts.blockers]:
             notes.append(f"blocked by {first_few(names, _MAX_NAMED, ' and ')}")
-        if until := todos.deferred_until(self._ctx, todo):
-            notes.append(f"deferred until {until}")
+        if facts.deferred_until:
+            notes.append(f"deferred until {facts.deferred_until}")
         return notes
 
-    def _trust(self, lesson: Record) -> str:
-        found, label = evidence.of(self._ctx.db, lesson), evidence.label(self._ctx.db, lesson)
-        trials = found.successes + found.failures
-        history = f", worked {found.successes} of {trials}" if trials else ""
-        if label == "low":
-            return f"WARNING: low trust{history}, do not rely on it"
-        return ("high trust" if label == "high" else label) + history
+
+def _trust(lesson: Standing) -> str:
+    trials = lesson.evidence.successes + lesson.evidence.failures
+    history = f", worked {lesson.evidence.successes} of {trials}" if trials else ""
+    if lesson.label == "low":
+        return f"WARNING: low trust{history}, do not rely on it"
+    return ("high trust" if lesson.label == "high" else lesson.label) + history
 
 
 def quote_unless_word(text: str) -> str:

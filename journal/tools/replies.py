@@ -10,7 +10,7 @@ from journal.errors import InvalidArgument
 from journal.limits import EXCERPT
 from journal.operations import reading
 from journal.operations.reading import Selection
-from journal.records import citations, evidence, listing, model, projects, rules, todos
+from journal.records import evidence, listing, model, projects, rules, standing
 from journal.records.model import Kind, Record
 from journal.text.words import shorten
 from journal.tools.arguments import choose
@@ -30,6 +30,7 @@ _SPACED = json.JSONEncoder(ensure_ascii=False)
 
 def card(ctx: Context, record: Record) -> Json:
     """Return what identifies a record and says whether to rely on it: the part shared by search, list and read."""
+    facts = standing.of(ctx, record)
     shown: Json = {"ref": record.ref, "kind": record.kind, "at": times.iso(record.at)}
     if record.kind == "event":
         shown.update(type=record.type, session=record.session)
@@ -44,7 +45,7 @@ def card(ctx: Context, record: Record) -> Json:
     if record.status == "superseded":
         shown["replaced_by"] = record.successor
     if record.kind == "lesson":
-        shown.update(label=evidence.label(ctx.db, record), score=round(record.score or 0.0, 4))
+        shown.update(label=facts.label, score=round(record.score or 0.0, 4))
     if record.kind == "rule":
         shown["set_by"] = rules.who_set(record)
         shown.update({key: record.details[key] for key in ("commands", "paths") if key in record.details})
@@ -56,7 +57,7 @@ def card(ctx: Context, record: Record) -> Json:
         shown["author"] = author
     if record.shared_file:
         shown["shared"] = record.shared_file
-    changed, gone = citations.check_with_branch(ctx, record)
+    changed, gone = facts.stale
     for key, cited in (("stale", changed + gone), ("gone", gone)):
         if cited:
             shown[key] = [shorten(path, EXCERPT) for path in cited[:_MAX_LISTED]]
@@ -84,13 +85,14 @@ def summary(ctx: Context, record: Record) -> Json:
 
 def todo_state(ctx: Context, todo: Record) -> Json:
     """Return a todo's priority, what it waits for and who holds it."""
+    facts = standing.of(ctx, todo, check_files=False)
     state: Json = {"priority": todo.priority}
-    if blockers := todos.open_blockers(ctx, todo):
-        state["blocked_by"] = [blocker.ref for blocker in blockers[: 5 * _MAX_LISTED]]
-    if until := todos.deferred_until(ctx, todo):
-        state["until"] = until
+    if facts.blockers:
+        state["blocked_by"] = [blocker.ref for blocker in facts.blockers[: 5 * _MAX_LISTED]]
+    if facts.deferred_until:
+        state["until"] = facts.deferred_until
     if todo.status == "in_progress":
-        state.update({"claimed_by": todo.claimant} if todos.is_held(ctx, todo) else {"claim_lapsed": True})
+        state.update({"claim_lapsed": True} if facts.has_lapsed else {"claimed_by": facts.claimed_by})
     return state
 
 

@@ -297,6 +297,13 @@ def test_a_stale_lesson_is_marked_with_the_commands_of_the_review(j, read):
     assert page.texts("#needs .command") == [remedy.command for remedy in item.remedies]
 
 
+def test_a_saved_file_that_has_changed_is_marked_stale(j, read):
+    Path("spec.md").write_text("one")
+    ref = j.save("spec", path="spec.md")["ref"]
+    Path("spec.md").write_text("two")
+    assert read().one(f"#{ref} .warning").text == "stale Changed since: spec.md."
+
+
 def test_a_decision_that_was_replaced_twice_points_to_the_one_that_stands(j, read):
     first = j.log("Sign with HS256", type="decision")["ref"]
     second = j.log("Sign with RS256", replaces=first)["ref"]
