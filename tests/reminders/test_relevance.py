@@ -173,6 +173,12 @@ def test_a_prompt_brings_the_answer_that_settled_it_once(j, db):
     assert reader.prompt(REPORT) is None
 
 
+@pytest.mark.parametrize(("answer", "is_recalled"), [("The footer is grey.", False), (RULING, True)])
+def test_words_that_no_answer_took_up_count_for_less(db, answer, is_recalled):
+    converse(Host("claude", db, "old"), ("Never mind the ledger export for now, and do the footer", answer))
+    assert bool(Host("claude", db, "new").prompt(REPORT)) == is_recalled
+
+
 def test_the_later_word_comes_first_even_if_it_does_not_repeat_the_symptom(db):
     settle(Host("claude", db, "old"))
     amended = "Amended: the ledger writes a decimal comma and tabs between columns; the bank dropped semicolons."

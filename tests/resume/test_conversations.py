@@ -254,7 +254,7 @@ def test_a_plan_that_a_later_one_replaced_loses_its_steps(db):
     assert "Add Ark" in digest and "Chakra" not in digest
 
 
-@pytest.mark.parametrize("overtaken_by", ["the checkpoint", "later work"])
+@pytest.mark.parametrize("overtaken_by", ["the checkpoint", "later work", "a commit"])
 def test_a_plan_that_the_work_went_on_without_is_no_longer_in_progress(j, db, overtaken_by):
     last = Host("claude", db, "last")
     last.prompt(BILLING), plan(last, Backfill="in_progress"), last.edit("a.sql"), last.stop("Half done.")
@@ -263,7 +263,12 @@ def test_a_plan_that_the_work_went_on_without_is_no_longer_in_progress(j, db, ov
         j.log("Billing is migrated", type="checkpoint")
     else:
         after = Host("claude", db, "after")
-        after.prompt("ok, continue"), after.edit("backfill.sql"), after.stop("All done.")
+        after.prompt("ok, continue")
+        if overtaken_by == "a commit":
+            after.run("git commit -am Backfill", "[main 1a2b3c4] Backfill\n 1 file changed")
+        else:
+            after.edit("backfill.sql")
+        after.stop("All done.")
     task = new_digest(db, "Last conversation here")
     assert 'may be done, not updated since later work: "Backfill"' in task
     assert "in progress" not in task and "open plan" not in task
