@@ -1,14 +1,14 @@
 """The Python API."""
 
 import builtins
+import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from datetime import date
 from functools import wraps
-from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar
+from typing import Annotated, Any, Concatenate, Literal, ParamSpec, Self, TypeVar, cast, get_args
 
-from journal import tools
+from journal import limits, request, tools
 from journal.compat import notes
 from journal.context import Context
 from journal.doctor import Diagnosis, diagnose
@@ -44,6 +44,7 @@ from journal.sync import status as sync_status
 from journal.sync.status import SyncStatus
 from journal.team import shared
 from journal.tools import agent, replies
+from journal.tools.arguments import Arg, ArgumentPolicy, Parameter, Time
 from journal.tools.results import WhyResult
 from journal.tools.why_reply import why_reply
 
@@ -55,19 +56,72 @@ def _method(
     function: Callable[Concatenate[Context, _Arguments], _Result],
 ) -> Callable[Concatenate["_Caller", _Arguments], _Result]:
     """Return a tool as a method with the tool's own signature, so that the two cannot drift apart."""
-    positional = function.__code__.co_varnames[1 : function.__code__.co_argcount]
 
     @wraps(function)
     def method(caller: "_Caller", /, *values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
         given = dict(zip(positional, values, strict=False))
         if len(values) > len(positional) or not given.keys().isdisjoint(named):
-            raise TypeError(
-                f"{function.__name__} takes by position only, and once: {', '.join(positional) or 'nothing'}"
-            )
+            once = ", ".join(positional) or "nothing"
+            raise InvalidArgument(f"{function.__name__} takes by position only, and once: {once}")
         result: _Result = caller._call(function.__name__, given | named)
         return result
 
+    positional = function.__code__.co_varnames[1 : function.__code__.co_argcount]
     return method
+
+
+def _checking(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Decorate a function so that it gets its arguments as a tool would: checked, with times and paths as text."""
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def checked(*values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+        try:
+            bound = signature.bind(*values, **named)
+        except TypeError as error:
+            raise InvalidArgument(f"{function.__qualname__}: {error}") from None
+        for name, value in bound.arguments.items():
+            declared = signature.parameters[name]
+            if declared.kind is declared.VAR_POSITIONAL:
+                bound.arguments[name] = [_converted(declared, each) for each in value]
+            elif declared.annotation is not declared.empty:
+                bound.arguments[name] = _converted(declared, value)
+        return function(*bound.args, **bound.kwargs)
+
+    return checked
+
+
+def _converted(declared: inspect.Parameter, value: object) -> object:
+    name, annotation = declared.name, declared.annotation
+    if value is None and declared.default is not declared.empty:
+        return declared.default
+    if os.PathLike[str] in get_args(annotation):
+        if not isinstance(path := os.fspath(value) if isinstance(value, os.PathLike) else value, str):
+            raise InvalidArgument(f"'{name}' must be a path, not {short_repr(value)}")
+        return path
+    if annotation in (Mapping[str, Any], Mapping[str, Any] | None):
+        return value  # a request, or a tool's arguments
+    annotation = list[str] if annotation in (Sequence[str], Sequence[str] | None) else annotation
+    arg = Arg(minimum=1 if name == "limit" else None, max_length=limits.TEXT, blank=True)
+    converted = Parameter(name, Annotated[annotation, arg], True, None, ArgumentPolicy()).convert(value)
+    if converted is None:
+        raise InvalidArgument(f"'{name}' is empty")
+    return converted
+
+
+def _writing(method: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Decorate a method as `_checking` does, and so that its failure spoils the open transaction."""
+    checked = _checking(method)
+
+    @wraps(method)
+    def noting(*values: _Arguments.args, **named: _Arguments.kwargs) -> _Result:
+        with cast(_Caller, values[0])._noting_failure():
+            return checked(*values, **named)
+
+    return noting
+
+
+run = _checking(request.run)
 
 
 class _Failure:
@@ -121,6 +175,7 @@ class Journal(_Caller):
     project of `folder` (the working directory). `clock` and `seed` make a ":memory:" journal repeatable.
     """
 
+    @_checking
     def __init__(
         self,
         path: str | os.PathLike[str] | None = None,
@@ -128,12 +183,13 @@ class Journal(_Caller):
         project: str | None = None,
         folder: str | os.PathLike[str] | None = None,
         read_only: bool = False,
-        clock: str | None = None,
+        clock: Time = None,
         seed: int | None = None,
     ) -> None:
         self._ctx = open_context(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed)
         self.notes = Notes(self._ctx)
 
+    @_checking
     def call(self, tool: str, args: Mapping[str, Any] | None = None) -> Any:
         """Call any tool of any toolset."""
         if args is not None and not isinstance(args, Mapping):
@@ -154,10 +210,12 @@ class Journal(_Caller):
     list = _method(agent.journal_list)
     forget = _method(agent.journal_forget)
 
+    @_checking
     def get(self, ref: str, *, forgotten: bool = False) -> Record:
         """Return the whole record that has this ref, start of a ref, key or name. `forgotten` finds those too."""
-        return public_records.get(self._entered(), _checked("journal_read", ref=ref)["ref"], forgotten=forgotten)
+        return public_records.get(self._entered(), ref, forgotten=forgotten)
 
+    @_checking
     def iter_records(
         self,
         kind: Kind,
@@ -166,92 +224,93 @@ class Journal(_Caller):
         type: str | None = None,
         session: str | None = None,
         tags: Sequence[str] | None = None,
-        since: date | str | None = None,
-        until: date | str | None = None,
+        since: Time = None,
+        until: Time = None,
         scope: Literal["auto", "project", "global", "all"] = "auto",
     ) -> Iterator[Record]:
         """Return an iterator over every record of a kind, whole: todos by priority, others newest first."""
         given = {"kind": kind, "status": status, "type": type, "session": session, "tags": tags}
-        listed = _checked("journal_list", **given, since=_as_text(since), until=_as_text(until))
-        selection = replies.list_selection(**listed)._replace(**_checked("journal_search", scope=scope))
+        listed, _ = tools.find("journal_list").bind(given | {"since": since, "until": until})
+        selection = replies.list_selection(**listed)._replace(scope=scope)
         return public_records.iterate(self._entered(), selection)
 
+    @_checking
     def conversations(
         self,
         *,
-        since: date | str | None = None,
-        until: date | str | None = None,
+        since: Time = None,
+        until: Time = None,
         branch: str | None = None,
         host: str | None = None,
         scope: Literal["auto", "all"] = "auto",
         limit: int | None = None,
     ) -> builtins.list[Conversation]:
         """Return the conversations, the last to have ended first."""
-        chosen = _checked("journal_search", scope=scope, since=_as_text(since), until=_as_text(until))
-        return conversations.listed(self._ctx, conversations.Choice(branch=branch, host=host, **chosen), limit)[0]
+        chosen = conversations.Choice(since=since, until=until, branch=branch, host=host, scope=scope)
+        return conversations.listed(self._ctx, chosen, limit)[0]
 
+    @_checking
     def conversation(self, ref: str) -> Conversation:
         """Return the conversation that has this ref or id, or that holds this exchange."""
-        return conversations.get(self._ctx, _checked_refs([ref])[0])
+        return conversations.get(self._ctx, ref)
 
+    @_checking
     def why(self, target: str | os.PathLike[str], *, limit: int = 5) -> WhyResult:
         """Return up to `limit` each of the records, exchanges and commits behind PATH, PATH:LINE or a commit."""
         return why_reply(self._entered(), os.fspath(target), limit)
 
+    @_writing
     def share(self, *refs: str) -> builtins.list[SharedFile]:
         """Write these records into the repository's .journal folder, for the team. Nothing is committed."""
-        checked = _checked_refs(refs)
-        with self._noting_failure():
-            return sharing.share(self._ctx, checked)
+        return sharing.share(self._ctx, refs)
 
+    @_checking
     def shared(self) -> SharedFolder:
         """Return the records that are shared in this worktree, and the files that had to be skipped."""
         return sharing.contents(self._entered())
 
+    @_writing
     def accept_shared(self) -> builtins.list[SharedFile]:
         """Let this repository's shared rules, present and future, instruct and guard. Return those that now do."""
-        with self._noting_failure():
-            return [SharedFile(one.ref, str(one.shared_file)) for one in sharing.choose(self._ctx, is_accepted=True)]
+        return [SharedFile(one.ref, str(one.shared_file)) for one in sharing.choose(self._ctx, is_accepted=True)]
 
+    @_writing
     def decline_shared(self) -> None:
         """Withdraw the acceptance of this repository's shared rules, or stop being asked for it."""
-        with self._noting_failure():
-            sharing.choose(self._ctx, is_accepted=False)
+        sharing.choose(self._ctx, is_accepted=False)
 
+    @_checking
     def recap(
-        self,
-        *,
-        since: date | str | None = None,
-        until: date | str | None = None,
-        branch: str | None = None,
-        session: str | None = None,
+        self, *, since: Time = None, until: Time = None, branch: str | None = None, session: str | None = None
     ) -> Recap:
         """Return what was asked, done, decided and left in a period, on a branch or in a session."""
-        return recap(self._entered(), _as_text(since), _as_text(until), branch, session)
+        return recap(self._entered(), since, until, branch, session)
 
+    @_checking
     def review(self) -> builtins.list[ReviewItem]:
         """Return what needs a person's eye in this project, each with the commands that settle it."""
         return review.review(self._entered(), self._view())
 
+    @_writing
     def dismiss(self, ref: str, *, check: str | None = None) -> None:
         """Wave aside one failing check of an exchange, or else all that it left open."""
-        with self._noting_failure():
-            attention.dismiss(self._ctx, _checked_refs([ref])[0], check)
+        attention.dismiss(self._ctx, ref, check)
 
     def _view(self) -> View:
         return View(options=[f"--db={self._ctx.db.path}", f"--project={projects.current_name(self._ctx)}"])
 
+    @_writing
     def keep(self, *refs: str) -> None:
         """Confirm that records still hold as they are, and that they don't contradict one another."""
-        with self._noting_failure():
-            review.keep(self._ctx, _checked_refs(refs))
+        review.keep(self._ctx, refs)
 
+    @_writing
     def forget_many(self, *refs: str, restore: bool = False, purge: bool = False) -> Forgotten:
         """Hide, restore or purge several records. If one of them can't be found, none is changed."""
-        with self._noting_failure():
-            action = forgetting.action_of(restore=restore, purge=purge)
-            return forgetting.by_refs(self._entered(), _checked_refs(refs), action)
+        action = forgetting.action_of(restore=restore, purge=purge)
+        return forgetting.by_refs(self._entered(), refs, action)
 
+    @_writing
     def forget_matching(
         self,
         *,
@@ -260,74 +319,81 @@ class Journal(_Caller):
         kind: Kind | None = None,
         type: str | None = None,
         tags: Sequence[str] | None = None,
-        since: date | str | None = None,
-        until: date | str | None = None,
+        since: Time = None,
+        until: Time = None,
         captured: bool = False,
         restore: bool = False,
         purge: bool = False,
         dry_run: bool = False,
     ) -> Forgotten:
         """Hide, restore or purge the records made in this project that pass every filter given."""
-        checked = _checked("journal_list", kind=kind or "event", type=type, session=session, tags=tags)
-        kind, tags = kind and checked["kind"], checked.get("tags", tags)
-        criteria = Criteria(conversation, session, kind, type, tags, _as_text(since), _as_text(until), captured)
-        with self._noting_failure():
-            action = forgetting.action_of(restore=restore, purge=purge)
-            return forgetting.by_criteria(self._entered(), criteria, action, dry_run=dry_run)
+        criteria = Criteria(conversation, session, kind, type, tags, since, until, captured)
+        action = forgetting.action_of(restore=restore, purge=purge)
+        return forgetting.by_criteria(self._entered(), criteria, action, dry_run=dry_run)
 
+    @_writing
     def delete_project(self, name: str, *, dry_run: bool = False) -> Forgotten:
         """Erase a project's records for good, and take it off the list of projects."""
-        with self._noting_failure():
-            return forgetting.delete_project(self._ctx, name, dry_run=dry_run)
+        return forgetting.delete_project(self._ctx, name, dry_run=dry_run)
 
+    @_checking
     def projects(self) -> builtins.list[Project]:
         """Return every project in the file, by name."""
         return projects.list_projects(self._ctx)
 
+    @_writing
     def off(self, *, capture: bool = False) -> None:
         """Stop hooks from capturing and injecting in this project, or with `capture` from capturing alone."""
         projects.set_mode(self._ctx, "inject" if capture else "off")
 
+    @_writing
     def on(self) -> None:
         """Let hooks capture and inject in this project again."""
         projects.set_mode(self._ctx, "on")
 
+    @_checking
     def export(self, path: str | os.PathLike[str], *, project: str | None = None, written: bool = False) -> SavedFile:
         """Write everything, or the project named, to a file as JSON Lines. `written` leaves out captured records."""
         return exporting.export_to(self._ctx, os.fspath(path), project, written=written)
 
+    @_writing
     def import_from(self, path: str | os.PathLike[str], *, dry_run: bool = False) -> ImportResult:
         """Take in an export, transcripts or another tool's store. What could not be taken is in `errors`."""
-        with self._noting_failure():
-            return importing.import_from(self._ctx, os.fspath(path), dry_run=dry_run)
+        return importing.import_from(self._ctx, os.fspath(path), dry_run=dry_run)
 
+    @_writing
     def backfill(self, *, all: bool = False, dry_run: bool = False) -> BackfillResult:
         """Take in this project's transcripts, commits and instruction files, or with `all` every project's."""
-        with self._noting_failure():
-            return backfilling.backfill(self._ctx, every_project=all, dry_run=dry_run)
+        return backfilling.backfill(self._ctx, every_project=all, dry_run=dry_run)
 
+    @_checking
     def sync_init(
         self, remote: str | os.PathLike[str], *, conversations: bool = False, all_projects: bool = False
     ) -> SyncPlan:
         """Name the git remote to sync through, and return what the first sync will send."""
         return syncing.init(self._ctx, os.fspath(remote), conversations=conversations, all_projects=all_projects)
 
+    @_checking
     def sync(self, *, allow: Sequence[str] = ()) -> SyncResult:
         """Take in the other machines' changes and send this one's. `allow` sends records that were held back."""
         return syncing.sync(self._ctx, allow=allow)
 
+    @_checking
     def sync_status(self) -> SyncStatus:
         """Return the remote, the last success and failure, and what waits to be sent."""
         return sync_status.status(self._ctx)
 
+    @_checking
     def sync_off(self) -> None:
         """Stop syncing. The records stay, here and in the remote."""
         syncing.stop(self._ctx)
 
+    @_checking
     def backup(self, path: str | os.PathLike[str]) -> SavedFile:
         """Copy the journal to a file, while others go on writing."""
         return exporting.backup(self._ctx, os.fspath(path))
 
+    @_checking
     def doctor(self, *, repair: bool = False) -> Diagnosis:
         """Check the file, the index and secrets. `repair` first rebuilds all that is derived from the records."""
         return diagnose(self._ctx, repair=repair)
@@ -343,6 +409,7 @@ class Journal(_Caller):
             if error := self._ctx.db.state(_Failure).error:
                 raise Conflict(f"nothing in the transaction was stored, since part of it failed: {error}") from error
 
+    @_checking
     def close(self) -> None:
         """Close the file. Leaving a `with` block does the same."""
         self._ctx.close()
@@ -352,16 +419,3 @@ class Journal(_Caller):
 
     def __exit__(self, *_error: object) -> None:
         self.close()
-
-
-def _checked(tool: str, **arguments: object) -> dict[str, Any]:
-    """Return the arguments as the tool would take them, without those that count as absent."""
-    return tools.find(tool).bind(arguments)[0]
-
-
-def _checked_refs(refs: Sequence[str]) -> list[str]:
-    return [_checked("journal_read", ref=ref)["ref"] for ref in refs]
-
-
-def _as_text(time: date | str | None) -> str | None:
-    return time.isoformat() if isinstance(time, date) else time

@@ -11,7 +11,7 @@ from support import ROOT
 LAYERS = [
     {"__main__", "cli", "server"},
     {"hosts/setup", "hooks", "report"},
-    {"api", "request"},
+    {"api", "public", "request"},
     {"tools", "compat", "operations"},
     {"doctor", "importers", "backfill"},
     {"sync", "resume", "reminders", "capture"},
@@ -69,6 +69,7 @@ def test_no_modules_import_each_other():
     for source, target in imports(code_that_runs):
         if target[0] == "journal":
             needs[source].add(file_of(target[1:]))
+    needs["__init__.py"].discard("public.py")  # on first use
     assert "team/shared_files.py" in needs["team/shared.py"]  # it is imported in a function
     TopologicalSorter(needs).prepare()  # raises CycleError, which names the files
 

@@ -23,8 +23,8 @@ _BATCH_SECONDS = 0.2
 
 def names(database_path: str) -> list[str]:
     """Return the files that wait, oldest first."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        if database_path != settings.MEMORY:
+    with suppress(FileNotFoundError):
+        if database_path != settings.MEMORY and os.path.isdir(_folder(database_path)):
             return sorted(name for name in os.listdir(_folder(database_path)) if name.endswith(".json"))
     return []
 

@@ -14,7 +14,7 @@ from journal.records.model import Kind, Scope, SessionStatus, TodoStatus
 from journal.records.trust import Result
 from journal.text.words import shorten
 from journal.tools import results
-from journal.tools.arguments import Arg
+from journal.tools.arguments import Arg, Time
 from journal.tools.tool import Toolset
 from journal.util import times
 
@@ -69,7 +69,7 @@ def journal_log(
     files: Files = None,
     replaces: Replaces = None,
     author: Annotated[str | None, Arg("Who said or did it", listed=False)] = None,
-    at: Annotated[str | None, Arg("When it happened: ISO 8601, UTC if no zone", listed=False)] = None,
+    at: Annotated[Time, Arg("When it happened: ISO 8601, UTC if no zone", listed=False)] = None,
 ) -> results.LogResult:
     """Call when you decide something (say why), an approach fails (say why), or a step ends (checkpoint: what
     is done, what is next).
@@ -104,7 +104,7 @@ def journal_todo(
     status: TodoStatus | None = None,
     priority: Annotated[int | None, Arg("Higher first (50)", minimum=0, maximum=100)] = None,
     after: Annotated[list[str] | None, Arg("Refs of its blockers")] = None,
-    until: Annotated[str | None, Arg("Not ready before: a date, 3d or someday", blank=True)] = None,
+    until: Annotated[Time, Arg("Not ready before: a date, 3d or someday", blank=True)] = None,
     tags: Tags = None,
     session: str | None = None,
     claim: bool = False,
@@ -241,8 +241,8 @@ def journal_search(
     kinds: list[Kind] | None = None,
     session: str | None = None,
     tags: Tags = None,
-    since: Annotated[str | None, Arg("ISO date or an age like 3d")] = None,
-    until: str | None = None,
+    since: Annotated[Time, Arg("ISO date or an age like 3d")] = None,
+    until: Time = None,
     scope: Literal["auto", "project", "global", "all"] = "auto",
     history: Annotated[bool, Arg("Include superseded")] = False,
     limit: Annotated[int, Arg(minimum=1, maximum=50)] = 10,
@@ -291,8 +291,8 @@ def journal_list(
     type: Annotated[str | None, Arg("Of events")] = None,
     session: str | None = None,
     tags: Tags = None,
-    since: str | None = None,
-    until: str | None = None,
+    since: Time = None,
+    until: Time = None,
     limit: Annotated[int, Arg(minimum=1, maximum=1000)] = 20,
     cursor: str | None = None,
 ) -> results.ListResult:

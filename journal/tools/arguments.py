@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Sequence
+from datetime import date
 from types import NoneType
-from typing import Any, Literal, NamedTuple, NoReturn, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, get_args, get_origin
 
 from journal import limits
 from journal.errors import InvalidArgument, short_repr
@@ -12,6 +13,12 @@ from journal.util.jsonio import Json
 
 _LARGEST_INTEGER = 2**63 - 1
 _JSON_TYPES: dict[object, str] = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array"}
+
+
+if TYPE_CHECKING:
+    Time = Any  # a program gives a date or text, and the tool gets text
+else:
+    Time = date | str | None
 
 
 class Arg(NamedTuple):
@@ -39,13 +46,18 @@ class ArgumentPolicy(NamedTuple):
 
 
 class Parameter:
-    """A tool's parameter: a string, a Literal of strings, an int, a float, a bool, or a list of such strings."""
+    """A tool's parameter: a string, a Literal of strings, an int, a float, a bool, or a list of such strings.
+
+    A time is declared as `Time`, and becomes a string.
+    """
 
     def __init__(self, keyword: str, annotation: Any, required: bool, default: object, policy: ArgumentPolicy) -> None:
         self.keyword, self.required, self.default = keyword, required, default
         first, *others = keyword.split("_")
         self.name = first + "".join(map(str.title, others)) if policy.camel_case else keyword
         self._policy = policy
+        plain = annotation.__origin__ if hasattr(annotation, "__metadata__") else annotation
+        self._is_time = date in get_args(plain)
         annotation = _without_none(annotation)
         self.arg: Arg = annotation.__metadata__[-1] if hasattr(annotation, "__metadata__") else Arg()
         annotation = _without_none(annotation.__origin__ if hasattr(annotation, "__metadata__") else annotation)
@@ -103,6 +115,8 @@ class Parameter:
     def _as_text(self, value: Any) -> str:
         if isinstance(value, str):
             return str(value)
+        if self._is_time and isinstance(value, date):
+            return value.isoformat()
         if type(value) in self._policy.stringifies and (type(value) is not int or abs(value) <= _LARGEST_INTEGER):
             try:
                 return json.dumps(value, ensure_ascii=False, allow_nan=False)
@@ -181,5 +195,5 @@ def _without_none(annotation: Any) -> Any:
     options = get_args(annotation)
     if hasattr(annotation, "__metadata__") or NoneType not in options:
         return annotation
-    (only,) = (option for option in options if option is not NoneType)
+    (only,) = (option for option in options if option not in (NoneType, date))
     return only
