@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import command, git, refs, refused, repository
 
-from journal import Journal
+from journal import Journal, JournalError
 
 
 def project_of(db, folder=None, **options):
@@ -152,3 +152,17 @@ def test_events_keep_their_author_time_and_neighbours(j):
         "before": [early],
         "after": [],
     }
+
+
+def test_python_joins_merges_and_renames_projects(j, db):
+    for name in ("store", "kiosk"):
+        with Journal(db, project=name) as other:
+            other.log(f"in {name}")
+    j.log("in this folder")
+    j.join_project("store")
+    j.merge_projects("kiosk", "store")
+    j.rename_project("store", "market")
+    assert [(one.name, one.current) for one in j.projects()] == [("market", True)]
+    assert len(list(j.iter_records("event"))) == 3
+    with pytest.raises(JournalError, match="nowhere"):
+        j.join_project("nowhere")
