@@ -219,14 +219,33 @@ def _conflicts(ctx: Context) -> Iterator[_Finding]:
 
 def _contradictions(ctx: Context) -> Iterator[_Finding]:
     rivals = [{one.id for one in found.replacements} for found in conflicts.double_replacements(ctx)]
-    for newer, older in trust.contradictions(ctx):
-        if older.ref not in _kept_with(newer) and not any({newer.id, older.id} <= ids for ids in rivals):
-            remedies = {
-                "the newer is right": ["forget", older.ref],
-                "the older is right": ["forget", newer.ref],
-                "both hold": ["review", "keep", newer.ref, older.ref],
-            }
-            yield _Finding("contradiction", [newer, older], "Both stand, and they seem to disagree.", remedies)
+    pairs = [
+        (newer, older)
+        for newer, older in trust.contradictions(ctx)
+        if older.ref not in _kept_with(newer) and not any({newer.id, older.id} <= ids for ids in rivals)
+    ]
+    for group in _joined(pairs):
+        newest, *others = group
+        keep = ["review", "keep", *(one.ref for one in group)]
+        drop = ["forget", *(older.ref for newer, older in pairs if newer.id == newest.id)]
+        if len(others) == 1:
+            remedies = {"the newer is right": drop, "the older is right": ["forget", newest.ref], "both hold": keep}
+            yield _Finding("contradiction", group, "Both stand, and they seem to disagree.", remedies)
+        else:
+            remedies = {"the newest is right": drop, "the newest is wrong": ["forget", newest.ref], "all hold": keep}
+            yield _Finding("contradiction", group, f"All {len(group):,} stand, and they seem to disagree.", remedies)
+
+
+def _joined(pairs: Sequence[tuple[Record, Record]]) -> Iterator[list[Record]]:
+    """Yield each set of records that the pairs join, newest first."""
+    groups: dict[int, dict[int, Record]] = {}
+    for pair in pairs:
+        smaller, larger = sorted((groups.setdefault(one.id, {one.id: one}) for one in pair), key=len)
+        if smaller is not larger:
+            larger |= smaller
+            groups |= dict.fromkeys(smaller, larger)
+    for group in {id(group): group for group in groups.values()}.values():
+        yield sorted(group.values(), key=lambda one: (one.created, one.id), reverse=True)
 
 
 def _stale(ctx: Context) -> Iterator[_Finding]:

@@ -199,3 +199,11 @@ def test_what_is_still_on_the_records_own_branch_is_not_gone(j):
     git(here, "merge", "csv")
     git(here, "rm", "dedupe.py")
     assert reasons() == ["Gone: dedupe.py."]
+
+
+def test_decisions_that_all_disagree_are_one_item(j, db):
+    made = [j.log(f"Keep the session cache for {number} minutes", type="decision")["ref"] for number in range(1, 13)]
+    (item,) = j.review()
+    assert [one.ref for one in item.records] == made[::-1]
+    assert main([*shlex.split(item.remedies[-1].command)[1:], "--db", str(db)]) == 0
+    assert j.review() == []
