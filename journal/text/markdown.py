@@ -13,6 +13,8 @@ _MARKUP = r"[\\`*\[\]~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)"
 _BLOCK_START = r"^(?:\d+(?=[.)](?: |$))|(?=[#>+=-]))"
 # A top heading, after at most one line.
 _TITLE = r"(?:[^`\n]*\n\n)?# +(.+)"
+# The stars of a power, as in 2**10, and of a glob are no emphasis.
+BOLD = r"(?<![A-Za-z0-9*/)\]])\*\*(?![\s/])([^*\n]+)(?<![\s/])\*\*(?![A-Za-z0-9])"
 _READ = 4000
 # A sentence shorter than this says little without the next.
 _LITTLE = 50
@@ -43,7 +45,7 @@ def split_title(message: str) -> tuple[str, str]:
 def gist(message: str, size: int) -> str:
     """Return a message's first sentences that say something, without its headings, code blocks, links and bold."""
     prose = re.sub(r"(?ms)^ *```.*?(?:^ *```|\Z)", "", message[:_READ])
-    prose = re.sub(r"\[([^\][\n]*)\]\([^()\n]*\)", r"\1", prose).replace("**", "")
+    prose = re.sub(BOLD, r"\1", re.sub(r"(?<![\w\])])\[([^\][\n]*)\]\([^()\n]*\)", r"\1", prose))
     lines = (re.sub(r"^(?:[-*>]|\d+\.) +", "", line.strip()) for line in prose.splitlines())
     said = ""
     for line in (line for line in lines if re.search(r"\w", line) and not line.startswith(("#", "|"))):

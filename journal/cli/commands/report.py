@@ -25,6 +25,7 @@ def _report(options: argparse.Namespace) -> int:
         path = None if given == "-" else exporting.destination(ctx, given)
         if path and os.path.exists(path):
             exporting.require_journal(ctx, "report on")
+        reading.check_choice(ctx, None, options.since, options.until)
         since, until = reading.period(ctx, options.since, options.until)
         page = render(ctx, View(options.session, since, until, common.place_options(options)))
     if path is None:
