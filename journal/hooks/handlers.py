@@ -3,6 +3,7 @@
 Each event imports only what it uses, because a host waits for this process on every prompt and tool call.
 """
 
+import re
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -16,12 +17,11 @@ from journal.hooks.call import HookCall
 from journal.hosts import events
 from journal.records import captured
 from journal.team import shared
-from journal.util import jsonio
+from journal.util import jsonio, refs
 
 if TYPE_CHECKING:
     from journal.records.arrivals import News
 
-_DIGEST = 6000
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
 _KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
 _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
@@ -41,7 +41,7 @@ class Response:
         self._marks: list[str] = []
         self._is_afresh = False
         self._is_syncing = False
-        self._size = 0  # of the reply
+        self._said = ""
         self._error: tuple[str, list[str]] | None = None  # the key of the error that it is about, and the refs given
 
     def prepare(self) -> str | None:
@@ -57,7 +57,7 @@ class Response:
 
             self._is_syncing = background.at_start(self._ctx)
         text = self._answer()
-        self._size = len(text or "")
+        self._said = text or ""
         return text
 
     def notices(self) -> list[str]:
@@ -123,14 +123,15 @@ class Response:
         delivery, happened = storing.of_call(ctx, call, self._mode)
         if self._is_delivered:
             delivery, happened = delivery._replace(moment="", own_calls=()), []
-        if (self._marks or self._is_afresh or self._size) and ctx.db.exists:
+        if (self._marks or self._is_afresh or self._said) and ctx.db.exists:
             kind = "digest" if self._is_afresh else _KINDS.get(str(call.event), "digest")
-            reply = ("error", self._size, *self._error) if self._error else (kind, self._size, None, [])
+            named = [] if kind == "digest" else list(dict.fromkeys(re.findall(refs.IN_TEXT, self._said)))
+            reply = ("error", len(self._said), *self._error) if self._error else (kind, len(self._said), None, named)
             delivery = delivery._replace(
                 context=call.model_context,
                 marks=tuple(self._marks),
                 is_afresh=self._is_afresh,
-                reply=reply if self._size else None,
+                reply=reply if self._said else None,
             )
         if delivery.moment or delivery.own_calls or delivery.context:
             self._is_delivered = True
@@ -174,7 +175,7 @@ class Response:
         def share_of_cap(text: str) -> float:
             return call.host.share_of_cap(jsonio.encodable(text) + ending + self._footer)
 
-        own, budget = call.conversation if is_own else None, _DIGEST - len(ending + self._footer)
+        own, budget = call.conversation if is_own else None, limits.DIGEST - len(ending + self._footer)
         if call.event == "subagent_start":
             page = resume.for_subagent(ctx, budget, share_of_cap)
         else:

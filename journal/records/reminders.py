@@ -26,13 +26,23 @@ class Summary(NamedTuple):
     errors_back: int  # and those after which it failed the same way
 
 
+class Reply(NamedTuple):
+    """One thing that a hook said."""
+
+    at: int
+    kind: str
+    size: int
+    refs: list[str]
+    passed: bool | None  # after a reminder for an error, whether its command then did
+
+
 def add(ctx: Context, kind: str, size: int, error: str | None = None, refs: Sequence[str] = ()) -> None:
-    """Log one reply of a hook. A reminder for an error has that error's key, and the refs that it gave."""
+    """Log one reply of a hook. It has the refs that it gave, and for an error that error's key."""
     now = ctx.clock.now()
     ctx.db.execute("DELETE FROM reminders WHERE project = ? AND at < ?", (ctx.project, now - _KEPT))
     ctx.db.execute(
         "INSERT INTO reminders VALUES (?, ?, ?, ?, ?, ?, ?, NULL)",
-        (ctx.project, now, kind, size, error, error and ctx.checkout.worktree_id, error and " ".join(refs)),
+        (ctx.project, now, kind, size, error, error and ctx.checkout.worktree_id, " ".join(refs)),
     )
 
 
@@ -48,6 +58,16 @@ def settle(ctx: Context, error: str, at: int, has_passed: bool) -> list[str]:
     """Store the result of a reminder, and return the refs that it gave."""
     query = "UPDATE reminders SET passed = ? WHERE project = ? AND at = ? AND error = ? RETURNING refs"
     return " ".join(ctx.db.column(query, (has_passed, ctx.project, at, error))).split()
+
+
+def latest(ctx: Context, limit: int) -> list[Reply]:
+    """Return the project's last reminders and stops, newest first."""
+    rows = ctx.db.rows(
+        "SELECT at, kind, size, coalesce(refs, ''), passed FROM reminders "
+        "WHERE project = ? AND kind NOT IN ('digest', 'subagent') ORDER BY at DESC LIMIT ?",
+        (ctx.project, limit),
+    )
+    return [Reply(at, kind, size, refs.split(), passed and bool(passed)) for at, kind, size, refs, passed in rows]
 
 
 def summary(ctx: Context) -> Summary:
