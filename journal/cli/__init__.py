@@ -15,6 +15,7 @@ AddCommand = Callable[[str, str, Run, str], "argparse.ArgumentParser"]
 GROUPS = {
     "Look back": {
         **dict.fromkeys(("resume", "search", "read", "list"), "read"),
+        **dict.fromkeys(("conversations", "continue"), "conversations"),
         "why": "why",
         "recap": "recap",
         "review": "review",

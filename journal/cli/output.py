@@ -2,6 +2,7 @@
 
 import errno
 import os
+import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,6 +15,7 @@ from journal.util import jsonio
 
 _BAR_WIDTH = 24
 _REDRAW_SECONDS = 0.1
+_held: list[bytearray] = []  # what is kept back for a pager
 
 
 def is_terminal(stream: TextIO | None) -> bool:
@@ -77,6 +79,35 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
             _to_stderr(f"\r{' ' * widest}\r")
 
 
+@contextmanager
+def paged() -> Iterator[None]:
+    """Show what is printed meanwhile in the user's pager, if it is more than the terminal holds."""
+    if not (is_terminal(sys.stdout) and is_terminal(sys.stdin)):
+        yield
+        return
+    _held.append(held := bytearray())
+    try:
+        yield
+    finally:
+        _held.pop()
+    import shlex
+    import shutil
+    import subprocess
+
+    size = shutil.get_terminal_size()
+    height = sum(len(line) // size.columns + 1 for line in held.splitlines())
+    with suppress(OSError, ValueError):
+        if height >= size.lines and (pager := shlex.split(os.environ.get("PAGER", "less"))):
+            # Ctrl-C is the pager's own key.
+            handler = signal.signal(signal.SIGINT, lambda *_: None)
+            try:
+                subprocess.run(pager, input=bytes(held), env={"LESS": "FRX", **os.environ}, check=False)
+                return
+            finally:
+                signal.signal(signal.SIGINT, handler)
+    deliver(bytes(held))
+
+
 def _bar(done: int, total: int) -> str:
     if not total:
         return f"{done:,}"
@@ -86,7 +117,9 @@ def _bar(done: int, total: int) -> str:
 
 def deliver(data: bytes, failure: str = "the work is done, but its result could not be printed") -> None:
     """Write bytes to stdout. Raises BrokenPipeError if the reader has gone, and a Fault for any other failure."""
-    if sys.stdout is None:
+    if _held:
+        _held[-1] += data
+    if _held or sys.stdout is None:
         return
     try:
         sys.stdout.flush()

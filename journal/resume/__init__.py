@@ -37,12 +37,16 @@ _HOW_TO_BEGIN = (
 )
 
 
-def resume(ctx: Context, session: str | None, focus: str | None, budget: int) -> str:
+def resume(ctx: Context, session: str | None, focus: str | None, budget: int, conversation: str | None = None) -> str:
     """Return the digest: Markdown of at most `budget` characters, which as JSON also fits a reply.
 
     Runs inside a read. An open session that is named becomes the current one, and the lessons are noted as shown.
+    `conversation` is the id of the one to take up, in place of the last one here.
     """
+    work = Work(ctx, None, conversation)
     resumed = _find_session(ctx, session) if session else sessions.current(ctx) or _latest_session(ctx)
+    if conversation and not session:
+        resumed = sessions.find(ctx, work.latest.record.session) if work.latest and work.latest.record.session else None
     if session and resumed and resumed.status in sessions.OPEN:
         ctx.name_session(resumed.name)
     unknown = None if resumed else session
@@ -51,7 +55,7 @@ def resume(ctx: Context, session: str | None, focus: str | None, budget: int) ->
         return len(jsonio.compact(text)) / (_MAX_BUDGET + 500)
 
     budget = min(budget, _MAX_BUDGET)
-    return _fitted(ctx, _builder(ctx, resumed, unknown, focus), budget, share_of_reply).text
+    return _fitted(ctx, _builder(ctx, resumed, unknown, focus, work), budget, share_of_reply).text
 
 
 def for_hook(
@@ -73,7 +77,7 @@ def for_hook(
         page = _fitted(ctx, lambda size: changes(ctx, own, since, size, news), budget, share_of_cap)
         return page if page.text else None
     session = sessions.current(ctx) or _latest_session(ctx)
-    return _fitted(ctx, _builder(ctx, session, None, None, own), budget, share_of_cap)
+    return _fitted(ctx, _builder(ctx, session, None, None, Work(ctx, own)), budget, share_of_cap)
 
 
 def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:
@@ -95,7 +99,7 @@ def _fitted(ctx: Context, build: Callable[[int], Page], budget: int, share_of_ca
 
 
 def _builder(
-    ctx: Context, session: Record | None, unknown_name: str | None, focus: str | None, own: str | None = None
+    ctx: Context, session: Record | None, unknown_name: str | None, focus: str | None, work: Work
 ) -> Callable[[int], Page]:
     """Return a function that builds the digest for a budget. However often it is called, git is asked once.
 
@@ -120,7 +124,7 @@ def _builder(
         advice.append(
             "No session is open here. journal_session starts one with a goal, or takes one up (status active)."
         )
-    outline = Outline(ctx, session, focus, Work(ctx, own), unknown_session=unknown_name is not None)
+    outline = Outline(ctx, session, focus, work, unknown_session=unknown_name is not None)
 
     def build(budget: int) -> Page:
         lines = top + advice if budget >= FULL_NOTES_BUDGET else top
@@ -181,6 +185,7 @@ def _how_to_read(ctx: Context) -> str:
     counts["exchange"] = listing.count(ctx, Filter((ctx.project,), ("event",), types=("exchange",), bulk=True))[0]
     held = ", ".join(counted(count, kind) for kind, count in counts.items() if count)
     return (
-        f"{rules.how_to_take_quotes(ctx)} journal_read gives a ref in full; journal_search finds the rest"
-        f"{f' ({held})' if held else ''}. As you work, journal_log decisions, failures and checkpoints."
+        f"{rules.how_to_take_quotes(ctx)} journal_read gives a ref in full, and the turns around it; "
+        f"journal_search finds the rest{f' ({held})' if held else ''}. "
+        "As you work, journal_log decisions, failures and checkpoints."
     )

@@ -35,20 +35,25 @@ _PURPOSE = r"(?:\s*#.*)*\s*(?:.+\n?)*"
 # A link to a file by its whole path, which only repeats the link's text.
 _FILE_LINK = r"\[([^\][\n]+)\]\(/[^()\n]*\)"
 _ROLE_NOTES = {"correction": "on rejecting a step", "choice": "answering a question", "queued": "meanwhile"}
-_LIST = tool_call("journal_list", kind="event", type="exchange")
 
 _Said = tuple[Exchange, Part]
 
 
 class Work:
-    """What was captured, as seen from this worktree and branch. `own` is the reader's conversation, if it has begun."""
+    """What was captured, as seen from this worktree and branch.
 
-    def __init__(self, ctx: Context, own: str | None) -> None:
+    `own` is the reader's conversation, if it has begun, and `chosen` one that it was asked to take up.
+    """
+
+    def __init__(self, ctx: Context, own: str | None, chosen: str | None = None) -> None:
         self._ctx, self._now = ctx, ctx.clock.now()
         self._worktree, self._branch = ctx.checkout.worktree_id, ctx.checkout.branch()
         self._branches = open_ends.Branches(ctx)
         begun = store.get(ctx, own) if own else None
         self.is_own = begun is not None
+        self._chosen = store.get(ctx, chosen) if chosen else None
+        begun = begun or self._chosen
+        self._goes_on = begun is not None  # the reader is sure to need all that the user said
         # The conversations that the digest takes up, oldest first.
         self._threads = [Thread(ctx, begun)] if begun else self._last_task()
 
@@ -76,23 +81,24 @@ class Work:
         if not self._threads:
             return
         whose = "This conversation" if self.is_own else "Last conversation here"
+        whose = f"Conversation {self._chosen.ref}" if self._chosen else whose
         openings = [self._said(*said[0], where=True) for said in map(_said_in, self._threads) if said]
-        if not self.is_own and self._here and self._here[0].id not in self.conversations:
+        if not self._goes_on and self._here and self._here[0].id not in self.conversations:
             openings.append(Item("that was the last on this branch: later work here was on another"))
         is_brief = self._is_brief
         is_long_over = is_brief and self._age >= _STALE
-        share = 0.15 if self.is_own else 0 if is_brief else 0.1
+        share = 0.15 if self._goes_on else 0 if is_brief else 0.1
         yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
         later = self._later_words()
         yield Section(
             f"{whose}: the user's later words",
             (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
-            weight * (3 if self.is_own else 0.6),
+            weight * (3 if self._goes_on else 0.6),
             "message",
             (len(later), self._threads[-1].conversation.exchanges <= MAX_EXCHANGES),
-            _LIST,
-            limit=None if self.is_own else 3 if is_long_over else 4 if is_brief else 8,
-            max_share=0.3 if self.is_own else 0,
+            tool_call("journal_read", ref=self._threads[-1].conversation.ref),
+            limit=None if self._goes_on else 3 if is_long_over else 4 if is_brief else 8,
+            max_share=0.3 if self._goes_on else 0,
             max_width=BRIEF if is_brief else None,
         )
         if not self.is_own:  # after a compaction, the model has just been told how far it got
@@ -212,7 +218,7 @@ class Work:
     def _is_brief(self) -> bool:
         """Whether, with no plan open, a week has passed or, if the work was finished, a day or a change of branch."""
         latest = self.latest
-        if self.is_own or not latest or (self._plan and self._plan.left_to_do):
+        if self._goes_on or not latest or (self._plan and self._plan.left_to_do):
             return False
         return self._age >= _COLD or latest.branch not in ("", self._branch) if latest.answer else self._age >= _STALE
 
@@ -225,7 +231,7 @@ class Work:
 
     def _question_before(self, exchange: Exchange, part: Part) -> str:
         """Return the end of the answer that a short reply responds to, if it asked something and the reader gave it."""
-        if not self.is_own or part.role != "user" or len(part.text) > _SHORT_REPLY or messages.asks(part.text):
+        if not self._goes_on or part.role != "user" or len(part.text) > _SHORT_REPLY or messages.asks(part.text):
             return ""
         place = self._exchanges.index(exchange)
         # What came just before the oldest of the latest exchanges may not have been read.
@@ -246,7 +252,7 @@ class Work:
         ]
         tasks = [open_ends.opening(thread.exchanges) for thread in self._threads]
         naming = [place for place in much if later[place][0] in tasks and later[place][1].role == "user"]
-        return list(dict.fromkeys([*places[:1], *naming, *much, *(places if self.is_own or not much else [])]))
+        return list(dict.fromkeys([*places[:1], *naming, *much, *(places if self._goes_on or not much else [])]))
 
     def _said(self, exchange: Exchange, part: Part, *, where: bool = False) -> Item:
         notes = [_ROLE_NOTES[part.role]] if part.role in _ROLE_NOTES else []

@@ -103,8 +103,13 @@ def _joined(ctx: Context, record: Record, other: Record, standing: Version) -> R
     # An automatic event moves in time whenever it happens again, so its time is part of its version.
     moves = record.automatic and other.automatic
 
-    def age(one: Record) -> tuple[int, str]:
-        return 0 if moves else one.created, one.ref
+    def age(one: Record) -> tuple[int, str, bool]:
+        # Two machines may have captured one turn in different projects. It belongs where its standing state is.
+        return (
+            0 if moves else one.created,
+            one.ref,
+            bool(moves) and (one.updated, model.content_of(one)) != (standing.updated, standing.content),
+        )
 
     older, younger = sorted((record, other), key=age)
     if age(older) == age(younger) and older.project != younger.project:

@@ -34,12 +34,20 @@ def journal_resume(
     session: str | None = None,
     focus: Annotated[str | None, Arg("Topic to favour", max_length=limits.QUERY)] = None,
     budget: Annotated[int, Arg("Characters (6000)", minimum=1)] = 6000,
+    conversation: Annotated[
+        str | None, Arg("The conversation to take up, by default the last here", listed=False)
+    ] = None,
 ) -> results.ResumeResult:
     """Call first, and after any context reset: the goal, last checkpoint, todos, standing decisions, failed
     approaches and lessons."""
     from journal.resume import resume
 
-    return {"text": resume(ctx, session, focus, budget)}
+    if conversation:
+        from journal.operations import conversations
+
+        found = conversations.get(ctx, conversation)
+        ctx, conversation = ctx if found.project == ctx.project_name else ctx.for_project(found.project), found.id
+    return {"text": resume(ctx, session, focus, budget, conversation)}
 
 
 @toolset.tool("write", idempotent=True, redacts=True)
@@ -267,25 +275,27 @@ def journal_read(
     ref: Annotated[str, Arg("Ref, key or name")],
     *,
     offset: Annotated[int, Arg(minimum=0)] = 0,
-    length: Annotated[int, Arg(minimum=1)] = 8000,
+    length: Annotated[int | None, Arg(minimum=1)] = None,
+    steps: Annotated[bool, Arg("Unfold a conversation's")] = False,
     find: Annotated[str | None, Arg("Give only lines holding this", max_length=1000)] = None,
     version: Annotated[int | None, Arg("An earlier version's number", minimum=1, listed=False)] = None,
     scope: Literal["auto", "all"] = "auto",
 ) -> results.ReadResult:
-    """Call for one record in full, with its history. For more text, pass next as offset.
+    """Call for a record, a whole turn or a conversation (c-…) in full. For more text, pass next as offset.
 
+    `length` is 8,000 characters unless it is given, and for an exchange or a conversation as much as fits a reply.
     Over MCP, another project's record needs the `scope` all, unless a search with that scope has given its ref.
     """
     from journal.tools.read_reply import read_reply
 
     with boundaries.lifted() if scope == "all" or ref in ctx.found_anywhere else nullcontext():
-        return read_reply(ctx, ref, offset=offset, length=length, find=find, version=version)
+        return read_reply(ctx, ref, offset=offset, length=length, steps=steps, find=find, version=version)
 
 
 @toolset.tool("read")
 def journal_list(
     ctx: Context,
-    kind: Kind,
+    kind: results.Listed,
     *,
     status: Annotated[str | None, Arg("For todos also ready, blocked, deferred, open")] = None,
     type: Annotated[str | None, Arg("Of events")] = None,
@@ -303,6 +313,12 @@ def journal_list(
     """
     from journal.tools import replies
 
+    if kind == "conversation":
+        from journal.operations.conversations import Choice
+
+        if status or type or session or tags:
+            raise InvalidArgument("conversations can be chosen only by 'since' and 'until'")
+        return replies.conversations_reply(ctx, Choice(since, until), limit, cursor)
     selection = replies.list_selection(
         kind, status=status, type=type, session=session, tags=tags, since=since, until=until
     )

@@ -1,9 +1,10 @@
 """journal resume, search, read and list"""
 
 import argparse
+from contextlib import nullcontext
 
 from journal import limits
-from journal.cli import AddCommand, inputs, render
+from journal.cli import AddCommand, inputs, output, render
 from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
 from journal.records.events import MEANINGFUL_TYPES
@@ -17,6 +18,7 @@ def register(add: AddCommand) -> None:
     command = add("resume", "Show where the work stands, as an agent gets it", _resume, examples)
     command.add_argument("name", nargs="?", metavar="SESSION", help="the session (default: the current one)")
     inputs.add_session(command, "the same")
+    command.add_argument("--conversation", metavar="REF", help="take up this conversation, not the last one here")
     command.add_argument("--focus", metavar="TOPIC", help="a topic to favour")
     command.add_argument("--budget", type=int, metavar="N", help="the most characters to print (default: 6000)")
 
@@ -37,9 +39,10 @@ def register(add: AddCommand) -> None:
     command.add_argument("--history", action="store_true", help="include what was replaced")
     command.add_argument("-n", "--limit", type=int, metavar="N", help="how many results (default: 10, at most 50)")
 
-    examples = "journal read e-4k9x\njournal read build-log --find error\njournal read test-command --version 1"
-    command = add("read", "Show one record in full", _read, examples)
+    examples = "journal read e-4k9x\njournal read c-7m2p --steps\njournal read build-log --find error"
+    command = add("read", "Show a record, a turn or a conversation in full", _read, examples)
     command.add_argument("ref", metavar="REF", help="a ref or its start, a fact's key, or a name")
+    command.add_argument("--steps", action="store_true", help="show every step of a conversation, not only a count")
     command.add_argument("--find", metavar="TEXT", help="show only the lines that hold this")
     command.add_argument("--offset", type=int, metavar="N", help="start at this character")
     command.add_argument("--length", type=int, metavar="N", help="stop after this many characters (default: all)")
@@ -76,10 +79,13 @@ def _read(options: argparse.Namespace) -> int:
         else:
             values: Json = {"length": limits.DOCUMENT} | common.checked("journal_read", options)
             reply = dict(read_reply(ctx, **values, capped=False))
-    return common.answer(options, reply, lambda reply: render.record(reply, options.find))
+    with output.paged() if not options.json else nullcontext():
+        return common.answer(options, reply, lambda reply: render.record(reply, options.find))
 
 
 def _list(options: argparse.Namespace) -> int:
+    if options.kind.removesuffix("s") == "conversation":
+        raise InvalidArgument("conversations have a command of their own: journal conversations")
     if (word := options.kind.removesuffix("s")) in (*MEANINGFUL_TYPES, *BULK_TYPES) and word not in KINDS:
         raise InvalidArgument(f"{word} is a type of event: journal list events --type {word}")
     return lists.show_list(options, options.kind, "Nothing to list")
