@@ -123,14 +123,14 @@ def test_newer_readers_fill_in_stored_turns_and_revive_nothing(j, past):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(model, "READER_VERSION", model.READER_VERSION + 1)
         past.path.write_text(past.path.read_text().replace("I will look first.", "I will look first!"))
-        j.import_(past.path)
+        j.import_from(past.path)
     [again] = j.conversation("claude:one").exchanges
     assert again.ref == first.ref and "I will look first!" in j.read(again.ref)["text"]
     assert [step.text for step in again.steps if step.kind == "run"] == ["git status", "make test"]
 
 
 def test_a_command_that_only_looks_is_kept_where_no_transcript_will_tell_it(j):
-    host = Host("opencode", j.path)
+    host = Host("claude", j.path)
     host.prompt("Where are we?"), host.run("git status", "clean")
     with Journal(j.path) as hooked:
         assert [step.text for step in hooked.conversations()[0].exchanges[0].steps] == ["git status"]
