@@ -15,12 +15,13 @@ from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.shell import calls, checks, effects
 from journal.shell.programs import Call
+from journal.text import markdown
 from journal.util import times
 
 # After this long, what is done says little about what fixed an error.
 _WITHIN = 6 * times.HOUR
 _MAX_FAILURES, _MAX_CONVERSATIONS, _MAX_PAGES = 60, 8, 6
-_MAX_COMMAND = 200
+_MAX_COMMAND, _MAX_CONCLUSION = 200, 300
 _MAX_COMMANDS = _MAX_NOTES = 2
 # Another form of a failed command comes within this many commands, or it is other work.
 _STAND_IN_WITHIN = 2
@@ -63,6 +64,13 @@ class Fix(NamedTuple):
         return f"It passed after {steps}." if steps else "It passed on a later run."
 
 
+class Conclusion(NamedTuple):
+    """What an agent said of an error, and in which exchange."""
+
+    turn: Record
+    text: str
+
+
 def attempts(ctx: Context, error: str) -> Iterator[Attempt]:
     """Yield what the latest conversations that had an error did about its last and its first time there."""
     found: dict[str, list[Run]] = {}
@@ -103,6 +111,16 @@ def find(ctx: Context, error: str, lines: str) -> Fix | None:
             return Fix(attempt, commands, min(map(cures.__getitem__, commands)))
         if attempt.notes:
             return Fix(attempt, (), 1)
+    return None
+
+
+def conclusion(ctx: Context, error: str, lines: str) -> Conclusion | None:
+    """Return the first remark after the error that speaks of it, from the latest conversation that has one."""
+    named = set(re.findall(r"\w{5,}", lines.lower())) - {"error", "failed"}
+    for run in store.failures(ctx, _MAX_CONVERSATIONS, error=error):
+        for page, step in store.steps_from(ctx, lookup.by_id(ctx, run.record), run.step, 1)[1:4]:
+            if step.kind == "remark" and named & set(re.findall(r"\w+", step.text.lower())):
+                return Conclusion(store.exchange_of(ctx, page), markdown.gist(step.text, _MAX_CONCLUSION))
     return None
 
 

@@ -1,0 +1,40 @@
+"""A project's traps: the errors that came back in several conversations, with what is known of each."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.conversations import fixes, open_ends, store
+from journal.conversations.fixes import Conclusion, Fix
+from journal.records import lookup
+from journal.records.model import Record
+
+# Only the latest failures are counted, so that a trap that was removed fades and the count stays quick.
+_LATEST_FAILURES = 1000
+
+
+class Trap(NamedTuple):
+    job: str  # the command that failed, the last time
+    error: str  # the lines that stated it
+    conversations: int
+    turn: Record  # the last exchange that had it
+    fix: Fix | None  # its `sentence` says what cured it
+    conclusion: Conclusion | None  # what an agent said of it, where no command is known to cure it
+
+
+def of_project(ctx: Context, *, at_least: int = 2) -> Iterator[Trap]:
+    """Yield the errors that at least so many conversations had, the commonest first. Each is worked out when taken."""
+    ctx.db.flush()
+    latest = "SELECT error, conversation FROM runs INDEXED BY runs_by_time WHERE project = ? AND kind <> 'edit'"
+    latest += " AND error NOTNULL ORDER BY at DESC LIMIT ?"
+    counted = (
+        f"SELECT error, count(DISTINCT conversation) AS n FROM ({latest}) GROUP BY 1 HAVING n >= ? ORDER BY n DESC"
+    )
+    for key, count in ctx.db.rows(counted, (ctx.project, _LATEST_FAILURES, at_least)):
+        (run,) = store.failures(ctx, 1, error=key)
+        record = lookup.by_id(ctx, run.record)
+        if error := open_ends.error_of(record, run):
+            fix = fixes.find(ctx, key, error)
+            fix = fix if fix and (fix.commands or fix.attempt.instead) else None
+            said = None if fix else fixes.conclusion(ctx, key, error)
+            yield Trap(run.command, error, count, store.exchange_of(ctx, record), fix, said)
