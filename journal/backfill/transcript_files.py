@@ -5,6 +5,9 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from copy import deepcopy
+from functools import cache
+from importlib import import_module
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -13,6 +16,8 @@ from journal.errors import JournalError
 from journal.hosts.events import Event
 from journal.hosts.host import Host
 from journal.hosts.payload import Payload
+from journal.hosts.readers import STORES
+from journal.hosts.readers.base import FileReader, StoreReader
 from journal.hosts.transcript import TranscriptReader, parsed
 from journal.util import files, jsonio, times, unpacking
 from journal.util.unpacking import READ_ERRORS as READ_ERRORS
@@ -25,13 +30,25 @@ _LINE_START = 1000
 _ENDED_AFTER = times.HOUR
 
 _Line = tuple[int, str | JournalError]
+_Adjust = Callable[[TranscriptReader, Event], Event | None]
 
 
 class Transcript(NamedTuple):
     path: str
     host: Host
     head: TranscriptReader  # it has read as far as the conversation's id
-    is_document: bool  # one JSON value, which is written anew each time
+    is_document: bool  # it is written anew each time, so no place in it lasts
+
+    def state(self) -> jsonio.Json:
+        """Return the "size" and the "modified" time, which change with the conversation. Raises OSError."""
+        if isinstance(self.head, StoreReader):
+            return {"size": self.head.size, "modified": self.head.modified * 1000}
+        status = os.stat(self.path)
+        return {"size": status.st_size, "modified": status.st_mtime_ns}
+
+    @property
+    def size(self) -> int:
+        return self.head.size if isinstance(self.head, StoreReader) else files.size_of(self.path)
 
 
 def under(folder: str) -> Iterator[str]:
@@ -39,26 +56,50 @@ def under(folder: str) -> Iterator[str]:
     for parent, folders, names in os.walk(folder):
         folders.sort()
         wanted = set(names) - {f"{name}.zst" for name in names}  # `zstd -d` keeps its input
-        paths = (os.path.join(parent, name) for name in sorted(wanted) if re.fullmatch(_NAME, name))
-        yield from filter(os.path.isfile, paths)
+        for name in sorted(wanted):
+            path = os.path.join(parent, name)
+            if (re.fullmatch(_NAME, name) or _store_of(path)) and os.path.isfile(path):
+                yield path
 
 
 def in_default_places() -> list[str]:
-    return [path for host in hosts.every() for folder in host.transcript_folders() for path in under(folder)]
+    folders = (folder for host in hosts.every(hosts.ALL_NAMES) for folder in host.transcript_folders())
+    return [*chain.from_iterable(map(under, folders)), *(path for store in _stores() for path in store.paths())]
 
 
-def recognise(path: str) -> Transcript | None:
-    """Return the transcript in the file, or None if it holds no host's conversation. Raises one of READ_ERRORS."""
+def recognise(path: str) -> list[Transcript]:
+    """Return the hosts' conversations in the file, of which only a database has several. Raises one of READ_ERRORS."""
+    if (store := _store_of(path)) and (heads := list(store.found_in(path))):
+        return [Transcript(path, head.host, head, not head.is_log) for head in heads]
     if path.endswith(".zst"):
         raise OSError(0, "it is compressed with Zstandard; unpack it with `zstd -d`, and import the result")
-    readers = [reader for host in hosts.every() if (reader := host.transcript_reader(".jsonl"))]
+    readers = [reader for host in hosts.every(hosts.ALL_NAMES) if (reader := host.transcript_reader(".jsonl"))]
     with _opened(path) as (lines, _):
         for entry in filter(None, map(parsed, _texts(islice(lines, _HEAD_LINES)))):
             for reader in readers:
                 next(reader.read(entry), None)
                 if reader.conversation or reader.is_subagent:
-                    return Transcript(path, reader.host, reader, "messages" in entry.fields)
-    return None
+                    return [Transcript(path, reader.host, reader, "messages" in entry.fields)]
+    return []
+
+
+def fullest(found: list[Transcript]) -> list[Transcript]:
+    """Return the transcripts without those whose host also has the conversation in a fuller format."""
+    best: dict[tuple[str, str], StoreReader] = {}
+    heads = [one.head for one in found if isinstance(one.head, StoreReader)]
+    for head in sorted(heads, key=lambda head: (_stores().index(type(head)), -head.modified)):
+        best.setdefault((head.host.name, head.conversation), head)
+    lesser = set(heads) - set(best.values())
+    return [one for one in found if one.head not in lesser]
+
+
+@cache
+def _stores() -> list[type[StoreReader]]:
+    return [import_module(f"journal.hosts.readers.{name}").Reader for name in STORES]
+
+
+def _store_of(path: str) -> type[StoreReader] | None:
+    return next((store for store in _stores() if re.search(store.pattern, path.replace(os.sep, "/"))), None)
 
 
 def problem(path: str, error: Exception) -> str:
@@ -70,28 +111,45 @@ class Stream:
     """A transcript's events after the line `done`. Its reader warms up on the lines from `start` on."""
 
     def __init__(self, transcript: Transcript, start: int, done: int, on_error: Callable[[str], None]) -> None:
-        reader = transcript.host.transcript_reader(".jsonl")
+        head = transcript.head
+        reader = deepcopy(head) if isinstance(head, StoreReader) else transcript.host.transcript_reader(".jsonl")
         assert reader is not None
+        if isinstance(reader, FileReader):
+            reader.path, start = transcript.path, 0
         self.reader = reader
         self.line = done  # the number of the last whole line that has been read
         self.has_ended = False
         self.bytes_read = 0
         self._path, self._start, self._done, self._on_error = transcript.path, start, done, on_error
 
-    def events(self, now: int) -> Iterator[Event]:
-        """Yield the events, each while `line` and `reader` stand at its place. Raises one of READ_ERRORS."""
+    def events(self, now: int, adjust: _Adjust = lambda _, event: event) -> Iterator[Event]:
+        """Yield the events, each while `line` and `reader` stand at its place. Raises one of READ_ERRORS.
+
+        `adjust` sees those that are done too, and may change or drop each.
+        """
         reader = self.reader
-        with _opened(self._path) as (lines, _):
-            reader.look_ahead(_texts(lines))
-        with _opened(self._path) as (lines, position):
-            for number, entry in self._entries(lines):
+        with self._opened() as (entries, position):
+            for number, entry in entries:
                 self.line = max(number, self._done)
                 for event in reader.read(entry) if entry else ():
-                    if number > self._done:
+                    if (kept := adjust(reader, event)) is not None and number > self._done:
                         self.bytes_read = position()
-                        yield event
-        self.has_ended = now - (reader.at or 0) > _ENDED_AFTER
-        yield from reader.finish(has_ended=self.has_ended)
+                        yield kept
+        latest = reader.modified if isinstance(reader, StoreReader) else reader.at
+        self.has_ended = now - (latest or 0) > _ENDED_AFTER
+        for event in reader.finish(has_ended=self.has_ended):
+            if (kept := adjust(reader, event)) is not None:
+                yield kept
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Iterable[tuple[int, Payload | None]], Callable[[], int]]]:
+        if isinstance(self.reader, StoreReader) and not self.reader.is_log:
+            yield enumerate(self.reader.entries(), 1), lambda: 0
+            return
+        with _opened(self._path) as (lines, _):
+            self.reader.look_ahead(_texts(lines))
+        with _opened(self._path) as (lines, position):
+            yield self._entries(lines), position
 
     def _entries(self, lines: Iterator[_Line]) -> Iterator[tuple[int, Payload | None]]:
         """Yield each whole line's number, with its entry if that matters. A broken last one is still being written."""

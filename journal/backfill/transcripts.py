@@ -12,6 +12,7 @@ from itertools import count
 from typing import NamedTuple
 
 from journal.backfill import strays, transcript_files
+from journal.backfill.numbering import Numbering
 from journal.backfill.places import Placed, Places
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
 from journal.capture import cleaning
@@ -20,9 +21,10 @@ from journal.capture.recorder import Recorder, Source
 from journal.context import Context, Progress
 from journal.conversations import capturing, model
 from journal.hosts import events
+from journal.hosts.readers.base import StoreReader
 from journal.records import batches, bookmarks, projects
 from journal.storage import erasing
-from journal.util import files, jsonio
+from journal.util import jsonio
 from journal.util.jsonio import Json
 
 # A transcript's bookmark belongs to no project, since the file's own is not known until it is opened.
@@ -71,11 +73,11 @@ class Intake:
         found = []
         for path in paths:
             try:
-                found.append(transcript_files.recognise(path))
+                found += transcript_files.recognise(path)
             except READ_ERRORS as error:
                 self.unreadable.append(path)
                 (self.errors if all_wanted else self.warnings).append(transcript_files.problem(path, error))
-        return list(filter(None, found))
+        return transcript_files.fullest(found)
 
     def place(self, transcripts: list[Transcript], *, only_own: bool = False, default: bool = False) -> list[Placed]:
         """Return people's transcripts with their projects, which it creates.
@@ -116,7 +118,7 @@ class Intake:
         return placed
 
     def _is_taken(self, transcript: Transcript) -> bool:
-        return bookmarks.get(self._ctx, _ANY_PROJECT, _key(transcript)).get("size") == files.size_of(transcript.path)
+        return bookmarks.get(self._ctx, _ANY_PROJECT, _key(transcript)).get("size") == transcript.size
 
     def take(self, placed: list[Placed]) -> None:
         """Store what is new in the transcripts of the projects that have capture on."""
@@ -125,14 +127,28 @@ class Intake:
             names = sorted({source.project for source in placed})
             off = [name for name in names if capturing.mode(ctx.for_project(name)) != "on"]
         self.warnings += map(self.off_warning, off)
-        due = [source for source in placed if source.project not in off]
-        self._total_bytes += sum(files.size_of(source.transcript.path) for source in due)
+        due = [source for source in placed if source.project not in off and self._was_on(source)]
+        self._total_bytes += sum(source.transcript.size for source in due)
         # A fork repeats its parent's turns, so those that were kept out must be known as such first.
         opted_out = [source for source in due if self._opt_outs(source).was_ever_off]
         for sources in (opted_out, [source for source in due if source not in opted_out]):
             batches.write_each(ctx, self._in_order(sources), self._store, size_of=lambda part: part.characters)
         if due and not ctx.db.in_transaction:
             erasing.scrub(ctx.db)  # of a credential that was stored before it was known as one
+
+    def _was_on(self, source: Placed) -> bool:
+        """False, with a warning, if a turn that has no time may have taken place while capture was off."""
+        head, ctx = source.transcript.head, self._ctx.for_project(source.project)
+        if not isinstance(head, StoreReader) or head.is_dated:
+            return True
+        with ctx.db.read():
+            is_on = capturing.was_on_throughout(ctx, head.began, head.modified)
+        if not is_on or self._opt_outs(source).was_ever_off:
+            self.warnings.append(
+                f"left out {_conversation_id(source)}: its turns have no times, and capture may have been off for some"
+            )
+            return False
+        return True
 
     @staticmethod
     def off_warning(project: str) -> str:
@@ -163,26 +179,26 @@ class Intake:
         if known.get("version") != model.READER_VERSION:
             known = {}
         try:
-            status = os.stat(path)
-            state = {"size": status.st_size, "modified": status.st_mtime_ns}
+            state = source.transcript.state()
             if state.items() <= known.items() and known["has_ended"]:
                 self.unchanged += 1
-                self._advance(status.st_size)
+                self._advance(state["size"])
                 return
             self.transcripts[source.project] += not state.items() <= known.items()
-            is_anew = source.transcript.is_document or status.st_size < known.get("size", 0)
-            yield from self._read(source, {} if is_anew else known, state)
+            is_anew = source.transcript.is_document or state["size"] < known.get("size", 0)
+            numbering = Numbering(self._ctx, self._opt_outs(source), known.get("modified", 0) // 1000)
+            yield from self._read(source, {} if is_anew else known, state, numbering)
         except READ_ERRORS as error:
             self.errors.append(transcript_files.problem(path, error))
 
-    def _read(self, source: Placed, known: Json, state: Json) -> Iterator[_Part]:
+    def _read(self, source: Placed, known: Json, state: Json, numbering: Numbering) -> Iterator[_Part]:
         now, start = self._ctx.clock.now(), known.get("start", 0)
         stream = Stream(source.transcript, start, known.get("done", 0), self.errors.append)
         happened: list[tuple[events.Event, int, Source]] = []
         opt_outs = self._opt_outs(source)
         turn_start, last_line, characters, reported = start, 0, 0, 0
         try:
-            for event in stream.events(now):
+            for event in stream.events(now, numbering):
                 is_prompt = isinstance(event, events.Prompt)
                 at = min(stream.reader.at or state["modified"] // 1000, now)
                 is_full = stream.line > last_line and (len(happened) >= _MAX_EVENTS or characters >= _MAX_CHARACTERS)
@@ -263,4 +279,5 @@ def _is_new(ctx: Context, event: cleaning.Clean) -> bool:
 
 
 def _key(transcript: Transcript) -> str:
-    return jsonio.encodable(os.path.realpath(transcript.path))
+    head, path = transcript.head, jsonio.encodable(os.path.realpath(transcript.path))
+    return f"{path}#{head.conversation}" if isinstance(head, StoreReader) else path

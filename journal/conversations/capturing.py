@@ -63,6 +63,14 @@ def mode(ctx: Context, at: int | None = None) -> Mode:
     return chosen or "on"
 
 
+def was_on_throughout(ctx: Context, since: int, until: int) -> bool:
+    """True if the project had capture on for all of a period."""
+    return mode(ctx, since) == "on" and not ctx.db.value(
+        "SELECT 1 FROM capture_modes WHERE project = ? AND at BETWEEN ? AND ? AND mode != 'on'",
+        (ctx.project, since, until),
+    )
+
+
 def set_mode(ctx: Context, chosen: Mode) -> None:
     """Change the project's mode. The earlier ones stay, so that no transcript brings in a time that was off."""
     if chosen != mode(ctx):

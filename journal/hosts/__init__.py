@@ -18,16 +18,19 @@ _MODULES = {
     "vscode": "vscode",
 }
 NAMES = tuple(_MODULES)
+# Those that `journal setup` does not connect, but whose past is read.
+_ONLY_READ: dict[str, str] = {}
+ALL_NAMES = (*NAMES, *_ONLY_READ)
 
 
 def get(name: str) -> Host:
-    """Return the host that has this name, which must be one of NAMES."""
-    host: Host = import_module(f"journal.hosts.{_MODULES[name]}").HOST
+    """Return the host that has this name, which must be one of ALL_NAMES."""
+    host: Host = import_module(f"journal.hosts.{(_MODULES | _ONLY_READ)[name]}").HOST
     return host
 
 
-def every() -> list[Host]:
-    return [get(name) for name in NAMES]
+def every(names: tuple[str, ...] = NAMES) -> list[Host]:
+    return [get(name) for name in names]
 
 
 def conversation() -> str | None:
