@@ -3,7 +3,6 @@
 The bookmark has the "tips" whose history is in, and while a run is unfinished its "head" and how many are "done".
 """
 
-import os
 from contextlib import suppress
 
 from journal import git
@@ -51,10 +50,10 @@ def _next_page(ctx: Context, bookmark: Json) -> Json | None:
     if "head" in bookmark:
         return bookmark
     head = ctx.checkout.head().get("commit")
-    is_shallow = os.path.exists(os.path.join(ctx.checkout.common_dir or "", "shallow"))
     # A clone that has been deepened has more history behind the same tips.
-    tips = [] if bookmark.get("shallow") and not is_shallow else bookmark.get("tips", [])
-    return {"tips": tips, "shallow": is_shallow, "head": head, "done": 0} if head and head not in tips else None
+    cut = ctx.checkout.shallow_stamp()
+    tips = bookmark.get("tips", []) if (bookmark.get("shallow") or "") == cut else []
+    return {"tips": tips, "shallow": cut, "head": head, "done": 0} if head and head not in tips else None
 
 
 def _take_page(ctx: Context, bookmark: Json, size: int, seconds: float) -> tuple[int, int]:

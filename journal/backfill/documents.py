@@ -15,7 +15,7 @@ from journal.errors import InvalidArgument
 from journal.records import bookmarks, captured, lookup, projects, store
 from journal.records.model import CAPTURED_FILES, Record
 from journal.team import folder as shared_folder
-from journal.util import jsonio, refs
+from journal.util import jsonio, refs, times
 from journal.util.files import open_binary
 from journal.util.jsonio import Json
 
@@ -23,9 +23,9 @@ MAX_FILES = 1000
 _MAX_BYTES = 1 << 20
 _MAX_CHARACTERS = 200_000
 _HOOK_FILES = 10
-_GIT_SECONDS = 30
+_GIT_SECONDS, _HOOK_SECONDS = 30, 0.5
 _SOURCE = "documents"
-_EXTENSIONS = (".md", ".mdc", ".markdown", ".rst", ".adoc", ".txt")
+_EXTENSIONS = (".md", ".mdc", ".mdx", ".markdown", ".rst", ".adoc", ".txt")
 _DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
 _DECISION_PARENTS = ("", "doc", "docs", "doc/architecture", "docs/architecture")
 _NESTED_INSTRUCTIONS = r"(?:^|/)(?:(?:CLAUDE|AGENTS|GEMINI)\.md$|\.cursor/rules/)"
@@ -36,16 +36,16 @@ def take(ctx: Context, errors: list[str]) -> int:
     """Bring the documents up to date, and return how many were added or changed."""
     known = _bookmark(ctx).get("files", {})
     known |= dict.fromkeys(_bookmark(ctx, bookmarks.UNREAD_DOCUMENTS))  # each is tried, and named, again
-    return _update(ctx, known, find(ctx.checkout), MAX_FILES, errors)
+    return _update(ctx, known, find(ctx.checkout), MAX_FILES, _GIT_SECONDS, errors)
 
 
 def follow(ctx: Context) -> None:
-    """Update as many documents as a hook has time for. It starts no git."""
+    """Update as many documents as a hook has time for. It starts git only for a new one."""
     # Another clone of the project has other files.
     if (bookmark := _bookmark(ctx)) and bookmark["top"] == jsonio.encodable(top := _top(ctx.checkout)):
         known = bookmark["files"]
         if (found := _states(top, [path for path, *_ in known.values()])) != known:
-            _update(ctx, known, found, _HOOK_FILES, [])
+            _update(ctx, known, found, _HOOK_FILES, _HOOK_SECONDS, [])
 
 
 def find(checkout: git.Checkout) -> Json:
@@ -106,13 +106,14 @@ def _files_at(place: str) -> Iterator[str]:
         yield from (os.path.join(folder, name) for name in sorted(names) if name.endswith(_EXTENSIONS))
 
 
-def _update(ctx: Context, known: Json, found: Json, limit: int, errors: list[str]) -> int:
+def _update(ctx: Context, known: Json, found: Json, limit: int, seconds: float, errors: list[str]) -> int:
     """Store up to `limit` files that have changed, and remove the documents of those that are gone."""
     changed = [name for name in found if found[name] != known.get(name)][:limit]
     gone = [name for name in known if name not in found]
     noted, stored = {name: state for name, state in known.items() if name in found}, 0
     was_unread = _bookmark(ctx, bookmarks.UNREAD_DOCUMENTS)
     unread = {name: why for name, why in was_unread.items() if name in found and name not in changed}
+    dates = _dates(ctx.checkout, [name for name in changed if not known.get(name)], seconds)
     for name in changed:
         path, size, modified = noted[name] = found[name]
         try:
@@ -123,7 +124,7 @@ def _update(ctx: Context, known: Json, found: Json, limit: int, errors: list[str
             noted[name] = [path, size, -1] if error.errno else found[name]  # a refusal by the system may pass
             continue
         with ctx.db.write():
-            stored += _put(ctx, name, text, min(modified // 1000, ctx.clock.now()))
+            stored += _put(ctx, name, text, min(dates.get(name, modified // 1000), ctx.clock.now()))
     with ctx.db.write():
         for name in gone:
             _put(ctx, name, "", 0)
@@ -131,6 +132,14 @@ def _update(ctx: Context, known: Json, found: Json, limit: int, errors: list[str
         if unread != was_unread:
             bookmarks.put(ctx, ctx.project, bookmarks.UNREAD_DOCUMENTS, unread)
     return stored
+
+
+def _dates(checkout: git.Checkout, names: list[str], seconds: float) -> dict[str, int]:
+    """Return when the committed files last changed. A file's own time is only that of its checkout."""
+    with suppress(OSError, LookupError):
+        dates = git.Git(_top(checkout), seconds).dates(names) if checkout.git_dir else {}
+        return {name: max(second * times.SECOND, 1) for name, second in dates.items()}
+    return {}
 
 
 def _text(ctx: Context, path: str, size: int) -> str:

@@ -9,6 +9,7 @@ import re
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from journal.util.files import open_binary
@@ -20,6 +21,12 @@ _SETTINGS = {"core.fsmonitor": "", "log.showSignature": "false", "i18n.logOutput
 # No index lock, and no fetch of objects that a partial clone lacks.
 _ENVIRONMENT = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _KEPT = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+# Containers give settings such as `safe.directory` in these.
+_GIVEN_SETTINGS = ("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_")
+# How forges and `git merge --squash` word a commit that holds a whole branch.
+_SQUASHED = r"\A.*\((?:pull request )?[#!]\d+\)$|\AMerged PR \d|^(?:Squashed commit of|See merge request )"
+# How many paths or hashes fit on a command line on every platform.
+_AT_ONCE = 200
 # What git keeps while an operation waits for its user. A rebase can hold one of the others, so it comes first.
 _IN_PROGRESS = {
     "rebase-merge": "rebase",
@@ -67,7 +74,7 @@ class Checkout(NamedTuple):
             return []
         configs = self._configs()
         urls = _values(configs[-1], 'remote "origin"', "url")[:1]
-        if any("insteadof" in config.lower() or not _is_plain(config) for config in configs):
+        if not _are_plain(configs) or any("insteadof" in config.lower() for config in configs):
             urls = _answer(self.root, "config", "--get-all", "remote.origin.url").splitlines()[:1] or urls
             urls += _answer(self.root, "remote", "get-url", "origin").splitlines()[:1]
         return list(dict.fromkeys(normalise_url(url, self.main) for url in urls if url))
@@ -84,7 +91,7 @@ class Checkout(NamedTuple):
     def user_name(self) -> str:
         """Return git's `user.name` here, or "" if there is none."""
         configs = self._configs()
-        if not all(map(_is_plain, configs)):
+        if not _are_plain(configs):
             return encodable(_answer(self.root, "config", "user.name"))
         return ["", *(name for config in configs for name in _values(config, "user", "name"))][-1]
 
@@ -95,6 +102,11 @@ class Checkout(NamedTuple):
         except OSError:
             return ""
         return f"{status.st_ino} {status.st_mtime_ns} {status.st_size}" if status else ""
+
+    def shallow_stamp(self) -> str:
+        """Return a text that changes with where a shallow clone's history is cut, or "" for a whole history."""
+        cut = _read(self.common_dir, "shallow") if self.common_dir else ""
+        return cut and fingerprint(cut)
 
     def _named_by_head(self) -> tuple[str, str | None]:
         """Return the branch or "", and the commit, which is None where it must be read from the branch's ref."""
@@ -204,10 +216,14 @@ def _git_dir(folder: str) -> str | None:
     return os.path.join(folder, pointer.removeprefix("gitdir: ")) if pointer.startswith("gitdir: ") else None
 
 
-def _is_plain(config: str) -> bool:
-    """True if `_values` can read the user and the remotes in a config file: it refers to no other, and escapes none."""
+def _are_plain(configs: list[str]) -> bool:
+    """True if `_values` can read the user and the remotes: no file refers to another or escapes one, and no variable
+    sets one."""
+    given = (key for name, key in os.environ.items() if name.startswith("GIT_CONFIG_KEY_"))
+    if any(key.lower().startswith(("user.", "remote.", "url.", "include")) for key in given):
+        return False
     unusual = r"(?im)^\s*(?:\[include|worktreeconfig|\[remote\.|\[.*\][ \t]*\w|(?:url|name)\s*=.*[\\#;])"
-    return not re.search(unusual, config)
+    return not any(re.search(unusual, config) for config in configs)
 
 
 def _values(config: str, section: str, name: str) -> list[str]:
@@ -245,17 +261,23 @@ def _read(*path: str) -> str:
 class Commit(NamedTuple):
     hash: str
     second: int  # its author's time
-    author: str
+    author: str  # as the mailmap has it
     is_merge: bool
     message: str
     files: list[str]
+    written_author: str  # as the commit has it
+    is_cut: bool  # a shallow clone lacks its parents, so what it changed is unknown and `files` is empty
+
+    @property
+    def is_squash(self) -> bool:
+        return bool(re.search(_SQUASHED, self.message, re.M))
 
 
 class Git:
     """Asks git about a worktree.
 
-    Its methods share one deadline. They raise TimeoutError past it, OSError without git, and LookupError
-    if git refuses.
+    Its methods share one deadline. They raise TimeoutError past it, OSError without git, and LookupError,
+    with git's reason, if git refuses.
     """
 
     def __init__(self, root: str, seconds: float = _SECONDS) -> None:
@@ -269,8 +291,8 @@ class Git:
         return self._ask("diff-tree", "-z", "-r", "--name-only", "--no-renames", commit, "HEAD", "--")
 
     def files_after(self, second: int, limit: int) -> list[str]:
-        options = ("-z", "--format=", "--name-only", "--no-renames", f"--max-count={limit}", f"--max-age={second}")
-        return sorted(set(self._ask("log", *options, "HEAD", "--")))
+        found = self._log("--no-renames", f"--max-count={limit}", f"--max-age={second}", "HEAD", "--")
+        return sorted({name for commit in found for name in commit.files})
 
     def commits(self, head: str, known: list[str], skip: int, limit: int) -> list[Commit]:
         """Return the commits that lead to `head` and to none of the `known` ones, newest first."""
@@ -299,7 +321,28 @@ class Git:
 
     def commits_of(self, path: str, limit: int) -> list[Commit]:
         """Return the latest commits that changed a file or a folder. A file is followed to its earlier names."""
-        return self._log(f"--max-count={limit}", "--follow", "HEAD", "--", f":(literal){path}")
+        choice = (f"--max-count={limit}", "--follow", "HEAD", "--", f":(literal){path}")
+        try:
+            found = self._log(*choice)
+        except LookupError:  # a blobless clone can't compare old contents, but still sees a plain rename
+            found = self._log("-M100%", *choice)
+        return [commit for commit in found if not commit.is_cut]
+
+    def commits_to(self, commit: str, paths: list[str], second: int) -> list[Commit]:
+        """Return the commits since a time that changed any of the paths, up to this one, each with all its files."""
+        literal = (f":(literal){path}" for path in paths)
+        return self._log("--no-renames", "--full-diff", f"--max-age={max(second, 0)}", commit, "--", *literal)
+
+    def dates(self, paths: list[str]) -> dict[str, int]:
+        """Return the author's time of the last commit of each file that has not changed since."""
+        found: dict[str, int] = {}
+        for first in range(0, len(paths), _AT_ONCE):
+            literal = (f":(literal){path}" for path in paths[first : first + _AT_ONCE])
+            # Where a shallow clone's history is cut, all older files get that time, which is the nearest known.
+            for commit in reversed(self._listed("--name-only", "--no-renames", "HEAD", "--", *literal)):
+                found |= dict.fromkeys(commit.files, commit.second)
+        changed = set(self.uncommitted()) if found else set()
+        return {path: second for path, second in found.items() if path not in changed}
 
     def last_changed(self, commit: str, paths: list[str]) -> dict[str, int]:
         """Return for each path its author's time of the last commit before this one that changed it, if any did."""
@@ -308,19 +351,54 @@ class Git:
         return {path: int(second) for path, second in found.items() if second}
 
     def blame(self, path: str, line: int) -> tuple[str, str]:
-        """Return the commit that last changed a line, which is all zeros if none has, and the file's path then."""
-        options = ("--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", path)
-        said = self.run("blame", *options, settings={**self._without_own_filters(), "core.quotePath": "false"})
+        """Return the commit that last changed a line, which is all zeros if none has, and the file's path then.
+
+        It looks through the commits that the repository or the user lists as mere reformatting.
+        """
+        listed = [".git-blame-ignore-revs"]
+        with suppress(LookupError):
+            listed += self._ask("config", "-z", "--path", "--get-all", "blame.ignoreRevsFile")
+        # Git fails on a list that is missing, or that has anything but whole hashes.
+        named = (word for name in listed for word in re.findall(r"(?m)^\s*(\w+)", _read(self._root, name)))
+        ignored = (f"--ignore-rev={commit}" for commit in self.existing(list(named)[-_AT_ONCE:]))
+        options = ("--porcelain", "--no-textconv", "-w", "--no-ignore-revs-file", *ignored, f"-L{line},{line}")
+        settings = {**self._without_own_filters(), "core.quotePath": "false"}
+        said = self.run("blame", *options, "--", path, settings=settings)
         then = re.search(r'(?m)^filename ([^"].*)$', said)
         return said.partition(" ")[0], then[1] if then else path
 
+    def own_names(self) -> set[str]:
+        """Return the name that the user's commits have here, and the one that the mailmap makes of it."""
+        with suppress(LookupError):
+            contact = self.run("var", "GIT_AUTHOR_IDENT").rpartition(">")[0] + ">"
+            return {each.partition(" <")[0] for each in (contact, self.run("check-mailmap", "--", contact))}
+        return set()
+
+    def is_partial(self) -> bool:
+        """True for a clone that fetches old contents only when they are needed."""
+        with suppress(LookupError):
+            return bool(self.run("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
+        return False
+
     def _log(self, *choice: str) -> list[Commit]:
-        options = ("-z", "--format=%x00%H%x00%at%x00%an%x00%P%x00%B", "--name-only", "--root")
-        entries, found = iter(self._ask("log", *options, *choice)), []
+        try:
+            found = self._listed("--name-only", *choice)
+        except LookupError:
+            if choice[-1] != "--" or not self.is_partial():
+                raise
+            found = self._listed("--no-patch", *choice)  # a treeless clone has the messages alone
+        return [commit._replace(files=[]) if commit.is_cut else commit for commit in found]
+
+    def _listed(self, *options: str) -> list[Commit]:
+        fields = "--format=%x00%H%x00%at%x00%aN%x00%an%x00%P%x00%B"
+        entries, found = iter(self._ask("log", "-z", fields, "--root", *options)), []
         for entry in entries:
             if not entry:  # no file has an empty name, so this starts a commit
-                name, second, author, parents, message = (next(entries) for _ in range(5))
-                found.append(Commit(name, int(second or 0), author, " " in parents, message.strip(), []))
+                name, second, author, written, parents, message = (next(entries) for _ in range(6))
+                is_cut = not parents and "\nparent " in self.run("cat-file", "commit", name).partition("\n\n")[0]
+                found.append(
+                    Commit(name, int(second or 0), author, " " in parents, message.strip(), [], written, is_cut)
+                )
             else:
                 found[-1].files.append(entry if found[-1].files else entry.removeprefix("\n"))
         return found
@@ -367,15 +445,14 @@ class Git:
             done = subprocess.run(
                 [program(), "--no-pager", "-C", self._root, *arguments],
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
+                capture_output=True,
                 env=_environment(_SETTINGS | (settings or {})),
                 timeout=max(self._deadline - time.monotonic(), 0),
             )
         except subprocess.TimeoutExpired:
             raise TimeoutError from None
         if done.returncode:
-            raise LookupError(arguments[0])
+            raise LookupError(" ".join(done.stderr.decode(errors="replace").split()).removeprefix("fatal: "))
         return done.stdout.decode(errors="surrogateescape")
 
     def _ask(self, *arguments: str, settings: dict[str, str] | None = None) -> list[str]:
@@ -394,7 +471,18 @@ def program() -> str:
 
 def _environment(settings: dict[str, str]) -> dict[str, str]:
     """Return git's environment, without variables such as GIT_DIR that would point it at another repository."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name in _KEPT}
-    for index, (key, value) in enumerate(settings.items()):
-        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return environment | _ENVIRONMENT | {"GIT_CONFIG_COUNT": str(len(settings))}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name in _KEPT or name.startswith(_GIVEN_SETTINGS)
+    }
+    return with_settings(kept | _ENVIRONMENT, settings)
+
+
+def with_settings(environment: dict[str, str], settings: dict[str, str]) -> dict[str, str]:
+    """Return the environment with these config settings after those that it has, so that they prevail."""
+    count = environment.get("GIT_CONFIG_COUNT", "")
+    given = int(count) if count.isdecimal() else 0
+    for index, (key, value) in enumerate(settings.items(), given):
+        environment = environment | {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return environment | {"GIT_CONFIG_COUNT": str(given + len(settings))}

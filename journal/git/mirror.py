@@ -14,7 +14,9 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import chain, starmap
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from journal import git
@@ -62,9 +64,14 @@ class Mirror:
         self._git_dir = os.path.join(folder, "mirror.git")
         self.is_new = False  # this object has fetched all of it, so no earlier sync has left anything there
 
-    def reach(self) -> None:
-        """Raise GitFailed unless the remote answers."""
-        self._git("ls-remote", "--", self._url, _REMOTE_REF)
+    def reach(self) -> str:
+        """Return the remote's object format. Raises GitFailed unless it answers."""
+        # An empty remote has no hash to tell it by. It names the format in its greeting, which only a trace shows.
+        with tempfile.TemporaryDirectory(dir=self._folder) as folder:
+            trace = Path(folder, "packets").absolute()
+            trace.touch()
+            self._git("ls-remote", "--heads", "--", self._url, _REMOTE_REF, variables={"GIT_TRACE_PACKET": str(trace)})
+            return "sha256" if re.search(rb"< (?:.* )?object-format=sha256", trace.read_bytes()) else "sha1"
 
     def discard(self) -> None:
         with suppress(FileNotFoundError):
@@ -74,16 +81,19 @@ class Mirror:
     def fetch(self) -> str | None:
         """Fetch the branch and return its last commit, or None if the remote has no such branch yet."""
         try:
-            return self._fetch()
+            # With nothing to fetch, git does not notice a mirror of another object format.
+            if (commit := self._fetch()) or self.is_new:
+                return commit
         except GitFailed:
             self.reach()
-            self.discard()
-            return self._fetch()
+        self.discard()
+        return self._fetch()
 
     def _fetch(self) -> str | None:
         if not os.path.exists(os.path.join(self._git_dir, "HEAD")):
             self.discard()
-            self._git("init", "--quiet", "--bare", "--template=")
+            formats = {"GIT_DEFAULT_HASH": self.reach(), "GIT_DEFAULT_REF_FORMAT": "files"}
+            self._git("init", "--quiet", "--bare", "--template=", variables=formats)
             self.is_new = True
         for pattern in ("*.lock", "refs/**/*.lock"):  # left by a git that was killed
             for lock in glob.glob(pattern, root_dir=self._git_dir, recursive=True):
@@ -184,12 +194,26 @@ class Mirror:
             self.discard()
             raise
 
-    def _git(self, *arguments: str, stdin: IO[bytes] | None = None, stdout: IO[bytes] | None = None) -> str:
+    @cached_property
+    def _without_hooks(self) -> dict[str, str]:
+        """Settings that turn off the hooks in the user's config, which `core.hooksPath` does not."""
+        keys = self._git("config", "-z", "--list", "--name-only").split("\0")
+        return {f"{key.rpartition('.')[0]}.enabled": "false" for key in keys if re.fullmatch(r"hook\..+\.event", key)}
+
+    def _git(
+        self,
+        *arguments: str,
+        stdin: IO[bytes] | None = None,
+        stdout: IO[bytes] | None = None,
+        variables: dict[str, str] | None = None,
+    ) -> str:
         try:
             command = [git.program(), f"--git-dir={self._git_dir}"]
         except FileNotFoundError:
             raise Unsupported("syncing needs git, which is not on PATH") from None
-        environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+        environment = {name: value for name, value in os.environ.items() if name not in _DROPPED} | (variables or {})
+        if arguments[0] != "config":
+            environment = git.with_settings(environment, self._without_hooks)
         settings = _SETTINGS if self._interactive else (*_SETTINGS, "credential.interactive=false")
         if stdin:
             stdin.seek(0)

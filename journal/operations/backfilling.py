@@ -120,7 +120,7 @@ def _rest(home: Context, intake: "Intake", name: str, folder: str | None) -> Bac
             if is_cut:
                 intake.warnings.append(f"only the newest {commits.MAX_COMMITS:,} commits of {name} were read")
         except (OSError, LookupError) as error:
-            reason = "git refused" if isinstance(error, LookupError) else str(error) or "git took too long"
+            reason = f"git says: {error}" if isinstance(error, LookupError) else str(error) or "git took too long"
             intake.errors.append(f"cannot read the commits of {name}: {reason}")
         new_documents = documents.take(ctx, intake.errors)
     return Backfilled(name, intake.transcripts[name], intake.exchanges[name], new_commits, new_documents)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from itertools import groupby
 
 from journal.context import Context
@@ -283,7 +284,13 @@ class _Work:
         )
 
     def _is_own(self, commit: Record) -> bool:
-        return self._ctx.user_name in (None, commit.author)
+        return self._ctx.user_name in (None, commit.author) or commit.author in self._own_names
+
+    @cached_property
+    def _own_names(self) -> set[str]:
+        with suppress(OSError):
+            return Git(self._ctx.checkout.root, _GIT_SECONDS).own_names()
+        return set()
 
     def _is_within(self, at: int) -> bool:
         return (self.period.since or 0) <= at <= (self.period.until or at)

@@ -24,7 +24,7 @@ def draft(ctx: Context, commit: Commit) -> Record:
     at = min(max(commit.second * times.SECOND, 1), ctx.clock.now())
     subject = commit.message.partition("\n")[0]
     return Record("event", 0, 0, text, status="active", type="commit", author=author or None, automatic=1)._replace(
-        ref=f"e-{refs.quick_id(f'commit {commit.second} {commit.author} {subject}')}",
+        ref=f"e-{refs.quick_id(f'commit {commit.second} {commit.written_author} {subject}')}",
         created=at,
         updated=at,
         details={"commit": commit.hash, "files": files} if files else {"commit": commit.hash},

@@ -29,7 +29,15 @@ def why_reply(ctx: Context, target: str, limit: int) -> WhyResult:
         for commit in found.commits
     ]
     path, exchanges = found.path and jsonio.encodable(found.path), list(map(_exchange, found.exchanges))
-    return {"path": path, "line": found.line, "records": records, "exchanges": exchanges, "commits": commits}
+    reply = {
+        "path": path,
+        "line": found.line,
+        "records": records,
+        "exchanges": exchanges,
+        "commits": commits,
+        "warnings": list(map(jsonio.encodable, found.warnings)),
+    }
+    return cast(WhyResult, reply)
 
 
 def _message(message: str) -> str:

@@ -29,6 +29,8 @@ def _why(options: argparse.Namespace) -> int:
 
 
 def _show(reply: Json, advice: str) -> None:
+    for warning in reply["warnings"]:
+        output.warn(f"warning: {warning}")
     if reply["line"] and not reply["commits"]:
         output.warn("That line is not committed yet.")
     sections = {
