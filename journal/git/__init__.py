@@ -217,8 +217,7 @@ def _git_dir(folder: str) -> str | None:
 
 
 def _are_plain(configs: list[str]) -> bool:
-    """True if `_values` can read the user and the remotes: no file refers to another or escapes one, and no variable
-    sets one."""
+    """True if `_values` can read the user and the remotes: none is included, escaped or set by a variable."""
     given = (key for name, key in os.environ.items() if name.startswith("GIT_CONFIG_KEY_"))
     if any(key.lower().startswith(("user.", "remote.", "url.", "include")) for key in given):
         return False

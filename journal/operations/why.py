@@ -185,8 +185,9 @@ def _merged_by(ctx: Context, git: Git, commit: Commit, subjects: list[Subject]) 
         later = [each for each in history if (each.second + 1) * times.SECOND > edit.at and files & set(each.files)]
         if any(each.hash.startswith(tuple(exchange.commits)) for each in later):
             continue
-        squashes = [each for each in later if each.is_squash and 2 * len(files & set(each.files)) > len(files)]
-        if [each.hash for each in (squashes * (exchange.branch != trunk) or later)[:1]] == [commit.hash]:
+        if exchange.branch != trunk:  # the first squash that has most of its files is its branch's
+            later = [one for one in later if one.is_squash and 2 * len(files & set(one.files)) > len(files)] or later
+        if later and later[0].hash == commit.hash:
             found.append(edit)
     return found
 

@@ -118,6 +118,7 @@ class WhyResult(TypedDict):
     records: list[WhyRecord]
     exchanges: list[WhyExchange]
     commits: list[WhyCommit]
+    warnings: list[str]
 
 
 class SimilarRecord(Card):

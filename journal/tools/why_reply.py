@@ -29,7 +29,7 @@ def why_reply(ctx: Context, target: str, limit: int) -> WhyResult:
         for commit in found.commits
     ]
     path, exchanges = found.path and jsonio.encodable(found.path), list(map(_exchange, found.exchanges))
-    reply = {
+    return {
         "path": path,
         "line": found.line,
         "records": records,
@@ -37,7 +37,6 @@ def why_reply(ctx: Context, target: str, limit: int) -> WhyResult:
         "commits": commits,
         "warnings": list(map(jsonio.encodable, found.warnings)),
     }
-    return cast(WhyResult, reply)
 
 
 def _message(message: str) -> str:
