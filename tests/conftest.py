@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,6 +11,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 _STEERING = (
     "JOURNAL_",
     "WHIMSICALITY_",
@@ -50,3 +52,16 @@ def db(tmp_path):
 def j(db):
     with Journal(db) as journal:
         yield journal
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """One Chromium for a module. It cannot last longer, since its event loop would be in the way of other tests."""
+    api = pytest.importorskip("playwright.sync_api")
+    if CHROMIUM is None:
+        pytest.skip("no Chromium on PATH")
+    with api.sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        yield chromium
+        chromium.close()

@@ -21,6 +21,8 @@ OPEN_STATES = ("in_progress", "ready", "blocked", "deferred")
 CLOSED_STATES = todos.CLOSED
 _TEXT = 2000
 _TODO_TEXT = 600
+_WHOLE = 200_000
+_STEPS = 10  # of a chain of replacements, on either side of a record
 _TITLE = 500
 _ENDING = 200
 _NEXT_STEPS = 1500
@@ -42,6 +44,8 @@ class Entry(NamedTuple):
     next_steps: str  # of a checkpoint
     guarded: Sequence[str] = ()
     origin: str = ""  # who set a rule
+    waiters: Sequence[Record] = ()  # the open todos that wait for it
+    history: Sequence[Record] = ()  # its chain of replacements from the oldest, if it is in one
 
     @property
     def stale(self) -> str:
@@ -62,7 +66,8 @@ def listed(
 ) -> Listing:
     """Return what `journal list` counts, with those first that it would be worst to miss.
 
-    Lessons that are low or stale lead, and then the most trusted. Closed todos come by when they changed.
+    Lessons that fail more than they work lead, then stale ones, and then the most trusted.
+    Closed todos come by when they changed.
     """
     filter_ = view.narrow(reading.list_filter(ctx, reading.Selection([kind], status, event_type)))
     if kind == "lesson":
@@ -78,27 +83,32 @@ def total(ctx: Context, filter_: Filter) -> int:
     return listing.count(ctx, filter_, _UNLIMITED)[0]
 
 
-def describe(ctx: Context, record: Record) -> Entry:
+def describe(ctx: Context, record: Record, *, is_whole: bool = False) -> Entry:
     """Return the record with all that says how far to rely on it."""
     facts = standing.of(ctx, record, check_files=not (record.automatic or record.status in RETIRED))
     facts = facts._replace(blockers=list(map(_brief, facts.blockers)))
     successor = supersede.latest(ctx, record) if record.status == "superseded" else None
     next_steps = _next_steps(bodies.read(ctx, record)) if record.type == "checkpoint" else ""
-    entry = Entry(_brief(record), _text(ctx, record), facts, successor and _brief(successor), next_steps)
+    text = _text(ctx, record, _WHOLE if is_whole else _TODO_TEXT if record.kind == "todo" else _TEXT)
+    entry = Entry(_brief(record), text, facts, successor and _brief(successor), next_steps)
+    if record.kind == "todo":
+        return entry._replace(waiters=list(map(_brief, todos.open_waiters(ctx, record))))
+    if record.kind in ("rule", "lesson", "event") and len(chain := supersede.chain(ctx, record, _STEPS)) > 1:
+        entry = entry._replace(history=list(map(_brief, chain)))
     if record.kind == "rule":
         return entry._replace(guarded=rules.guarded(record), origin=rules.who_set(record))
     return entry
 
 
-def _text(ctx: Context, record: Record) -> Excerpt:
+def _text(ctx: Context, record: Record, size: int) -> Excerpt:
     if record.body is None:
-        return both_ends(record.text, _TODO_TEXT if record.kind == "todo" else _TEXT)
-    start = bodies.read_or_empty(ctx, record, 0, _TEXT)
-    return Excerpt(start, max(record.size - _TEXT, 0) if start else record.size)
+        return both_ends(record.text, size)
+    start = bodies.read_or_empty(ctx, record, 0, size)
+    return Excerpt(start, max(record.size - size, 0) if start else record.size)
 
 
 def _brief(record: Record) -> Record:
-    details = {key: value for key, value in record.details.items() if key in ("files", "shared_file", "commit")}
+    details = {key: value for key, value in record.details.items() if key in ("files", "shared_file", "commit", "body")}
     title = record.title if len(record.title) <= _TITLE else shorten(record.title, _TITLE)
     return record._replace(text=shorten(record.text, _TITLE), title=title, details=details)
 
@@ -111,5 +121,7 @@ def _next_steps(checkpoint: str) -> str:
     return str(both_ends(checkpoint[found.start() :].strip(), _NEXT_STEPS))
 
 
-def _rank_of_lesson(lesson: Entry) -> tuple[bool, bool, float]:
-    return lesson.facts.label != "low", not lesson.stale, -lesson.facts.evidence.score
+def _rank_of_lesson(lesson: Entry) -> tuple[float, ...]:
+    found = lesson.facts.evidence
+    lead = found.failures - found.successes
+    return lesson.facts.label != "low", -max(lead, 0), not lesson.stale, -found.score, lead

@@ -9,6 +9,9 @@ from journal.operations.redaction import redacting
 from journal.records import filters, lookup, sessions, store, todos
 from journal.records.model import Record, TodoStatus
 
+# The status that each action of `journal todo` sets.
+MOVES: dict[str, TodoStatus] = {"start": "in_progress", "done": "completed", "cancel": "cancelled", "reopen": "pending"}
+
 
 class SavedTodo(NamedTuple):
     """The todo as it now is, or None if the next one was to be claimed and none is ready."""

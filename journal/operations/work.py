@@ -9,6 +9,7 @@ from journal.context import Context
 from journal.conversations import open_ends
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange, Role
+from journal.conversations.reading import title
 from journal.errors import NotFound, short_repr, suggestion
 from journal.operations import entries
 from journal.operations.entries import Entry, Listing
@@ -43,6 +44,7 @@ class Conversation(NamedTuple):
     """A conversation's newest exchanges, newest first, and the one that named its task."""
 
     id: str
+    title: str
     session: str | None  # the last that it worked in
     branch: str
     opening: Turn
@@ -185,6 +187,7 @@ class Work:
         span = self._view._replace(since=first[0].record.at, until=newest[-1].record.at)
         return Conversation(
             name,
+            title(open_ends.Thread(ctx, whole)) if (whole := conversations.get(ctx, name)) else "",
             activity.session,
             newest[0].branch,
             _turn(open_ends.opening(first), _ANSWER),

@@ -60,6 +60,17 @@ def predecessors(ctx: Context, record: Record, *, forgotten: bool = False) -> li
     )
 
 
+def chain(ctx: Context, record: Record, limit: int) -> list[Record]:
+    """Return the record between those that it replaced and those that replaced it, at most `limit` on either side."""
+    found = {record.id: record}
+    for later in (frontier := [record]):
+        earlier = [one for one in predecessors(ctx, later) if one.id not in found][: limit + 1 - len(found)]
+        found |= {one.id: one for one in reversed(earlier)}
+        frontier += earlier
+    after = (one for one in _successors(ctx, record)[:limit] if not one.forgotten and one.id not in found)
+    return [*reversed(found.values()), *after]
+
+
 def leads_to(ctx: Context, record: Record, other: Record) -> bool:
     """True if `other` is this record, or replaces it directly or through others."""
     return other.id in (record.id, *(later.id for later in _successors(ctx, record)))

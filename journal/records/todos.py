@@ -104,6 +104,12 @@ def open_blockers(ctx: Context, todo: Record) -> list[Record]:
     return [blocker for blocker in blockers if blocker and blocker.status in OPEN and not blocker.forgotten]
 
 
+def open_waiters(ctx: Context, todo: Record) -> list[Record]:
+    """Return the open todos that still wait for this one."""
+    clauses = f"NOT INDEXED WHERE id IN (SELECT todo FROM blockers WHERE blocker = ?) AND status IN {OPEN}"
+    return [] if todo.status in CLOSED else lookup.select(ctx, f"{clauses} AND NOT forgotten", (todo.ref,))
+
+
 def until_at(at: int) -> str:
     """Return a time as `until` keeps it: in UTC and whole seconds, so that the texts compare as the times do."""
     return times.iso(at - at % times.SECOND)

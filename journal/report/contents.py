@@ -9,11 +9,32 @@ from journal.operations.reading import View
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFolder
 from journal.operations.work import Conversation, FailedCommand, Session, Work
+from journal.records.model import Kind
 
 MAX_STANDING = 1000  # decisions, dead ends, rules, and the open todos of each state
 MAX_CLOSED_TODOS = 500
 MAX_OTHERS = 300
 MAX_RETIRED = 100
+MAX_NEEDS = 200  # under each heading
+# Each list of records, with its kind, type and status as `journal list` takes them.
+LISTS: dict[str, tuple[Kind, str | None, str | None]] = {
+    "rule": ("rule", None, None),
+    "decision": ("event", "decision", "active"),
+    "failure": ("event", "failure", "active"),
+    "lesson": ("lesson", None, None),
+    "fact": ("fact", None, None),
+    "document": ("document", None, None),
+    "note": ("note", None, None),
+    "error": ("event", "error", "active"),
+    "commit": ("event", "commit", None),
+}
+_RETIRED = {
+    "rule": ["superseded"],
+    "decision": ["superseded"],
+    "failure": ["superseded"],
+    "lesson": ["superseded", "archived"],
+}
+_LONG_LISTS = ("rule", "decision", "failure")
 # One number for each session or conversation, from the first on: how many of its events or exchanges it shows.
 _EVENTS = [100] * 5 + [20] * 25 + [5] * 170
 _EXCHANGES = [40] * 5 + [10] * 25 + [3] * 70
@@ -66,30 +87,18 @@ def gather(ctx: Context, view: View) -> Contents:
             list(work.activity()),
             todos,
             entries.listed(ctx, view.any_age, 0, "todo", status="open").total,
-            _standing(ctx, view),
-            _retired(ctx, view),
+            {name: standing(ctx, view, name, MAX_STANDING if name in _LONG_LISTS else MAX_OTHERS) for name in LISTS},
+            {name: retired(ctx, view, name, MAX_RETIRED) for name in LISTS},
         )
 
 
-def _standing(ctx: Context, view: View) -> dict[str, Listing]:
-    return {
-        "decision": entries.listed(ctx, view, MAX_STANDING, "event", "decision", "active"),
-        "failure": entries.listed(ctx, view, MAX_STANDING, "event", "failure", "active"),
-        "error": entries.listed(ctx, view, MAX_OTHERS, "event", "error", "active"),
-        "commit": entries.listed(ctx, view, MAX_OTHERS, "event", "commit"),
-        # A rule holds for every session, however old it is.
-        "rule": entries.listed(ctx, View(options=view.options), MAX_STANDING, "rule"),
-        "lesson": entries.listed(ctx, view, MAX_OTHERS, "lesson"),
-        "fact": entries.listed(ctx, view, MAX_OTHERS, "fact"),
-        "document": entries.listed(ctx, view, MAX_OTHERS, "document"),
-        "note": entries.listed(ctx, view, MAX_OTHERS, "note"),
-    }
+def standing(ctx: Context, view: View, name: str, limit: int) -> Listing:
+    """Return the records of one of `LISTS` that stand."""
+    # A rule holds for every session, however old it is.
+    return entries.listed(ctx, View(options=view.options) if name == "rule" else view, limit, *LISTS[name])
 
 
-def _retired(ctx: Context, view: View) -> dict[str, list[Listing]]:
-    return {
-        "decision": [entries.listed(ctx, view, MAX_RETIRED, "event", "decision", "superseded")],
-        "failure": [entries.listed(ctx, view, MAX_RETIRED, "event", "failure", "superseded")],
-        "rule": [entries.listed(ctx, view, MAX_RETIRED, "rule", status="superseded")],
-        "lesson": [entries.listed(ctx, view, MAX_RETIRED, "lesson", status=one) for one in ("superseded", "archived")],
-    }
+def retired(ctx: Context, view: View, name: str, limit: int) -> list[Listing]:
+    """Return those that were replaced, and those that were archived."""
+    kind, event_type, _ = LISTS[name]
+    return [entries.listed(ctx, view, limit, kind, event_type, status) for status in _RETIRED.get(name, ())]

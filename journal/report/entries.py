@@ -1,11 +1,11 @@
 """Renders each kind of record as a list item."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from journal.operations.entries import Entry
+from journal.operations.entries import CLOSED_STATES, Entry
 from journal.operations.work import FailedCommand
 from journal.records.model import Record
-from journal.report import parts
+from journal.report import parts, prose
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text.display import counted
@@ -16,10 +16,20 @@ _MAX_BLOCKERS = 10
 _MAX_TAGS = 10
 
 
-def key_event(entry: Entry, page: Page) -> Html:
-    """Render a decision or a dead end."""
+def of_any_kind(entry: Entry, page: Page) -> Html:
     record = entry.record
-    return item(entry, [str(record.type)], text(entry, page), _standing(entry, page), _about(record, page))
+    if record.kind == "todo":
+        states = [str(record.status), *["blocked"] * bool(entry.facts.blockers)]
+        return todo(entry, page, states + ["open"] * (record.status not in CLOSED_STATES))
+    return _VIEWS.get("commit" if record.type == "commit" else record.kind, key_event)(entry, page)
+
+
+def key_event(entry: Entry, page: Page) -> Html:
+    """Render a decision, a dead end, or any record that is only its text."""
+    record = entry.record
+    name = record.kind == "session" and tag("p.title", parts.isolated(str(record.name)))
+    states = [record.type] if record.type in parts.KEY_EVENTS else []
+    return item(entry, states, name or None, text(entry, page), _standing(entry, page), _about(record, page))
 
 
 def event(entry: Entry, page: Page, heading: Content = None, style: str = "") -> Html:
@@ -28,7 +38,7 @@ def event(entry: Entry, page: Page, heading: Content = None, style: str = "") ->
     sort = record.type if record.type in ("checkpoint", "milestone") else "other"
     label = heading or tag("span.type", parts.isolated(str(record.type)))
     author = record.author and parts.isolated(record.author)
-    about = parts.meta([label, " ", parts.when(record.at, page)], author, *_details(record))
+    about = parts.meta([label, " ", parts.when(record.at, page)], author, *_details(record, page))
     body = _checkpoint(entry, page) if entry.next_steps else text(entry, page)
     return item(entry, [sort], about, body, _standing(entry, page), style=f"event.{style}")
 
@@ -40,14 +50,17 @@ def failed_command(failed: FailedCommand, page: Page) -> Html:
     first = failed.error.partition("\n")[0]
     under = tag("span.under.echo", first, dir="auto") if first else None
     about = parts.meta(parts.when(failed.at, page), parts.link(failed.ref, failed.ref, page))
-    line = _line(tag("code", failed.job), remarks, under, tag("p.text", failed.error, dir="auto"), about)
+    line = _line(page, tag("code", failed.job), remarks, under, prose.typed(failed.error), about)
     return tag(".".join(["li.item.error", *state]), line, data_facets=parts.facets("error", *state))
 
 
 def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:
     """Render a todo as a line, with what it waits for, that unfolds."""
     record = entry.record
-    blockers = [parts.link(one.ref, shorten(one.title, _LINK), page) for one in entry.facts.blockers[:_MAX_BLOCKERS]]
+    blockers, waiters = (
+        [parts.link(one.ref, shorten(one.title, _LINK), page) for one in others[:_MAX_BLOCKERS]]
+        for others in (entry.facts.blockers, entry.waiters)
+    )
     others = len(entry.facts.blockers) - 1
     under: Content = None
     if blockers:
@@ -57,6 +70,7 @@ def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:
     body = [
         parts.whole_text(entry.text, record.ref, page),
         [tag("p.pointer", "Also after ", blocker) for blocker in blockers[1:]],
+        [tag("p.pointer.echo", "Holds up ", waiter) for waiter in waiters],
         _about(
             record,
             page,
@@ -66,7 +80,8 @@ def todo(entry: Entry, page: Page, states: Sequence[str]) -> Html:
         ),
     ]
     lapsed = parts.mark("claim lapsed", "stale") if entry.facts.has_lapsed else None
-    return item(entry, ["todo", *states], _line(record.title, lapsed, under, body))
+    holding = tag("span.echo", f" holds up {len(entry.waiters):,}") if waiters else None
+    return item(entry, ["todo", *states], page.tick(record), _line(page, record.title, [lapsed, holding], under, body))
 
 
 def lesson(entry: Entry, page: Page) -> Html:
@@ -76,15 +91,15 @@ def lesson(entry: Entry, page: Page) -> Html:
         ["lesson", entry.facts.label],
         text(entry, page),
         tag("p.pointer", "When: ", tag("bdi", record.title)),
-        _trust(entry) if stands else None,
+        _trust(entry, page) if stands else None,
         _standing(entry, page),
-        parts.meta("archived" if record.status == "archived" else None, *_details(record)),
+        _foot(record, page, "archived" if record.status == "archived" else None),
     )
 
 
 def rule(entry: Entry, page: Page) -> Html:
-    guarded = parts.meta(["Guards ", *parts.paths(entry.guarded[:1])], *parts.paths(entry.guarded[1:]))
-    about = parts.meta(parts.isolated(entry.origin), *_details(entry.record))
+    guarded = parts.meta(["Guards ", *parts.names(entry.guarded[:1])], *parts.names(entry.guarded[1:]))
+    about = _foot(entry.record, page, parts.isolated(entry.origin))
     return item(entry, ["rule"], text(entry, page), guarded if entry.guarded else None, _standing(entry, page), about)
 
 
@@ -102,15 +117,19 @@ def document(entry: Entry, page: Page) -> Html:
     body = parts.whole_text(entry.text, record.ref, page)
     about = [_standing(entry, page), _about(record, page, counted(size, "character"))]
     stale = parts.mark("stale", "stale") if entry.stale else None
-    return item(entry, ["document"], _line(tag("code", record.name), stale, under, body, about))
+    return item(entry, ["document"], _line(page, tag("code", record.name), stale, under, body, about))
 
 
 def commit(entry: Entry, page: Page) -> Html:
     record = entry.record
-    name = tag("code", str(record.details.get("commit", ""))[:7])
+    name = str(record.details.get("commit", ""))
     body = parts.whole_text(entry.text, record.ref, page)
     subject = shorten(entry.text.start.partition("\n")[0], _LINK)
-    return item(entry, ["commit"], _line(subject, name, None, body, _about(record, page)))
+    return item(
+        entry,
+        ["commit"],
+        _line(page, subject, page.origin(name, tag("code", name[:7])), None, body, _about(record, page)),
+    )
 
 
 def text(entry: Entry, page: Page) -> Content:
@@ -126,9 +145,9 @@ def item(entry: Entry, states: Sequence[str], *content: Content, style: str = ""
     return tag(".".join(["li.item", style, *states, *marks]), content, id=record.ref, data_facets=found_by)
 
 
-def _line(title: Content, remarks: Content, under: Content, *body: Content) -> Html:
+def _line(page: Page, title: Content, remarks: Content, under: Content, *body: Content) -> Html:
     heading = tag("span.line", tag("span.title", title, dir="auto"), " ", tag("span.remarks", remarks))
-    return tag("details.row", tag("summary", heading, " ", under), body)
+    return tag("details.row", tag("summary", heading, " ", under), body, open=page.is_whole)
 
 
 def _checkpoint(entry: Entry, page: Page) -> Content:
@@ -140,28 +159,51 @@ def _checkpoint(entry: Entry, page: Page) -> Content:
     return [text(entry, page), steps if parts.is_long(entry.text) else None]
 
 
-def _about(record: Record, page: Page, *remarks: Content) -> Html:
-    session = record.session and parts.filter_link(
+def _about(record: Record, page: Page, *remarks: Content) -> Content:
+    session = record.session and page.filter_link(
         "a", parts.facets(session=record.session), "work", parts.isolated(record.session)
     )
     author = record.author and record.kind == "event" and parts.isolated(record.author)
-    return parts.meta(parts.when(record.at, page), *remarks, session, author or None, *_details(record))
+    return _foot(record, page, parts.when(record.at, page), *remarks, session, author or None)
 
 
-def _details(record: Record) -> list[Content]:
+def _foot(record: Record, page: Page, *remarks: Content) -> Content:
+    return parts.foot(parts.meta(*remarks, *_details(record, page)), record, page)
+
+
+def _details(record: Record, page: Page) -> list[Content]:
     return [
         "global" if record.scope == "global" else None,
-        record.shared_file and parts.filter_link("a.mark", "is:shared", "shared", "shared"),
+        record.shared_file and page.filter_link("a.mark", "is:shared", "shared", "shared"),
         *(parts.isolated(f"#{name}") for name in record.tags[:_MAX_TAGS]),
-        *parts.paths(record.files),
+        *parts.names(record.files, page),
         tag("code.ref", record.ref),
     ]
 
 
 def _standing(entry: Entry, page: Page) -> Content:
+    return [_doubt(entry, page), _history(entry, page)]
+
+
+def _history(entry: Entry, page: Page) -> Content:
+    """Render the replacements that led to the record and from it, from the oldest."""
+    steps = [
+        tag(
+            "p.version" + ".own" * (one.id == entry.record.id),
+            parts.when(one.at, page),
+            " ",
+            tag("bdi", one.opening()) if one.id == entry.record.id else parts.link(one.ref, one.opening(), page),
+        )
+        for one in entry.history
+    ]
+    summary = tag("summary", f"Step by step: {counted(len(steps) - 1, 'replacement')}")
+    return tag("details.history.echo", summary, tag("div", steps), open=page.is_whole) if steps else None
+
+
+def _doubt(entry: Entry, page: Page) -> Content:
     """Render why the record should not be taken as it reads: it is stale, or another stands in its place."""
     if entry.stale:
-        return tag("p.warning", parts.filter_link("a.mark.stale", "is:stale", "needs", "stale"), " ", entry.stale)
+        return tag("p.warning", page.filter_link("a.mark.stale", "is:stale", "needs", "stale"), " ", entry.stale)
     if successor := entry.successor:
         return tag("p.pointer.echo", "Replaced by ", parts.link(successor.ref, successor.opening(_LINK), page))
     return (
@@ -169,21 +211,32 @@ def _standing(entry: Entry, page: Page) -> Content:
     )
 
 
-def _trust(entry: Entry) -> Html:
+def _trust(entry: Entry, page: Page) -> Html:
     """Render the interval as a band on a scale from 0 to 1, with the score as a dot."""
     found = entry.facts.evidence
     low, high = found.interval
     described = f"Trust {found.score:.2f}; 95% interval of the success rate {low:.2f} to {high:.2f}"
     scale = tag(
-        "span.scale",
-        tag("span.band", style=f"left:{low:.1%};width:{high - low:.1%}"),
-        tag("span.score", style=f"left:{found.score:.1%}"),
+        "svg.scale",
+        tag("title.echo", described),
+        tag("rect.track", width="100%"),
+        tag("rect.band", x=f"{low:.1%}", width=f"{high - low:.1%}"),
+        tag("line", x1="50%", x2="50%", y2="100%"),
+        tag("circle.score", cx=f"{found.score:.1%}", cy="50%", r="6"),
         role="img",
-        aria_label=described,
-        title=described,
     )
     tried = found.successes + found.failures
     record = f"worked {found.successes:,} of {tried:,}" if tried else "untried"
     figures = f"{found.score:.2f} · {'score set directly' if found.set_directly else record}"
-    label = parts.filter_link("a.label", parts.facets(entry.facts.label), "lessons", entry.facts.label)
+    label = page.filter_link("a.label", parts.facets(entry.facts.label), "lessons", entry.facts.label)
     return tag("p.trust", label, " ", scale, " ", tag("span.figures", figures))
+
+
+_VIEWS: dict[str, Callable[[Entry, Page], Html]] = {
+    "rule": rule,
+    "lesson": lesson,
+    "fact": fact,
+    "note": fact,
+    "document": document,
+    "commit": commit,
+}

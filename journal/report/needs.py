@@ -7,6 +7,7 @@ from journal.conversations.model import ref_of
 from journal.operations import review
 from journal.operations.public_records import Record
 from journal.operations.review import ReviewItem
+from journal.operations.sharing import SharedFolder
 from journal.report import parts, prose
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
@@ -15,8 +16,7 @@ from journal.text.display import counted
 from journal.text.words import shorten
 from journal.util import times
 
-_MAX_OF_A_SORT = 200
-_UNFOLDED = 2
+_UNFOLDED = 3
 _TEXT = 240
 _MAX_STEPS = 5
 _TONES = {"failing": "failing", "question": "waiting", "unanswered": "waiting", "plan": "waiting"}
@@ -35,21 +35,24 @@ def total(contents: Contents) -> int:
     return len(contents.waiting) + sum(not one.is_waiting for one in contents.folder.skipped)
 
 
-def section(contents: Contents, page: Page) -> Html:
+def section(
+    waiting: Sequence[ReviewItem], folder: SharedFolder, page: Page, limit: int, legend: Content = None
+) -> Html:
+    """Render the review's items under their headings, with at most `limit` under each."""
     groups = [
         tag(
             f"div.group.concern.{group.tone}",
             tag("h3", group.heading, parts.count(group.total)),
             tag(
                 "div",
-                parts.folded_list(group.items, _UNFOLDED),
-                parts.left_out(group.total - len(group.items), "more item", group.command),
+                parts.folded_list(group.items, min(page.unfolded // 2, _UNFOLDED)),
+                parts.left_out(group.total - len(group.items), "more item", group.command, page),
             ),
         )
-        for group in _groups(contents, page)
+        for group in _groups(waiting, folder, page, limit)
         if group.total
     ]
-    return parts.section("needs", "What needs me?", tag("div.card", groups or _calm(page)), _reach(contents, page))
+    return parts.section("needs", "What needs me?", tag("div.card", groups or _calm(page)), legend)
 
 
 def _calm(page: Page) -> Html:
@@ -58,7 +61,7 @@ def _calm(page: Page) -> Html:
     return tag("p.calm", tag("b", "Nothing needs you."), f" {checks} is known to fail, and nothing waits for a review.")
 
 
-def _reach(contents: Contents, page: Page) -> Html | None:
+def reach(contents: Contents, page: Page) -> Html | None:
     """Render how far back the section looks, if the page has conversations from before then."""
     since = contents.recently
     if page.view.since is not None or all(one.turns[0].at >= since for one in contents.conversations):
@@ -69,17 +72,17 @@ def _reach(contents: Contents, page: Page) -> Html | None:
     )
 
 
-def _groups(contents: Contents, page: Page) -> Iterator[_Group]:
+def _groups(waiting: Sequence[ReviewItem], folder: SharedFolder, page: Page, limit: int) -> Iterator[_Group]:
     view = page.view
     for concern, heading in review.HEADINGS.items():
-        found = [one for one in contents.waiting if one.concern == concern]
-        items = [_to_review(one, page) for one in found[:_MAX_OF_A_SORT]]
+        found = [one for one in waiting if one.concern == concern]
+        items = [_to_review(one, page) for one in found[:limit]]
         tone = _TONES.get(concern, "idle" if concern.startswith("idle") else "doubtful")
         yield _Group(heading, tone, items, len(found), view.command("review", "--all"))
-    skipped = [one for one in contents.folder.skipped if not one.is_waiting]
+    skipped = [one for one in folder.skipped if not one.is_waiting]
     items = [
         _need(None, tag("p", tag("code", one.file)), tag("p.pointer", shorten(one.reason, _TEXT)))
-        for one in skipped[:_MAX_OF_A_SORT]
+        for one in skipped[:limit]
     ]
     yield _Group("Shared files that were skipped", "doubtful", items, len(skipped), view.command("share"))
 
@@ -90,11 +93,10 @@ def _open_work(found: ReviewItem, page: Page) -> Content:
         diagnostic = tag("p.diagnostic", "\n".join(more), dir="auto") if more else None
         lines: Content = [tag("p.title", tag("code", shorten(first, _TEXT))), diagnostic]
     else:
-        lines = [
-            tag("p.title", prose.inline(shorten(line, 2 * _TEXT)), dir="auto") for line in found.lines[:_MAX_STEPS]
-        ]
+        show = str if found.concern == "unanswered" else prose.inline  # a request is in the user's words
+        lines = [tag("p.title", show(shorten(line, 2 * _TEXT)), dir="auto") for line in found.lines[:_MAX_STEPS]]
     rest = len(found.lines) - _MAX_STEPS
-    link = _conversation_link(turn.conversation or "", page) or parts.command(page.view.command("read", turn.ref))
+    link = page.turn_link(ref_of(turn.conversation or ""), turn.ref)
     about = parts.meta(f"and {counted(rest, 'more step')}" if rest > 0 else None, found.reason.rstrip("."), link)
     return [tag(f"div.{found.concern}", lines), about]
 
@@ -104,24 +106,15 @@ def _to_review(found: ReviewItem, page: Page) -> Html:
     return _need(
         found.records[0].ref if found.records else None,
         _open_work(found, page) if found.lines else [subjects, tag("p.pointer", prose.inline(found.reason))],
-        _remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),
+        page.remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),
     )
 
 
 def _subject(record: Record, page: Page, *, with_ref: bool) -> Content:
     words = shorten(record.name or (record.title if record.kind == "todo" else record.text or record.title), _TEXT)
-    named = tag("a.plain", words, href=f"#{record.ref}", dir="auto") if record.ref in page.refs else tag("bdi", words)
+    named = tag("a.plain", words, href=target, dir="auto") if (target := page.href(record.ref)) else tag("bdi", words)
     about = parts.meta(parts.when(times.from_datetime(record.created), page), tag("code.ref", record.ref))
     return [tag("p.title", named), about if with_ref else None]
-
-
-def _conversation_link(conversation: str, page: Page) -> Html | None:
-    name = ref_of(conversation)
-    return tag("a.echo", "see the conversation", href=f"#{name}") if name in page.refs else None
-
-
-def _remedies(remedies: Sequence[tuple[str, str]]) -> Html:
-    return tag("dl.remedies.echo", [[tag("dt", purpose), tag("dd", parts.command(line))] for purpose, line in remedies])
 
 
 def _need(ref: str | None, *content: Content) -> Html:

@@ -8,7 +8,7 @@ from journal import __version__
 from journal.context import Context
 from journal.operations.reading import View
 from journal.report import activity, lists, needs, parts, prose, work
-from journal.report.contents import Contents, gather
+from journal.report.contents import MAX_NEEDS, Contents, gather
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text import english
@@ -20,24 +20,27 @@ _WIDE = ("Work", "Decisions", "Dead ends")
 def render(ctx: Context, view: View) -> str:
     """Return the report as one HTML document."""
     contents = gather(ctx, view)
-    script = _asset("report.js")
+    script = asset("report/common.js", "report/report.js")
     digest = b64encode(sha256(script.encode()).digest()).decode()
     # Only this script can run, and it evaluates nothing; browser automation does.
     policy = f"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{digest}' 'unsafe-eval'"
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
+    head = [
         tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{contents.project} · journal"),
-        tag("style", _asset("report.css")),
+        tag("style", asset("report/report.css")),
         tag("script", script),  # before the body, so that the chosen theme is the first to be drawn
-    )
-    return f"<!doctype html>\n{tag('html', head, tag('body', _body(contents)), lang='en')}\n"
+    ]
+    return document(contents.project, head, _body(contents))
 
 
-def _asset(name: str) -> Html:
-    return Html(files("journal.report").joinpath(name).read_text(encoding="utf-8"))
+def document(title: str, head: Content, body: Content) -> str:
+    fitted = tag("meta", name="viewport", content="width=device-width, initial-scale=1")
+    top = tag("head", tag("meta", charset="utf-8"), fitted, tag("title", f"{title} · journal"), head)
+    return f"<!doctype html>\n{tag('html', top, tag('body', body), lang='en')}\n"
+
+
+def asset(*paths: str) -> Html:
+    """Return files of the package, one after the other."""
+    return Html("\n".join(files("journal").joinpath(path).read_text(encoding="utf-8") for path in paths))
 
 
 def _body(contents: Contents) -> Content:
@@ -48,7 +51,7 @@ def _body(contents: Contents) -> Content:
     toolbar = None
     if sections or needs.total(contents):
         toolbar = _toolbar(list(sections))
-        main = [_tiles(contents), tag("p", id="found", role="status"), _columns(contents, page, sections)]
+        main = [_tiles(contents, page), tag("p", id="found", role="status"), _columns(contents, page, sections)]
     made = tag("p.made", _limits(contents.view), "Made ", parts.time_tag(contents.now, f"{parts.MINUTE} %Z"))
     return [
         tag("header.wide", tag("h1", tag("bdi", contents.project), " ", tag("span", "journal")), made),
@@ -60,18 +63,22 @@ def _body(contents: Contents) -> Content:
 
 def _sections(contents: Contents, page: Page) -> dict[str, Html]:
     """Return the sections that have anything to show, by their names in the toolbar, in reading order."""
+
+    def records(name: str) -> Html | None:
+        return lists.records(name, contents.standing[name], contents.retired[name], page)
+
     every = {
         "Work": work.section(contents, page),
-        "Decisions": lists.records("decision", contents, page),
-        "Dead ends": lists.records("failure", contents, page),
-        "Todos": lists.todos(contents, page),
-        "Rules": lists.records("rule", contents, page),
-        "Lessons": lists.records("lesson", contents, page),
+        "Decisions": records("decision"),
+        "Dead ends": records("failure"),
+        "Todos": lists.todos(contents.todos, page),
+        "Rules": records("rule"),
+        "Lessons": records("lesson"),
         "Errors": lists.errors(contents, page),
-        "Noted errors": lists.records("error", contents, page),
-        "Commits": lists.records("commit", contents, page),
+        "Noted errors": records("error"),
+        "Commits": records("commit"),
         "Shared": lists.shared(contents, page),
-        **{f"{kind.title()}s": lists.records(kind, contents, page) for kind in ("fact", "document", "note")},
+        **{f"{kind.title()}s": records(kind) for kind in ("fact", "document", "note")},
     }
     return {name: section for name, section in every.items() if section}
 
@@ -79,11 +86,12 @@ def _sections(contents: Contents, page: Page) -> dict[str, Html]:
 def _columns(contents: Contents, page: Page, sections: dict[str, Html]) -> Html:
     """Render the two columns, which a phone shows one after the other. The first section is always in the wide one."""
     wide = max(sum(name in _WIDE for name in sections), 1)
+    waiting = needs.section(contents.waiting, contents.folder, page, MAX_NEEDS, needs.reach(contents, page))
     ordered = list(sections.values())
     side = [*ordered[wide:], activity.chart(contents.activity, contents.now)]
     return tag(
         "div.columns",
-        tag("div.main.group", needs.section(contents, page), ordered[:wide]),
+        tag("div.main.group", waiting, ordered[:wide]),
         tag("div.side.group", side) if any(side) else None,
     )
 
@@ -123,7 +131,7 @@ def _empty_state(view: View) -> Html:
     return tag("div.empty.card", tag("h2", "Nothing recorded yet"), [tag("p", prose.inline(line)) for line in advice])
 
 
-def _tiles(contents: Contents) -> Html:
+def _tiles(contents: Contents, page: Page) -> Html:
     """Render the counts that are not zero, each as a link that filters the page to what it counts."""
     waiting, standing = needs.total(contents), contents.standing
     figures = [
@@ -138,7 +146,7 @@ def _tiles(contents: Contents) -> Html:
     tiles = [("waiting", "needs", "needs you" if waiting == 1 else "need you", waiting)] if waiting else []
     tiles += [(state, section, plural(noun, number), number) for state, section, noun, number in figures if number]
     links = [
-        parts.filter_link(f"a.card.{state}", parts.facets(state), section, tag("b", f"{number:,}"), " ", words)
+        page.filter_link(f"a.card.{state}", parts.facets(state), section, tag("b", f"{number:,}"), " ", words)
         for state, section, words, number in tiles
     ]
     return tag("nav.tiles", links, aria_label="Totals")

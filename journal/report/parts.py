@@ -2,9 +2,9 @@
 
 from collections.abc import Container, Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
 
 from journal.operations.reading import View
+from journal.records.model import Record
 from journal.report import prose
 from journal.report.markup import Content, Html, tag
 from journal.text.display import counted
@@ -22,12 +22,51 @@ _MAX_NAMED = 8
 _NAME = 200
 
 
-class Page(NamedTuple):
-    """What a part needs to know of the whole page."""
+class Page:
+    """What a part needs to know of the whole page: where links lead, and what the reader can do.
 
-    view: View
-    now: int
-    refs: Container[str]  # of the records that a link can lead to
+    This one is a file, so its links stay within it and it gives commands. `journal ui` has a live one.
+    """
+
+    unfolded = 5  # how many items of a list show before the rest is folded
+    is_whole = False  # nothing is folded
+
+    def __init__(self, view: View, now: int, refs: Container[str]) -> None:
+        self.view, self.now, self._refs = view, now, refs
+
+    def href(self, ref: str) -> str | None:
+        """Return the address of a record or a conversation, if a link can lead to it."""
+        return f"#{ref}" if ref in self._refs else None
+
+    def turn_link(self, conversation: str, turn: str) -> Content:
+        """Render the way to a turn, given the refs of its conversation and its exchange."""
+        if target := self.href(conversation):
+            return tag("a.echo", "see the conversation", href=target)
+        return command(self.view.command("read", turn))
+
+    def filter_link(self, selector: str, query: str, section: str, *content: Content) -> Html:
+        """Render a link that sets the filter. Without the script, it leads to a section."""
+        return tag(selector, content, href=f"#{section}", data_filter=query)
+
+    def origin(self, target: str, label: Html) -> Html:
+        """Render a path or a commit, with the way to what lies behind it."""
+        return label
+
+    def rest(self, line: str, ref: str | None, state: str | None) -> Html:
+        """Render the way to what is left out of a list, of the todos in a state, or of a record's text."""
+        return command(line)
+
+    def remedies(self, remedies: Sequence[tuple[str, str]]) -> Content:
+        """Render the ways to settle something, each a purpose and a command."""
+        return tag("dl.remedies.echo", [[tag("dt", purpose), tag("dd", command(line))] for purpose, line in remedies])
+
+    def controls(self, record: Record) -> Content:
+        """Render the means to change a record."""
+        return None
+
+    def tick(self, todo: Record) -> Content:
+        """Render the means to complete a todo without unfolding it."""
+        return None
 
 
 def local_time(at: int) -> datetime:
@@ -62,16 +101,16 @@ def is_long(text: Excerpt) -> bool:
 def whole_text(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = False) -> Content:
     """Render all there is of a text, and how to read the rest if it was cut."""
     start, end = (
-        part and (prose.blocks(part, is_ending=is_ending) if is_markdown else tag("p.text", part, dir="auto"))
+        part and (prose.blocks(part, is_ending=is_ending) if is_markdown else prose.typed(part))
         for part, is_ending in ((text.start, False), (text.end, True))
     )
-    return [start, left_out(text.left_out, "more character", page.view.command("read", ref)), end]
+    return [start, left_out(text.left_out, "more character", page.view.command("read", ref), page, ref=ref), end]
 
 
 def text_or_fold(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = False) -> Content:
     """Render a short text whole, and a long one folded behind its start."""
     whole = whole_text(text, ref, page, is_markdown=is_markdown)
-    if not is_long(text):
+    if page.is_whole or not is_long(text):
         return whole
     start = prose.preview(text.start, _PREVIEW) if is_markdown else shorten(text.start, _PREVIEW)
     preview = tag("span.preview.echo", start)
@@ -80,14 +119,9 @@ def text_or_fold(text: Excerpt, ref: str, page: Page, *, is_markdown: bool = Fal
 
 def link(ref: str, label: str, page: Page) -> Content:
     """Render a link to a record, or its ref if it is not on the page."""
-    if ref in page.refs:
-        return tag("a", label, href=f"#{ref}", dir="auto")
+    if target := page.href(ref):
+        return tag("a", label, href=target, dir="auto")
     return [tag("bdi", label), " (", tag("code.ref", ref), ")"]
-
-
-def filter_link(selector: str, query: str, section: str, *content: Content) -> Html:
-    """Render a link that sets the filter. Without the script, it leads to a section."""
-    return tag(selector, content, href=f"#{section}", data_filter=query)
 
 
 def facets(*states: str | None, session: str | None = None) -> str:
@@ -106,11 +140,16 @@ def meta(*parts: Content, selector: str = "p.meta") -> Html:
     return tag(selector, [[tag("span", part), " "] for part in parts if part])
 
 
-def paths(names: Sequence[str]) -> list[Content]:
-    """Render the first few names as code, and how many others there are."""
-    rest = len(names) - _MAX_NAMED
-    shown: list[Content] = [tag("code", shorten(name, _NAME)) for name in names[:_MAX_NAMED]]
-    return [*shown, f"and {rest:,} more" if rest > 0 else None]
+def foot(about: Html, record: Record, page: Page) -> Html:
+    """Render the line under a record, beside the means to change it."""
+    return tag("div.foot", about, controls) if (controls := page.controls(record)) else about
+
+
+def names(every: Sequence[str], page: Page | None = None) -> list[Content]:
+    """Render the first few names as code, and how many others there are. With a page, they are paths."""
+    rest = len(every) - _MAX_NAMED
+    shown = [(name, tag("code", shorten(name, _NAME))) for name in every[:_MAX_NAMED]]
+    return [*(page.origin(*one) if page else one[1] for one in shown), f"and {rest:,} more" if rest > 0 else None]
 
 
 def command(line: str) -> Html:
@@ -119,8 +158,10 @@ def command(line: str) -> Html:
     return tag("code.command", first, [[" ", tag("span", f"--{option}")] for option in options])
 
 
-def left_out(number: int, noun: str, line: str) -> Content:
-    return tag("p.omitted", f"{counted(number, noun)} left out: ", command(line)) if number > 0 else None
+def left_out(
+    number: int, noun: str, line: str, page: Page, *, ref: str | None = None, state: str | None = None
+) -> Content:
+    return tag("p.omitted", f"{counted(number, noun)} left out: ", page.rest(line, ref, state)) if number > 0 else None
 
 
 def fold(label: str, content: Content) -> Html:

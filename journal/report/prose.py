@@ -1,9 +1,11 @@
-"""Renders what a user or an agent wrote in Markdown. It stays text: nothing in it becomes a link, an image or HTML."""
+"""Renders text as it was typed, or an agent's as Markdown. Nothing in either becomes a link, an image or HTML."""
 
 import re
+from collections.abc import Callable
 from itertools import groupby
 
-from journal.report.markup import Content, Html, tag
+from journal.report.markup import Content, Html, has_right_to_left, tag
+from journal.text.markdown import BOLD
 from journal.text.words import shorten
 
 _PREVIEW_LINES = 4
@@ -13,7 +15,14 @@ _HEADING = re.compile(r"#{1,6} +")
 _BULLET = re.compile(r"( *)(?:[-*]|(\d{1,3}\.)) (?! )")
 # A line that only divides others, as under a table's headings.
 _DIVIDER = re.compile(r"[-|: ]{3,}")
-_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|\*\*([^*\n]+)\*\*|(?<![\w\])])\[([^\][\n]+)\]\(([^()\s]+)\)")
+_SPAN = re.compile(rf"(?<!`)`([^`\n]+)`(?!`)|{BOLD}|(?<![\w\])])\[([^\][\n]+)\]\(([^()\s]+)\)")
+
+
+def typed(text: str, show: Callable[[str], Content] = str) -> Html:
+    """Render text letter for letter, or as `show` has each line. Each line runs in its own direction."""
+    if not has_right_to_left(text):
+        return tag("p.text", show(text))
+    return tag("p.text", [tag("span.own-line", show(line), dir="auto") for line in text.splitlines(keepends=True)])
 
 
 def inline(text: str) -> Content:

@@ -1,8 +1,4 @@
-"use strict";
-
-const root = document.documentElement;
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const byId = (id) => document.getElementById(id);
+// The report's filter. It follows common.js.
 
 // Words
 
@@ -92,17 +88,6 @@ function rangesOf(item, spellings) {
   }));
 }
 
-/** Open the folds that hide an element, and return them. */
-function unfoldAround(element) {
-  const opened = [];
-  for (let inner = element; inner.parentElement; inner = inner.parentElement) {
-    const fold = inner.parentElement;
-    if (fold.matches("details:not([open])") && !inner.matches("summary")) opened.push(fold);
-  }
-  for (const fold of opened) fold.open = true;
-  return opened;
-}
-
 /** Hide all but these items, what is inside them and what holds them. With no list, hide nothing. */
 function showOnly(hits) {
   const matched = new Set(hits?.map(({ element }) => element));
@@ -165,44 +150,6 @@ function followAddress() {
   return target;
 }
 
-// Commands
-
-async function copy(command) {
-  getSelection().selectAllChildren(command);
-  // Where the browser refuses, the command stays selected.
-  if (await navigator.clipboard?.writeText(command.textContent).then(() => true, () => false)) {
-    getSelection().removeAllRanges();
-    command.classList.add("copied");
-    setTimeout(() => command.classList.remove("copied"), 1500);
-  }
-}
-
-// The theme
-
-const THEME = "journal-report-theme";
-
-/** Return what an action on the browser's storage gives, or nothing where storage is turned off. */
-function withStorage(action) {
-  try {
-    return action(localStorage);
-  } catch {
-    return null;
-  }
-}
-
-function setUpTheme(button) {
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  const isDark = () => (root.dataset.theme ? root.dataset.theme === "dark" : prefersDark.matches);
-  const label = () => (button.textContent = isDark() ? "Light theme" : "Dark theme");
-  button.addEventListener("click", () => {
-    root.dataset.theme = isDark() ? "light" : "dark";
-    withStorage((storage) => storage.setItem(THEME, root.dataset.theme));
-    label();
-  });
-  prefersDark.addEventListener("change", label);
-  label();
-}
-
 // Events
 
 // On a page with more items than this, the filter waits for a pause in the typing.
@@ -225,18 +172,13 @@ function onKey(event) {
     event.preventDefault();
     box.focus();
     box.select();
-  } else if ((event.key === "Enter" || event.key === " ") && event.target.matches(".command")) {
-    event.preventDefault();
-    copy(event.target);
   }
 }
 
 function onClick(event) {
-  const target = event.target.closest("a, .command");
+  const target = event.target.closest("a");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  if (target.matches(".command")) {
-    copy(target);
-  } else if (target.dataset.filter) {
+  if (target.dataset.filter) {
     event.preventDefault();
     setFilter(target.ariaCurrent ? "" : target.dataset.filter);
   } else {
@@ -249,7 +191,7 @@ function start() {
   const box = byId("filter");
   if (!box) return;
   box.hidden = byId("theme").hidden = false;
-  for (const command of all(".command")) Object.assign(command, { tabIndex: 0, role: "button", title: "Copy" });
+  setUpCommands();
   box.addEventListener("input", onInput);
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", onClick);
@@ -258,5 +200,4 @@ function start() {
   followAddress()?.scrollIntoView();
 }
 
-root.dataset.theme = withStorage((storage) => storage.getItem(THEME)) ?? "";
 document.addEventListener("DOMContentLoaded", start);

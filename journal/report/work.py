@@ -6,27 +6,17 @@ from collections.abc import Iterator
 from journal.conversations.model import ref_of
 from journal.operations.entries import Entry
 from journal.operations.work import Conversation, Session, Turn
-from journal.report import entries, parts, prose
+from journal.report import entries, parts, prose, talk
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text import markdown
 from journal.text.display import counted
-from journal.text.words import shorten
 
 _OPEN_CARDS = 2
 _UNFOLDED_CARDS = 6
 _UNFOLDED_EVENTS = 3
 _GIST = 160
-_MAX_COMMITS = 10
-_SPEAKERS = {
-    "user": "Asked",
-    "agent": "Answered",
-    "correction": "Corrected",
-    "choice": "Chose",
-    "queued": "Added",
-    "aside": "To a hook",
-}
 
 
 def refs(contents: Contents) -> Iterator[str]:
@@ -59,8 +49,8 @@ def section(contents: Contents, page: Page) -> Html | None:
         "work",
         "Where the work stands",
         parts.folded_list(cards, _UNFOLDED_CARDS),
-        parts.left_out(sessions, "older session", view.command("session", "list", "--all")),
-        parts.left_out(conversations, "older conversation", view.list_command("event", "exchange")),
+        parts.left_out(sessions, "older session", view.command("session", "list", "--all"), page),
+        parts.left_out(conversations, "older conversation", view.list_command("event", "exchange"), page),
     )
 
 
@@ -75,7 +65,7 @@ def _session(session: Session, conversations: list[Conversation], page: Page, is
     body = [
         tag("div.goal", entries.text(entry, page)) if entry and entry.text.start else None,
         _timeline(session, conversations, page),
-        parts.left_out(session.events.total - len(session.events.entries), "older event", session.events.command),
+        parts.left_out(session.events.total - len(session.events.entries), "older event", session.events.command, page),
     ]
     summary = tag("summary", tag("span.heading", name, " ", status, " ", about))
     return tag(
@@ -135,16 +125,16 @@ def _conversation(conversation: Conversation, page: Page, is_open: bool, style: 
         *(counted(len(found), noun) for found, noun in ((files, "file"), (commits, "commit")) if found and is_whole),
         selector="span.meta",
     )
-    title = tag("h3.title.echo", prose.inline(_title(conversation.opening)), dir="auto")
+    title = tag("h3.title.echo", conversation.title or talk.UNTITLED, dir="auto")
     ending = tag("span.under.echo", prose.inline(_gist(last)) if _is_answered(last) else "No answer yet", dir="auto")
     # After a request that has no answer, the exchange before it says where the work stands.
     previous, older = ([], earlier) if _is_answered(last) else (earlier[:1], earlier[1:])
-    is_titled = not previous and last.ref == conversation.opening.ref
+    heading = conversation.title if not previous and last.ref == conversation.opening.ref else None
     folded = tag("ol", [_turn(turn, page) for turn in older])
     body = [
-        tag("ol", _turn(last, page, is_titled=is_titled), [_turn(turn, page) for turn in previous]),
+        tag("ol", _turn(last, page, heading), [_turn(turn, page) for turn in previous]),
         parts.fold(counted(len(older), "earlier exchange"), folded) if older else None,
-        parts.left_out(conversation.total - len(earlier) - 1, "exchange", conversation.command),
+        parts.left_out(conversation.total - len(earlier) - 1, "exchange", conversation.command, page),
     ]
     return tag(
         f"li.item.conversation.{style}",
@@ -158,34 +148,25 @@ def _turns(conversation: Conversation) -> list[Turn]:
     return list({turn.ref: turn for turn in (*conversation.turns, conversation.opening)}.values())
 
 
-def _turn(turn: Turn, page: Page, *, is_titled: bool = False) -> Html:
-    """Render an exchange. `is_titled` says that the heading above it was made from its request."""
+def _turn(turn: Turn, page: Page, heading: str | None = None) -> Html:
+    """Render an exchange. A request that the `heading` above it repeats is kept out of sight."""
     said = [
-        tag(
-            f"div.said.{role}" + (".titled" if is_titled and not place and text.start == _title(turn) else ""),
-            tag("span.speaker.echo", _SPEAKERS[role]),
-            tag("div", parts.text_or_fold(text, turn.ref, page, is_markdown=True)),
+        talk.said(
+            role,
+            parts.text_or_fold(text, turn.ref, page, is_markdown=role in talk.AGENTS),
+            "titled" if not place and text.start == heading else "",
         )
         for place, (role, text) in enumerate(turn.parts)
     ]
-    commits = (["commit ", tag("code", name[:7])] for name in turn.commits[-_MAX_COMMITS:])
-    unanswered = None if _is_answered(turn) else tag("span.echo", "no answer")
-    about = parts.meta(
-        unanswered, parts.when(turn.at, page), *parts.paths(turn.files), *commits, tag("code.ref", turn.ref)
-    )
+    remarks = (None if _is_answered(turn) else tag("span.echo", "no answer"), parts.when(turn.at, page))
+    about = parts.meta(*remarks, *talk.changes(turn.files, turn.commits, page), tag("code.ref", turn.ref))
     return tag("li.item.turn", said, about, id=turn.ref)
 
 
 def _is_answered(turn: Turn) -> bool:
-    return bool(turn.parts) and turn.parts[-1][0] in ("agent", "aside")
+    return bool(turn.parts) and turn.parts[-1][0] in talk.AGENTS
 
 
-def _title(turn: Turn) -> str:
-    """Return the title that a request gives itself, as a plan does, or else its gist."""
-    title = markdown.split_title(turn.parts[0][1].start)[0] if turn.parts else ""
-    return shorten(title, _GIST) if title else _gist(turn, 0) or "A conversation"
-
-
-def _gist(turn: Turn, place: int = -1) -> str:
-    text = turn.parts[place][1].start if turn.parts else ""
+def _gist(turn: Turn) -> str:
+    text = turn.parts[-1][1].start if turn.parts else ""
     return text if len(text) <= _GIST and "\n" not in text else markdown.gist(text, _GIST)

@@ -52,7 +52,7 @@ class _Builder(HTMLParser):
 
     def handle_starttag(self, tag, attrs):
         self.open[-1].children.append(element := Element(tag, attrs))
-        if tag not in ("meta", "input"):
+        if tag not in ("meta", "input", "link"):
             self.open.append(element)
 
     def handle_endtag(self, tag):

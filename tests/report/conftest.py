@@ -1,12 +1,9 @@
-import shutil
 from pathlib import Path
 
 import pytest
 from pages import parse
 
 from journal.cli.main import main
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
 @pytest.fixture
@@ -35,18 +32,6 @@ def read(report):
     return tree
 
 
-@pytest.fixture(scope="module")
-def browser():
-    api = pytest.importorskip("playwright.sync_api")
-    if CHROMIUM is None:
-        pytest.skip("no Chromium on PATH")
-    with api.sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
-        chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
-        yield chromium
-        chromium.close()
-
-
 @pytest.fixture
 def visit(browser, report):
     """Opens the report, which must load nothing else and raise no error."""
@@ -55,7 +40,7 @@ def visit(browser, report):
     def open_page(**settings):
         report()
         address = Path("report.html").resolve().as_uri()
-        page = browser.new_page(**settings)
+        page = browser.new_context(**settings).new_page()
         pages.append(page)
         page.on("request", lambda request: request.url == address or surprises.append(request.url))
         page.on("pageerror", lambda error: surprises.append(error))
@@ -65,7 +50,7 @@ def visit(browser, report):
 
     yield open_page
     for page in pages:
-        page.close()
+        page.context.close()
     assert surprises == []
 
 

@@ -231,6 +231,24 @@ def test_the_one_low_lesson_of_306_leads(j, read, listed):
     assert len(listed(page.one("#lessons .command").text)) == 306
 
 
+def test_a_lesson_that_fails_more_than_it_works_leads_before_it_is_low(j, read):
+    failing, working, untried = (j.learn(f"advice{number}", f"occasion{number}")["ref"] for number in range(3))
+    for _ in range(3):
+        j.outcome("failure", refs=[failing]), j.outcome("success", refs=[working])
+    assert [one.attributes["id"] for one in read().all("#lessons li")] == [failing, working, untried]
+
+
+def test_the_users_words_are_as_typed(db, read):
+    typed = "Is 2**10 + 3**4 right in `a.py`, see [x](y) and **/*.py\n- one\n# two\n| a | b |"
+    host = Host("claude", db)
+    host.prompt(typed), host.stop("Yes, 2**10 + 3**4 is **1105**."), host.prompt("And **this** one, in `b.py`?")
+    page = read()
+    assert page.texts("#work .user .text") == ["And **this** one, in `b.py`?", " ".join(typed.split())]
+    assert page.one("#work .agent p").text == "Yes, 2**10 + 3**4 is 1105."
+    assert page.one("#needs .title").text == "And **this** one, in `b.py`?"
+    assert "2**10 + 3**4" in page.one("#work h3").text
+
+
 def test_a_long_conversation_keeps_its_task_and_its_newest_answer(db, read, listed):
     host = Host("claude", db)
     host.prompt("Port the whole importer to the new parser")
@@ -310,6 +328,9 @@ def test_a_decision_that_was_replaced_twice_points_to_the_one_that_stands(j, rea
     third = j.log("Sign with EdDSA", replaces=second)["ref"]
     page = read()
     assert [page.one(f"#{ref} .pointer a").attributes["href"] for ref in (first, second)] == [f"#{third}"] * 2
+    for ref in (first, second, third):
+        assert page.texts(f"#{ref} .version") == page.texts(f"#{third} .version")
+    assert [step.split()[-1] for step in page.texts(f"#{third} .version")] == ["HS256", "RS256", "EdDSA"]
     assert page.one("#decisions h2").text == "Decisions 1" and "1 decision" in page.one(".session .heading").text
 
 
@@ -344,7 +365,8 @@ def test_each_state_of_todos_is_what_its_command_lists(j, db, read, listed, monk
         assert sorted(one.attributes["id"] for one in shown) == sorted(refs)
         assert page.all(link.attributes["href"])
     assert page.one(f"#{blocked}").in_sight == "Rotate keys after Publish keys"
-    assert page.one(f"#{first}").in_sight == "Publish keys" and "well-known" in page.one(f"#{first}").text
+    assert page.one(f"#{first}").in_sight == "Publish keys holds up 3"
+    assert "well-known address Holds up Rotate keys Holds up Started too soon" in page.one(f"#{first}").text
 
 
 def test_reading_it_credits_no_lesson(j, report):

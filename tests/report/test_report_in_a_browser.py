@@ -158,6 +158,12 @@ def test_right_to_left_words_reorder_nothing_around_them(j, visit):
         assert start > end
 
 
+def test_each_line_runs_as_most_of_its_words_do(j, visit):
+    ref = j.log("Redis לא מתאים לנו כי הוא מוחק מפתחות\nשלום is the first word of the page", type="decision")["ref"]
+    lines = visit().locator(f"#{ref} .text > *")
+    assert lines.evaluate_all("(lines) => lines.map((one) => getComputedStyle(one).direction)") == ["rtl", "ltr"]
+
+
 def test_a_stale_lesson_is_not_green_and_its_command_can_be_copied(work, j, db, visit):
     Path("seed.sh").write_text("one")
     stale = j.learn("Seed the database", "tests fail", files=["seed.sh"])["ref"]
@@ -167,7 +173,7 @@ def test_a_stale_lesson_is_not_green_and_its_command_can_be_copied(work, j, db, 
     page = visit(permissions=["clipboard-read", "clipboard-write"])
 
     def is_green(ref):
-        colour = page.eval_on_selector(f"#{ref} .score", "(dot) => getComputedStyle(dot).backgroundColor")
+        colour = page.eval_on_selector(f"#{ref} .score", "(dot) => getComputedStyle(dot).fill")
         red, green, blue = map(int, colour[4:-1].split(","))
         return green > max(red, blue)
 
@@ -189,7 +195,11 @@ def test_trust_is_drawn_to_scale_and_the_theme_lasts(work, j, visit):
         return page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
 
     assert brightness() < 50
+    other = page.context.new_page()
+    other.goto(page.url)
     page.click("#theme")
     assert brightness() > 200
+    # Chromium can drop what a page stores just before it is reloaded. Once another tab has the choice, it is kept.
+    other.wait_for_selector("[data-theme=light]")
     page.reload()
     assert brightness() > 200 and page.inner_text("#theme") == "Dark theme"

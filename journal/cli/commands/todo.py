@@ -6,16 +6,17 @@ from functools import partial
 from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
+from journal.operations.todos import MOVES
 from journal.util import times
 from journal.util.jsonio import Json
 
 _STATUSES = "open (the default), ready, blocked, deferred, pending, in_progress, completed, cancelled or forgotten"
-# Each action's summary, the status that it sets, and its word for having done so.
+# Each action's summary, and its word for having done so.
 _MOVES = {
-    "start": ("Mark todos as in progress", "in_progress", "Started"),
-    "done": ("Mark todos as completed", "completed", "Completed"),
-    "cancel": ("Mark todos as cancelled, so that they block nothing", "cancelled", "Cancelled"),
-    "reopen": ("Make todos pending again, and drop their claims", "pending", "Reopened"),
+    "start": ("Mark todos as in progress", "Started"),
+    "done": ("Mark todos as completed", "Completed"),
+    "cancel": ("Mark todos as cancelled, so that they block nothing", "Cancelled"),
+    "reopen": ("Make todos pending again, and drop their claims", "Reopened"),
 }
 _FIELDS = ("title", "details", "status", "priority", "after", "until", "tags", "session")
 
@@ -42,8 +43,8 @@ def register(add: AddCommand) -> None:
     inputs.add_session(command, "the session that claims (default: the current one)")
     inputs.add_tags(command, "take the next with this tag")
 
-    for action, (summary, status, done) in _MOVES.items():
-        command = add(f"todo {action}", summary, partial(_move, status, done), f"journal todo {action} t-4k9x")
+    for action, (summary, done) in _MOVES.items():
+        command = add(f"todo {action}", summary, partial(_move, MOVES[action], done), f"journal todo {action} t-4k9x")
         command.add_argument("refs", nargs="+", metavar="REF", help="a todo's ref, or its start")
 
 
