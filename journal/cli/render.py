@@ -51,7 +51,7 @@ def hits(reply: Json, query: str) -> None:
         layout.lines([line for hit in reply["results"] for line in (*_hit(hit, terms), [])][:-1])
     else:
         fields = (
-            (h["ref"], h["at"], _type_or_kind(h), _place(h), h["excerpt"], ", ".join(_remarks(h)))
+            (h["ref"], h["at"], _type_or_kind(h), _place(h), h["excerpt"], ", ".join(_remarks(h) + _later(h)))
             for h in reply["results"]
         )
         layout.table([list(map(Span, row)) for row in fields])
@@ -157,7 +157,12 @@ def _remarks(hit: Json) -> list[str]:
         f"project {hit.get('project')}": "project" in hit,
         f"replaces {hit.get('replaces', {}).get('ref')}": "replaces" in hit,
     }
-    return [remark for remark, applies in own.items() if applies] + remarks(hit)
+    conversation = [hit["conversation"]] if "conversation" in hit else []
+    return [remark for remark, applies in own.items() if applies] + remarks(hit) + conversation
+
+
+def _later(hit: Json) -> list[str]:
+    return [f"later {turn['ref']}" for turn in hit.get("later", ())]
 
 
 def _hit(hit: Json, terms: set[str]) -> Iterator[list[Span]]:
@@ -165,7 +170,35 @@ def _hit(hit: Json, terms: set[str]) -> Iterator[list[Span]]:
     heading += _highlighted(layout.clipped(layout.one_line(_place(hit)), 60), terms, "bold")
     about = layout.one_line(" · ".join(["", layout.when(hit["at"]), *_remarks(hit)]))
     yield from _wrapped([*heading, *(Span(word, "dim") for word in about.split())], "")
-    yield from _wrapped(_highlighted(layout.one_line(hit["excerpt"]), terms), _INDENT)
+    yield from _excerpt(hit, terms)
+    for turn in hit.get("later", ()):
+        lead = f"Later, {layout.when(turn['at'])}: "
+        room = layout.columns() - len(f"{_INDENT}{lead}{turn['ref']} ")
+        opening = layout.clipped(layout.one_line(turn["excerpt"]), max(room, 16))
+        yield [Span(_INDENT + lead, "magenta"), Span(turn["ref"], "yellow"), Span(f" {opening}", "dim")]
+
+
+def _excerpt(hit: Json, terms: set[str]) -> Iterator[list[Span]]:
+    """Yield an excerpt's lines under their speakers. A command is not wrapped, so that it can be copied."""
+    from journal.search.speakers import LABELS, RESULTS
+
+    is_command = False
+    for line in output.plain(hit["excerpt"]).split("\n"):
+        label = _label(line, LABELS if "conversation" in hit else {})
+        said = line[len(label.text) :]
+        is_command = label.text in map(LABELS.get, RESULTS.values()) if label.text else is_command
+        if is_command:
+            marked = (_highlighted(part, terms)[0] if part.strip() else Span(part) for part in re.split(r"(\s+)", said))
+            yield [Span(_INDENT if label.text else ""), label, *marked]
+        else:
+            speaker = [Span(word, label.style) for word in label.text.split()]
+            yield from _wrapped([*speaker, *_highlighted(layout.one_line(said), terms)], _INDENT)
+
+
+def _label(line: str, labels: dict[str, str]) -> Span:
+    """Return the start of a line that says who speaks or what was done, in its colour."""
+    kind, label = next(((kind, label) for kind, label in labels.items() if line.startswith(label)), ("", ""))
+    return Span(label, _STYLES_IN_TURNS.get(kind, "green" if label.startswith("User") else "cyan"))
 
 
 def _highlighted(text: str, terms: set[str], style: str = "") -> list[Span]:
@@ -190,9 +223,9 @@ def _spoken(text: str) -> Iterator[list[Span]]:
     from journal.conversations.reading import LABELS
 
     for line in output.plain(text).split("\n"):
-        kind, label = next(((kind, label) for kind, label in LABELS.items() if line.startswith(label)), ("", ""))
-        style = _STYLES_IN_TURNS.get(kind, "green" if label.startswith("User") else "cyan")
-        yield [Span(label, style), Span(line[len(label) :], style if kind in ("turn", "folded") else "")]
+        label = _label(line, LABELS)
+        is_all_styled = label.text in (LABELS["turn"], LABELS["folded"])
+        yield [label, Span(line[len(label.text) :], label.style if is_all_styled else "")]
 
 
 def _found_lines(matches: list[Json], find: str) -> None:

@@ -168,12 +168,6 @@ def overlapping(ctx: Context, filter_: Filter) -> Filter:
     return widened._replace(since=min(one.at for one in long))
 
 
-def conversations_of(ctx: Context, ids: list[int]) -> dict[int, str]:
-    """Return the conversation of each of these records that has one, by id."""
-    query = "SELECT id, conversation FROM records WHERE id IN (SELECT value FROM json_each(?)) AND conversation NOTNULL"
-    return dict(ctx.db.rows(query, (json.dumps(ids),)))
-
-
 def around(ctx: Context, record: Record, limit: int) -> tuple[list[Record], list[Record]]:
     """Return the exchanges just before and just after a record of a conversation, in order."""
     values = (record.conversation, record.project, record.at, record.id, limit)

@@ -40,7 +40,7 @@ def work_in(ctx: Context, text: str, filter_: Filter, limit: int, *, history: bo
     sorts = _sorts(ctx, then, limit)
     # Each sort gives its best before any gives a second, so that thirty checkpoints don't hide the one decision.
     records = [same[rank] for rank in range(limit) for same in sorts if rank < len(same)]
-    if "event" in (then.kinds or model.KINDS):
+    if "event" in (then.kinds or model.KINDS) and not then.types:
         records += listing.page(ctx, then._replace(kinds=("event",), without_types=_TYPES, bulk=False), limit)
     return Found([Hit(record, 1.0, 1.0, 0, passages.SIZE) for record in records[:limit]], {}, {})
 
@@ -48,7 +48,7 @@ def work_in(ctx: Context, text: str, filter_: Filter, limit: int, *, history: bo
 def _sorts(ctx: Context, then: Filter, limit: int) -> list[list[Record]]:
     """Return the period's records by type of event and then by kind, each best first."""
     kinds, sorts = then.kinds or model.KINDS, []
-    for name in _TYPES if "event" in kinds else ():
+    for name in (then.types or _TYPES) if "event" in kinds else ():
         found = listing.every(ctx, then._replace(kinds=("event",), types=(name,)))
         is_talk = name == "exchange"
         sorts.append(_by_conversation(list(islice(found, _MAX_EXCHANGES))) if is_talk else list(islice(found, limit)))

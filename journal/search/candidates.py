@@ -43,6 +43,7 @@ class Passage(NamedTuple):
     at: int
     automatic: int
     score: float | None
+    conversation: str | None
     author: str | None
     speaker: str | None  # the author, unless that is this user, whose name says nothing
 
@@ -54,6 +55,10 @@ class Passage(NamedTuple):
     @property
     def is_decision_file(self) -> bool:
         return (self.kind, self.type) == ("document", "decision")
+
+
+# Gives a passage as it is to be scored, or None to leave it out.
+Sieve = Callable[[Passage], Passage | None]
 
 
 class Lookup(NamedTuple):
@@ -131,26 +136,28 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
 
 
 def first_records(
-    ctx: Context, order: Sequence[int], filter_: Filter, count: int, keep: Callable[[Passage], bool] | None = None
+    ctx: Context, order: Sequence[int], filter_: Filter, count: int, sieve: Sieve | None = None
 ) -> list[Passage]:
-    """Return the passages of the first `count` records that pass the filter and `keep`.
+    """Return the passages of the first `count` records that pass the filter and the sieve.
 
-    Each record gives only a few, so that one long log can't fill the pool.
+    Each record gives only a few, so that one long log can't fill the pool. Turns have many, and long ones, so
+    half as many records will do once conversations have given `count` passages.
     """
     taken = []
     seen: dict[int, int] = {}
-    start, batch = 0, count
+    start, batch, spoken = 0, count, 0
     while start < len(order):
         full = [record for record, passages in seen.items() if passages == _PASSAGES_PER_RECORD]
         wanted = (
             filter_.where("records.id NOT IN (SELECT value FROM json_each(?))", json.dumps(full)) if full else filter_
         )
         loaded = load(ctx, "id", order[start : start + batch], wanted)
-        for passage in loaded:
-            if seen.get(passage.record, 0) < _PASSAGES_PER_RECORD and (keep is None or keep(passage)):
+        for one in loaded:
+            if seen.get(one.record, 0) < _PASSAGES_PER_RECORD and (passage := sieve(one) if sieve else one):
                 seen[passage.record] = seen.get(passage.record, 0) + 1
                 taken.append(passage)
-                if len(seen) == count:
+                spoken += passage.conversation is not None
+                if len(seen) == count or (spoken >= count and 2 * len(seen) >= count):
                     return taken
         start += batch
         if len(loaded) < batch // 2:
@@ -165,7 +172,7 @@ def load(ctx: Context, key: str, values: Sequence[int], filter_: Filter) -> list
     rows = ctx.db.rows(
         "SELECT terms, passages.id, start, size, coalesce(whole, size), record, records.id, kind, "
         f"iif({_DECISION_FILE}, 'decision', type), status, home, session, at, automatic AND NOT {_DECISION_FILE}, "
-        "score, author "
+        "score, conversation, author "
         f"FROM (SELECT value FROM json_each(?)) CROSS JOIN passages ON passages.{key} = value {first_only} "
         f"CROSS JOIN records NOT INDEXED ON records.id = {_OWNER if filter_.steps else 'record'} "
         f"WHERE {where} AND NOT (automatic AND type IS '{PAGE}')",

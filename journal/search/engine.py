@@ -1,16 +1,20 @@
 """Runs a search, from the text to the hits."""
 
+from collections import Counter
+from collections.abc import Mapping
 from functools import lru_cache
+from types import MappingProxyType
 from typing import NamedTuple
 
 from journal.context import Context
 from journal.records import bodies, indexing, listing, lookup, masking, supersede
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.search import candidates, ranking
-from journal.search.candidates import Passage
+from journal.search import candidates, later, ranking, speakers
+from journal.search.candidates import Passage, Sieve
 from journal.search.query import Query, parse, weigh_synonyms
 from journal.search.scoring import Match
+from journal.search.speakers import Speaker
 from journal.storage.fts import fts_phrase
 from journal.text import passages, periods, words
 
@@ -21,6 +25,8 @@ _WIDENING_FACTOR = 8
 _MAX_QUESTION_LENGTH = 400
 # How far down the rough order a second pass goes, for records of the time named or ones written on purpose.
 _SECOND_PASS_DEPTH = 2000
+# A conversation that has this share of the pool may have kept the others out.
+_FILLED = 0.9
 
 
 class Hit(NamedTuple):
@@ -33,6 +39,8 @@ class Hit(NamedTuple):
     size: int
     replaced: Record | None = None  # the superseded record that matched, when this is its successor
     page: Record | None = None  # of its steps, where the passage lies in that
+    others: tuple[tuple[int, int, int], ...] = ()  # its other matching passages: a record's id, a start and a size
+    later: tuple[Record, ...] = ()  # later turns that speak to the same matter
 
 
 class Found(NamedTuple):
@@ -42,6 +50,8 @@ class Found(NamedTuple):
     terms: dict[str, float]  # the index terms that were looked for, with their weights
     corrected: dict[str, str]
     literals: tuple[str, ...] = ()
+    stands_for: Mapping[str, str] = MappingProxyType({})  # the query's own term for each variant or synonym
+    speaker: Speaker | None = None  # whose words alone were searched
 
 
 def search(
@@ -53,12 +63,14 @@ def search(
     history: bool = False,
     exact: bool = False,
     broad: bool = False,
+    speaker: Speaker | None = None,
 ) -> Found:
     """Return the records that best match any text.
 
     `history` keeps superseded and archived records as they are. `exact` takes the words as typed, with no spelling
     correction or completion. `broad` takes more time to rank a question that is asked in other words: synonyms count,
-    and so does the conversation around an exchange.
+    and so does the conversation around an exchange. It also shares the places among conversations, and finds each
+    hit's later turns. With `speaker`, only what that one said can match.
     """
     period = period_in(ctx, text, filter_) if len(text) <= _MAX_QUESTION_LENGTH else None
     query = parse(ctx, text, exact=exact, broad=broad, period=period)
@@ -66,21 +78,31 @@ def search(
         return Found([], {}, {})
     if not history and not filter_.statuses:
         filter_ = filter_.where("status IS NOT 'archived'")
-    size = max(POOL, limit)
-    pool = (
-        _with_phrase(ctx, query.phrase, filter_, size)
-        if query.phrase
-        else _pool(ctx, query, filter_, size, limit, period)
-    )
+    size = max(POOL, 2 * limit)
+    own_terms = {term for word in query.words for term in (word.term, *word.variants)}
+    sieve = speakers.own_words(ctx, speaker, own_terms) if speaker else None
+    if query.phrase:
+        pool = _with_phrase(ctx, query.phrase, filter_, size, speaker, sieve)
+    else:
+        pool = _pool(ctx, query, filter_, size, limit, period, sieve)
     if query.is_question and pool:
         query = weigh_synonyms(ctx, query, [passage.terms for passage in pool])
     with masking.as_given():  # it shows nothing
         ranked = ranking.rank(ctx, query, pool, filter_, period)
-    hits = _hits(ctx, query, ranked, filter_, limit, history)
+    hits = _hits(ctx, query, list(ranking.spread(ranked)) if broad else ranked, filter_, limit, history)
+    if broad:
+        matches = {match.passage.record: match for match in ranked}
+        hits = [
+            hit if hit.replaced else hit._replace(later=later.on_the_matter(ctx, query, matches[hit.record.id], ranked))
+            for hit in hits
+        ]
     terms = {synonym: word.synonym_weight for word in query.words for synonym in word.synonyms}
     terms |= {variant: word.variant_weight for word in query.words for variant in word.variants}
-    terms |= {word.term: word.weight for word in query.words}
-    return Found(hits, terms, query.corrected if hits else {}, tuple(query.literals))
+    terms |= (asked := {word.term: word.weight for word in query.words})
+    stands_for = {
+        term: word.term for word in query.words for term in (*word.synonyms, *word.variants) if term not in asked
+    }
+    return Found(hits, terms, query.corrected if hits else {}, tuple(query.literals), stands_for, speaker)
 
 
 def search_raw(ctx: Context, expression: str, filter_: Filter, limit: int) -> Found:
@@ -105,29 +127,42 @@ def period_in(ctx: Context, text: str, filter_: Filter) -> periods.Period | None
 
 
 def _pool(
-    ctx: Context, query: Query, filter_: Filter, size: int, limit: int, period: periods.Period | None
+    ctx: Context,
+    query: Query,
+    filter_: Filter,
+    size: int,
+    limit: int,
+    period: periods.Period | None,
+    sieve: Sieve | None,
 ) -> list[Passage]:
-    """Return the passages to score: the likeliest, and more if those lack the period or are mostly captured."""
+    """Return the passages to score: the likeliest, and more if those lack the period or are mostly of one sort."""
     widening = 1
     while True:
         order, complete = candidates.rough_order(ctx, query.lookups, filter_, widening)
-        pool = candidates.first_records(ctx, order, filter_, size)
+        pool = candidates.first_records(ctx, order, filter_, size, sieve)
         # The filter may have left too few of the passages that hold the rarest words.
         if complete or len({passage.record for passage in pool}) >= limit:
             break
         widening *= _WIDENING_FACTOR
-    if period and len(order) > size:
+    taken = {passage.record: passage for passage in pool}.values()
+    rest = order[len(taken) : _SECOND_PASS_DEPTH] if 2 * len(taken) >= size else []
+    if period:
         then = filter_.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
-        pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], then, size // 2)
-    captured = {passage.record for passage in pool if passage.is_captured}
-    if len(captured) > size // 2:
-        written = filter_.where(candidates.WRITTEN)
-        pool += candidates.first_records(ctx, order[size:_SECOND_PASS_DEPTH], written, size // 2)
-    return pool
+        pool += candidates.first_records(ctx, rest, then, size // 2, sieve)
+    if 2 * sum(passage.is_captured for passage in taken) > len(taken) and not sieve:
+        written = filter_.where(candidates.WRITTEN)._replace(steps=False)
+        pool += candidates.first_records(ctx, rest, written, size // 2)
+    talk = Counter(passage.conversation for passage in taken if passage.conversation)
+    for conversation in (where for where, count in talk.items() if count > _FILLED * len(taken)):
+        elsewhere = filter_.where("conversation <> ?", conversation)
+        pool += candidates.first_records(ctx, rest, elsewhere, size // 2, sieve)
+    return list({passage.id: passage for passage in pool}.values())
 
 
 @masking.as_given()
-def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[Passage]:
+def _with_phrase(
+    ctx: Context, phrase: str, filter_: Filter, size: int, speaker: Speaker | None, sieve: Sieve | None
+) -> list[Passage]:
     """Return the passages that contain the phrase, newest first."""
     # Only its start is sure to lie in one passage. An identifier is looked for joined, since its parts depend on case.
     spelled = words.spellings(phrase)
@@ -142,12 +177,17 @@ def _with_phrase(ctx: Context, phrase: str, filter_: Filter, size: int) -> list[
     def record_of(record_id: int) -> Record:
         return lookup.by_id(ctx, record_id)
 
-    def contains_phrase(passage: Passage) -> bool:
-        record = record_of(passage.source)
-        text = bodies.read_or_empty(ctx, record, passage.start, passage.start + passage.size + len(phrase))
-        return any(words.holds(words.comparable(part), wanted) for part in (text, indexing.labels(record)))
+    def with_phrase(passage: Passage) -> Passage | None:
+        record, first, last = record_of(passage.source), passage.start, passage.start + passage.size + len(phrase)
+        if speaker:
+            parts = speakers.said_by(speaker, record, first, last)
+        else:
+            parts = [bodies.read_or_empty(ctx, record, first, last), indexing.labels(record)]
+        if not any(words.holds(words.comparable(part), wanted) for part in parts):
+            return None
+        return sieve(passage) if sieve else passage
 
-    return candidates.first_records(ctx, order, filter_, size, contains_phrase)
+    return candidates.first_records(ctx, order, filter_, size, with_phrase)
 
 
 def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limit: int, history: bool) -> list[Hit]:
@@ -159,7 +199,8 @@ def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limi
         for match in batch:
             record = records[match.passage.record]
             coverage = min(sum(query.words[index].weight for index in match.held) / query.total_weight, 1.0)
-            hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size)
+            others = tuple((other.passage.source, other.passage.start, other.passage.size) for other in match.others)
+            hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size, others=others)
             hit = hit._replace(page=records[match.passage.source]) if match.passage.source != record.id else hit
             if record.status == "superseded" and not history:
                 successor = _successor(ctx, record, filter_)
@@ -167,7 +208,7 @@ def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limi
                     continue
                 own = (other.passage for other in ranked if other.passage.record == successor.id)
                 start, size = next(((passage.start, passage.size) for passage in own), (0, passages.SIZE))
-                hit = hit._replace(record=successor, start=start, size=size, replaced=record)
+                hit = hit._replace(record=successor, start=start, size=size, replaced=record, page=None, others=())
             known = hits.setdefault(hit.record.id, hit)
             if hit.replaced and not known.replaced:
                 hits[hit.record.id] = known._replace(replaced=record)

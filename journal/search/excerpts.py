@@ -1,4 +1,4 @@
-"""Cuts out the part of a record to show for a match."""
+"""Cuts out the few lines around a match: for a log, and wherever there is no room for quotes.py's sentences."""
 
 import re
 from collections import Counter

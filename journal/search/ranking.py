@@ -1,7 +1,8 @@
 """The second stage of a search: ranks the scored candidates by their context."""
 
 import json
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from journal.context import Context
 from journal.records import bodies, indexing, lookup, model, trust
@@ -67,6 +68,23 @@ def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, perio
     # An event that answers the query only with its neighbour's words is no statement by itself.
     dependent = {record for record, bonus in borrowed if bonus > _SLIGHT_BONUS}
     return _newer_first(_best_first(matches.values()), {record: level for record, _, level in spelled}, dependent)
+
+
+def spread(ranked: list[Match]) -> Iterator[Match]:
+    """Yield the matches in order, but give a conversation little more than half of the places while others wait."""
+    waiting: list[Match] = []
+    counts: Counter[str | None] = Counter()
+    for match in ranked:
+        waiting.append(match)
+        while fit := next((one for one in waiting if _has_place(one.passage.conversation, counts)), None):
+            waiting.remove(fit)
+            counts[fit.passage.conversation] += 1
+            yield fit
+    yield from waiting
+
+
+def _has_place(conversation: str | None, counts: Counter[str | None]) -> bool:
+    return conversation is None or counts[conversation] <= (counts.total() + 1) // 2
 
 
 def _newer_first(ordered: list[Match], spelling: dict[int, float], dependent: set[int]) -> list[Match]:
@@ -171,7 +189,7 @@ def _conversations(ctx: Context, ordered: list[Match]) -> tuple[dict[int, str], 
         return {}, {}
     from journal.conversations import store  # only a question pays for loading it
 
-    conversations = store.conversations_of(ctx, [passage.record for passage in captured])
+    conversations = {passage.record: passage.conversation for passage in captured if passage.conversation}
     earlier = {
         one.record: store.ids_before(ctx, conversations[one.record], one.at, one.record, _EARLIER_EXCHANGES)
         for one in captured

@@ -1,6 +1,7 @@
 """Scores the candidates of a search by their own words."""
 
 from collections.abc import Iterable
+from itertools import compress
 from math import log2
 
 from journal.context import Context
@@ -13,14 +14,12 @@ _PROXIMITY_WINDOW = 4
 _LONG_QUERY_WORDS = 20
 _PARAGRAPH_LENGTH = 400
 _MAX_DOUBLINGS = 5
-# What was said counts for more than a step on the way.
-_STEP = 0.6
 
 
 class Match:
     """A record's best passage, and its score."""
 
-    __slots__ = ("held", "length", "passage", "score", "word_scores")
+    __slots__ = ("held", "length", "others", "passage", "score", "word_scores")
 
     def __init__(
         self, passage: Passage, word_scores: dict[int, float], held: set[int], length: int, score: float
@@ -30,6 +29,7 @@ class Match:
         self.held = held  # those of the words that it has itself or as a variant, not merely by a synonym
         self.length = length
         self.score = score
+        self.others: list[Match] = []  # the record's other passages that match
 
 
 class Scorer:
@@ -47,9 +47,10 @@ class Scorer:
         self._query_terms = {
             synonym: (index, word.synonym_weight) for index, word in weightiest_last for synonym in word.synonyms
         } | self._own_terms
+        self._is_asked = set(self._query_terms).__contains__
 
     def best_of_each_record(self, passages: Iterable[Passage]) -> dict[int, Match]:
-        """Return each record's best match, by record id. A long query also gets credit for its other passages."""
+        """Return each record's best match, by id. A turn, or a long query's match, gets credit for its others."""
         best: dict[int, Match] = {}
         others = []
         for match in filter(None, map(self._match, passages)):
@@ -58,26 +59,25 @@ class Scorer:
                 if (match.score, known.passage.start) > (known.score, match.passage.start):
                     best[match.passage.record], match = match, known
                 others.append(match)
-        if self._is_long:
-            for other in others:
+        for other in others:
+            best[other.passage.record].others.append(other)
+            if self._is_long or other.passage.type == "exchange":
                 _add_missing_words(best[other.passage.record], other)
         if self._query.is_question:
-            self._scale_by_breadth(best, others)
+            self._scale_by_breadth(best.values())
         return best
 
-    def _scale_by_breadth(self, best: dict[int, Match], others: list[Match]) -> None:
+    def _scale_by_breadth(self, matches: Iterable[Match]) -> None:
         """Scale each captured record's score by the share of the question's words that its passages have."""
-        found = {record: set(match.word_scores) for record, match in best.items()}
-        for other in others:
-            found[other.passage.record].update(other.word_scores)
-        for record, match in best.items():
+        for match in matches:
             if match.passage.automatic:
-                match.score *= (len(found[record]) / len(self._query.words)) ** weights.BREADTH
+                found = set(match.word_scores).union(*(other.word_scores for other in match.others))
+                match.score *= (len(found) / len(self._query.words)) ** weights.BREADTH
 
     def _match(self, passage: Passage) -> Match | None:
         """Score one passage. Return None if it has none of the query's words."""
         query_terms, terms = self._query_terms, passage.terms.split()
-        found = [(position, term) for position, term in enumerate(terms) if term in query_terms]
+        found = [(position, terms[position]) for position in compress(range(len(terms)), map(self._is_asked, terms))]
         own = [pair for pair in found if pair[1] in self._own_terms] if self._query.is_question else found
         if not own:
             return None
@@ -94,13 +94,7 @@ class Scorer:
             word_scores[word] = max(word_scores.get(word, 0), weight * weights.bm25_tf(count, relative_length))
         score = sum(word_scores.values()) + weights.PROXIMITY * self._proximity(own)
         held = {query_terms[term][0] for _, term in own}
-        return Match(
-            passage,
-            word_scores,
-            held,
-            len(terms),
-            score * _length_penalty(passage) * (1 if passage.source == passage.record else _STEP),
-        )
+        return Match(passage, word_scores, held, len(terms), score * _factor(passage))
 
     def _proximity(self, found: list[tuple[int, str]]) -> float:
         """Return how closely the query's words stand, summed over each pair of them, from their positions and terms."""
@@ -126,11 +120,13 @@ def _add_missing_words(match: Match, other: Match) -> None:
     }
     match.word_scores |= missing
     match.held |= other.held
-    match.score += sum(missing.values()) * _length_penalty(match.passage)
+    match.score += sum(missing.values()) * _factor(match.passage)
 
 
-def _length_penalty(passage: Passage) -> float:
-    """Return the factor, up to 1, by which a long log or a speaker's long turn counts less."""
+def _factor(passage: Passage) -> float:
+    """Return the factor, up to 1, by which a step, a long log or a speaker's long turn counts less."""
+    if passage.source != passage.record:
+        return weights.STEP
     if passage.whole <= _PARAGRAPH_LENGTH or not ((passage.speaker and passage.type == "note") or passage.is_captured):
         return 1.0
     return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH_LENGTH), _MAX_DOUBLINGS)

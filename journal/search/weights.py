@@ -24,8 +24,10 @@ LABEL = 0.5
 BREADTH = 0.75
 # Words that stand together in the text are likelier to be meant together.
 PROXIMITY = 0.4
-# A word of a long query, such as a stack trace, that stands in another passage of the record than its best.
+# A word that stands in another passage than the best: of a turn, or of any record if the query is a long one.
 OTHER_PASSAGE = 0.3
+# What was said in a turn counts for more than its steps, which are many and repeat each other.
+STEP = 0.7
 # A log, or a speaker's long turn, has many chances to match by accident. It loses this much for each doubling past
 # a paragraph. Other long records, such as a detailed report, are long because they have more to say.
 LONG_TEXT = 0.09

@@ -247,6 +247,9 @@ def journal_search(
     *,
     files: Annotated[list[str] | None, Arg("Only records about these paths", max_length=limits.PATH)] = None,
     kinds: list[Kind] | None = None,
+    type: Annotated[str | None, Arg("Of events")] = None,
+    said_by: Annotated[Literal["user", "agent", "command"] | None, Arg("Any part finds a command")] = None,
+    conversation: str | None = None,
     session: str | None = None,
     tags: Tags = None,
     since: Annotated[Time, Arg("ISO date or an age like 3d")] = None,
@@ -256,17 +259,18 @@ def journal_search(
     limit: Annotated[int, Arg(minimum=1, maximum=50)] = 10,
 ) -> results.SearchResult:
     """Call before retrying or deciding again. Takes a plain question, identifier, path, "exact phrase" or
-    pasted error.
+    pasted error. A hit's `later` turns may overrule it.
 
     With `files`, `query` may be left out: the records about them then come newest first, written ones before captured.
+    `conversation` takes the ref of a conversation or of one of its turns.
     """
     from journal.operations.reading import Selection
     from journal.tools.search_reply import search_reply
 
     if query is None and not files:
         raise InvalidArgument("journal_search needs 'query' or 'files'")
-    selection = Selection(kinds or (), session=session, tags=tags, since=since, until=until, scope=scope)
-    return search_reply(ctx, query or "", selection, limit, history, files or ())
+    selection = Selection(kinds or (), None, type, session, tags, since, until, scope)
+    return search_reply(ctx, query or "", selection, limit, history, files or (), said_by, conversation)
 
 
 @toolset.tool("read")

@@ -155,8 +155,14 @@ class Excerpt(TypedDict):
     excerpt: str
 
 
+class LaterTurn(Excerpt):
+    at: str
+
+
 class SearchHit(Card):
     excerpt: str
+    conversation: NotRequired[str]
+    later: NotRequired[list[LaterTurn]]
     offset: NotRequired[int]
     replaces: NotRequired[Excerpt]
 

@@ -39,7 +39,7 @@ def imported(folder, scratch):
         command = [sys.executable, "-m", "journal", "import", folder, "--project", folder.name, "--db", database]
         environment = {"PATH": os.environ["PATH"], "HOME": str(scratch), "PYTHONPATH": str(ROOT)}
         subprocess.run(command, cwd=scratch, env=environment, check=True, capture_output=True)
-    with Journal(database, project=folder.name) as journal:
+    with Journal(database, project=folder.name, folder=scratch) as journal:
         last = journal.list("event", type="exchange", limit=1)["results"][0]["at"]
         with patch("time.time_ns", lambda: int(datetime.fromisoformat(last).timestamp()) * 10**9 + TWO_WEEKS):
             yield journal

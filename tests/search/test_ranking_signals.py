@@ -110,9 +110,18 @@ def an_exchange_borrows_the_topic_of_one_shortly_before(j, db):
 
 @needs("SESSION", 0)
 def a_conversation_about_the_topic_lifts_its_exchanges(j, db):
-    first, *_ = talk(j, db, "ferry late today", "ferry full tonight", "ferry sank overnight")
+    *_, last = talk(j, db, "ferry late today", "ferry full tonight", "ferry sank overnight")
     (lone,) = talk(j, db, "ferry left early")
-    return "ferry timetable", first, lone
+    return "ferry timetable", last, lone
+
+
+@needs("STEP", 1)
+def what_was_said_beats_a_step(j, db):
+    (said,) = talk(j, db, "ferry late")
+    host = Host("claude", db)
+    host.prompt("Go on")
+    host.run("ferry")
+    return "ferry", said, captured(j, "exchange")[0]["ref"]
 
 
 @needs("SUBAGENT", 1)
@@ -214,8 +223,8 @@ def a_fact_beats_a_todo(j):
 @needs("AUTOMATIC", 1)
 def a_written_note_beats_a_whole_conversation_on_its_topic(j, db):
     note = alone(j, "the ferry timetable is deleted")
-    first, *_ = talk(j, db, *(f"the ferry timetable is deleted {when}" for when in ("now", "again", "too")))
-    return "did we remove the ferry timetable?", note, first
+    *_, last = talk(j, db, *(f"the ferry timetable is deleted {when}" for when in ("now", "again", "too")))
+    return "did we remove the ferry timetable?", note, last
 
 
 @needs("OTHER_PROJECT", 1)

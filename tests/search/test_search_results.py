@@ -95,10 +95,11 @@ def test_an_answer_is_found_by_its_question(j):
 
 
 def test_an_excerpt_centres_on_the_match_in_its_own_spelling(j):
-    j.log("filler words here. " * 200 + "The Café uses getUserById twice. " + "more filler follows. " * 200)
+    j.log("Filler words here. " * 200 + "The Café uses getUserById twice. " + "More filler follows. " * 200)
     (hit,) = j.search("cafe user")["results"]
-    assert 200 <= len(hit["excerpt"]) <= 245
-    assert 80 < hit["excerpt"].index("Café uses getUserById") < 140
+    before, after = hit["excerpt"].split("The Café uses getUserById twice.")
+    assert before.startswith("…Filler words here.") and after.endswith("More filler follows. …")
+    assert len(before) < len(after) < 1000
 
 
 def test_a_hit_in_a_large_log_gives_its_line_and_offset(j):
@@ -214,7 +215,7 @@ def test_an_exchanges_excerpt_reaches_an_answer_a_few_sentences_on(j, db):
     host.prompt("Why does the ledger export stall?")
     host.stop("I read the code and ran it twice. " * 9 + "The cause is a missing index. " + "All else is well. " * 40)
     (hit,) = j.search("ledger export stall")["results"]
-    assert "missing index" in hit["excerpt"] and len(hit["excerpt"]) < 500
+    assert "missing index" in hit["excerpt"] and len(hit["excerpt"]) < 1000
 
 
 @pytest.mark.parametrize("length", [1, 20_000])

@@ -24,7 +24,7 @@ def register(add: AddCommand) -> None:
 
     examples = (
         "journal search why not redis --since 3d\njournal search '\"connection reset\"' --kind document\n"
-        "pytest 2>&1 | tail -5 | journal search"
+        "journal search changesets --said-by user\npytest 2>&1 | tail -5 | journal search"
     )
     command = add("search", "Find records by a question, a name or an error", _search, examples)
     inputs.add_text(command, "WORD", "what to look for")
@@ -32,6 +32,9 @@ def register(add: AddCommand) -> None:
     command.add_argument(
         "-f", "--file", action="append", dest="files", metavar="PATH", help="only about this path; may be repeated"
     )
+    command.add_argument("-t", "--type", help="only events of this type, such as decision, exchange or commit")
+    command.add_argument("--said-by", metavar="WHO", help="only in the words of: user, agent or command")
+    command.add_argument("--conversation", metavar="REF", help="only in this conversation, or in this turn's")
     inputs.add_session(command, "only in this session")
     inputs.add_tags(command, "only with this tag")
     inputs.add_period(command)

@@ -1,0 +1,217 @@
+"""Chooses the few runs of whole sentences that are likeliest to hold a hit's answer, and says who said each."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from journal.context import Context
+from journal.conversations.model import PAGE, page_ref
+from journal.limits import EXCERPT
+from journal.records import bodies, lookup, masking
+from journal.records.model import Record, given
+from journal.search import excerpts, speakers
+from journal.search.engine import Found, Hit
+from journal.search.speakers import Saying
+from journal.text import words
+
+# The characters for each of the first results. Later ones, and those that no words were asked for, get the least.
+ROOMS = (1700, 1300, 1000, 800, 600)
+LEAST_ROOM = 400
+_MAX_RUNS = 6
+_SENTENCE_END = re.compile(r"\n\s*|(?<=[^\d\s][.!?]) +(?=[^a-z])|(?<=[。！？])")
+_LONGEST_SENTENCE = 400
+_LIKE_A_LABEL = f"\n(?={'|'.join(map(re.escape, speakers.LABELS.values()))})"
+# Of a longer record, only the surroundings of the matching passages are read.
+_READ_WHOLE = 3000
+_SURROUNDINGS = 600
+# A word of the query lends half its weight to a sentence that lies this far after it, or before it.
+_AFTER = 300
+_BEFORE = 120
+# A final answer states its conclusion first. Its start counts as this share of the hit's best sentence.
+_OPENING = 0.4
+# Commands and paths repeat a question's words more often than they answer it.
+_NOT_PROSE = 0.6
+# A sentence that is worth less than this share of the best is left out, even where there is room.
+_LEAST = 0.2
+# The characters on each side of a run that are looked at with it for credentials.
+_MARGIN = 120
+
+
+class Quote(NamedTuple):
+    """An excerpt, and where its best part starts."""
+
+    text: str
+    source: Record  # the hit's record, or a page of its steps
+    position: int
+
+
+class _Sentence(NamedTuple):
+    source: Record
+    saying: Saying
+    start: int
+    end: int
+    words: dict[str, float]  # the query's words that it has, with their weights
+
+
+def quote(ctx: Context, hit: Hit, found: Found, room: int) -> Quote:
+    """Return a hit's excerpt, with a line for each speaker in turn. A command is never cut, and may pass `room`."""
+    record = hit.record
+    is_prose = record.text and record.body is None and (record.kind != "document" or record.automatic)
+    sentences = list(_sentences(ctx, hit, found)) if is_prose or hit.page else []
+    if not sentences:
+        text, position = excerpts.excerpt(ctx, hit, found)
+        return Quote(text, hit.page or record, position)
+    values = _values(sentences, found)
+    order = sorted(range(len(sentences)), key=lambda index: -values[index])
+    chosen = _choose(sentences, [index for index in order if values[index] >= _LEAST * values[order[0]]], room)
+    text = "\n".join(_lines(ctx, [sentences[index] for index in sorted(chosen)]))
+    return Quote(text, sentences[chosen[0]].source, sentences[chosen[0]].start)
+
+
+def _sentences(ctx: Context, hit: Hit, found: Found) -> Iterator[_Sentence]:
+    """Yield the sentences worth weighing: those of the record, and then those of its steps."""
+    places = [((hit.page or hit.record).id, hit.start, hit.size), *hit.others]
+    for source in (hit.record, *_pages(ctx, hit, found)):
+        said = [one for one in speakers.sayings(source) if found.speaker in (None, one.speaker)]
+        spans = [(start, start + size) for one, start, size in places if one == source.id]
+        around = [(start - _SURROUNDINGS, end + _SURROUNDINGS) for start, end in spans]
+        around += [(one.start, one.start + _SURROUNDINGS) for one in (*said[:1], *said[-1:]) if source is hit.record]
+        around = [(0, source.size)] if source.size <= _READ_WHOLE else around
+        text = given(source.text)
+        for saying in said:
+            # Of the commands and paths, only those that the search met.
+            near = spans if saying.speaker != "agent" and source.type == PAGE and found.terms else around
+            for start, end in _cut(text, saying, near):
+                yield _Sentence(source, saying, start, end, _words_in(text[start:end], found))
+
+
+def _pages(ctx: Context, hit: Hit, found: Found) -> list[Record]:
+    """Return the pages of a turn's steps that have a match, in order. With none, commands come from the first."""
+    pages = {hit.page.id: hit.page} if hit.page else {}
+    if more := {source for source, _, _ in hit.others} - {hit.record.id, *pages}:
+        pages |= lookup.by_ids(ctx, more)
+    if not pages and found.speaker == "command":
+        return list(filter(None, [lookup.by_ref(ctx, page_ref(hit.record.ref, 0))]))
+    return sorted(pages.values(), key=lambda page: (page.at, page.id))
+
+
+def _cut(text: str, saying: Saying, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each sentence that touches one of the spans. A command is one sentence."""
+    spans = [(low, high) for low, high in spans if low < saying.end and saying.start < high]
+    if spans and saying.is_command:
+        yield saying.start, saying.end
+    elif spans:
+        # A record that was written by hand may have a million characters.
+        start = max(saying.start, min(spans)[0] - _LONGEST_SENTENCE)
+        last = min(saying.end, max(high for _, high in spans) + _LONGEST_SENTENCE)
+        for stop in (*(found.end() for found in _SENTENCE_END.finditer(text, start, last)), last):
+            while start < stop:
+                end = stop
+                if stop - start > _LONGEST_SENTENCE:
+                    end = text.rfind(" ", start + 1, start + EXCERPT) + 1 or start + EXCERPT
+                if any(low < end and start < high for low, high in spans):
+                    yield start, end
+                start = end
+
+
+def _words_in(sentence: str, found: Found) -> dict[str, float]:
+    held: dict[str, float] = {}
+    for term in found.terms.keys() & words.terms(sentence).split():
+        word = found.stands_for.get(term, term)
+        held[word] = max(held.get(word, 0), found.terms[term])
+    for literal in found.literals:
+        if literal.lower() in sentence.lower():
+            held[f'"{literal}'] = max(found.terms.values(), default=1.0)
+    return held
+
+
+def _values(sentences: list[_Sentence], found: Found) -> list[float]:
+    """Return each sentence's worth: the weight of the query's words in it, and less of those that stand near it."""
+    values = [0.0] * len(sentences)
+    # A step stands alone, but for a command's error.
+    together = groupby(range(len(sentences)), lambda index: _group(sentences[index]))
+    for indexes in (list(group) for _, group in together):
+        for word in {word for index in indexes for word in sentences[index].words}:
+            lent = dict.fromkeys(indexes, 0.0)
+            for way, reach in ((indexes, _AFTER), (indexes[::-1], _BEFORE)):
+                weight, since = 0.0, 0
+                for index in way:
+                    _, _, start, end, held = sentences[index]
+                    near = weight and weight * 0.5 ** (abs(start + end - since) / 2 / reach)
+                    if word in held and held[word] >= near:
+                        near, weight, since = held[word], held[word], start + end
+                    if near > lent[index]:
+                        lent[index] = near
+            for index, weight in lent.items():
+                values[index] += weight
+    best = max(values) or 1.0
+    for index, (source, saying, start, _, _) in enumerate(sentences):
+        if source.type == "exchange" and (saying.speaker == "agent" or not found.terms):
+            values[index] += _OPENING * best * 0.5 ** ((start - saying.start) / _AFTER)
+        elif saying.speaker == "command" or saying.kind == "edit":
+            values[index] *= _NOT_PROSE
+    return values
+
+
+def _group(sentence: _Sentence) -> tuple[int, int]:
+    saying = sentence.saying
+    if sentence.source.type != PAGE:
+        return sentence.source.id, 0
+    is_error = saying.kind == "error"
+    return sentence.source.id, saying.start - 1 if is_error else saying.end
+
+
+def _choose(sentences: list[_Sentence], order: list[int], room: int) -> list[int]:
+    """Return the best sentences that fit, best first, in a few runs and with none said twice."""
+    chosen: dict[int, None] = {}
+    seen, runs = set(), 0
+    for index in order:
+        source, saying, start, end, _ = sentences[index]
+        beside = sum(
+            other in chosen and _is_same_saying(sentences[other], sentences[index]) for other in (index - 1, index + 1)
+        )
+        size = end - start + (0 if beside else len(saying.label) + len("……\n"))
+        said = (saying.label, given(source.text)[start:end].strip())
+        if chosen and (size > room or (not beside and (runs == _MAX_RUNS or said in seen))):
+            continue
+        chosen[index] = None
+        seen.add(said)
+        room, runs = room - size, runs + 1 - beside
+    return list(chosen)
+
+
+def _lines(ctx: Context, chosen: list[_Sentence]) -> Iterator[str]:
+    """Yield a line for each saying, with an ellipsis for what is left out of it."""
+    runs: list[_Sentence] = []
+    for sentence in chosen:
+        if runs and runs[-1].end == sentence.start and _is_same_saying(runs[-1], sentence):
+            sentence = runs.pop()._replace(end=sentence.end)
+        runs.append(sentence)
+    is_clean = _is_clean(ctx, runs)
+    for _, group in groupby(runs, lambda run: (run.source.id, run.saying)):
+        own = list(group)
+        source, saying = own[0][:2]
+        texts = (source.text[r.start : r.end] if is_clean else bodies.read(ctx, source, r.start, r.end) for r in own)
+        line = " … ".join(texts)
+        if saying.is_command:
+            # It keeps its lines, none of which may pass for another speaker's.
+            yield saying.label + re.sub(_LIKE_A_LABEL, "\n> ", line)
+        else:
+            line = " ".join((line if own[0].start else source.subject_set_off(line)).split())
+            yield saying.label + "…" * (own[0].start > saying.start) + line + " …" * (own[-1].end < saying.end)
+
+
+def _is_same_saying(one: _Sentence, other: _Sentence) -> bool:
+    return one.source is other.source and one.saying is other.saying
+
+
+def _is_clean(ctx: Context, runs: list[_Sentence]) -> bool:
+    """True if captured text can be shown as it is stored. An earlier release may have let a credential through."""
+    from journal.redact import redact
+
+    # Masking whole records would take longer than the search. Only a key's block is longer than the margin.
+    if any(not run.source.automatic or "-----BEGIN" in run.source.text for run in runs):
+        return False
+    around = "\n\n".join(run.source.text[max(run.start - _MARGIN, 0) : run.end + _MARGIN] for run in runs)
+    return not (masking.is_on(ctx) and redact(around)[1])
