@@ -1,21 +1,21 @@
-"""What fixed an error: what stood between it and the same command's pass, in each conversation that had both."""
+"""What is known of an error: what stood between it and the same command's pass, and what the agent said of it."""
 
 import os
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.conversations import store, tables
+from journal.conversations import messages, model, store, tables
 from journal.conversations.model import Step
 from journal.conversations.tables import Run
 from journal.records import listing, lookup
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
-from journal.shell import calls, checks, effects
+from journal.shell import calls, checks, effects, errors
 from journal.shell.programs import Call
-from journal.text import markdown
+from journal.text import filler, words
 from journal.util import times
 
 # After this long, what is done says little about what fixed an error.
@@ -29,10 +29,16 @@ _STAND_IN_WITHIN = 2
 _REPAIRS = frozenset("fix fmt format write gofmt".split())
 _PREPARES = frozenset("install add sync tidy generate codegen migrate up start build".split())
 _LACKS = r"(?i)not found|no such|no module|cannot find|can't find|missing|not installed|refused|unknown|does not exist"
+_LINTS = frozenset("lint check eslint ruff biome clippy rubocop".split())
+_UNTIDY = r"(?i)format|fmt|prettier|sort|indent|whitespace|fixable|--fix"
 _INQUIRES = frozenset("man env list ls show info status version view doc why".split())
 # Git can only fix git, and only these of its commands neither lose work nor belong to one task.
 _SAFE_GIT = frozenset("pull fetch submodule lfs config".split())
 _OVERRIDES = r"--force.*|-f|--hard|--no-verify|HUSKY=0|\w*SKIP\w*=.*"
+# An agent explains an error within this many steps, or in its answer.
+_EXPLAINED_WITHIN, _MAX_READ = 6, 4000
+# A sentence that only says what the agent will look at.
+_ANNOUNCES = r"(?i)(?:now,? )?(?:let me|let.s|I.ll|I.m|I need to) (?:check|look|see|find|read|investigat|verif|try|run)"
 
 
 class Attempt(NamedTuple):
@@ -86,41 +92,60 @@ def attempts(ctx: Context, error: str) -> Iterator[Attempt]:
 def find(ctx: Context, error: str, lines: str) -> Fix | None:
     """Return the fix for the error that these lines state, if there is evidence of one.
 
-    A command counts if it has cured the error in more than one conversation or plainly answers it, and has not been
-    tried in vain as often. Edits are particular to one occurrence, unless something written explains them.
+    A command counts if it has cured the error in more than one conversation or plainly answers it, and more often than
+    it was in vain or not needed. Edits are particular to one occurrence, unless something written explains them.
     """
-    found = list(attempts(ctx, error))
-    cured = {
-        (one.turn.conversation or one.turn.ref, command): one.weight
-        for one in found
-        if one.ended
-        for command in one.commands
-    }
-    cures = Counter(command for (_, command), weight in cured.items() for _ in range(weight))
-    misses = Counter(command for _, command in {(one.turn.conversation, each) for one in found for each in one.in_vain})
+    found = list(attempts(ctx, error)) if errors.is_particular(lines.splitlines()) else []
+
+    def count(chosen: Iterable[Attempt]) -> int:
+        return sum({one.turn.conversation or one.turn.ref: one.weight for one in chosen}.values())
+
+    def cures(command: str) -> int:
+        """Return in how many conversations a command cured the error, or 0 if that is not enough to go by."""
+        cured = [one for one in found if one.ended and command in one.commands]
+        is_plain = any(_answers(command, one, lines) for one in cured)
+        times = count(one for one in cured if is_plain or not one.has_edited)
+        against = count(one for one in found if command in one.in_vain)
+        if is_plain:
+            return times * (times > against)
+        against += count(one for one in found if one.ended and not one.has_edited and command not in one.commands)
+        return times * (times > max(against, 1) and calls.one(command).program != "rm")
+
     for attempt in (one for one in found if one.ended):
         if attempt.instead:
-            return Fix(attempt, (), len({one.turn.conversation for one in found if one.instead == attempt.instead}))
-        is_judged = "job" in attempt.turn.details  # format 2 kept only the commands that it had found to be meant
-        commands = tuple(
-            command
-            for command in attempt.commands
-            if cures[command] > misses[command] and _is_meant(command, attempt, lines, is_judged or cures[command] > 1)
-        )
+            return Fix(attempt, (), count(one for one in found if one.instead == attempt.instead))
+        commands = {command: times for command in attempt.commands if (times := cures(command))}
         if 0 < len(commands) <= _MAX_COMMANDS:
-            return Fix(attempt, commands, min(map(cures.__getitem__, commands)))
+            return Fix(attempt, tuple(commands), min(commands.values()))
         if attempt.notes:
             return Fix(attempt, (), 1)
     return None
 
 
-def conclusion(ctx: Context, error: str, lines: str) -> Conclusion | None:
-    """Return the first remark after the error that speaks of it, from the latest conversation that has one."""
-    named = set(re.findall(r"\w{5,}", lines.lower())) - {"error", "failed"}
-    for run in store.failures(ctx, _MAX_CONVERSATIONS, error=error):
-        for page, step in store.steps_from(ctx, lookup.by_id(ctx, run.record), run.step, 1)[1:4]:
-            if step.kind == "remark" and named & set(re.findall(r"\w+", step.text.lower())):
-                return Conclusion(store.exchange_of(ctx, page), markdown.gist(step.text, _MAX_CONCLUSION))
+def conclusion(ctx: Context, error: str, lines: str, but_for: str = "") -> Conclusion | None:
+    """Return what an agent last said to explain the error, in a conversation other than `but_for`.
+
+    What it said of a fault that it then mended in the code does not hold for the next one.
+    """
+    if not errors.is_particular(lines.splitlines()):
+        return None
+    subject = _telling(lines)
+    # A conversation explains an error when it first meets it.
+    firsts = {run.conversation: run for run in store.failures(ctx, _MAX_FAILURES, error=error)}
+    for run in islice((run for run in firsts.values() if run.conversation != but_for), _MAX_CONVERSATIONS):
+        if (page := lookup.by_id(ctx, run.record)).type != model.PAGE:
+            continue
+        turn = store.exchange_of(ctx, page)
+        steps = store.steps_from(ctx, page, run.step, 1)[1 : _EXPLAINED_WITHIN + 2]
+        later = [step for each, step in steps if each.details.get("exchange") == turn.ref]
+        near = list(takewhile(lambda step: step.kind != "edit", later))
+        is_mended = near != later and not any(step.passed for step in near)
+        said = [(step.text, step is near[0]) for step in near if step.kind == "remark"]
+        if near == later and len(near) <= _EXPLAINED_WITHIN:  # the turn ended on it
+            said.append((model.Exchange(turn).answer, not near))
+        found = (text for message, is_next in said if (text := _explanation(message, subject, is_next)))
+        if not is_mended and (text := next(found, "")):
+            return Conclusion(turn, text)
     return None
 
 
@@ -201,16 +226,34 @@ def _is_repeatable(job: Call) -> bool:
     return is_whole and not (effects.previews(job) or effects.destroys(job))
 
 
-def _is_meant(command: str, attempt: Attempt, lines: str, has_cured_again: bool) -> bool:
-    """Whether a command was for this error. One that deletes must delete only what the error names."""
+def _answers(command: str, attempt: Attempt, lines: str) -> bool:
+    """Whether a command plainly answers an error. One that deletes must delete only what the error names."""
     job, failed = calls.one(command), calls.one(attempt.job)
     if job.program == "rm":
         named = {name.rstrip(".") for name in re.findall(r"[\w.@+-]+", lines)} - {""}
         deleted = {os.path.basename(word.rstrip("/*")) for word in job.arguments if word[:1] != "-"}
         return bool(deleted) and deleted <= named
-    subject = (_verbs(failed) | set(re.findall(r"\w{3,}", lines.lower()))) - {failed.program, "run", "error"}
-    is_plain = _verbs(job) & subject or (_verbs(job) & _PREPARES and re.search(_LACKS, lines))
-    return bool(is_plain) or (has_cured_again and not attempt.has_edited)
+    if "job" in attempt.turn.details:  # format 2 kept only the commands that it had found to be meant
+        return True
+    own = _verbs(job) - _verbs(failed) - {"run"}
+    supplies = bool(own & _PREPARES and re.search(_LACKS, lines))
+    if attempt.has_edited:  # then the error must name the command, or what it supplies
+        names = re.findall(r"['\"`]([\w@/.-]{3,})['\"`]", lines)
+        return command in lines or (supplies and any(name in command for name in names))
+    repairs = own & _REPAIRS and (_verbs(job) & _verbs(failed) & _LINTS or re.search(_UNTIDY, lines))
+    return bool(supplies or repairs or command in lines or own & _PREPARES & set(re.findall(r"\w+", lines.lower())))
+
+
+def _explanation(message: str, subject: set[str], is_next: bool) -> str:
+    """Return what a message says of an error: a sentence that has its words or, if it came next, how it begins."""
+    prose = (" ".join(one.split()) for one in words.sentences("".join(message[:_MAX_READ].split("```")[::2])))
+    said = [one for one in prose if messages.says_much(one) and not re.match(_ANNOUNCES, one)]
+    start = next((place for place, one in enumerate(said) if len(_telling(one) & subject) > 1), 0 if is_next else None)
+    return "" if start is None else words.shorten(" ".join(said[start : start + 1 + is_next]), _MAX_CONCLUSION)
+
+
+def _telling(text: str) -> set[str]:
+    return {term for term, weight in filler.weighted_terms(text) if weight >= filler.LEAST_SUBJECT}
 
 
 def _stands_in(job: Call, failed: Call, error: str) -> bool:
@@ -233,5 +276,5 @@ def _stands_in(job: Call, failed: Call, error: str) -> bool:
 
 def _verbs(job: Call) -> set[str]:
     """Return the words that say what a job does: `lint:fix` and `--fix` both have "fix", and a path has none."""
-    words = (word for word in (job.program, *job.arguments) if re.fullmatch(r"[\w:-]+", word))
-    return {part for word in words for part in word.lstrip("-").split(":")}
+    plain = (word for word in (job.program, *job.arguments) if re.fullmatch(r"[\w:-]+", word))
+    return {part for word in plain for part in word.lstrip("-").split(":")}

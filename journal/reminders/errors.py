@@ -1,4 +1,4 @@
-"""What to tell the model when a command fails: what fixed that error before, and what was written about it."""
+"""What to tell the model when a command fails: what fixed that error or what was concluded, and what was written."""
 
 import re
 from collections.abc import Iterator
@@ -27,11 +27,13 @@ class ErrorReminder(NamedTuple):
     refs: list[str]
 
 
-def reminder(ctx: Context, job: str, error: str, shown: list[str]) -> ErrorReminder | None:
+def reminder(ctx: Context, job: str, error: str, conversation: str, shown: list[str]) -> ErrorReminder | None:
     """Return what to say about a job that failed with these lines. A record comes even if the digest had it."""
     key, found = tables.error_key(error.splitlines(), job), dict[str, Item]()
     for item in chain(_fix(ctx, key, job, error), _written(ctx, error)):
         found.setdefault(item.record.ref, item)
+    if not found and (said := fixes.conclusion(ctx, key, error, conversation)):
+        found[said.turn.ref] = Item(said.turn, said.text, "what the agent concluded when it last came")
     if not found:
         return None
     from journal.reminders.files import mark

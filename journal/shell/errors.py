@@ -17,7 +17,10 @@ _MAX_LINES, _LONGEST_LINE, _CLOSING_LINES, _MAX_CALLS = 3, 200, 8, 100
 _NEAR = 8
 
 # What a runner puts before each line of a task: "[lint:go] ", "@shop/core test: ", "web:build: " or "api-1 | ".
-_TAG = r"^(?:\[[a-z][\w:-]*\] |[@\w./-]+[ :](?:test|build|lint|typecheck|check)[\w:-]*:(?: |$)|[\w-]+-\d +\| ) *"
+_TAG = (
+    r"^(?:\[(?:[a-z][\w:-]*|\d)\] |[\w-]+-\d +\| "
+    r"|(?:@[\w.-]+/[\w.-]+[ :][a-z]|[@\w./-]+[ :](?:test|build|lint|typecheck|check))[\w:-]*:(?: |$)) *"
+)
 _FAILED_TEST = r"FAILED \S+::|--- FAIL|\(fail\) |FAIL:? +\S+ [>(]|not ok \d|test \S+ \.\.\. FAILED|● .* ›"
 # Lines that state an error, and lines that merely might.
 _STATED = (
@@ -50,6 +53,12 @@ _NOT_STARTED = (
     r"|unexpected argument|flag provided but not|missing script|script not found|(?:command|task) \S+ (?:not )?found"
     r"|no rule to make target \S+ +stop|no matches found:|file or directory not found|python[\d.]*: no module named"
 )
+# The shell or a program refuses a line as it is written. Each form has the word that is at fault.
+_REFUSED = (
+    r"(?m)^(?:\(eval\)|zsh):(?:\d+:)? (?:no matches found: (\S+)|(=+) not found)$"
+    r"|^(?:\S+: (?:illegal|invalid) option -- '?(\w)'?|error: unexpected argument '(.+)' found)$"
+    r"(?=[\s\S]{0,99}\n(?:[Uu]sage:|Try ))"
+)
 _LOST = r"(?i)\bcd:.*(?:no such file|not a directory|can't cd|permission denied)"
 _ASSERTION = r"(?i)\bassert|\bexpect(?:\(|ed\b.* to )|^error:\s+(?:not equal|should |received unexpected|an error is)"
 # What only a certain program, subcommand or kind of call prints when it fails.
@@ -74,9 +83,12 @@ _VARYING = (
     r"|(?<=[a-z])(?<!localhost)(?::\d+)+|\(\d+,\d+\)|\bline \d+"  # places in a file
     r"|(?:\d{4}-\d\d-\d\d[t ])?\d\d:\d\d:\d\d[.,\d]*z?|\[?\b\d[\d.]* ?(?:ms|s|seconds?)\b\]?"  # times
     r"| (?:imported )?from '?/\S+"  # the file that wanted a missing package
+    r"|^(?:\(eval\)|zsh|bash|sh):(?: line)? ?(?:\d+:)?|(?<=no matches found:).*|(?<==)=+"  # the shell, and what it met
     # Other numbers, but for versions, ports and HTTP statuses, which tell errors apart.
     r"|(?<![\w.:])(?<!port )(?![45]\d\d\b)\d+\b(?!\.\d)"
 )
+# What is denied in a folder is denied for each file there, whoever asks.
+_DENIED = r"(?i) ((?:/[^/\s]+){1,4})\S*: (operation not permitted|permission denied|read-only file system)"
 _COMMIT = r"(?m)^\[[^\]\n]+ ([0-9a-f]{7,40})\] "
 # After a quiet commit: the new end of a pushed range, or the first line of a log.
 _LATER_NAMED = r"(?m)^(?: +(?:\+ )?[0-9a-f]{7,40}\.{2,3}|commit )?([0-9a-f]{7,40})(?: |$)"
@@ -98,7 +110,7 @@ def outcome(line: str, output: str, status: int | None) -> Outcome:
     """Return what a line's status, which is None where the host gives none, and its output say of it."""
     ran = calls.of_line(line)
     if all(map(effects.only_looks, ran)) and (status in (None, 0, 1) or not output.strip()):
-        return Outcome(True if status == 0 else None, None, [], [], [], True)
+        return _refusal(ran, output) or Outcome(True if status == 0 else None, None, [], [], [], True)
     if len(output) > 2 * OUTPUT_END:
         output = output[:OUTPUT_END].rpartition("\n")[0] + "\n" + output[-OUTPUT_END:]
     lines, ran = _lines(output), ran[-_MAX_CALLS:] or (Call("", text=line[:_LONGEST_LINE]),)
@@ -120,22 +132,46 @@ def outcome(line: str, output: str, status: int | None) -> Outcome:
 
 
 def identity(lines: list[str], job: Call) -> str:
-    """Return what is the same in every occurrence of an error, and particular to it."""
+    """Return what is the same in every occurrence of an error, and particular to it.
+
+    That is its cause, whichever test or command met it. An assertion is told apart by its test, and a line that says
+    little by its job.
+    """
     lines = _lines("\n".join(lines)) or [""]
     test = next((line for line in lines if re.match(_FAILED_TEST, line)), "")
-    is_assertion = re.search(_ASSERTION, lines[0]) is not None
-    steady = " ".join(re.sub(_VARYING, "", (test if test and is_assertion else lines[0]).lower()).split())
-    # An assertion is told apart by its test, and a line that says little by its job.
-    is_telling = not is_assertion and len(re.findall(r"[^\W\d]{2,}", steady)) >= 4
-    if is_telling or (test and (is_assertion or test == lines[0])):
+    cause = next((line for line in lines if not re.match(_FAILED_TEST, line)), "")
+    if denied := re.search(_DENIED, cause):
+        return " ".join(denied.groups()).lower()
+    steady = _steady(cause)
+    is_telling = len(re.findall(r"[^\W\d]{2,}", steady)) >= 4 and not re.search(_ASSERTION, cause)
+    if is_telling or re.search(_REFUSED, cause):
         return steady
-    return f"{steady}\n{' '.join(checks.essential(job))}"
+    return _steady(test) if test else f"{steady}\n{' '.join(checks.essential(job))}"
+
+
+def is_particular(lines: list[str]) -> bool:
+    """False if the lines fit any error of their command: there are none, or an assertion's test is not named."""
+    return bool(lines) and (not re.search(_ASSERTION, lines[0]) or any(re.match(_FAILED_TEST, line) for line in lines))
 
 
 def first_complaint(output: str) -> str:
     """Return the first line that seems to say in a few words what went wrong, or ""."""
     hinted = (line for line in _telling(_lines(output[:OUTPUT_END])) if re.search(_HINTED, line))
     return next((line for line in hinted if len(line.split()) > 3), "")
+
+
+def _steady(line: str) -> str:
+    return " ".join(re.sub(_VARYING, "", line.lower()).split())
+
+
+def _refusal(ran: tuple[Call, ...], output: str) -> Outcome | None:
+    """Return the failure of a line that was only to look, if a word of it was refused."""
+    ends = f"{output[: _LONGEST_LINE * 2]}\n{output[-_LONGEST_LINE * 2 :]}"
+    if not (" found" in ends or " option -- " in ends) or not (found := re.search(_REFUSED, ends)):
+        return None
+    word = f"-{found[3]}" if found[3] else found[found.lastindex or 0]
+    failed = next((call for call in ran if word in call.text), None)
+    return Outcome(False, failed, [found[0][:_LONGEST_LINE]], [], [], False) if failed else None
 
 
 def _has_passed(ran: tuple[Call, ...], lines: list[str], status: int | None) -> bool | None:
@@ -245,11 +281,17 @@ def _blame(
 
 def _diagnostic(every: list[str]) -> list[str]:
     """Return the few lines that say what went wrong, which are none if the output only says that something did."""
+    # Passing tests log errors too.
+    clean = [place for place, line in enumerate(every) if re.match(r"0 fail|ok\s|=* ?\d+ passed in ", line)]
+    if clean and not any(re.match(_FAILED_TEST, line) or re.search(_SOME_FAILED, line) for line in every[: clean[-1]]):
+        every = every[clean[-1] :] if any(re.search(_HINTED, line) for line in every[clean[-1] + 1 :]) else every
     lines = _telling(every)
     stated = [place for place, line in enumerate(lines) if re.match(_STATED, line)]
     if tests := [place for place in stated if re.match(_FAILED_TEST, lines[place])][:_MAX_LINES]:
-        stated = [place for place in stated if any(abs(place - test) <= _NEAR for test in tests)]
-        stated = sorted({*stated[: _MAX_LINES - 1], tests[0]}) if tests[0] not in stated[:_MAX_LINES] else stated
+        near = [place for place in stated if any(abs(place - test) <= _NEAR for test in tests)]
+        # Of the errors before a failed test only the last is its own.
+        before = [place for place in near if place < tests[0]]
+        stated = before[-1:] + near[len(before) :]
     if stated:
         # The reason often follows on the next line. What comes before is code and progress.
         reason = [line for line in lines[stated[-1] + 1 :][:1] if re.search(_HINTED, line)]

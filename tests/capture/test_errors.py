@@ -56,11 +56,18 @@ def test_a_lesson_comes_with_its_error_even_after_the_digest_had_it(j, claude):
         ("FAILED t.py::test_a - boom", "FAILED t.py::test_b - boom", False),
         ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379", False),
         ("Error: the server answered 404", "Error: the server answered 503", False),
+        ("@shop/core verify: error: DB_URL is not set", "[0] error: DB_URL is not set", True),
+        ("error: DB_URL is not set\n(fail) cart > adds", "error: DB_URL is not set\n(fail) tax > rounds", True),
+        ("--- FAIL: TestA\npanic: no port to listen on", "--- FAIL: TestB\npanic: no port to listen on", True),
+        ("error: it logs this one\n0 fail\nerror: no such rule", "error: it logs this one", False),
+        ("error: logged by a test\nError: a\n(fail) cart", "error: logged by a test\nError: b\n(fail) tax", False),
+        ("a: open /u/me/cache/go/1-a: permission denied", "b: open /u/me/cache/go/f-d: permission denied", True),
         ("KeyError: 'price'", "KeyError: 'name'", False),
     ],
 )
 def test_an_error_is_known_again_and_different_errors_are_not(db, claude, one, other, is_same):
-    claude.run("make check", one, 1), claude.run("./repair check"), claude.run("make check")
+    for host in (claude, Host("claude", db, "again")):
+        host.run("make check", one, 1), host.run("./repair"), host.run("make check")
     assert bool(Host("claude", db, "two").run("make check", other, 1)) == is_same
 
 
@@ -466,3 +473,75 @@ def test_an_error_leaves_the_folder_where_another_took_its_place(db, claude):
     claude.run("cd web && pytest", "E   KeyError: 'total'", 1)
     for text in (still_failing(db), run_journal("--db", db, "recap").stdout):
         assert "`pytest` in api: ModuleNotFound" in text and "`pytest` in web: E" in text
+
+
+NO_PORT = "Error: listen EPERM: operation not permitted 127.0.0.1"
+
+
+def between(db, name, *commands, error=NO_PORT, edits=False, answer=""):
+    host = Host("claude", db, name)
+    host.prompt("Run the suite"), host.run("pnpm test", error, 1)
+    for command in commands:
+        host.run(command)
+    if edits:
+        host.edit("server.ts")
+    host.run("pnpm test"), host.stop(answer)
+
+
+@pytest.mark.parametrize(
+    ("cured", "edits", "not_needed", "is_offered"),
+    [(1, False, 0, False), (2, False, 0, True), (2, True, 0, False), (2, False, 2, False), (3, False, 2, True)],
+)
+def test_a_command_that_does_not_plainly_answer_must_have_cured_more_than_once(
+    db, cured, edits, not_needed, is_offered
+):
+    for number in range(cured):
+        between(db, f"cured{number}", "pnpm run format", edits=edits)
+    for number in range(not_needed):
+        between(db, f"other{number}")
+    assert ("pnpm run format" in (Host("claude", db, "new").run("pnpm test", NO_PORT, 1) or "")) == is_offered
+
+
+def test_a_formatter_is_no_fix_for_what_an_edit_mended(db, claude):
+    (
+        claude.run("bun run lint", UNUSED, 1),
+        claude.run("bun run lint:fix"),
+        claude.edit("a.ts"),
+        claude.run("bun run lint"),
+    )
+    assert Host("claude", db, "two").run("bun run lint", UNUSED, 1) is None
+
+
+@pytest.mark.parametrize(
+    ("answer", "edits", "is_quoted"),
+    [
+        ("The sandbox lets nothing listen on 127.0.0.1, so it needed to run outside.", False, True),
+        ("The sandbox lets nothing listen on 127.0.0.1, so it needed to run outside.", True, False),
+        ("All of the forty tests of the warehouse pass now, as you wanted.", False, False),
+    ],
+)
+def test_without_a_fix_another_conversation_hears_what_the_agent_concluded(db, answer, edits, is_quoted):
+    between(db, "one", "pnpm run format", edits=edits, answer=answer)
+    assert Host("claude", db, "one").run("pnpm test", NO_PORT, 1) is None
+    said = Host("claude", db, "two").run("pnpm test", NO_PORT, 1)
+    assert answer in said and "format" not in said if is_quoted else said is None
+
+
+@pytest.mark.parametrize("error", ["error: expect(received).toBe(expected)", 'error: script "test" exited with code 1'])
+def test_lines_that_fit_any_error_bring_no_advice(db, error):
+    between(db, "one", "pnpm codegen", error=error), between(db, "two", "pnpm codegen", error=error)
+    assert Host("claude", db, "new").run("pnpm test", error, 1) is None
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        ("cat -A a.ts | head", "cat: illegal option -- A\nusage: cat [-belnstuv]", "cat: illegal option -- A"),
+        ("grep -r x --include=*.go .", "zsh:1: no matches found: --include=*.go", "no matches found"),
+        ("cat a; echo ===; cat b", "package a\n(eval):1: == not found", "== not found"),
+        ("cat old.log", "zsh:1: no matches found: *.go", None),
+    ],
+)
+def test_a_look_fails_if_a_word_of_it_is_refused(j, claude, command, output, error):
+    claude.run(command, output)
+    assert [error in each for each in errors(j)] == [True] * bool(error)
