@@ -208,7 +208,7 @@ class Response:
         from journal.reminders import errors
 
         ran = cleaning.ran(OptOuts(self._ctx, self._call.conversation), run)
-        found = errors.reminder(self._ctx, ran.job, ran.error, self._shown())
+        found = errors.reminder(self._ctx, ran.job, ran.error, self._call.conversation, self._shown())
         if found is None:
             return None
         self._error = found.error, found.refs

@@ -210,7 +210,8 @@ def test_a_command_that_destroys_data_is_no_fix_even_if_the_error_names_the_data
     claude.run("docker compose up -d")
     claude.run("make")
     context = Host("claude", db, "two").run("make", error, 2)
-    assert "It passed after running `docker compose up -d`." in context
+    # Removing a file is an edit, which may have been the cure.
+    assert context is None if step[:3] == "rm " else "It passed after running `docker compose up -d`." in context
 
 
 def test_a_destructive_form_of_the_command_is_no_fix(db, claude):
