@@ -13,7 +13,7 @@ from journal.capture.cleaning import Clean, Ran
 from journal.capture.opt_outs import OptOuts
 from journal.capture.turn import MAX_LISTED, Turn
 from journal.context import Context
-from journal.conversations import capturing, model, store
+from journal.conversations import capturing, model, store, tables
 from journal.conversations.model import Check, Origin, Part, PlanStep, Role, Step
 from journal.hosts import events
 from journal.records import lookup, matching, reminders
@@ -104,7 +104,7 @@ class Recorder:
 
     def leave_unless_said(self, answer: str) -> None:
         """Leave the turn in progress, unless it has this answer already."""
-        if not (self._current and self._has_said(self._current, "agent", answer)):
+        if not self._current or self._current.place_of("agent", answer) is None:
             self._turn_to(None)
 
     def record_changed(self, changed: dict[str, int]) -> None:
@@ -175,7 +175,11 @@ class Recorder:
         return turn if (turn := self._turn(at)) and turn.conversation == self.source.id else None
 
     def _say(self, role: Role, text: str, at: int) -> None:
-        if not text or not (turn := self._turn(at)) or self._has_said(turn, role, text):
+        if not text or not (turn := self._turn(at)):
+            return
+        if (place := turn.place_of(role, text)) is not None:
+            if place and turn.parts[place].at == turn.record.created:  # format 2 noted no times
+                turn.parts[place], turn.ended = turn.parts[place]._replace(at=at), max(turn.ended, at)
             return
         if sum(len(part.text) for part in turn.parts) > _MAX_EXCHANGE:
             ref = next(model.refs_for(self.source.id, "continuation", text))
@@ -184,12 +188,6 @@ class Recorder:
             turn = self._begin(ref, at)
         turn.parts.append(Part(role if turn.answer or role != "aside" else "agent", text, at))
         turn.ended = max(turn.ended, at)
-
-    @staticmethod
-    def _has_said(turn: Turn, role: Role, text: str) -> bool:
-        if Part(role, text).is_users:
-            return any(part.text == text for part in turn.parts if part.is_users)
-        return any(is_within(text, part.text) for part in turn.parts if not part.is_users)
 
     def _name(self, title: str, at: int) -> None:
         """Give the conversation a title, which its first exchange holds."""
@@ -208,6 +206,10 @@ class Recorder:
     def _run(self, ran: Ran, at: int) -> None:
         if not (turn := self._own_turn(at)):
             return
+        if turn.is_of_format_2 and ran.passed is False and not self._is_live:
+            error = tables.error_key(ran.error.splitlines(), ran.job)
+            if capturing.may_have_been_removed(self._ctx, error, at):
+                return
         self._edit(ran.written, at)
         worktree, branch, folder = self._place(ran.folder)
         # A check outside the repository says nothing of the project.
@@ -275,8 +277,3 @@ class Recorder:
         if inside is None or os.path.isabs(inside) or len(inside) + len(name) > limits.NAME:
             return ""
         return " ".join(f"{inside}/{name}".removeprefix("./").split())
-
-
-def is_within(text: str, earlier: str) -> bool:
-    """True if an answer is already there. A hook may have had all of a message that a transcript has in parts."""
-    return "".join(text.split()) in "".join(earlier.split())

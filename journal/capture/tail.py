@@ -5,7 +5,8 @@ from itertools import islice, takewhile
 
 from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
-from journal.capture.recorder import Recorder, Source, is_within
+from journal.capture.recorder import Recorder, Source
+from journal.capture.turn import is_within
 from journal.context import Context
 from journal.conversations import capturing, model
 from journal.conversations.capturing import Progress

@@ -2,7 +2,7 @@
 
 from journal.context import Context
 from journal.conversations import model, store
-from journal.conversations.model import Exchange, Step
+from journal.conversations.model import Exchange, Part, Role, Step
 from journal.records import lookup
 from journal.records.model import Record
 from journal.util import times
@@ -38,6 +38,14 @@ class Turn(Exchange):
     def is_empty(self) -> bool:
         return not (self.parts or self.steps or self.pages or self.files)
 
+    def place_of(self, role: Role, text: str) -> int | None:
+        """Return which of its parts already has these words, from the same side."""
+        is_users = Part(role, text).is_users
+        for place, part in enumerate(self.parts):
+            if part.is_users == is_users and (part.text == text if is_users else is_within(text, part.text)):
+                return place
+        return None
+
     def add(self, step: Step) -> bool:
         """Add a step, in its place in time. False if a transcript has given it before."""
         if not step.is_live and self._read and self._read[0] <= step.at < self._read[1]:
@@ -72,7 +80,9 @@ class Turn(Exchange):
 
     def _sum_up(self, step: Step) -> None:
         self.ended = max(self.ended, step.at)
-        self.commands |= {one.command: one.passed for one in step.checks if len(self.commands) < MAX_LISTED}
+        for check in step.checks:
+            if len(self.commands) < MAX_LISTED or check.command in self.commands:
+                self.commands[check.command] = check.passed
         if step.kind == "edit":
             self.files = list(dict.fromkeys([*self.files, *step.text.split("\n")]))[:MAX_LISTED]
             self.edited = max(self.edited, step.at)
@@ -108,3 +118,8 @@ class Turn(Exchange):
                 page = page or store.draft(self._ctx, model.PAGE, ref, {}, at)
                 store.put(self._ctx, page, *model.page_content(self, steps), created=at, session=self.record.session)
         self._has_new_steps = False
+
+
+def is_within(text: str, earlier: str) -> bool:
+    """True if an answer is already there. A hook may have had all of a message that a transcript has in parts."""
+    return "".join(text.split()) in "".join(earlier.split())

@@ -54,6 +54,19 @@ def match_message(ctx: Context, message: str, exchange: str) -> None:
     ctx.db.execute("INSERT OR IGNORE INTO messages VALUES (?, ?)", (fingerprint(message), exchange))
 
 
+def may_have_been_removed(ctx: Context, error: str, at: int) -> bool:
+    """True if format 2 may have had a record of this error, which someone then forgot or purged.
+
+    Its tombstone tells nothing but a time, so any event's counts, unless the error's record is still there.
+    """
+    stands = "SELECT 1 FROM runs INDEXED BY runs_by_error JOIN records ON records.id = record "
+    stands += "WHERE runs.project = ?1 AND error = ?2 AND type = 'error'"
+    purged = "SELECT 1 FROM tombstones WHERE ref GLOB 'e-*' AND project = ?1 AND at >= ?3"
+    forgotten = "SELECT 1 FROM records WHERE automatic = 1 AND home = ?1 AND type = 'error' AND forgotten"
+    query = f"SELECT NOT EXISTS ({stands}) AND (EXISTS ({purged}) OR EXISTS ({forgotten}))"
+    return bool(ctx.db.value(query, (ctx.project, error, at)))
+
+
 def mode(ctx: Context, at: int | None = None) -> Mode:
     """Return what `journal on` and `journal off` last chose for the project, or had chosen at a time."""
     chosen: Mode | None = ctx.db.value(

@@ -130,6 +130,7 @@ class Exchange:
         self.pages = min(_number(details, "pages"), 1_000_000)
         # Format 2 noted no end, but a hook's last change to the record tells it.
         self.ended = max(record.at, _number(details, "ended") or record.updated * (details.get("hooked") is True))
+        self.is_of_format_2 = details.get("format") == 2 or bool(record.id and "ended" not in details)
         self.edited = _number(details, "edited") or record.at * bool(self.files)  # when a file last changed
         self.ahead = _number(details, "ahead")  # how far its clock lay behind that of earlier work
         self.dismissed = _texts(details, "dismissed")  # those of its open ends that a person has waved aside
@@ -164,6 +165,7 @@ class Exchange:
             "edited": self.edited,
             "ahead": self.ahead,
             "dismissed": self.dismissed,
+            "format": 2 * self.is_of_format_2,
         }
         details = {key: value for key, value in {**self.record.details, **own, **more}.items() if value}
         return _GAP.join(LABELS[part.role] + part.text for part in self.parts), details

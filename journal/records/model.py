@@ -52,7 +52,8 @@ NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson", "rule")
 # The statuses of a lesson, an event or a rule that no longer stands.
 RETIRED: tuple[Status, ...] = ("superseded", "archived")
 # The types of captured events that come in bulk. Lists leave them out unless they are asked for.
-BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary", "steps")
+# Only formats 1 and 2 captured errors.
+BULK_TYPES = ("exchange", "commit", "plan", "subagent", "summary", "steps", "error")
 # Word for word as in the indexes by_time and by_session.
 NOT_BULK = f"(automatic = 0 OR coalesce(type, '') NOT IN {BULK_TYPES})"
 DEFAULT_NAMESPACE = "default"

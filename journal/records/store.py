@@ -5,6 +5,7 @@ Every hook loads this module, so what only lessons, documents, edits and purges 
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, Any
 
 from journal import limits
@@ -279,15 +280,17 @@ def validate(record: Record) -> None:
 
 
 def _curated(record: Record) -> int:
-    return count if isinstance(count := record.details.get(CURATED), int) else 0
+    return times if isinstance(times := record.details.get(CURATED), int) else 0
 
 
 def pages(ctx: Context, record: Record) -> list[Record]:
     """Return the records that hold an exchange's steps, and so share its fate."""
     if record.type != "exchange" or not record.conversation:
         return []
-    found = (lookup.by_ref(ctx, page_ref(record.ref, number)) for number in range(Exchange(record).pages))
-    return list(filter(None, found))
+    # A merge can bring more pages than the state that stands knows of.
+    known = Exchange(record).pages
+    found = ((number, lookup.by_ref(ctx, page_ref(record.ref, number))) for number in count())
+    return [page for _, page in takewhile(lambda one: one[1] or one[0] < known, found) if page]
 
 
 def _scored(ctx: Context, lesson: Record) -> Record:

@@ -14,7 +14,8 @@ _WIDTH = 200
 _UNTOLD = "upgrade to tell"
 _MORE_IS_KEPT = (
     "The journal was upgraded. Besides every message of yours and every answer, it now keeps the agent's remarks and "
-    "commands, on this machine. 'journal off --capture' stops that in a project."
+    "commands, on this machine. 'journal off --capture' stops that in a project, and 'journal backfill' fills in "
+    "past conversations."
 )
 
 

@@ -266,11 +266,14 @@ _FORMAT_3 = (
     *(f"DROP INDEX {name}" for name in ("by_conversation", "by_time", "by_session")),
     """CREATE INDEX by_conversation ON records (conversation, type, forgotten, at, project)
         WHERE conversation IS NOT NULL""",
-    # The pages of an exchange's steps come in bulk too.
+    # The pages of an exchange's steps come in bulk too, and so do the errors that earlier formats captured.
     """CREATE INDEX by_time ON records (home, kind, at) WHERE forgotten = 0 AND (automatic = 0
-        OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary', 'steps'))""",
+        OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary', 'steps', 'error'))""",
     """CREATE INDEX by_session ON records (session, kind, at) WHERE session IS NOT NULL AND (automatic = 0
-        OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary', 'steps'))""",
+        OR coalesce(type, '') NOT IN ('exchange', 'commit', 'plan', 'subagent', 'summary', 'steps', 'error'))""",
+    "DELETE FROM tallies WHERE type = 'error'",
+    """INSERT INTO tallies SELECT home, iif(automatic, 'bulk', kind), type, coalesce(status, ''), count(*)
+        FROM records WHERE type = 'error' AND NOT forgotten GROUP BY 1, 2, 4""",
     """CREATE TABLE conversations (     -- derived; see conversations/tables.py
         id TEXT NOT NULL, project INTEGER NOT NULL, ref TEXT NOT NULL,
         started INTEGER NOT NULL, ended INTEGER NOT NULL, position INTEGER NOT NULL, exchanges INTEGER NOT NULL,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from journal.context import Context, Progress
 from journal.conversations.model import PAGE
+from journal.conversations.store import exchange_of
 from journal.errors import InvalidArgument, short_repr
 from journal.records import batches, conflicts, evidence, lineage, lookup, model, projects, store
 from journal.records.model import Record
@@ -147,6 +148,7 @@ class Merger:
         parents = {line.record.version_id: line.parents for line in lines if line.parents}
         starts = record.status == "in_progress" and (before is None or self._has_new_start(before, lines))
         stored = merge_records.unite(ctx, stored, stored if rest is step else record, history, parents)
+        stored = self._with_its_exchange(stored)
         for alias in aliases:
             self._take_alias(stored, alias)
         for part in rest:
@@ -166,6 +168,15 @@ class Merger:
             is_all = rest is not step and has == _Extent.of(record, aliases, len(rest))
             changed = None if before and model.content_of(stored) == model.content_of(before) else stored
             self._on_arrival(Arrival(stored.ref, is_all, starts and stored.status == "in_progress", changed))
+
+    def _with_its_exchange(self, record: Record) -> Record:
+        """Keep pages forgotten just as their exchange is. Whoever forgot or restored it may not have had them."""
+        ctx = self._ctx
+        for page in store.pages(ctx, record):
+            if page.forgotten != record.forgotten:
+                store.overwrite(ctx, page, page._replace(forgotten=record.forgotten))
+        is_apart = record.automatic and (forgotten := exchange_of(ctx, record).forgotten) != record.forgotten
+        return store.overwrite(ctx, record, record._replace(forgotten=forgotten)) if is_apart else record
 
     def _has_new_start(self, todo: Record, lines: list[RecordLine]) -> bool:
         """True if the lines of a todo in progress have an edit that started it, and that is new here."""

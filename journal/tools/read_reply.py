@@ -27,7 +27,7 @@ _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
 _PRIVATE = frozenset(
     """body size bytes uncompressed fingerprints set_score parts steps starts ran hooked times pages read ended
-    edited ahead dismissed curated names absent cited_in
+    edited ahead dismissed format curated names absent cited_in
     reinstated forgotten_with shared_file shared_as shared_id kept_with via job""".split()
 )
 # The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
@@ -85,6 +85,8 @@ def read_reply(
         shown = shown._replace(text=shown.title)
     elif shown is record and record.type == "exchange":
         shown, length = record._replace(text=turns.turn_text(ctx, Exchange(record))), length or limits.REPLY
+        if offset or find:  # they would take up to a third of every page
+            fields = {key: value for key, value in fields.items() if key not in ("files", "commands")}
     return _with_text(ctx, fields, shown, _Wanted(offset, length or _USUAL_LENGTH, find, capped))
 
 

@@ -162,3 +162,12 @@ def test_an_export_carries_the_steps(j, past, tmp_path):
     done = command("--db", tmp_path / "other.db", "--project", "shop", "read", ref, "--json")
     assert json.loads(done.stdout)["text"] == WHOLE
     assert sql(tmp_path / "other.db", "SELECT count(*) FROM conversations") == [(1,)]
+
+
+def test_a_turn_of_more_checks_than_it_lists_has_their_last_results_and_on_its_first_page_only(j):
+    talk = Claude().user("Port every module").run("pytest m0.py", "1 failed")
+    for number in [*range(1, 102), 0]:
+        talk.run(f"pytest m{number}.py")
+    ref = taken_in(j, talk.agent("All ported.")).exchanges[0].ref
+    assert j.read(ref)["commands"]["pytest m0.py"] is True
+    assert "commands" not in j.read(ref, offset=100)

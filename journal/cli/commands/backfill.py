@@ -54,8 +54,12 @@ def _show(result: backfilling.BackfillResult) -> None:
         new = [source] if each.exchanges else []
         new += [counted(*pair) for pair in ((each.commits, "commit"), (each.documents, "document")) if pair[0]]
         verb = "would take in" if result.dry_run else "took in"
-        output.say(f"{each.project}: {verb} {listed(new)}." if new else f"{each.project}: nothing new.")
-        is_new = is_new or bool(new)
+        done = [f"{verb} {listed(new)}"] if new else []
+        if each.transcripts and not each.exchanges:
+            filled = "would fill in" if result.dry_run else "filled in"
+            done.append(f"{filled} the stored exchanges from {counted(each.transcripts, 'transcript')}")
+        output.say(f"{each.project}: {', and '.join(done) or 'nothing new'}.")
+        is_new = is_new or bool(done)
     if not result.projects:
         output.say("No transcripts were found in the hosts' default places. 'journal import PATH' takes others.")
     for label, messages in (("warning", result.warnings), ("error", result.errors)):
