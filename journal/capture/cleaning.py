@@ -10,6 +10,7 @@ from journal.context import Context
 from journal.conversations import model, store
 from journal.conversations.model import Exchange
 from journal.hosts import events
+from journal.records.model import map_texts
 from journal.text.words import shorten
 
 # A longer text keeps its start and its end.
@@ -127,12 +128,13 @@ def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
     for record in store.records_of(ctx, conversation):
         if masked(text := f"{record.text} {record.details}") == text:
             continue
-        exchange = Exchange(record)
+        # The id stays, even if the agent gave it to a program as a key.
+        whole = map_texts(record, lambda text: text if text == conversation else masked(text))
         if record.type == "exchange":
+            exchange = Exchange(record._replace(details=whole.details))
             exchange.parts = [part._replace(text=masked(part.text)) for part in exchange.parts]
             exchange.commands = {masked(command): passed for command, passed in exchange.commands.items()}
             exchange.files = list(map(masked, exchange.files))
-            exchange.title = masked(exchange.title)
             content = exchange.content()
         elif record.type == model.PAGE:
             steps = [
@@ -149,7 +151,7 @@ def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
             ]
             content = model.page_content(Exchange(store.exchange_of(ctx, record)), steps)
         else:
-            content = masked(record.text), dict(record.details)
+            content = whole.text, dict(whole.details)
         if store.put(ctx, record, *content) != record:
             from journal.storage import erasing
 

@@ -10,7 +10,7 @@ import time
 from collections import Counter
 
 from journal.hosts.payload import Payload
-from journal.util.files import HOOK_ARRIVALS, private_opener
+from journal.util.files import HOOK_ARRIVALS, beside, private_opener
 from journal.util.refs import fingerprint
 
 # A host may run the two in turn, and allows each ten seconds.
@@ -29,7 +29,7 @@ def is_repeat(database_path: str, project: str | None, payload: Payload, registr
     has_id = any(payload.value(key) for key in _EVENT_IDS)
     source, seconds = (arrival, _SECONDS) if has_id else (fingerprint(registration), _SECONDS_WITHOUT_ID)
     try:
-        earlier = _append(os.path.realpath(database_path) + HOOK_ARRIVALS, f"{event} {source} {now} {arrival}\n")
+        earlier = _append(beside(database_path, HOOK_ARRIVALS), f"{event} {source} {now} {arrival}\n")
     except OSError:
         return False
     lines = [line.split() for line in earlier.splitlines() if line.startswith(event)]

@@ -79,10 +79,10 @@ class Surroundings:
     def is_called_an_id(self, reach: int) -> bool:
         return _nearest(self.before, reach) == "identifier"
 
-    def names_a_password(self, reach: int = 8) -> bool:
-        """True if a word for a password, in any language, is among so many before the value or in what follows."""
+    def names_a_password(self) -> bool:
+        """True if a word for a password, in any language, is among the eight before the value or in what follows."""
         sequel = re.match(_SEQUEL, self.after)
-        recent = " ".join([*self.before.split()[-reach:], sequel[0] if sequel else ""])
+        recent = " ".join([*self.before.split()[-8:], sequel[0] if sequel else ""])
         is_named = any(names.strength(word) == names.PASSWORD or word in ("pass", "pw") for word in names.words(recent))
         return is_named or _has_any(recent, languages.PASSWORD_WORDS)
 

@@ -8,6 +8,13 @@ from journal.text import globs
 
 _FLAGS = frozenset("-q --quiet --silent --verbose -y --yes --force --".split())  # they take no value in any program
 _MANY_TASKS = frozenset("make rake gradle gradlew mvn mvnw".split())  # each of their operands may be a task
+# Each spelling of an option, and the one that it is compared as.
+_SPELLINGS = programs.table(
+    """git push = -f:--force -d:--delete; git commit = -n:--no-verify -a:--all; git add = -A:--all -f:--force
+    git clean, git checkout, git switch, git rm, git tag = -f:--force; git rebase = -i:--interactive
+    rm, cp = -r:--recursive -R:--recursive -f:--force; chmod, chown = -R:--recursive; pip, uv = -U:--upgrade
+    npm, pnpm, bun = -g:--global -f:--force; git branch = -d:--delete -f:--force; sed = -i:--in-place"""
+)
 
 
 def starts_with(call: programs.Call, start: str) -> bool:
@@ -41,8 +48,15 @@ def _fits(wildcard: str, name: str) -> bool:
     return fnmatchcase(name, wildcard) and (name[:1] != "." or wildcard[:1] == ".")
 
 
+def _parsed(words: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
+    options, operands = programs.parse(words)
+    row = _SPELLINGS.get(" ".join([words[0], *operands[:1]])) or _SPELLINGS.get(words[0], ())
+    usual = {short: long for short, _, long in (pair.partition(":") for pair in row)}
+    return {usual.get(option, option): value for option, value in options.items()}, operands
+
+
 def _starts(words: tuple[str, ...], start: tuple[str, ...]) -> bool:
-    (options, operands), (wanted_options, wanted) = programs.parse(words), programs.parse(start)
+    (options, operands), (wanted_options, wanted) = _parsed(words), _parsed(start)
     for option, value in wanted_options.items():
         if option not in options or (option != "--" and value not in ("", options[option])):
             return False

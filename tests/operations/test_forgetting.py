@@ -213,3 +213,11 @@ def test_a_purged_exchange_takes_its_own_turn_along(j, db):
     j.forget(captured(j, "exchange")[1]["ref"], purge=True)
     assert not any(b"zebrafev" in data for data in file_contents(db.parent).values())
     assert [len(captured(j, kind)) for kind in ("exchange", "subagent", "summary")] == [2, 2, 2]
+
+
+def test_the_command_takes_a_conversations_ref(j, db):
+    host = Host("claude", db)
+    host.prompt("Rename the cart"), host.stop("Renamed.")
+    ref = j.conversations()[0].ref
+    assert "This would purge 1 record" in command("--db", db, "forget", ref, "--purge").stderr and j.conversations()
+    assert command("--db", db, "forget", ref, "--purge", "--yes").returncode == 0 and not j.conversations()

@@ -145,3 +145,11 @@ def test_steps_share_the_fate_of_a_turn_that_another_machine_forgot_before_they_
     assert after() == []
     assert after("--restore") == [ref] and json.loads(run(other, "read", ref, "--json"))["text"].count("Ran") == 3
     assert after("--purge") == [] and "run the tests first" not in syncing.exported_from(db) + syncing.sent(remote)
+
+
+def test_a_credential_that_is_recognised_after_the_upgrade_leaves_the_earlier_records(db):
+    earlier.journal("1.1", db)
+    stress.tamper(db, "UPDATE records SET details = replace(details, 'pytest -q', 'pytest Madeup81x7')")
+    Host("claude", db, "first", "--project", "shop").prompt("That was DB_PASSWORD=Madeup81x7")
+    details = str(sql(db, "SELECT details FROM records WHERE conversation = 'claude:first'"))
+    assert "Madeup81x7" not in details and details.count("pytest [REDACTED]") == 4

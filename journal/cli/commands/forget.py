@@ -1,6 +1,7 @@
 """journal forget"""
 
 import argparse
+import re
 
 from journal.cli import AddCommand, inputs, layout, output, render
 from journal.cli.commands import common
@@ -12,7 +13,7 @@ from journal.operations.forgetting import Action, Criteria, Forgotten
 from journal.records.model import KINDS, Record
 from journal.text.display import counted
 from journal.tools.arguments import choose
-from journal.util import times
+from journal.util import refs, times
 from journal.util.jsonio import Json
 
 _PREVIEWED = 20
@@ -46,6 +47,12 @@ def _forget(options: argparse.Namespace) -> int:
             return 0 if forgetting.erase(ctx) else 1
     action = forgetting.action_of(restore=options.restore, purge=options.purge)
     options.kind = options.kind and choose("kind", options.kind, KINDS)
+    if (
+        len(options.refs) == 1
+        and not options.conversation
+        and re.fullmatch(refs.pattern("conversation"), options.refs[0])
+    ):
+        options.conversation = options.refs.pop()
     criteria = Criteria._make(getattr(options, field) for field in Criteria._fields)
     if options.refs and criteria != Criteria():
         raise InvalidArgument("give refs or filters, not both")
