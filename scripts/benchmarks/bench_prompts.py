@@ -72,7 +72,7 @@ def store_task(ctx, task, source, at):
     """Returns the refs of the task's history, and those of them that may come first."""
     if source == "commits":
         fields = {"hash": "0" * 40, "second": at // times.SECOND, "author": "dev", "message": task["commit"]}
-        commit = commits.draft(ctx, Commit(**fields, is_merge=False, files=[task["file"]]))
+        commit = commits.draft(ctx, Commit(**fields, written_author="dev", is_merge=False, is_cut=False, files=[task["file"]]))
         with ctx.db.write():
             commits.put(ctx, commit)
         return {commit.ref}, {commit.ref}
