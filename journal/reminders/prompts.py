@@ -1,107 +1,132 @@
-"""What to tell the model on a prompt: the few records that clearly bear on it, and of a conversation how it ended."""
+"""What to tell the model on a prompt: the few records that clearly bear on it, and the turns that answer a question."""
 
+import re
 from functools import cache
 
-from journal import limits
 from journal.context import Context
+from journal.conversations import messages, open_ends
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
-from journal.records import captured, lessons, outcomes
+from journal.records import captured, lessons, lookup, outcomes
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
-from journal.reminders.relevance import BAR, Match, Topic
+from journal.reminders.relevance import Match, Topic
 from journal.reminders.wording import Item, Reminder
 from journal.text import markdown, words
 from journal.text.display import quote_for_prompt
 
+# A turn must cover this share of a question, and this weight.
+_ASKED = (0.39, 1.4)
+# A task says much that is new. But all the work in its area shares words with it, so what is shown must also cover
+# `_LEAD` times as much as the third best conversation or commit does.
+_TOLD, _LEAD = (0.2, 2.5), 1.5
 # Beside the best match, a record needs this share of its weight.
 _RIVAL = 0.7
-_STRONG = 1.5 * BAR
 # A conversation is still on a matter in those of its next exchanges that have this share of the match's weight.
 _STILL_ON_IT = 0.35
 _NEXT_EXCHANGES = 12
 _OWN_EXCHANGES = 50
-_MAX_ANSWER = 8000
-_TITLE_WIDTH = 80
-# An excerpt says nothing new if the prompt has this share of its words.
-_PASTED = 0.8
+_MAX_ANSWER, _MAX_QUESTION = 8000, 300
+_TITLE_WIDTH, _POINTER_WIDTH = 80, 160
+_INQUIRY = r"(?:why|what|which|where|who|when (?:did|was|were)|how)\b"
 
 
 def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> Reminder | None:
-    """Return what to say, if anything: the best first, or where the past was discussed, the later word.
+    """Return what to say, if anything. `shown` has the marks of the reader's context.
 
-    `shown` has the marks of the reader's context.
+    A question gets a line on each turn that may answer it. A task gets how the matter was settled, newest first.
     """
-    topic = Topic(ctx, prompt)
+    topic, is_question = Topic(ctx, prompt), _is_question(prompt)
     filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure")))
     written = [Item(match.record, match.record.text) for match in _leading(topic.written(filter_))]
-    past = _history(ctx, topic, conversation, captured.context_start(shown))
-    past = [item for item in past if not _is_pasted(item.text, prompt)]
-    past.sort(key=lambda item: -item.record.at)
-    found = [item for item in written + past if _mark(item.record) not in shown]
-    found = found[: wording.MAX_WITH_EXCERPTS if past else wording.MAX_ITEMS]
-    if not found:
+    matches, filter_ = _history(ctx, topic, conversation, captured.context_start(shown), is_question)
+    if is_question:
+        past = [_pointer(ctx, topic, match) for match in matches[: wording.MAX_ITEMS]]
+    else:
+        past = list(filter(None, (_settled(ctx, topic, match, filter_) for match in matches)))
+        past += _later_word(ctx, past[0], filter_) if len(past) == 1 else []
+    marked = {(_mark(item.record, is_question)): item for item in written + past}
+    limit = wording.MAX_WITH_EXCERPTS if past and not is_question else wording.MAX_ITEMS
+    marks = [mark for mark in marked if mark not in shown][:limit]
+    if not (found := [marked[mark] for mark in marks]):
         return None
     outcomes.note_shown(ctx, [item.record for item in found])
-    if past:
+    if past and not is_question:
         found.sort(key=lambda item: -item.record.at)
-    return Reminder(wording.listed(ctx, "the subject", found), [_mark(item.record) for item in found])
+    return Reminder(wording.listed(ctx, "the subject", found), marks)
 
 
-def _mark(record: Record) -> str:
+def _is_question(prompt: str) -> bool:
+    """Whether a prompt wants to know something. "Can you fix it?" only asks for work."""
+    if len(prompt) > _MAX_QUESTION:
+        return False
+    text = prompt.strip().lower()
+    polite = re.search(rf"\b(?:can|could|would|will) (?:you|we) (?!(?:\w+ ){{1,2}}{_INQUIRY})", text)
+    return bool(re.match(_INQUIRY, text)) or (messages.asks(text) and not polite)
+
+
+def _mark(record: Record, is_pointer: bool) -> str:
     """Return what a context notes of a record that it was given."""
-    return captured.ANSWER + record.ref if record.automatic and record.type == "exchange" else record.ref
-
-
-def _is_pasted(excerpt: str, prompt: str) -> bool:
-    said = set(words.terms(excerpt).split())
-    return len(said.intersection(words.terms(prompt[: limits.QUERY]).split())) >= _PASTED * len(said)
+    is_answer = record.automatic and record.type == "exchange" and not is_pointer
+    return captured.ANSWER + record.ref if is_answer else record.ref
 
 
 def _leading(matches: list[Match]) -> list[Match]:
     return [match for match in matches if match.weight >= _RIVAL * matches[0].weight]
 
 
-def _history(ctx: Context, topic: Topic, conversation: str, start: int) -> list[Item]:
-    """Return the exchanges and commits on the topic, without those that the reader's context still holds."""
-    everything = Filter((ctx.project,), ("event",), ("active",), types=("exchange", "commit"))
-    matches = topic.captured(everything, _RIVAL * BAR)
-    if not matches:
-        return []
+def _history(
+    ctx: Context, topic: Topic, conversation: str, start: int, is_question: bool
+) -> tuple[list[Match], Filter]:
+    """Return the turns and commits that cover the topic, and a filter for what the reader's context does not hold."""
+    types = ("exchange", "commit", *["subagent"] * is_question)
+    everything = Filter((ctx.project,), ("event",), ("active",), types=types)
+    share, weight = _ASKED if is_question else _TOLD
+    bar = max(share, weight / topic.weight)
+    matches = topic.captured(everything) if bar < 1 else []
+    if not matches or matches[0].weight < bar:
+        return [], everything
     own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
-    before = next((exchange.record for exchange in own if exchange.record.at < start), None)
-    if before and before.updated > start:
-        start = before.at  # the turn went on after the compaction, so the context has its answer
+    before = next((exchange for exchange in own if exchange.record.at < start), None)
+    if before and before.record.updated > start:
+        start = before.record.at  # the turn went on after the compaction, so the context has its answer
     made = tuple(commit for exchange in own if exchange.record.at >= start for commit in exchange.commits)
-    filter_ = conversations.except_since(everything, conversation, start)
-
-    def sources(matches: list[Match]) -> list[Match]:
-        """Return the best match of each leading conversation or commit."""
-        best: dict[str, Match] = {}
-        for match in _leading([m for m in matches if not str(m.record.details.get("commit")).startswith(made)]):
-            best.setdefault(_source(match.record), match)
-        return list(best.values())
-
-    def settled(matches: list[Match]) -> list[Item]:
-        return list(filter(None, (_settled(ctx, topic, match, filter_) for match in matches)))
 
     def is_in_context(match: Match) -> bool:
-        return _source(match.record) == conversation and match.record.at >= start
+        is_own = match.record.conversation == conversation and match.record.at >= start
+        return is_own or str(match.record.details.get("commit")).startswith(made)
 
     # If the context itself matches about as well, the prompt only carries on with the work in hand.
     if any(map(is_in_context, _leading(matches))):
-        return []
-    leading = sources([match for match in matches if not is_in_context(match)])
-    # A weak match must stand alone. Where others are nearly as good, they all share only an area with the prompt.
-    bar = BAR if len(leading) == 1 else _STRONG
-    found = settled([match for match in leading if match.weight >= bar][: wording.MAX_WITH_EXCERPTS])
-    if len(found) == 1:
-        # What overturns a ruling speaks of the ruling, and need not repeat the symptom.
-        ruling = found[0]
-        later = Topic(ctx, ruling.text).captured(filter_._replace(since=ruling.record.at + 1))
-        found += settled([match for match in sources(later) if _source(match.record) != _source(ruling.record)][:1])
-    return found
+        return [], everything
+    matches = [match for match in matches if not is_in_context(match)]
+    if not is_question:
+        best = {_source(match.record): match for match in reversed(matches)}
+        matches = sorted(best.values(), key=lambda match: -match.weight)
+        bar = max(
+            [bar, _RIVAL * matches[0].weight, *(_LEAD * match.weight for match in matches[wording.MAX_WITH_EXCERPTS :])]
+        )
+    found = [match for match in matches if match.weight >= bar]
+    return found, conversations.except_since(everything, conversation, start)
+
+
+def _later_word(ctx: Context, ruling: Item, filter_: Filter) -> list[Item]:
+    """Return what a later conversation or commit said of a ruling. To overturn it, it need not repeat the symptom."""
+    topic = Topic(ctx, ruling.text)
+    later = topic.captured(filter_._replace(since=ruling.record.at + 1))
+    bar = max(_TOLD[0], _TOLD[1] / topic.weight)
+    others = [match for match in later if match.weight >= bar and _source(match.record) != _source(ruling.record)]
+    return [item for match in others[:1] if (item := _settled(ctx, topic, match, filter_))]
+
+
+def _pointer(ctx: Context, topic: Topic, match: Match) -> Item:
+    """Return one line on a match: what was asked there, and the words that come nearest to the question."""
+    passage = match.passage
+    text = lookup.by_id(ctx, passage.source).text[passage.start : passage.start + passage.size]
+    nearest = words.shorten(max(words.sentences(text), key=topic.covered_by, default=""), _POINTER_WIDTH)
+    title = open_ends.title_of(Exchange(match.record).request)
+    return Item(match.record, nearest, f"on {quote_for_prompt(title, _TITLE_WIDTH)}" if title else "")
 
 
 def _source(record: Record) -> str:

@@ -8,12 +8,12 @@ next to nothing.
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import accumulate
-from math import log, sqrt
+from math import log
 from typing import NamedTuple
 
 from journal import limits
 from journal.context import Context
-from journal.conversations.model import Exchange
+from journal.conversations import messages
 from journal.records import indexing, lookup, supersede
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -29,20 +29,18 @@ _WORDS_LOOKED_FOR = 40
 # Passages to add to a journal, which may be too small to show which words are common.
 _PADDING = 100
 
-# An exchange or a commit must cover this share of the text's weight, after _CHANCE is added to that weight: among
-# thousands of passages, some have a word or two of any prompt, however short.
-BAR = 0.1
-_CHANCE = 20
-# A text of more weight than this, such as a plan, names much of its area, and so shares more with any work there. Its
-# subject stands in its first or its last few sentences, so that is no reason to doubt a record that covers those.
-_LONG = 30
-_END_LENGTH = 400
-_SHARE_OF_END = 0.4
+# Among thousands of passages, some have a word or two of any text. This much weight is added to a text for each
+# tenfold of their number.
+_CHANCE = 0.65
 # A passage with more different words than this has more by chance, and one with fewer has fewer.
-_USUAL_WORDS = 75
-_MIN_WORDS = 25
-# What a word counts for if only the user said it.
-_UNANSWERED = 0.5
+_USUAL_WORDS, _MIN_WORDS = 75, 25
+_REPEATED = 0.2
+
+# A word of another language is filler if this share of the passages have it, and at least this many.
+_COMMON = (0.03, 3)
+# While the journal shows no filler in a text, any of its words may be. Then a record must have a name of it, or this
+# much of a sentence. A question has words that no answer repeats.
+_NEARLY_ALL, _NEARLY_ALL_ASKED = 0.65, 0.5
 
 # What was written on purpose is short and scarce, so a word counts in full if one passage in this many has it.
 _RARE = 30
@@ -57,6 +55,7 @@ class Match(NamedTuple):
 
     record: Record
     weight: float
+    passage: candidates.Passage
 
 
 class Topic:
@@ -73,16 +72,24 @@ class Topic:
         for sentence in words.sentences(text):
             self._sentences.append(set())
             for term, prior in filler.weighted_terms(sentence):
-                if term in counts or len(counts) < _MAX_TERMS:
+                if term in self._priors or len(self._priors) < _MAX_TERMS:
                     counts[term] += 1
                     self._priors.setdefault(term, prior)
                     self._sentences[-1].add(term)
-        self._frequencies = {term: _frequency(ctx, term) for term in counts if term not in filler.EVERY_REQUEST}
+        self._frequencies = {term: _frequency(ctx, term) for term in self._priors if term not in filler.EVERY_REQUEST}
         self._size = ctx.index.passage_count + _PADDING
+        self._may_be_filler = False
+        if filler.is_other_language(text):
+            many = max(_COMMON[0] * self._size, _COMMON[1])
+            common = {term for term, count in self._frequencies.items() if count >= many} - filler.names(text)
+            self._priors |= dict.fromkeys(common, 0.0)
+            self._may_be_filler = len(common) < 2
         self._weights = {
-            term: self._priors[term] * _stress(counts[term]) * self._rarity(term, self._size) ** 1.5
+            term: min(self._priors[term], 1.5) * _stress(counts[term]) * self._rarity(term, self._size) ** 0.5
             for term in self._frequencies
         }
+        # What a passage would have to cover to have all of the text.
+        self.weight = sum(self._weights.values()) + _CHANCE * log(self._size, 10)
 
     def covered_by(self, text: str) -> float:
         """Return the weight of the topic's words that a text has."""
@@ -102,41 +109,30 @@ class Topic:
         found = []
         for passage in self._passages(needed, filter_._replace(automatic=False)):
             shared = {term: weights[term] for term in weights.keys() & _subject_terms(passage)}
-            if sum(shared.values()) >= _ONE_WORD[0]:
+            if sum(shared.values()) >= _ONE_WORD[0] and self._is_more_than_filler(shared):
                 record = lookup.by_id(self._ctx, passage.record)
                 standing = supersede.latest(self._ctx, record) if self._is_met(record, shared, weights) else None
                 if standing and standing.home in filter_.homes:
-                    found.append(Match(standing, sum(shared.values())))
+                    found.append(Match(standing, sum(shared.values()), passage))
         return _best_of_each(found)
 
-    def captured(self, filter_: Filter, bar: float = BAR) -> list[Match]:
-        """Return the captured records that bear on the topic, best first, with the share of it that each covers."""
-        weight = sum(self._weights.values())
-        if weight < BAR * _CHANCE:
-            return []  # a chore, or a word or two
-        whole = weight + _CHANCE
-        found = []
-        for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True)):
+    def captured(self, filter_: Filter) -> list[Match]:
+        """Return the captured records that cover most of the topic, best first, each with the share that it covers."""
+        best: dict[int, tuple[float, candidates.Passage]] = {}
+        for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True, steps=True)):
             counts = Counter(passage.terms.split())
-            scale = sqrt((_USUAL_WORDS + _MIN_WORDS) / (len(counts) + _MIN_WORDS)) / whole
-            shared = {
-                term: scale * self._weights[term] * _stress(counts[term])
-                for term in self._weights.keys() & counts.keys()
-            }
-            if len(shared) > 1 and sum(shared.values()) >= bar:
-                record = lookup.by_id(self._ctx, passage.record)
-                doubt = sqrt(weight / _LONG) if weight > _LONG and not self._covers_an_end(record) else 1
-                found.append(Match(record, _answered(record, shared) / doubt))
-        return _best_of_each(match for match in found if match.weight >= bar)
+            shared = {term: self._weights[term] * _stress(counts[term]) for term in self._weights.keys() & counts}
+            share = sum(shared.values()) * ((_USUAL_WORDS + _MIN_WORDS) / (len(counts) + _MIN_WORDS)) ** 0.25
+            if len(shared) > 1 and share > best.get(passage.record, (0,))[0] and self._is_more_than_filler(shared):
+                best[passage.record] = share, passage
+        records = lookup.by_ids(self._ctx, list(best))
+        return _best_of_each(Match(records[one], share / self.weight, at) for one, (share, at) in best.items())
 
-    def _covers_an_end(self, record: Record) -> bool:
-        """Whether the record has much of what the text begins or ends with."""
-        held = set(words.terms(record.text).split())
-        for end in (self._text[:_END_LENGTH], self._text[-_END_LENGTH:]):
-            terms = self._weights.keys() & words.terms(end).split()
-            if _sum(self._weights, terms & held) >= max(_SHARE_OF_END * _sum(self._weights, terms), BAR * _CHANCE):
-                return True
-        return False
+    def _is_more_than_filler(self, shared: Mapping[str, float]) -> bool:
+        if not self._may_be_filler or not filler.names(self._text).isdisjoint(shared):
+            return True
+        most = _NEARLY_ALL_ASKED if messages.asks(self._text) else _NEARLY_ALL
+        return any(_sum(self._priors, one & shared.keys()) > most * _sum(self._priors, one) for one in self._sentences)
 
     def _is_met(self, record: Record, shared: dict[str, float], weights: dict[str, float]) -> bool:
         """Whether the shared words are much of the topic or of a sentence, or a sentence names the record's subject."""
@@ -187,7 +183,7 @@ def _frequency(ctx: Context, term: str) -> int:
 
 def _stress(count: int) -> float:
     """Return the factor for a word that a text has several times. A text repeats what it is about."""
-    return float(min(count, 4) ** 0.4)
+    return float(min(count, 4) ** _REPEATED)
 
 
 def _subject_terms(passage: candidates.Passage) -> list[str]:
@@ -205,14 +201,6 @@ def _sum(weights: Mapping[str, float], terms: Iterable[str]) -> float:
 def _covers(weight: float, whole: float, *, one_will_do: bool = True) -> bool:
     bars = (_SEVERAL_WORDS, _ONE_WORD) if one_will_do else (_SEVERAL_WORDS,)
     return any(weight >= max(least, share * whole) for least, share in bars)
-
-
-def _answered(record: Record, shared: Mapping[str, float]) -> float:
-    """Return the weight of the shared words. What no answer took up is mostly manner of speech."""
-    if record.type != "exchange":
-        return sum(shared.values())
-    answers = set(words.terms(" ".join(part.text for part in Exchange(record).parts if part.role == "agent")).split())
-    return sum(weight * (1 if term in answers else _UNANSWERED) for term, weight in shared.items())
 
 
 def _best_of_each(matches: Iterable[Match]) -> list[Match]:

@@ -38,7 +38,7 @@ def listed(ctx: Context, subject: str, items: list[Item]) -> str:
     """Return the items under a heading that names their subject."""
     but = ", but for a rule" * any(item.record.kind == "rule" for item in items)
     heading = f"The project's journal has this on {subject}. {_QUOTED}{but}."
-    heading += " journal_read of a turn's ref gives what came after it." * any(
+    heading += " journal_read of a turn's ref gives all of it, and what came after." * any(
         item.record.conversation for item in items
     )
     return "\n".join([heading, *(_line(ctx, item) for item in items)])

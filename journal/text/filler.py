@@ -1,9 +1,10 @@
 """How much a word says of a prompt's subject, by its form alone.
 
-The grammar of common languages says nothing, and the words of every request little, though a journal that is small, or
-mostly in another language, makes them look rare.
+In every language the short words are the common ones. Of English, in which programs are written, the grammar and the
+words of every request are known too. Which longer words of another language are filler, only a journal's counts tell.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, chain
@@ -11,7 +12,7 @@ from itertools import accumulate, chain
 from journal.text import english, words
 from journal.text.stemmer import stem
 
-# In every language the short words are the common ones. A word weighs 1 from this length on.
+# A word weighs 1 from this length on.
 _FULL_LENGTH = 6
 # Two texts may share a rare word by chance, but hardly the name of a function.
 _IDENTIFIER = 3.0
@@ -20,30 +21,34 @@ _EVERY_REQUEST = 0.15
 LEAST_SUBJECT = 0.6
 
 EVERY_REQUEST = english.LIGHT_VERBS | frozenset(
-    map(stem, "add change check code continue error fail file fix look need please run test thanks want write".split())
+    map(
+        stem,
+        """add change check code continue error fail file fix look need please run test thanks want write
+        branch changelog commit create merge open pr push rebase review update""".split(),
+    )
 )
-# As `words.spellings` gives them. Those that are also words of a program, such as "todo" and "os", are left out.
-_OTHER_LANGUAGES = frozenset(
-    """der die das den dem des ein eine einen einem einer und oder aber nicht kein keine ist sind war wird werden wurde
-    hat habe haben hast kann kannst konnen muss mussen soll sollen sollten mit fur von vom zu zum zur im auf aus bei
-    nach uber gegen ich du wir uns sie es mir mich sich bitte als wie wo wenn weil dass auch noch schon jetzt dann
-    diese dieser dieses unser unsere sehr mal
-    el la los las un una unos del al en por para con sin sobre que como cuando donde porque pero es son esta este esto
-    estos estas estan estamos hay ha he hemos han tiene tenemos puede puedes podemos vamos hacer se lo le nos su sus
-    nuestro nuestra muy mas ya ahora tambien favor
-    les une de et ou ne pas est sont pour dans avec qui sur nous vous je il ce cette ces mais parce avons peux faut
-    di che non per da gli della sono questo perche um uma nao com na isso voce temos het een van niet
-    и в во не на с со что чтобы для это этот эту эти по как из к у о от за но а или если мы вы ты я он она они нам нас
-    мне наш уже еще так же бы был было были будет есть нужно надо можно можешь давай потому когда где очень теперь
-    пожалуйста""".split()
-)
-# Chinese is indexed in pairs of characters, and a pair with one of these is a function word or straddles two words.
-_CHINESE = frozenset("的了着吗呢吧啊我你他她它们們这這那是在不没沒个個一也都就和很把被给給请請已因所但么麼可要")
+# English prose has at least one word of its grammar in so many. The shortest are words of other languages too.
+_GRAMMAR_IN, _SHORT = 12, 3
 
 
 def has_subject(text: str) -> bool:
     """False for a text such as "ok, continue", on which no record can bear."""
     return any(total >= LEAST_SUBJECT for total in accumulate(weight for _, weight in weighted_terms(text)))
+
+
+def is_other_language(text: str) -> bool:
+    """Whether a text is prose, by its little words or its letters, but not English."""
+    said = [word for word in (piece.strip(",.?!") for piece in text.lower().split()) if word.isalpha()]
+    if _GRAMMAR_IN * sum(len(word) >= _SHORT and word in english.STOP_WORDS for word in said) >= max(len(said), 1):
+        return False
+    little = [word for word in said if len(word) <= _SHORT and not is_grammar(word) and word not in EVERY_REQUEST]
+    return len(little) > 1 or any(letter.isalpha() and not letter.isascii() for letter in text)
+
+
+def names(text: str) -> set[str]:
+    """Return the terms of what no language has as filler: identifiers, and capitals within a sentence."""
+    found = re.findall(r"(?<=[^.!?\s] )[A-Z]\w{2,}|\b\w+(?:[A-Z_\d]|[./]\w)\w*", text, re.ASCII)
+    return set(words.terms(" ".join(found)).split())
 
 
 def weighted_terms(text: str) -> Iterator[tuple[str, float]]:
@@ -80,7 +85,5 @@ def _by_length(form: str, term: str) -> float:
 
 def is_grammar(form: str) -> bool:
     """True if a word, or a pair of characters of a script without spaces, only holds a sentence together."""
-    if form in english.STOP_WORDS or form in _OTHER_LANGUAGES:
-        return True
     # In Japanese, hiragana spell the endings and the particles.
-    return not form.isascii() and any(letter in _CHINESE or "ぁ" <= letter <= "ゖ" for letter in form)
+    return form in english.STOP_WORDS or (not form.isascii() and any("ぁ" <= letter <= "ゖ" for letter in form))

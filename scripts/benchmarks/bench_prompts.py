@@ -8,10 +8,6 @@ done with the tasks as conversations, as commits, and as two conversations of wh
 
 One halving keeps some similar tasks apart by luck. So the tasks are also halved at random, and then stored all at
 once and all but the one that is asked, which gives the most near misses.
-
-The second table is about tasks that the bar was not set on. A task's score is what the best record covers of its
-prompt, over all those splits. Each task is judged by the bar that lies midway between the others' scores with a history
-and without. That holds out the bar, but not the way in which words are weighed.
 """
 
 import gzip
@@ -20,7 +16,6 @@ import os
 import random
 import re
 import shutil
-import statistics
 import tempfile
 from collections import Counter
 from contextlib import chdir, closing
@@ -38,8 +33,6 @@ from journal.conversations import store as conversations
 from journal.git import Commit
 from journal.hosts import events
 from journal.records import commits
-from journal.records.filters import Filter
-from journal.reminders import relevance
 from journal.util import times
 
 _SOURCES = ("conversations", "commits", "amended")
@@ -53,7 +46,6 @@ class Trial(NamedTuple):
     own: set[str]  # the refs of its history, if that is stored
     latest: set[str]
     given: list[str]
-    score: float  # of its own best record, or without a history, of any
 
 
 def store_conversation(ctx, name, turns, at):
@@ -72,7 +64,9 @@ def store_task(ctx, task, source, at):
     """Returns the refs of the task's history, and those of them that may come first."""
     if source == "commits":
         fields = {"hash": "0" * 40, "second": at // times.SECOND, "author": "dev", "message": task["commit"]}
-        commit = commits.draft(ctx, Commit(**fields, written_author="dev", is_merge=False, is_cut=False, files=[task["file"]]))
+        commit = commits.draft(
+            ctx, Commit(**fields, written_author="dev", is_merge=False, is_cut=False, files=[task["file"]])
+        )
         with ctx.db.write():
             commits.put(ctx, commit)
         return {commit.ref}, {commit.ref}
@@ -118,13 +112,10 @@ def trials(decoys, stored, asked, source, is_shown):
             }
             for task in (task for task in asked if source != "amended" or task.get("amended")):
                 own, latest = histories.get(task["id"], (set(), set()))
-                with ctx.db.read():
-                    matches = relevance.Topic(ctx, task["prompt"]).captured(Filter((ctx.project,)), bar=0)
-                score = next((match.weight for match in matches if not own or match.record.ref in own), 0.0)
                 text = injection(database, task)
                 if is_shown:
-                    print(f"\n{task['id']}, {'' if own else 'not '}stored, {score:.3f}: {task['prompt']}\n{text}")
-                yield Trial(task["id"], own, latest, re.findall(r"(?m)^- (\S+)", text), score)
+                    print(f"\n{task['id']}, {'' if own else 'not '}stored: {task['prompt']}\n{text}")
+                yield Trial(task["id"], own, latest, re.findall(r"(?m)^- (\S+)", text))
 
 
 def outcomes(found):
@@ -140,44 +131,17 @@ def outcomes(found):
     return (*stored, f"{counts['silent']:d} of {counts['others']}")
 
 
-def edges(found):
-    """Returns the score that nine in ten reach with a history, and the one that nine in ten stay under without."""
-    stored, others = ([trial.score for trial in found if bool(trial.own) == kind] for kind in (True, False))
-    return statistics.quantiles(stored, n=10)[0], statistics.quantiles(others, n=10)[-1]
-
-
-def print_held_out(by_source):
-    every = [trial for found in by_source.values() for trial in found]
-    bars = {
-        task: statistics.geometric_mean(max(edge, 1e-6) for edge in edges([t for t in every if t.task != task]))
-        for task in {trial.task for trial in every}
-    }
-    common.print_header(
-        "History", "Reached the others' bar", "Without one, stayed under", "90% reach", "90% stay under"
-    )
-    for source, found in by_source.items():
-        right = (
-            [(trial.score >= bars[trial.task]) == kind for trial in found if bool(trial.own) == kind]
-            for kind in (True, False)
-        )
-        common.print_row(source, *(f"{sum(each)} of {len(each)}" for each in right), *edges(found))
-    print(f"\nThose bars are {min(bars.values()):.3f} to {max(bars.values()):.3f}. The hook's is {relevance.BAR}.")
-
-
 def measure(data, options):
     decoys = os.path.abspath("decoys.db")
     store_decoys(decoys, data["decoys"])
     common.print_header(
         "History", "Stored", "Got its own", "The latest word first", "And no other", "Without one, got nothing"
     )
-    by_source = {source: [] for source in _SOURCES}
-    for source, every in by_source.items():
+    for source in _SOURCES:
         for name, pairs in splits(data["tasks"], options.shuffles).items():
             is_shown = options.show and name == "halves"
             found = [trial for stored, asked in pairs for trial in trials(decoys, stored, asked, source, is_shown)]
             common.print_row(source, name, *outcomes(found))
-            every += found
-    print_held_out({source: by_source[source] for source in _SOURCES[:2]})
 
 
 def main():

@@ -2,19 +2,26 @@
 
     python scripts/benchmarks/bench_reminders.py write TRANSCRIPTS OUT [--checkout OTHER] [--projects NAME ...]
     python scripts/benchmarks/bench_reminders.py score OUT LABELS
+    python scripts/benchmarks/bench_reminders.py questions TRANSCRIPTS [--projects NAME ...]
 
 TRANSCRIPTS has a folder of transcripts for each project. `write` replays them through the hooks of this checkout or
 another, and leaves errors.md, prompts.md and counts.json in OUT. Each .md file begins with the question to answer.
 LABELS has a line for each item: its id, then `yes` or `no`. An item keeps its id as long as it says the same.
+
+`questions` imports each project and types every question of whole-turn-questions.json as a prompt. A project's own
+question brings its turn if a turn that the reply names holds the answer. The other projects' should bring nothing.
 """
 
 import hashlib
 import json
+import os
 import re
 import sys
 import tempfile
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
 import common
 import transcripts
@@ -115,6 +122,45 @@ def score(options):
     print(f"\n{share:.1%} of {summary['prompts']} prompts got an injection.")
 
 
+def ask(options):
+    from replay import run_journal
+
+    from journal import Journal
+
+    folder = options.transcripts.resolve()
+    questions = json.loads((folder / "whole-turn-questions.json").read_text("utf-8"))
+    common.print_header("Project", "Its questions that brought their turn", "Others' that brought nothing")
+    for project in options.projects or questions:
+        with (
+            tempfile.TemporaryDirectory() as scratch,
+            chdir(scratch),
+            mock.patch.dict(os.environ, {"PATH": os.environ["PATH"], "HOME": scratch}, clear=True),
+        ):
+            where, replies = ["--db", "journal.db", "--project", project], {}
+            run_journal(["import", str(folder / project), *where])
+            os.environ["JOURNAL_CAPTURE"] = "0"
+            for number, asked in enumerate(one for each in questions.values() for one in each):
+                event = {"hook_event_name": "UserPromptSubmit", "session_id": str(number), "prompt": asked["question"]}
+                replies[asked["question"]] = run_journal(["hook", "claude", *where], json.dumps(event))
+            with Journal("journal.db", project=project) as journal:
+                found = [
+                    any(
+                        asked["answer"].lower() in " ".join(whole_text(journal, ref).lower().split())
+                        for ref in re.findall(_REF, replies.pop(asked["question"]))
+                    )
+                    for asked in questions[project]
+                ]
+        silent = sum(not reply for reply in replies.values())
+        common.print_row(project, f"{sum(found)} of {len(found)}", f"{silent} of {len(replies)}")
+
+
+def whole_text(journal, ref):
+    pages = [journal.read(ref)]
+    while pages[-1].get("next"):
+        pages.append(journal.read(ref, offset=pages[-1]["next"]))
+    return "".join(page["text"] for page in pages)
+
+
 def main():
     parser = common.argument_parser(__doc__)
     commands = parser.add_subparsers(required=True)
@@ -127,6 +173,10 @@ def main():
     scoring.add_argument("out", type=Path)
     scoring.add_argument("labels", type=Path)
     scoring.set_defaults(run=score)
+    asking = commands.add_parser("questions")
+    asking.add_argument("transcripts", type=Path)
+    asking.add_argument("--projects", nargs="+")
+    asking.set_defaults(run=ask)
     options = parser.parse_args()
     options.run(options)
 

@@ -1,7 +1,9 @@
 """Which prompts bring a record and which bring silence, in a small journal and a large one. Model-labelled."""
 
+import os
 import random
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from host_events import Host, log
@@ -134,8 +136,18 @@ def test_other_prompts_bring_nothing(shop, monkeypatch, prompt):
             "我们已经看了这个菜单，因为不要太长",
             "可以用缓存保存会话吗",
         ),
+        (
+            "Abbiamo deciso di non usare Redis perché questo non funziona con la rotazione",
+            "Abbiamo guardato il menu perché questo non funziona con il telefono",
+            "Possiamo usare Redis per le sessioni?",
+        ),
+        (
+            "Musimy trzymać ceny w groszach, ponieważ to nie działa z ułamkami",
+            "Musimy zmienić kolor przycisku, ponieważ to nie działa z ciemnym tłem",
+            "Dlaczego trzymać ceny w groszach?",
+        ),
     ],
-    ids=["German", "Spanish", "Russian", "Chinese"],
+    ids=["German", "Spanish", "Russian", "Chinese", "Italian", "Polish"],
 )
 def test_filler_in_another_language_brings_nothing_and_its_subject_does(j, db, decision, filler, asking):
     ref = log(j, decision, "decision")
@@ -174,7 +186,7 @@ def test_a_prompt_brings_the_answer_that_settled_it_once(j, db):
 
 
 @pytest.mark.parametrize(("answer", "is_recalled"), [("The footer is grey.", False), (RULING, True)])
-def test_words_that_no_answer_took_up_count_for_less(db, answer, is_recalled):
+def test_a_word_or_two_of_a_task_bring_nothing(db, answer, is_recalled):
     converse(Host("claude", db, "old"), ("Never mind the ledger export for now, and do the footer", answer))
     assert bool(Host("claude", db, "new").prompt(REPORT)) == is_recalled
 
@@ -224,14 +236,45 @@ def test_a_long_plan_needs_more_in_common_than_its_area(db, shared, is_given):
     assert bool(Host("claude", db, "new").prompt(" ".join(changed[:shared] + others))) == is_given
 
 
-@pytest.mark.parametrize(("place", "is_given"), [(0, True), (1, False), (2, True)])
-def test_a_long_plan_brings_the_work_that_it_begins_or_ends_with(db, place, is_given):
-    changed = "load_rates split_batch merge_totals print_header close_period".split()
-    converse(Host("claude", db, "old"), ("# Monthly totals\n\nCarry on", f"I changed {' and '.join(changed)}."))
-    parts = [" ".join(f"step_{part}{first}{second}" for first in "bcdfg" for second in "aeiou") for part in "xy"]
-    parts.insert(place, " and then we go on to ".join(changed) + " and so on" * 25)
-    said = Host("claude", db, "new").prompt(("\n" + "and so on " * 20).join(parts))
-    assert ('; on "Monthly totals")' in (said or "")) == is_given
+def test_a_task_brings_nothing_where_three_conversations_match_alike(db):
+    for name in "abc":
+        converse(Host("claude", db, name), ("# Ledger\n\nCarry on", f"{COMPLAINT}. {RULING}"))
+        with mock.patch.dict(os.environ, JOURNAL_CAPTURE="0"):
+            said = Host("claude", db, f"after {name}").prompt(f"{COMPLAINT}. {RULING}")
+        assert ('; on "Ledger")' in (said or "")) == (name != "c")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_pointed"),
+    [
+        ("why do Norwegian amounts have a decimal comma?", True),
+        ("which separator stands between the columns of the ledger", True),
+        ("can you remind me why the ledger has semicolons?", True),
+        ("can you print the ledger with semicolons?", False),
+        ("why does the ledger screen flicker on older tablets when it scrolls?", False),
+    ],
+)
+def test_a_question_about_the_past_gets_one_line_on_its_turn(j, db, prompt, is_pointed):
+    converse(Host("claude", db, "old"), ("Ask their bank", f"{'I rang them up. ' * 30}{RULING} {'That is all. ' * 30}"))
+    reader = Host("claude", db, "new")
+    lines = (reader.prompt(prompt) or "").splitlines()[1:]
+    assert [RULING in line and "Ask their bank" in line and len(line) < 300 for line in lines] == [True] * is_pointed
+    assert reader.prompt(prompt) is None
+
+
+def test_a_question_finds_the_turn_whose_command_answers_it(j, db):
+    (host := Host("claude", db, "old")).prompt("Get the demo ready")
+    host.run("./seed --tenant northwind --currency krone"), host.stop("It is ready.")
+    (line,) = Host("claude", db, "new").prompt("which currency did we seed the northwind tenant with?").splitlines()[1:]
+    assert "krone" in line and j.conversations()[-1].exchanges[0].ref in line
+
+
+def test_a_journal_learns_the_filler_of_its_language(j, db):
+    for number, thing in enumerate("il menu,la stampa,il carrello,la ricerca,il profilo".split(",")):
+        converse(Host("claude", db, str(number)), (f"Perché questo non funziona con {thing}?", "Adesso va bene."))
+    ref = log(j, "Niente cache per le sessioni, perché questo non funziona con la rotazione", "decision")
+    assert Host("claude", db, "one").prompt("Perché questo non funziona con il telefono?") is None
+    assert ref in Host("claude", db, "two").prompt("Mettiamo le sessioni nella cache")
 
 
 def test_an_answer_that_the_digest_gave_is_not_given_again(db):
@@ -240,12 +283,6 @@ def test_an_answer_that_the_digest_gave_is_not_given_again(db):
     assert RULING in reader.start()
     assert reader.prompt(REPORT) is None
     assert RULING in Host("claude", db, "without a digest").prompt(REPORT)
-
-
-def test_an_answer_that_the_prompt_pastes_is_not_given_back(db):
-    converse(Host("claude", db, "old"), ("Review the ledger export", RULING))
-    assert Host("claude", db, "pasting").prompt(f"Please check this finding: {RULING}") is None
-    assert RULING in Host("claude", db, "asking").prompt(REPORT)
 
 
 @pytest.mark.parametrize(
