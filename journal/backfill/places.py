@@ -3,14 +3,19 @@
 import glob
 import os
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from journal import git
+from journal.backfill import evidence
+from journal.backfill.evidence import Clues, Repository
 from journal.backfill.transcript_files import Transcript
 from journal.context import Context
+from journal.conversations import store as conversations
 from journal.records import checkouts, projects
 from journal.util.files import open_binary
+from journal.util.refs import fingerprint
 
 # Where tools and people keep a repository's worktrees inside it.
 _NESTED_WORKTREE = r"(.+?)[/\\]\.(?:claude[/\\])?worktrees[/\\][^/\\]+"
@@ -29,6 +34,26 @@ class Places:
         # The main worktrees whose repository once had each remote, as the transcripts' commits show.
         self._former: dict[str, list[str]] = {}
         self._linked = _linked_worktrees(ctx.checkout)
+        # Of the conversations whose worktree is gone: where each belongs, the project that already has it, and those
+        # that nothing places.
+        self._homes: dict[Transcript, git.Checkout] = {}
+        self._stored: dict[Transcript, int] = {}
+        self._strays: set[Transcript] = set()
+        self._had_trunk: set[str] = set()
+
+    def home(self, transcript: Transcript, folder: str) -> git.Checkout:
+        """Return the checkout in which the conversation started."""
+        return self._homes.get(transcript) or self.checkout(folder)
+
+    def is_stray(self, transcript: Transcript) -> bool:
+        """True if its folder is gone, and nothing ties it to a repository on this machine."""
+        return transcript in self._strays
+
+    def may_be_worktree(self, transcript: Transcript, folder: str) -> bool:
+        """True for a stray that shows no repository of its own, as a remote or the main branch would."""
+        checkout = self.checkout(folder)
+        is_own = transcript.head.url or checkout.main in self._had_trunk or checkout.main != checkout.root
+        return self.is_stray(transcript) and not is_own
 
     def checkout(self, folder: str) -> git.Checkout:
         """Return the checkout that holds the folder, or that held it."""
@@ -38,9 +63,7 @@ class Places:
 
     def folders(self, transcripts: list[Transcript]) -> list[tuple[Transcript, str]]:
         """Return each transcript with its folder. One that can claim others, by its path alone, comes before them."""
-        ctx = self._ctx
-        with ctx.db.read():
-            paths = [path for each in projects.every(ctx.db) for path in projects.locators(ctx.db, each.id, "path")]
+        ctx, paths = self._ctx, self._known_paths()
         named = (transcript.head.folder for transcript in transcripts)
         known = dict.fromkeys((ctx.folder, ctx.checkout.root, ctx.checkout.main, *self._linked, *paths, *named))
         found = [(transcript, transcript.head.find_folder(transcript.path, known)) for transcript in transcripts]
@@ -48,15 +71,59 @@ class Places:
         self._find_former_remotes(found)
         return sorted(found, key=lambda pair: (bool(pair[0].head.url), len(pair[1])))
 
+    def trace(self, found: list[tuple[Transcript, str]], *, quickly: bool = False) -> None:
+        """Find the repositories of the conversations whose worktrees are gone. `quickly` reads only their headers."""
+        ctx = self._ctx
+        with ctx.db.read():
+            lost = {one: folder for one, folder in found if self._is_lost(one, folder)}
+        if not lost:
+            return
+        asking: list[Clues] = []
+        there = dict.fromkeys(self.checkout(folder) for one, folder in found if folder and one not in lost)
+        candidates = (ctx.checkout, *map(self.checkout, self._known_paths()), *there)
+        repositories = {main: Repository(one, asking) for main, one in _by_repository(candidates).items()}
+        by_url = {url.lower(): repositories[main] for url, (main, *_) in self._former.items() if main in repositories}
+        by_url |= {url: one for one in reversed(repositories.values()) for url in one.urls}
+        known = [(Clues(one.root), repositories[one.main]) for one in there if one.main in repositories]
+        unknown: dict[Transcript, Clues] = {}
+        for transcript, folder in lost.items():
+            clues = Clues.of(transcript, self.checkout(folder).root, self.remote(transcript, folder))
+            with ctx.db.read():
+                is_placed = self._recall(transcript, clues.folder) or projects.located(ctx.db, "url", clues.url)
+            owner = by_url.get(clues.url.lower())
+            if transcript in self._stored:
+                owner = repositories.get(self._homes[transcript].main)
+            elif owner and (clues.url.lower() in owner.urls or not is_placed):
+                self._homes[transcript] = owner.checkout._replace(root=clues.folder)
+            elif not is_placed:
+                unknown[transcript] = clues
+            known += [(clues, owner)] if owner and transcript in self._homes else []
+            if transcript.head.branch in evidence.TRUNKS:
+                self._had_trunk.add(self.checkout(folder).main)
+        for transcript, clues in unknown.items() if repositories and not quickly else ():
+            clues.read(transcript)
+        asking += unknown.values()
+        judged = evidence.judge(asking, list(repositories.values()), known)
+        for transcript, clues in unknown.items():
+            if owner := judged.get(clues):
+                self._homes[transcript] = owner.checkout._replace(root=owner.top(clues))
+            else:
+                self._strays.add(transcript)
+
     def project(self, transcript: Transcript, folder: str) -> int:
         """Return the id of the conversation's project. A write creates it, and a read gets UNKNOWN."""
-        ctx, checkout, url = self._ctx, self.checkout(folder), self.remote(transcript, folder)
-        main, owners = checkout.main, self._former.get(url, [])
-        if owners and not checkout.git_dir and not projects.located(ctx.db, "url", url):
-            main = owners[0]
+        if transcript in self._stored:
+            return self._stored[transcript]
+        ctx, main, url = self._ctx, self.home(transcript, folder).main, self.remote(transcript, folder)
+        is_settled = transcript in self._homes or main in self._former.get(url, [])
         return checkouts.project_of_past_folder(
-            ctx.db, main, None if main in owners else transcript.head.url, ctx.ids, ctx.clock
+            ctx.db, main, None if is_settled else transcript.head.url, ctx.ids, ctx.clock, self.name(transcript, folder)
         )
+
+    def name(self, transcript: Transcript, folder: str) -> str:
+        """Return the name for its project, should that be new. A worktree's folder may have any, unlike its remote."""
+        url = self.remote(transcript, folder) if self.is_stray(transcript) else ""
+        return projects.default_name(git.Checkout(url, url) if url else self.home(transcript, folder))
 
     @staticmethod
     def remote(transcript: Transcript, folder: str) -> str:
@@ -67,21 +134,39 @@ class Places:
         """False if the folder holds another project now than it did in the conversation."""
         ctx = self._ctx
         with ctx.db.read():
-            return self.project(transcript, folder) == ctx.for_client(folder=self.checkout(folder).main).project
+            return self.project(transcript, folder) == ctx.for_client(folder=self.home(transcript, folder).main).project
+
+    def _known_paths(self) -> list[str]:
+        db = self._ctx.db
+        with db.read():
+            return [path for each in projects.every(db) for path in projects.locators(db, each.id, "path")]
+
+    def _is_lost(self, transcript: Transcript, folder: str) -> bool:
+        """True if neither git nor the journal knows the folder, and it is gone or is what a worktree left behind."""
+        if not folder or (checkout := self.checkout(folder)).git_dir or checkout.main == self._ctx.checkout.main:
+            return False
+        was_in_git = transcript.head.url or transcript.head.branch not in ("", "HEAD")
+        return bool(was_in_git or not os.path.isdir(folder)) and not checkouts.remembered(self._ctx.db, checkout.main)
+
+    def _recall(self, transcript: Transcript, folder: str) -> bool:
+        """Keep a conversation where a hook or an earlier run put it. Return whether one did."""
+        ident = transcript.host.conversation_id(transcript.head.conversation)
+        if stored := conversations.get(self._ctx, ident, anywhere=True):
+            root = next((one for one in git.folders_above(folder) if fingerprint(one) == stored.worktree), folder)
+            paths = filter(os.path.isdir, projects.locators(self._ctx.db, stored.project, "path"))
+            self._homes[transcript] = self.checkout(next(paths, folder))._replace(root=root)
+            self._stored[transcript] = stored.project
+        return stored is not None
 
     def _find_former_remotes(self, found: list[tuple[Transcript, str]]) -> None:
         """Note each remote under which a repository's own commit was checked out, so that only its URL has changed.
 
-        One such commit speaks for all transcripts with that remote, since a squashed branch leaves none. Where the
-        folder is gone, the repository in question is the one that the backfill runs in.
+        One such commit speaks for all transcripts with that remote, since a squashed branch leaves none.
         """
         commits: dict[tuple[str, str], dict[str, None]] = {}
         for transcript, folder in found:
-            if folder and (url := self.remote(transcript, folder)):
-                checkout = self.checkout(folder)
-                checkout = checkout if checkout.git_dir or os.path.isdir(folder) else self._ctx.checkout
-                if checkout.git_dir:
-                    commits.setdefault((url, checkout.main), {})[transcript.head.commit] = None
+            if folder and (url := self.remote(transcript, folder)) and (checkout := self.checkout(folder)).git_dir:
+                commits.setdefault((url, checkout.main), {})[transcript.head.commit] = None
         for (url, main), named in commits.items():
             with suppress(OSError, LookupError):
                 if git.Git(main).existing(list(named)[-checkouts.MAX_COMMITS :]):
@@ -99,6 +184,15 @@ class Places:
         found = git.locate(folder)
         # A path of another system is no place below the working directory.
         return found if os.path.isabs(folder) else git.Checkout(folder, folder)
+
+
+def _by_repository(found: Iterable[git.Checkout]) -> dict[str, git.Checkout]:
+    """Return one checkout that is still there for each repository, by its main worktree."""
+    first: dict[str, git.Checkout] = {}
+    for one in found:
+        if one.git_dir and one.main not in first:
+            first[one.main] = one if os.path.isdir(one.root) else one._replace(root=one.main)
+    return first
 
 
 def _linked_worktrees(checkout: git.Checkout) -> list[str]:

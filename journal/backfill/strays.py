@@ -1,13 +1,16 @@
 """Explains why transcripts did not go to the project that their folder's name suggests, and how to put them there."""
 
+import os
 import shlex
 from collections import Counter
 
 from journal.backfill.places import Placed, Places
 from journal.context import Context
 from journal.records import projects
-from journal.text.display import counted
+from journal.text.display import counted, first_few
 from journal.util import jsonio
+
+_NAMED = 8
 
 
 def left_out(sources: list[Placed]) -> list[str]:
@@ -20,12 +23,24 @@ def left_out(sources: list[Placed]) -> list[str]:
     ]
 
 
+def unplaced(folders: list[str]) -> list[str]:
+    """Return a warning if there are transcripts, which ran in these folders, that no project got."""
+    beside = Counter(map(os.path.dirname, set(folders)))
+    counts = Counter(parent if beside[parent := os.path.dirname(folder)] > 2 else folder for folder in folders)
+    where = first_few([f"{count:,} in {jsonio.encodable(folder)}" for folder, count in counts.most_common()], _NAMED)
+    warning = (
+        f"{counted(len(folders), 'transcript')} of folders that are gone could not be placed in a project: {where}; "
+        "`journal backfill --from FOLDER` gives a folder's to the project in which you run it"
+    )
+    return [warning] if folders else []
+
+
 def numbered(ctx: Context, places: Places, sources: list[Placed]) -> list[str]:
     """Return a warning for each of these transcripts' new projects that got a number after its name."""
     warnings = []
     for name, source in {one.project: one for one in reversed(sources) if one.folder}.items():
-        checkout = places.checkout(source.folder)
-        wanted, url = projects.default_name(checkout), places.remote(source.transcript, source.folder)
+        checkout = places.home(source.transcript, source.folder)
+        wanted, url = places.name(source.transcript, source.folder), places.remote(source.transcript, source.folder)
         if name != wanted:
             here = projects.name_of(ctx.db, ctx.for_client(folder=checkout.main).project)
             other = here if here and here != name else wanted

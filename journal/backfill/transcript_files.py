@@ -9,6 +9,7 @@ from copy import deepcopy
 from functools import cache
 from importlib import import_module
 from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 from journal import hosts, limits
@@ -52,8 +53,17 @@ class Transcript(NamedTuple):
 
 
 def under(folder: str) -> Iterator[str]:
-    """Yield the files at any depth that are named as transcripts are, but no .zst that has been unpacked."""
-    for parent, folders, names in os.walk(folder):
+    """Yield the files at any depth that are named as transcripts are, but no .zst that has been unpacked.
+
+    It follows links, but none to a folder that it has seen or that holds this one.
+    """
+    top = Path(os.path.realpath(folder))
+    seen = {str(each) for each in top.parents}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders.sort()
         wanted = set(names) - {f"{name}.zst" for name in names}  # `zstd -d` keeps its input
         for name in sorted(wanted):
@@ -71,8 +81,6 @@ def recognise(path: str) -> list[Transcript]:
     """Return the hosts' conversations in the file, of which only a database has several. Raises one of READ_ERRORS."""
     if (store := _store_of(path)) and (heads := list(store.found_in(path))):
         return [Transcript(path, head.host, head, not head.is_log) for head in heads]
-    if path.endswith(".zst"):
-        raise OSError(0, "it is compressed with Zstandard; unpack it with `zstd -d`, and import the result")
     readers = [reader for host in hosts.every(hosts.ALL_NAMES) if (reader := host.transcript_reader(".jsonl"))]
     with _opened(path) as (lines, _):
         for entry in filter(None, map(parsed, _texts(islice(lines, _HEAD_LINES)))):
@@ -180,7 +188,9 @@ def _opened(path: str) -> Iterator[tuple[Iterator[_Line], Callable[[], int]]]:
     """Yield the file's numbered lines, and a function that tells how many of its bytes have been read."""
     with ExitStack() as stack:
         stream = raw = stack.enter_context(files.open_binary(path))
-        if unpacking.is_gzip(raw):
+        if path.endswith(".zst"):
+            stream = stack.enter_context(unpacking.through_zstd(raw))
+        elif unpacking.is_gzip(raw):
             stream = stack.enter_context(unpacking.gunzipped(raw))
         yield _joining_document(stack.enter_context(closing(jsonio.read_lines(stream)))), raw.tell  # type: ignore[type-var]
 

@@ -9,6 +9,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import count
+from operator import itemgetter
 from typing import NamedTuple
 
 from journal.backfill import strays, transcript_files
@@ -20,11 +21,13 @@ from journal.capture.opt_outs import OptOuts
 from journal.capture.recorder import Recorder, Source
 from journal.context import Context, Progress
 from journal.conversations import capturing, model
+from journal.errors import InvalidArgument, short_repr
 from journal.hosts import events
 from journal.hosts.readers.base import StoreReader
 from journal.records import batches, bookmarks, projects
 from journal.storage import erasing
-from journal.util import jsonio
+from journal.text.display import first_few
+from journal.util import jsonio, unpacking
 from journal.util.jsonio import Json
 
 # A transcript's bookmark belongs to no project, since the file's own is not known until it is opened.
@@ -70,52 +73,101 @@ class Intake:
 
         Unless `all_wanted`, that is only a warning: such a file does not tell whose it is.
         """
-        found = []
+        found, packed = [], []
+        problems = self.errors if all_wanted else self.warnings
         for path in paths:
             try:
                 found += transcript_files.recognise(path)
             except READ_ERRORS as error:
                 self.unreadable.append(path)
-                (self.errors if all_wanted else self.warnings).append(transcript_files.problem(path, error))
+                if unpacking.reason(error) == unpacking.NO_ZSTD:
+                    packed.append(path)
+                else:
+                    problems.append(transcript_files.problem(path, error))
+        if packed:
+            problems.append(jsonio.encodable(f"cannot read {first_few(packed, 1)}: {unpacking.NO_ZSTD}"))
         return transcript_files.fullest(found)
 
-    def place(self, transcripts: list[Transcript], *, only_own: bool = False, default: bool = False) -> list[Placed]:
-        """Return people's transcripts with their projects, which it creates.
+    def place_own(self, transcripts: list[Transcript], *, quickly: bool = False) -> list[Placed]:
+        """Return those of people's transcripts that belong to the context's project and folder."""
+        ctx, places, own = self._ctx, self.places, self._own_project()
+        found = self._with_folders(transcripts)
+        places.trace(found, quickly=quickly)
+        placed, left_out, unplaced = [], [], []
+        with ctx.db.read():
+            for transcript, folder in filter(itemgetter(1), found):
+                source = Placed(transcript, folder, ctx.project_name)
+                is_here = places.home(transcript, folder).main == ctx.checkout.main
+                is_own = is_here and (ctx.given_project or not transcript.head.url)
+                if is_own or (project := places.project(transcript, folder)) == own:
+                    placed.append(source)
+                elif is_here and not self._is_taken(transcript):
+                    left_out.append(source)
+                elif places.is_stray(transcript) and project == projects.UNKNOWN and not self._is_taken(transcript):
+                    unplaced.append(folder)
+        self.warnings += strays.left_out(left_out) + strays.unplaced(unplaced)
+        return placed
 
-        `only_own` keeps those of the context's project and folder. `default` sends there the ones with no folder.
+    def place_from(self, transcripts: list[Transcript], folder: str) -> list[Placed]:
+        """Return as the context's project's those that ran in or below a folder that is gone, and are no other's."""
+        ctx, places, own = self._ctx, self.places, self._own_project()
+        found = self._with_folders(transcripts)
+        places.trace(found)
+        tops = tuple(os.path.join(form, "") for form in (folder, os.path.abspath(folder), os.path.realpath(folder)))
+        with ctx.db.read():
+            placed = [
+                Placed(transcript, ran_in, ctx.project_name)
+                for transcript, ran_in in found
+                if ran_in and os.path.join(places.checkout(ran_in).root, "").startswith(tops)
+                if places.is_stray(transcript) or places.project(transcript, ran_in) == own
+            ]
+        if not placed:
+            raise InvalidArgument(f"no transcript that lacks a project ran in or below {short_repr(folder)}")
+        return placed
+
+    def place_each(self, transcripts: list[Transcript], *, are_chosen: bool = False) -> list[Placed]:
+        """Return people's transcripts with their projects, which it creates, though none for a mere worktree.
+
+        Those that the user has chosen all get one: their folder's, or the context's if they tell no folder.
         """
-        ctx, placed = self._ctx, []
-        # A subagent's conclusion is in its parent's transcript, and its "user" is no person.
-        found = self.places.folders([transcript for transcript in transcripts if not transcript.head.is_subagent])
-        if only_own or (found and (ctx.given_project or (default and not all(folder for _, folder in found)))):
-            with ctx.db.write():
-                own = ctx.project
+        ctx, places = self._ctx, self.places
+        found = self._with_folders(transcripts)
+        if found and (ctx.given_project or (are_chosen and not all(folder for _, folder in found))):
+            self._own_project()
+        if not ctx.given_project:
+            places.trace(found)
         with ctx.db.read():
             known = {project.name for project in projects.every(ctx.db)}
-        left_out: list[Placed] = []
+        placed, unplaced = [], []
         for transcript, folder in found:
-            with ctx.db.read() if only_own else ctx.db.write():
-                if only_own:
-                    is_here = folder and self.places.checkout(folder).main == ctx.checkout.main
-                    is_own = is_here and (ctx.given_project or not transcript.head.url)
-                    if is_own or (folder and self.places.project(transcript, folder) == own):
-                        placed.append(Placed(transcript, folder, ctx.project_name))
-                    elif is_here and not self._is_taken(transcript):
-                        left_out.append(Placed(transcript, folder, ctx.project_name))
-                elif ctx.given_project or (default and not folder):
+            with ctx.db.read():
+                is_doubtful = folder and not are_chosen and places.may_be_worktree(transcript, folder)
+                if is_doubtful and places.project(transcript, folder) == projects.UNKNOWN:
+                    unplaced += [] if self._is_taken(transcript) else [folder]
+                    continue
+            with ctx.db.write():
+                if ctx.given_project or (are_chosen and not folder):
                     placed.append(Placed(transcript, folder, ctx.project_name))
                 elif folder:
-                    name = projects.name_of(ctx.db, self.places.project(transcript, folder))
+                    name = projects.name_of(ctx.db, places.project(transcript, folder))
                     placed.append(Placed(transcript, folder, str(name)))
                 elif not self._is_taken(transcript):
                     self.warnings.append(
                         f"{jsonio.encodable(transcript.path)} does not tell its folder; "
                         "`journal import PATH --project NAME` takes it"
                     )
-        self.warnings += strays.left_out(left_out)
+        self.warnings += strays.unplaced(unplaced)
         with ctx.db.read():
-            self.warnings += strays.numbered(ctx, self.places, [one for one in placed if one.project not in known])
+            self.warnings += strays.numbered(ctx, places, [one for one in placed if one.project not in known])
         return placed
+
+    def _with_folders(self, transcripts: list[Transcript]) -> list[tuple[Transcript, str]]:
+        # A subagent's conclusion is in its parent's transcript, and its "user" is no person.
+        return self.places.folders([transcript for transcript in transcripts if not transcript.head.is_subagent])
+
+    def _own_project(self) -> int:
+        with self._ctx.db.write():
+            return self._ctx.project
 
     def _is_taken(self, transcript: Transcript) -> bool:
         return bookmarks.get(self._ctx, _ANY_PROJECT, _key(transcript)).get("size") == transcript.size
@@ -220,7 +272,7 @@ class Intake:
 
     def _conversation(self, source: Placed, stream: Stream, opt_outs: OptOuts) -> Source:
         """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
-        reader, checkout = stream.reader, self.places.checkout(source.folder or self._ctx.folder)
+        reader, checkout = stream.reader, self.places.home(source.transcript, source.folder or self._ctx.folder)
         if (
             reader.folder
             and "\0" not in reader.folder

@@ -6,13 +6,12 @@ are not plain. Running git changes nothing, runs nothing that the repository nam
 
 import os
 import re
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from journal.util.files import open_binary
+from journal.util.files import find_program, open_binary
 from journal.util.jsonio import encodable
 from journal.util.refs import fingerprint
 
@@ -436,14 +435,14 @@ class Git:
             if key.startswith("filter.") and scope in ("local", "worktree")
         }
 
-    def run(self, *arguments: str, settings: dict[str, str] | None = None) -> str:
-        """Run a git command with these config settings, and return its output."""
+    def run(self, *arguments: str, settings: dict[str, str] | None = None, given: str = "") -> str:
+        """Run a git command with these config settings and this input, and return its output."""
         import subprocess
 
         try:
             done = subprocess.run(
                 [program(), "--no-pager", "-C", self._root, *arguments],
-                stdin=subprocess.DEVNULL,
+                input=given.encode(),
                 capture_output=True,
                 env=_environment(_SETTINGS | (settings or {})),
                 timeout=max(self._deadline - time.monotonic(), 0),
@@ -460,12 +459,7 @@ class Git:
 
 
 def program() -> str:
-    """Return git's absolute path. Given a bare name, Windows would run a git.exe from the working folder."""
-    for folder in filter(os.path.isabs, os.get_exec_path()):
-        path = os.path.join(folder, "git.exe" if sys.platform == "win32" else "git")
-        if os.path.isfile(path) and os.access(path, os.X_OK):
-            return path
-    raise FileNotFoundError("git is not on PATH")
+    return find_program("git")
 
 
 def _environment(settings: dict[str, str]) -> dict[str, str]:

@@ -121,7 +121,7 @@ class _Import:
         # With no transcript beside it, a file that can't be read is the other readers' to refuse.
         if not (found or any(path.endswith(".zst") for path in intake.unreadable)):
             return set()
-        intake.take(intake.place(found, default=True))
+        intake.take(intake.place_each(found, are_chosen=True))
         report.added["event"] += intake.events
         report.skipped += intake.unchanged
         report.warnings += intake.warnings

@@ -44,9 +44,17 @@ class Past(NamedTuple):
 
 
 def backfill(
-    ctx: Context, *, every_project: bool = False, dry_run: bool = False, progress: Progress | None = None
+    ctx: Context,
+    *,
+    every_project: bool = False,
+    from_folder: str | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
 ) -> BackfillResult:
-    """Take in transcripts, commits and files, in short transactions. `progress` counts the transcripts' bytes."""
+    """Take in transcripts, commits and files, in short transactions. `progress` counts the transcripts' bytes.
+
+    With `from_folder`, it takes only the transcripts that ran there, as this project's.
+    """
     # The API loads this file for its result types.
     from journal.backfill import transcript_files
     from journal.backfill.transcripts import Intake
@@ -54,18 +62,23 @@ def backfill(
 
     if every_project and ctx.given_project:
         raise InvalidArgument("a backfill of all projects sends each transcript to its own, so name no project")
+    if from_folder is not None and (every_project or not from_folder or "\0" in from_folder):
+        raise InvalidArgument("to give one project the transcripts of a folder, name that folder, and not all projects")
     if ctx.db.read_only and not dry_run:
         raise ReadOnly("the journal is open read-only, so nothing can be stored")
     with dry_run_copy(ctx) if dry_run else nullcontext(ctx) as into:
         home = _at_home(into)
         intake = Intake(home, progress)
         found = intake.recognise(transcript_files.in_default_places(), all_wanted=every_project)
-        placed = intake.place(found, only_own=not every_project)
+        if from_folder:
+            placed = intake.place_from(found, from_folder)
+        else:
+            placed = intake.place_each(found) if every_project else intake.place_own(found)
         intake.take(placed)
         folders = _folders(intake, placed) if every_project else {}
         with home.db.read():
             if not every_project:
-                folders[home.project_name] = home.folder
+                folders[home.project_name] = None if from_folder else home.folder
         done = [_rest(home, intake, name, folder) for name, folder in sorted(folders.items())]
     return BackfillResult(dry_run, done, intake.warnings, intake.errors)
 
@@ -79,7 +92,7 @@ def survey(folder: str) -> Past:
         intake = Intake(ctx)
         found = [each for each in intake.recognise(transcript_files.in_default_places()) if not each.head.is_subagent]
         return Past(
-            len(intake.place(found, only_own=True)),
+            len(intake.place_own(found, quickly=True)),
             len(found),
             "commit" in ctx.checkout.head(),
             len(documents.find(ctx.checkout)),
@@ -99,7 +112,7 @@ def _folders(intake: "Intake", placed: "list[Placed]") -> dict[str, str | None]:
     """Return each project's folder, or None if it has none on this machine."""
     folders: dict[str, str | None] = {}
     for source in placed:
-        main = intake.places.checkout(source.folder).main
+        main = intake.places.home(source.transcript, source.folder).main
         is_there = os.path.isdir(main) and intake.places.is_current(source.transcript, source.folder)
         folders[source.project] = folders.get(source.project) or (main if is_there else None)
     return folders

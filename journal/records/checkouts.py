@@ -47,10 +47,10 @@ def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
     return project
 
 
-def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids, clock: Clock) -> int:
+def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids, clock: Clock, name: str) -> int:
     """Return the project of a folder that may be gone, or hold another repository by now. `url` was its remote.
 
-    A write creates the project, and a read gets UNKNOWN.
+    A write creates the project, with this name if the folder is gone, and a read gets UNKNOWN.
     """
     checkout = git.locate(folder)
     url = git.normalise_url(url, folder) if url else None
@@ -62,16 +62,22 @@ def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids,
     elif checkout.git_dir:
         return project_of(db, checkout, ids, clock)
     path = jsonio.encodable(checkout.main)
-    # A linked worktree has no locator, but its sessions tell whose it was.
-    project = db.value("SELECT project FROM worktrees WHERE path = ? ORDER BY at DESC LIMIT 1", (path,))
-    project = projects.located(db, "path", path) or project or _recognise(db, checkout)
+    project = remembered(db, checkout.main) or _recognise(db, checkout)
     if url and (present or (project and projects.locators(db, project, "url"))):
         project = None
     project = project or (None if url else _from_elsewhere(db, checkout))
     if db.writing and not project:
-        project = _create(db, checkout, ids, clock)
+        project = projects.create(db, projects.free_name(db, name), ids.new(), clock.now())
         projects.add_locator(db, project, *(("url", url) if url else ("path", path)))
     return project or projects.UNKNOWN
+
+
+def remembered(db: Database, folder: str) -> int | None:
+    """Return the project that was last worked on in this very folder, if any."""
+    path = jsonio.encodable(folder)
+    # A linked worktree has no locator, but its sessions tell whose it was.
+    project: int | None = db.value("SELECT project FROM worktrees WHERE path = ? ORDER BY at DESC LIMIT 1", (path,))
+    return projects.located(db, "path", path) or project
 
 
 def named(db: Database, name: str, checkout: Checkout, ids: Ids, clock: Clock) -> int:

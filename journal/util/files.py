@@ -42,6 +42,15 @@ def open_binary(path: str) -> io.BufferedReader:
     return open(path, "rb")
 
 
+def find_program(name: str) -> str:
+    """Return a program's absolute path. Given a bare name, Windows would run one from the working folder."""
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        path = os.path.join(folder, f"{name}.exe" if os.name == "nt" else name)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    raise FileNotFoundError(f"{name} is not on PATH")
+
+
 def create_private(path: str) -> None:
     """Create an empty file that only its owner can read. SQLite gives its side files the same permissions."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))

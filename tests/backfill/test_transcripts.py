@@ -255,7 +255,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_taken(j, db):
     codex("c", "Packed").rename(Path.home() / ".codex/sessions/rollout-c.jsonl.zst")
     done = command("backfill", "--db", db)
     assert (done.returncode, done.stdout.splitlines()[0]) == (1, "shop: took in 2 exchanges from 1 transcript.")
-    for fragment in ("one.jsonl, line 3", "one.jsonl, line 4", "rollout-c.jsonl.zst", "zstd -d"):
+    for fragment in ("one.jsonl, line 3", "one.jsonl, line 4", "rollout-c.jsonl.zst", "zstd"):
         assert fragment in done.stderr
     assert len(done.stderr.splitlines()) == 3
 
