@@ -19,6 +19,8 @@ def register(add: AddCommand) -> None:
         "journal backfill\njournal backfill --all --dry-run",
     )
     command.add_argument("--all", action="store_true", help="every project that has transcripts")
+    gone = "only the transcripts of this deleted folder, or of those below it, as this project's"
+    command.add_argument("--from", dest="from_folder", metavar="FOLDER", help=gone)
     command.add_argument("--dry-run", action="store_true", help="report what would happen, and write nothing")
 
 
@@ -39,7 +41,9 @@ def _backfill(options: argparse.Namespace) -> int:
         closing(open_context(options.db, project=options.project, read_only=read_only)) as ctx,
         output.progress("Taking in the past") as progress,
     ):
-        result = backfilling.backfill(ctx, every_project=options.all, dry_run=options.dry_run, progress=progress)
+        result = backfilling.backfill(
+            ctx, every_project=options.all, from_folder=options.from_folder, dry_run=options.dry_run, progress=progress
+        )
     if options.json:
         output.print_json(result._asdict() | {"projects": [each._asdict() for each in result.projects]})
     else:
@@ -60,7 +64,7 @@ def _show(result: backfilling.BackfillResult) -> None:
             done.append(f"{filled} the stored exchanges from {counted(each.transcripts, 'transcript')}")
         output.say(f"{each.project}: {', and '.join(done) or 'nothing new'}.")
         is_new = is_new or bool(done)
-    if not result.projects:
+    if not (result.projects or result.warnings):
         output.say("No transcripts were found in the hosts' default places. 'journal import PATH' takes others.")
     for label, messages in (("warning", result.warnings), ("error", result.errors)):
         for message in messages[:_MAX_MESSAGES]:
