@@ -12,8 +12,9 @@ from journal.hosts import events
 from journal.hosts.payload import Payload
 from journal.hosts.transcript import TranscriptReader
 from journal.text.display import counted, first_few, quote_for_prompt
+from journal.util import jsonio
 
-# Less than this may be chance: a few commands that were refused, or a new kind of bookkeeping.
+# Less than this may be chance: a few commands that still run, or a new kind of bookkeeping.
 _MANY_ENTRIES, _MANY_CALLS, _MANY_TURNS = 20, 5, 5
 _NAMED = 3
 _HOLDERS = ("message", "content", "payload", "data", "toolCalls", "parts")
@@ -31,7 +32,7 @@ class Coverage:
     """Compares the entries of one transcript with the events that its reader made of them."""
 
     def __init__(self, reader: TranscriptReader) -> None:
-        self._reader, self._entries = reader, 0
+        self._reader, self._entries, self._failed = reader, 0, 0
         self._unknown: Counter[str] = Counter()
         self._calls: dict[str, Counter[str]] = defaultdict(Counter)  # the tools' names, by their sort
         self._events: Counter[type] = Counter()
@@ -56,11 +57,12 @@ class Coverage:
             found["prompts without any answer"] = self._unknown
         runs, edits = seen[events.Run], seen[events.Edit]
         for sort, learned in (("command", runs), ("edit", edits), ("other", runs + edits)):
-            if (calls := self._calls[sort]).total() >= _MANY_CALLS * (1 + 2 * learned):
+            if (calls := self._calls[sort]).total() - self._failed >= _MANY_CALLS * (1 + 2 * learned):
                 found.setdefault("tool calls from which nothing was learned", Counter()).update(calls)
         return found
 
     def _note_calls(self, fields: dict[str, Any], depth: int) -> None:
+        self._failed += fields.get("is_error") is True  # a call that was refused has nothing to teach
         for key in _NAMES:
             if isinstance(name := fields.get(key), str) and not fields.keys().isdisjoint(_ARGUMENTS):
                 is_foreign = "mcp" in str(fields.get("namespace", ""))
@@ -84,7 +86,7 @@ class Gaps:
 
     def add(self, host: str, path: str, gaps: dict[str, Counter[str]]) -> None:
         for gap, names in gaps.items():
-            self._paths[host, gap].append(path)
+            self._paths[host, gap].append(jsonio.encodable(path))
             self._names[host, gap] += names
 
     def warnings(self) -> list[str]:

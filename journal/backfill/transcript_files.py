@@ -4,7 +4,7 @@ import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from copy import deepcopy
 from functools import cache
 from importlib import import_module
@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from journal import hosts, limits
+from journal.backfill.coverage import Coverage
 from journal.errors import JournalError
 from journal.hosts.events import Event
 from journal.hosts.host import Host
@@ -72,9 +73,19 @@ def under(folder: str) -> Iterator[str]:
                 yield path
 
 
-def in_default_places() -> list[str]:
-    folders = (folder for host in hosts.every(hosts.ALL_NAMES) for folder in host.transcript_folders())
-    return [*chain.from_iterable(map(under, folders)), *(path for store in _stores() for path in store.paths())]
+def in_default_places() -> dict[str, list[str]]:
+    """Return the files that lie where the hosts keep their transcripts, by the name of the host or of its store."""
+    found = {one.name: [*chain(*map(under, one.transcript_folders()))] for one in hosts.every(hosts.ALL_NAMES)}
+    for store in _stores():
+        found.setdefault(store.format, []).extend(store.paths())
+    return found
+
+
+def count_entries(path: str) -> int:
+    """Return how many of the file's first lines are JSON objects with a time, as those of any transcript are."""
+    with suppress(*READ_ERRORS), _opened(path) as (lines, _):
+        return sum(bool("time" in line and parsed(line)) for line in _texts(islice(lines, _HEAD_LINES)))
+    return 0
 
 
 def recognise(path: str) -> list[Transcript]:
@@ -124,7 +135,7 @@ class Stream:
         assert reader is not None
         if isinstance(reader, FileReader):
             reader.path, start = transcript.path, 0
-        self.reader = reader
+        self.reader, self.coverage = reader, Coverage(reader)
         self.line = done  # the number of the last whole line that has been read
         self.has_ended = False
         self.bytes_read = 0
@@ -139,13 +150,18 @@ class Stream:
         with self._opened() as (entries, position):
             for number, entry in entries:
                 self.line = max(number, self._done)
-                for event in reader.read(entry) if entry else ():
+                if entry is None:
+                    continue
+                self.coverage.note_entry(entry)
+                for event in reader.read(entry):
+                    self.coverage.note_event(event)
                     if (kept := adjust(reader, event)) is not None and number > self._done:
                         self.bytes_read = position()
                         yield kept
         latest = reader.modified if isinstance(reader, StoreReader) else reader.at
         self.has_ended = now - (latest or 0) > _ENDED_AFTER
         for event in reader.finish(has_ended=self.has_ended):
+            self.coverage.note_event(event)
             if (kept := adjust(reader, event)) is not None:
                 yield kept
 

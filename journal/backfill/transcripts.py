@@ -13,6 +13,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from journal.backfill import strays, transcript_files
+from journal.backfill.coverage import Gaps
 from journal.backfill.numbering import Numbering
 from journal.backfill.places import Placed, Places
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
@@ -67,6 +68,7 @@ class Intake:
         self.errors: list[str] = []
         self._ctx, self._progress = ctx, progress
         self._total_bytes = self._bytes_read = 0
+        self._gaps = Gaps()
 
     def recognise(self, paths: Iterable[str], *, all_wanted: bool = True) -> list[Transcript]:
         """Return the transcripts among the files, and note those that can't be read.
@@ -185,6 +187,7 @@ class Intake:
         opted_out = [source for source in due if self._opt_outs(source).was_ever_off]
         for sources in (opted_out, [source for source in due if source not in opted_out]):
             batches.write_each(ctx, self._in_order(sources), self._store, size_of=lambda part: part.characters)
+        self.warnings += self._gaps.warnings()
         if due and not ctx.db.in_transaction:
             erasing.scrub(ctx.db)  # of a credential that was stored before it was known as one
 
@@ -266,6 +269,7 @@ class Intake:
                 last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
         except READ_ERRORS as error:  # what came before the damage is still good
             self.errors.append(transcript_files.problem(source.transcript.path, error))
+        self._gaps.add(source.transcript.host.name, source.transcript.path, stream.coverage.gaps(is_whole=not known))
         bookmark = {"start": start, "done": stream.line, "has_ended": stream.has_ended, **state}
         yield _Part(source, _cleaned(happened, opt_outs), bookmark, characters, now)
         self._advance(state["size"] - reported)

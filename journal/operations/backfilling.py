@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing, nullcontext
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from journal import settings
@@ -56,7 +57,7 @@ def backfill(
     With `from_folder`, it takes only the transcripts that ran there, as this project's.
     """
     # The API loads this file for its result types.
-    from journal.backfill import transcript_files
+    from journal.backfill import formats, transcript_files
     from journal.backfill.transcripts import Intake
     from journal.importers.runner import dry_run_copy
 
@@ -69,7 +70,9 @@ def backfill(
     with dry_run_copy(ctx) if dry_run else nullcontext(ctx) as into:
         home = _at_home(into)
         intake = Intake(home, progress)
-        found = intake.recognise(transcript_files.in_default_places(), all_wanted=every_project)
+        paths = transcript_files.in_default_places()
+        found = intake.recognise(chain(*paths.values()), all_wanted=every_project)
+        intake.warnings += formats.unrecognised(paths, {one.path for one in found}.union(intake.unreadable))
         if from_folder:
             placed = intake.place_from(found, from_folder)
         else:
@@ -90,7 +93,8 @@ def survey(folder: str) -> Past:
 
     with closing(Context(settings.MEMORY, folder=folder)) as ctx:
         intake = Intake(ctx)
-        found = [each for each in intake.recognise(transcript_files.in_default_places()) if not each.head.is_subagent]
+        paths = chain(*transcript_files.in_default_places().values())
+        found = [each for each in intake.recognise(paths) if not each.head.is_subagent]
         return Past(
             len(intake.place_own(found, quickly=True)),
             len(found),

@@ -3,6 +3,7 @@
 import argparse
 from contextlib import closing
 
+from journal.backfill import formats
 from journal.cli import AddCommand, notices, output
 from journal.context import Context
 from journal.conversations import capturing
@@ -30,7 +31,7 @@ def _doctor(options: argparse.Namespace) -> int:
     with closing(ctx), output.progress("Checking") as progress:
         found = diagnose(ctx, repair=options.repair, progress=progress)
         off = _turned_off(ctx) if found.ok else None
-    checks = [*found.checks, _hooks(found.database, off), registrations()]
+    checks = [*found.checks, _hooks(found.database, off), registrations(), _formats(ctx.clock.now())]
     if options.json:
         output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
     else:
@@ -54,6 +55,12 @@ def _hooks(path: str, off: str | None) -> Check:
     if problems := [*filter(None, [off]), *["recent errors"] * bool(errors)]:
         return Check("hooks", "warning", "; ".join(problems), errors)
     return Check("hooks", "ok", "no recent errors")
+
+
+def _formats(now: int) -> Check:
+    if problems := formats.check(now):
+        return Check("formats", "warning", "some of the hosts' latest transcripts are not understood", tuple(problems))
+    return Check("formats", "ok", "no host's latest transcripts look unfamiliar")
 
 
 def _show(check: Check) -> None:
