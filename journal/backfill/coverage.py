@@ -39,7 +39,7 @@ class Coverage:
 
     def note_entry(self, entry: Payload) -> None:
         self._entries += 1
-        if (kind := self._reader.unknown_kind(entry)) is not None:
+        if self._reader.kinds and (kind := self._reader.kind_of(entry)) not in self._reader.kinds:
             self._unknown[kind] += 1
         self._note_calls(entry.fields, len(_HOLDERS))
 
@@ -49,7 +49,8 @@ class Coverage:
     def gaps(self, *, is_whole: bool) -> dict[str, Counter[str]]:
         """Return each way in which it falls short, with the names in question. `is_whole` if it saw every entry."""
         seen, found = self._events, {}
-        if self._unknown.total() >= max(_MANY_ENTRIES, self._entries / 3):
+        has_turn = seen[events.Prompt] and seen[events.Answer]
+        if self._unknown.total() >= max(_MANY_ENTRIES, self._entries / 2 if has_turn or not is_whole else 0):
             found["entries of unknown kinds"] = self._unknown
         if is_whole and seen[events.Answer] >= _MANY_TURNS and not (seen[events.Prompt] or self._reader.is_one_shot):
             found["answers without any prompt"] = self._unknown

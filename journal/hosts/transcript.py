@@ -20,7 +20,7 @@ class TranscriptReader:
     Its attributes describe the conversation as of the latest entry, as far as that is known.
     """
 
-    # Every "type" of entry that the host is known to write, if the reader can say.
+    # Every kind of entry that the host is known to write, of use or not. Without them, none counts as unknown.
     kinds: frozenset[str] = frozenset()
 
     def __init__(self, host: "Host") -> None:
@@ -60,10 +60,8 @@ class TranscriptReader:
         """False for a line that is sure to give no event, and so need not be parsed."""
         return True
 
-    def unknown_kind(self, entry: Payload) -> str | None:
-        """Return the entry's kind, unless it is one that the reader takes or knows to be of no use."""
-        kind = entry.text("type")
-        return kind if self.kinds and kind not in self.kinds else None
+    def kind_of(self, entry: Payload) -> str:
+        return entry.text("type")
 
     def look_ahead(self, lines: Iterable[str]) -> None:
         """Go through a whole file before it is read, where a later line can take back an earlier one."""
