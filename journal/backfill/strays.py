@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 
 from journal.backfill.places import Placed, Places
+from journal.backfill.transcript_files import Transcript
 from journal.context import Context
 from journal.records import projects
 from journal.text.display import counted, first_few
@@ -23,16 +24,18 @@ def left_out(sources: list[Placed]) -> list[str]:
     ]
 
 
-def unplaced(folders: list[str]) -> list[str]:
-    """Return a warning if there are transcripts, which ran in these folders, that no project got."""
-    beside = Counter(map(os.path.dirname, set(folders)))
-    counts = Counter(parent if beside[parent := os.path.dirname(folder)] > 2 else folder for folder in folders)
+def unplaced(places: Places, found: list[tuple[Transcript, str]]) -> list[str]:
+    """Return a warning if there are transcripts that no project got. Worktrees side by side are named together."""
+    worktrees = {folder for transcript, folder in found if places.may_be_worktree(transcript, folder)}
+    beside = Counter(map(os.path.dirname, worktrees))
+    parents = {folder: parent for folder in worktrees if beside[parent := os.path.dirname(folder)] > 2}
+    counts = Counter(parents.get(folder, folder) for _, folder in found)
     where = first_few([f"{count:,} in {jsonio.encodable(folder)}" for folder, count in counts.most_common()], _NAMED)
     warning = (
-        f"{counted(len(folders), 'transcript')} of folders that are gone could not be placed in a project: {where}; "
+        f"{counted(len(found), 'transcript')} of folders that are gone could not be placed in a project: {where}; "
         "`journal backfill --from FOLDER` gives a folder's to the project in which you run it"
     )
-    return [warning] if folders else []
+    return [warning] if found else []
 
 
 def numbered(ctx: Context, places: Places, sources: list[Placed]) -> list[str]:

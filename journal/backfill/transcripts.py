@@ -106,8 +106,8 @@ class Intake:
                 elif is_here and not self._is_taken(transcript):
                     left_out.append(source)
                 elif places.is_stray(transcript) and project == projects.UNKNOWN and not self._is_taken(transcript):
-                    unplaced.append(folder)
-        self.warnings += strays.left_out(left_out) + strays.unplaced(unplaced)
+                    unplaced.append((transcript, folder))
+        self.warnings += strays.left_out(left_out) + strays.unplaced(places, unplaced)
         return placed
 
     def place_from(self, transcripts: list[Transcript], folder: str) -> list[Placed]:
@@ -145,7 +145,7 @@ class Intake:
             with ctx.db.read():
                 is_doubtful = folder and not are_chosen and places.may_be_worktree(transcript, folder)
                 if is_doubtful and places.project(transcript, folder) == projects.UNKNOWN:
-                    unplaced += [] if self._is_taken(transcript) else [folder]
+                    unplaced += [] if self._is_taken(transcript) else [(transcript, folder)]
                     continue
             with ctx.db.write():
                 if ctx.given_project or (are_chosen and not folder):
@@ -158,7 +158,7 @@ class Intake:
                         f"{jsonio.encodable(transcript.path)} does not tell its folder; "
                         "`journal import PATH --project NAME` takes it"
                     )
-        self.warnings += strays.unplaced(unplaced)
+        self.warnings += strays.unplaced(places, unplaced)
         with ctx.db.read():
             self.warnings += strays.numbered(ctx, places, [one for one in placed if one.project not in known])
         return placed
