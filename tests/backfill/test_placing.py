@@ -9,7 +9,7 @@ import pytest
 from past import Claude, codex, prompts, stamp, stored
 from support import command, git, repository
 
-from journal import Journal, JournalError
+from journal import Journal
 
 FILES = ("src/cart.py", "src/tax.py")
 FOREIGN_LOG = "1111111 One\n2222222 Two\n3333333 Three"
@@ -162,8 +162,7 @@ def test_those_that_cannot_be_placed_are_counted_and_taken_by_their_folder(j, db
     assert command("backfill", "--from", "/gone/trees/", "--db", db).returncode == 0
     assert sorted(prompts(j)) == ["lisbon", "oslo", "rome"]
     assert j.backfill().warnings[0].startswith("1 transcript ")
-    with pytest.raises(JournalError, match="/gone/wiki"):
-        j.backfill(from_folder="/gone/wiki")
+    assert "lacks a project" in command("backfill", "--from", "/gone/wiki", "--db", db).stderr
 
 
 def test_linked_folders_are_read_once_and_a_loop_ends(j, tmp_path):
