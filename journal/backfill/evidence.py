@@ -96,7 +96,7 @@ class Repository:
     def is_named_by(self, clues: Clues) -> bool:
         """True if the remote has its name, or a folder that does not hold the repository as well."""
         own, theirs = (re.split(r"[/\\]", path.lower()) for path in (self.checkout.main, clues.folder))
-        shared = len(os.path.commonprefix([own, theirs]))
+        shared = next((n for n, part in enumerate(theirs) if own[n : n + 1] != [part]), len(theirs))
         return bool(self.names & {_name(clues.url), *theirs[shared:]})
 
     def has_any(self, commits: dict[str, str]) -> bool:
