@@ -21,8 +21,10 @@ from journal.operations import (
     forgetting,
     importing,
     projects,
+    proposals,
     public_records,
     review,
+    rules,
     sharing,
     syncing,
 )
@@ -33,19 +35,21 @@ from journal.operations.forgetting import Criteria, Forgotten
 from journal.operations.importing import ImportResult
 from journal.operations.opening import open_context
 from journal.operations.projects import Project
+from journal.operations.proposals import Proposal
 from journal.operations.public_records import Record
 from journal.operations.reading import View
 from journal.operations.recap import Recap, recap
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFile, SharedFolder
 from journal.operations.syncing import SyncPlan, SyncResult
-from journal.records.model import Kind
+from journal.records.model import Kind, Scope
 from journal.sync import status as sync_status
 from journal.sync.status import SyncStatus
 from journal.team import shared
 from journal.tools import agent, replies
 from journal.tools.arguments import Arg, ArgumentPolicy, Parameter, Time
-from journal.tools.results import WhyResult
+from journal.tools.results import RuleResult, WhyResult
+from journal.tools.rule_reply import rule_reply
 from journal.tools.why_reply import why_reply
 
 _Arguments = ParamSpec("_Arguments")
@@ -209,6 +213,33 @@ class Journal(_Caller):
     read = _method(agent.journal_read)
     list = _method(agent.journal_list)
     forget = _method(agent.journal_forget)
+
+    @_writing
+    def propose_rule(
+        self,
+        text: str,
+        *,
+        commands: Sequence[str] | None = None,
+        paths: Sequence[str] | None = None,
+        requires: Sequence[str] | None = None,
+        evidence: Sequence[str] | None = None,
+        scope: Scope | None = None,
+        replaces: str | None = None,
+    ) -> RuleResult:
+        """Propose a rule, which does nothing until it is accepted. `forget` declines it for good."""
+        guard = {"commands": commands, "paths": paths, "requires": requires, "evidence": evidence}
+        values, _ = tools.find("journal_rule").bind({"text": text, **guard, "scope": scope, "replaces": replaces})
+        return rule_reply(self._ctx, rules.add(self._ctx, **values, via="script", is_proposal=True))
+
+    @_checking
+    def proposals(self) -> builtins.list[Proposal]:
+        """Return the proposals that wait, oldest first, with their quotes and what their guards would have done."""
+        return proposals.described(self._entered())
+
+    @_writing
+    def accept_rules(self, *refs: str) -> None:
+        """Make proposals the user's own rules."""
+        rules.accept(self._ctx, refs, "script")
 
     @_checking
     def get(self, ref: str, *, forgotten: bool = False) -> Record:

@@ -8,8 +8,10 @@ from journal.operations.backfilling import Backfilled as Backfilled, BackfillRes
 from journal.operations.conversations import Conversation as Conversation, Exchange as Exchange, Step as Step
 from journal.operations.exporting import SavedFile as SavedFile
 from journal.operations.forgetting import Forgotten as Forgotten
+from journal.operations.guard_past import Past as Past
 from journal.operations.importing import ImportResult as ImportResult
 from journal.operations.projects import Project as Project
+from journal.operations.proposals import Proposal as Proposal, Quote as Quote
 from journal.operations.public_records import Record as Record, Trust as Trust
 from journal.operations.recap import Recap as Recap, RecapEntry as RecapEntry
 from journal.operations.review import Remedy as Remedy, ReviewItem as ReviewItem

@@ -85,7 +85,7 @@ def test_the_listing_is_small_flat_and_truthful(db):
     listing, instructions = asyncio.run(ask())
     tools = listing.model_dump(mode="json", by_alias=True, exclude_none=True)["tools"]
     assert {tool["name"] for tool in tools} == READS | WRITES
-    assert len(json.dumps({"tools": tools}, separators=(",", ":"))) <= 8000
+    assert len(json.dumps({"tools": tools}, separators=(",", ":"))) <= 8500
     for tool in tools:
         name, hints, schema = tool["name"], tool["annotations"], tool["inputSchema"]
         assert tool["description"].startswith("Call ") and "outputSchema" not in tool

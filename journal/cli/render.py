@@ -122,6 +122,7 @@ def remarks(item: Json) -> list[str]:
         f"claimed by {item.get('claimed_by')}": item.get("claimed_by"),
         f"guards {', '.join([*item.get('commands', ()), *item.get('paths', ())])}": item["kind"] == "rule"
         and ("commands" in item or "paths" in item),
+        f"requires {', '.join(item.get('requires', ()))}": item.get("requires"),
         item.get("set_by", ""): "set_by" in item,
         "claim lapsed": item.get("claim_lapsed"),
         f"changed since: {' '.join(changed)}": changed,

@@ -21,6 +21,7 @@ from journal.util import jsonio, refs
 
 if TYPE_CHECKING:
     from journal.records.arrivals import News
+    from journal.reminders.guards import Verdict
 
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
 _KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
@@ -43,6 +44,7 @@ class Response:
         self._is_syncing = False
         self._said = ""
         self._error: tuple[str, list[str]] | None = None  # the key of the error that it is about, and the refs given
+        self._verdict: Verdict | None = None
 
     def prepare(self) -> str | None:
         """Return the text to inject, if any. Before a tool call, it is the reason to stop the call."""
@@ -62,11 +64,31 @@ class Response:
 
     def notices(self) -> list[str]:
         """Return what the user is to be told."""
-        if self._mode == "off" or self._call.event not in ("start", "prompt") or self._call.subagent:
+        ctx, event = self._ctx, self._call.event
+        is_for_user = event in ("start", "prompt", "stop") and not self._call.subagent
+        if self._mode == "off" or not (is_for_user or self._said or self._verdict):
             return []
-        from journal.reminders import notices
+        from journal.reminders import notices, visible
 
-        return notices.for_user(self._ctx)
+        if self._verdict:
+            return visible.of_guards(self._verdict.stopped_by, self._verdict.overridden)
+        with ctx.db.read():
+            lines = visible.of_reminder(ctx, self._kind, self._said) if self._said else []
+            lines += visible.of_new_rules(ctx) if is_for_user else []
+        return notices.for_user(ctx) + lines if is_for_user and event != "stop" else lines
+
+    @property
+    def _kind(self) -> str:
+        return "error" if self._error else "digest" if self._is_afresh else _KINDS.get(str(self._call.event), "digest")
+
+    def _logged(self) -> tuple[str, int, str | None, list[str]] | None:
+        """Return what the log of reminders is to have of this call."""
+        if self._verdict and (silent := self._verdict.overridden or self._verdict.kept):
+            return "overridden" if self._verdict.overridden else "kept", 0, None, [rule.ref for rule in silent]
+        if self._error:
+            return "error", len(self._said), *self._error
+        named = [] if self._kind == "digest" else list(dict.fromkeys(re.findall(refs.IN_TEXT, self._said)))
+        return (self._kind, len(self._said), None, named) if self._said else None
 
     def _answer(self) -> str | None:
         if self._mode == "off":
@@ -123,15 +145,9 @@ class Response:
         delivery, happened = storing.of_call(ctx, call, self._mode)
         if self._is_delivered:
             delivery, happened = delivery._replace(moment="", own_calls=()), []
-        if (self._marks or self._is_afresh or self._said) and ctx.db.exists:
-            kind = "digest" if self._is_afresh else _KINDS.get(str(call.event), "digest")
-            named = [] if kind == "digest" else list(dict.fromkeys(re.findall(refs.IN_TEXT, self._said)))
-            reply = ("error", len(self._said), *self._error) if self._error else (kind, len(self._said), None, named)
+        if ((reply := self._logged()) or self._marks or self._is_afresh) and ctx.db.exists:
             delivery = delivery._replace(
-                context=call.model_context,
-                marks=tuple(self._marks),
-                is_afresh=self._is_afresh,
-                reply=reply if self._said else None,
+                context=call.model_context, marks=tuple(self._marks), is_afresh=self._is_afresh, reply=reply
             )
         if delivery.moment or delivery.own_calls or delivery.context:
             self._is_delivered = True
@@ -218,7 +234,8 @@ class Response:
         from journal.reminders import guards
 
         use = self._call.tool_use
-        return guards.objection(self._ctx, use.line, use.changes(self._ctx.checkout), self._call.model_context)
+        self._verdict = guards.judge(self._ctx, use.line, use.changes(self._ctx.checkout), self._call.model_context)
+        return self._verdict.reason
 
     def _touch(self) -> str | None:
         use, written = self._call.tool_use, [own.ref for own in self._call.own_calls if own.ref]

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.conversations import capturing
 from journal.records import evidence, filters, listing, matching, projects, reminders, sessions
+from journal.records.model import Record
 from journal.records.trust import Thresholds
+from journal.team import shared
 from journal.util import times
 
 
@@ -33,6 +35,7 @@ class Stats(NamedTuple):
     counts: dict[str, Counter[str]]  # for each kind, by status or type
     thresholds: Thresholds
     injected: reminders.Summary  # what the hooks told agents
+    rules: list[tuple[Record, dict[str, int]]]  # those that stand, each with what it has done
 
 
 def list_projects(ctx: Context) -> list[Project]:
@@ -50,6 +53,8 @@ def current_name(ctx: Context) -> str:
 def stats(ctx: Context) -> Stats:
     """Count the current project's records, with the global ones."""
     with ctx.db.read():
+        standing = shared.standing_rules(ctx)
+        deeds = reminders.deeds(ctx, [rule.ref for rule in standing])
         return Stats(
             database=ctx.db.path,
             bytes=ctx.db.size() if ctx.db.exists else 0,
@@ -59,6 +64,7 @@ def stats(ctx: Context) -> Stats:
             counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
             thresholds=evidence.thresholds(ctx.db, ctx.project),
             injected=reminders.summary(ctx),
+            rules=[(rule, deeds[rule.ref]) for rule in standing],
         )
 
 

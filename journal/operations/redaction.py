@@ -28,7 +28,7 @@ class Written(NamedTuple):
 
 
 # The arguments that choose something, and are not stored as the caller's words.
-_NO_TEXT = ("path", "scope", "status", "via", "at", "until", "ref", "replaces", "after")
+_NO_TEXT = ("path", "scope", "status", "via", "at", "until", "ref", "replaces", "after", "evidence")
 # A turn that was interrupted never ends, so one in which nothing has happened for this long is taken to be over.
 _LONGEST_SILENCE = 12 * 60 * times.MINUTE
 _MAX_AT_ONCE = 32
@@ -71,13 +71,13 @@ def _redacted_value(ctx: Context, value: Any) -> tuple[Any, int]:
 def redacted(ctx: Context, text: str) -> tuple[str, int]:
     """Return the text as it may be stored, and how many credentials were taken out."""
     text, count = redact(text) if ctx.settings.redact else (text, 0)
-    for conversation in _conversations(ctx):
+    for conversation in conversations_in_hand(ctx):
         if (masked := OptOuts(ctx, conversation).masked(text)) != text:
             text, count = masked, count + 1
     return text, count
 
 
-def _conversations(ctx: Context) -> set[str]:
+def conversations_in_hand(ctx: Context) -> set[str]:
     """Return the conversations that the client may be acting for.
 
     Most hosts do not tell a server theirs, and it outlasts a /clear. So any that is in a turn in this worktree counts.

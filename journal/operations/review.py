@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from journal.context import Context
 from journal.errors import InvalidArgument
-from journal.operations import attention, public_records, trust
+from journal.operations import attention, proposals, public_records, trust
 from journal.operations.reading import View
 from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, store, todos
 from journal.records.filters import Filter
@@ -24,6 +24,7 @@ Concern = Literal[
     "question",
     "unanswered",
     "plan",
+    "proposal",
     "waiting_rules",
     "unshared_rule",
     "conflict",
@@ -41,6 +42,7 @@ HEADINGS: dict[Concern, str] = {
     "question": "Questions for you",
     "unanswered": "Requests with no answer",
     "plan": "Unfinished plans",
+    "proposal": "Proposed rules",
     "waiting_rules": "Shared rules that wait for you",
     "unshared_rule": "Rules of yours whose shared file is gone",
     "conflict": "Merge conflicts",
@@ -78,6 +80,7 @@ class ReviewItem:
     reason: str
     remedies: tuple[Remedy, ...]
     lines: tuple[str, ...] = ()  # what is open in its record: the check, the question, the request or the plan's steps
+    proposal: proposals.Proposal | None = None
 
 
 class _Finding(NamedTuple):
@@ -86,12 +89,14 @@ class _Finding(NamedTuple):
     reason: str
     remedies: dict[str, list[str]]  # by purpose, the words after `journal`
     lines: Sequence[str] = ()
+    proposal: proposals.Proposal | None = None
 
 
 def review(ctx: Context, view: View) -> list[ReviewItem]:
     """Return all that needs a look in this project, in the order of HEADINGS. Only open work keeps to the period."""
     finders: tuple[Callable[[Context], Iterator[_Finding]], ...] = (
         lambda ctx: _open_work(ctx, view),
+        _proposals,
         _waiting_rules,
         _unshared_rules,
         _conflicts,
@@ -112,6 +117,7 @@ def review(ctx: Context, view: View) -> list[ReviewItem]:
                     Remedy(purpose=purpose, command=view.command(*words)) for purpose, words in found.remedies.items()
                 ),
                 lines=tuple(found.lines),
+                proposal=found.proposal,
             )
             for finder in finders
             for found in finder(ctx)
@@ -156,6 +162,12 @@ def _cited_anew(ctx: Context, record: Record) -> dict[str, object]:
 def _kept_with(record: Record) -> list[str]:
     refs = record.details.get("kept_with")
     return list(map(str, refs)) if isinstance(refs, list) else []
+
+
+def _proposals(ctx: Context) -> Iterator[_Finding]:
+    for one in proposals.described(ctx):
+        remedies = {"accept it": ["rule", "accept", one.ref], "decline it for good": ["forget", one.ref]}
+        yield _Finding("proposal", [lookup.resolve(ctx, one.ref)], one.summary, remedies, proposal=one)
 
 
 def _waiting_rules(ctx: Context) -> Iterator[_Finding]:

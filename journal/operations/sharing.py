@@ -127,6 +127,8 @@ def _why_not(ctx: Context, record: Record) -> str | None:
     is_detected = record.kind == "lesson" and not record.details.get("declared_global")
     if record.automatic:
         return "it was captured; write down what matters in it, and share that"
+    if record.status == "proposed":
+        return f"it is only proposed; `journal rule accept {record.ref}` makes it a rule"
     if shared_fields.KINDS.get(record.type or record.kind) != record.kind:
         return f"only these can be: {', '.join(f'{name}s' for name in shared_fields.KINDS)}"
     if record.scope == "global" and not is_detected:

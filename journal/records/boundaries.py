@@ -43,6 +43,8 @@ def check_change(ctx: Context, record: Record, changed: Record | None, successor
             f"{record.ref} is a rule that the user set, so only they can forget, restore or replace it: "
             f"ask them to run `journal forget {record.ref}` or `journal rule add TEXT --replaces {record.ref}`"
         )
+    if record.status == "proposed" and record.forgotten and not (changed and changed.forgotten):
+        raise Forbidden(f"{record.ref} is a declined proposal, which only the user can restore or purge")
     if record.project != ctx.project and (
         changed is None
         or changed.forgotten > record.forgotten
@@ -65,8 +67,12 @@ def _is_users_rule(record: Record) -> bool:
 
 def _holds_no_less(rule: Record, changed: Record) -> bool:
     """True if the change at most widens the rule's guard, or lets it stand again."""
+    # A guard that requires nothing is never silent, so a first requirement weakens it.
+    required, now_required = (set(one.details.get("requires", ())) for one in (rule, changed))
+    is_guard = "commands" in rule.details or "paths" in rule.details
     return (
-        (changed.text, changed.home, changed.forgotten) == (rule.text, rule.home, rule.forgotten)
+        (not now_required or not is_guard or (bool(required) and required <= now_required))
+        and (changed.text, changed.home, changed.forgotten) == (rule.text, rule.home, rule.forgotten)
         and changed.status in (rule.status, "active")
         and _is_users_rule(changed)
         and all(set(rule.details.get(key, ())) <= set(changed.details.get(key, ())) for key in ("commands", "paths"))

@@ -67,7 +67,11 @@ class LessonDetails(Common, Citations, Replaceable, Reviewed, total=False):
 class RuleDetails(Common, Replaceable, total=False):
     commands: list[str]  # the starts of the commands that it guards
     paths: list[str]  # globs of the files that it guards
+    requires: list[str]  # its guard is silent if these commands have passed since the last edit
     via: Via
+    evidence: list[str]  # the refs of the exchanges that it rests on
+    replaces: str  # of a proposal: the ref of the rule whose place it takes once it is accepted
+    accepted: bool  # it was a proposal
 
 
 class DocumentDetails(Common, total=False):

@@ -34,7 +34,8 @@ SessionStatus = Literal["active", "paused", "completed", "abandoned"]
 TodoStatus = Literal["pending", "in_progress", "completed", "cancelled"]
 LessonStatus = Literal["active", "archived", "superseded"]
 EventStatus = Literal["active", "superseded"]
-Status = Literal[SessionStatus, EventStatus, TodoStatus, LessonStatus]
+RuleStatus = Literal["active", "superseded", "proposed"]
+Status = Literal[SessionStatus, EventStatus, TodoStatus, LessonStatus, RuleStatus]
 Scope = Literal["project", "global"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -45,7 +46,7 @@ STATUSES: dict[Kind, tuple[Status, ...]] = {
     "event": get_args(EventStatus),
     "todo": TODO_STATUSES,
     "lesson": get_args(LessonStatus),
-    "rule": get_args(EventStatus),
+    "rule": get_args(RuleStatus),
 }
 NAMED_KINDS: tuple[Kind, ...] = ("fact", "document", "session", "note")
 NAMELESS_KINDS: tuple[Kind, ...] = ("todo", "lesson", "rule")

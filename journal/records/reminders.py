@@ -1,5 +1,6 @@
 """A log of what the hooks said to models, and of what became of each reminded error. It is local, and holds no text."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from journal.util import times
 DAYS = 30
 _KEPT = DAYS * 24 * times.HOUR
 _JUDGED_WITHIN = 6 * times.HOUR
+# What a rule did, by the kind of entry that names it. For the last two, nothing was said to the model.
+_DEEDS = {"guard": "stopped", "file": "shown", "kept": "kept", "overridden": "overridden"}
 
 
 class Said(NamedTuple):
@@ -64,16 +67,25 @@ def latest(ctx: Context, limit: int) -> list[Reply]:
     """Return the project's last reminders and stops, newest first."""
     rows = ctx.db.rows(
         "SELECT at, kind, size, coalesce(refs, ''), passed FROM reminders "
-        "WHERE project = ? AND kind NOT IN ('digest', 'subagent') ORDER BY at DESC LIMIT ?",
+        "WHERE project = ? AND size AND kind NOT IN ('digest', 'subagent') ORDER BY at DESC LIMIT ?",
         (ctx.project, limit),
     )
     return [Reply(at, kind, size, refs.split(), passed and bool(passed)) for at, kind, size, refs, passed in rows]
 
 
+def deeds(ctx: Context, rules: Sequence[str]) -> dict[str, dict[str, int]]:
+    """Return how often each of these rules stopped a call, was shown on a file, was kept and was overridden."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    query = f"SELECT kind, refs FROM reminders WHERE project = ? AND at >= ? AND kind IN {tuple(_DEEDS)} AND refs <> ''"
+    for kind, named in ctx.db.rows(query, (ctx.project, ctx.clock.now() - _KEPT)):
+        counts[kind].update(named.split())
+    return {ref: {deed: counts[kind][ref] for kind, deed in _DEEDS.items()} for ref in rules}
+
+
 def summary(ctx: Context) -> Summary:
     rows = ctx.db.rows(
         "SELECT kind, count(*), sum(size), total(passed), total(NOT passed) FROM reminders "
-        "WHERE project = ? AND at >= ? GROUP BY kind ORDER BY sum(size) DESC",
+        "WHERE project = ? AND at >= ? AND size GROUP BY kind ORDER BY sum(size) DESC",
         (ctx.project, ctx.clock.now() - _KEPT),
     )
     gone, back = (int(sum(row[column] for row in rows)) for column in (3, 4))

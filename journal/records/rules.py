@@ -1,4 +1,7 @@
-"""Rules: the user's standing instructions. One that names commands or paths is a guard."""
+"""Rules: the user's standing instructions. One that names commands or paths is a guard.
+
+A rule whose status is "proposed" does nothing. Forgotten, it has been declined.
+"""
 
 import os
 from collections.abc import Sequence
@@ -6,28 +9,13 @@ from collections.abc import Sequence
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import model, store
-from journal.records.details import Via
 from journal.records.model import Record
 from journal.shell import syntax
 from journal.text import globs
 from journal.text.display import quote_for_prompt
 
-
-def add(
-    ctx: Context,
-    text: str,
-    *,
-    commands: Sequence[str] = (),
-    paths: Sequence[str] = (),
-    scope: str | None = None,
-    author: str | None = None,
-    via: Via | None = None,
-) -> Record:
-    """Store a new rule."""
-    draft = Record("rule", ctx.project, model.home_of(ctx.project, scope), text, status="active", author=author)
-    details = model.with_details(draft, commands=list(commands), paths=list(paths), via=via)
-    return store.create(ctx, draft._replace(details=details))
+# The details that make up a guard.
+GUARD = ("commands", "paths", "requires")
 
 
 def is_own(rule: Record) -> bool:
@@ -45,6 +33,10 @@ def who_set(rule: Record) -> str:
     person = quote_for_prompt(rule.author) if rule.author else "the user"
     if not is_own(rule):
         return f"shared in the repository, whose file names {person if rule.author else 'nobody'} as its author"
+    if rule.status == "proposed":
+        return "only proposed, so it is no instruction"
+    if rule.details.get("accepted"):
+        return f"accepted by {person}" + " through a script or an agent's shell" * (rule.details.get("via") == "script")
     match rule.details.get("via"):
         case "terminal":
             return f"set by {person}"
@@ -55,12 +47,22 @@ def who_set(rule: Record) -> str:
     return f"set by {person}" if rule.author else "imported"
 
 
-def checked_commands(commands: Sequence[str]) -> list[str]:
+def checked_guard(
+    ctx: Context, commands: Sequence[str], paths: Sequence[str], requires: Sequence[str]
+) -> dict[str, list[str]]:
+    """Return the details of a guard, or raise for one that could never match, or never be met."""
+    if requires and not (commands or paths):
+        raise InvalidArgument("'requires' needs the 'commands' or 'paths' that have to wait for it, such as 'git push'")
+    required = within_limits([one for line in requires for one in _checked_jobs(line)], "requires")
+    return {"commands": _checked_commands(commands), "paths": _checked_paths(ctx, paths), "requires": required}
+
+
+def _checked_commands(commands: Sequence[str]) -> list[str]:
     """Return the commands as a guard keeps them, or raise for one that could never match."""
     return within_limits([_checked_start(start) for start in commands], "commands")
 
 
-def checked_paths(ctx: Context, paths: Sequence[str]) -> list[str]:
+def _checked_paths(ctx: Context, paths: Sequence[str]) -> list[str]:
     """Return the globs as a guard keeps them, or raise for one that could never match."""
     return within_limits([one for glob in paths for one in _checked_globs(ctx, glob)], "paths")
 
@@ -83,6 +85,18 @@ def _checked_start(start: str) -> str:
             f"each of 'commands' is the start of one command, such as 'git push', and {short_repr(start)} is not"
         )
     return trimmed
+
+
+def _checked_jobs(line: str) -> list[str]:
+    """Return the commands that a required line joins with &&. Entering a folder is left out."""
+    from journal.shell import calls, effects
+
+    found = [call for call in calls.of_line(line) if call.program != "cd"]
+    if not found or any(call.then != "&&" for call in found[:-1]) or any(call.outputs for call in found):
+        raise InvalidArgument(f"each of 'requires' is a command, such as 'make test', and {short_repr(line)} is not")
+    if any(map(effects.only_looks, found)):
+        raise InvalidArgument(f"{short_repr(line)} only looks, and the journal does not follow such a command's result")
+    return [call.text for call in found]
 
 
 def _checked_globs(ctx: Context, glob: str) -> list[str]:

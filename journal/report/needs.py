@@ -105,13 +105,29 @@ def _to_review(found: ReviewItem, page: Page) -> Html:
     subjects = [_subject(record, page, with_ref=len(found.records) > 1) for record in found.records]
     return _need(
         found.records[0].ref if found.records else None,
-        _open_work(found, page) if found.lines else [subjects, tag("p.pointer", prose.inline(found.reason))],
+        _open_work(found, page)
+        if found.lines
+        else [subjects, _quotes(found, page), tag("p.pointer", prose.inline(found.reason))],
         page.remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),
     )
 
 
+def _quotes(found: ReviewItem, page: Page) -> Content:
+    return [
+        tag(
+            "p.pointer",
+            f"{one.label}: ",
+            tag("q", one.text, dir="auto"),
+            " ",
+            parts.when(times.from_datetime(one.at), page),
+        )
+        for one in (found.proposal.quotes if found.proposal else ())
+    ]
+
+
 def _subject(record: Record, page: Page, *, with_ref: bool) -> Content:
     words = shorten(record.name or (record.title if record.kind == "todo" else record.text or record.title), _TEXT)
+    words = record.text if record.status == "proposed" else words
     named = tag("a.plain", words, href=target, dir="auto") if (target := page.href(record.ref)) else tag("bdi", words)
     about = parts.meta(parts.when(times.from_datetime(record.created), page), tag("code.ref", record.ref))
     return [tag("p.title", named), about if with_ref else None]

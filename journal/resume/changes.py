@@ -29,7 +29,8 @@ def changes(ctx: Context, conversation: str, since: int | None, budget: int, new
     found = (islice(listing.every(ctx, written._replace(kinds=(kind,))), _MAX_OF_A_KIND) for kind in KINDS)
     # A session's time moves with any work in it, which is no news by itself.
     changed = {one.ref: one for one in chain((one for one in chain(*found) if one.updated > since), came)}
-    others = (one for one in changed.values() if one.forgotten or (one.kind, one.status) != ("rule", "active"))
+    real = (one for one in changed.values() if one.kind != "rule" or rules.has_stood(one))
+    others = (one for one in real if one.forgotten or (one.kind, one.status) != ("rule", "active"))
     records = sorted(others, key=lambda one: one.at, reverse=True)
     describe = Describer(ctx, sessions.current_name(ctx)).item
     states = ("forgotten" if one.forgotten else one.status or "active" for one in records)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from journal.shell import calls, effects, matching
+from journal.shell.programs import Call
 from journal.text import globs
 
 
@@ -17,11 +18,15 @@ class Change(NamedTuple):
 
 
 def guards_command(details: Mapping[str, Any], line: str) -> bool:
-    """True if the line runs one of a rule's commands. A preview counts only for a guard that names it as one."""
+    """True if the line runs one of a rule's commands."""
+    return "commands" in details and any(guards_call(details, call) for call in calls.of_line(line))
+
+
+def guards_call(details: Mapping[str, Any], call: Call) -> bool:
+    """True if the call is one of a rule's commands. A preview counts only for a guard that names it as one."""
     return any(
         matching.starts_with(call, start) and (not effects.previews(call) or effects.previews(calls.one(start)))
         for start in details.get("commands", ())
-        for call in calls.of_line(line)
     )
 
 

@@ -260,10 +260,34 @@ _FORMAT_3 = (
     """CREATE TABLE taken (             -- local: waiting files that are stored; see capture/waiting.py
         name TEXT PRIMARY KEY
     ) STRICT, WITHOUT ROWID""",
-    "ALTER TABLE records ADD COLUMN conversation TEXT",  # derived: a captured record's, as in its details
-    """UPDATE records SET conversation = nullif(json_extract(details, '$.conversation'), '')
-        WHERE automatic AND json_type(details, '$.conversation') = 'text'""",
-    *(f"DROP INDEX {name}" for name in ("by_conversation", "by_time", "by_session")),
+    # A rule's status "proposed" needs a wider CHECK, and so a new table.
+    "ALTER TABLE records RENAME TO format_2_records",
+    """CREATE TABLE records (           -- the columns are explained in format 1
+        id INTEGER PRIMARY KEY, ref TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+        project INTEGER NOT NULL, home INTEGER NOT NULL,
+        at INTEGER NOT NULL, created INTEGER NOT NULL, updated INTEGER NOT NULL, version TEXT,
+        forgotten INTEGER NOT NULL, automatic INTEGER NOT NULL,
+        status TEXT, type TEXT, session TEXT, author TEXT, namespace TEXT NOT NULL, name TEXT,
+        priority INTEGER, successor TEXT, number INTEGER, claimant TEXT, score REAL,
+        tags TEXT, details TEXT, title TEXT NOT NULL, text TEXT NOT NULL,
+        conversation TEXT,              -- derived: a captured record's, as in its details
+        CONSTRAINT valid_priority CHECK (priority BETWEEN 0 AND 100),
+        CONSTRAINT valid_status CHECK (coalesce(CASE kind
+            WHEN 'event' THEN status IN ('active', 'superseded')
+            WHEN 'session' THEN status IN ('active', 'paused', 'completed', 'abandoned')
+            WHEN 'todo' THEN status IN ('pending', 'in_progress', 'completed', 'cancelled')
+            WHEN 'lesson' THEN status IN ('active', 'archived', 'superseded')
+            WHEN 'rule' THEN status IN ('active', 'superseded', 'proposed')
+            ELSE kind IN ('fact', 'document', 'note') AND status IS NULL END, 0))
+    ) STRICT""",
+    """INSERT INTO records SELECT *, iif(automatic AND json_type(details, '$.conversation') = 'text',
+        nullif(json_extract(details, '$.conversation'), ''), NULL) FROM format_2_records""",
+    "DROP TABLE format_2_records",
+    *(
+        index
+        for index in _FORMAT_2
+        if " ON records (" in index and index.split()[2] not in ("by_conversation", "by_time", "by_session")
+    ),
     """CREATE INDEX by_conversation ON records (conversation, type, forgotten, at, project)
         WHERE conversation IS NOT NULL""",
     # The pages of an exchange's steps come in bulk too, and so do the errors that earlier formats captured.

@@ -25,10 +25,10 @@ KINDS: dict[str, model.Kind] = {
     "todo": "todo",
 }
 # The details that a file sets. A record's others stay on this machine.
-DETAILS = ("files", "commands", "paths", "after", "until")
+DETAILS = ("files", *rules.GUARD, "after", "until")
 _SLUG_LENGTH = 48
 # The fields of a guard. The singular is how the options of `journal rule add` spell them.
-_GUARD_FIELDS = ("commands", "command", "paths", "path")
+_GUARD_FIELDS = ("commands", "command", "paths", "path", "requires")
 # What else people and other tools call them.
 _MEANT_TO_GUARD = ("cmd", "glob", "file", "folder", "pattern", "guard", "block", "deny", "applyto")
 
@@ -54,8 +54,7 @@ def fields_of(record: Record) -> dict[str, Value]:
         "priority": "" if record.priority is None else str(record.priority),
         "after": record.blockers,
         "until": details.get("until", ""),
-        "commands": list(details.get("commands", ())),
-        "paths": list(details.get("paths", ())),
+        **{key: list(details.get(key, ())) for key in rules.GUARD},
         "files": [path for path in record.files if not os.path.isabs(path) and not path.startswith(("~", "../"))],
         "tags": list(record.tags),
         "author": record.author or "",
@@ -114,16 +113,15 @@ def record_of(ctx: Context, path: str, fields: Mapping[str, Value]) -> Record:
         if kind == "rule":
             limits.check("a rule", len(text), limits.RULE)
             _refuse_lost_guard(fields)
-            details = {
-                "commands": rules.checked_commands(many("commands") + many("command")),
-                "paths": rules.checked_paths(ctx, many("paths") + many("path")),
-            }
+            commands, paths = many("commands") + many("command"), many("paths") + many("path")
+            details = {**rules.checked_guard(ctx, commands, paths, many("requires"))}
         else:
             details = {"files": many("files")}
     if not (title if kind == "todo" else text):
         raise InvalidArgument("it has no text")
-    if kind != "fact" and not model.is_status(status, kind):
-        raise InvalidArgument(f"'status' must be one of {', '.join(model.STATUSES[kind])}, not {short_repr(status)}")
+    allowed = [one for one in model.STATUSES.get(kind, ()) if one != "proposed"]
+    if allowed and status not in allowed:
+        raise InvalidArgument(f"'status' must be one of {', '.join(allowed)}, not {short_repr(status)}")
     draft = draft._replace(
         ref=id_for(kind, one("id") or path),
         text=text,
@@ -147,7 +145,9 @@ def _refuse_lost_guard(fields: Mapping[str, Value]) -> None:
             if isinstance(value, str) and value.count("[") > value.count("]") and value.startswith("["):
                 raise InvalidArgument(f"the list in '{key}' has no closing bracket")
         elif value and _is_like_a_guard_field(key):
-            raise InvalidArgument(f"a rule has no field {short_repr(key)}; it guards 'commands' and 'paths'")
+            raise InvalidArgument(
+                f"a rule has no field {short_repr(key)}; it guards 'commands' and 'paths', and has 'requires'"
+            )
 
 
 @cache

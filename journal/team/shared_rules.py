@@ -79,7 +79,7 @@ def say_the_same(one: Record, other: Record) -> bool:
     """True if two rules have the same words, guard the same, and both stand or neither does."""
 
     def said(rule: Record) -> tuple[object, ...]:
-        guarded = (set(rule.details.get(key, ())) for key in ("commands", "paths"))
+        guarded = (set(rule.details.get(key, ())) for key in rules.GUARD)
         return rule.text.split(), rule.status, *guarded
 
     return said(one) == said(other)

@@ -186,6 +186,8 @@ def journal_rule(
     *,
     commands: Annotated[list[str] | None, Arg("Starts of commands to stop once: git push")] = None,
     paths: Annotated[list[str] | None, Arg("Globs of files whose edit to stop once")] = None,
+    requires: Annotated[list[str] | None, Arg("Commands that must pass before those")] = None,
+    evidence: Annotated[list[str] | None, Arg("Refs of the user's turns; makes it a proposal")] = None,
     scope: Scope | None = None,
     replaces: Replaces = None,
 ) -> results.RuleResult:
@@ -193,13 +195,25 @@ def journal_rule(
 
     The same words again add `commands` and `paths` to the existing rule, with `existing`. For a guard, `past` says in
     how many of the captured `conversations` it would have `stopped` a call, and how many `exchanges` had one.
-    A replacement keeps the old `commands` and `paths`, unless it is given others or an empty list.
+    A replacement keeps the old `commands`, `paths` and `requires`, unless it is given others or an empty list. A guard
+    is silent once all that it `requires` has passed since the last edit. With `evidence`, or over MCP in words that
+    the user did not say in this conversation, the rule gets the `status` proposed, and waits for the user.
     """
     from journal.operations import rules
     from journal.tools.rule_reply import rule_reply
 
     via: Via = "agent" if ctx.confined else "script"
-    added = rules.add(ctx, text, commands=commands, paths=paths, scope=scope, replaces=replaces, via=via)
+    added = rules.add(
+        ctx,
+        text,
+        commands=commands,
+        paths=paths,
+        requires=requires,
+        evidence=evidence,
+        scope=scope,
+        replaces=replaces,
+        via=via,
+    )
     return rule_reply(ctx, added)
 
 

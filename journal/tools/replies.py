@@ -48,7 +48,7 @@ def card(ctx: Context, record: Record) -> Json:
         shown.update(label=facts.label, score=round(record.score or 0.0, 4))
     if record.kind == "rule":
         shown["set_by"] = rules.who_set(record)
-        shown.update({key: record.details[key] for key in ("commands", "paths") if key in record.details})
+        shown.update({key: record.details[key] for key in (*rules.GUARD, "evidence") if key in record.details})
     if record.home == model.EVERYWHERE:
         shown["scope"] = "global"
     elif record.project != ctx.project:

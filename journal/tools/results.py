@@ -54,11 +54,14 @@ class GuardPast(TypedDict):
     conversations: int
     stopped: int
     exchanges: int
+    kept: NotRequired[int]
 
 
 class RuleResult(_Write):
     ref: str
     existing: NotRequired[Literal[True]]
+    status: NotRequired[Literal["proposed"]]
+    note: NotRequired[str]
     past: NotRequired[GuardPast]
     warning: NotRequired[str]
 
@@ -89,6 +92,8 @@ class Card(TypedDict, total=False):
     set_by: str
     commands: list[str]
     paths: list[str]
+    requires: list[str]
+    evidence: list[str]
     automatic: bool
     forgotten: bool
 

@@ -2,6 +2,7 @@
 
 from journal.context import Context
 from journal.operations import rules
+from journal.operations.guard_past import History
 from journal.records.rules import guarded
 from journal.tools.results import RuleResult, with_redacted
 
@@ -11,9 +12,17 @@ def rule_reply(ctx: Context, added: rules.Added) -> RuleResult:
     result: RuleResult = {"ref": added.record.ref}
     if added.existing:
         result["existing"] = True
+    if added.record.status == "proposed":
+        result["status"] = "proposed"
+        result["note"] = (
+            "This does nothing until the user accepts it. Tell them, and leave it to them to run "
+            f"`journal rule accept {added.record.ref}`."
+        )
     if guarded(added.record):
-        past = rules.past(ctx, added.record)
+        past = History(ctx).past(added.record)
         result["past"] = {"conversations": past.conversations, "stopped": past.stopped, "exchanges": past.exchanges}
+        if "requires" in added.record.details:
+            result["past"]["kept"] = past.kept
     elif added.replaced and guarded(added.replaced):
         result["warning"] = f"{added.replaced.ref} guarded commands or paths, and the rule in its place guards none"
     if added.replaced and added.replaced.shared_file and not added.record.shared_file:

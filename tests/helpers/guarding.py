@@ -13,8 +13,9 @@ def attempt(host, command=None, edit=None, **fields):
         tool, arguments = "write_file" if host.name == "gemini" else "Write", {"file_path": str(edit)}
     event = "BeforeTool" if host.name == "gemini" else "PreToolUse"
     reply = host.reply_to(event, tool_name=tool, tool_input=arguments, **fields)
-    if reply is None:
+    if reply is None or list(reply) == ["systemMessage"]:
         return None
+    assert reply.pop("systemMessage").startswith("The journal stopped a call")
     if host.name == "gemini":
         assert reply == {"decision": "deny", "reason": reply["reason"]}
         return reply["reason"]

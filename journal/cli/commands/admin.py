@@ -76,6 +76,7 @@ def _stats(options: argparse.Namespace) -> int:
             "errors_gone": stats.injected.errors_gone,
             "errors_back": stats.injected.errors_back,
         },
+        "rules": [{"ref": rule.ref, "excerpt": rule.opening(), **deeds} for rule, deeds in stats.rules],
     }
     return common.answer(options, result, _show_stats)
 
@@ -97,6 +98,18 @@ def _show_stats(stats: Json) -> None:
         layout.line(f"{kind + 's':<11}{total:>{digits},}", Span(detail and f"  ({layout.one_line(detail)})", "dim"))
     if stats["injected"]["kinds"]:
         _show_injected(stats["injected"])
+    if stats["rules"]:
+        layout.line()
+        layout.line(f"What each rule did in the last {stats['injected']['days']} days")
+        layout.table(
+            [[Span(one["ref"], "yellow"), Span(one["excerpt"]), Span(_deeds(one), "dim")] for one in stats["rules"]]
+        )
+
+
+def _deeds(rule: Json) -> str:
+    said = [f"stopped {counted(rule['stopped'], 'call')}"] * bool(rule["stopped"])
+    said += [f"{deed} {counted(rule[deed], 'time')}" for deed in ("kept", "overridden", "shown") if rule[deed]]
+    return ", ".join(said) or "only in digests"
 
 
 def _show_injected(injected: Json) -> None:

@@ -7,6 +7,7 @@ from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.operations import attention, review
+from journal.operations.proposals import Proposal
 from journal.operations.public_records import Record
 from journal.operations.reading import View
 from journal.operations.review import ReviewItem
@@ -50,12 +51,20 @@ def _as_json(item: ReviewItem) -> Json:
             for record in item.records
         ],
         **({"lines": list(item.lines)} if item.lines else {}),
+        **({"proposal": _proposal_as_json(item.proposal)} if item.proposal else {}),
         "reason": item.reason,
         "remedies": [vars(remedy) for remedy in item.remedies],
     }
 
 
+def _proposal_as_json(proposal: Proposal) -> Json:
+    quotes = [vars(quote) | {"at": times.iso(times.from_datetime(quote.at))} for quote in proposal.quotes]
+    return vars(proposal) | {"quotes": quotes, "past": proposal.past and vars(proposal.past)}
+
+
 def _excerpt(record: Record) -> str:
+    if record.kind == "rule":
+        return record.text  # nobody should accept words that they were not shown
     if record.kind == "lesson":
         return f"{shorten(record.text, _TEXT)} (when: {shorten(record.title, _TEXT)})"
     if record.kind == "todo":
@@ -84,6 +93,13 @@ def _lines(item: ReviewItem) -> list[list[Span]]:
     return [
         *([Span(one.ref, "yellow"), Span(f"  {first or layout.one_line(_excerpt(one))}")] for one in item.records),
         *([Span(_INDENT + line)] for line in more),
+        *(
+            [
+                Span(f'{_INDENT}{one.label}: "{layout.one_line(one.text)}"'),
+                Span(f"  {one.at:%Y-%m-%d} {one.ref}", "dim"),
+            ]
+            for one in (item.proposal.quotes if item.proposal else ())
+        ),
         [Span(_INDENT + layout.one_line(item.reason))],
         *(
             [Span(f"{_INDENT}{remedy.purpose + ':':<{width}}  ", "dim"), Span(remedy.command, "cyan")]

@@ -5,18 +5,21 @@ import sys
 
 from journal.cli import AddCommand, inputs, layout, output
 from journal.cli.commands import common, lists
-from journal.operations import rules
+from journal.operations import proposals, rules
+from journal.operations.guard_past import Past
+from journal.records.details import Via
 from journal.team import shared
 from journal.text.display import counted
 from journal.tools.rule_reply import rule_reply
 from journal.util.jsonio import Json
 
-_STATUSES = "active (the default), superseded or forgotten"
+_STATUSES = "active (the default), proposed, superseded or forgotten"
 
 
 def register(add: AddCommand) -> None:
     examples = (
         'journal rule add "Ask me before pushing" --command "git push"\n'
+        'journal rule add "Test before pushing" --command "git push" --requires "make test"\n'
         'journal rule add "Never edit vendored code" --path "vendor/**"\n'
         'journal rule add "Write in British English" --scope global'
     )
@@ -24,13 +27,25 @@ def register(add: AddCommand) -> None:
     lists.add_options(command, _STATUSES)
     lists.add_options(add("rule list", "List the rules, newest first", _list, "journal rule list --json"), _STATUSES)
 
-    command = add("rule add", "Add a rule, which may guard commands or paths", _add, examples)
+    _add_options(add("rule add", "Add a rule, which may guard commands or paths", _add, examples))
+    examples = 'journal rule propose "Add a changeset to each pull request" --evidence e-4k9x --evidence e-7mq2'
+    command = add("rule propose", "Propose a rule, which does nothing until it is accepted", _propose, examples)
+    _add_options(command)
+    command.add_argument(
+        "--evidence", action="append", metavar="REF", help="an exchange in which the user said so; may be repeated"
+    )
+    command = add("rule accept", "Make proposals your own rules", _accept, "journal rule accept r-4k9x r-7mq2")
+    command.add_argument("refs", nargs="+", metavar="REF", help="a ref or its start; 'journal forget' declines one")
+
+
+def _add_options(command: argparse.ArgumentParser) -> None:
     inputs.add_text(command, "WORD", "the instruction")
-    for option, metavar, meaning in (
-        ("command", "START", "stop the first command that starts so; may be repeated"),
-        ("path", "GLOB", "stop the first change to such a file; may be repeated"),
+    for option, name, metavar, meaning in (
+        ("--command", "commands", "START", "stop the first command that starts so"),
+        ("--path", "paths", "GLOB", "stop the first change to such a file"),
+        ("--requires", "requires", "COMMAND", "stop them only if this has not passed since the last edit"),
     ):
-        command.add_argument(f"--{option}", action="append", dest=f"{option}s", metavar=metavar, help=meaning)
+        command.add_argument(option, action="append", dest=name, metavar=metavar, help=f"{meaning}; may be repeated")
     command.add_argument("--scope", help="project (the default), or global for every project")
     command.add_argument("--replaces", metavar="REF", help="the rule that this one takes the place of")
     command.add_argument("--no-guard", action="store_true", help="keep none of that rule's commands and paths")
@@ -43,26 +58,38 @@ def _list(options: argparse.Namespace) -> int:
             output.warn(
                 f"Left out {counted(len(waiting), 'shared rule')} that you have not accepted; see 'journal share'."
             )
+        if not options.status and (proposed := proposals.pending(ctx)):
+            output.warn(f"Left out {counted(len(proposed), 'proposal')}; see 'journal review'.")
     return status
 
 
-def _add(options: argparse.Namespace) -> int:
+def _propose(options: argparse.Namespace) -> int:
+    return _add(options, is_proposal=True)
+
+
+def _add(options: argparse.Namespace, *, is_proposal: bool = False) -> int:
     values = common.checked("journal_rule", options, text=inputs.text(options.words, "the rule"))
     if options.no_guard:
         values = {"commands": [], "paths": []} | values
-    is_typed = output.is_terminal(sys.stdin) or layout.on_terminal()
     with common.opened(options) as ctx:
-        result: Json = dict(rule_reply(ctx, rules.add(ctx, **values, via="terminal" if is_typed else "script")))
+        result: Json = dict(rule_reply(ctx, rules.add(ctx, **values, via=_via(), is_proposal=is_proposal)))
     common.warn_of_changes(result)
-    status = common.confirm(options, result, "Already a rule:" if result.get("existing") else "Added")
+    verbs = ("Proposed", "Already proposed:") if "status" in result else ("Added", "Already a rule:")
+    status = common.confirm(options, result, verbs["existing" in result])
     if "past" in result and not options.json:
-        output.warn(_in_words(**result["past"]))
+        output.warn(Past(**result["past"]).in_words())
     return status
 
 
-def _in_words(conversations: int, stopped: int, exchanges: int) -> str:
-    if not conversations:
-        return "No conversation is captured here yet, so there is no past to try the guard on."
-    among = f"{stopped:,} of {counted(conversations, 'captured conversation')}"
-    matched = f" It matches calls in {counted(exchanges, 'exchange')}." if stopped else ""
-    return f"This guard would have fired in {among}.{matched}"
+def _accept(options: argparse.Namespace) -> int:
+    def show(result: Json) -> None:
+        for ref in result["refs"]:
+            common.announce(ref, "Accepted")
+
+    with common.opened(options) as ctx:
+        accepted = rules.accept(ctx, options.refs, _via())
+    return common.answer(options, {"refs": [rule.ref for rule in accepted]}, show)
+
+
+def _via() -> Via:
+    return "terminal" if output.is_terminal(sys.stdin) or layout.on_terminal() else "script"
