@@ -23,6 +23,7 @@ from journal.operations import (
     projects,
     proposals,
     public_records,
+    reflecting,
     review,
     rules,
     sharing,
@@ -39,6 +40,7 @@ from journal.operations.proposals import Proposal
 from journal.operations.public_records import Record
 from journal.operations.reading import View
 from journal.operations.recap import Recap, recap
+from journal.operations.reflecting import Reflection
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFile, SharedFolder
 from journal.operations.syncing import SyncPlan, SyncResult
@@ -230,6 +232,11 @@ class Journal(_Caller):
         guard = {"commands": commands, "paths": paths, "requires": requires, "evidence": evidence}
         values, _ = tools.find("journal_rule").bind({"text": text, **guard, "scope": scope, "replaces": replaces})
         return rule_reply(self._ctx, rules.add(self._ctx, **values, via="script", is_proposal=True))
+
+    @_checking
+    def reflect(self, *, all: bool = False) -> Reflection:
+        """Return, for an agent, what the user has said since the last reflection, and how to propose rules from it."""
+        return reflecting.reflect(self._entered(), again=all)
 
     @_checking
     def proposals(self) -> builtins.list[Proposal]:

@@ -14,6 +14,7 @@ from journal.operations.projects import Project as Project
 from journal.operations.proposals import Proposal as Proposal, Quote as Quote
 from journal.operations.public_records import Record as Record, Trust as Trust
 from journal.operations.recap import Recap as Recap, RecapEntry as RecapEntry
+from journal.operations.reflecting import Reflection as Reflection
 from journal.operations.review import Remedy as Remedy, ReviewItem as ReviewItem
 from journal.operations.sharing import (
     SharedFile as SharedFile,

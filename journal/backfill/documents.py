@@ -63,6 +63,14 @@ def find(checkout: git.Checkout) -> Json:
     return _states(top, [os.path.join(top, name) for name in wanted])
 
 
+def instructions(ctx: Context) -> Iterator[tuple[str, str]]:
+    """Yield the name and the cleaned text of each instruction or memory file as it is now, those at the top first."""
+    for name, (path, size, _) in sorted(find(ctx.checkout).items(), key=lambda item: item[0].count("/")):
+        with suppress(OSError):
+            if ctx.is_home and not _is_decision(name):
+                yield name, _text(ctx, path, size)
+
+
 def _top(checkout: git.Checkout) -> str:
     """Return the main worktree, so that branches in other worktrees don't take turns at changing a document."""
     return checkout.root if checkout.main == checkout.common_dir else checkout.main

@@ -17,7 +17,11 @@ def places(ran: Sequence[Call], required: str) -> list[int]:
         place
         for place, call in enumerate(ran)
         if not effects.previews(call)
-        and (checks.covers(call, wanted) if is_check else matching.starts_with(call, required) or _is_script(call, wanted))
+        and (
+            checks.covers(call, wanted)
+            if is_check
+            else matching.starts_with(call, required) or _is_script(call, wanted)
+        )
     ]
 
 

@@ -12,6 +12,15 @@ _NEGATIONS = frozenset(
     non mai nunca jamais pas nao niet не никогда нельзя""".split()
 )
 _CONDITIONS = frozenset("only if unless when whenever until except once today solo se si nur wenn если только".split())
+_LASTING = (
+    r"\b(?:always|never|from now on|in (?:the )?future|going forward|next time|every ?time|each time|whenever|any ?time"
+    r"|by default|remember|prefer\w*|conventions?|as a rule|in general|stick to"
+    r"|(?:told|asked) you|forg[eo]t|keep \w+ing"
+    r"|sempre|mai|immer|nie(?:mals)?|toujours|jamais|siempre|nunca|altijd|nooit|всегда|никогда)\b"
+    r"|总是|永远|以后|每次|常に|必ず|항상"
+)
+_OBLIGING = frozenset("should must sure ensure instead rather only before".split())
+_OBJECTING = _NEGATIONS | frozenset("didnt isnt instead wrong revert undo still again forgot".split())
 _COURTESIES = frozenset("please a an the".split())
 _CLAUSE = r".+?(?:[,;:!?.](?=\s|$)|[，；：！？。\n]|\s[-–—]\s|$)"
 _ALIKE = 0.7
@@ -38,8 +47,25 @@ def are_alike(one: str, other: str) -> bool:
 
 def telling(text: str) -> frozenset[str]:
     """Return the terms that say what a statement is about."""
+    return frozenset(telling_in_order(text))
+
+
+def telling_in_order(text: str) -> list[str]:
     forms = (form for form in _forms(text) if not (filler.is_grammar(form) or form in _NEGATIONS or form == "always"))
-    return frozenset(map(stem, forms)) - english.LIGHT_VERBS
+    return [term for term in map(stem, forms) if term not in english.LIGHT_VERBS]
+
+
+def force(text: str) -> int:
+    """Return 3 for words that sound meant to last, 2 for a duty not to, 1 for a duty or a denial, and else 0."""
+    if re.search(_LASTING, text.lower()):
+        return 3
+    forms = set(_forms(text))
+    return 2 if "dont" in forms else (not forms.isdisjoint(_OBLIGING)) + (not forms.isdisjoint(_NEGATIONS))
+
+
+def objects(text: str) -> bool:
+    """True if a reply seems to find fault."""
+    return not _OBJECTING.isdisjoint(_forms(text))
 
 
 def closest(statement: str, message: str, size: int) -> tuple[int, str]:

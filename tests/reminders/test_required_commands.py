@@ -129,11 +129,13 @@ def test_the_user_sees_a_stop_and_an_override_and_stats_counts_them(host, db):
 
 
 def test_the_user_sees_a_reminder_in_one_line(j, db):
-    ref = j.log("Keep vendor/patch.py as it is,\nbecause upstream wants it", type="decision", files=["patch.py"])["ref"]
+    ref = j.log("Keep patch.py,\nbecause upstream wants it", type="decision", files=["patch.py"])["ref"]
     Path("patch.py").write_text("")
-    reply = Host("claude", db).reply_to("PostToolUse", tool_name="Read", tool_input={"file_path": os.path.abspath("patch.py")})
+    reply = Host("claude", db).reply_to(
+        "PostToolUse", tool_name="Read", tool_input={"file_path": os.path.abspath("patch.py")}
+    )
     assert reply["systemMessage"] == (
-        f'The journal reminded the agent about a file: "Keep vendor/patch.py as it is, because upstream wants it" ({ref})'
+        f'The journal reminded the agent about a file: "Keep patch.py, because upstream wants it" ({ref})'
     )
 
 
