@@ -418,9 +418,15 @@ class Journal(_Caller):
         return importing.import_from(self._ctx, os.fspath(path), dry_run=dry_run)
 
     @_writing
-    def backfill(self, *, all: bool = False, dry_run: bool = False) -> BackfillResult:
-        """Take in this project's transcripts, commits and instruction files, or with `all` every project's."""
-        return backfilling.backfill(self._ctx, every_project=all, dry_run=dry_run)
+    def backfill(
+        self, *, all: bool = False, from_folder: str | os.PathLike[str] | None = None, dry_run: bool = False
+    ) -> BackfillResult:
+        """Take in this project's transcripts, commits and instruction files, or with `all` every project's.
+
+        With `from_folder`, take as this project's the transcripts of that deleted folder, or of those below it.
+        """
+        folder = None if from_folder is None else os.fspath(from_folder)
+        return backfilling.backfill(self._ctx, every_project=all, from_folder=folder, dry_run=dry_run)
 
     @_checking
     def sync_init(

@@ -205,3 +205,8 @@ def test_without_zstd_one_warning_says_what_is_needed(j, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     (warning,) = j.backfill().warnings
     assert "and 2 more" in warning and "zstd, which is not on PATH" in warning
+
+
+def test_python_takes_a_deleted_folder_by_its_path(j):
+    talk("Mine", "/gone/lisbon")
+    assert j.backfill(from_folder=Path("/gone/lisbon")).projects == [("shop", 1, 1, 0, 0)]
