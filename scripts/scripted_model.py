@@ -44,7 +44,7 @@ def model(steps, answer):
                 return self.send_error(404)
             requests.append(request)
             # A request without tools is the host's own, such as for a title.
-            step = waiting.pop(0) if waiting and json.loads(request).get("tools") else None
+            step = waiting.pop(0) if waiting and _offers_tools(json.loads(request)) else None
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
@@ -62,6 +62,10 @@ def model(steps, answer):
             yield f"http://127.0.0.1:{server.server_port}", requests
         finally:
             server.shutdown()
+
+
+def _offers_tools(request):
+    return request.get("tools") or any(item.get("type") == "additional_tools" for item in request.get("input", ()))
 
 
 def _message(number, step, answer):
