@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import re
 import socket
 import struct
 import threading
@@ -18,28 +19,19 @@ def start_loopback():
         fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
 
 
-def gemini_replies(steps, answer):
-    """Return the text of a file for Gemini CLI's --fake-responses."""
-    parts = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in steps] + [{"text": answer}]
-    replies = [
-        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]} for part in parts
-    ]
-    return "\n".join(json.dumps({"method": "generateContentStream", "response": [reply]}) for reply in replies)
-
-
 @contextmanager
 def model(steps, answer):
-    """Serve Anthropic's and OpenAI's APIs on the loopback. Yield the address, and the list of the requests so far.
+    """Serve Anthropic's, OpenAI's and Google's APIs on the loopback. Yield the address, and the requests so far.
 
     A step is a tool's name and its arguments, or a text for a tool that takes free text.
     """
     waiting, requests = list(steps), []
-    apis = {"messages": _message, "completions": _completion, "responses": _response}
+    apis = {"messages": _message, "completions": _completion, "responses": _response, "streamGenerateContent": _parts}
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = self.rfile.read(int(self.headers["Content-Length"])).decode()
-            api = apis.get(self.path.partition("?")[0].rpartition("/")[2])
+            api = apis.get(re.split("[/:]", self.path.partition("?")[0])[-1])
             if api is None:
                 return self.send_error(404)
             requests.append(request)
@@ -110,3 +102,8 @@ def _response(number, step, answer):
         {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}},
         {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
     ]
+
+
+def _parts(number, step, answer):
+    part = {"functionCall": {"name": step[0], "args": step[1]}} if step else {"text": answer}
+    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
