@@ -1,4 +1,4 @@
-"""Drives the real CLIs of the hosts through a whole turn each, with the journal set up. Not part of CI.
+"""Drives the real CLIs of the hosts with the journal set up. Not part of CI.
 
 Usage: python scripts/check_hosts.py [--folder FOLDER] [TRIAL ...]
 
@@ -8,32 +8,19 @@ environment and no network. No model is called: the replies are scripted.
 """
 
 import argparse
-import hashlib
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
-from scripted_model import gemini_replies, model, start_loopback
+from host_trial import CLIS, ROOT, Trial, expect, failures, program_of, save
+from scripted_model import codex_step, model, start_loopback
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from journal import hosts
 
-from journal import Journal
-
-ROOT = Path(__file__).resolve().parent.parent
-# Each host's package, and its program under node_modules. Install scripts, which would link some of them, are not run.
-CLIS = {
-    "claude": ("@anthropic-ai/claude-code", "@anthropic-ai/claude-code-*/claude"),
-    "codex": ("@openai/codex", ".bin/codex"),
-    "gemini": ("@google/gemini-cli", ".bin/gemini"),
-    "copilot": ("@github/copilot", "@github/copilot-linux-*/copilot"),
-    "opencode": ("opencode-ai", "opencode-linux-*/bin/opencode"),
-}
 GOAL = "Let partners verify tokens"
 PROMPT = "Add a retry to the webhook handler"
 ANSWER = "The retry is in; the backoff is next."
@@ -42,95 +29,63 @@ FAILING, FIX, GUARDED = "sh check.sh", "touch ready", "mktemp released.XXXX"
 COMMANDS = (FAILING, FIX, FAILING, "rm ready", FAILING, GUARDED, GUARDED, "cat notes.txt")
 DECISION = "The notes stay in plain text"
 CHECK = "test -e ready || { echo 'error: the fixture store is not ready' >&2; exit 3; }\n"
-QUIET = {
-    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    "DISABLE_AUTOUPDATER": "1",
-    "GEMINI_CLI_TRUST_WORKSPACE": "true",
-    "COPILOT_OFFLINE": "true",
-    "OPENCODE_DISABLE_MODELS_FETCH": "1",
-    "OPENCODE_DISABLE_AUTOUPDATE": "1",
-    "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-    "npm_config_offline": "true",
-}
-failures = []
+PLAN = "Use an outbox, since the gateway may time out"
 
 
-def expect(claim, wanted, found):
-    passed = wanted in found
-    print(f"{'ok  ' if passed else 'FAIL'} {claim}", flush=True)
-    if not passed:
-        failures.append(claim)
-        print(f"     no {wanted!r} in: {found[-1500:]}")
+def prepared(folder, host):
+    """Return a trial whose project has a goal, a rule, a decision and a failing check."""
+    trial = Trial(folder, host)
+    save(trial.project / "check.sh", CHECK)
+    save(trial.project / "notes.txt", "None yet.\n")
+    trial.call("journal_session", name="auth", goal=GOAL)
+    trial.call("journal_rule", text=RULE, commands=[GUARDED])
+    trial.call("journal_log", text=DECISION, type="decision", files=["notes.txt"])
+    return trial
 
 
-def save(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(content if isinstance(content, str) else json.dumps(content))
+def expect_turn(trial, requests, *, tools=True, reminder=True):
+    """Check what the model was sent in the scripted turn, and what the journal kept of it."""
+    sent = max(requests, key=len, default="")
+    if tools:
+        expect("the model is offered the server's tools", "journal_forget", sent)
+    expect("it is sent the digest, once", "[1]", str([sent.count(GOAL)]))
+    if reminder:
+        expect("and the fix, when the error comes back", "failed this way before", sent)
+    expect("a rule stops a command", RULE, sent.partition("This call was not run")[2][:400])
+    expect("and its repeat runs", "[1]", str([len(list(trial.project.glob("released.*")))]))
+    expect("reading a file brings its decision", DECISION, sent.rpartition("journal has this on")[2][:400])
+    expect_kept(trial.conversations(), "the hooks")
+    trial.journal("backfill")
+    expect_kept(trial.conversations(), "a backfill after them")
+    trial.journal("backfill", "--db", trial.home / "past.db")
+    expect_kept(trial.conversations("past.db"), "a backfill alone")
 
 
-class Trial:
-    """A scratch home, project and journal, with names that need quoting."""
+def expect_kept(conversations, source):
+    turns = [turn for _, exchanges in conversations for turn in exchanges]
+    ran = [(step.text, step.passed) for turn in turns for step in turn.steps if step.kind == "run"]
+    kept = [(turn.request, turn.answer, list(turn.files).count("retry.py")) for turn in turns]
+    expect(f"{source}: one exchange, with its request, answer and edit", str([(PROMPT, ANSWER, 1)]), str(kept))
+    expect(f"{source}: both failures, once each", "[2]", str([sum(passed is False for _, passed in ran)]))
+    expect(f"{source}: the fix", FIX, str(ran))
 
-    def __init__(self, folder, host):
-        self.host = host
-        self.program = min((folder / host / "node_modules").glob(CLIS[host][1]), key=lambda path: len(str(path)))
-        self.home = Path(tempfile.mkdtemp(dir=folder, prefix=f"{host} it's "))
-        self.project = self.home / "shop"
-        save(self.project / "check.sh", CHECK)
-        path = os.pathsep.join([os.path.dirname(shutil.which("node")), "/usr/bin", "/bin"])
-        self.environment = {"HOME": str(self.home), "PATH": path, **QUIET}
-        self.run("git", "init", "-q")
-        self.call("journal_session", name="auth", goal=GOAL)
-        self.call("journal_rule", text=RULE, commands=[GUARDED])
-        save(self.project / "notes.txt", "None yet.\n")
-        self.call("journal_log", text=DECISION, type="decision", files=["notes.txt"])
 
-    def run(self, *command, stdin="", folder=None, **variables):
-        folder = folder or self.project
-        environment = {**self.environment, "PWD": str(folder), **variables}
-        done = subprocess.run(
-            command, cwd=folder, env=environment, input=stdin, capture_output=True, text=True, timeout=300
-        )
-        return done.stdout + done.stderr
+def expect_both(trial, claim, wanted, describe):
+    """Check a description of the conversations that the hooks kept, and of those that a backfill alone finds."""
+    expect(claim, wanted, str(describe(trial.conversations())))
+    trial.journal("backfill")
+    expect("also after a backfill", wanted, str(describe(trial.conversations())))
+    trial.journal("backfill", "--db", trial.home / "past.db")
+    expect("also by a backfill alone", wanted, str(describe(trial.conversations("past.db"))))
 
-    def cli(self, *arguments, **variables):
-        return self.run(self.program, *arguments, **variables)
 
-    def journal(self, *arguments, stdin=""):
-        return self.run(sys.executable, "-m", "journal", *arguments, stdin=stdin, PYTHONPATH=str(ROOT))
+def requests_in(conversations):
+    return [[turn.request for turn in exchanges] for _, exchanges in conversations]
 
-    def call(self, tool, **arguments):
-        return self.journal("-", stdin=json.dumps({"tool": tool, "args": arguments}))
 
-    def setup(self, *arguments, host=None):
-        wanted, host = '"removed"' if "--remove" in arguments else '"written"', host or self.host
-        printed = self.journal("setup", host, "--json", *arguments)
-        expect(" ".join(["journal setup", host, *arguments]), wanted, "" if "left_alone" in printed else printed)
-
-    def events(self, event_type):
-        return json.loads(self.call("journal_list", kind="event", type=event_type))["results"][0]["results"]
-
-    def expect_turn(self, requests, *, tools=True, reminder=True):
-        """Check what the model was sent in the scripted turn, and what the journal kept of it."""
-        sent = max(requests, key=len, default="")
-        if tools:
-            expect("the model is offered the server's tools", "journal_forget", sent)
-        expect("it is sent the digest, once", "[1]", str([sent.count(GOAL)]))
-        if reminder:
-            expect("and the fix, when the error comes back", "failed this way before", sent)
-        expect("a rule stops a command", RULE, sent.partition("This call was not run")[2][:400])
-        expect("and its repeat runs", "[1]", str([len(list(self.project.glob("released.*")))]))
-        expect("reading a file brings its decision", DECISION, sent.rpartition("journal has this on")[2][:400])
-        exchanges = self.events("exchange")
-        expect("the exchange is kept once", "[1]", str([len(exchanges)]))
-        kept = "".join(self.call("journal_read", ref=exchange["ref"]) for exchange in exchanges)
-        for what, wanted in (("request", PROMPT), ("answer", ANSWER), ("edit", "retry.py")):
-            expect(f"with the {what}", wanted, kept)
-        with Journal(self.home / ".local/share/journal/journal.db", folder=self.project, read_only=True) as journal:
-            (turn,) = journal.conversations()[0].exchanges
-        ran = [(step.text, step.passed) for step in turn.steps if step.kind == "run"]
-        expect("both failures are kept, once each", "[2]", str([sum(passed is False for _, passed in ran)]))
-        expect("and so is the fix", FIX, str(ran))
+def plans_in(conversations):
+    every = (step for _, exchanges in conversations for turn in exchanges for step in turn.steps)
+    return [step.text.strip() for step in every if step.kind == "plan"]
 
 
 def steps(shell_call, edit):
@@ -141,19 +96,15 @@ def steps(shell_call, edit):
 def claude_turn(trial, *more_steps):
     edit = ("Write", {"file_path": str(trial.project / "retry.py"), "content": "retry = 3\n"})
     with model([*steps(lambda line: ("Bash", {"command": line}), edit), *more_steps], ANSWER) as (address, requests):
-        variables = {"ANTHROPIC_BASE_URL": address, "ANTHROPIC_API_KEY": "unused"}
-        trial.cli("-p", PROMPT, "--allowedTools", "Bash,Write,Agent", "--permission-mode", "default", **variables)
+        trial.ask(PROMPT, address, "--allowedTools", "Bash,Write,Agent", "--permission-mode", "default")
         turn = list(requests)
-        trial.cli("-p", "--continue", "/compact", **variables)
+        trial.ask("/compact", address, "--continue")
     expect("a compaction's summary is kept once", "[1]", str([len(trial.events("summary"))]))
     return turn
 
 
-def expect_reach(trial, ask, *, sees_requests=True):
-    """Check that setup holds in a subfolder and a later worktree, and in no other repository.
-
-    `ask` runs the host in a folder, with a prompt and a model's address.
-    """
+def expect_reach(trial):
+    """Check that setup holds in a subfolder and a later worktree, and in no other repository."""
     identity = ("-c", "user.name=Dev", "-c", "user.email=dev@example.invalid")
     trial.run("git", "add", "-A")
     expect("git takes no path of this machine", "[]", f"[{trial.run('git', 'grep', '--cached', '-l', sys.executable)}]")
@@ -164,14 +115,21 @@ def expect_reach(trial, ask, *, sees_requests=True):
     for name in ("shop/src", "second", "other"):
         prompt, is_set_up = f"What is in the folder {name}?", name != "other"
         with model([], ANSWER) as (address, requests):
-            ask(trial.home / name, prompt, address)
+            trial.ask(prompt, address, folder=trial.home / name)
         sent = max(requests, key=len, default="")
-        found = {"exchange": prompt in trial.journal("export")}
-        if sees_requests:
-            expect(f"it runs in {name}", prompt, sent)
-            found |= {"digest": GOAL in sent, "server": "This journal is your" in sent or "journal_forget" in sent}
+        expect(f"it runs in {name}", prompt, sent)
+        found = {
+            "exchange": prompt in trial.journal("export"),
+            "digest": GOAL in sent,
+            "server": "Your project memory" in sent or "journal_forget" in sent,
+            "word from doctor that it is connected": f'"{trial.host}"'
+            in trial.journal("doctor", "--json", folder=trial.home / name),
+        }
         for what, is_there in found.items():
             expect(f"{name} has {'the' if is_set_up else 'no'} {what}", str(is_set_up), str(is_there))
+    trial.journal("backfill", "--db", trial.home / "past.db")
+    past = str(requests_in(trial.conversations("past.db")))
+    expect("a backfill takes the project's own", "['second', 'shop/src']", str(re.findall(r"folder (\S+)\?", past)))
 
 
 def check_claude(trial):
@@ -181,15 +139,52 @@ def check_claude(trial):
     trial.setup()
     subagent = ("Agent", {"description": "Look", "prompt": "Look around", "run_in_background": False})
     requests = claude_turn(trial, subagent)
-    trial.expect_turn(requests)
+    expect_turn(trial, requests)
     to_subagent = [sent for sent in requests if "Look around" in sent and PROMPT not in sent]
     expect("a subagent is sent the rules", RULE, "".join(to_subagent))
     expect("a subagent's report is kept once", "[1]", str([len(trial.events("subagent"))]))
+    expect_reach(trial)
 
-    def ask(folder, prompt, address):
-        trial.cli("-p", prompt, folder=folder, ANTHROPIC_BASE_URL=address, ANTHROPIC_API_KEY="unused")
 
-    expect_reach(trial, ask)
+def say(terminal, trial, *keys):
+    """Press the keys, and wait until the hooks have kept one more answer."""
+
+    def answered():
+        return {turn.ref for _, exchanges in trial.conversations() for turn in exchanges if turn.answer}
+
+    before = answered()
+    terminal.press(*keys)
+    has_come = terminal.wait(lambda: answered() - before)
+    expect(f"it answers {keys}", "yes", "yes" if has_come else terminal.shown)
+    terminal.wait(lambda: False, 1)
+
+
+def check_claude_terminal(trial):
+    """Plan mode, a rewind and /goal, which only a person at a terminal has."""
+    trial.setup()
+
+    def write_plan(request):
+        name = re.search(r"\.claude/plans/[\w-]+\.md", request)[0]
+        return "Write", {"file_path": str(trial.home / name), "content": PLAN}
+
+    with (
+        model([write_plan, ("ExitPlanMode", {})], ANSWER) as (address, _),
+        trial.served(address),
+        trial.terminal(trial.program, PROMPT, "--permission-mode", "plan") as terminal,
+    ):
+        terminal.wait("Would you like to proceed")
+        say(terminal, trial, "\r")
+        say(terminal, trial, "Use MongoDB", "\r")
+        terminal.press("/rewind", "\r")
+        terminal.wait("Rewind")
+        say(terminal, trial, "\x1b[A", "\r", "\r", "\x15", "Use SQLite", "\r")
+        say(terminal, trial, "/goal make it fast", "\r")
+    expect_terminal(trial, "/goal make it fast")
+
+
+def expect_terminal(trial, *later):
+    expect_both(trial, "the plan is kept once", str([PLAN]), plans_in)
+    expect_both(trial, "the turn that was taken back is gone", str([[PROMPT, "Use SQLite", *later]]), requests_in)
 
 
 def install_plugin(trial):
@@ -210,7 +205,7 @@ def check_plugin(trial):
     trial.run(sys.executable, "-m", "venv", "--without-pip", trial.home / "bare")
     trial.environment["JOURNAL_PYTHON"] = str(trial.home / "bare/bin/python")
     requests = claude_turn(trial, ("Bash", {"command": "journal log --type decision Retry three times"}))
-    trial.expect_turn(requests, tools=False)
+    expect_turn(trial, requests, tools=False)
     expect("the model is offered the skill", "journal:journal", requests[0])
     expect("and can run the command", "Retry three times", str(trial.events("decision")))
     logs = "".join(file.read_text() for file in trial.home.glob(".cache/*/*/mcp-logs-*/*"))
@@ -223,99 +218,148 @@ def check_plugin_and_setup(trial):
     trial.environment["JOURNAL_PYTHON"] = sys.executable
     trial.setup()
     trial.cli("mcp", "remove", "journal", "--scope", "local")
-    trial.expect_turn(claude_turn(trial))
+    expect_turn(trial, claude_turn(trial))
     expect("doctor names the two", "doubled", trial.journal("doctor"))
 
 
 def check_gemini(trial):
-    quiet = {
-        "privacy": {"usageStatisticsEnabled": False},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-    }
-    save(trial.home / ".gemini/settings.json", quiet)
     for scope in (["--user"], []):
         trial.setup(*scope)
         expect("it connects to the server", "- Connected", trial.cli("mcp", "list"))
         if scope:
             trial.setup("--user", "--remove")
     edit = ("write_file", {"file_path": "retry.py", "content": "retry = 3\n"})
-    replies = trial.home / "replies.jsonl"
-    save(replies, gemini_replies(steps(lambda line: ("run_shell_command", {"command": line}), edit), ANSWER))
-    allowed = ("--allowed-tools", "run_shell_command,write_file")
-    trial.cli("-p", PROMPT, "-m", "scripted", *allowed, "--fake-responses", replies, GEMINI_API_KEY="unused")
-    # No request is made, so its own record of the conversation stands in. That holds a message anew as it grows.
-    lines = [line for file in trial.home.glob(".gemini/tmp/*/chats/*.jsonl") for line in file.read_text().splitlines()]
-    messages = {entry["id"]: entry for entry in map(json.loads, lines) if "id" in entry}
-    trial.expect_turn([json.dumps(list(messages.values()))], tools=False)
+    with model(steps(lambda line: ("run_shell_command", {"command": line}), edit), ANSWER) as (address, requests):
+        trial.ask(PROMPT, address, "--allowed-tools", "run_shell_command,write_file")
+    expect("a run with -p is a script's", "[True]", str([one.is_one_shot for one, _ in trial.conversations()]))
+    expect_turn(trial, requests, tools=False)
+    expect_reach(trial)
 
-    def ask(folder, prompt, address):
-        save(replies, gemini_replies([], ANSWER))
-        trial.cli("-p", prompt, "-m", "scripted", "--fake-responses", replies, folder=folder, GEMINI_API_KEY="unused")
 
-    expect_reach(trial, ask, sees_requests=False)
+def check_gemini_terminal(trial):
+    """Plan mode and a rewind."""
+    trial.setup()
+    calls = [
+        ("write_file", {"file_path": "retry.md", "content": PLAN}),
+        ("exit_plan_mode", {"plan_filename": "retry.md"}),
+    ]
+    with (
+        model(calls, ANSWER) as (address, _),
+        trial.served(address),
+        trial.terminal(trial.program, "--approval-mode", "plan", "-i", PROMPT) as terminal,
+    ):
+        terminal.wait("Ready to start implementation")
+        say(terminal, trial, "\r")
+        say(terminal, trial, "Use MongoDB", "\r")
+        terminal.press("/rewind", "\r")
+        terminal.wait("Stay at current position")
+        say(terminal, trial, "\x1b[A", "\r", "\r", "", "\x15", "Use SQLite", "\r")
+    expect("it is a person's", "[False]", str([one.is_one_shot for one, _ in trial.conversations()]))
+    expect_terminal(trial)
 
 
 def check_codex(trial):
     trial.setup()
-    edit = ("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
-    requests = codex_turn(trial, steps(lambda line: ("exec_command", {"cmd": line}), edit))
+    edit = codex_step("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
+    requests = codex_turn(trial, steps(lambda line: codex_step("exec_command", {"cmd": line}), edit))
     expect("it accepts the server", "--project-list", trial.cli("mcp", "list", "--json"))
-    trial.expect_turn(requests, tools=False, reminder=False)
+    expect("the model sees what matters of the instructions", "journal_rule for standing orders.", requests[-1])
+    expect_turn(trial, requests, tools=False, reminder=False)
     # Only its transcript has exit statuses, and that is read when the turn ends.
-    requests = codex_turn(trial, [("exec_command", {"cmd": FAILING})])
+    requests = codex_turn(trial, [codex_step("exec_command", {"cmd": FAILING})])
     expect("the fix is sent in a later turn", "failed this way before", requests[-1])
-    expect_reach(trial, partial(ask_codex, trial))
+    (trial.home / "elsewhere").mkdir()
+    elsewhere = [
+        codex_step("exec_command", {"cmd": line, "workdir": f"{trial.home}/elsewhere"}) for line in (GUARDED, FIX)
+    ]
+    expect("a rule stops a command in another folder", "This call was not run", codex_turn(trial, elsewhere)[-1])
+    expect("which becomes no project", "[False]", str(["elsewhere" in trial.journal("projects")]))
+    expect_reach(trial)
 
 
-def codex_turn(trial, calls):
+def check_codex_plain_calls(trial):
+    """The one model of Codex's that calls its tools without a script."""
+    trial.setup()
+    edit = ("apply_patch", "*** Begin Patch\n*** Add File: retry.py\n+retry = 3\n*** End Patch\n")
+    requests = codex_turn(trial, steps(lambda line: ("exec_command", {"cmd": line}), edit), "--model", "gpt-5.5")
+    expect_turn(trial, requests, tools=False, reminder=False)
+
+
+def codex_turn(trial, calls, *more):
     with model(calls, ANSWER) as (address, requests):
-        ask_codex(trial, trial.project, PROMPT, address)
+        trial.ask(PROMPT, address, *more)
     return requests
 
 
-def ask_codex(trial, folder, prompt, address):
-    file = trial.home / ".codex/config.toml"
-    config = f"""
-        model = "gpt-5.5"
-        model_provider = "scripted"
-        model_providers.scripted = {{ name = "scripted", base_url = "{address}/v1" }}
-        {codex_trust(trial.home / ".codex/hooks.json")}
-    """
-    written = file.read_text()
-    save(file, f"{config}\n{written}")
-    trial.cli("exec", "--sandbox", "danger-full-access", prompt, folder=folder)
-    save(file, written)
+def check_codex_terminal(trial):
+    """Plan mode, an edited prompt and /goal."""
+    trial.setup()
+    with (
+        model([f"<proposed_plan>\n{PLAN}\n</proposed_plan>"], ANSWER) as (address, _),
+        trial.served(address),
+        trial.terminal(trial.program) as terminal,
+    ):
+        terminal.wait("~/shop")
+        say(terminal, trial, "", "", "/plan", "\r", PROMPT, "\r")
+        say(terminal, trial, "\x1b", "\x1b[Z", "Use MongoDB", "\r")
+        terminal.press("\x1b", "\x1b", "\r")
+        terminal.wait(lambda: False, 3)
+        say(terminal, trial, "\x15", "Use SQLite", "\r")
+        say(terminal, trial, "/goal make it fast", "\r")
+        terminal.press("/goal clear", "\r", "")
+    expect_terminal(trial, "/goal make it fast")
 
 
-def codex_trust(path):
-    """Return the lines that Codex stores in its config when its user trusts these hooks."""
-    lines = []
-    for event, (group,) in json.loads(path.read_text())["hooks"].items():
-        name = re.sub(r"\B([A-Z])", r"_\1", event).lower()
-        identity = {"event_name": name, **group, "hooks": [{"async": False, **hook} for hook in group["hooks"]]}
-        digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
-        lines.append(f'hooks.state.{json.dumps(f"{path}:{name}:0:0")}.trusted_hash = "sha256:{digest}"')
-    return "\n".join(lines)
+def check_continue(trial):
+    """A conversation that began in Claude Code goes on there, and then in Codex."""
+    (trial.home / "bin").mkdir()
+    for name in ("claude", "codex"):
+        (trial.home / "bin" / name).symlink_to(program_of(trial.folder, name))
+        trial.setup(host=name)
+    command = (sys.executable, "-m", "journal", "continue")
+    with model([], ANSWER) as (address, requests), trial.served(address):
+        with trial.terminal("claude", PROMPT) as terminal:
+            say(terminal, trial)
+        with trial.terminal(*command) as terminal:
+            terminal.wait("the backoff is next")
+            say(terminal, trial, "", "", "Add the backoff", "\r")
+    earlier = [one for one in json.loads(max(requests, key=len))["messages"] if one["role"] == "assistant"]
+    expect("Claude Code's model gets the earlier turn", ANSWER, str(earlier))
+    expect("and it stays one conversation", str([[PROMPT, "Add the backoff"]]), str(requests_in(trial.conversations())))
+    ((first, _),) = trial.conversations()
+    with (
+        model([], "It stands at the backoff.") as (address, requests),
+        trial.served(address, "codex"),
+        trial.terminal(*command, "--with", "codex") as terminal,
+    ):
+        say(terminal, trial)
+    told = max(requests, key=len, default="").partition("<journal-context>")[2]
+    for what in (PROMPT, "Add the backoff", ANSWER):
+        expect(f"Codex's model is told: {what}", what, told)
+    wanted = [[f"Continue conversation {first.ref}."], [PROMPT, "Add the backoff"]]
+    expect_both(trial, "the digest is not kept as the user's words", str(wanted), requests_in)
 
 
-def ask_copilot(trial, folder, prompt, address):
-    save(trial.home / ".copilot/config.json", {"trustedFolders": [str(trial.home)]})
-    variables = {"COPILOT_MODEL": "scripted", "COPILOT_PROVIDER_BASE_URL": f"{address}/v1"}
-    trial.cli("-p", prompt, "--allow-all-tools", folder=folder, **variables)
+def expect_words(trial):
+    """Check the commands of `journal continue` against the host's own help."""
+    host, shown = hosts.get(trial.host), trial.cli("--help")
+    for words in (host.start_words, host.resume_words):
+        pattern = rf"\s{re.escape(words[1].removesuffix('={}'))}[\s,=[]" if words[1] != "{}" else r"(?i)\[prompt\]"
+        expect(f"its help has {' '.join(words)}", "True", str(bool(re.search(pattern, shown))))
 
 
 def copilot_turn(trial, *, tools=True):
     edit = ("create", {"path": str(trial.project / "retry.py"), "file_text": "retry = 3\n"})
     calls = steps(lambda line: ("bash", {"command": line, "description": "Run"}), edit)
     with model(calls, ANSWER) as (address, requests):
-        ask_copilot(trial, trial.project, PROMPT, address)
-    trial.expect_turn(requests, tools=tools)
+        trial.ask(PROMPT, address)
+    expect_turn(trial, requests, tools=tools)
 
 
 def check_copilot(trial):
     trial.setup()
     copilot_turn(trial)
-    expect_reach(trial, partial(ask_copilot, trial))
+    expect_reach(trial)
 
 
 def check_copilot_by_claude(trial):
@@ -335,28 +379,29 @@ def check_opencode(trial):
     trial.setup()
     edit = ("write", {"filePath": str(trial.project / "retry.py"), "content": "retry = 3\n"})
     calls = steps(lambda line: ("bash", {"command": line, "description": "Run"}), edit)
-    with model(calls, ANSWER) as (address, requests):
-        ask_opencode(trial, trial.project, PROMPT, address)
-    trial.expect_turn(requests)
+    plan = ("todowrite", {"todos": [{"content": PLAN, "status": "pending", "priority": "high"}]})
+    with model([plan, *calls], ANSWER) as (address, requests):
+        trial.ask(PROMPT, address)
+    expect("the plan is kept", PLAN, str(trial.events("plan")))
+    expect_turn(trial, requests)
     roles = [[message["role"] for message in json.loads(sent)["messages"]] for sent in requests]
     expect("each request has one system message", "{1}", str({one.count("system") for one in roles}))
     for_title = [sent for sent in requests if "title generator" in sent]
     expect("the request for a title has no digest", "[False]", str([GOAL in sent for sent in for_title]))
-    expect_reach(trial, partial(ask_opencode, trial))
-
-
-def ask_opencode(trial, folder, prompt, address):
-    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{address}/v1"}, "models": {"m": {}}}
-    config = json.dumps({"model": "scripted/m", "provider": {"scripted": provider}})
-    trial.cli("run", stdin=prompt, folder=folder, OPENCODE_CONFIG_CONTENT=config)
+    expect_reach(trial)
 
 
 TRIALS = {
     "claude": ("claude", check_claude),
+    "claude-terminal": ("claude", check_claude_terminal),
     "plugin": ("claude", check_plugin),
     "plugin-and-setup": ("claude", check_plugin_and_setup),
     "codex": ("codex", check_codex),
+    "codex-plain-calls": ("codex", check_codex_plain_calls),
+    "codex-terminal": ("codex", check_codex_terminal),
+    "continue": ("claude", check_continue),
     "gemini": ("gemini", check_gemini),
+    "gemini-terminal": ("gemini", check_gemini_terminal),
     "copilot": ("copilot", check_copilot),
     "copilot-by-claude": ("copilot", check_copilot_by_claude),
     "copilot-twice": ("copilot", check_copilot_twice),
@@ -368,8 +413,10 @@ def check(folder, names):
     start_loopback()
     for name in names:
         host, checks = TRIALS[name]
-        trial = Trial(folder, host)
+        trial = prepared(folder, host)
         print(f"\n{name}: {trial.cli('--version').splitlines()[0]}")
+        if name == host:
+            expect_words(trial)
         checks(trial)
         traces = [file.read_text() for file in trial.home.rglob("*-hooks.log")]
         expect("no hook left an error", "[]", str(traces)[:500])
@@ -389,11 +436,22 @@ def main():
         return check(options.folder, names)
     with tempfile.TemporaryDirectory() as temporary:
         folder = (options.folder or Path(temporary)).resolve()
-        for host in {TRIALS[name][0] for name in names}:
+        for host in {TRIALS[name][0] for name in names} | ({"codex"} if "continue" in names else set()):
             if not (folder / host / "node_modules").exists():
                 flags = ("--prefix", folder / host, "--ignore-scripts", "--no-audit", "--no-fund")
                 subprocess.run(["npm", "install", *flags, CLIS[host][0]], check=True)
-        offline = ["unshare", "-rn", sys.executable, __file__, "--offline", "--folder", folder, *names]
+        # With processes of its own too, so that a daemon that a host leaves ends with the run.
+        offline = [
+            "unshare",
+            "-rnpf",
+            "--mount-proc",
+            sys.executable,
+            __file__,
+            "--offline",
+            "--folder",
+            folder,
+            *names,
+        ]
         return subprocess.run(offline).returncode
 
 

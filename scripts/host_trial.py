@@ -21,7 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from journal import Journal  # noqa: E402
+from journal import Journal
 
 # Each host's package, and its program under node_modules. Install scripts, which would link some of them, are not run.
 CLIS = {

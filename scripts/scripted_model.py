@@ -23,7 +23,8 @@ def start_loopback():
 def model(steps, answer):
     """Serve Anthropic's, OpenAI's and Google's APIs on the loopback. Yield the address, and the requests so far.
 
-    A step is a tool's name and its arguments, or a text for a tool that takes free text.
+    A step is a tool's name and its arguments, or a text for a tool that takes free text. A text alone is an answer, and a
+    function is given the request and returns the step.
     """
     waiting, requests = list(steps), []
     apis = {"messages": _message, "completions": _completion, "responses": _response, "streamGenerateContent": _parts}
@@ -37,10 +38,11 @@ def model(steps, answer):
             requests.append(request)
             # A request without tools is the host's own, such as for a title.
             step = waiting.pop(0) if waiting and _offers_tools(json.loads(request)) else None
+            step = step(request) if callable(step) else step
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            for event in api(len(requests), step, answer):
+            for event in api(len(requests), *((None, step) if isinstance(step, str) else (step, answer))):
                 name = f"event: {event['type']}\n" if "type" in event else ""
                 self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
             self.wfile.write(b"data: [DONE]\n\n" if api is _completion else b"")
@@ -54,6 +56,11 @@ def model(steps, answer):
             yield f"http://127.0.0.1:{server.server_port}", requests
         finally:
             server.shutdown()
+
+
+def codex_step(tool, arguments):
+    """Return a call as Codex's default model makes it: inside a script, which prints no status."""
+    return "exec", f"const result = await tools.{tool}({json.dumps(arguments)}); text(result.output ?? result);"
 
 
 def _offers_tools(request):

@@ -1,16 +1,19 @@
 """One call of a hook: which host sent which event, from which conversation and folder."""
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from journal import hosts
+from journal.errors import Fault
 from journal.hosts import events
 from journal.hosts.host import Host
 from journal.hosts.payload import Payload
 from journal.util.refs import fingerprint
 
 if TYPE_CHECKING:
+    from journal.context import Context
     from journal.hooks.own_calls import OwnCall
     from journal.hooks.tool_use import ToolUse
 
@@ -90,15 +93,28 @@ class HookCall:
 
         return all(outcome(*event[:3]).only_looked for event in self.events if isinstance(event, events.Run))
 
-    def project_folder(self) -> str | None:
-        """Return the folder whose project the event belongs to.
+    def project_folder(self, ctx: "Context") -> str | None:
+        """Return the folder whose project the event belongs to. `ctx` may be of any project.
 
         An agent that steps into a subfolder, a submodule or a folder outside stays in the project that its host
         opened, as the server does. One that enters another worktree of that project takes that worktree.
         """
         working, opened = self.payload.working_folder(), os.environ.get(self.host.project_variable)
+        if self.host.names_folder_of_call and self.event in ("before_tool", "tool"):
+            opened = self._folder_of_turn(ctx) or os.getcwd()
         if not working or not opened or working == opened:
             return working or opened
         from journal import git
 
         return working if git.locate(working).main == git.locate(opened).main else opened
+
+    def _folder_of_turn(self, ctx: "Context") -> str | None:
+        from journal.conversations import capturing
+        from journal.conversations.model import Exchange
+        from journal.records import lookup
+
+        with suppress(Fault), ctx.db.read():
+            ref = capturing.progress(ctx, self.conversation).exchange
+            if (turn := lookup.by_ref(ctx, ref) if ref else None) and os.path.isdir(folder := Exchange(turn).folder):
+                return folder
+        return None

@@ -33,11 +33,9 @@ def main(
         from journal.hooks.handlers import Response
         from journal.team.shared import TeamContext
 
-        ctx = TeamContext(
-            database, project=project, folder=call.project_folder(), read_only=read_only, wait_seconds=_WAIT_SECONDS
-        )
-        ctx.conversation = call.conversation
-        with closing(ctx):
+        with closing(TeamContext(database, read_only=read_only, wait_seconds=_WAIT_SECONDS)) as opened:
+            ctx = opened.for_client(project=project, folder=call.project_folder(opened))
+            ctx.conversation = call.conversation
             listed = settings.toolsets_in(settings.toolset_list(toolsets))
             response = Response(ctx, call, "agent" in listed or "all" in listed)
             try:

@@ -8,7 +8,7 @@ from journal.hosts.events import Comment, Event, Plan, Prompt, Remark, Report, R
 from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path, plan_step, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader
-from journal.hosts.user_text import tagged
+from journal.hosts.user_text import PICTURE, tagged
 from journal.util.jsonio import Json
 
 _CONTINUED = "This session is being continued from a previous conversation"
@@ -49,13 +49,14 @@ class Claude(Host):
     }
     # Cursor and Copilot run its hooks too.
     needs_simple_command = denies_on_failure = True
-    shell_tools = ("Bash", "PowerShell")
+    shell_tools = ("Bash", "PowerShell", "Monitor")
     edit_tools = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     read_tools = ("Read",)
     plan_tools = ("TodoWrite", "TaskCreate", "TaskUpdate")
     notices = (
         *("[Request interrupted", _CONTINUED, "Caveat: The messages below", _FEEDBACK),
         *("<<autonomous-loop", '{"task_id"', "Base directory for this skill:"),
+        *("Another Claude session sent a message", "[SUGGESTION MODE:"),
     )
     trailers = ("If you need specific details from before", "Read the output file to retrieve the result")
 
@@ -104,6 +105,9 @@ class Claude(Host):
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         if event == "compacted":
             return [_summary(payload.text("compact_summary"))]
+        # Its own helpers, which suggest a prompt, answer /btw or compact, have no type.
+        if event == "subagent_stop" and payload.value("agent_type") == "":
+            return []
         return super().hook_events(event, payload)
 
     def user_text(self, message: str) -> str:
@@ -124,6 +128,8 @@ class Claude(Host):
         return [payload.text("tool_input", key) for key in ("file_path", "notebook_path")]
 
     def finished_run(self, command: str, payload: Payload, *, failed: bool) -> Run | None:
+        if payload.text("tool_name") == "Monitor":  # it has only started
+            return None
         run = super().finished_run(command, payload, failed=failed)
         # A failure has an event of its own, so no status means success.
         return run._replace(status=0) if run and run.status is None else run
@@ -182,7 +188,8 @@ class _Reader(TranscriptReader):
         elif kind == "queue-operation":
             yield from self._queue(entry.text("operation"), text_of(entry.value("content")))
         elif kind == "attachment" and entry.text("attachment", "type") == "queued_command":
-            yield from self._meanwhile(text_of(entry.value("attachment", "prompt")))
+            is_users = entry.text("attachment", "origin", "kind") in ("", "human")
+            yield from self._meanwhile(text_of(entry.value("attachment", "prompt")), is_users=is_users)
 
     def _assistant(self, entry: Payload, parts: list[Payload]) -> Iterator[Event]:
         for part in parts:
@@ -190,7 +197,6 @@ class _Reader(TranscriptReader):
                 self._calls[part.text("id")] = part.text("name"), part.value("input")
                 yield from self._go_on()
                 if part.text("name") == "ExitPlanMode" and (plan := part.text("input", "plan")):
-                    del self._calls[part.text("id")]
                     yield Comment("plan", plan)
             elif part.text("type") == "text":
                 message = entry.text("message", "id")
@@ -217,7 +223,8 @@ class _Reader(TranscriptReader):
             if not message.startswith("<local-command-"):  # the command's own output
                 has_words = message.startswith("<command-name>") and tagged(message, "command-args")
                 self._command = self._prompt(entry, _as_typed(message)) if has_words else None
-            if is_users and (text := self.host.user_text(message)):
+            has_picture = any(part.text("type") == "image" for part in parts)
+            if is_users and (text := self.host.user_text(message) or (PICTURE if has_picture else "")):
                 yield self._prompt(entry, text)
 
     def _prompt(self, entry: Payload, text: str) -> Prompt:
@@ -237,8 +244,9 @@ class _Reader(TranscriptReader):
         elif tool == "AskUserQuestion":
             for question, answer in re.findall(r'"([^"]+)"="([^"]+)"', text):
                 yield Remark("choice", f"{answer} (asked: {question})")
-        elif tool == "ExitPlanMode":  # its call had no plan
-            yield Comment("plan", response.text("plan"))
+        elif tool == "ExitPlanMode":  # its call may have had no plan, or the user may have edited it
+            if (plan := response.text("plan")).strip() not in ("", Payload({"": arguments}).text("", "plan").strip()):
+                yield Comment("plan", plan)
         elif tool in ("Task", "Agent"):
             if response.text("status") == "completed" or not (structured or result.value("is_error")):
                 yield Report(text_of(response.value("content")) or text)
@@ -257,9 +265,9 @@ class _Reader(TranscriptReader):
             taken = self._queued.pop(self._queued.index(content) if content else 0)
             yield from self._meanwhile(taken) if operation == "remove" else ()
 
-    def _meanwhile(self, message: str) -> Iterator[Event]:
+    def _meanwhile(self, message: str, *, is_users: bool = True) -> Iterator[Event]:
         yield from _reports(message)
-        if (text := self.host.user_text(message)) and not re.match(r"/[\w:-]+(?:\s|$)", text):
+        if is_users and (text := self.host.user_text(message)) and not re.match(r"/[\w:-]+(?:\s|$)", text):
             yield Remark("queued", text)
 
 

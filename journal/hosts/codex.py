@@ -4,18 +4,20 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from journal.hosts.events import Event, Prompt, Remark, Report
-from journal.hosts.host import ConfigFiles, HookEvent, Host, home, patched_paths, path, whole_plan
+from journal.hosts.codex_scripts import Call, Result, calls_in, results
+from journal.hosts.events import Comment, Event, Prompt, Remark, Report, Run
+from journal.hosts.host import ConfigFiles, HookEvent, Host, edit_of, home, patched_paths, path, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
+from journal.hosts.user_text import PICTURE, own_words
+from journal.util.jsonio import encodable
 
 _MAX_OUTPUT = 50_000
 _SHELL_CALLS = ("exec_command", "shell", "shell_command", "container.exec")
 _STILL_RUNNING = r"(?m)^Process running with session ID (\d+)"
-# In plan mode the plan is the answer.
-_ITEMS = {"UserMessage": "user_message", "AgentMessage": "agent_message", "Plan": "agent_message"}
-# Its editor extension puts the open files first.
+# Its editor extension puts the open files first, and its app the attachments.
 _AFTER_EDITOR_CONTEXT = "## My request for Codex:"
+_AFTER_ATTACHMENTS = "\n## My request:"
 
 
 class Codex(Host):
@@ -38,7 +40,8 @@ class Codex(Host):
     edit_tools = ("apply_patch",)
     plan_tools = ("update_plan",)
     reports_status = False
-    notices = ("# AGENTS.md instructions",)
+    names_folder_of_call = True
+    notices = ("# AGENTS.md instructions", "<heartbeat>", "<codex_delegation>")
     cap_encoding, cap_bytes = "utf-8", 9_000  # it takes 2,500 tokens of four bytes
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
@@ -55,7 +58,7 @@ class Codex(Host):
         return [path(project_folder, name) for name in ("AGENTS.md", "AGENTS.override.md")]
 
     def user_text(self, message: str) -> str:
-        return super().user_text(message.rpartition(_AFTER_EDITOR_CONTEXT)[2])
+        return super().user_text(message.rpartition(_AFTER_EDITOR_CONTEXT)[2].rpartition(_AFTER_ATTACHMENTS)[2])
 
     def plan_events(self, tool: str, payload: Payload) -> list[Event]:
         return whole_plan(payload.value("tool_input", "plan"), "step")
@@ -65,23 +68,28 @@ class Codex(Host):
 
 
 class _Reader(TranscriptReader):
+    """A paginated history has an item for each command and patch. An older one has only the calls and their output."""
+
     def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._running: dict[str, tuple[Payload, str]] = {}  # a command's arguments and output so far, by its session
-        self._turn = ""
+        self._running: dict[str, Run] = {}  # with the output so far, by session
+        self._cells: dict[str, tuple[str, list[str]]] = {}  # the scripts that still run, with what they printed
+        self._has_items = False
+        self._turn = self._goal = self._plan = ""
 
     @property
     def is_midway(self) -> bool:
-        return super().is_midway or bool(self._running)
+        return super().is_midway or bool(self._running or self._cells)
 
     def may_matter(self, line: bytes) -> bool:
         return not any(kind in line[:150] for kind in (b'"token_count"', b'"reasoning"', b'"exec_command_end"'))
 
     def read(self, entry: Payload) -> Iterator[Event]:
         self._timestamp = entry.text("timestamp") or self._timestamp
-        item = Payload(fields if isinstance(fields := entry.value("payload"), dict) else {})
+        item = _object(entry.value("payload"))
         kind = item.text("type") or entry.text("type")
         self._turn = item.text("turn_id") or self._turn
+        self._has_items |= "ordinal" in entry.fields
         if kind == "session_meta" and not self.conversation:  # a fork repeats its parent's after its own
             self.conversation, self.folder, self.branch = item.text("id"), item.text("cwd"), item.text("git", "branch")
             self.url, self.commit = item.text("git", "repository_url"), item.text("git", "commit_hash")
@@ -89,58 +97,144 @@ class _Reader(TranscriptReader):
             self.is_one_shot = item.text("source") == "exec"
         elif kind == "turn_context":
             self.folder = item.text("cwd") or self.folder
+        elif kind == "item_completed" and not self.is_subagent:
+            yield from self._item(item.text("item", "type"), _object(item.value("item")))
         elif not self.is_subagent:
             yield from self._item(kind, item)
 
     def _item(self, kind: str, item: Payload) -> Iterator[Event]:
-        text = item.text("message")
-        if kind == "item_completed":  # a paginated history has these in place of the two kinds of message
-            kind = _ITEMS.get(item.text("item", "type"), "")
-            text = text_of(item.value("item", "content")) or item.text("item", "text")
-        if kind == "user_message" and (text := self.host.user_text(text)):
-            yield from self._end_turn()
-            yield Prompt(text, f"{self._turn or self._timestamp} {text}")
-        elif kind == "agent_message":
-            yield from self._say(text)
-        elif kind in ("task_complete", "turn_aborted"):
-            yield from self._say(item.text("last_agent_message"))
-            yield from self._end_turn()
-        elif kind in ("function_call", "custom_tool_call"):
-            arguments = parsed(item.text("arguments")) or Payload({"command": item.text("input")})
-            self._calls[item.text("call_id")] = item.text("name"), arguments
-            yield from self._go_on()
-        elif kind in ("function_call_output", "custom_tool_call_output") and item.text("call_id") in self._calls:
-            yield from self._result(*self._calls.pop(item.text("call_id")), text_of(item.value("output")))
+        text = item.text("message") or text_of(item.value("content"))
+        match kind:
+            case "user_message" | "UserMessage":
+                yield from self._prompt(text, item)
+            case "thread_goal_updated":
+                yield from self._set_goal(item)
+            case "agent_message" | "AgentMessage" if text.strip():
+                self._leave_plan()
+                yield from self._say(text)
+            case "Plan":  # it is the answer too, unless one follows
+                self._plan = item.text("text")
+                yield from self._say(self._plan)
+                yield Comment("plan", self._plan)
+            case "task_complete" | "turn_aborted":
+                yield from self._say(item.text("last_agent_message"))
+                yield from self._end_turn()
+            case "function_call" | "custom_tool_call":
+                arguments = parsed(item.text("arguments")) or Payload({"command": item.text("input")})
+                self._calls[item.text("call_id")] = item.text("name"), arguments
+                self._leave_plan()
+                yield from self._go_on()
+            case "function_call_output" | "custom_tool_call_output" if item.text("call_id") in self._calls:
+                yield from self._result(*self._calls.pop(item.text("call_id")), item.value("output"))
+            case "CommandExecution":
+                yield from self._execution(item)
+            case "patch_apply_end" | "FileChange":
+                self._calls.pop(item.text("call_id") or item.text("id"), None)
+                if item.value("success") or item.text("status") == "completed":
+                    changes = _object(item.value("changes"))
+                    moved = (changes.text(name, "move_path") for name in changes.fields)
+                    yield edit_of(self.folder, [*map(encodable, changes.fields), *moved])
 
-    def _result(self, tool: str, arguments: Payload, output: str) -> Iterator[Event]:
-        if tool in _SHELL_CALLS:
-            yield from self._command(arguments, "", output)
-        elif tool == "write_stdin" and (started := self._running.pop(str(arguments.value("session_id")), None)):
-            yield from self._command(*started, output)
-        elif tool == "update_plan" or (tool == "apply_patch" and "Success" in output[:200]):
+    def _prompt(self, message: str, item: Payload) -> Iterator[Event]:
+        parts = content if isinstance(content := item.value("content"), list) else ()
+        has_picture = item.value("images") or item.value("local_images")
+        has_picture = has_picture or any("image" in _object(part).text("type") for part in parts)
+        if text := self.host.user_text(message) or (PICTURE if has_picture else ""):
+            yield from self._end_turn()
+            self._goal = ""
+            # Stored turns are known by this id, so it must not follow a change in what counts as the user's words.
+            words = own_words(message.rpartition(_AFTER_EDITOR_CONTEXT)[2])
+            yield Prompt(text, f"{self._turn or self._timestamp} {words}")
+
+    def _set_goal(self, update: Payload) -> Iterator[Event]:
+        """Yield the request that /goal makes. An update within a turn is the agent's."""
+        objective, is_active = update.text("goal", "objective"), update.text("goal", "status") == "active"
+        if is_active and objective not in ("", self._goal) and not update.value("turnId"):
+            yield from self._end_turn()
+            yield Prompt(f"/goal {objective}", f"{update.value('goal', 'updatedAt') or self._timestamp} {objective}")
+        self._goal = objective
+
+    def _leave_plan(self) -> None:
+        if self._said == self._plan:
+            self._said = ""
+
+    def _result(self, tool: str, arguments: Payload, answer: object) -> Iterator[Event]:
+        output = text_of(answer)
+        if tool == "update_plan" or (tool == "apply_patch" and "Success" in output[:200]):
             yield from self._tool_events(tool, arguments.fields, output)
         elif tool in ("wait_agent", "request_user_input") and (reply := parsed(output)):
             for agent in agents if isinstance(agents := reply.value("status"), dict) else ():
                 yield Report(reply.text("status", agent, "completed"))
-            for asked in questions if isinstance(questions := arguments.value("questions"), list) else ():
-                question = Payload(asked if isinstance(asked, dict) else {})
-                if answer := text_of(reply.value("answers", question.text("id"), "answers"), ", "):
-                    yield Remark("choice", f"{answer} (asked: {question.text('question')})")
-
-    def _command(self, arguments: Payload, earlier: str, output: str) -> Iterator[Event]:
-        header, divider, rest = output.partition("\nOutput:\n")
-        if running := re.search(_STILL_RUNNING, header):
-            self._running[running[1]] = (arguments, (earlier + rest)[-_MAX_OUTPUT:])
+            for question in map(_object, asked if isinstance(asked := arguments.value("questions"), list) else ()):
+                if chosen := text_of(reply.value("answers", question.text("id"), "answers"), ", "):
+                    yield Remark("choice", f"{chosen} (asked: {question.text('question')})")
+        elif self._has_items:
             return
-        command = arguments.value("cmd") or arguments.value("command")
-        if isinstance(command, list) and command[1:2] in (["-lc"], ["-c"]):
-            command = command[-1]
-        # The header starts with the command, which may be of any length.
-        status = re.findall(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$", header) if divider else []
-        older = None if divider else parsed(output)
-        response = {"output": earlier + rest, "exit_code": int(status[-1])} if status else older and older.fields
-        if response:
-            yield from self._tool_events("Bash", {"command": command}, response)
+        elif tool in (*_SHELL_CALLS, "write_stdin") and (result := _shell_result(output)):
+            command = _line(arguments.value("cmd") or arguments.value("command"))
+            yield from self._ran(Call(command, arguments.text("workdir"), str(arguments.value("session_id"))), result)
+        elif tool == "exec":
+            yield from self._script(arguments.text("command"), [], answer)
+        elif tool == "wait" and (cell := self._cells.pop(str(arguments.value("cell_id")), None)):
+            yield from self._script(*cell, answer)
+
+    def _script(self, script: str, earlier: list[str], answer: object) -> Iterator[Event]:
+        first, *others = map(text_of, answer if isinstance(answer, list) and answer else [answer])
+        header, _, rest = first.partition("\nOutput:\n")
+        printed = [*earlier, *filter(None, [rest]), *others]
+        if cell := re.match(r"Script running with cell ID (\S+)", header):
+            self._cells[cell[1]] = script, printed
+        elif header.startswith("Script completed"):  # of one that failed, it is not known how far it came
+            calls = list(calls_in(script))
+            for call, result in zip(calls, results(script, len(calls), printed), strict=True):
+                yield from self._ran(call, result)
+
+    def _ran(self, call: Call, result: Result) -> Iterator[Event]:
+        started = Run(call.command, "", None, os.path.join(self.folder, call.folder))
+        if run := started if call.command.strip() else self._running.pop(call.session, None):
+            run = run._replace(output=run.output[-_MAX_OUTPUT:] + result.output, status=_status(result.status))
+            if result.session:
+                self._running[result.session] = run
+            else:
+                yield run
+
+    def _execution(self, item: Payload) -> Iterator[Event]:
+        from urllib.parse import unquote
+
+        self._has_items = True
+        folder = item.text("cwd")
+        if folder.startswith("file://"):
+            folder = re.sub(r"^/(?=\w:)", "", unquote(folder.removeprefix("file://")))
+        if item.text("status") in ("completed", "failed") and item.text("source") != "unified_exec_interaction":
+            result = Result(item.text("aggregated_output"), item.value("exit_code"))
+            yield from self._ran(Call(_line(item.value("command")), folder), result)
+
+
+def _object(value: object) -> Payload:
+    return Payload(value if isinstance(value, dict) else {})
+
+
+def _status(value: object) -> int | None:
+    return value if isinstance(value, int) and value.bit_length() <= 32 else None
+
+
+def _line(command: object) -> str:
+    """Return a command as the agent wrote it, without the shell that was started for it."""
+    is_in_shell = isinstance(command, list) and command[-2:-1] in (["-lc"], ["-c"], ["-Command"])
+    return text_of(command[-1] if isinstance(command, list) and is_in_shell else command, " ")
+
+
+def _shell_result(output: str) -> Result | None:
+    """Return what a shell tool's answer says, or None if the command did not run."""
+    header, divider, rest = output.partition("\nOutput:\n")
+    if running := re.search(_STILL_RUNNING, header):
+        return Result(rest, None, running[1])
+    if not divider:
+        older = parsed(output)
+        return Result(older.text("output"), older.value("metadata", "exit_code")) if older else None
+    # The header starts with the command, which may be of any length.
+    status = re.findall(r"(?m)^(?:Exit code:|Process exited with code) (-?\d{1,9})$", header)
+    return Result(rest, int(status[-1])) if status else None
 
 
 def _user_folder() -> str:

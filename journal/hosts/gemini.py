@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from journal.hosts.events import Event, Prompt, Remark, Run, Summary
+from journal.hosts.events import Comment, Event, Prompt, Remark, Run, Summary
 from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, path, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
-from journal.hosts.user_text import tagged
+from journal.hosts.user_text import PICTURE, tagged
 from journal.util.files import open_binary
 from journal.util.jsonio import Json
 
@@ -44,6 +44,7 @@ class Gemini(Host):
     edit_tools = ("write_file", "replace")
     read_tools = ("read_file",)
     plan_tools = ("write_todos",)
+    folder_argument = "dir_path"
     notices = ("System: Please continue.",)
     trailers = ("--- Content from referenced files ---",)
 
@@ -62,6 +63,14 @@ class Gemini(Host):
 
     def denial(self, event: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
+
+    def is_one_shot(self, payload: Payload) -> bool:
+        # Only its command line tells. A turn takes the mark when it begins, so no other event need look.
+        is_own = os.environ.get("GEMINI_SESSION_ID") == payload.text("session_id")
+        if not is_own or self.event_name(payload) != "BeforeAgent":
+            return False
+        flag = re.search(r" (-p|--prompt|-i|--prompt-interactive)(?:[ =]|$)", _command_line())
+        return flag is not None and flag[1] in ("-p", "--prompt")
 
     def transcript_reader(self, path: str) -> TranscriptReader | None:
         # The older format is one document, which is written anew each time.
@@ -94,6 +103,7 @@ class _Reader(TranscriptReader):
         self._in_turn: set[str] = set()  # the agent's messages since the user's last
         self._rewound: set[str] = set()
         self._project_hash = ""
+        self._written: dict[str, str] = {}  # the latest Markdown file, which may turn out to be a plan
 
     def look_ahead(self, lines: Iterable[str]) -> None:
         order: dict[str, None] = {}
@@ -124,7 +134,7 @@ class _Reader(TranscriptReader):
         self._timestamp = message.text("timestamp") or self._timestamp
         if content.lstrip().startswith("<state_snapshot>"):
             yield Summary(tagged(content, "state_snapshot"))
-        elif message.text("type") == "user" and (text := self.host.user_text(content)):
+        elif message.text("type") == "user" and (text := self.host.user_text(content) or _picture(message)):
             yield from self._end_turn()
             self._in_turn.clear()
             yield Prompt(text, ident or f"{self._timestamp} {text}")
@@ -144,13 +154,42 @@ class _Reader(TranscriptReader):
         if call.text("name") == "ask_user" and (reply := parsed(output)):
             answers = reply.value("answers")
             yield Remark("choice", text_of(list(answers.values()) if isinstance(answers, dict) else None, "; "))
+        elif call.text("name") == "exit_plan_mode":
+            name = call.text("args", "plan_filename") or call.text("args", "plan_path")
+            yield Comment("plan", self._written.get(os.path.basename(name), ""))
+            if feedback := output.partition("User feedback: ")[2].partition("\n\nThe plan is stored at")[0]:
+                yield Remark("correction", feedback)
         elif call.text("status") != "cancelled":
+            self._follow_plan_file(call)
             yield from self._tool_events(call.text("name"), call.value("args"), {"llmContent": output, "error": error})
+
+    def _follow_plan_file(self, call: Payload) -> None:
+        name = os.path.basename(call.text("args", "file_path"))
+        if call.text("name") == "write_file" and name.endswith(".md"):
+            self._written = {name: call.text("args", "content")}
+        elif call.text("name") == "replace" and name in self._written:
+            old, new = call.text("args", "old_string"), call.text("args", "new_string")
+            self._written[name] = self._written[name].replace(old, new, 1)
 
     def _is_new(self, ident: str) -> bool:
         is_new = not ident or ident not in self._seen
         self._seen.add(ident)
         return is_new
+
+
+def _command_line() -> str:
+    """Return the command line of the process that started this hook's shell, or "" where there is no `ps`."""
+    import subprocess
+
+    process, line = str(os.getppid()), ""
+    with suppress(OSError, ValueError, subprocess.SubprocessError):
+        while not line or " hook gemini" in line:
+            shown = subprocess.run(
+                ["ps", "-ww", "-o", "ppid=", "-o", "args=", "-p", process], capture_output=True, timeout=1
+            )
+            process, line = os.fsdecode(shown.stdout).split(None, 1)
+        return line.strip()
+    return ""
 
 
 def _messages(entry: Payload) -> list[Payload]:
@@ -161,6 +200,12 @@ def _messages(entry: Payload) -> list[Payload]:
         if isinstance(listed, list)
         else []
     )
+
+
+def _picture(message: Payload) -> str:
+    """Return what stands for a message that has only pictures, or "". A tool's result may have one too."""
+    parts = content if isinstance(content := message.value("content"), list) else []
+    return PICTURE if parts and all(isinstance(part, dict) and "inlineData" in part for part in parts) else ""
 
 
 def _run(command: str, content: str, error: str) -> Run | None:

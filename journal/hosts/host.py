@@ -102,6 +102,10 @@ class Host:
     edit_tools: tuple[str, ...] = ()
     read_tools: tuple[str, ...] = ()
     plan_tools: tuple[str, ...] = ()
+    # The argument in which a shell tool is told where to run.
+    folder_argument = ""
+    # Whether a tool's event names the folder of the call, which may be anywhere, in place of the conversation's.
+    names_folder_of_call = False
     # Whether its hooks are told a command's exit status.
     reports_status = True
     # How the messages start that it sends in the user's name, and the passages that it appends to the user's own.
@@ -239,7 +243,7 @@ class Host:
         """Return what a tool is asked to do, from the event before it runs or the one after."""
         tool, folder = payload.text("tool_name"), payload.working_folder() or ""
         if tool in self.shell_tools:
-            return ToolCall(folder, text_of(payload.value("tool_input", "command"), " "))
+            return ToolCall(self._command_folder(payload), text_of(payload.value("tool_input", "command"), " "))
         if tool in self.edit_tools:
             return ToolCall(folder, edits=tuple(filter(None, self.edited_paths(payload))))
         return ToolCall(folder, reads=tuple(filter(None, self.read_paths(payload) if tool in self.read_tools else ())))
@@ -251,11 +255,14 @@ class Host:
             command = text_of(payload.value("tool_input", "command"), " ")
             is_finished = command.strip() and not payload.value("is_interrupt")
             run = self.finished_run(command, payload, failed=failed) if is_finished else None
-            return [run._replace(folder=payload.working_folder() or "")] if run else []
+            return [run._replace(folder=self._command_folder(payload))] if run else []
         if tool in self.edit_tools and not failed and not payload.value("tool_response", "error"):
-            folder, paths = payload.working_folder() or "", self.edited_paths(payload)
-            return [Edit([os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH][:_MAX_FILES])]
+            return [edit_of(payload.working_folder() or "", self.edited_paths(payload))]
         return self.plan_events(tool, payload) if tool in self.plan_tools and not failed else []
+
+    def _command_folder(self, payload: Payload) -> str:
+        folder, named = payload.working_folder() or "", payload.text("tool_input", self.folder_argument)
+        return os.path.join(folder, named) if named and "\0" not in named else folder
 
     def plan_events(self, tool: str, payload: Payload) -> list[Event]:
         """Return what a call of one of `plan_tools` did to the plan."""
@@ -283,6 +290,10 @@ class Host:
         ]
         status = next((code for code in codes if isinstance(code, int) and code.bit_length() <= 32), None)
         return Run(command, text_of([response.get(key) for key in ("output", "stdout", "stderr")]), status)
+
+
+def edit_of(folder: str, paths: list[str]) -> Edit:
+    return Edit([os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH][:_MAX_FILES])
 
 
 def whole_plan(items: object, text_key: str) -> list[Event]:

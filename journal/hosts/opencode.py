@@ -32,6 +32,7 @@ class Opencode(Host):
     edit_tools = ("edit", "write", "apply_patch")
     read_tools = ("read",)
     plan_tools = ("todowrite",)
+    folder_argument = "workdir"
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         if project_folder:

@@ -11,7 +11,11 @@ _TAG = r"<([A-Za-z]+(?:[-_][A-Za-z]+)+)(?: [^<>\n]{0,500})?>"
 # Around the user's words, where a front end puts its own text outside.
 _USER_TAGS = ("user_query", "user_request", "user_message")
 # Notices that arrive as a prompt. What follows the block is the host's too.
-_NOTICE = r"\s*<(?:\w+[-_]notification|turn_aborted)>"
+_NOTICE = r"\s*<(?:\w+[-_]notification>|turn_aborted>|(?:cross-session|agent)-message[\s>]|channel source=)"
+# What the user pasted is theirs, but not the tags around it.
+_PASTE_TAG = r'</?pasted_content id="\w{1,20}">'
+# Stands for a message that is only a picture.
+PICTURE = "[a picture]"
 
 
 def own_words(message: str) -> str:
@@ -20,6 +24,7 @@ def own_words(message: str) -> str:
         return message.strip()
     if re.match(_NOTICE, message):
         return ""
+    message = re.sub(_PASTE_TAG, "", message)
     kept, position, unclosed = [], 0, set()
     for tag in re.finditer(_TAG, message):
         name = tag[1]
