@@ -28,7 +28,7 @@ RULE = "Never make the release marker by hand"
 FAILING, FIX, GUARDED = "sh check.sh", "touch ready", "mktemp released.XXXX"
 COMMANDS = (FAILING, FIX, FAILING, "rm ready", FAILING, GUARDED, GUARDED, "cat notes.txt")
 DECISION = "The notes stay in plain text"
-CHECK = "test -e ready || { echo 'error: the fixture store is not ready' >&2; exit 3; }\n"
+CHECK = "test -e ready || { echo 'error: the store is not ready; touch ready makes it' >&2; exit 3; }\n"
 PLAN = "Use an outbox, since the gateway may time out"
 
 
@@ -114,7 +114,9 @@ def expect_reach(trial):
     (trial.project / "src").mkdir()
     for name in ("shop/src", "second", "other"):
         prompt, is_set_up = f"What is in the folder {name}?", name != "other"
-        with model([], ANSWER) as (address, requests):
+        # Claude Code does not wait for a server before its first request.
+        pause = [("Bash", {"command": "sleep 4"})] if trial.host == "claude" else []
+        with model(pause, ANSWER) as (address, requests):
             trial.ask(prompt, address, folder=trial.home / name)
         sent = max(requests, key=len, default="")
         expect(f"it runs in {name}", prompt, sent)
@@ -391,6 +393,20 @@ def check_opencode(trial):
     expect_reach(trial)
 
 
+def check_opencode_terminal(trial):
+    """A turn that /undo takes back."""
+    trial.setup()
+    with (
+        model([], ANSWER) as (address, _),
+        trial.served(address),
+        trial.terminal(trial.program, "--prompt", PROMPT) as terminal,
+    ):
+        say(terminal, trial)
+        say(terminal, trial, "Use MongoDB", "\r")
+        say(terminal, trial, "/undo", "\r", "", "", "\x15", "Use SQLite", "\r")
+    expect_both(trial, "the turn that was taken back is gone", str([[PROMPT, "Use SQLite"]]), requests_in)
+
+
 TRIALS = {
     "claude": ("claude", check_claude),
     "claude-terminal": ("claude", check_claude_terminal),
@@ -406,6 +422,7 @@ TRIALS = {
     "copilot-by-claude": ("copilot", check_copilot_by_claude),
     "copilot-twice": ("copilot", check_copilot_twice),
     "opencode": ("opencode", check_opencode),
+    "opencode-terminal": ("opencode", check_opencode_terminal),
 }
 
 

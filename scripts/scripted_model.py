@@ -23,8 +23,8 @@ def start_loopback():
 def model(steps, answer):
     """Serve Anthropic's, OpenAI's and Google's APIs on the loopback. Yield the address, and the requests so far.
 
-    A step is a tool's name and its arguments, or a text for a tool that takes free text. A text alone is an answer, and a
-    function is given the request and returns the step.
+    A step is a tool's name and its arguments, or a text for a tool that takes free text.
+    A text alone is an answer, and a function is given the request and returns the step.
     """
     waiting, requests = list(steps), []
     apis = {"messages": _message, "completions": _completion, "responses": _response, "streamGenerateContent": _parts}

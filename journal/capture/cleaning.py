@@ -39,6 +39,7 @@ class Ran(NamedTuple):
 
 Clean = (
     events.Prompt
+    | events.Rewind
     | events.Remark
     | events.Answer
     | events.Comment
@@ -68,6 +69,8 @@ def learn(opt_outs: OptOuts, happened: Iterable[events.Event]) -> None:
 def cleaned(opt_outs: OptOuts, event: events.Event) -> Clean:
     """Return what is kept of the event, without private text, credentials and controls."""
     match event:
+        case events.Rewind():
+            return event
         case events.Summary(text):
             return events.Summary(opt_outs.cleaned(text, _MAX_SUMMARY))
         case events.Edit(paths):

@@ -30,7 +30,7 @@ class Delivery(NamedTuple):
     folder: str
     project: str | None = None
     branch: str = ""
-    is_one_shot: bool = False
+    is_one_shot: events.OneShot = False
     # The hook's event, if it is to be captured. A start is "resume", "fork" or "compact" where it is one of those.
     moment: str = ""
     happened: "tuple[Clean, ...]" = ()
@@ -103,6 +103,10 @@ def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail 
     if capturing.mode(ctx, delivery.at) != "on" or (delivery.ends_turn and progress.exchange == WITHHELD):
         return skipped
     if delivery.moment in ("resume", "fork"):
+        for event in (one for one in delivery.happened if isinstance(one, events.Rewind)):
+            from journal.capture import rewinds
+
+            rewinds.rewind(ctx, delivery.conversation, event, delivery.at)
         # What the transcript then holds is the past, and was either kept or not meant to be.
         return skipped._replace(exchange=None)
     if delivery.goes_on or any(isinstance(event, events.Prompt) for event in delivery.happened):
@@ -113,9 +117,9 @@ def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail 
     from journal.capture.recorder import Recorder, Source
     from journal.records import sessions
 
-    is_one_shot = delivery.is_one_shot or bool(tail and tail.is_one_shot)
+    is_one_shot = delivery.is_one_shot or (tail.is_one_shot if tail else False)
     session = sessions.current_name(ctx)
-    if session and delivery.happened and not is_one_shot:
+    if session and delivery.happened and is_one_shot is not True:
         edits = any(isinstance(event, events.Edit) and event.paths for event in delivery.happened)
         sessions.follow(ctx, session, on_branch=edits)
     cleaning.mask_stored(ctx, delivery.conversation, opt_outs)
@@ -129,8 +133,8 @@ def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail 
     if answer and progress.is_answered and not tail:
         recorder.leave_unless_said(answer)  # its prompt never arrived
     recorder.record_changed(dict(delivery.changed))
-    for event in delivery.happened:
-        recorder.record(event, delivery.at)
+    for each in delivery.happened:
+        recorder.record(each, delivery.at)
     recorder.flush()
     return progress._replace(exchange=recorder.exchange, is_answered=progress.is_answered or bool(answer))
 

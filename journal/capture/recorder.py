@@ -9,12 +9,13 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from journal import git, limits
+from journal.capture import rewinds
 from journal.capture.cleaning import Clean, Ran
 from journal.capture.opt_outs import OptOuts
 from journal.capture.turn import MAX_LISTED, Turn
 from journal.context import Context
 from journal.conversations import capturing, model, store, tables
-from journal.conversations.model import Check, Origin, Part, PlanStep, Role, Step
+from journal.conversations.model import Check, Exchange, Origin, Part, PlanStep, Role, Step
 from journal.hosts import events
 from journal.records import lookup, matching, reminders
 from journal.records.model import Record
@@ -32,7 +33,7 @@ class Source(NamedTuple):
     checkout: git.Checkout
     opt_outs: OptOuts
     branch: str = ""
-    is_one_shot: bool = False
+    is_one_shot: events.OneShot = False
     session: str | None = None
     folder: str = ""  # in which the host was started
 
@@ -66,6 +67,13 @@ class Recorder:
         # A prompt always counts, since it tells that a turn is withheld.
         if isinstance(event, events.Prompt):
             self._start_turn(Part("user", event.text, at), event.id, at)
+            if event.place and self.exchange:
+                rewinds.take_place(self._ctx, self.source.id, event.place, self.exchange, at)
+        elif isinstance(event, events.Rewind):
+            self.flush()
+            exchange, self._current = self.exchange, None
+            rewinds.rewind(self._ctx, self.source.id, event, at)
+            self._turn_to(exchange)
         elif not self._is_withheld and (self._is_live or self._was_on(at)):
             match event:
                 case events.Remark(role, text):
@@ -118,9 +126,17 @@ class Recorder:
         if (turn := self._current) and not turn.is_empty:
             self.added += not turn.record.id
             turn.folder = turn.folder or self.source.opt_outs.masked(jsonio.encodable(self.source.folder))
+            if self.source.is_one_shot == "unless it works":
+                turn.notes["one_shot"] = not self._is_a_persons(turn)
             turn.save()
         elif turn and not turn.record.id:
             self.exchange = self._current = None
+
+    def _is_a_persons(self, turn: Turn) -> bool:
+        """Whether the conversation has changed a file, or run a command for a second request. Helpers do neither."""
+        before, _ = store.around(self._ctx, turn.record, 1)
+        has_run = any(step.kind == "run" for step in turn.steps) or (turn.pages and not turn.is_one_shot)
+        return bool(turn.files or (before and (has_run or not Exchange(before[0]).is_one_shot)))
 
     @property
     def _is_withheld(self) -> bool:

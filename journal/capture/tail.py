@@ -64,6 +64,8 @@ class Tail:
                 break
             if isinstance(event, events.Prompt) and at:
                 recorder.match_unprompted(event, at, self._next_prompt_at(place) or ctx.clock.now())
+            if isinstance(event, events.Rewind) and not at and live and not is_answered:
+                at = live.record.at - 1  # no one rewinds within a turn
             recorder.record(event, min(at or ctx.clock.now(), ctx.clock.now()))
             if isinstance(event, events.Prompt) and is_past_hooks:
                 exchange = recorder.exchange  # no hook reported this prompt

@@ -29,7 +29,7 @@ LABELS: dict[Role, str] = {
 }
 PAGE = "steps"  # the type of a page's record
 # Raised when more is kept of a transcript, so that the next backfill fills in the stored exchanges.
-READER_VERSION = 2
+READER_VERSION = 3
 _GAP = "\n\n"
 _BOXES = {"pending": "[ ] ", "in_progress": "[>] ", "completed": "[x] "}
 _KEY_LETTERS = 200

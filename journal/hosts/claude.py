@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from journal.hosts.events import Comment, Event, Plan, Prompt, Remark, Report, Run, Summary, Title
+from journal.hosts.events import Comment, Event, OneShot, Plan, Prompt, Remark, Report, Run, Summary, Title
 from journal.hosts.host import ConfigFiles, HookEvent, Host, home, path, plan_step, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader
@@ -24,6 +24,8 @@ _TURN_ENDS = ("turn_duration", "stop_hook_summary")
 # This only stores, and no later event depends on it. An answer has to be stored before the next prompt, and a script's
 # run may end right after a compaction, which stops the hooks that are still running.
 _IN_BACKGROUND = ("subagent_stop",)
+# By entry point: `claude -p`, and the Agent SDK.
+_ONE_SHOT: dict[str, OneShot] = {"sdk-cli": True, "sdk-ts": "unless it works", "sdk-py": "unless it works"}
 
 
 class Claude(Host):
@@ -88,8 +90,8 @@ class Claude(Host):
         is_own = os.environ.get("CLAUDE_CODE_SESSION_ID") == payload.text("session_id")
         return "copilot" if {"timestamp", "tool_result"} & payload.fields.keys() and not is_own else self.name
 
-    def is_one_shot(self, payload: Payload) -> bool:
-        return os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli"
+    def is_one_shot(self, payload: Payload) -> OneShot:
+        return _ONE_SHOT.get(os.environ.get("CLAUDE_CODE_ENTRYPOINT", ""), False)
 
     def transcript_reader(self, path: str) -> TranscriptReader:
         return _Reader(self)
@@ -144,6 +146,8 @@ class _Reader(TranscriptReader):
         self._message = ""
         # A built-in command with words, such as /goal. It is a prompt only if the agent then goes to work.
         self._command: Prompt | None = None
+        # Entries form a tree. A prompt's place is its parent, not counting the notes and commands that lead up to it.
+        self._place = self._lead = ""
 
     @property
     def holds_prompt(self) -> bool:
@@ -164,10 +168,14 @@ class _Reader(TranscriptReader):
         self._timestamp = entry.text("timestamp") or self._timestamp
         if self._prompts is None and entry.fields.get("parentUuid", "") is None and kind != "system":
             self._prompts = 0
+        if (parent := entry.text("parentUuid") or "start" * ("parentUuid" in entry.fields)) and entry.text("uuid"):
+            self._place = self._place if parent == self._lead else parent
+            leads = kind == "attachment" or entry.text("subtype") == "local_command"
+            self._lead = entry.text("uuid") if leads else ""
         if kind in ("user", "assistant"):
             self.conversation = entry.text("sessionId") or self.conversation
             self.folder, self.branch = entry.text("cwd") or self.folder, entry.text("gitBranch")
-            self.is_one_shot = entry.text("entrypoint") == "sdk-cli"
+            self.is_one_shot = _ONE_SHOT.get(entry.text("entrypoint"), False)  # type: ignore[assignment]
             content = entry.value("message", "content")
             blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
             parts = [Payload(block) for block in blocks if isinstance(block, dict)]
@@ -212,6 +220,8 @@ class _Reader(TranscriptReader):
                 yield from self._meanwhile("\n".join(part.text("text") for part in parts))
             return
         message = "\n".join(part.text("text") for part in parts)
+        if message.startswith(("<local-command-", "<command-name>")):
+            self._lead = entry.text("uuid")
         if entry.value("isCompactSummary") or message.startswith(_CONTINUED):
             self._command = None
             yield _summary(message)
@@ -229,7 +239,7 @@ class _Reader(TranscriptReader):
 
     def _prompt(self, entry: Payload, text: str) -> Prompt:
         self._prompts = None if self._prompts is None else self._prompts + 1
-        return Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}")
+        return Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}", self._place)
 
     def _result(self, result: Payload, structured: object) -> Iterator[Event]:
         tool, arguments = self._calls.pop(result.text("tool_use_id"), ("", None))

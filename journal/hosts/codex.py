@@ -3,16 +3,18 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from journal.hosts.codex_scripts import Call, Result, calls_in, results
-from journal.hosts.events import Comment, Event, Prompt, Remark, Report, Run
+from journal.hosts.events import Comment, Event, Prompt, Remark, Report, Rewind, Run
 from journal.hosts.host import ConfigFiles, HookEvent, Host, edit_of, home, patched_paths, path, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
 from journal.hosts.user_text import PICTURE, own_words
+from journal.util.files import open_binary
 from journal.util.jsonio import encodable
 
-_MAX_OUTPUT = 50_000
+_MAX_OUTPUT, _MAX_HEADER = 50_000, 1 << 20
 _SHELL_CALLS = ("exec_command", "shell", "shell_command", "container.exec")
 _STILL_RUNNING = r"(?m)^Process running with session ID (\d+)"
 # Its editor extension puts the open files first, and its app the attachments.
@@ -57,6 +59,12 @@ class Codex(Host):
     def instruction_places(self, project_folder: str) -> list[str]:
         return [path(project_folder, name) for name in ("AGENTS.md", "AGENTS.override.md")]
 
+    def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
+        if event == "start" and payload.text("source") == "resume":
+            with suppress(OSError, ValueError), open_binary(payload.text("transcript_path")) as file:
+                return _rewinds(parsed(file.readline(_MAX_HEADER)) or Payload({}))
+        return super().hook_events(event, payload)
+
     def user_text(self, message: str) -> str:
         return super().user_text(message.rpartition(_AFTER_EDITOR_CONTEXT)[2].rpartition(_AFTER_ATTACHMENTS)[2])
 
@@ -75,7 +83,7 @@ class _Reader(TranscriptReader):
         self._running: dict[str, Run] = {}  # with the output so far, by session
         self._cells: dict[str, tuple[str, list[str]]] = {}  # the scripts that still run, with what they printed
         self._has_items = False
-        self._turn = self._goal = self._plan = ""
+        self._turn = self._place = self._goal = self._plan = ""
 
     @property
     def is_midway(self) -> bool:
@@ -95,6 +103,9 @@ class _Reader(TranscriptReader):
             self.url, self.commit = item.text("git", "repository_url"), item.text("git", "commit_hash")
             self.is_subagent = isinstance(item.value("source"), dict)
             self.is_one_shot = item.text("source") == "exec"
+            yield from _rewinds(entry)
+        elif kind == "task_started":
+            self._place = str(entry.value("ordinal") or "")
         elif kind == "turn_context":
             self.folder = item.text("cwd") or self.folder
         elif kind == "item_completed" and not self.is_subagent:
@@ -107,6 +118,9 @@ class _Reader(TranscriptReader):
         match kind:
             case "user_message" | "UserMessage":
                 yield from self._prompt(text, item)
+            case "thread_rolled_back" if isinstance(turns := item.value("num_turns"), int):
+                yield from self._end_turn()
+                yield Rewind(turns=turns)
             case "thread_goal_updated":
                 yield from self._set_goal(item)
             case "agent_message" | "AgentMessage" if text.strip():
@@ -144,7 +158,8 @@ class _Reader(TranscriptReader):
             self._goal = ""
             # Stored turns are known by this id, so it must not follow a change in what counts as the user's words.
             words = own_words(message.rpartition(_AFTER_EDITOR_CONTEXT)[2])
-            yield Prompt(text, f"{self._turn or self._timestamp} {words}")
+            yield Prompt(text, f"{self._turn or self._timestamp} {words}", self._place)
+            self._place = ""  # what the user adds within the turn takes nothing back
 
     def _set_goal(self, update: Payload) -> Iterator[Event]:
         """Yield the request that /goal makes. An update within a turn is the agent's."""
@@ -208,6 +223,12 @@ class _Reader(TranscriptReader):
         if item.text("status") in ("completed", "failed") and item.text("source") != "unified_exec_interaction":
             result = Result(item.text("aggregated_output"), item.value("exit_code"))
             yield from self._ran(Call(_line(item.value("command")), folder), result)
+
+
+def _rewinds(header: Payload) -> list[Event]:
+    """After a rewind, a paginated history goes on in a new file, whose header says where it leaves the old one."""
+    place = header.value("payload", "history_base", "end_ordinal_exclusive")
+    return [Rewind(str(place))] if place else []
 
 
 def _object(value: object) -> Payload:

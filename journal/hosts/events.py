@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 StepStatus = Literal["pending", "in_progress", "completed", "deleted"]
+# Whether a script started a conversation, not a person. Helpers and people's front ends may start a host in one way.
+OneShot = bool | Literal["unless it works"]
 
 
 class Prompt(NamedTuple):
@@ -10,6 +12,14 @@ class Prompt(NamedTuple):
 
     text: str
     id: str = ""  # a transcript's id for the message, which forks and copies of the file keep
+    place: str = ""  # in the conversation. A second prompt in one place takes back the first, and all since
+
+
+class Rewind(NamedTuple):
+    """The user took back the turn in this place and all since, or else so many of the last turns."""
+
+    place: str = ""
+    turns: int = 0
 
 
 class Remark(NamedTuple):
@@ -84,4 +94,4 @@ class ToolCall(NamedTuple):
     reads: tuple[str, ...] = ()
 
 
-Event = Prompt | Remark | Answer | Comment | Title | Edit | Run | Plan | Report | Summary
+Event = Prompt | Rewind | Remark | Answer | Comment | Title | Edit | Run | Plan | Report | Summary

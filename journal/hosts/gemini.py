@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
-from journal.hosts.events import Comment, Event, Prompt, Remark, Run, Summary
+from journal.hosts.events import Comment, Event, Prompt, Remark, Rewind, Run, Summary
 from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, path, whole_plan
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
@@ -123,6 +123,9 @@ class _Reader(TranscriptReader):
         if entry.text("sessionId") and entry.text("projectHash"):
             self.conversation, self.is_subagent = entry.text("sessionId"), entry.text("kind") == "subagent"
             self._project_hash, self._timestamp = entry.text("projectHash"), entry.text("startTime")
+        if target := entry.text("$rewindTo"):  # its turns may have been stored already
+            yield from self._end_turn()
+            yield Rewind(target)
         for message in () if self.is_subagent else _messages(entry):
             if message.text("id") not in self._rewound:
                 yield from self._message(message)
@@ -137,7 +140,7 @@ class _Reader(TranscriptReader):
         elif message.text("type") == "user" and (text := self.host.user_text(content) or _picture(message)):
             yield from self._end_turn()
             self._in_turn.clear()
-            yield Prompt(text, ident or f"{self._timestamp} {text}")
+            yield Prompt(text, ident or f"{self._timestamp} {text}", ident)
         elif message.text("type") == "gemini":
             self._in_turn.add(ident)
             if self._is_new(f"{ident} {content}"):
@@ -159,7 +162,7 @@ class _Reader(TranscriptReader):
             yield Comment("plan", self._written.get(os.path.basename(name), ""))
             if feedback := output.partition("User feedback: ")[2].partition("\n\nThe plan is stored at")[0]:
                 yield Remark("correction", feedback)
-        elif call.text("status") != "cancelled":
+        elif call.text("status") != "cancelled" and not error.startswith("Tool execution "):  # blocked, or denied
             self._follow_plan_file(call)
             yield from self._tool_events(call.text("name"), call.value("args"), {"llmContent": output, "error": error})
 

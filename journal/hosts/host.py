@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from journal import limits
 from journal.hosts import user_text
-from journal.hosts.events import Answer, Edit, Event, Plan, Prompt, Report, Run, Step, StepStatus, ToolCall
+from journal.hosts.events import Answer, Edit, Event, OneShot, Plan, Prompt, Report, Run, Step, StepStatus, ToolCall
 from journal.hosts.payload import Payload, text_of
 from journal.util.jsonio import Json
 from journal.util.refs import fingerprint
@@ -195,8 +195,8 @@ class Host:
         is_plain = len(own_id) <= _MAX_ID and own_id.isascii() and own_id.replace("-", "").replace("_", "").isalnum()
         return f"{self.name}:{own_id if is_plain else fingerprint(own_id)}"
 
-    def is_one_shot(self, payload: Payload) -> bool:
-        """True if a script started the conversation, not a person."""
+    def is_one_shot(self, payload: Payload) -> OneShot:
+        """Whether a script started the conversation, not a person."""
         return False
 
     def transcript_reader(self, path: str) -> "TranscriptReader | None":

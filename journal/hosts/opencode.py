@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 
-from journal.hosts.events import Event, Run, Summary
+from journal.hosts.events import Event, Prompt, Rewind, Run, Summary
 from journal.hosts.host import ConfigFiles, HookEvent, Host, home, patched_paths, path, whole_plan
 from journal.hosts.payload import Payload
 from journal.util.jsonio import Json
@@ -53,7 +53,9 @@ class Opencode(Host):
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         if event == "compacted":
             return [Summary(payload.text("compact_summary"))]
-        return super().hook_events(event, payload)
+        place, found = payload.text("turn_id"), super().hook_events(event, payload)
+        found = [one._replace(place=place) if isinstance(one, Prompt) else one for one in found]
+        return [Rewind(removed), *found] if (removed := payload.text("removed_from")) else found
 
     def plan_events(self, tool: str, payload: Payload) -> list[Event]:
         return whole_plan(payload.value("tool_input", "todos"), "content")

@@ -19,10 +19,12 @@ function runHook(event) {
 }
 
 export const Journal = async ({ directory }) => {
-  // By session: the one that started it as a subagent, its digest, and the model's latest text.
+  // By session: the one that started it as a subagent, its digest, the model's latest text, and the first of the
+  // messages that /undo has removed.
   const parents = new Map()
   const digests = new Map()
   const answers = new Map()
+  const removed = new Map()
   const created = new Set()
   // opencode does not wait for `event`, so a queue keeps the hooks in order.
   let queue = Promise.resolve()
@@ -63,7 +65,9 @@ export const Journal = async ({ directory }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       if (parents.has(sessionID) || !typed.length) return
       const prompt = typed.map((part) => part.text).join("\n")
-      const { additionalContext: text } = await send("UserPromptSubmit", sessionID, { prompt, turn_id: message.id })
+      const fields = { prompt, turn_id: message.id, removed_from: removed.get(sessionID) }
+      removed.delete(sessionID)
+      const { additionalContext: text } = await send("UserPromptSubmit", sessionID, fields)
       const id = `${parts.at(-1).id}j`
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true })
     },
@@ -98,6 +102,8 @@ export const Journal = async ({ directory }) => {
         const { id, parentID } = properties.info
         created.add(id)
         if (parentID) parents.set(id, parentID)
+      } else if (type === "message.removed") {
+        if (!removed.has(properties.sessionID)) removed.set(properties.sessionID, properties.messageID)
       } else if (type === "session.compacted") {
         const session = properties.sessionID
         const summary = takeAnswer(session)
