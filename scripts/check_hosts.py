@@ -301,8 +301,8 @@ def check_codex_terminal(trial):
         trial.served(address),
         trial.terminal(trial.program) as terminal,
     ):
-        terminal.wait("~/shop")
-        say(terminal, trial, "", "", "/plan", "\r", PROMPT, "\r")
+        terminal.wait(lambda: terminal.press("\x1b[Z") or terminal.wait("Plan mode", 3))
+        say(terminal, trial, PROMPT, "\r")
         say(terminal, trial, "\x1b", "\x1b[Z", "Use MongoDB", "\r")
         terminal.press("\x1b", "\x1b", "\r")
         terminal.wait(lambda: False, 3)
