@@ -1,4 +1,4 @@
-"""Tells which commands a script of Codex's code mode ran, for transcripts that hold only the script and what it printed.
+"""Tells which commands a script of Codex's code mode ran, where a transcript has only the script and what it printed.
 
 Nothing is evaluated. A command counts if the script spells it out, and a template keeps its placeholders.
 """
