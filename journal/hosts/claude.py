@@ -138,6 +138,12 @@ class Claude(Host):
 
 
 class _Reader(TranscriptReader):
+    kinds = frozenset(
+        """user assistant system attachment queue-operation custom-title ai-title summary progress last-prompt mode
+        permission-mode file-history-snapshot file-history-delta pr-link bridge-session api-request api-request-blob
+        api-request-route api-request-shape atis-latch call-started cost-state tools-used""".split()
+    )
+
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._prompts: int | None = None  # how many have come, if it has read from the start

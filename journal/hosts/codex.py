@@ -78,6 +78,15 @@ class Codex(Host):
 class _Reader(TranscriptReader):
     """A paginated history has an item for each command and patch. An older one has only the calls and their output."""
 
+    kinds = frozenset(
+        """session_meta turn_context world_state compacted token_usage_record inter_agent_communication_metadata message
+        reasoning additional_tools function_call function_call_output custom_tool_call custom_tool_call_output
+        web_search_call web_search_end user_message agent_message agent_reasoning task_started task_complete token_count
+        turn_aborted context_compacted patch_apply_end exec_command_end mcp_tool_call_end sub_agent_activity
+        entered_review_mode exited_review_mode thread_settings_applied thread_goal_updated thread_rolled_back
+        UserMessage AgentMessage Reasoning Plan CommandExecution FileChange McpToolCall WebSearch""".split()
+    )
+
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._running: dict[str, Run] = {}  # with the output so far, by session
@@ -91,6 +100,9 @@ class _Reader(TranscriptReader):
 
     def may_matter(self, line: bytes) -> bool:
         return not any(kind in line[:150] for kind in (b'"token_count"', b'"reasoning"', b'"exec_command_end"'))
+
+    def kind_of(self, entry: Payload) -> str:
+        return entry.text("payload", "item", "type") or entry.text("payload", "type") or entry.text("type")
 
     def read(self, entry: Payload) -> Iterator[Event]:
         self._timestamp = entry.text("timestamp") or self._timestamp

@@ -97,6 +97,8 @@ class Gemini(Host):
 
 
 class _Reader(TranscriptReader):
+    kinds = frozenset(("user", "gemini", "info", "warning", "error", ""))  # its header and its changes have none
+
     def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._seen: set[str] = set()  # a message is written again whenever it grows

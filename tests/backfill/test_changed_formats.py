@@ -40,9 +40,12 @@ def said(j, db):
 @pytest.mark.parametrize(
     ("write", "expected"),
     [
+        (lambda: entries("utterance"), 'unknown kinds (30 of "utterance") in 1 transcript'),
+        (lambda: rollout(*[{"type": "item_completed", "item": {"type": "Act"}}] * 30), '30 of "Act"'),
         (lambda: calls("Launch", command="make"), 'nothing was learned (12 of "Launch")'),
         (lambda: calls("Bash", line="make"), '12 of "Bash"'),
         (lambda: calls("Alter", 20, where="a.py"), '20 of "Alter"'),
+        (lambda: renamed('"user_message"', '"human"'), 'answers without any prompt (7 of "human")'),
         (lambda: renamed("last_agent_message", "final"), "prompts without any answer"),
         (lambda: append(Claude().path, *[{"who": "user", "time": 1}] * 12), "no conversation in 1 of its latest files"),
     ],
