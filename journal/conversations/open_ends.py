@@ -4,8 +4,8 @@ The digest, the recap, `review` and the report choose among these and word them.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -110,6 +110,9 @@ class Thread:
         return all(is_go_ahead(one.request) for one in self.first) and any(one.pages or one.files for one in self.first)
 
 
+_ThreadOf = Callable[[Conversation], Thread]
+
+
 def is_go_ahead(request: str) -> bool:
     """Whether a request only says to go on, or thanks. "Fix the README" is as short, but has a subject of its own."""
     from journal.text import filler
@@ -147,11 +150,11 @@ def failing(ctx: Context, place: tuple[str, str] | None = None, branches: "Branc
     found, branches = [], branches or Branches(ctx)
     places = product(worktrees(ctx), {place[1], "", *former_names(ctx.checkout, place[1])}) if place else [None]
     for stored in sorted((run for one in places for run in store.open_checks(ctx, one)), key=lambda run: -run.at):
-        record, run = lookup.by_id(ctx, stored.record), branches.followed(stored)
-        turn = store.exchange_of(ctx, record)
-        is_there = run.branch in (place[1], "") if place else branches.has(run.worktree, run.branch)
-        is_over = run.command in Exchange(turn).dismissed or (run != stored and tables.is_covered(ctx.db, run))
-        if is_there and not is_over:
+        run = branches.followed(stored)
+        if not (run.branch in (place[1], "") if place else branches.has(run.worktree, run.branch)):
+            continue
+        turn = store.exchange_of(ctx, record := lookup.by_id(ctx, stored.record))
+        if not (run.command in Exchange(turn).dismissed or (run != stored and tables.is_covered(ctx.db, run))):
             found.append(Failing(run, turn, error_of(record, run), _doubt(ctx, run)))
     return found
 
@@ -169,7 +172,15 @@ def error_of(record: Record, run: Run) -> str:
     return steps[run.step].error if steps else str(record.details.get("error", ""))
 
 
-def of(ctx: Context, thread: Thread, branches: "Branches | None" = None) -> OpenEnds:
+def of_each(ctx: Context, chosen: Iterable[Conversation], branches: "Branches") -> Iterator[OpenEnds]:
+    """Yield what each conversation left open. Neighbours are compared with the same later ones, which are read once."""
+    thread_of = lru_cache(4 * _MAX_LATER)(partial(Thread, ctx))
+    return (of(ctx, thread_of(one), branches, thread_of) for one in chosen)
+
+
+def of(
+    ctx: Context, thread: Thread, branches: "Branches | None" = None, thread_of: _ThreadOf | None = None
+) -> OpenEnds:
     """Return what a conversation left open, as far as later work has not taken it up."""
     last, conversation = thread.last, thread.conversation
     plan = store.plan(ctx, conversation.id)
@@ -181,7 +192,7 @@ def of(ctx: Context, thread: Thread, branches: "Branches | None" = None) -> Open
     if not (steps or question or is_unanswered):
         return OpenEnds(last, "", False, plan, [], False)
     is_gone = not (branches or Branches(ctx)).has(conversation.worktree, conversation.branch)
-    sequels = list(_sequels(ctx, thread))
+    sequels = [] if is_gone else list(_sequels(ctx, thread, thread_of or partial(Thread, ctx)))
     if is_gone or sequels:
         question, is_unanswered = "", False
     is_overtaken = bool(plan and steps and (is_gone or _has_gone_on(ctx, plan, thread, sequels)))
@@ -193,26 +204,30 @@ class Branches:
 
     def __init__(self, ctx: Context) -> None:
         self._ctx, self._former_names = ctx, cache(partial(former_names, ctx.checkout))
+        self._current = ctx.checkout.branch()
 
     def has(self, worktree: str, branch: str) -> bool:
         """True unless the branch is known to be gone. One of another machine's may be only in a remote."""
-        if not branch or branch == self._ctx.checkout.branch() or self._known is None:
+        if not branch or branch == self._current or self._known is None:
             return True
         known, own, remote = self._known
         return branch in own or (worktree not in known and branch in remote) or bool(self._renamed(branch, own))
 
     def followed(self, run: Run) -> Run:
         """Return the run in the place where it now counts, if the repository was moved or its branch renamed."""
-        checkout = self._ctx.checkout
-        heirs = [checkout.branch()]
+        heirs = [self._current]
         if run.branch not in ("", *heirs) and not self._renamed(run.branch, heirs) and self._known:
             heirs = sorted(self._known[1]) * (run.branch not in self._known[1])
-        worktree = checkout.worktree_id if run.worktree in worktrees(self._ctx) else run.worktree
+        worktree = self._ctx.checkout.worktree_id if run.worktree in self._worktrees else run.worktree
         return run._replace(worktree=worktree, branch=self._renamed(run.branch, heirs, run.at) or run.branch)
 
     def _renamed(self, branch: str, heirs: Iterable[str], at: int = 0) -> str | None:
         """Return the branch that has had this one's name at or after a time."""
         return next((one for one in heirs if self._former_names(one).get(branch, -1) >= at // times.SECOND), None)
+
+    @cached_property
+    def _worktrees(self) -> list[str]:
+        return worktrees(self._ctx)
 
     @cached_property
     def _known(self) -> tuple[set[str], set[str], set[str]] | None:
@@ -239,10 +254,10 @@ def _says_little(exchange: Exchange) -> bool:
     return len(exchange.answer) <= _BRIEF_ANSWER
 
 
-def _sequels(ctx: Context, thread: Thread) -> Iterator[Thread]:
+def _sequels(ctx: Context, thread: Thread, thread_of: _ThreadOf) -> Iterator[Thread]:
     """Yield the later conversations on its branch that only say to go on, or are on its subject or its files."""
     for place, later in enumerate(store.after(ctx, thread.conversation, _MAX_LATER)):
-        sequel = Thread(ctx, later)
+        sequel = thread_of(later)
         shared = sum(weight for term, weight in sequel.subject.items() if term in thread.subject)
         least = max(_SHARED_WEIGHT, _SHARED_SHARE * min(sum(one.subject.values()) for one in (thread, sequel)))
         goes_on = not place and not later.is_one_shot and sequel.only_goes_on

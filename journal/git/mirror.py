@@ -32,6 +32,8 @@ _MAX_MESSAGE = 500
 _SETTINGS = (
     *(f"core.hooksPath={os.devnull}", "core.fsmonitor=", "push.gpgSign=false", "log.showSignature=false"),
     *("gc.autoDetach=false", "maintenance.autoDetach=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"),
+    # The files share no lines, so a search for deltas is wasted, and a large pack is better passed on than unpacked.
+    *("core.compression=1", "core.bigFileThreshold=1m", "transfer.unpackLimit=12"),
 )
 # They would point git at another repository. Those that say how to reach a remote stay.
 _DROPPED = (

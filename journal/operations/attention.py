@@ -6,7 +6,7 @@ from journal.context import Context
 from journal.conversations import open_ends
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
-from journal.conversations.open_ends import Failing, OpenEnds, Thread
+from journal.conversations.open_ends import Failing, OpenEnds
 from journal.errors import InvalidArgument, short_repr
 from journal.records import lookup, store
 from journal.records.model import Record
@@ -31,8 +31,8 @@ def left_open(
         return session in (None, exchange.session) and branch in (None, on) and (until is None or exchange.at <= until)
 
     branches = open_ends.Branches(ctx)
-    threads = (Thread(ctx, one) for one in conversations.latest(ctx, -1, since=since, until=until, branch=branch))
-    ends = (open_ends.of(ctx, one, branches) for one in threads if is_chosen(one.last.record, one.last.branch))
+    every = open_ends.of_each(ctx, conversations.latest(ctx, -1, since=since, until=until, branch=branch), branches)
+    ends = (one for one in every if is_chosen(one.last.record, one.last.branch))
     return LeftOpen(
         [one for one in open_ends.failing(ctx, None, branches) if is_chosen(one.turn, one.run.branch)],
         [one for one in ends if one.question or one.is_unanswered or one.left_to_do],

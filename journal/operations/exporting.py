@@ -48,7 +48,7 @@ def export_blocks(
         return chain([next(blocks)], blocks)  # the first block comes only when all is spooled
 
 
-def backup(ctx: Context, given: str) -> SavedFile:
+def backup(ctx: Context, given: str, progress: Progress | None = None) -> SavedFile:
     """Copy the journal to a new file or over an earlier backup, while others go on writing."""
     if ctx.db.writing:
         raise InvalidArgument("a backup cannot be part of a transaction")
@@ -63,7 +63,7 @@ def backup(ctx: Context, given: str) -> SavedFile:
         raise InvalidArgument(f"{path} is another program's database; choose another name")
     if files.size_of(path) and not (os.access(path, os.R_OK) and files.is_database(path)):
         raise InvalidArgument(f"{path} is not an earlier backup, and this would overwrite it; choose another name")
-    ctx.db.copy_to(path)
+    ctx.db.copy_to(path, progress)
     return SavedFile(path, os.path.getsize(path))
 
 

@@ -192,14 +192,14 @@ def _apply(
     warnings: list[str] = []
     if action == "purge" and ctx.db.exists:
         with ctx.db.write():  # in the caller's transaction, the scrub has to wait for its end
-            ctx.db.afterwards(lambda: scrubbed.append(erase(ctx)))
+            ctx.db.afterwards(lambda: scrubbed.append(erase(ctx, progress)))
         warnings = purged.warnings(ctx, refs) if refs else []
     files = tuple(dict.fromkeys(changed_files))
     return replace(result, erased=any(scrubbed), changed_files=files, warnings=tuple(warnings))
 
 
-def erase(ctx: Context) -> bool:
+def erase(ctx: Context, progress: Progress | None = None) -> bool:
     """Erase purged text from the journal's bytes and from all that it made beside them. False if any is left."""
-    is_erased = erasing.scrub(ctx.db)
+    is_erased = erasing.scrub(ctx.db, progress or (lambda *_: None))
     waiting.take_all(ctx)  # what came for a purged turn meanwhile is dropped
     return is_erased

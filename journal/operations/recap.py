@@ -15,7 +15,7 @@ from journal.conversations.model import Exchange
 from journal.errors import InvalidArgument
 from journal.git import Git
 from journal.operations import attention, reading
-from journal.records import commits, filters, listing, sessions, supersede, todos
+from journal.records import commits, filters, listing, matching, sessions, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text import english, markdown
@@ -55,10 +55,11 @@ class Recap:
     since: datetime | None
     until: datetime | None
     sections: dict[str, tuple[RecapEntry, ...]]
+    note: str = ""  # says which conversations a brief one leaves out
 
     def markdown(self, *, all: bool = False) -> str:
         """Return it as Markdown. Without `all`, long lists are cut, and say by how much."""
-        lines = [f"## {markdown.inline(self.title)}"]
+        lines = [f"## {markdown.inline(self.title)}", *["", self.note] * bool(self.note)]
         for heading, entries in self.sections.items():
             lines += ["", f"### {heading}", ""]
             days = [list(same) for _, same in groupby(entries, _day_of)]
@@ -74,9 +75,18 @@ class Recap:
 
 
 def recap(
-    ctx: Context, since: str | None, until: str | None, branch: str | None = None, session: str | None = None
+    ctx: Context,
+    since: str | None,
+    until: str | None,
+    branch: str | None = None,
+    session: str | None = None,
+    *,
+    brief: bool = False,
 ) -> Recap:
-    """Return the recap. With nothing to choose by, it starts on the last day before today that had any work."""
+    """Return the recap. With nothing to choose by, it starts on the last day before today that had any work.
+
+    A `brief` one of a whole project reads only the conversations of the days that its Markdown has room for.
+    """
     if any(given is not None and (not given.strip() or "\0" in given) for given in (since, until, branch, session)):
         raise InvalidArgument("a period, branch or session cannot be empty")
     with ctx.db.read():
@@ -84,7 +94,8 @@ def recap(
         start, end = reading.period(ctx, since, until)
         if not (since or until or branch or session):
             start = last_working_day(ctx)
-        work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session))
+        recent = _start_of_last_days(ctx, start, end) if brief and not (branch or session) else None
+        work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session), recent)
         sections = {
             "Goals": work.goals(),
             "Done": work.done(),
@@ -103,21 +114,32 @@ def recap(
         since=None if start is None else times.to_datetime(start),
         until=None if end is None else times.to_datetime(end),
         sections={heading: tuple(entries) for heading, entries in sections.items() if entries},
+        note=f"This leaves out the conversations before {_named(recent)}." if recent else "",
     )
 
 
 class _Work:
-    """The records that a recap is about, each section oldest first."""
+    """The records that a recap is about, each section oldest first. Conversations start at `recent`, if given."""
 
-    def __init__(self, ctx: Context, since: int | None, until: int | None, branch: str | None, session: str | None):
-        self._ctx, self._branch, self._open = ctx, branch, attention.left_open(ctx, since, until, session, branch)
+    def __init__(
+        self,
+        ctx: Context,
+        since: int | None,
+        until: int | None,
+        branch: str | None,
+        session: str | None,
+        recent: int | None,
+    ):
+        self._ctx, self._branch = ctx, branch
+        self._open = attention.left_open(ctx, recent or since, until, session, branch)
         self.period = Filter((ctx.project,), ("event",), ("active",), session=session, since=since, until=until)
         self._sessions = sessions.of_branch(ctx, branch) if branch else []
         self._threads: dict[str, list[Exchange]] = {}
-        turns = conversations.overlapping(ctx, self.period._replace(types=("exchange",), automatic=True, bulk=True))
-        for one in map(Exchange, self._every(turns)):
+        turns = self.period._replace(types=("exchange",), automatic=True, bulk=True, since=recent or since)
+        turns = conversations.overlapping(ctx, turns)
+        for one in map(Exchange, self._every(matching.not_on_other_branch(turns, branch) if branch else turns)):
             # Only the gists are kept, so that a long period takes little memory.
-            one.record = one.record._replace(text="")
+            one.record, one.commands = one.record._replace(text="", details={}), {}
             one.parts = [
                 part._replace(text=_gist(open_ends.title_of(part.text) if part.is_users else part.text, one.commits))
                 for part in one.parts
@@ -304,6 +326,17 @@ def last_working_day(ctx: Context) -> int:
     sources = (before, before._replace(types=("exchange",), automatic=True, bulk=True))
     latest = [record.at for source in sources if (record := listing.first(ctx, source))]
     return times.start_of_day(max(latest, default=today - 1))
+
+
+def _start_of_last_days(ctx: Context, since: int | None, until: int | None) -> int | None:
+    """Return when a period's last _MAX_DAYS days with conversations begin, or None if it has no more than those."""
+    turns = Filter((ctx.project,), ("event",), types=("exchange",), since=since or 0, automatic=True, bulk=True)
+    starts: list[int] = []
+    while last := listing.first(ctx, turns._replace(until=starts[-1] - 1 if starts else until)):
+        if len(starts) == _MAX_DAYS:
+            return starts[-1]
+        starts.append(times.start_of_day(last.at))
+    return None
 
 
 def _days(since: int | None, until: int | None) -> str:

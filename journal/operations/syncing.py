@@ -7,7 +7,6 @@ import os
 import random
 import shlex
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
@@ -62,7 +61,13 @@ class SyncResult(NamedTuple):
 
 
 def init(
-    ctx: Context, url: str, *, conversations: bool = False, all_projects: bool = False, interactive: bool = False
+    ctx: Context,
+    url: str,
+    *,
+    conversations: bool = False,
+    all_projects: bool = False,
+    interactive: bool = False,
+    progress: Progress | None = None,
 ) -> SyncPlan:
     """Name the remote, which must answer, and return what the first sync will send. Nothing is sent yet.
 
@@ -77,8 +82,10 @@ def init(
             _put(ctx, chosen)
         with ctx.db.read():
             standings = synced_projects.standings(ctx)
-            parcel = Parcel(ctx, {project for project, standing in standings.items() if standing != "off"})
-            deque(parcel.files(), maxlen=0)
+            parcel = Parcel(
+                ctx, {project for project, standing in standings.items() if standing != "off"}, progress=progress
+            )
+            summary = parcel.preview()
         with ctx.db.write():
             synced_projects.accept(ctx, parcel.used)
             synced_projects.accept_current(ctx)
@@ -86,7 +93,7 @@ def init(
             is_unlisted = here not in parcel.used and standings.get(here) != "off"
             name = projects.name_of(ctx.db, here) or ctx.given_project or projects.default_name(ctx.checkout)
             behind = synced_projects.behind(ctx)
-        return _plan(ctx, chosen, parcel.summary())._replace(behind=behind, current=name if is_unlisted else None)
+        return _plan(ctx, chosen, summary)._replace(behind=behind, current=name if is_unlisted else None)
 
 
 def stop(ctx: Context) -> None:
@@ -177,7 +184,7 @@ class _Run:
                 is_searching = _require_remote(ctx).may_hold_purged
             exposed = self._purged_in(last) if is_searching else set()
             try:
-                last = self._send(last, exposed)
+                last = self._send(last, exposed, progress)
             except GitFailed:
                 # Twice on one commit, and it is no race.
                 if last in refused or len(refused) >= _MAX_PUSHES:
@@ -225,11 +232,11 @@ class _Run:
         if discard:
             self._mirror.fetch()
 
-    def _send(self, parent: str | None, exposed: set[str]) -> str | None:
+    def _send(self, parent: str | None, exposed: set[str], progress: Progress | None) -> str | None:
         """Push what is unsent, and return the remote's last commit."""
         ctx = self._ctx
         with ctx.db.read():
-            parcel = Parcel(ctx, synced_projects.sent(ctx), self._allowed, exposed)
+            parcel = Parcel(ctx, synced_projects.sent(ctx), self._allowed, exposed, progress)
             commit = self._mirror.commit(parent, parcel.files(), f"Sync from {outgoing.machine_name(ctx)}")
         summary = parcel.summary()
         if summary.held:

@@ -10,7 +10,7 @@ from journal.redact import assignments, providers, transport
 from journal.redact.masking import Masked
 
 _MIN_TEXT_LENGTH = 8
-_MAX_NAME_LENGTH = 60
+_MAX_CACHED_LENGTH = 16_000
 _MAX_PASSES = 4
 _WORD_CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _WORDS_TO_X = bytes(ord("x") if byte in _WORD_CHARACTERS else 0 for byte in range(256))
@@ -41,7 +41,7 @@ def found_in(text: str) -> list[str]:
 def _masked(text: str) -> Masked:
     if len(text) < _MIN_TEXT_LENGTH:
         return text, []
-    text, found = (_apply_rules_to_name if len(text) <= _MAX_NAME_LENGTH else _apply_rules)(text)
+    text, found = (_apply_rules_cached if len(text) <= _MAX_CACHED_LENGTH else _apply_rules)(text)
     # Masking one credential can uncover another that it ran into. The bound keeps the time linear.
     more, passes = found, 1
     while more and passes < _MAX_PASSES:
@@ -89,8 +89,8 @@ def _apply_rules(text: str) -> Masked:
     return text, found
 
 
-# Sessions, types, tags and authors come again with every record.
-_apply_rules_to_name = lru_cache(maxsize=256)(_apply_rules)
+# Sessions, types, tags and authors come again with every record, and capture looks at a text before it masks it.
+_apply_rules_cached = lru_cache(maxsize=256)(_apply_rules)
 
 
 def _lowered(text: str) -> str:

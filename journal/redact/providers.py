@@ -31,6 +31,7 @@ _KEYS = {
     "eyJ": r"(?<![_-]eyJ)[\w-]{10,}\.eyJ[\w-]{4,}\.[\w-]{4,}",  # a signed JSON Web Token
 }
 _STARTS = " ".join(_KEYS).split()
+_SHORTEST_KEY = 20
 # In a JSON string or a log line, a key may follow an escaped line break or a colour code.
 _BOUNDARY = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=[0-9]m))"
 
@@ -42,7 +43,8 @@ _NEXT_KEY_LINE = rf"(?:\s|\\[nr]|[0-9]{{1,6}}[→\t]|[A-Za-z-]{{4,12}}: [\w,-]{{
 
 def keys(text: str) -> Masked:
     """Mask the keys and tokens that start as a known provider's do."""
-    if not any(map(text.__contains__, _STARTS)):
+    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_KEY])
+    if not any(map(long_words.__contains__, _STARTS)):
         return text, []
     shapes = "|".join(f"(?:{'|'.join(map(re.escape, starts.split()))}){rest}" for starts, rest in _KEYS.items())
     initials = "".join(sorted({start[0] for start in _STARTS}))

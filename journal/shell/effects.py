@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from journal.shell.programs import Call, joined, table
@@ -30,6 +31,7 @@ _WRITES = table(
     last = cp ln install rsync patch; later = sed perl chmod chown
     code = gofmt goimports gofumpt shfmt prettier eslint biome ruff black isort rustfmt clang-format rubocop"""
 )
+_WRITES_WHAT = {name: kind for kind, names in _WRITES.items() for name in names}
 _ONLY_WITH = table(
     """sed, perl, clang-format = -i --in-place; gofmt, goimports, gofumpt, shfmt, prettier = -w --write
     eslint, biome = --fix --write; ruff = format --fix; rubocop = -a -A"""
@@ -120,9 +122,10 @@ def found_by(call: Call) -> list[str]:
 
 def may_write(program: str) -> bool:
     """True for a program that can change the files that it is given."""
-    return any(program in names for names in _WRITES.values())
+    return program in _WRITES_WHAT
 
 
+@lru_cache(maxsize=256)
 def _looks(call: Call) -> bool:
     name = _name(call)
     if call.program in _LOOKING:
@@ -140,11 +143,12 @@ def _asks(call: Call) -> bool:
     return (is_asked and call.program not in _WRITES["all"]) or "--help" in call.options or call.words[-1] == "-h"
 
 
+@lru_cache(maxsize=256)
 def _changed(call: Call) -> list[str]:
-    """Return the paths that the program itself changes, as they were written."""
+    """Return the paths that the program itself changes, as they were written. The list is shared."""
     name, options = _name(call), call.options
     operands = call.operands[call.program == "git" :]
-    kind = next((kind for kind, names in _WRITES.items() if name.replace(" ", "-") in names), "")
+    kind = _WRITES_WHAT.get(name.replace(" ", "-"), "")
     if previews(call) or (name in _ONLY_WITH and not _has(call, _ONLY_WITH[name])):
         return []
     if into := "".join(options.get(option, "") for option in _INTO.get(name, ())).rstrip("./"):

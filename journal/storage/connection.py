@@ -3,8 +3,8 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Callable
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from threading import RLock
 from weakref import WeakSet
 
@@ -19,6 +19,8 @@ _OLDEST_SQLITE = (3, 37)
 SCRATCH = ""
 _HEADER = ("application_id", "user_version", "schema_version", "page_size")
 _FORK_WAIT_SECONDS = 2.0
+_STEPS_BETWEEN_CALLS = 10_000
+_COPIED_PAGES = 2000  # between reports of progress
 _COPY = "{}.format-{}.backup"  # of a file and its format, made before it is migrated
 # Two counters that only grow, so that a scrub never takes credit for a purge that came after it began.
 PURGES, SCRUBBED = "purges", "scrubbed purges"
@@ -63,6 +65,20 @@ def connect(path: str, synchronous: str, *, frozen: bool = False) -> sqlite3.Con
     return connection
 
 
+@contextmanager
+def interruptible(connection: sqlite3.Connection) -> Iterator[None]:
+    """Let Ctrl-C end a long statement. Python sees a signal only when it runs, so SQLite calls it now and then."""
+    connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_CALLS)
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        connection.set_progress_handler(None, 0)
+
+
 def format_of(connection: sqlite3.Connection, path: str) -> int:
     """Return the file's format, or 0 for a blank one."""
     found: int = connection.execute("PRAGMA user_version").fetchone()[0]
@@ -104,12 +120,19 @@ def copies_before_upgrades(path: str) -> list[str]:
     return list({os.path.realpath(copy): copy for copy in copies if os.path.isfile(copy)}.values())
 
 
-def copy_to(connection: sqlite3.Connection, path: str, destination: str) -> None:
+def copy_to(
+    connection: sqlite3.Connection, path: str, destination: str, progress: Callable[[int, int], None] | None = None
+) -> None:
     """Write one snapshot of the database to a file, which appears whole and sound or not at all."""
     with files.replacing(destination) as partial:
         try:
-            with closing(connect(partial, "off")) as copy:
-                connection.backup(copy)
+            with closing(connect(partial, "off")) as copy, interruptible(copy):
+                if progress:
+                    connection.backup(
+                        copy, pages=_COPIED_PAGES, progress=lambda _, left, total: progress(total - left, total)
+                    )
+                else:
+                    connection.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")  # one file, even while it is read
                 (verdict,) = copy.execute("PRAGMA quick_check(1)").fetchone()
                 if verdict == "ok":

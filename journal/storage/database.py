@@ -4,7 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
 from threading import RLock, get_ident
 from typing import Any, TypeVar
@@ -156,11 +156,17 @@ class Database:
         """Return the file's format number."""
         return int(self.value("PRAGMA user_version"))
 
-    def copy_to(self, destination: str) -> None:
+    def interruptible(self) -> AbstractContextManager[None]:
+        """Let Ctrl-C end this transaction's long statements."""
+        assert self._handle.connection is not None
+        return connection.interruptible(self._handle.connection)
+
+    def copy_to(self, destination: str, progress: Callable[[int, int], None] | None = None) -> None:
         """Write a consistent copy, while others go on writing."""
         with self.read():
             assert self._handle.connection is not None
-            connection.copy_to(self._handle.connection, self.path, destination)
+            self.format()  # a first read fixes the snapshot, or each write by another would start the copy again
+            connection.copy_to(self._handle.connection, self.path, destination, progress)
 
     @contextmanager
     def scratch_copy(self) -> Iterator[sqlite3.Connection]:
@@ -168,7 +174,8 @@ class Database:
         with self.read(), closing(connection.connect(connection.SCRATCH, "off")) as copy:
             assert self._handle.connection is not None
             self._handle.connection.backup(copy)
-            yield copy
+            with connection.interruptible(copy):
+                yield copy
 
     @contextmanager
     def maintenance(self, wait_seconds: float | None = None) -> Iterator[sqlite3.Connection]:

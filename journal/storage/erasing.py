@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing, suppress
 
 from journal import settings
@@ -30,7 +31,7 @@ def is_pending(db: Database) -> bool:
     return bool(db.value(connection.UNSCRUBBED))
 
 
-def scrub(db: Database) -> bool:
+def scrub(db: Database, progress: Callable[[int, int], None] = lambda *_: None) -> bool:
     """Erase purged text. False if it could not finish, as when a reader still holds an older snapshot.
 
     It stays pending then. Each step takes the lock anew, so that other writers get in between them.
@@ -42,9 +43,12 @@ def scrub(db: Database) -> bool:
             if db.value("SELECT 1 FROM unfinished WHERE record NOT IN (SELECT id FROM records)"):
                 return False  # a purged text is still being taken out of the index
             purges = db.value("SELECT value FROM counters WHERE name = ?", (PURGES,))
-            db.execute(connection.REBUILD_POSTINGS)
+            progress(0, 2)
+            with db.interruptible():
+                db.execute(connection.REBUILD_POSTINGS)
+        progress(1, 2)
         is_gone_beside = db.path == settings.MEMORY or _erase_beside(db)
-        with db.maintenance() as opened:
+        with db.maintenance() as opened, db.interruptible():
             opened.execute("VACUUM")  # deleted rows stay in the unused parts of pages
         with db.maintenance(_READER_WAIT_SECONDS) as opened:
             is_done = not opened.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0] and is_gone_beside

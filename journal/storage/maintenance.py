@@ -21,7 +21,8 @@ def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool
 
 def page_problems(db: Database) -> list[str]:
     """Return what SQLite's integrity check finds, apart from the text index."""
-    reports = db.column(f"PRAGMA integrity_check({_MAX_PROBLEMS})")
+    with db.interruptible():
+        reports = db.column(f"PRAGMA integrity_check({_MAX_PROBLEMS})")
     lines = [line for report in reports for line in report.splitlines()]
     # Newer SQLite looks inside the text index here too, and that can be rebuilt.
     return [line for line in lines if line != "ok" and not line.startswith("***") and "FTS5" not in line]

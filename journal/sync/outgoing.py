@@ -5,11 +5,11 @@ import platform
 import posixpath
 import re
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from journal.context import Context
+from journal.context import Context, Progress
 from journal.git.mirror import File
 from journal.records import credentials, projects, remote, store
 from journal.records.model import Record
@@ -65,8 +65,14 @@ class Parcel:
     """
 
     def __init__(
-        self, ctx: Context, sent: Collection[int], allowed: Collection[str] = (), exposed: Collection[str] = ()
+        self,
+        ctx: Context,
+        sent: Collection[int],
+        allowed: Collection[str] = (),
+        exposed: Collection[str] = (),
+        progress: Progress | None = None,
     ) -> None:
+        self._progress = progress
         self._ctx, self._sent, self._allowed, self._exposed = ctx, sent, allowed, exposed
         self._lines = {project.id: export.project_line(ctx, project) for project in projects.every(ctx.db)}
         self._known = set(remote.project_lines(ctx))
@@ -92,6 +98,11 @@ class Parcel:
         stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
         for number, content in enumerate(self._contents()):
             yield f"{folder}/{stamp}-{number:04}-{self._ctx.ids.new()}{SUFFIX}", content
+
+    def preview(self) -> Outgoing:
+        """Return what `files` would hold, without making them."""
+        deque(self._changes(), maxlen=0)
+        return self.summary()
 
     def summary(self) -> Outgoing:
         """Return what `files` held, once they have all been made."""
@@ -126,8 +137,11 @@ class Parcel:
                 self._purged_from.add(project)
                 self.refs.append(ref)
                 yield iter([export.tombstone_line(ref, self._lines[project]["id"], at)])
+        total = remote.count_unsent(ctx, self._sent) if self._progress else 0
         for unsent in remote.unsent_records(ctx, self._sent):
             self.refs.append(unsent.ref)
+            if self._progress:
+                self._progress(len(self.refs), total)
             if not (versions := self._versions_to_send(unsent)):
                 continue
             *history, record = versions

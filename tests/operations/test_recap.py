@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import past
 import pytest
 from host_events import Host
 from support import command, git, refused, repository
@@ -114,3 +115,15 @@ def test_a_period_may_reach_the_ends_of_the_calendar(j, db, period, zone):
 )
 def test_stored_text_stays_text(text, written):
     assert markdown.inline(text) == written
+
+
+def test_a_long_recap_tells_of_its_last_days_and_says_so(db):
+    here = repository(Path.cwd())
+    for day in range(1, 17):
+        talk = past.Claude(f"day-{day}", here, minute=day * 1440)
+        talk.turn(f"Please move the handler number {day} to the new queue", "It is on the new queue now.")
+    command("backfill", "--db", db)
+    brief, whole = (command("recap", "--since", "2020-01-01", *more, "--db", db).stdout for more in ((), ("--all",)))
+    assert [f"number {day} " in brief for day in (2, 3, 16)] == [False, True, True]
+    assert "This leaves out the conversations before" in brief
+    assert "number 1 " in whole and "leaves out" not in whole

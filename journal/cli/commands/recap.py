@@ -19,7 +19,9 @@ def register(add: AddCommand) -> None:
 
 def _recap(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        found = recap(ctx, options.since, options.until, options.branch, options.session)
+        found = recap(
+            ctx, options.since, options.until, options.branch, options.session, brief=not (options.all or options.json)
+        )
     text = found.markdown(all=options.all)
     result = {"title": found.title, "sections": asdict(found)["sections"], "markdown": text}
     return common.answer(options, result, lambda _: output.say(text.rstrip()))

@@ -40,13 +40,14 @@ def register(add: AddCommand) -> None:
 
 
 def _init(options: argparse.Namespace) -> int:
-    with common.opened(options) as ctx:
+    with common.opened(options) as ctx, output.progress("Counting") as progress:
         plan = syncing.init(
             ctx,
             options.remote,
             conversations=options.conversations,
             all_projects=options.all_projects,
             interactive=_is_attended(),
+            progress=progress,
         )
 
     def show(_: Json) -> None:

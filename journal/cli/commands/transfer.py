@@ -111,7 +111,11 @@ def _export(options: argparse.Namespace) -> int:
 
 
 def _backup(options: argparse.Namespace) -> int:
-    with closing(Context(options.db, read_only=options.read_only)) as ctx, common.cleanup_on_termination():
-        saved = exporting.backup(ctx, options.file)
+    with (
+        closing(Context(options.db, read_only=options.read_only)) as ctx,
+        common.cleanup_on_termination(),
+        output.progress("Copying") as progress,
+    ):
+        saved = exporting.backup(ctx, options.file, progress)
     common.announce_file(options, "Backed up to", *saved)
     return 0
