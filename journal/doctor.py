@@ -3,10 +3,11 @@
 import os
 import sqlite3
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from journal import workers
 from journal.capture import waiting
 from journal.context import Context, Progress
 from journal.errors import Damaged, Fault, InvalidArgument, MissingExtra
@@ -21,6 +22,7 @@ Status = Literal["ok", "warning", "damaged"]
 
 # The checks of what is derived from the records, which a repair rebuilds.
 _DERIVED = ("index", "tables")
+_BATCH = 2000
 
 
 class Check(NamedTuple):
@@ -86,11 +88,15 @@ def examine(ctx: Context, *, repair: bool = False, progress: Progress | None = N
             integrity.rewrite(ctx)
             indexing.reset(ctx)
         indexing.catch_up(ctx, progress)
-    index = _guarded(ctx, "index", lambda ctx: _index(ctx, progress))
-    checks += [_postings(ctx) if index.status == "ok" else index, _guarded(ctx, "tables", _tables)]
+    with ctx.db.read():
+        batches = integrity.id_ranges(ctx, _BATCH)
+    with workers.results(ctx, _wrongly_indexed, batches, len(batches) > 1) as compared:
+        tables, secrets = _guarded(ctx, "tables", _tables), _guarded(ctx, "secrets", _secrets)
+        index = _guarded(ctx, "index", lambda ctx: _index(ctx, compared, len(batches), progress))
+    checks += [_postings(ctx) if index.status == "ok" else index, tables]
     if all(check.status != "damaged" for check in checks):
         checks.append(_purges(ctx))
-    return [*checks, _guarded(ctx, "secrets", _secrets)]
+    return [*checks, secrets]
 
 
 def _guarded(ctx: Context, name: str, check: Callable[[Context], Check]) -> Check:
@@ -101,8 +107,8 @@ def _guarded(ctx: Context, name: str, check: Callable[[Context], Check]) -> Chec
         return Check(name, "damaged", error.problem)
 
 
-def _with_history(ctx: Context, record: Record) -> list[Record]:
-    return [record, *store.earlier_versions(ctx, record)]
+def _versions(ctx: Context, record: Record, edited: set[int]) -> list[Record]:
+    return [record, *store.earlier_versions(ctx, record)] if record.id in edited else [record]
 
 
 def _missing(ctx: Context, check: str) -> list[str]:
@@ -126,10 +132,11 @@ def _file(ctx: Context) -> Check:
 def _records(ctx: Context) -> Check:
     problems = [f"{ref} belongs to no project" for ref in integrity.without_project(ctx)]
     unread, count = [], 0
+    edited = integrity.with_history(ctx)
     for record in lookup.every(ctx):
         count += 1
         try:
-            for version in _with_history(ctx, record):
+            for version in _versions(ctx, record, edited):
                 if version.body and sum(map(len, bodies.pieces(ctx.db, version))) != version.size:
                     problems.append(f"a text of {record.ref} has the wrong length")
         except Damaged as error:
@@ -143,18 +150,27 @@ def _records(ctx: Context) -> Check:
     return Check("records", "ok", f"{count:,} read, with their history")
 
 
-def _index(ctx: Context, progress: Progress | None) -> Check:
-    """Check that the passages are those that the records give."""
+def _wrongly_indexed(ctx: Context, ids: range) -> Iterator[list[str]]:
+    """Yield one list, with the refs of those of these records whose passages are not the ones that they give."""
+    wrong = []
+    with ctx.db.read():
+        waiting = integrity.awaiting_index(ctx)
+        for record in lookup.every(ctx, ids):
+            with suppress(MissingExtra):
+                if record.id not in waiting and not integrity.is_indexed(ctx, record):
+                    wrong.append(record.ref)
+    yield wrong
+
+
+def _index(ctx: Context, compared: Iterable[list[str]], total: int, progress: Progress | None) -> Check:
+    """Check the passages, given what `_wrongly_indexed` finds in so many batches."""
     if missing := _missing(ctx, "index"):
         return Check("index", "damaged", "part of it is gone", tuple(missing))
     if ctx.counters["tokenizer"] not in (0, words.TOKENIZER_VERSION):
         return Check("index", "warning", "another version of journal built it, so it was not compared")
-    waiting = integrity.awaiting_index(ctx)
-    total, wrong = lookup.total(ctx), []
-    for done, record in enumerate(lookup.every(ctx)):
-        with suppress(MissingExtra):
-            if record.id not in waiting and not integrity.is_indexed(ctx, record):
-                wrong.append(record.ref)
+    waiting, wrong = integrity.awaiting_index(ctx), []
+    for done, refs in enumerate(compared, 1):
+        wrong += refs
         if progress:
             progress(done, total)
     if wrong:
@@ -195,10 +211,11 @@ def _purges(ctx: Context) -> Check:
 
 
 def _secrets(ctx: Context) -> Check:
+    edited = integrity.with_history(ctx)
     found = [
         record.ref
         for record in lookup.every(ctx)
-        if any(credentials.in_stored(ctx, version) for version in _with_history(ctx, record))
+        if any(credentials.in_stored(ctx, version) for version in _versions(ctx, record, edited))
     ]
     if found:
         advice = (

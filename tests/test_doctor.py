@@ -9,6 +9,7 @@ from contextlib import closing
 import pytest
 import stress
 import syncing
+from host_events import Host
 from support import command, refs
 
 import journal
@@ -225,3 +226,22 @@ def test_it_says_when_the_hooks_are_off(db):
     assert "keep nothing, but still" in said()
     command("on", "--db", db)
     assert "keep nothing" not in said() and "JOURNAL_CAPTURE" in said(JOURNAL_CAPTURE=0)
+
+
+def test_each_record_of_a_large_journal_is_compared_with_the_index(j, db, doctor):
+    with j.transaction():
+        logged = [j.log(f"Note {number}")["ref"] for number in range(4100)]
+    spoiled = [logged[0], logged[2050], logged[-1]]
+    assert doctor() == (0, {})
+    stress.tamper(db, f"UPDATE records SET text = 'Other' WHERE ref IN {tuple(spoiled)}")
+    status, found = doctor()
+    assert (status, found["index"]["details"]) == (1, spoiled)
+
+
+@pytest.mark.parametrize("unmasked", ["prompt", "answer"])
+def test_a_turn_that_was_partly_kept_without_masking_is_searched_for_secrets(db, doctor, monkeypatch, unmasked):
+    host, text = Host("claude", db), "The database has DB_PASSWORD=hunter2hunter2 in its settings"
+    for part, say in (("prompt", host.prompt), ("answer", host.stop)):
+        monkeypatch.setenv("JOURNAL_REDACT", "0" if part == unmasked else "1")
+        say(text if part == unmasked else "Please look at the settings")
+    assert list(doctor()[1]) == ["secrets"]

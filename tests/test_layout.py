@@ -15,7 +15,7 @@ LAYERS = [
     {"tools", "compat", "operations"},
     {"doctor", "importers", "backfill"},
     {"sync", "resume", "reminders", "capture"},
-    {"search"},
+    {"search", "workers"},
     {"team"},
     {"context", "records", "conversations"},
     {"storage"},

@@ -25,6 +25,17 @@ def without_project(ctx: Context) -> list[str]:
     return ctx.db.column("SELECT ref FROM records WHERE project NOT IN (SELECT id FROM projects)")
 
 
+def with_history(ctx: Context) -> set[int]:
+    """Return the ids of the records that have earlier versions."""
+    return set(ctx.db.column("SELECT DISTINCT record FROM versions"))
+
+
+def id_ranges(ctx: Context, size: int) -> list[range]:
+    """Return ranges of this size that together hold every record's id."""
+    starts = ctx.db.column("SELECT DISTINCT id - id % ? FROM records ORDER BY 1", (size,))
+    return [range(start, start + size) for start in starts]
+
+
 def awaiting_index(ctx: Context) -> set[int]:
     """Return the ids of the records whose indexing is yet to be done or finished."""
     return set(ctx.db.column("SELECT record FROM unindexed UNION SELECT record FROM unfinished"))

@@ -25,9 +25,10 @@ def first(ctx: Context, clauses: str, parameters: Sequence[object] = ()) -> Reco
     return found[0] if found else None
 
 
-def every(ctx: Context) -> Iterator[Record]:
-    """Yield every record of every project as it is stored, forgotten ones too."""
-    return map(model.from_row, ctx.db.execute(f"SELECT {model.COLUMNS} FROM records"))
+def every(ctx: Context, ids: range = range(1 << 62)) -> Iterator[Record]:
+    """Yield every record of every project as it is stored, forgotten ones too, or those with these ids."""
+    query = f"SELECT {model.COLUMNS} FROM records WHERE id >= ? AND id < ?"
+    return map(model.from_row, ctx.db.execute(query, (ids.start, ids.stop)))
 
 
 def total(ctx: Context, project: int | None = None) -> int:

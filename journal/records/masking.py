@@ -12,6 +12,9 @@ from typing import Any
 from journal.context import Context
 from journal.records.model import MaskedText, Record, map_texts
 
+# A captured record has this detail if all of its text was masked by these rules, so that nothing need search it again.
+AT_CAPTURE, RULES_VERSION = "masked", 1
+
 _is_as_given = ContextVar("is_as_given", default=False)
 
 
