@@ -27,7 +27,7 @@ _ROOM_FOR_PAGING = 200
 # Details that are the journal's own bookkeeping.
 _PRIVATE = frozenset(
     """body size bytes uncompressed fingerprints set_score parts steps starts ran hooked times pages read ended
-    edited ahead dismissed format curated names absent cited_in
+    edited ahead dismissed masked format curated names absent cited_in
     reinstated forgotten_with shared_file shared_as shared_id kept_with via job""".split()
 )
 # The reply's own keys. A detail that is named like one, such as an exit status, goes under "details".
