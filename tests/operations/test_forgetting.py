@@ -53,7 +53,7 @@ def test_a_purge_scrubs_once_and_leaves_no_bytes(j, db, monkeypatch):
     for number in range(30):
         j.log(f"xylophone {number}", tags=["bad"])
     scrubs, scrub = [], forgetting.erasing.scrub
-    monkeypatch.setattr(forgetting.erasing, "scrub", lambda db: scrubs.append(db) or scrub(db))
+    monkeypatch.setattr(forgetting.erasing, "scrub", lambda db, *more: scrubs.append(db) or scrub(db, *more))
     j.forget(refs(j.list("event"))[0])
     done = j.forget_matching(tags=["bad"], purge=True)
     assert (done.counts, done.erased, len(scrubs)) == ({"note": 30}, True, 1)
