@@ -15,7 +15,7 @@ from threading import Thread
 from typing import IO, Any, TypeVar
 
 from journal.context import Context
-from journal.errors import Fault, JournalError
+from journal.errors import Fault
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -106,8 +106,11 @@ class Setup:
         scratch.mkdir()
         self.scratch, self.year, self.names = scratch, year, {"scratch": scratch}
         self.environment = {
-            **{"PATH": os.environ["PATH"], "HOME": str(scratch), "PYTHONPATH": str(checkout)},
-            **{"CLAUDE_CONFIG_DIR": str(year), "JOURNAL_DB": str(scratch / "journal.db")},
+            "PATH": os.environ["PATH"],
+            "HOME": str(scratch),
+            "PYTHONPATH": str(checkout),
+            "CLAUDE_CONFIG_DIR": str(year),
+            "JOURNAL_DB": str(scratch / "journal.db"),
         }
         self.commands = set(re.findall(r"(?m)^  (\w+) ", self.output("--help")))
         self._servers = ExitStack()
