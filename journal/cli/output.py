@@ -39,9 +39,9 @@ def write(safe: str) -> None:
         deliver(safe.encode(sys.stdout.encoding if sys.stdout.isatty() else "utf-8", "replace"))
 
 
-def print_json(value: object) -> None:
+def print_json(value: object, *, indent: bool = True) -> None:
     """Print one JSON value in UTF-8, whatever the locale."""
-    deliver(jsonio.printed(value, indent=True).encode() + b"\n")
+    deliver(jsonio.printed(value, indent=indent).encode() + b"\n")
 
 
 def print_error(error: JournalError) -> None:

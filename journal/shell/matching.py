@@ -50,7 +50,7 @@ def _fits(wildcard: str, name: str) -> bool:
 
 def _parsed(words: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
     options, operands = programs.parse(words)
-    row = _SPELLINGS.get(" ".join([words[0], *operands[:1]])) or _SPELLINGS.get(words[0], ())
+    row = _SPELLINGS.get(" ".join([words[0], *operands[:1]])) or _SPELLINGS.get(words[0], frozenset())
     usual = {short: long for short, _, long in (pair.partition(":") for pair in row)}
     return {usual.get(option, option): value for option, value in options.items()}, operands
 
