@@ -1,13 +1,15 @@
 """A project's traps: the errors that came back in several conversations, with what is known of each."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from journal.context import Context
-from journal.conversations import fixes, open_ends, store
-from journal.conversations.fixes import Conclusion, Fix
+from journal.conversations import open_ends, store
 from journal.records import lookup
 from journal.records.model import Record
+
+if TYPE_CHECKING:
+    from journal.conversations.fixes import Conclusion, Fix
 
 # Only the latest failures are counted, so that a trap that was removed fades and the count stays quick.
 _LATEST_FAILURES = 1000
@@ -18,12 +20,15 @@ class Trap(NamedTuple):
     error: str  # the lines that stated it
     conversations: int
     turn: Record  # the last exchange that had it
-    fix: Fix | None  # its `sentence` says what cured it
-    conclusion: Conclusion | None  # what an agent said of it, where no command is known to cure it
+    fix: "Fix | None"  # its `sentence` says what cured it
+    conclusion: "Conclusion | None"  # what an agent said of it, where no command is known to cure it
 
 
-def of_project(ctx: Context, *, at_least: int = 2) -> Iterator[Trap]:
-    """Yield the errors that at least so many conversations had, the commonest first. Each is worked out when taken."""
+def of_project(ctx: Context, *, at_least: int = 2, since: int = 0) -> Iterator[Trap]:
+    """Yield the errors that at least so many conversations had, the commonest first. Each is worked out when taken.
+
+    One that has not come since the given time is left out.
+    """
     ctx.db.flush()
     latest = "SELECT error, conversation FROM runs INDEXED BY runs_by_time WHERE project = ? AND kind <> 'edit'"
     latest += " AND error NOTNULL ORDER BY at DESC LIMIT ?"
@@ -31,9 +36,13 @@ def of_project(ctx: Context, *, at_least: int = 2) -> Iterator[Trap]:
         f"SELECT error, count(DISTINCT conversation) AS n FROM ({latest}) GROUP BY 1 HAVING n >= ? ORDER BY n DESC"
     )
     for key, count in ctx.db.rows(counted, (ctx.project, _LATEST_FAILURES, at_least)):
+        # A start hook loads these only in a project that has traps.
+        from journal.conversations import fixes
+        from journal.shell import errors
+
         (run,) = store.failures(ctx, 1, error=key)
         record = lookup.by_id(ctx, run.record)
-        if error := open_ends.error_of(record, run):
+        if run.at >= since and errors.is_particular((error := open_ends.error_of(record, run)).splitlines()):
             fix = fixes.find(ctx, key, error)
             fix = fix if fix and (fix.commands or fix.attempt.instead) else None
             said = None if fix else fixes.conclusion(ctx, key, error)

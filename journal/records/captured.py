@@ -10,6 +10,7 @@ PRIVATE = "[private]"
 _MARGIN = 16_000
 # Marks a context that lost its digest, where the host gives no moment to inject one until the next prompt.
 NEEDS_DIGEST = "needs-digest"
+SHORT_START = "short-start"  # its digest had only two lines on the last conversation
 
 # Starts the mark of an exchange whose answer a context was given.
 ANSWER = "answer:"

@@ -1,8 +1,7 @@
 """The resume digest: what a model with no other context needs in order to carry on.
 
 sections.py says what it holds, selection.py which records come first, lines.py how each reads, conversations.py what
-hooks captured, repository.py what git has to add, and budget.py how
-much fits.
+hooks captured, experience.py what that teaches, repository.py what git has to add, and budget.py how much fits.
 """
 
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 from journal import limits
 from journal.context import Context
 from journal.errors import JournalError
-from journal.records import checkouts, listing, lookup, outcomes, projects, sessions
+from journal.records import captured, checkouts, listing, lookup, outcomes, projects, sessions
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.resume import rules
@@ -65,11 +64,13 @@ def for_hook(
     budget: int,
     share_of_cap: Callable[[str], float],
     news: "News | None" = None,
+    *,
+    is_new: bool = False,
 ) -> Page | None:
     """Return the digest for a host's model, within the host's cap.
 
     `own` is the model's conversation, if that is under way. With `since` or `news`, it has had a digest, and gets
-    only what changed after that time and what syncs brought, or None.
+    only what changed after that time and what syncs brought, or None. `is_new` says that this is a start, and no clear.
     """
     if own and (news.is_whole if news else since):
         from journal.resume.changes import changes
@@ -77,7 +78,19 @@ def for_hook(
         page = _fitted(ctx, lambda size: changes(ctx, own, since, size, news), budget, share_of_cap)
         return page if page.text else None
     session = sessions.current(ctx) or _latest_session(ctx)
-    return _fitted(ctx, _builder(ctx, session, None, None, Work(ctx, own)), budget, share_of_cap)
+    work = Work(ctx, own, is_new=is_new)
+    page = _fitted(ctx, _builder(ctx, session, None, None, work), budget, share_of_cap)
+    return page._replace(marks=[*page.marks, *[captured.SHORT_START] * work.is_short])
+
+
+def for_sequel(ctx: Context, request: str, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:
+    """Return the full account of the work that a start gave in short, if the first request carries it on."""
+    if not (work := Work(ctx, None)).is_carried_on_by(request):
+        return None
+    top = f"# Journal: more on the last conversation, which this may carry on\n{rules.how_to_take_quotes(ctx)}"
+    return _fitted(
+        ctx, lambda size: fit(top, [*work.task_sections(5), work.file_section()], size), budget, share_of_cap
+    )
 
 
 def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:

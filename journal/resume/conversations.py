@@ -2,32 +2,30 @@
 
 import os
 import re
-from collections import Counter
 from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
 
 from journal.context import Context
-from journal.conversations import messages, open_ends, pastes, store, tables
+from journal.conversations import messages, open_ends, pastes, store
 from journal.conversations.model import Conversation, Exchange, Part
 from journal.conversations.open_ends import MAX_EXCHANGES, Failing, OpenEnds, Thread
-from journal.records import captured, projects
+from journal.records import captured
+from journal.resume import experience
 from journal.resume.budget import BRIEF, Item, Section
 from journal.resume.lines import quote_unless_word, tool_call
 from journal.text import markdown
 from journal.text.display import counted, quote_for_prompt
-from journal.util import refs, times
+from journal.util import times
 
 _MAX_CHAIN = 3
 _MAX_OTHERS = 4
-_MAX_FORMER_FOLDERS = 5
 _MAX_FILES, _FILES_IN_A_LINE = 14, 7
-_MAX_COMMANDS, _CHECKS_COUNTED = 6, 300
 # A reply no longer than this leans on the question before it, of which this much is shown.
 _SHORT_REPLY = 100
 _QUESTION = 250
-# After this long, or on another branch, a user mostly begins something new.
-_COLD = 24 * times.HOUR
+# The width of each of the two lines on a finished conversation.
+_SHORT = 240
 # After this long, even interrupted work is seldom taken up.
 _STALE = 7 * times.DAY
 # What follows a plan's title, up to the end of its first paragraph.
@@ -42,11 +40,13 @@ _Said = tuple[Exchange, Part]
 class Work:
     """What was captured, as seen from this worktree and branch.
 
-    `own` is the reader's conversation, if it has begun, and `chosen` one that it was asked to take up.
+    `own` is the reader's conversation, if it has begun, and `chosen` one that it was asked to take up. At a new start
+    (`is_new`), a user mostly begins something else, so finished work takes two lines.
     """
 
-    def __init__(self, ctx: Context, own: str | None, chosen: str | None = None) -> None:
+    def __init__(self, ctx: Context, own: str | None, chosen: str | None = None, *, is_new: bool = False) -> None:
         self._ctx, self._now = ctx, ctx.clock.now()
+        self._is_new = is_new
         self._worktree, self._branch = ctx.checkout.worktree_id, ctx.checkout.branch()
         self._branches = open_ends.Branches(ctx)
         begun = store.get(ctx, own) if own else None
@@ -74,7 +74,7 @@ class Work:
         """The files of the work that is being resumed, the last to be edited first."""
         edited = list(dict.fromkeys(path for one in self._exchanges[::-1] for path in one.files[::-1]))
         present = (path for path in edited if os.path.isfile(os.path.join(self._ctx.checkout.root, path)))
-        return [] if self._is_brief else list(islice(present, _MAX_FILES)) or edited[:_MAX_FILES]
+        return [] if self.is_short else list(islice(present, _MAX_FILES)) or edited[:_MAX_FILES]
 
     def task_sections(self, weight: float) -> Iterator[Section]:
         """Yield the task as it was asked, corrected and left, and its open plan."""
@@ -85,25 +85,10 @@ class Work:
         openings = [self._said(*said[0], where=True) for said in map(_said_in, self._threads) if said]
         if not self._goes_on and self._here and self._here[0].id not in self.conversations:
             openings.append(Item("that was the last on this branch: later work here was on another"))
-        is_brief = self._is_brief
-        is_long_over = is_brief and self._age >= _STALE
-        share = 0.15 if self._goes_on else 0 if is_brief else 0.1
-        yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
-        later = self._later_words()
-        yield Section(
-            f"{whose}: the user's later words",
-            (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
-            weight * (3 if self._goes_on else 0.6),
-            "message",
-            (len(later), self._threads[-1].conversation.exchanges <= MAX_EXCHANGES),
-            tool_call("journal_read", ref=self._threads[-1].conversation.ref),
-            limit=None if self._goes_on else 3 if is_long_over else 4 if is_brief else 8,
-            max_share=0.3 if self._goes_on else 0,
-            max_width=BRIEF if is_brief else None,
-        )
-        if not self.is_own:  # after a compaction, the model has just been told how far it got
-            left = Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=share)
-            yield left._replace(max_width=2 * BRIEF) if is_long_over else left
+        if self.is_short:
+            yield Section(whose, [*openings, *self._in_short()], weight, "line", max_width=_SHORT)
+        else:
+            yield from self._in_full(whose, openings, weight)
         if ends := self._plan:
             # A conversation that is under way may well have put a step off.
             steps = [
@@ -118,11 +103,49 @@ class Work:
             heading = f"{whose}: {'earlier' if ends.is_overtaken and not self.is_own else 'open'} plan"
             yield Section(heading, steps, 2 * weight, "plan step", (len(steps), True), max_share=0)
 
+    def is_carried_on_by(self, request: str) -> bool:
+        return any(thread.is_carried_on_by(request) for thread in self._threads)
+
+    def _in_short(self) -> list[Item]:
+        """Return the request that named the task, if the opening did not, and how the work ended."""
+        first = self._threads[0].first
+        named = open_ends.opening(first)
+        items = [self._said(named, named.parts[0])] if named.request and named is not first[0] else []
+        left = open_ends.how_it_was_left(self._exchanges)
+        # A question that the user has answered is no longer how it ended.
+        for one in left[bool(left[1:] and messages.closing_question(left[0].answer)) :][:1]:
+            answer = _unlinked(one.answer)
+            mark = captured.ANSWER + one.record.ref if len(answer) <= _SHORT else ""
+            items.append(Item(self._label(one, "how it ended"), answer, keep_end=True, mark=mark))
+        return items + self._unanswered
+
+    def _in_full(self, whose: str, openings: list[Item], weight: float) -> Iterator[Section]:
+        share = 0.15 if self._goes_on else 0.1
+        yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
+        later = self._later_words()
+        yield Section(
+            f"{whose}: the user's later words",
+            (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
+            weight * (3 if self._goes_on else 0.6),
+            "message",
+            (len(later), self._threads[-1].conversation.exchanges <= MAX_EXCHANGES),
+            tool_call("journal_read", ref=self._threads[-1].conversation.ref),
+            limit=None if self._goes_on else 8,
+            max_share=0.3 if self._goes_on else 0,
+        )
+        if not self.is_own:  # after a compaction, the model has just been told how far it got
+            yield Section(f"{whose}: how it was left", self._answers(), weight, "answer", max_share=share)
+
     def working_sections(self, uncommitted: Container[str]) -> Iterator[Section]:
-        """Yield what fails here, the files of the work, and the checks that the project uses."""
+        """Yield what fails here, the files of the work, and what the project has learned."""
         failing = open_ends.failing(self._ctx, (self._worktree, self._branch))
         items, total = map(self._failure, failing), (len(failing), True)
         yield Section("Still failing", items, 3, "failing check", total, "journal review", limit=5, max_share=0)
+        yield self.file_section(uncommitted)
+        yield experience.trap_section(self._ctx)
+        yield experience.command_section(self._ctx, failing[:5])
+
+    def file_section(self, uncommitted: Container[str] = ()) -> Section:
         lines = [
             _listed(files[start : start + _FILES_IN_A_LINE], label)
             for label, files in (
@@ -131,19 +154,7 @@ class Work:
             )
             for start in range(0, len(files), _FILES_IN_A_LINE)
         ]
-        yield Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
-        passes = Counter(
-            run.command
-            for run in store.checks(self._ctx, _CHECKS_COUNTED)
-            if run.passed and len(run.command) <= BRIEF and "$" not in run.command
-        )
-        commands = [
-            command
-            for command, _ in passes.most_common(2 * _MAX_COMMANDS)
-            if not any(tables.covers(one.run.command, None, command, None) for one in failing[:5])
-        ]
-        lines = [_listed(commands[:_MAX_COMMANDS])] if commands else []
-        yield Section("Builds and tests that this project uses", lines, 3, "command")
+        return Section("Files edited lately", lines, 5, "line of files", (len(lines), True))
 
     def others(self, since: int | None = None, also: Container[str] = ()) -> Section:
         """Return one line for each other conversation. Only those that overlap it concern a conversation under way."""
@@ -158,7 +169,7 @@ class Work:
         # Of those that are long over, only the one that came just before is likely to be meant.
         others[1:] = [one for one in others[1:] if since or also or self._now - one.ended < _STALE]
         items = filter(None, map(self._other, others))
-        limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
+        limit = _MAX_OTHERS // 2 if self.is_own or self._is_new else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", max_width=BRIEF)
 
     @cached_property
@@ -167,11 +178,7 @@ class Work:
 
     @cached_property
     def _worktrees(self) -> list[str]:
-        """This worktree and, since a repository that was moved keeps its conversations, its folders that are gone."""
-        ctx = self._ctx
-        paths = projects.locators(ctx.db, ctx.project, "path") if ctx.checkout.root == ctx.checkout.main else []
-        gone = islice((path for path in paths if not os.path.exists(path)), _MAX_FORMER_FOLDERS)
-        return [self._worktree, *map(refs.fingerprint, gone)]
+        return open_ends.worktrees(self._ctx)
 
     @cached_property
     def _here(self) -> list[Conversation]:
@@ -209,18 +216,18 @@ class Work:
         ends = next((one for one in found if one.plan), None)
         return ends if ends and ends.steps else None
 
-    @property
-    def _age(self) -> int:
-        """How long ago the work that is taken up was left. The reader's own conversation is under way."""
-        return self._now - self.latest.ended if self.latest and not self.is_own else 0
+    @cached_property
+    def is_short(self) -> bool:
+        """Whether at a new start the work is finished, or was interrupted long ago, and has no plan open."""
+        latest = self.latest
+        if not self._is_new or self._goes_on or not latest or (self._plan and self._plan.left_to_do):
+            return False
+        return not self._unanswered or self._now - latest.ended >= _STALE
 
     @property
-    def _is_brief(self) -> bool:
-        """Whether, with no plan open, a week has passed or, if the work was finished, a day or a change of branch."""
-        latest = self.latest
-        if self._goes_on or not latest or (self._plan and self._plan.left_to_do):
-            return False
-        return self._age >= _COLD or latest.branch not in ("", self._branch) if latest.answer else self._age >= _STALE
+    def _unanswered(self) -> list[Item]:
+        is_open = self.latest and self.latest.request and not self.latest.answer
+        return [Item("the last request has no answer: it was interrupted, or is still being worked on")] * bool(is_open)
 
     def _later_words(self) -> list[_Said]:
         """Return what the user said after opening each conversation. Of the same words, the last time stands."""
@@ -282,9 +289,7 @@ class Work:
             )
             for one in open_ends.how_it_was_left(self._exchanges)
         ]
-        if self.latest and self.latest.request and not self.latest.answer:
-            items.append(Item("the last request has no answer: it was interrupted, or is still being worked on"))
-        return items
+        return items + self._unanswered
 
     def _failure(self, failing: Failing) -> Item:
         age = times.age(failing.at, self._now)

@@ -139,7 +139,7 @@ def identity(lines: list[str], job: Call) -> str:
     """
     lines = _lines("\n".join(lines)) or [""]
     test = next((line for line in lines if re.match(_FAILED_TEST, line)), "")
-    cause = next((line for line in lines if not re.match(_FAILED_TEST, line)), "")
+    cause = cause_in(lines)
     if denied := re.search(_DENIED, cause):
         return " ".join(denied.groups()).lower()
     steady = _steady(cause)
@@ -147,6 +147,11 @@ def identity(lines: list[str], job: Call) -> str:
     if is_telling or re.search(_REFUSED, cause):
         return steady
     return _steady(test) if test else f"{steady}\n{' '.join(checks.essential(job))}"
+
+
+def cause_in(lines: list[str]) -> str:
+    """Return the first of an error's lines that does more than name a failed test, or ""."""
+    return next((line for line in lines if not re.match(_FAILED_TEST, line)), "")
 
 
 def is_particular(lines: list[str]) -> bool:

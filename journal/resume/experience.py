@@ -1,0 +1,62 @@
+"""The digest's sections on what the project's conversations have learned: its traps, and the commands that work."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from journal.context import Context
+from journal.conversations import store, tables, traps
+from journal.conversations.open_ends import Failing
+from journal.conversations.traps import Trap
+from journal.resume.budget import BRIEF, Item, Section
+from journal.text.display import quote_for_prompt
+from journal.text.words import shorten
+
+_MAX_TRAPS, _TRAPS_TRIED = 3, 6
+# A trap that none of so many conversations has met is gone.
+_LATEST_CONVERSATIONS = 30
+# With nothing known of its cure, an error must have come in so many conversations.
+_OFTEN = 3
+_JOB, _ERROR, _ADVICE = 50, 100, 180
+_MAX_COMMANDS, _CHECKS_COUNTED = 6, 300
+# A check's task is its first words, without variables before them and without options or paths after them.
+_TASK = r"(?:env )?(?:\w+=\S* )*(\S+(?: [a-z][\w:-]*(?= |$)){0,3})"
+
+
+def trap_section(ctx: Context) -> Section:
+    return Section("Traps that came back", islice(_traps(ctx), _MAX_TRAPS), 3, "trap")
+
+
+def command_section(ctx: Context, failing: Sequence[Failing]) -> Section:
+    """Return the checks that passed in most conversations, each task in its commonest form, but for those that fail."""
+    tasks: dict[str, dict[str, set[str]]] = {}
+    for run in store.checks(ctx, _CHECKS_COUNTED):
+        if run.passed and len(run.command) <= BRIEF and "$" not in run.command:
+            task = found[1] if (found := re.match(_TASK, run.command)) else run.command
+            tasks.setdefault(task, {}).setdefault(run.command, set()).add(run.conversation)
+    ranked = sorted(tasks.values(), key=lambda forms: -len(set().union(*forms.values())))
+    usual = (min((-len(used), len(form), form) for form, used in forms.items())[2] for forms in ranked)
+    working = (form for form in usual if not any(tables.covers(one.run.command, None, form, None) for one in failing))
+    line = ", ".join(map(quote_for_prompt, islice(working, _MAX_COMMANDS), [BRIEF] * _MAX_COMMANDS))
+    return Section("Builds and tests that this project uses", [Item(line)] if line else [], 3, "command")
+
+
+def _traps(ctx: Context) -> Iterator[Item]:
+    since = min((one.started for one in store.latest(ctx, _LATEST_CONVERSATIONS)), default=0)
+    given = set()
+    for trap in islice(traps.of_project(ctx, since=since), _TRAPS_TRIED):
+        advice = _advice(trap)
+        if advice not in given if advice else trap.conversations >= _OFTEN:
+            from journal.shell import errors
+
+            given.add(advice)
+            error = shorten(errors.cause_in(trap.error.splitlines()) or trap.error, _ERROR).rstrip(".:")
+            text = f"`{shorten(trap.job, _JOB)}` failed: {error}. {advice}".rstrip()
+            turn = trap.conclusion.turn if trap.conclusion else trap.fix.attempt.turn if trap.fix else trap.turn
+            yield Item(f"{turn.ref} (in {trap.conversations} conversations)", text)
+
+
+def _advice(trap: Trap) -> str:
+    if trap.fix:
+        return trap.fix.sentence
+    return f"The agent said: {shorten(trap.conclusion.text, _ADVICE)}" if trap.conclusion else ""
