@@ -125,9 +125,11 @@ def find(ctx: Context, error: str, lines: str) -> Fix | None:
 def conclusion(ctx: Context, error: str, lines: str, but_for: str = "") -> Conclusion | None:
     """Return what an agent last said to explain the error, in a conversation other than `but_for`.
 
-    What it said of a fault that it then mended in the code does not hold for the next one.
+    What it said of a fault that it then mended in the code does not hold for the next one, and a test that states
+    no cause may fail for another.
     """
-    if not errors.is_particular(lines.splitlines()):
+    cause = errors.cause_in(lines.splitlines())
+    if not (cause and errors.is_particular([cause])):
         return None
     subject = _telling(lines)
     # A conversation explains an error when it first meets it.
@@ -139,7 +141,7 @@ def conclusion(ctx: Context, error: str, lines: str, but_for: str = "") -> Concl
         steps = store.steps_from(ctx, page, run.step, 1)[1 : _EXPLAINED_WITHIN + 2]
         later = [step for each, step in steps if each.details.get("exchange") == turn.ref]
         near = list(takewhile(lambda step: step.kind != "edit", later))
-        is_mended = near != later and not any(step.passed for step in near)
+        is_mended = near != later and not any(has_passed(step, run.command, run.folder) for step in near)
         said = [(step.text, step is near[0]) for step in near if step.kind == "remark"]
         if near == later and len(near) <= _EXPLAINED_WITHIN:  # the turn ended on it
             said.append((model.Exchange(turn).answer, not near))
@@ -262,6 +264,8 @@ def _stands_in(job: Call, failed: Call, error: str) -> bool:
     dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
     if old == new or not old or not _is_repeatable(job) or any(re.fullmatch(_OVERRIDES, word) for word in added):
         return False
+    if job.words == failed.words and len(old) == len(new) and re.search("['\"]", "".join(added)):
+        return True  # it is only quoted
     # `pip install pytest` and `man pytest` end as `pytest` does, but they do not run it.
     if not (_PREPARES | _INQUIRES - {"env"}).isdisjoint(added):
         return False

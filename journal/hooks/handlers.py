@@ -5,6 +5,7 @@ Each event imports only what it uses, because a host waits for this process on e
 
 import re
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from journal import limits
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
 _KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
+_PROMPTED = "prompted"  # marks a context that has had its first prompt
 _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
 
 
@@ -188,15 +190,26 @@ class Response:
 
         ctx, call = self._ctx, self._call
 
-        def share_of_cap(text: str) -> float:
-            return call.host.share_of_cap(jsonio.encodable(text) + ending + self._footer)
-
+        share_of_cap = partial(self._share_of_cap, ending=ending)
         own, budget = call.conversation if is_own else None, limits.DIGEST - len(ending + self._footer)
         if call.event == "subagent_start":
             page = resume.for_subagent(ctx, budget, share_of_cap)
         else:
-            page = resume.for_hook(ctx, own, since, budget, share_of_cap, news)
+            is_new = call.event == "start" and call.payload.text("source") not in ("clear", "compact", "resume")
+            page = resume.for_hook(ctx, own, since, budget, share_of_cap, news, is_new=is_new)
         return self._say(jsonio.encodable(page.text) + ending, ["digest", *page.marks]) if page else None
+
+    def _share_of_cap(self, text: str, ending: str) -> float:
+        return self._call.host.share_of_cap(jsonio.encodable(text) + ending + self._footer)
+
+    def _sequel(self, prompt: str, ending: str) -> str | None:
+        """Return the full account of the last conversation, if this first prompt after a short start carries it on."""
+        from journal import resume
+
+        self._marks.append(_PROMPTED)
+        budget = limits.DIGEST - len(ending + self._footer)
+        page = resume.for_sequel(self._ctx, prompt, budget, partial(self._share_of_cap, ending=ending))
+        return self._say(jsonio.encodable(page.text) + ending, page.marks) if page else None
 
     def _prompt(self, prompt: str) -> str | None:
         if captured.NEEDS_DIGEST in (shown := self._shown()):
@@ -210,8 +223,11 @@ class Response:
 
             reminder = prompts.reminder(self._ctx, prompt, self._call.conversation, shown)
         said = self._say(*reminder) if reminder else None
+        ending = f"\n\n{reminder.text}" if reminder else ""
+        if captured.SHORT_START in shown and _PROMPTED not in shown and (account := self._sequel(prompt, ending)):
+            return account
         if news := self._news(shown):
-            return self._digest(news=news, is_own=True, ending=f"\n\n{reminder.text}" if reminder else "") or said
+            return self._digest(news=news, is_own=True, ending=ending) or said
         return said
 
     def _run(self, run: events.Run) -> str | None:

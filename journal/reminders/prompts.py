@@ -21,6 +21,9 @@ _ASKED = (0.39, 1.4)
 # A task says much that is new. But all the work in its area shares words with it, so what is shown must also cover
 # `_LEAD` times as much as the third best conversation or commit does.
 _TOLD, _LEAD = (0.2, 2.5), 1.5
+# In a conversation that is under way, a prompt mostly means the work in hand. Unless it asks what was, the share is
+# this much larger.
+_UNDER_WAY = 1.4
 # Beside the best match, a record needs this share of its weight.
 _RIVAL = 0.7
 # A conversation is still on a matter in those of its next exchanges that have this share of the match's weight.
@@ -29,6 +32,7 @@ _NEXT_EXCHANGES = 12
 _OWN_EXCHANGES = 50
 _MAX_ANSWER, _MAX_QUESTION = 8000, 300
 _TITLE_WIDTH, _POINTER_WIDTH = 80, 160
+_PAST = r"(?i)\b(?:did|was|were)\b"
 _INQUIRY = r"(?:why|what|which|where|who|when (?:did|was|were)|how)\b"
 
 
@@ -40,7 +44,12 @@ def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> 
     topic, is_question = Topic(ctx, prompt), _is_question(prompt)
     filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure")))
     written = [Item(match.record, match.record.text) for match in _leading(topic.written(filter_))]
-    matches, filter_ = _history(ctx, topic, conversation, captured.context_start(shown), is_question)
+    share, weight = _ASKED if is_question else _TOLD
+    own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
+    if any(one.answer for one in own) and not (is_question and re.search(_PAST, prompt)):
+        share *= _UNDER_WAY
+    bar = max(share, weight / topic.weight)
+    matches, filter_ = _history(ctx, topic, bar, own, captured.context_start(shown), is_question)
     if is_question:
         past = [_pointer(ctx, topic, match) for match in matches[: wording.MAX_ITEMS]]
     else:
@@ -77,17 +86,16 @@ def _leading(matches: list[Match]) -> list[Match]:
 
 
 def _history(
-    ctx: Context, topic: Topic, conversation: str, start: int, is_question: bool
+    ctx: Context, topic: Topic, bar: float, own: list[Exchange], start: int, is_question: bool
 ) -> tuple[list[Match], Filter]:
     """Return the turns and commits that cover the topic, and a filter for what the reader's context does not hold."""
+    # A question may be about any step. A task is matched with what was asked and answered, which is what it is shown.
     types = ("exchange", "commit", *["subagent"] * is_question)
-    everything = Filter((ctx.project,), ("event",), ("active",), types=types)
-    share, weight = _ASKED if is_question else _TOLD
-    bar = max(share, weight / topic.weight)
+    everything = Filter((ctx.project,), ("event",), ("active",), types=types, steps=is_question)
     matches = topic.captured(everything) if bar < 1 else []
     if not matches or matches[0].weight < bar:
         return [], everything
-    own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
+    conversation = own[0].conversation if own else ""
     before = next((exchange for exchange in own if exchange.record.at < start), None)
     if before and before.record.updated > start:
         start = before.record.at  # the turn went on after the compaction, so the context has its answer

@@ -119,7 +119,7 @@ class Topic:
     def captured(self, filter_: Filter) -> list[Match]:
         """Return the captured records that cover most of the topic, best first, each with the share that it covers."""
         best: dict[int, tuple[float, candidates.Passage]] = {}
-        for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True, steps=True)):
+        for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True)):
             counts = Counter(passage.terms.split())
             shared = {term: self._weights[term] * _stress(counts[term]) for term in self._weights.keys() & counts}
             share = sum(shared.values()) * ((_USUAL_WORDS + _MIN_WORDS) / (len(counts) + _MIN_WORDS)) ** 0.25

@@ -155,8 +155,10 @@ def cause_in(lines: list[str]) -> str:
 
 
 def is_particular(lines: list[str]) -> bool:
-    """False if the lines fit any error of their command: there are none, or an assertion's test is not named."""
-    return bool(lines) and (not re.search(_ASSERTION, lines[0]) or any(re.match(_FAILED_TEST, line) for line in lines))
+    """False if the lines fit any cause: they are none, a merge's conflict, or an assertion without its test."""
+    if not lines or lines[0].startswith("CONFLICT "):
+        return False
+    return not re.search(_ASSERTION, lines[0]) or any(re.match(_FAILED_TEST, line) for line in lines)
 
 
 def first_complaint(output: str) -> str:

@@ -138,6 +138,8 @@ def test_edits_to_code_are_no_advice_unless_something_written_explains_them(j, d
         ("python app.py", "sh: python: command not found", "python3 app.py", True),
         ("go build ./...", "open /home/a/cache: operation not permitted", "GOCACHE=/tmp/go go build ./...", True),
         ("git gc --auto --prunes", "error: unknown option `prunes'", "git gc --auto", True),
+        ("gh api a?b=c", "zsh:1: no matches found: a?b=c", "gh api 'a?b=c'", True),
+        ("git merge a", "CONFLICT (content): Merge conflict in a.go", "nice git merge a", False),
         ("git push", "error: failed to push some refs; use --force", "git push --force", False),
         ("tool sync --bogus", "Error: unknown flag: --bogus", "tool version", False),
         ("git commit -m x", UNUSED, "HUSKY=0 git commit -m x", False),

@@ -316,3 +316,10 @@ def test_a_prompt_brings_a_commit_and_a_fact(j, db):
     assert RULING in Host("claude", db).prompt(REPORT)
     j.call("journal_remember", {"key": "staging hostname", "text": "blue.example.test"})
     assert '"staging hostname" is "blue.example.test"' in Host("claude", db).prompt("what is the staging hostname?")
+
+
+@pytest.mark.parametrize(("verb", "is_pointed"), [("did", True), ("does", False)])
+def test_in_a_conversation_under_way_only_a_question_about_the_past_gets_a_weak_match(db, verb, is_pointed):
+    converse(Host("claude", db, "old"), ("Ask their bank", RULING))
+    converse(reader := Host("claude", db, "new"), ("Make the footer grey", "It is grey."))
+    assert bool(reader.prompt(f"why {verb} the ledger prefer semicolons and commas?")) == is_pointed

@@ -147,15 +147,77 @@ def test_a_pasted_stack_trace_keeps_its_error_and_a_remark_after_it(db):
     assert "tree is undefined" in later and "the one to look at" in later and "render" not in later
 
 
-@pytest.mark.parametrize(("days", "has_plan", "is_whole"), [(0, False, True), (2, True, True), (2, False, False)])
-def test_a_conversation_that_was_finished_a_day_ago_takes_less_room(db, monkeypatch, days, has_plan, is_whole):
-    answer = f"Schema done. {'It went well. ' * 38}Backfill is next."
-    last = converse(db, "last", (BILLING, answer))
-    plan(last, Backfill="pending" if has_plan else "completed")
-    later = time.time_ns() + days * 24 * 3600 * 10**9
-    monkeypatch.setattr(time, "time_ns", lambda: later)
-    task = under(Host("claude", db, "new").start(), "Last conversation here")
-    assert BILLING in task and "Backfill is next." in task and (answer in task) == is_whole
+LONG_ANSWER = f"Schema done. {'It went well. ' * 38}The refunds table and its ledger are next."
+STEERING = "Use bigint for all amounts, not numeric types"
+
+
+def finish(db):
+    last = converse(db, "last", (BILLING, "Begun."))
+    last.prompt(STEERING), last.edit("schema.sql"), last.stop(LONG_ANSWER)
+    return last
+
+
+@pytest.mark.parametrize("why", ["", "clear", "plan", "interrupted"])
+def test_finished_work_takes_two_lines_at_a_start(db, why):
+    last = finish(db)
+    plan(last, Backfill="pending" if why == "plan" else "completed")
+    if why == "interrupted":
+        last.prompt("And the refunds?")
+    digest = Host("claude", db, "new").start("clear" if why == "clear" else "startup")
+    task = under(digest, "Last conversation here")
+    assert BILLING in task and "ledger are next." in task
+    assert [text in digest for text in (LONG_ANSWER, STEERING, "schema.sql")] == [bool(why)] * 3
+    assert why or task.count("\n- ") == 2
+
+
+@pytest.mark.parametrize(
+    ("prompt", "carries_on"),
+    [
+        ("ok, continue", True),
+        ("commit and push this, then open a PR", True),
+        ("Let's pick up where we left off yesterday evening", True),
+        ("Finish migrating billing, and mind the invoices", True),
+        ("Now do the refunds table and its ledger", True),
+        ("Redesign the footer so that it fits on a phone", False),
+    ],
+)
+def test_the_full_account_comes_once_if_the_first_prompt_carries_the_work_on(db, prompt, carries_on):
+    finish(db)
+    (new := Host("claude", db, "new")).start()
+    said = new.prompt(prompt) or ""
+    assert [text in said for text in (STEERING, "schema.sql")] == [carries_on] * 2
+    assert STEERING not in (new.prompt("ok, continue") or "")
+
+
+def test_a_start_names_the_top_three_traps_with_what_cured_them_until_they_are_gone(db):
+    for number in range(6):
+        host = Host("claude", db, str(number))
+        host.prompt(BILLING)
+        host.run("wrap bun run test", "error: unrecognized subcommand 'bun'", 2), host.run("bun run test")
+        for name in ("alpha", "beta", "gamma")[: max(5 - number, 0) // 2 + 1]:
+            host.run(f"./{name}", f"error: the {name} server is not running", 1)
+        host.run("./once", f"error: nothing is known of {'x' * number}", 1)
+    first, *others = new_digest(db, "Traps").strip().splitlines()[1:]
+    assert "in 6 conversations" in first and "`bun run test` worked" in first
+    assert ["alpha" in others[0], "beta" in others[1], len(others)] == [True, True, 2]
+    for number in range(30):
+        converse(db, f"later{number}", (BILLING, "Done."))
+    assert new_digest(db, "Traps") == ""
+
+
+def test_each_task_that_works_is_named_once_in_the_form_that_most_conversations_used(db):
+    for name in "ab":
+        Host("claude", db, name).run("go test ./...", "ok")
+    host = Host("claude", db, "last")
+    for command in (*["GOCACHE=/tmp go test ./pay -run TestTax"] * 5, "go vet ./..."):
+        host.run(command, "ok")
+    assert re.findall('"(.*?)"', new_digest(db, "Builds")) == ["go test ./...", "go vet ./..."]
+
+
+def test_a_linter_s_repair_is_a_change_since_its_failure(db):
+    host = Host("claude", db, "last")
+    host.run("bun run lint", "error: not formatted", 1), host.run("bun run lint:fix")
+    assert "not run since a change" in new_digest(db, "Still failing")
 
 
 def test_an_uncommitted_file_is_named_once(db):
@@ -194,8 +256,8 @@ def test_malformed_imported_details_do_not_break_the_digest(j, db):
         assert BILLING in copy.resume()["text"]
 
 
-def new_digest(db, heading):
-    return under(Host("claude", db, "new").start(), heading)
+def new_digest(db, heading, source="startup"):
+    return under(Host("claude", db, "new").start(source), heading)
 
 
 @pytest.mark.parametrize("is_edited", [True, False])
