@@ -4,6 +4,7 @@ The digest, the recap, `review` and the report choose among these and word them.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice, product
@@ -35,6 +36,7 @@ _SHARED_WEIGHT, _SHARED_SHARE = 1.5, 0.3
 _SUBJECT = 300
 # A go-ahead has at most one term beside these, in whatever language.
 _GOING_ON = frozenset("ok okay yes yeah sure go continu pleas thank good great".split())
+_TAKING_UP = r"(?i)^\W*(?:\S+ ){0,3}(?:continu|carry on|resume|pick up|keep going)|\b(?:left off|were we|last time)\b"
 
 
 class Failing(NamedTuple):
@@ -100,9 +102,21 @@ class Thread:
     @cached_property
     def subject(self) -> dict[str, float]:
         """The terms of the request that set its task, with their weights."""
-        from journal.text import filler
+        return _subject_of(opening(self.first).request)
 
-        return dict(filler.weighted_terms(title_of(opening(self.first).request)[:_SUBJECT]))
+    def is_carried_on_by(self, request: str) -> bool:
+        """Whether the first request of another conversation takes up this one's work.
+
+        It says so, is on the same subject, or is mostly about what was said last. One with no subject means no other.
+        """
+        from journal.text import filler, words
+
+        subject = _subject_of(request)
+        if is_go_ahead(request) or subject.keys() <= filler.EVERY_REQUEST or re.search(_TAKING_UP, request[:_SUBJECT]):
+            return True
+        left = " ".join(f"{one.request[:_SUBJECT]} {one.answer}" for one in how_it_was_left(self.exchanges))
+        said = sum(subject.get(term, 0) for term in set(words.terms(left).split()))
+        return _is_shared(subject, self.subject) or said > max(_SHARED_WEIGHT, sum(subject.values()) / 2)
 
     @property
     def only_goes_on(self) -> bool:
@@ -242,7 +256,10 @@ def _doubt(ctx: Context, run: Run) -> str:
     later = store.unclear_after(ctx, run, _MAX_LATER)
     if any(tables.covers(one.command, one.folder, run.command, run.folder) for one in later):
         return "run since with an unknown result"
-    return "not run since a change" if store.last_edit(ctx, run.worktree, run.branch) > run.at else ""
+    # The form of a linter that repairs changes files too.
+    repairs = (one for one in store.checks(ctx, _MAX_LATER) if one.passed and one[:3] == run[:3])
+    changes = [one.at for one in repairs if re.fullmatch(rf"{re.escape(run.command)}(?::| (?:-- )?--)fix", one.command)]
+    return "not run since a change" * (max([store.last_edit(ctx, run.worktree, run.branch), *changes]) > run.at)
 
 
 def _says_little(exchange: Exchange) -> bool:
@@ -254,14 +271,23 @@ def _says_little(exchange: Exchange) -> bool:
     return len(exchange.answer) <= _BRIEF_ANSWER
 
 
+def _subject_of(request: str) -> dict[str, float]:
+    from journal.text import filler
+
+    return dict(filler.weighted_terms(title_of(request)[:_SUBJECT]))
+
+
+def _is_shared(subject: dict[str, float], other: dict[str, float]) -> bool:
+    shared = sum(weight for term, weight in subject.items() if term in other)
+    return shared >= max(_SHARED_WEIGHT, _SHARED_SHARE * min(sum(subject.values()), sum(other.values())))
+
+
 def _sequels(ctx: Context, thread: Thread, thread_of: _ThreadOf) -> Iterator[Thread]:
     """Yield the later conversations on its branch that only say to go on, or are on its subject or its files."""
     for place, later in enumerate(store.after(ctx, thread.conversation, _MAX_LATER)):
         sequel = thread_of(later)
-        shared = sum(weight for term, weight in sequel.subject.items() if term in thread.subject)
-        least = max(_SHARED_WEIGHT, _SHARED_SHARE * min(sum(one.subject.values()) for one in (thread, sequel)))
         goes_on = not place and not later.is_one_shot and sequel.only_goes_on
-        if goes_on or shared >= least or (thread.files and sequel.files & thread.files):
+        if goes_on or _is_shared(sequel.subject, thread.subject) or (thread.files and sequel.files & thread.files):
             yield sequel
 
 

@@ -209,7 +209,10 @@ class Response:
         self._marks.append(_PROMPTED)
         budget = limits.DIGEST - len(ending + self._footer)
         page = resume.for_sequel(self._ctx, prompt, budget, partial(self._share_of_cap, ending=ending))
-        return self._say(jsonio.encodable(page.text) + ending, page.marks) if page else None
+        if page is None:
+            return None
+        is_repeated = set(self._marks) <= {_PROMPTED, *page.marks}
+        return self._say(jsonio.encodable(page.text) + ending * (not is_repeated), page.marks)
 
     def _prompt(self, prompt: str) -> str | None:
         if captured.NEEDS_DIGEST in (shown := self._shown()):

@@ -29,16 +29,21 @@ def trap_section(ctx: Context) -> Section:
 
 def command_section(ctx: Context, failing: Sequence[Failing]) -> Section:
     """Return the checks that passed in most conversations, each task in its commonest form, but for those that fail."""
-    tasks: dict[str, dict[str, set[str]]] = {}
+    tasks: dict[str, dict[str, list[str]]] = {}
     for run in store.checks(ctx, _CHECKS_COUNTED):
         if run.passed and len(run.command) <= BRIEF and "$" not in run.command:
             task = found[1] if (found := re.match(_TASK, run.command)) else run.command
-            tasks.setdefault(task, {}).setdefault(run.command, set()).add(run.conversation)
-    ranked = sorted(tasks.values(), key=lambda forms: -len(set().union(*forms.values())))
-    usual = (min((-len(used), len(form), form) for form, used in forms.items())[2] for forms in ranked)
+            tasks.setdefault(task, {}).setdefault(run.command, []).append(run.conversation)
+    ranked = sorted(tasks.values(), key=lambda forms: _use(*forms.values()), reverse=True)
+    usual = (max((_use(used)[0], -len(form), form) for form, used in forms.items())[2] for forms in ranked)
     working = (form for form in usual if not any(tables.covers(one.run.command, None, form, None) for one in failing))
     line = ", ".join(map(quote_for_prompt, islice(working, _MAX_COMMANDS), [BRIEF] * _MAX_COMMANDS))
     return Section("Builds and tests that this project uses", [Item(line)] if line else [], 3, "command")
+
+
+def _use(*conversations: list[str]) -> tuple[int, int]:
+    """Return in how many conversations something ran, and how often."""
+    return len(set().union(*conversations)), sum(map(len, conversations))
 
 
 def _traps(ctx: Context) -> Iterator[Item]:

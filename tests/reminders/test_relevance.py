@@ -280,7 +280,7 @@ def test_a_journal_learns_the_filler_of_its_language(j, db):
 def test_an_answer_that_the_digest_gave_is_not_given_again(db):
     converse(Host("claude", db, "old"), (COMPLAINT, f"The nightly export garbled them for merchants. {RULING}"))
     reader = Host("claude", db, "new")
-    assert RULING in reader.start()
+    assert RULING in reader.start("clear")
     assert reader.prompt(REPORT) is None
     assert RULING in Host("claude", db, "without a digest").prompt(REPORT)
 
@@ -322,4 +322,6 @@ def test_a_prompt_brings_a_commit_and_a_fact(j, db):
 def test_in_a_conversation_under_way_only_a_question_about_the_past_gets_a_weak_match(db, verb, is_pointed):
     converse(Host("claude", db, "old"), ("Ask their bank", RULING))
     converse(reader := Host("claude", db, "new"), ("Make the footer grey", "It is grey."))
-    assert bool(reader.prompt(f"why {verb} the ledger prefer semicolons and commas?")) == is_pointed
+    assert (
+        bool(reader.prompt(f"why {verb} the ledger prefer semicolons and commas in quarterly reports?")) == is_pointed
+    )

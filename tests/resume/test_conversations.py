@@ -227,7 +227,7 @@ def test_an_uncommitted_file_is_named_once(db):
         (shop / name).write_text("new")
     last.edit("done.sql"), last.edit("schema.sql")
     git(shop, "add", "done.sql"), git(shop, "commit", "-m", "Done")
-    digest = Host("claude", db, "new").start()
+    digest = Host("claude", db, "new").start("clear")
     assert digest.count("schema.sql") == 1 and '- uncommitted: "schema.sql"\n- "done.sql"' in under(digest, "Files")
     assert "2 uncommitted files" in digest and "by-hand.txt" in under(digest, "Repository")
 
@@ -296,7 +296,7 @@ def test_a_failure_stands_however_old_but_only_on_its_branch(db, monkeypatch, da
 def test_a_full_answer_to_a_short_message_replaces_the_one_before(db):
     findings = "The retry never ends. " * 30
     converse(db, "last", (BILLING, "Wrong findings."), ("now it's the right branch", findings), ("commit", "Pushed."))
-    left = new_digest(db, "Last conversation here: how it was left")
+    left = new_digest(db, "Last conversation here")
     assert "never ends" in left and "Wrong findings" not in left
 
 
@@ -393,19 +393,18 @@ def test_a_new_folder_is_not_counted_as_one_file(db):
     for name in ("db/one.sql", "db/two.sql", "notes.txt"):
         (shop / name).write_text("new")
     last.edit("db/one.sql")
-    digest = Host("claude", db, "new").start()
+    digest = Host("claude", db, "new").start("clear")
     assert '1 uncommitted file and 1 untracked folder: "db/, notes.txt"' in digest
     assert '- uncommitted: "db/one.sql"' in under(digest, "Files")
 
 
-def test_what_steered_the_work_comes_before_bare_pastes(db, monkeypatch):
+def test_what_steered_the_work_comes_before_bare_pastes(db):
     log = "\n".join(f"pay_test.go:{n}: got=46 want=47 (case_{n})" for n in range(12))
     order = "Use bigint for all amounts, not numeric types"
     pasted = ((f"{log}\nFAIL\n--- FAIL: TestPay{n} (0.01s)\n--- FAIL: TestTax (0.02s)", "Fixed.") for n in range(3))
     own = converse(db, "last", (BILLING, "Yes."), (order, "Done."), *pasted, ("commit", "Committed."))
     assert "TestTax" not in own.start("compact")
-    wait(monkeypatch, 2)
-    later = new_digest(db, "Last conversation here: the user's later words")
+    later = new_digest(db, "Last conversation here: the user's later words", "clear")
     assert order in later and "left out" not in later
 
 
@@ -456,7 +455,7 @@ def test_a_closing_pleasantry_and_a_reply_to_a_hook_are_not_how_it_was_left(db, 
     last = converse(db, "last", (BILLING, "Images are moved. Left: the videos."))
     last.send("Stop", last_assistant_message="The linter is clean.", stop_hook_active=True)
     last.prompt(thanks), last.stop("Any time!")
-    left = new_digest(db, "Last conversation here: how it was left")
+    left = new_digest(db, "Last conversation here")
     assert "the videos" in left and "Any time" not in left and "linter" not in left
 
 
@@ -482,7 +481,7 @@ def test_a_question_that_was_answered_comes_with_what_followed(db):
     last.prompt(BILLING), last.stop("Billing works. Shall I publish the keys?")
     last.prompt("yes, do it"), last.stop("Published the keys.")
     last.prompt("thanks"), last.stop("You are welcome.")
-    assert "Published the keys." in under(Host("claude", db, "new").start(), "Last conversation here: how it was left")
+    assert "Published the keys." in under(Host("claude", db, "new").start(), "Last conversation here")
 
 
 def test_a_check_is_not_said_to_have_failed_once_its_suite_has_passed(db):
@@ -491,4 +490,4 @@ def test_a_check_is_not_said_to_have_failed_once_its_suite_has_passed(db):
     last.prompt("go on"), last.run("pytest -q t/a.py", "FAILED t/a.py::test_tax - boom", 1)
     last.run("pytest", "9 passed"), last.stop("All pass.")
     listed = under(Host("claude", db, "new").start(), "Builds")
-    assert "t/a.py" in listed and "failed" not in listed
+    assert '"pytest' in listed and "failed" not in listed
