@@ -19,6 +19,7 @@ GROUPS = {
         "why": "why",
         "recap": "recap",
         "review": "review",
+        "ui": "ui",
         "report": "report",
     },
     "Record": {

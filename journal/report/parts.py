@@ -69,6 +69,11 @@ class Page:
         return None
 
 
+def sort_of(name: str) -> str:
+    """Return what a person calls a kind of record or a type of event."""
+    return {**KEY_EVENTS, "exchange": "turn"}.get(name, name)
+
+
 def local_time(at: int) -> datetime:
     """Return the time in this machine's zone, or in UTC where the platform cannot say."""
     moment = times.to_datetime(at)

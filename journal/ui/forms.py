@@ -1,0 +1,120 @@
+"""Each sort of record that a person can write: its fields, what they start with, and the operation that stores them."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
+
+from journal.context import Context
+from journal.errors import Conflict, InvalidArgument, NotFound, short_repr
+from journal.operations import lessons, reading, rules, todos, writing
+from journal.records.model import Record
+
+Values = Mapping[str, str]
+
+
+class Field(NamedTuple):
+    name: str
+    label: str
+    value: Callable[[Record], object]
+    shape: Literal["line", "text", "lines", "number", "key", "todos"] = "line"  # a key cannot be changed
+    hint: str = ""  # only a field that may stay empty has one
+
+
+class Form(NamedTuple):
+    noun: str
+    fields: tuple[Field, ...]
+    # Takes the record that is edited, if any. Returns the stored one, and how many secrets were masked in it.
+    save: Callable[[Context, Values, Record | None], tuple[Record, int]]
+    replaces: bool = True  # an edit makes a new record, and the old one stays as its history
+
+
+def form_of(record: Record) -> Form | None:
+    """Return the form that edits the record, if it has one."""
+    is_editable = not (record.automatic or record.own_namespace or record.body)
+    return (
+        FORMS.get(record.type if record.kind == "event" and record.type in _EVENTS else record.kind)
+        if is_editable
+        else None
+    )
+
+
+def _rule(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+    commands, paths = _lines(values["commands"]), _lines(values["paths"])
+    added = rules.add(ctx, values["text"], commands=commands, paths=paths, replaces=old and old.ref, via="terminal")
+    return added.record, added.redacted
+
+
+def _event(event_type: str) -> Callable[[Context, Values, Record | None], tuple[Record, int]]:
+    def save(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+        tags, files = old and old.tags, _lines(values["files"])
+        return writing.log(ctx, values["text"], event_type=event_type, tags=tags, files=files, replaces=old and old.ref)
+
+    return save
+
+
+def _lesson(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+    tags, files = old and old.tags, _lines(values["files"])
+    learned = lessons.learn(ctx, values["text"], values["when"], tags=tags, files=files, replaces=old and old.ref)
+    return learned.record, learned.redacted
+
+
+def _fact(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+    if old:
+        return writing.remember(ctx, str(old.name), values["text"], scope=old.scope)
+    try:
+        taken = reading.get(ctx, values["key"], "fact")
+    except (NotFound, InvalidArgument):
+        return writing.remember(ctx, values["key"], values["text"])
+    raise Conflict(f"the fact {short_repr(taken.name)} is there already; edit it, or choose another key")
+
+
+def _todo(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+    if not re.fullmatch(r"\d{0,3}", values["priority"]):
+        raise InvalidArgument(f"the priority must be a number from 0 to 100, not {short_repr(values['priority'])}")
+    after = [line.split()[0] for line in _lines(values["after"])]  # a title follows each ref
+    saved = todos.save_todo(
+        ctx,
+        values["title"],
+        ref=old and old.ref,
+        details=values["details"],
+        priority=int(values["priority"]) if values["priority"] else None,
+        after=None if old and after == old.blockers else after,  # one that it had may since have been forgotten
+        until=values["until"],
+    )
+    assert saved.record
+    return saved.record, saved.redacted
+
+
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _text(label: str) -> Field:
+    return Field("text", label, lambda record: record.text, "text")
+
+
+def _listed(name: str, label: str, hint: str) -> Field:
+    return Field(name, label, lambda record: "\n".join(record.details.get(name, ())), "lines", hint)
+
+
+_EVENTS = ("decision", "failure")
+_FILES = _listed("files", "Files", "The paths that it is about, one on each line")
+_GUARDS = (
+    _listed("commands", "Commands to stop", "The start of each, such as git push, one on each line"),
+    _listed("paths", "Paths to guard", "Globs such as vendor/**, one on each line"),
+)
+_TODO = (
+    Field("title", "Title", lambda todo: todo.title),
+    Field("details", "Details", lambda todo: todo.text, "text", "Optional"),
+    Field("after", "Waits for", lambda todo: "\n".join(todo.blockers), "todos", "Type to find another todo"),
+    Field("priority", "Priority", lambda todo: todo.priority, "number", "0 to 100"),
+    Field("until", "Deferred until", lambda todo: todo.details.get("until", ""), hint="A date, 3d or someday"),
+)
+FORMS: dict[str | None, Form] = {
+    "rule": Form("rule", (_text("What agents must keep to"), *_GUARDS), _rule),
+    "decision": Form("decision", (_text("What was decided, and why"), _FILES), _event("decision")),
+    "failure": Form("dead end", (_text("What was tried, and why it failed"), _FILES), _event("failure")),
+    "lesson": Form("lesson", (_text("Advice"), Field("when", "When", lambda one: one.title), _FILES), _lesson),
+    "fact": Form("fact", (Field("key", "Key", lambda fact: fact.name, "key"), _text("Value")), _fact, replaces=False),
+    "todo": Form("todo", _TODO, _todo, replaces=False),
+}
