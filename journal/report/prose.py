@@ -1,7 +1,6 @@
 """Renders text as it was typed, or an agent's as Markdown. Nothing in either becomes a link, an image or HTML."""
 
 import re
-from collections.abc import Callable
 from itertools import groupby
 
 from journal.report.markup import Content, Html, has_right_to_left, tag
@@ -15,23 +14,24 @@ _HEADING = re.compile(r"#{1,6} +")
 _BULLET = re.compile(r"( *)(?:[-*]|(\d{1,3}\.)) (?! )")
 # A line that only divides others, as under a table's headings.
 _DIVIDER = re.compile(r"[-|: ]{3,}")
-_SPAN = re.compile(rf"(?<!`)`([^`\n]+)`(?!`)|{BOLD}|(?<![\w\])])\[([^\][\n]+)\]\(([^()\s]+)\)")
+_ITALIC = r"(?<![^\s(])\*([^\W\d_][^*\n`]*)(?<![\s/])\*(?![\w*/])"
+_SPAN = re.compile(rf"(?<!`)`([^`\n]+)`(?!`)|{BOLD}|{_ITALIC}|(?<![\w\])])\[([^\][\n]+)\]\(([^()\s]+)\)")
 
 
-def typed(text: str, show: Callable[[str], Content] = str) -> Html:
-    """Render text letter for letter, or as `show` has each line. Each line runs in its own direction."""
+def typed(text: str) -> Html:
+    """Render text letter for letter. Each line runs in its own direction."""
     if not has_right_to_left(text):
-        return tag("p.text", show(text))
-    return tag("p.text", [tag("span.own-line", show(line), dir="auto") for line in text.splitlines(keepends=True)])
+        return tag("p.text", text)
+    return tag("p.text", [tag("span.own-line", line, dir="auto") for line in text.splitlines(keepends=True)])
 
 
 def inline(text: str) -> Content:
-    """Render words within a line, with their code and their bold set off. A link's target shows under the pointer."""
+    """Render words within a line, with code and emphasis set off. A link's target shows under the pointer."""
     first, *rest = _SPAN.split(text)
     rendered: list[Content] = [first]
-    for code, bold, label, target, after in zip(*(rest[place::5] for place in range(5)), strict=True):
-        span = tag("code", code) if code else tag("b", inline(bold)) if bold else tag("u", inline(label), title=target)
-        rendered += [span, after]
+    for code, bold, italic, label, target, after in zip(*(rest[place::6] for place in range(6)), strict=True):
+        name = "b" if bold else "i" if italic else "u"
+        rendered += [tag("code", code) if code else tag(name, inline(bold or italic or label), title=target), after]
     return rendered
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from journal.context import Context
 from journal.limits import EXCERPT
@@ -41,6 +42,14 @@ def excerpt(ctx: Context, hit: Hit, found: Found, marks: tuple[str, str] = ("", 
     before = "…" if hit.start + start > 0 else ""
     after = "…" if end < len(text) or hit.start + hit.size < record.size else ""
     return before + shown + after, hit.start + anchor
+
+
+def cut(text: str, terms: Iterable[str], width: int) -> str:
+    """Return the part of a text, about so wide, that has most of the terms."""
+    if len(text) <= width:
+        return text
+    start, end = _around(text, *_densest(text, Found([], dict.fromkeys(terms, 1.0), {}), width), width)
+    return "…" * (start > 0) + text[start:end].strip("… ") + "…" * (end < len(text))
 
 
 def _matching_terms(piece: str, found: Found) -> set[str]:

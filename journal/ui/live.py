@@ -6,15 +6,18 @@ from urllib.parse import urlencode
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.operations import sharing
+from journal.operations import conversations, sharing
 from journal.operations.entries import CLOSED_STATES
 from journal.operations.reading import View
 from journal.records.model import RETIRED, Record
+from journal.report import talk
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
+from journal.text.words import shorten
 from journal.ui import forms
 
 _USUAL_LIMIT = 50
+_TITLE = 60
 
 
 class Moved(Exception):
@@ -56,12 +59,13 @@ class LivePage(Page):
         return self.url("conversations", ref=conversation, turn=turn, q=query)
 
     def turn_link(self, conversation: str, turn: str) -> Html:
-        return tag("a", "see the conversation", href=self.turn_address(conversation, turn))
+        title = shorten(conversations.get(self.ctx, conversation).title, _TITLE) or talk.UNTITLED
+        return tag("a", title, href=self.turn_address(conversation, turn), dir="auto")
 
     def filter_link(self, selector: str, query: str, section: str, *content: Content) -> Html:
         screen, _, state = section.partition("-")
         if screen != "todos":
-            return tag(f"span{selector.removeprefix('a')}", content)
+            return tag(f"span{selector.removeprefix('a')}", "session " * query.startswith("in:"), content)
         is_current = self.given.get("state") == state
         return tag(
             selector, content, href=self.url(screen, state=not is_current and state), aria_current=is_current and "true"

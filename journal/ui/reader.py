@@ -136,7 +136,8 @@ def _heading(shown: Titled, last: str, page: LivePage) -> Html:
 
 def _turn(turn: Exchange, moments: list[Moment], address: str, page: LivePage) -> Html:
     ref, steps = turn.record.ref, [one for one in moments if not _is_said(one)]
-    cut = set() if page.given.get("turn") == ref else set(map(id, steps[:-_MAX_STEPS]))
+    is_asked = page.given.get("turn") == ref
+    cut = set() if is_asked else set(map(id, steps[:-_MAX_STEPS]))
     body: list[Content] = [tag("p.omitted", tag("a", f"Show its first {len(cut):,} steps too", href=address))] * bool(
         cut
     )
@@ -150,7 +151,7 @@ def _turn(turn: Exchange, moments: list[Moment], address: str, page: LivePage) -
     )
     whole = body if moments else prose.typed(turn.record.text)
     foot = parts.foot(about, turn.record, page)
-    return tag("section.turn", whole, foot, id=ref, tabindex="-1", data_at=str(turn.record.at))
+    return tag("section.turn" + ".asked" * is_asked, whole, foot, id=ref, tabindex="-1", data_at=str(turn.record.at))
 
 
 def _is_said(moment: Moment) -> bool:

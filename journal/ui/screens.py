@@ -1,7 +1,7 @@
 """Chooses the screen for an address, and lays out those that list records with the report's views."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from journal.conversations.model import Exchange, ref_of
 from journal.conversations.store import is_ref
@@ -23,7 +23,7 @@ from journal.util import times
 _LATEST = 8
 _TODOS_OF_A_STATE = 12
 _EXCERPT = 200
-_REF = re.compile(r"\b([a-z]-[0-9a-z]{10})\b")
+_REF_OR_QUOTE = re.compile(r'\b([a-z]-[0-9a-z]{10})\b|("(?:[^"\\]|\\.)*")')
 _REPLIES = {"guard": "Stopped a call", "prompt": "On a prompt", "error": "On an error", "file": "On a file"}
 _PURPOSES = {
     "rule": "A rule is an instruction that every agent is given. It can also stop a command or an edit.",
@@ -119,7 +119,7 @@ def _adder(page: LivePage, sort: str) -> Content:
 def _told(page: LivePage) -> tuple[str, Content]:
     mode, digest, replies = browsing.told(page.ctx, page.limit)
     legend = tag("p.legend", f"{counted(len(digest), 'character')}, word for word. A host with less room gets less.")
-    text = tag("div.card.digest", prose.typed(digest, lambda line: _linked(line, page)))
+    text = tag("div.card.digest", [_told_line(line, page) for line in digest.splitlines()])
     start = [tag("p.calm.card", prose.inline(_MODES[mode]))] if mode in _MODES else [text, legend]
     lines = [
         tag(
@@ -141,13 +141,14 @@ def _told(page: LivePage) -> tuple[str, Content]:
     )
 
 
-def _linked(text: str, page: LivePage) -> Iterator[Content]:
-    """Render the digest letter for letter, with its headings in bold and its refs as links."""
-    for line in text.splitlines(keepends=True):
-        pieces = [
-            tag("a", one, href=page.href(one)) if place % 2 else one for place, one in enumerate(_REF.split(line))
-        ]
-        yield tag("b", pieces) if line.startswith("#") else pieces
+def _told_line(line: str, page: LivePage) -> Html:
+    """Render a line of the digest letter for letter, with its refs as links and what it quotes set off."""
+    first, *rest = _REF_OR_QUOTE.split(line)
+    pieces = [
+        [tag("a", ref, href=page.href(ref)) if ref else tag("bdi", quote), after]
+        for ref, quote, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True)
+    ]
+    return tag("p.head" if line.startswith("#") else "p.entry" if line.startswith("- ") else "p", first, pieces)
 
 
 def _named(record: Record, page: LivePage) -> Content:

@@ -9,6 +9,7 @@ from journal.errors import Ambiguous, InvalidArgument, NotFound, TooLarge
 from journal.operations import conversations
 from journal.report import parts, prose
 from journal.report.markup import Content, Html, tag
+from journal.search import excerpts
 from journal.search.speakers import LABELS
 from journal.text import english, words
 from journal.text.display import counted
@@ -18,6 +19,8 @@ from journal.util import times
 from journal.util.jsonio import Json
 
 _LIMIT = 30
+_SAYINGS, _SAYING = 2, 260  # how many a hit shows, and how much of each
+_COMMANDS = ("passed", "failed", "unknown", "error", "edit")
 _EVENTS = {"exchange": "Conversations", "decision": "Decisions", "failure": "Dead ends", "commit": "Commits"}
 _KINDS = {kind: f"{kind.title()}s" for kind in ("rule", "lesson", "fact", "todo", "document", "note", "session")}
 _CHOICES = {
@@ -44,16 +47,20 @@ def screen(page: LivePage) -> tuple[str, Content]:
 
 def marked(html: Html, query: str) -> Html:
     """Return the markup with the query's words marked in its text, in any of their forms."""
-    typed = re.findall(r"\w+", query)
-    telling = [word for word in typed if word.lower() not in english.STOP_WORDS] or typed
-    terms = set(words.terms(" ".join(telling)).split())
+    terms = _terms(query)
 
     @cache
     def shown(piece: str, word: str | None, letter: str | None) -> str:
-        is_wanted = not terms.isdisjoint(words.terms(word).split()) if word else letter and letter in "".join(typed)
+        is_wanted = not terms.isdisjoint(words.terms(word).split()) if word else letter and letter in query
         return f"<mark>{piece}</mark>" if is_wanted else piece
 
     return Html(_PIECE.sub(lambda found: shown(*found.group(0, 1, 2)), html)) if terms else html
+
+
+def _terms(query: str) -> set[str]:
+    typed = re.findall(r"\w+", query)
+    telling = [word for word in typed if word.lower() not in english.STOP_WORDS] or typed
+    return set(words.terms(" ".join(telling)).split())
 
 
 def _invitation() -> Html:
@@ -132,16 +139,16 @@ def _hit(hit: Json, page: LivePage, query: str) -> Html:
     if "conversation" in hit:
         name = conversations.get(page.ctx, hit["conversation"]).title
     about = parts.meta(
-        tag("span.type", parts.sort_of(sort)),
-        parts.when(times.parse(hit["at"], "at"), page),
+        [tag("span.type", parts.sort_of(sort)), " ", parts.when(times.parse(hit["at"], "at"), page)],
         hit.get("project") and parts.mark(hit["project"]),
         hit.get("status", "").replace("_", " ") if hit.get("status") != "active" else None,
         hit.get("label") and f"{hit['label']} trust",
-        parts.mark("stale", "stale") if hit.get("stale") else None,
+        parts.mark("stale", "stale") if hit.get("stale") and "conversation" not in hit else None,
     )
-    lines = (
-        _sayings(hit["excerpt"]) if "conversation" in hit else [prose.typed(hit["excerpt"])] * (hit["excerpt"] != name)
-    )
+    terms, excerpt = _terms(query), hit["excerpt"]
+    lines: Content = _sayings(excerpt, terms)
+    if "conversation" not in hit:
+        lines = prose.typed(excerpts.cut(excerpt, terms, 2 * _SAYING)) if excerpt != name else None
     pointers = [("Later: ", turn) for turn in hit.get("later", ())]
     pointers += [("Replaces: ", hit["replaces"])] if "replaces" in hit else []
     return tag(
@@ -149,19 +156,24 @@ def _hit(hit: Json, page: LivePage, query: str) -> Html:
         about,
         marked(tag("a.found", name and tag("h3.title", name, dir="auto"), lines, href=address(hit["ref"])), query),
         [
-            tag("p.under", lead, tag("a", one["excerpt"], href=address(one["ref"]), dir="auto"))
+            tag(
+                "p.under",
+                lead,
+                tag("a", one["excerpt"].removeprefix(LABELS["user"]), href=address(one["ref"]), dir="auto"),
+            )
             for lead, one in pointers
         ],
     )
 
 
-def _sayings(excerpt: str) -> Iterator[Content]:
-    """Render each line of an excerpt under its speaker."""
+def _sayings(excerpt: str, terms: set[str]) -> Iterator[Html]:
+    """Render the lines of an excerpt that have most of the terms, each under its speaker. A model gets more."""
     kinds = {label: kind for kind, label in LABELS.items()}
     first, *rest = re.split(f"(?:^|\n)({'|'.join(map(re.escape, kinds))})", excerpt)
-    yield first and prose.typed(first)
-    for label, text in zip(rest[::2], rest[1::2], strict=True):
-        is_code = kinds[label] in ("passed", "failed", "unknown", "error", "edit")
-        shown = tag("code", text) if is_code else text if label.startswith("User") else prose.inline(text)
-        speaker = tag("span.speaker.echo", _SPEAKERS.get(kinds[label], "Agent"), title=label.rstrip(": "))
-        yield tag(f"p.saying.by-{kinds[label]}", speaker, tag("span", shown, dir="auto"))
+    every = [("Agent: ", first)] * bool(first) + list(zip(rest[::2], rest[1::2], strict=True))
+    best = sorted(every, key=lambda said: -len(terms.intersection(words.terms(said[1]).split())))[:_SAYINGS]
+    for label, whole in sorted(best, key=every.index):
+        kind, text = kinds[label], excerpts.cut(whole, terms, _SAYING)
+        speaker = _SPEAKERS.get(kind, "Agent")
+        shown = tag("code", text) if kind in _COMMANDS else text if speaker == "You" else prose.inline(text)
+        yield tag(f"p.saying.by-{kind}", tag("span.speaker.echo", speaker), tag("span", shown, dir="auto"))

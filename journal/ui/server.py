@@ -22,6 +22,7 @@ from journal.ui.live import LivePage, Moved
 
 _LOOPBACK = "127.0.0.1"
 _POLL = "changes"
+_WAIT_SECONDS = 5  # for a busy journal. A person would rather be told, and try again
 # A character takes up to twelve bytes in a form.
 _MAX_FORM = 12 * limits.TEXT + 100_000
 _HEADERS = {
@@ -56,6 +57,7 @@ class Server(ThreadingTCPServer):
 
     def __init__(self, ctx: Context, port: int, options: list[str]) -> None:
         self.writer, self.options = ctx, options
+        ctx.db.wait_seconds = min(ctx.db.wait_seconds, _WAIT_SECONDS)
         self.reader = type(ctx)(ctx.db.path, read_only=True)
         self.token = secrets.token_urlsafe(24)
         # Other users can see the command that starts a browser, so that gets an address which works only once.
@@ -92,7 +94,13 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        reply = self._answer()
+        try:
+            reply = self._answer()
+        except Exception:
+            self.server.handle_error(self.request, self.client_address)
+            reply = _Reply(
+                HTTPStatus.INTERNAL_SERVER_ERROR, "journal failed here. Its terminal has the details.", "text/plain"
+            )
         body = reply.body.encode(errors="replace")
         self.send_response(reply.status)
         own = {"Content-Type": f"{reply.type}; charset=utf-8", "Content-Length": len(body), "Location": reply.location}

@@ -226,7 +226,6 @@ function showTarget() {
   const blocks = all("p, pre, td, summary", target ?? byId("turns") ?? byId("record") ?? document.head);
   const words = (block) => new Set(all("mark:not(.echo mark)", block).map((mark) => mark.textContent.toLowerCase()));
   const [best] = blocks.map((block) => [block, words(block).size]).filter(([, size]) => size).sort((a, b) => b[1] - a[1]);
-  if (target) target.classList.add("asked");
   if (best) unfoldAround(best[0].matches("summary") ? best[0].nextSibling : best[0]);
   if (performance.getEntriesByType("navigation")[0].type !== "navigate") return;
   if (target) focusOn(target, "start");
