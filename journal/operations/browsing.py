@@ -107,6 +107,15 @@ def stretch(ctx: Context, conversation: Conversation, at: Record | None, size: i
     )
 
 
+def turn_of(ctx: Context, record: Record) -> Record | None:
+    """Return the exchange in whose turn the record is read, if it is part of one."""
+    if not record.conversation or record.forgotten:
+        return None
+    if record.type in ("plan", "subagent"):
+        return next(iter(store.around(ctx, record, 1)[0]), None)
+    return turn if (turn := store.exchange_of(ctx, record)).type == "exchange" else None
+
+
 def told(ctx: Context, limit: int) -> Told:
     """Return the digest that a new agent would get now, and the latest reminders and stops."""
     digest = resume.for_hook(ctx, None, None, limits.DIGEST, lambda _: 0)

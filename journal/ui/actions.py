@@ -61,7 +61,7 @@ def _save(ctx: Context, given: Given) -> Content:
         values = {field.name: given.get(field.name, "") for field in form.fields}
         if empty := next((field for field in form.fields if not (field.hint or values[field.name].strip())), None):
             raise InvalidArgument(f"'{empty.label}' is empty")
-        if old and all(values[field.name] == str(field.value(old)) for field in form.fields):
+        if old and form.replaces and all(values[field.name] == str(field.value(old)) for field in form.fields):
             return tag("p", "It is as it was.")
         record, masked = form.save(ctx, values, old)
         notes = [f"Masked {counted(masked, 'secret')}."] * bool(masked) + list(map(_to_commit, shared.rewritten(ctx)))
@@ -69,7 +69,12 @@ def _save(ctx: Context, given: Given) -> Content:
     notes += ["Share it if the team is to have it too."] * bool(
         is_replaced and old and old.shared_file and not record.shared_file
     )
-    return tag("p", " ".join(["Replaced." if is_replaced else "Saved.", *notes]), data_ref=record.ref)
+    said = tag("p", " ".join(["Replaced." if is_replaced else "Saved.", *notes]), data_ref=record.ref)
+    return [said, tag("a", "Show it", href=_address("record", given, ref=record.ref))]
+
+
+def _address(screen: str, given: Given, **values: str) -> str:
+    return f"./{screen}?{urlencode({'project': given.get('project', ''), **values})}"
 
 
 def _do(ctx: Context, given: Given) -> Content:
@@ -141,9 +146,8 @@ def _command(ctx: Context, words: list[str], given: Given) -> Content:
             notes = [f"The session is {status}."]
         case _:
             raise InvalidArgument(f"{short_repr(given.get('command', ''))} is not something that this page does")
-    target = "./do?" + urlencode({"project": given.get("project", "")})
     said = [tag("p", prose.inline(note[0].upper() + note[1:])) for note in notes if note]
-    return [said, tag("button", "Undo", data_post=target, value=View().command(*undo)) if undo else None]
+    return [said, tag("button", "Undo", data_post=_address("do", given), value=View().command(*undo)) if undo else None]
 
 
 def _forgotten(done: Forgotten, action: Action) -> list[str | None]:

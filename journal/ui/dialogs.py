@@ -46,7 +46,7 @@ def _field(field: forms.Field, record: Record | None, page: LivePage) -> Html:
         control = tag("input", type="number", min="0", max="100", value=value, **usual)
     else:
         control = tag("input", value=value, readonly=bool(record) and field.shape == "key", autocomplete="off", **usual)
-    return tag(f"label.{field.name}", field.label, control)
+    return tag(f"label.field-{field.name}", field.label, control)
 
 
 def _todos(chosen: list[str], own: Record | None, page: LivePage, usual: dict[str, str | bool]) -> Content:

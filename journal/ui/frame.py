@@ -14,13 +14,7 @@ ICON = (
     'fill="#2456c9"/><path d="M10 10h12M10 16h12M10 22h7" stroke="#fff" '
     'stroke-width="2.5" stroke-linecap="round"/></svg>'
 )
-_TABS = {
-    "": "Needs me",
-    "conversations": "Conversations",
-    "knowledge": "Knowledge",
-    "todos": "Todos",
-    "told": "Agents are told",
-}
+_TABS = {"": "Needs me", "conversations": "Conversations", "knowledge": "Knowledge", "todos": "Todos", "told": "Digest"}
 _KEYS = {
     "/": "Search",
     "1 to 5": "Go to a screen",

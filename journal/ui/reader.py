@@ -164,7 +164,7 @@ def _said(moment: Moment) -> Html:
         return talk.said(kind, prose.blocks(text))
     shown = prose.typed(text)
     if len(text) > _LONG or text.count("\n") > _MANY_LINES:
-        start = "\n".join(text[: _LONG // 5].split("\n")[:_FIRST_LINES]).rstrip()
+        start = "\n".join([line for line in text[: _LONG // 5].split("\n") if line.strip()][:_FIRST_LINES])
         shown = tag("details.long", tag("summary", tag("span.preview.echo", start, " …"), dir="auto"), shown)
     return talk.said(kind, shown)
 

@@ -167,8 +167,8 @@ def _record(page: LivePage) -> tuple[str, Content]:
     if project := browsing.other_project(ctx, record.home):
         raise Moved(page.here(project=project))
     within = ref_of(record.conversation) if record.conversation and not record.forgotten else None
-    if within and record.type == "exchange":
-        raise Moved(page.turn_address(within, record.ref, query))
+    if within and (turn := browsing.turn_of(ctx, record)):
+        raise Moved(page.turn_address(within, turn.ref, query))
     page.is_whole = True
     entry = entries.describe(ctx, record, is_whole=True)
     sort = parts.sort_of(record.type or record.kind).capitalize()

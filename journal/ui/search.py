@@ -13,6 +13,7 @@ from journal.search import excerpts
 from journal.search.speakers import LABELS
 from journal.text import english, words
 from journal.text.display import counted
+from journal.text.markdown import BOLD
 from journal.ui import actions, frame
 from journal.ui.live import LivePage
 from journal.util import times
@@ -156,14 +157,14 @@ def _hit(hit: Json, page: LivePage, query: str) -> Html:
         about,
         marked(tag("a.found", name and tag("h3.title", name, dir="auto"), lines, href=address(hit["ref"])), query),
         [
-            tag(
-                "p.under",
-                lead,
-                tag("a", one["excerpt"].removeprefix(LABELS["user"]), href=address(one["ref"]), dir="auto"),
-            )
+            tag("p.under", lead, tag("a", _request(one["excerpt"]), href=address(one["ref"]), dir="auto"))
             for lead, one in pointers
         ],
     )
+
+
+def _request(opening: str) -> str:
+    return opening.removeprefix(LABELS["user"]).partition(f" {LABELS['agent']}")[0]
 
 
 def _sayings(excerpt: str, terms: set[str]) -> Iterator[Html]:
@@ -171,9 +172,12 @@ def _sayings(excerpt: str, terms: set[str]) -> Iterator[Html]:
     kinds = {label: kind for kind, label in LABELS.items()}
     first, *rest = re.split(f"(?:^|\n)({'|'.join(map(re.escape, kinds))})", excerpt)
     every = [("Agent: ", first)] * bool(first) + list(zip(rest[::2], rest[1::2], strict=True))
-    best = sorted(every, key=lambda said: -len(terms.intersection(words.terms(said[1]).split())))[:_SAYINGS]
-    for label, whole in sorted(best, key=every.index):
-        kind, text = kinds[label], excerpts.cut(whole, terms, _SAYING)
-        speaker = _SPEAKERS.get(kind, "Agent")
-        shown = tag("code", text) if kind in _COMMANDS else text if speaker == "You" else prose.inline(text)
+    held = {said: len(terms.intersection(words.terms(said[1]).split())) for said in every}
+    best = sorted(filter(held.get, held), key=lambda said: -held[said]) or every
+    for label, whole in sorted(best[:_SAYINGS], key=every.index):
+        kind, speaker = kinds[label], _SPEAKERS.get(kinds[label], "Agent")
+        is_markdown = kind not in _COMMANDS and speaker != "You"
+        # Bold goes first, since a cut would leave its stars.
+        text = excerpts.cut(re.sub(BOLD, r"\1", whole) if is_markdown else whole, terms, _SAYING)
+        shown = prose.inline(text) if is_markdown else tag("code", text) if kind in _COMMANDS else text
         yield tag(f"p.saying.by-{kind}", tag("span.speaker.echo", speaker), tag("span", shown, dir="auto"))

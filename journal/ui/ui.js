@@ -71,6 +71,7 @@ function load(around, { orLeave = false } = {}) {
     if (asked !== location.href) return;
     if (response.status === 404 && orLeave) return leave();
     if (!response.ok) return;
+    // A phone stays with the list or the reader.
     const split = fresh.querySelector(".split");
     if (split) split.className = document.querySelector(".split")?.className ?? split.className;
     else document.title = fresh.title;
@@ -85,12 +86,14 @@ function load(around, { orLeave = false } = {}) {
 /** What was shown is gone. Show the rest of the conversation or of the list, if there is any, and else the start. */
 async function leave() {
   const address = new URL(location);
-  const last = ["turn", "from", "ref"].find((name) => address.searchParams.has(name));
-  address.searchParams.delete(last);
-  if (!address.pathname.endsWith("/conversations")) address.pathname = address.pathname.replace(/[^/]*$/, "");
-  const response = await fetch(address);
-  history.replaceState(null, "", address);
-  if (response.status === 404 && last) return leave();
+  let response = await fetch(address);
+  for (const name of byId("turns") ? ["turn", "from", "ref"] : []) {
+    if (response.status !== 404) break;
+    address.searchParams.delete(name);
+    response = await fetch(address);
+  }
+  if (response.status === 404) response = await fetch(document.querySelector(".top > nav a").href);
+  history.replaceState(null, "", response.url);
   const fresh = parsed(await response.text());
   document.title = fresh.title;
   for (const part of ["main", ".top > nav"]) document.querySelector(part).replaceWith(fresh.querySelector(part));
@@ -102,7 +105,8 @@ async function leave() {
 async function refresh() {
   const turns = all(".turn");
   const reading = turns.findIndex(isInSight);
-  await load(turns[reading]?.id, { orLeave: true });
+  // A stretch starts two turns before the one that is asked for.
+  await load((turns[Math.max(reading, 2)] ?? turns.at(-1))?.id, { orLeave: true });
   if (turns.length - reading > 5 && !byId("later")?.firstChild) await load(all(".turn").at(-1)?.id);
 }
 
@@ -116,17 +120,20 @@ function watchTheEnd() {
   all("#later a").forEach((link) => nearTheEnd.observe(link));
 }
 
-async function poll() {
+/** Ask whether the journal has changed since the stamp that was last seen, now and from now on. */
+async function poll(seen) {
   const started = performance.now();
   if (!document.hidden) {
     const project = new URLSearchParams({ project: parameter("project") ?? "" });
     const response = await fetch(`./changes?${project}`, { method: "POST" }).catch(() => null);
     if (byId("offline")) byId("offline").hidden = Boolean(response) && response.status !== 403;
     // Results that changed under the pointer would open the wrong one.
-    if (response?.ok && !byId("filters") && (await response.text()) !== byId("main").dataset.stamp) await refresh();
+    const stamp = response?.ok && !byId("filters") ? await response.text().catch(() => seen) : seen;
+    if (stamp !== seen) await refresh();
+    seen = stamp;
   }
   // A slow screen is fetched less often.
-  setTimeout(poll, POLL + 3 * (performance.now() - started));
+  setTimeout(poll, POLL + 3 * (performance.now() - started), seen);
 }
 
 // Buttons and forms
@@ -159,7 +166,8 @@ function announce(isDone, notice) {
 async function settle(notice, from) {
   const item = from?.closest(".item, .turn");
   const place = stops().indexOf(item);
-  await (item?.matches(".turn") ? load(item.id, { orLeave: true }) : refresh());
+  const beside = item?.matches(".turn") && (item.previousElementSibling ?? item.nextElementSibling);
+  await (beside ? load(beside.id) : refresh());
   announce(true, notice);
   const saved = byId(notice.querySelector("[data-ref]")?.dataset.ref);
   if (saved) focusOn(saved, "nearest");
@@ -210,6 +218,8 @@ async function send(form) {
 // Search
 
 let pause;
+// A marked word that someone said, and not one of a label or a preview.
+const FOUND = "mark:not(.echo mark, .meta mark, .actions mark)";
 
 /** Show the results for the box and the filters as they now are, and return when they are shown. */
 function search() {
@@ -224,12 +234,12 @@ function search() {
 function showTarget() {
   const target = byId(parameter("turn"));
   const blocks = all("p, pre, td, summary", target ?? byId("turns") ?? byId("record") ?? document.head);
-  const words = (block) => new Set(all("mark:not(.echo mark)", block).map((mark) => mark.textContent.toLowerCase()));
+  const words = (block) => new Set(all(FOUND, block).map((mark) => mark.textContent.toLowerCase()));
   const [best] = blocks.map((block) => [block, words(block).size]).filter(([, size]) => size).sort((a, b) => b[1] - a[1]);
   if (best) unfoldAround(best[0].matches("summary") ? best[0].nextSibling : best[0]);
   if (performance.getEntriesByType("navigation")[0].type !== "navigate") return;
   if (target) focusOn(target, "start");
-  const mark = best?.[0].querySelector("mark:not(.echo mark)");
+  const mark = best?.[0].querySelector(FOUND);
   if (mark?.getBoundingClientRect().bottom > innerHeight * 0.8) mark.scrollIntoView({ block: "center" });
 }
 
@@ -340,12 +350,12 @@ function start() {
   showShelf();
   showTarget();
   watchTheEnd();
-  all(".top > nav [aria-current], .sorts [aria-current]").forEach((tab) => (tab.parentElement.scrollLeft = tab.offsetLeft - 80));
+  all(".sorts [aria-current]").forEach((tab) => (tab.parentElement.scrollLeft = tab.offsetLeft - 80));
   // After Back, the keys go on from the link that was followed.
   const left = all("main a").find((link) => link.getAttribute("href") === history.state?.left);
   if (left) left.focus({ preventScroll: true });
   else if (byId("filters")) (document.querySelector("a.found") ?? byId("q")).focus({ preventScroll: true });
-  poll();
+  poll(byId("main").dataset.stamp);
 }
 
 document.addEventListener("DOMContentLoaded", start);

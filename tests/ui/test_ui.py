@@ -1,0 +1,134 @@
+"""What the server of `journal ui` gives and refuses."""
+
+import os
+import shlex
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+from host_events import Host
+from support import command, sql
+
+SCREENS = ["", "conversations", "knowledge", "todos", "told", "search?q=clock"]
+
+
+@pytest.mark.bare
+def test_it_prints_its_address_and_serves_every_screen(j, serve):
+    j.log("Freeze the clock", type="decision")
+    one, other = serve(), serve()
+    assert one.place.hostname == "127.0.0.1" and one.place.path != other.place.path and len(one.place.path) > 30
+    for screen in SCREENS:
+        answer = one.ask(screen)
+        assert answer.page.one("h1").text == "shop"
+        policy = answer.headers["Content-Security-Policy"]
+        assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
+        assert answer.headers["Cache-Control"] == "no-store"
+
+
+def test_only_its_own_pages_with_the_token_are_answered(j, serve):
+    ref = j.log("Sign with RS256", type="decision")["ref"]
+    server, form = serve(), {"command": f"journal forget {ref}"}
+    refused = [
+        server.ask("/"),
+        server.ask("/knowledge"),
+        server.ask(f"{server.place.path[:-2]}/knowledge"),
+        server.ask("/%C3%A9/do", form),
+        server.ask("knowledge", Host=f"example.com:{server.place.port}"),
+        server.ask("knowledge", Host="127.0.0.1.example.com"),
+        server.ask("knowledge", Origin="http://example.com"),
+        *(server.ask("do", form, Origin=origin) for origin in ("", "null", "http://127.0.0.1:1")),
+    ]
+    assert {answer.status for answer in refused} == {403}
+    assert not any("RS256" in answer.text or server.place.path in answer.text for answer in refused)
+    assert server.ask(f"do?{urlencode(form)}").status == 405 and not j.get(ref).forgotten
+    assert "RS256" in server.ask("knowledge", Host=f"localhost:{server.place.port}").text
+    assert server.ask("do", form).status == 200 and "RS256" not in server.ask("knowledge").text
+
+
+@pytest.mark.skipif(os.name == "nt", reason="BROWSER is split as a POSIX shell does")
+def test_the_browser_gets_an_address_that_works_once(j, serve):
+    note = "import os, sys; open('part', 'w').write(sys.argv[1]); os.rename('part', 'opened')"
+    server, deadline = serve(opens=True, BROWSER=shlex.join([sys.executable, "-c", note, "%s"])), time.monotonic() + 60
+    while not os.path.exists("opened") and time.monotonic() < deadline:
+        time.sleep(0.02)
+    ticket = urlsplit(Path("opened").read_text()).path
+    assert ticket not in server.address
+    assert server.ask(ticket).headers["Location"] == server.place.path
+    assert server.ask(ticket).status == 403
+
+
+def test_following_every_link_changes_nothing(j, db, serve):
+    lesson = j.learn("Freeze the clock", "testing expiry")["ref"]
+    j.outcome("neutral")
+    j.rule("Never push", commands=["git push"]), j.remember("port", "8080"), j.save("spec", "The clock ticks")
+    j.todo("Rotate keys", after=[j.todo("Publish keys")["ref"]])
+    j.log("Use UTC", replaces=j.log("Use the local clock", type="decision")["ref"])
+    host = Host("claude", db)
+    host.prompt("Make the clock tests pass"), host.edit("clock.py"), host.run("pytest", "FAILED test_clock.py::a", 1)
+    host.stop("Shall I go on?")
+    server, before = serve(), _dump(db)
+    for path in (paths := [f"./{screen}" for screen in SCREENS]):
+        answer = server.ask(path)
+        found = [answer.headers["Location"]] if answer.status == 303 else _links(answer.page)
+        paths += [one for one in dict.fromkeys(found) if one not in paths]
+    assert len(paths) > 30 and _dump(db) == before
+    j.outcome("success")
+    assert j.get(lesson).trust.successes == 0
+
+
+def _dump(db):
+    tables = sql(db, "SELECT name FROM sqlite_master WHERE type = 'table' AND sql NOT LIKE '%VIRTUAL%'")
+    return {name: sql(db, f"SELECT * FROM {name}") for (name,) in tables}
+
+
+def _links(page):
+    return [one.attributes["href"] for one in page.all("a") if one.attributes["href"].startswith("./")]
+
+
+def test_bad_requests_get_their_reason(j, db, serve):
+    ref = j.todo("Publish keys")["ref"]
+    server = serve()
+    for path, form, status, said in [
+        ("nowhere", None, 404, "no screen"),
+        ("?project=none", None, 404, "no project"),
+        ("record?ref=e-0000000000", None, 404, "e-0000000000"),
+        ("record", None, 400, "cannot be shown"),
+        ("conversations?ref=c-0000000000", None, 404, "neither a conversation"),
+        ("knowledge?limit=-1", None, 400, "must be a number"),
+        ("why?target=%00", None, 400, "give a path"),
+        ("search?q=keys&since=whenever", None, 200, "cannot be searched"),
+        ("do", {"command": "journal sync"}, 400, "not something that this page does"),
+        ("do", {"command": "journal forget '"}, 400, "not something that this page does"),
+        ("settle", {"command": f"journal forget {ref}"}, 409, "settled or changed meanwhile"),
+        ("save?sort=todo", {"title": " "}, 400, "is empty"),
+        ("save?sort=todo", {"title": "A", "priority": "101"}, 400, "priority"),
+        ("save?sort=session", {}, 400, "no form"),
+    ]:
+        answer = server.ask(path, form)
+        assert (answer.status, said in answer.text) == (status, True), (path, answer.text)
+    assert server.ask("save?sort=todo", {}, Content_Length=str(10**9)).status == 413
+    assert [one.ref for one in j.iter_records("todo")] == [ref]
+    for port, said in ((server.place.port, "choose another with --port"), (70000, "from 0 to 65535")):
+        done = command("ui", "--db", db, "--no-open", "--port", port)
+        assert done.returncode != 0 and said in done.stderr
+
+
+def test_the_list_pages_through_every_conversation_and_finds_an_old_one(j, db, serve):
+    for number in range(85):
+        Host("codex" if number % 2 else "claude", db, f"talk{number}").prompt(f"Port module {number} to the new parser")
+    server, every = serve(), [one.title for one in j.conversations(limit=100)]
+
+    def turned(page, label):
+        links = [one.attributes["href"] for one in page.all("#shelf .turning") if one.text.startswith(label)]
+        return server.ask(links[0]).page if links else None
+
+    pages = [server.ask("conversations").page]
+    while older := turned(pages[-1], "Older"):
+        pages.append(older)
+    assert [title for page in pages for title in page.texts(".talk .title")] == every and len(pages) == 3
+    assert turned(pages[2], "Newer").texts(".talk") == pages[1].texts(".talk") and not turned(pages[0], "Newer")
+    old = server.ask("conversations?ref=claude:talk20").page
+    assert old.one(".reader h2").text == old.texts(".talk .title")[2] == "Port module 20 to the new parser"
+    assert server.ask("conversations?host=codex").page.texts(".talk .title") == every[1::2][:40]
