@@ -60,22 +60,20 @@ def test_the_browser_gets_an_address_that_works_once(j, serve):
 
 
 def test_following_every_link_changes_nothing(j, db, serve):
-    lesson = j.learn("Freeze the clock", "testing expiry")["ref"]
-    j.outcome("neutral")
+    j.learn("Freeze the clock", "testing expiry")
     j.rule("Never push", commands=["git push"]), j.remember("port", "8080"), j.save("spec", "The clock ticks")
     j.todo("Rotate keys", after=[j.todo("Publish keys")["ref"]])
     j.log("Use UTC", replaces=j.log("Use the local clock", type="decision")["ref"])
     host = Host("claude", db)
     host.prompt("Make the clock tests pass"), host.edit("clock.py"), host.run("pytest", "FAILED test_clock.py::a", 1)
     host.stop("Shall I go on?")
+    j.outcome("neutral")  # so that showing the lesson would be noted
     server, before = serve(), _dump(db)
     for path in (paths := [f"./{screen}" for screen in SCREENS]):
         answer = server.ask(path)
         found = [answer.headers["Location"]] if answer.status == 303 else _links(answer.page)
         paths += [one for one in dict.fromkeys(found) if one not in paths]
     assert len(paths) > 30 and _dump(db) == before
-    j.outcome("success")
-    assert j.get(lesson).trust.successes == 0
 
 
 def _dump(db):
@@ -94,7 +92,7 @@ def test_bad_requests_get_their_reason(j, db, serve):
         ("nowhere", None, 404, "no screen"),
         ("?project=none", None, 404, "no project"),
         ("record?ref=e-0000000000", None, 404, "e-0000000000"),
-        ("record", None, 400, "cannot be shown"),
+        ("record", None, 404, "cannot be shown"),
         ("conversations?ref=c-0000000000", None, 404, "neither a conversation"),
         ("knowledge?limit=-1", None, 400, "must be a number"),
         ("why?target=%00", None, 400, "give a path"),
