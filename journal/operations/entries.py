@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.operations import reading, review
+from journal.operations import proposals, reading, review
 from journal.operations.reading import View
 from journal.records import bodies, listing, rules, standing, supersede, todos
 from journal.records.filters import Filter
@@ -43,7 +43,10 @@ class Entry(NamedTuple):
     successor: Record | None  # what stands in its place now
     next_steps: str  # of a checkpoint
     guarded: Sequence[str] = ()
+    requires: Sequence[str] = ()
     origin: str = ""  # who set a rule
+    quotes: Sequence[proposals.Quote] = ()  # that a rule rests on
+    prospect: str = ""  # what a proposal would do
     waiters: Sequence[Record] = ()  # the open todos that wait for it
     history: Sequence[Record] = ()  # its chain of replacements from the oldest, if it is in one
 
@@ -78,6 +81,11 @@ def listed(
     return Listing(entries, total(ctx, filter_), view.list_command(kind, event_type, status))
 
 
+def proposed(ctx: Context) -> list[Entry]:
+    """Return the proposals that wait."""
+    return [describe(ctx, reading.get(ctx, one.ref))._replace(prospect=one.summary) for one in proposals.described(ctx)]
+
+
 def total(ctx: Context, filter_: Filter) -> int:
     """Return exactly how many records match."""
     return listing.count(ctx, filter_, _UNLIMITED)[0]
@@ -96,7 +104,12 @@ def describe(ctx: Context, record: Record, *, is_whole: bool = False) -> Entry:
     if record.kind in ("rule", "lesson", "event") and len(chain := supersede.chain(ctx, record, _STEPS)) > 1:
         entry = entry._replace(history=list(map(_brief, chain)))
     if record.kind == "rule":
-        return entry._replace(guarded=rules.guarded(record), origin=rules.who_set(record))
+        return entry._replace(
+            guarded=rules.guarded(record),
+            requires=record.rule_details.get("requires", ()),
+            origin=rules.who_set(record),
+            quotes=list(proposals.quotes_of(ctx, record)),
+        )
     return entry
 
 

@@ -165,7 +165,7 @@ def _said(exchange: Record) -> str:
 
 def _described(ctx: Context, rule: Record, history: History) -> Proposal:
     details = rule.rule_details
-    quotes = tuple(_quotes(ctx, rule))
+    quotes = tuple(quotes_of(ctx, rule))
     return Proposal(
         ref=rule.ref,
         text=rule.text,
@@ -180,7 +180,8 @@ def _described(ctx: Context, rule: Record, history: History) -> Proposal:
     )
 
 
-def _quotes(ctx: Context, rule: Record) -> Iterator[Quote]:
+def quotes_of(ctx: Context, rule: Record) -> Iterator[Quote]:
+    """Yield the words that a rule or a proposal rests on."""
     subject = " ".join([rule.text, *rules.guarded(rule), *rule.details.get("requires", ())])
     for ref in rule.rule_details.get("evidence", ()):
         record = lookup.by_ref(ctx, ref)

@@ -54,6 +54,11 @@ def share(ctx: Context, refs: Sequence[str]) -> list[SharedFile]:
     return [SharedFile(record.ref, str(record.shared_file)) for record in done]
 
 
+def can_share(ctx: Context, record: Record) -> bool:
+    """True if it is not shared yet, and `share` would take it."""
+    return ctx.is_home and not record.shared_file and _why_not(ctx, record) is None
+
+
 def choose(ctx: Context, *, is_accepted: bool) -> list[Record]:
     """Accept this repository's shared rules, present and future, or decline them. Return those of others that stand."""
     with ctx.db.write():

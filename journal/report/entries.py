@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from journal.operations.entries import CLOSED_STATES, Entry
+from journal.operations.proposals import Quote
 from journal.operations.work import FailedCommand
 from journal.records.model import Record
 from journal.report import parts, prose
@@ -10,6 +11,7 @@ from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text.display import counted
 from journal.text.words import Excerpt, shorten
+from journal.util import times
 
 _LINK = 110
 _MAX_BLOCKERS = 10
@@ -98,9 +100,32 @@ def lesson(entry: Entry, page: Page) -> Html:
 
 
 def rule(entry: Entry, page: Page) -> Html:
-    guarded = parts.meta(["Guards ", *parts.names(entry.guarded[:1])], *parts.names(entry.guarded[1:]))
-    about = _foot(entry.record, page, parts.isolated(entry.origin))
-    return item(entry, ["rule"], text(entry, page), guarded if entry.guarded else None, _standing(entry, page), about)
+    def named(names: Sequence[str]) -> Content:
+        return [[", " * bool(place), name] for place, name in enumerate(filter(None, parts.names(names)))]
+
+    unless: Content = (
+        [", unless ", named(entry.requires), " has passed since the last edit"] if entry.requires else None
+    )
+    guard = (
+        prose.inline(entry.prospect) if entry.prospect else entry.guarded and ["Guards ", named(entry.guarded), unless]
+    )
+    body = [text(entry, page), tag("p.pointer", guard) if guard else None, quotes(entry.quotes, page)]
+    return item(entry, ["rule"], body, _standing(entry, page), _foot(entry.record, page, parts.isolated(entry.origin)))
+
+
+def quotes(every: Sequence[Quote], page: Page) -> Content:
+    """Render the words that a rule rests on, each with the way to where they were said."""
+    for_each = ((one, parts.when(times.from_datetime(one.at), page), page.href(one.ref)) for one in every)
+    return [
+        tag(
+            "p.pointer.quote",
+            f"{one.label}: ",
+            tag("q", one.text, dir="auto"),
+            " ",
+            tag("a", at, href=to) if to else at,
+        )
+        for one, at, to in for_each
+    ]
 
 
 def fact(entry: Entry, page: Page) -> Html:

@@ -8,7 +8,7 @@ from journal.operations import review
 from journal.operations.public_records import Record
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFolder
-from journal.report import parts, prose
+from journal.report import entries, parts, prose
 from journal.report.contents import Contents
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
@@ -19,7 +19,13 @@ from journal.util import times
 _UNFOLDED = 3
 _TEXT = 240
 _MAX_STEPS = 5
-_TONES = {"failing": "failing", "question": "waiting", "unanswered": "waiting", "plan": "waiting"}
+_TONES = {
+    "failing": "failing",
+    "question": "waiting",
+    "unanswered": "waiting",
+    "plan": "waiting",
+    "proposal": "proposal",
+}
 
 
 class _Group(NamedTuple):
@@ -103,26 +109,12 @@ def _open_work(found: ReviewItem, page: Page) -> Content:
 
 def _to_review(found: ReviewItem, page: Page) -> Html:
     subjects = [_subject(record, page, with_ref=len(found.records) > 1) for record in found.records]
+    quotes = entries.quotes(found.proposal.quotes, page) if found.proposal else None
     return _need(
         found.records[0].ref if found.records else None,
-        _open_work(found, page)
-        if found.lines
-        else [subjects, _quotes(found, page), tag("p.pointer", prose.inline(found.reason))],
+        _open_work(found, page) if found.lines else [subjects, quotes, tag("p.pointer", prose.inline(found.reason))],
         page.remedies([(remedy.purpose, remedy.command) for remedy in found.remedies]),
     )
-
-
-def _quotes(found: ReviewItem, page: Page) -> Content:
-    return [
-        tag(
-            "p.pointer",
-            f"{one.label}: ",
-            tag("q", one.text, dir="auto"),
-            " ",
-            parts.when(times.from_datetime(one.at), page),
-        )
-        for one in (found.proposal.quotes if found.proposal else ())
-    ]
 
 
 def _subject(record: Record, page: Page, *, with_ref: bool) -> Content:

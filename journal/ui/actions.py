@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from journal.context import Context
 from journal.errors import Conflict, InvalidArgument, JournalError, NotFound, ReadOnly, short_repr
-from journal.operations import attention, exporting, forgetting, reading, review, sharing, todos, writing
+from journal.operations import attention, exporting, forgetting, reading, review, rules, sharing, todos, writing
 from journal.operations.forgetting import Action, Criteria, Forgotten
 from journal.operations.reading import View
 from journal.records.model import SESSION_STATUSES, Record
@@ -61,11 +61,12 @@ def _save(ctx: Context, given: Given) -> Content:
         values = {field.name: given.get(field.name, "") for field in form.fields}
         if empty := next((field for field in form.fields if not (field.hint or values[field.name].strip())), None):
             raise InvalidArgument(f"'{empty.label}' is empty")
-        if old and form.replaces and all(values[field.name] == str(field.value(old)) for field in form.fields):
+        is_replacing = old and form.replaces and old.status != "proposed"
+        if old and is_replacing and all(values[field.name] == str(field.value(old)) for field in form.fields):
             return tag("p", "It is as it was.")
         record, masked = form.save(ctx, values, old)
         notes = [f"Masked {counted(masked, 'secret')}."] * bool(masked) + list(map(_to_commit, shared.rewritten(ctx)))
-    is_replaced = old and old.ref != record.ref
+    is_replaced = old and is_replacing and old.ref != record.ref
     notes += ["Share it if the team is to have it too."] * bool(
         is_replaced and old and old.shared_file and not record.shared_file
     )
@@ -135,6 +136,9 @@ def _command(ctx: Context, words: list[str], given: Given) -> Content:
         case ["share", ref]:
             files = [one.file for one in sharing.share(ctx, [ref])]
             notes = [*map(_to_commit, files), sharing.ignored_warning(ctx, files), sharing.branch_warning(ctx)]
+        case ["rule", "accept", ref]:
+            rules.accept(ctx, [ref], "terminal")
+            notes = ["Accepted. Agents are given it from now on."]
         case ["review", "keep", *refs]:
             review.keep(ctx, refs)
             notes = ["Kept."]

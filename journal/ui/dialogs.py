@@ -17,8 +17,11 @@ def _editor(page: LivePage) -> Html:
     form = forms.form_of(record) if record else forms.FORMS.get(page.given.get("sort"))
     if form is None:
         raise InvalidArgument("there is no form for such a record")
-    verb = "Add a" if record is None else "Replace this" if form.replaces else "Edit this"
-    note = "The present one stays as its history, and agents get the new one." if record and form.replaces else None
+    verb, note = "Add a" if record is None else "Edit this", None
+    if record and record.status == "proposed":
+        note = "Saving accepts it, and agents are given it from then on."
+    elif record and form.replaces:
+        verb, note = "Replace this", "The present one stays as its history, and agents get the new one."
     target = page.url("save", ref=record and record.ref, sort=page.given.get("sort"))
     body = [
         note and tag("p.pointer", note),

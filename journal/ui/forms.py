@@ -39,9 +39,19 @@ def form_of(record: Record) -> Form | None:
 
 
 def _rule(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
-    commands, paths = _lines(values["commands"]), _lines(values["paths"])
-    added = rules.add(ctx, values["text"], commands=commands, paths=paths, replaces=old and old.ref, via="terminal")
-    return added.record, added.redacted
+    # An edited proposal is proposed anew and then accepted, so that it keeps its evidence and what it replaces.
+    is_proposal = old is not None and old.status == "proposed"
+    added = rules.add(
+        ctx,
+        values["text"],
+        commands=_lines(values["commands"]),
+        paths=_lines(values["paths"]),
+        requires=_lines(values["requires"]),
+        replaces=old and old.ref,
+        via="terminal",
+        is_proposal=is_proposal,
+    )
+    return rules.accept(ctx, [added.record.ref], "terminal")[0] if is_proposal else added.record, added.redacted
 
 
 def _event(event_type: str) -> Callable[[Context, Values, Record | None], tuple[Record, int]]:
@@ -102,6 +112,7 @@ _FILES = _listed("files", "Files", "The paths that it is about, one on each line
 _GUARDS = (
     _listed("commands", "Commands to stop", "The start of each, such as git push, one on each line"),
     _listed("paths", "Paths to guard", "Globs such as vendor/**, one on each line"),
+    _listed("requires", "Unless these have passed since the last edit", "Commands such as make test, one on each line"),
 )
 _TODO = (
     Field("title", "Title", lambda todo: todo.title),

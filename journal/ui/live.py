@@ -97,6 +97,12 @@ class LivePage(Page):
         purge = self.dialog("Purge…", "confirm", ref=ref)
         if record.forgotten:
             return tag("p.actions", self.post("Restore", "forget", "--restore", record=record), purge)
+        if record.status == "proposed":
+            accept, decline = (
+                self.post("Accept", "rule", "accept", record=record),
+                self.post("Decline", "forget", record=record),
+            )
+            return tag("p.choices", accept, self.dialog("Edit and accept…", "editor", ref=ref), decline)
         moves = {}
         if record.kind == "todo":
             moves = {"Reopen": "reopen"} if record.status in CLOSED_STATES else {"Complete": "done", "Cancel": "cancel"}

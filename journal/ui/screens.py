@@ -6,7 +6,7 @@ from collections.abc import Callable
 from journal.conversations.model import Exchange, ref_of
 from journal.conversations.store import is_ref
 from journal.errors import NotFound, short_repr
-from journal.operations import browsing, conversations, entries, reading, review, sharing, why
+from journal.operations import browsing, conversations, entries, proposals, reading, review, sharing, why
 from journal.operations.reading import View
 from journal.records.model import KINDS, Record
 from journal.report import contents, lists, needs, parts, prose, talk
@@ -65,6 +65,8 @@ def _needs(page: LivePage) -> tuple[str, Content]:
 def _knowledge(page: LivePage) -> tuple[str, Content]:
     ctx, view = page.ctx, View()
     totals = {name: contents.standing(ctx, view, name, 0).total for name in contents.LISTS}
+    proposed = len(proposals.pending(ctx))
+    totals["rule"] += proposed
     chosen = page.given.get("sort") or next((name for name in forms.FORMS if totals.get(str(name))), None) or "rule"
     labels = {
         name: [lists.heading(name), parts.count(total)]
@@ -80,6 +82,9 @@ def _knowledge(page: LivePage) -> tuple[str, Content]:
     elif chosen in totals:
         retired = contents.retired(ctx, view, chosen, page.limit)
         shown = lists.records(chosen, contents.standing(ctx, view, chosen, page.limit), retired, page)
+        if chosen == "rule" and proposed:
+            card = tag("ul.card.list", [items.rule(entry, page) for entry in entries.proposed(ctx)])
+            shown = tag("div", parts.section("proposals", ["Proposed rules", parts.count(proposed)], card), shown)
     else:
         raise NotFound(f"there is no list {short_repr(chosen)}")
     body = tag(
@@ -171,7 +176,7 @@ def _record(page: LivePage) -> tuple[str, Content]:
         raise Moved(page.turn_address(within, turn.ref, query))
     page.is_whole = True
     entry = entries.describe(ctx, record, is_whole=True)
-    sort = parts.sort_of(record.type or record.kind).capitalize()
+    sort = parts.sort_of("proposal" if record.status == "proposed" else record.type or record.kind).capitalize()
     card = search.marked(tag("ul.card.list", items.of_any_kind(entry, page)), query)
     title = within and browsing.title_of(ctx, str(record.conversation))
     origin = tag("p.legend", "From the conversation ", parts.link(within, title, page)) if within and title else None

@@ -66,7 +66,11 @@ def test_what_needs_me_is_settled_in_place(j, db, visit):
     page.click(".concern.waiting .meta a")
     expect(page.locator(".turn.asked")).to_contain_text("Is that zero?")
     page.go_back()
-    for button, notice in (("It no longer matters", "Dismissed"), ("It is settled", "Dismissed"), ("It still holds", "Kept")):
+    for button, notice in (
+        ("It no longer matters", "Dismissed"),
+        ("It is settled", "Dismissed"),
+        ("It still holds", "Kept"),
+    ):
         press(page, button), said(page, notice)
     expect(page.locator("#needs")).to_contain_text("Nothing needs you")
     assert j.review() == [] and not j.get(kept).forgotten
@@ -92,7 +96,12 @@ def test_the_reader_folds_commands_and_leads_to_why_and_to_continuing(j, db, vis
     page.click(".opening .command")
     page.wait_for_selector(".copied")
     (conversation,) = j.conversations()
-    assert shlex.split(page.evaluate("navigator.clipboard.readText()")) == ["journal", "continue", conversation.ref, f"--db={db}"]
+    assert shlex.split(page.evaluate("navigator.clipboard.readText()")) == [
+        "journal",
+        "continue",
+        conversation.ref,
+        f"--db={db}",
+    ]
     for place in (0, 1):  # the file, and the commit
         page.locator(".turn > .foot a[href*=why]").nth(place).click()
         expect(page.locator("main")).to_contain_text(re.compile("turns that changed it.*Commits.*Add the total", re.S))
@@ -163,7 +172,9 @@ def test_search_by_the_keyboard_opens_the_turn_and_back_returns(j, db, visit):
     page.keyboard.press("?")
     expect(page.locator("#keys")).to_be_visible()
     page.keyboard.press("Escape")
-    for key, title in zip("12345", ["What needs me", "Conversations", "Knowledge", "Todos", "What agents"], strict=True):
+    for key, title in zip(
+        "12345", ["What needs me", "Conversations", "Knowledge", "Todos", "What agents"], strict=True
+    ):
         go(page, key)
         assert page.title().startswith(title)
 
@@ -231,7 +242,11 @@ def test_lessons_facts_and_dead_ends_are_written_and_corrected(j, visit):
     press(page, "Replace…"), fill(page, text="Use the fake clock"), said(page, "Replaced")
     assert [(one.text, one.title) for one in j.iter_records("lesson")] == [("Use the fake clock", "testing expiry")]
     page.click(".sorts >> text=Dead ends")
-    press(page, "Add a dead end"), fill(page, text="Redis evicted it with password=hunter2-Xy81zzq"), said(page, "Masked 1")
+    (
+        press(page, "Add a dead end"),
+        fill(page, text="Redis evicted it with password=hunter2-Xy81zzq"),
+        said(page, "Masked 1"),
+    )
     assert "hunter2" not in page.inner_text("main") and "Redis evicted" in page.inner_text("#dead-ends")
     page.click(".sorts >> text=Facts")
     press(page, "Add a fact"), fill(page, key="port", text="8080"), said(page, "Saved")
@@ -253,6 +268,30 @@ def test_a_rule_that_is_added_here_guards_and_shows_among_what_agents_are_told(j
     expect(page.locator("#reminders li")).to_contain_text(re.compile("Stopped a call.*Never push by yourself"))
     page.click(".digest .entry:has-text('Never push') a")
     expect(page.locator("#record")).to_contain_text("Guards git push")
+
+
+def test_proposals_show_their_evidence_and_are_accepted_edited_or_declined(j, db, visit):
+    host = Host("claude", db)
+    host.prompt("Always run the linter before you commit. Never touch vendor. Write short subjects.")
+    host.run("git commit -m x"), host.stop("I will.")
+    evidence = [j.conversations()[0].exchanges[0].ref]
+    lint = j.rule(
+        "Run the linter before you commit", commands=["git commit"], requires=["ruff check"], evidence=evidence
+    )
+    vendor, short = (j.rule(text, evidence=evidence)["ref"] for text in ("Never touch vendor", "Write short subjects"))
+    page = visit()
+    first = page.locator(f"[data-ref={lint['ref']}]")
+    expect(first).to_contain_text(re.compile("You said: Always run the linter.*would have fired in 1 of 1"))
+    press(first, "Accept it"), said(page, "Accepted")
+    assert "ruff check" in attempt(Host("claude", db, "two"), "git commit -m y")
+    page.click(".top >> text=Knowledge")
+    press(page.locator(f"#{short}"), "Decline"), said(page, "Forgotten")
+    press(page.locator(f"#{vendor}"), "Edit and accept…"), fill(page, paths="vendor/**"), said(page, "Saved")
+    expect(page.locator("#proposals")).to_have_count(0)
+    standing = ["Guards vendor/.*You said", "Guards git commit, unless ruff check has passed.*You said"]
+    expect(page.locator("#rules .list > ul > li")).to_have_text(list(map(re.compile, standing)))
+    page.locator(".quote a").first.click()
+    expect(page.locator(".turn.asked")).to_contain_text("Never touch vendor")
 
 
 def test_todos_are_added_linked_edited_and_completed(j, visit):
