@@ -1,4 +1,4 @@
-"""Makes docs/report.png, the report of a made-up project on the morning after a night's work.
+"""Makes docs/ui.png and docs/report.png, of a made-up project on the morning after a night's work.
 
 Needs playwright, and Chromium on PATH. The picture looks best with the font Inter installed.
 """
@@ -7,8 +7,9 @@ import os
 import shutil
 import sys
 import tempfile
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from unittest import mock
@@ -20,13 +21,22 @@ from journal import Journal
 from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
 from journal.capture.recorder import Recorder, Source
-from journal.hosts.events import Answer, Edit, Prompt, Run
+from journal.hosts.events import Answer, Comment, Edit, Prompt, Run, Title
 from journal.operations import rules
 from journal.operations.opening import open_context
 from journal.operations.reading import View
 from journal.report.page import render
+from journal.ui.server import Server
 
 MORNING = datetime(2026, 1, 14, 8, 30, tzinfo=UTC)
+EARLIER_TALK = [
+    (210, "gemini", "Why is the product page slow on a cold start?", "It loaded each price by itself. One query now."),
+    (188, "claude", "Customers see old prices after a sale starts", "I dropped the cache: Postgres is fast enough."),
+    (185, "codex", "Send the order mail from a queue, not from the request", "A worker sends it, with three retries."),
+    (165, "claude", "Let a customer keep two delivery addresses", "The checkout now offers each saved address."),
+    (161, "codex", "Review the refund branch before I merge it", "It is sound. I added a test for partial refunds."),
+    (143, "claude", "Compare server sessions with signed tokens for our partners", "Tokens: partners can check them."),
+]
 
 
 class Demo:
@@ -45,11 +55,15 @@ class Demo:
             recorder = Recorder(self.ctx, source, None, is_live=True)
             for event in events:
                 recorder.record(cleaning.cleaned(opt_outs, event), self.ctx.clock.now())
+                self._clock.return_value += 40 * 10**9
             recorder.flush()
 
 
 def earlier_days(demo):
     j = demo.j
+    for hours_ago, host, request, answer in EARLIER_TALK:
+        demo.at(hours_ago)
+        demo.talk(f"{host}:{hours_ago}", None, Prompt(request), Answer(answer))
     demo.at(140)
     j.session("refactor-auth", goal="Move login from server sessions to signed tokens, without logging anyone out.")
     rules.add(demo.ctx, "Never edit a migration that has been released.", paths=["migrations/*"], via="terminal")
@@ -96,18 +110,29 @@ def the_night(demo):
     demo.talk(
         "claude:keys",
         "refactor-auth",
-        Prompt("Publish the public keys, and make rotation safe for tokens that are already out.", ""),
+        Prompt("Publish the public keys at /jwks.json."),
+        Title("Publish the keys, and make rotation safe"),
+        Edit(["auth/jwks.py"]),
+        Run("pytest tests/auth/test_jwks.py -q", "4 passed", 0),
+        Answer("`/jwks.json` now serves the public key, with a cache time of one hour."),
+        Prompt("Good. Now make rotation safe for tokens that are already out."),
+        Comment("remark", "A token must name its key, and the retired key has to stay listed for a day."),
         Edit(["auth/jwks.py", "auth/tokens.py"]),
-        *[Run("pytest tests/auth -q", failure, 1)] * 3,
+        Run("ruff check auth", "All checks passed!", 0),
+        Run("pytest tests/auth -q", failure, 1),
         Answer(
-            "`/jwks.json` serves both keys. One test still fails, since last week's tokens name no key.\n"
+            "Rotation works for new tokens:\n\n"
+            "- Each token names its key in `kid`.\n"
+            "- A retired key stays listed for **24 hours**.\n\n"
+            "One test still fails, since last week's tokens name no key. "
             "Should a token with no `kid` be tried against every key, or refused?"
         ),
     )
 
 
-def demo_page() -> str:
-    """Return the report of the made-up project."""
+@contextmanager
+def morning():
+    """Yield a context of the made-up project, whose clock stands still."""
     with tempfile.TemporaryDirectory() as home:
         folder = Path(home).resolve() / "shop"
         folder.mkdir()
@@ -122,7 +147,13 @@ def demo_page() -> str:
             earlier_days(demo)
             the_night(demo)
             demo.at(0)
-            return render(ctx, View())
+            yield ctx
+
+
+def demo_page() -> str:
+    """Return the report of the made-up project."""
+    with morning() as ctx:
+        return render(ctx, View())
 
 
 def main() -> None:
@@ -130,12 +161,17 @@ def main() -> None:
 
     os.environ["TZ"] = "UTC"
     time.tzset()
-    html = demo_page()
-    with sync_playwright() as playwright:
+    with sync_playwright() as playwright, morning() as ctx, Server(ctx, 0, []) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
         page = browser.new_page(viewport={"width": 1280, "height": 1100}, color_scheme="light")
-        page.set_content(html)
+        page.set_content(render(ctx, View()))
         page.screenshot(path=ROOT / "docs" / "report.png")
+        page = browser.new_page(viewport={"width": 1200, "height": 830}, color_scheme="light")
+        page.goto(f"{server.address}conversations")
+        page.screenshot(path=ROOT / "docs" / "ui.png")
+        browser.close()
+        server.shutdown()
 
 
 if __name__ == "__main__":
