@@ -12,7 +12,7 @@ from journal.conversations import capturing, reading, store
 from journal.conversations.model import Conversation, Exchange
 from journal.conversations.open_ends import Thread
 from journal.conversations.reading import Moment
-from journal.records import lookup, projects, reminders
+from journal.records import lookup, projects, reminders, supersede
 from journal.records.filters import Filter
 from journal.records.model import EVERYWHERE, Record
 from journal.team import shared
@@ -114,6 +114,11 @@ def turn_of(ctx: Context, record: Record) -> Record | None:
     if record.type in ("plan", "subagent"):
         return next(iter(store.around(ctx, record, 1)[0]), None)
     return turn if (turn := store.exchange_of(ctx, record)).type == "exchange" else None
+
+
+def replaced_by(ctx: Context, record: Record) -> list[Record]:
+    """Return the records that this one replaced, and that may stand again without it."""
+    return supersede.predecessors(ctx, record)
 
 
 def told(ctx: Context, limit: int) -> Told:

@@ -73,7 +73,7 @@ def listed(
     Closed todos come by when they changed.
     """
     filter_ = view.narrow(reading.list_filter(ctx, reading.Selection([kind], status, event_type)))
-    if kind == "lesson":
+    if kind == "lesson" and limit:
         entries = sorted((describe(ctx, lesson) for lesson in listing.every(ctx, filter_)), key=_rank_of_lesson)[:limit]
     else:
         page = listing.last_changed if kind == "todo" and status in CLOSED_STATES else listing.page
@@ -83,7 +83,10 @@ def listed(
 
 def proposed(ctx: Context) -> list[Entry]:
     """Return the proposals that wait."""
-    return [describe(ctx, reading.get(ctx, one.ref))._replace(prospect=one.summary) for one in proposals.described(ctx)]
+    return [
+        describe(ctx, reading.get(ctx, one.ref), is_whole=True)._replace(prospect=one.summary)
+        for one in proposals.described(ctx)
+    ]
 
 
 def total(ctx: Context, filter_: Filter) -> int:

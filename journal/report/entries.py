@@ -109,8 +109,12 @@ def rule(entry: Entry, page: Page) -> Html:
     guard = (
         prose.inline(entry.prospect) if entry.prospect else entry.guarded and ["Guards ", named(entry.guarded), unless]
     )
-    body = [text(entry, page), tag("p.pointer", guard) if guard else None, quotes(entry.quotes, page)]
-    return item(entry, ["rule"], body, _standing(entry, page), _foot(entry.record, page, parts.isolated(entry.origin)))
+    record, is_proposal = entry.record, entry.record.status == "proposed"
+    # Nobody should accept what a fold hides.
+    words = parts.whole_text(entry.text, record.ref, page) if is_proposal else text(entry, page)
+    origin = ["proposed ", parts.when(record.at, page)] if is_proposal else parts.isolated(entry.origin)
+    body = [words, tag("p.pointer", guard) if guard else None, quotes(entry.quotes, page)]
+    return item(entry, ["rule"], body, _standing(entry, page), _foot(record, page, origin))
 
 
 def quotes(every: Sequence[Quote], page: Page) -> Content:

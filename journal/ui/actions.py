@@ -7,8 +7,19 @@ from urllib.parse import urlencode
 
 from journal.context import Context
 from journal.errors import Conflict, InvalidArgument, JournalError, NotFound, ReadOnly, short_repr
-from journal.operations import attention, exporting, forgetting, reading, review, rules, sharing, todos, writing
-from journal.operations.forgetting import Action, Criteria, Forgotten
+from journal.operations import (
+    attention,
+    browsing,
+    exporting,
+    forgetting,
+    reading,
+    review,
+    rules,
+    sharing,
+    todos,
+    writing,
+)
+from journal.operations.forgetting import Action, Criteria
 from journal.operations.reading import View
 from journal.records.model import SESSION_STATUSES, Record
 from journal.report import prose
@@ -18,7 +29,6 @@ from journal.text.display import counted
 from journal.ui import forms
 
 Given = Mapping[str, str]
-_ACTIONS_OF_FLAGS: dict[str, Action] = {"--restore": "restore", "--purge": "purge"}
 _DONE = {"forget": "Forgotten.", "restore": "Restored.", "purge": "Purged."}
 
 
@@ -116,15 +126,11 @@ def _command(ctx: Context, words: list[str], given: Given) -> Content:
     notes: list[str | None] = []
     undo: list[str] = []
     match words:
-        case ["forget", *rest]:
-            action = _ACTIONS_OF_FLAGS.get(rest[0], "forget") if rest else "forget"
-            chosen = rest[action != "forget" :]
-            if chosen and (conversation := chosen[0].removeprefix("--conversation=")) != chosen[0]:
-                done = forgetting.by_criteria(ctx, Criteria(conversation), action, dry_run=False)
-            else:
-                done = forgetting.by_refs(ctx, chosen, action)
-            # What was forgotten before stays so.
-            notes, undo = _forgotten(done, action), ["forget", "--restore", *done.refs] * (action == "forget")
+        case ["forget", "--restore" | "--purge" as flag, *chosen]:
+            notes, _ = _forget(ctx, chosen, "purge" if flag == "--purge" else "restore")
+        case ["forget", *chosen]:
+            notes, refs = _forget(ctx, chosen, "forget")
+            undo = ["forget", "--restore", *refs]  # only these, so that what was forgotten before stays so
         case ["todo", move, ref] if move in todos.MOVES:
             before = reading.get(ctx, ref).status
             todos.save_todo(ctx, ref=ref, status=todos.MOVES[move])
@@ -154,10 +160,26 @@ def _command(ctx: Context, words: list[str], given: Given) -> Content:
     return [said, tag("button", "Undo", data_post=_address("do", given), value=View().command(*undo)) if undo else None]
 
 
-def _forgotten(done: Forgotten, action: Action) -> list[str | None]:
-    is_left = action == "purge" and not done.erased
+def _forget(ctx: Context, chosen: list[str], action: Action) -> tuple[list[str | None], list[str]]:
+    """Act on some refs or on a conversation, and return what there is to say and the refs of what was changed."""
+    earlier = []
+    if len(chosen) == 1 and (conversation := chosen[0].removeprefix("--conversation=")) != chosen[0]:
+        done = forgetting.by_criteria(ctx, Criteria(conversation), action, dry_run=False)
+    else:
+        with ctx.db.read():
+            earlier = [
+                one for ref in chosen for one in browsing.replaced_by(ctx, reading.get(ctx, ref, forgotten=True))
+            ]
+        done = forgetting.by_refs(ctx, chosen, action)
     left = "A reader has the file open, so the bytes are not erased yet. `journal doctor` finishes that."
-    return [_DONE[action], left if is_left else None, *map(_to_commit, done.changed_files), *done.warnings]
+    notes = {
+        _DONE[action]: True,
+        "What it replaced stands again.": any(
+            reading.get(ctx, one.ref, forgotten=True).status == "active" for one in earlier
+        ),
+        left: action == "purge" and not done.erased,
+    }
+    return [*filter(notes.get, notes), *map(_to_commit, done.changed_files), *done.warnings], list(done.refs)
 
 
 def _to_commit(path: str) -> str:

@@ -64,6 +64,7 @@ def _todos(chosen: list[str], own: Record | None, page: LivePage, usual: dict[st
 
 
 def _confirm(page: LivePage) -> Html:
+    also = None
     if "conversation" in page.given:
         found = conversations.find(page.ctx, page.given["conversation"])
         what, opening = (
@@ -75,7 +76,11 @@ def _confirm(page: LivePage) -> Html:
         record = reading.get(page.ctx, page.given.get("ref", ""), forgotten=True)
         what, opening = f"this {parts.sort_of(record.type or record.kind)}", record.opening()
         target = page.target("forget", "--purge", record.ref)
-    warning = tag("p", "A purge erases it for good, with its history, and cannot be undone. Forgetting only hides it.")
+        if record.kind == "session":
+            also = "Its events and todos go with it."
+        elif browsing.replaced_by(page.ctx, record):
+            also = "What it replaced is not erased."
+    warning = tag("p", "A purge erases it for good, and cannot be undone. Forgetting only hides it. ", also)
     body = [tag("blockquote", opening, dir="auto"), warning]
     return _dialog(f"Purge {what}?", target, body, tag("button.danger", "Purge for good"))
 

@@ -21,7 +21,7 @@ _KEYS = {
     "j and k": "Go to the next or the previous turn, result or item",
     "] and [": "Open the next or the previous conversation",
     "a": "Add a todo, a rule or the like",
-    "u": "Undo what the last notice tells of",
+    "u": "Undo, while the notice shows",
     "Ctrl+Enter": "Save a form",
     "Esc": "Close a form, which keeps what you typed",
     "?": "Show these keys",

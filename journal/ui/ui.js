@@ -1,6 +1,7 @@
 // Keeps a screen of `journal ui` current, and sends its buttons and forms. It follows common.js.
 
 const POLL = 1000;
+const TIME_TO_UNDO = 20_000;
 const OFFLINE = "The journal cannot be reached, so nothing was changed. Is `journal ui` still running?";
 const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
 const parameter = (name) => new URLSearchParams(location.search).get(name);
@@ -159,7 +160,8 @@ function announce(isDone, notice) {
   toast.replaceChildren(notice);
   toast.classList.toggle("failing", !isDone);
   clearTimeout(fading);
-  if (isDone) fading = setTimeout(() => toast.replaceChildren(), 5000 + 60 * toast.textContent.length);
+  const time = toast.querySelector("button") ? TIME_TO_UNDO : 6000 + 60 * toast.textContent.length;
+  if (isDone) fading = setTimeout(() => toast.replaceChildren(), time);
 }
 
 /** Show what an action has changed. If that takes the focus away, it goes to the next item. */
@@ -313,7 +315,7 @@ function onClick(event) {
     load(around);
   } else if (target.matches("main a")) {
     history.replaceState({ left: target.getAttribute("href") }, "");
-    if (target.matches("#shelf .talk")) sessionStorage.shelf = byId("shelf").scrollTop;
+    if (target.matches("#shelf .talk")) withStorage(() => (sessionStorage.shelf = byId("shelf").scrollTop));
   }
 }
 
@@ -334,17 +336,12 @@ function showShelf() {
   const shelf = byId("shelf");
   const current = shelf?.querySelector("[aria-current]");
   if (!current) return;
-  shelf.scrollTop = sessionStorage.shelf ?? 0;
+  shelf.scrollTop = withStorage(() => sessionStorage.shelf) ?? 0;
   const top = current.offsetTop - shelf.scrollTop;
   if (top < 0 || top + current.offsetHeight > shelf.clientHeight) shelf.scrollTop += top - shelf.clientHeight / 3;
 }
 
 function start() {
-  document.addEventListener("keydown", onKey);
-  document.addEventListener("click", onClick);
-  document.addEventListener("submit", onSubmit);
-  document.addEventListener("input", onInput);
-  addEventListener("beforeunload", (event) => drafts.size && document.querySelector("dialog").open && event.preventDefault());
   if (byId("theme")) setUpTheme(byId("theme"));
   setUpCommands();
   showShelf();
@@ -358,4 +355,9 @@ function start() {
   poll(byId("main").dataset.stamp);
 }
 
+document.addEventListener("keydown", onKey);
+document.addEventListener("click", onClick);
+document.addEventListener("submit", onSubmit);
+document.addEventListener("input", onInput);
+addEventListener("beforeunload", (event) => drafts.size && document.querySelector("dialog").open && event.preventDefault());
 document.addEventListener("DOMContentLoaded", start);

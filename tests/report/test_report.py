@@ -295,6 +295,13 @@ def test_an_answer_is_laid_out_and_stays_text(db, read):
     assert answer.in_sight.startswith("Answered Result • Rabbit is fast 2. See the notes")
 
 
+def test_an_answers_emphasis_is_set_off_and_its_globs_are_not(db, read):
+    host = Host("claude", db)
+    host.prompt("Which files does it read?"), host.stop("It reads *only* *.py, src/*/a* and 2 * 3 * 4 more.")
+    answer = read().one("#work .agent p")
+    assert (answer.texts("i"), answer.text) == (["only"], "It reads only *.py, src/*/a* and 2 * 3 * 4 more.")
+
+
 def test_a_long_answer_is_cut_between_lines_even_within_code(db, read):
     host = Host("claude", db)
     host.prompt("Show me the whole of the new file")

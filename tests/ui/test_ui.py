@@ -11,6 +11,8 @@ import pytest
 from host_events import Host
 from support import command, sql
 
+from journal import Journal
+
 SCREENS = ["", "conversations", "knowledge", "todos", "told", "search?q=clock"]
 
 
@@ -130,3 +132,20 @@ def test_the_list_pages_through_every_conversation_and_finds_an_old_one(j, db, s
     old = server.ask("conversations?ref=claude:talk20").page
     assert old.one(".reader h2").text == old.texts(".talk .title")[2] == "Port module 20 to the new parser"
     assert server.ask("conversations?host=codex").page.texts(".talk .title") == every[1::2][:40]
+
+
+def test_each_remedy_of_the_review_settles_its_item(j, db, serve, tmp_path):
+    with Journal(tmp_path / "theirs.db") as teammate:
+        teammate.share(teammate.rule("Never push to main")["ref"])
+    j.session("auth"), j.todo("Publish keys", claim=True)
+    for text in ("Always sign the tokens with RS256", "Never sign the tokens with RS256"):
+        j.log(text, type="decision")
+    sql(db, f"UPDATE records SET at = at - {10**13}, updated = updated - {10**13}")
+    server = serve()
+    server.ask("changes", {})
+    concerns = [one.concern for one in j.review()]
+    assert concerns == ["waiting_rules", "contradiction", "idle_claim", "idle_session"]
+    while concerns:
+        assert server.ask(server.ask("").page.all("#needs button")[0].attributes["data-post"], {}).status == 200
+        concerns.pop(0)
+        assert [one.concern for one in j.review()] == concerns

@@ -27,7 +27,7 @@ def press(scope, name):
 def said(page, text):
     """Wait for a notice, which comes once the screen shows the change."""
     expect(page.locator("#toast")).to_contain_text(text)
-    page.locator("#toast").evaluate("(toast) => toast.firstChild.firstChild.textContent = ''")
+    page.locator("#toast").evaluate("(toast) => toast.querySelector('p')?.replaceChildren()")
 
 
 def fill(page, **fields):
@@ -137,6 +137,7 @@ def test_new_turns_appear_and_move_nothing(j, db, visit):
     host.prompt("Now run all of the tests"), host.run("pytest -q", "FAILED test_cart.py::test_total", 1)
     page = visit("conversations")
     page.get_by_text("Last turn").click()
+    expect(page.locator(".turn.asked")).to_be_focused()
     page.click(".run summary")
     read = page.get_by_text("Module 11 is ported.")
     read.select_text()
@@ -220,13 +221,15 @@ def test_a_decision_is_added_replaced_shared_forgotten_restored_and_purged(j, vi
     ref = standing.get_attribute("id")
     press(standing, "Share"), said(page, "commit it for your team")
     assert "EdDSA" in next(Path(".journal").rglob("*.md")).read_text()
-    press(standing, "Forget"), said(page, "Forgotten")
+    press(standing, "Forget"), said(page, "What it replaced stands again")
     expect(standing).to_contain_text("Sign with RS256")
     page.click(".sorts >> text=Forgotten")
     press(page.locator(f"#{ref}"), "Restore"), said(page, "Restored")
     assert j.get(ref).status == "active"
     page.goto(page.url.replace("knowledge?sort=forgotten", f"record?ref={ref}"))
-    press(page, "Purge…"), press(page, "Close")
+    press(page, "Purge…")
+    expect(page.locator("dialog")).to_contain_text("What it replaced is not erased")
+    press(page, "Close")
     assert j.get(ref).text == "Sign with EdDSA"
     press(page, "Purge…"), press(page, "Purge for good"), said(page, "Purged")
     assert j.search("EdDSA", history=True)["results"] == [] and page.is_visible("#needs")
