@@ -10,6 +10,7 @@ from support import ROOT
 # Highest first. A module may import from its own layer and those after it; what is not listed is pure logic.
 LAYERS = [
     {"__main__", "cli", "server"},
+    {"ui"},
     {"hosts/setup", "hooks", "report"},
     {"api", "public", "request"},
     {"tools", "compat", "operations"},

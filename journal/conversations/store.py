@@ -30,8 +30,13 @@ def latest(
     is_one_shot: bool | None = None,
     since: int | None = None,
     until: int | None = None,
+    start: Conversation | None = None,
+    backwards: bool = False,
 ) -> list[Conversation]:
-    """Return the conversations that ended last, of this project unless others are named. Each choice must hold."""
+    """Return the conversations that ended last, of this project unless others are named. Each choice must hold.
+
+    With `start`, the list goes on from that one. `backwards` gives those before it instead, the nearest first.
+    """
     chosen = {
         "worktree = ?": worktree,
         "? IN (branch, first_branch)": branch,
@@ -43,8 +48,16 @@ def latest(
     }
     given = {clause: value for clause, value in chosen.items() if value is not None}
     projects = [ctx.project] if projects is None else projects
-    clauses = " AND ".join([f"project IN ({marks(projects)})", *given])
-    return _conversations(ctx, f"{clauses} ORDER BY position DESC, id LIMIT ?", *projects, *given.values(), limit)
+    clauses, values = " AND ".join([f"project IN ({marks(projects)})", *given]), [*projects, *given.values()]
+    if start:
+        clauses += (
+            " AND position >= ? AND (position > ? OR id < ?)"
+            if backwards
+            else " AND position <= ? AND (position < ? OR id >= ?)"
+        )
+        values += [start.position, start.position, start.id]
+    order = "position, id DESC" if backwards else "position DESC, id"
+    return _conversations(ctx, f"{clauses} ORDER BY {order} LIMIT ?", *values, limit)
 
 
 def after(ctx: Context, earlier: Conversation, limit: int) -> list[Conversation]:

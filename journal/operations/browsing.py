@@ -77,7 +77,7 @@ def shelf(
     """Return the conversations from `start` on, or else the newest, or else those around the one to be held."""
 
     def newer_than(one: Conversation, limit: int) -> list[Conversation]:
-        return store.latest(ctx, limit, host=host, branch=branch, newer_than=one)
+        return store.latest(ctx, limit, host=host, branch=branch, start=one, backwards=True)
 
     if holding and not start and len(before := newer_than(holding, size)) == size:
         start = before[_LEAD_IN - 1]

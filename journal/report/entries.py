@@ -106,9 +106,9 @@ def rule(entry: Entry, page: Page) -> Html:
     unless: Content = (
         [", unless ", named(entry.requires), " has passed since the last edit"] if entry.requires else None
     )
-    guard = (
-        prose.inline(entry.prospect) if entry.prospect else entry.guarded and ["Guards ", named(entry.guarded), unless]
-    )
+    guard: Content = ["Guards ", named(entry.guarded), unless] if entry.guarded else None
+    if entry.prospect:
+        guard = prose.inline(entry.prospect)
     record, is_proposal = entry.record, entry.record.status == "proposed"
     # Nobody should accept what a fold hides.
     words = parts.whole_text(entry.text, record.ref, page) if is_proposal else text(entry, page)

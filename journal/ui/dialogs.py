@@ -77,7 +77,7 @@ def _confirm(page: LivePage) -> Html:
         what, opening = f"this {parts.sort_of(record.type or record.kind)}", record.opening()
         target = page.target("forget", "--purge", record.ref)
         if record.kind == "session":
-            also = "Its events and todos go with it."
+            also = "Its decisions and open todos are forgotten with it."
         elif browsing.replaced_by(page.ctx, record):
             also = "What it replaced is not erased."
     warning = tag("p", "A purge erases it for good, and cannot be undone. Forgetting only hides it. ", also)

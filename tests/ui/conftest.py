@@ -29,7 +29,7 @@ class Served:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
-            env=environment(**env, PYTHONPATH="/tmp/ui/shim"),
+            env=environment(**env),
         )
         self.address = self.process.stdout.readline().strip()
         self.place = urlsplit(self.address)

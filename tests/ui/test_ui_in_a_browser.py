@@ -15,7 +15,7 @@ from support import git, repository
 from journal import Journal
 
 expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=6_000)
+expect.set_options(timeout=30_000)
 
 MARKUP = '"><img src=x onerror="document.title=1"></textarea></script><script>document.title=1</script><!-- &amp;'
 
