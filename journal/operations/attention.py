@@ -49,7 +49,7 @@ def dismiss(ctx: Context, ref: str, check: str | None = None) -> Record:
     """Wave aside one failing check of an exchange, or else all of them, its question and its lack of an answer."""
     with ctx.db.write():
         record = lookup.resolve(ctx, ref, "event")
-        if not record.conversation:
+        if not (record.conversation or (record.automatic and record.type == "error")):  # format 1 names none
             raise InvalidArgument(f"{record.ref} is no exchange; `journal forget` drops other records")
         failing = [one.run.command for one in open_ends.failing(ctx) if one.turn.id == record.id]
         if check is not None and check not in failing:

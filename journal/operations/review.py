@@ -152,7 +152,7 @@ def _keep(ctx: Context, record: Record, others: set[str]) -> Record:
 
 def _cited_anew(ctx: Context, record: Record) -> dict[str, object]:
     """Return the record's citations as they are now, without what has gone."""
-    gone, is_decision = citations.check_with_branch(ctx, record).gone, record.type == "decision"
+    gone, is_decision = citations.check(ctx, record).gone, record.type == "decision"
     files = [path for path in record.files if without_line(path) not in gone]
     text = f"{record.text}\n{record.title}" if is_decision or record.kind == "lesson" else None
     cited = citations.cite(ctx, files, text, is_decision=is_decision)

@@ -21,7 +21,7 @@ class _Compared:
 def stale_records(ctx: Context) -> list[tuple[Record, list[str], list[str]]]:
     """Return the project's standing lessons, decisions and failures that are stale, each with why."""
     with ctx.db.read():
-        checked = ((record, *citations.check_with_branch(ctx, record)) for record in _standing(ctx))
+        checked = ((record, *citations.check(ctx, record)) for record in _standing(ctx))
         return [one for one in checked if any(one[1:])]
 
 

@@ -89,4 +89,5 @@ def save_document(
         text, count = redacted(ctx, text)
     body = documents.prepare(text)
     with ctx.db.write():
-        return Saved(documents.save(ctx, name, body, title=title, tags=tags, path=path), undecodable, count)
+        saved = documents.save(ctx, name, body, title=title, tags=tags, path=path, is_masked=ctx.settings.redact)
+    return Saved(saved, undecodable, count)

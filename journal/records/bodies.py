@@ -77,7 +77,7 @@ def _matching_lines(
 
 def _blanked(ctx: Context, record: Record, start: int, end: int) -> str:
     """Return a part of the text with blanks for its credentials, which keep every offset true."""
-    if not masking.is_on(ctx):
+    if not masking.is_on(ctx) or masking.was_masked(record):
         return "".join(pieces(ctx.db, record, start, end))
     from journal.redact import redact
     from journal.redact.masking import MASK

@@ -85,14 +85,14 @@ def cite(ctx: Context, files: Sequence[str], text: str | None = None, *, is_deci
 
 
 def stale(ctx: Context, record: Record) -> list[str]:
-    """Return all that `check_with_branch` finds."""
-    found = check_with_branch(ctx, record)
+    """Return all that `check` finds."""
+    found = check(ctx, record)
     return found.changed + found.gone
 
 
-def check_with_branch(ctx: Context, record: Record) -> Staleness:
-    """Return what `check` finds, but for what the record's own branch still has. It may run git, so no hook uses it."""
-    found = check(ctx, record)
+def check(ctx: Context, record: Record) -> Staleness:
+    """Return what the record cites that has changed or gone, but for what its own branch still has."""
+    found = _in_worktree(ctx, record)
     noted = head if isinstance(head := record.details.get("git"), dict) else record.details
     branch = str(noted.get("branch", ""))
     if not (found.gone and branch and ctx.checkout.git_dir and record.project == ctx.project):
@@ -109,7 +109,7 @@ def _tip(root: str, branch: str) -> str | None:
     """Return the last commit of a branch here or at origin, unless it is gone or has been merged into the trunk."""
     for name in (branch, f"origin/{branch}"):
         with suppress(OSError, LookupError, ValueError):
-            git = Git(root)
+            git = Git(root, _SEARCH_SECONDS)
             return git.commit(name).hash if git.work_on(name, 0, 1) else None
     return None
 
@@ -118,15 +118,15 @@ def _commit_has(root: str, commit: str, record: Record, cited: str) -> bool:
     """True if the commit has a file or a name that the record cites."""
     with suppress(OSError, LookupError):
         if cited.endswith("()") or cited in record.details.get("names", {}):
-            Git(root).run("grep", "-qIwF", "-e", cited.removesuffix("()"), commit, "--", ":!.journal")
+            Git(root, _SEARCH_SECONDS).run("grep", "-qIwF", "-e", cited.removesuffix("()"), commit, "--", ":!.journal")
         else:
-            Git(root).run("cat-file", "-e", f"{commit}:{cited}")
+            Git(root, _SEARCH_SECONDS).run("cat-file", "-e", f"{commit}:{cited}")
         return True
     return False
 
 
-def check(ctx: Context, record: Record) -> Staleness:
-    """Return what the record cites that has changed or gone. Nothing has, where the project's folder is not here."""
+def _in_worktree(ctx: Context, record: Record) -> Staleness:
+    """Return what has changed or gone in the project's folder. Nothing has, where that is not here."""
     cites = any(key in record.details for key in NOTHING_CITED)
     roots = _folders_of(ctx, record.project) if cites and not ctx.clock.fixed else []
     if not roots:

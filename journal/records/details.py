@@ -83,3 +83,4 @@ class DocumentDetails(Common, total=False):
     size: int  # in characters
     bytes: int  # in UTF-8
     uncompressed: bool
+    masked: str  # see `masking.mark_of`

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from journal import limits, settings
 from journal.context import Context
 from journal.errors import InvalidArgument, NotFound, TooLarge, short_repr
-from journal.records import citations, model, store
+from journal.records import citations, masking, model, store
 from journal.records.details import DocumentDetails
 from journal.records.model import Record
 from journal.storage import compression
@@ -51,6 +51,7 @@ def save(
     source: str | None = None,
     any_project: bool = False,
     path: str | None = None,
+    is_masked: bool = False,
 ) -> Record:
     """Create the document or replace its text. A title, tags or source that is None stays as it was.
 
@@ -69,6 +70,8 @@ def save(
         details=details,
         forgotten=0,
     )
+    mark = masking.mark_of(changed) if is_masked else None
+    changed = changed._replace(details=model.with_details(changed, masked=mark))
     if existing is None:
         return store.create(ctx, changed, body.packed)
     if body.packed:

@@ -11,10 +11,12 @@ from typing import Any
 
 from journal.context import Context
 from journal.records.model import MaskedText, Record, map_texts
+from journal.util.refs import fingerprint
 
 # A captured record has this detail if all of its text was masked by these rules, so that nothing need search it again.
 AT_CAPTURE, RULES_VERSION = "masked", 1
 
+_SHORT = 4000  # characters
 _is_as_given = ContextVar("is_as_given", default=False)
 
 
@@ -34,7 +36,20 @@ def is_on(ctx: Context) -> bool:
 
 def shown(ctx: Context, record: Record) -> Record:
     """Return a stored record as it may be shown. Captured ones come in bulk, and were masked when they were made."""
-    return masked(record) if not record.automatic and is_on(ctx) else record
+    if record.automatic or not is_on(ctx):
+        return record
+    return masked(record._replace(text=""))._replace(text=record.text) if was_masked(record) else masked(record)
+
+
+def mark_of(document: Record) -> str | None:
+    """Return what a document notes once its text is masked, if it is so long that masking each read would be slow."""
+    name = document.body or (len(document.text) > _SHORT and fingerprint(document.text))
+    return f"{RULES_VERSION} {name}" if name else None
+
+
+def was_masked(record: Record) -> bool:
+    """True for a document whose very text was masked by these rules before it was stored."""
+    return isinstance(mark := record.details.get("masked"), str) and mark == mark_of(record)
 
 
 def masked(record: Record) -> Record:

@@ -20,10 +20,8 @@ class Standing(NamedTuple):
     has_lapsed: bool = False  # it is in progress, but its claim no longer holds
 
 
-def of(ctx: Context, record: Record, *, check_files: bool = True, ask_git: bool = True) -> Standing:
-    """Return how the record stands. Only with `ask_git`, for which no hook has time, does its own branch count."""
-    check = citations.check_with_branch if ask_git else citations.check
-    stale = check(ctx, record) if check_files else Staleness([], [])
+def of(ctx: Context, record: Record, *, check_files: bool = True) -> Standing:
+    stale = citations.check(ctx, record) if check_files else Staleness([], [])
     if record.kind == "lesson":
         return Standing(stale, evidence.of(ctx.db, record), evidence.label(ctx.db, record))
     if record.kind != "todo":

@@ -24,7 +24,7 @@ class Describer:
         """Return the record as an item, with `marks` among its notes. `with_kind` suits a section of mixed kinds."""
         notes = [quote_unless_word(record.type or record.kind)] if with_kind else []
         notes += [times.age(record.at, self._now), *marks]
-        facts = standing.of(self._ctx, record, ask_git=False)
+        facts = standing.of(self._ctx, record)
         subject, text = "", record.text or record.title
         if record.kind == "event":
             notes += self._event_notes(record)

@@ -255,11 +255,11 @@ class Handle:
             migrate(self.connection, MEMORY)
         return self.connection
 
-    def read_from_upgraded_copy(self) -> None:
-        """Serve an older file that must not be changed from a temporary copy, until someone writes to the file."""
+    def read_from_copy(self) -> sqlite3.Connection:
+        """Serve reads from a temporary copy in the present format, until someone writes to the file."""
         original = self.for_reading()
         if self._original:
-            return  # another thread came first
+            return original  # it is a copy already
         state, copy = self._state(original), connect(SCRATCH, "off")
         try:
             original.backup(copy)
@@ -268,6 +268,7 @@ class Handle:
             copy.close()
             raise
         self.connection, self._original = copy, (original, state)
+        return copy
 
     def for_writing(self) -> sqlite3.Connection:
         """Return a connection to the file, creating or migrating it if need be.
@@ -277,7 +278,7 @@ class Handle:
         if self._path == MEMORY:
             return self.for_reading()
         # What went to a file that was deleted or replaced would be lost.
-        if not self.is_current():
+        if self._original or not self.is_current():
             self.disconnect()
             if not self._file_at_path():
                 self._create_file()

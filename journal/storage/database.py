@@ -90,7 +90,7 @@ class Database:
 
     def write(self, wait_seconds: float | None = None) -> "_Transaction":
         """Return a write transaction: everything inside is stored, or nothing."""
-        if self.read_only:
+        if self.read_only and not self.writing:
             raise ReadOnly("the journal is open read-only, so nothing can be stored")
         return _Transaction(self, self.wait_seconds if wait_seconds is None else wait_seconds)
 
@@ -148,10 +148,6 @@ class Database:
         """Return the database's size in bytes."""
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
-    def data_version(self) -> int:
-        """Return a number that differs whenever another connection has changed the file."""
-        return int(self.value("PRAGMA data_version"))
-
     def format(self) -> int:
         """Return the file's format number."""
         return int(self.value("PRAGMA user_version"))
@@ -176,6 +172,25 @@ class Database:
             self._handle.connection.backup(copy)
             with connection.interruptible(copy):
                 yield copy
+
+    @contextmanager
+    def write_to_copy(self) -> Iterator[None]:
+        """Write to a temporary copy, with no lock. It then answers this process's reads, until the file changes."""
+        with self._handle.mutex:
+            try:
+                copy = self._handle.read_from_copy()
+            except (sqlite3.Error, OSError) as error:
+                self._raise_translated(error, None)
+                raise
+            with self.read():
+                if self._handle.connection is not copy:
+                    raise Fault("the journal changed while it was being copied")
+                self._writing = True
+                try:
+                    yield
+                    self.flush()
+                finally:
+                    self._writing, self._afterwards = False, []
 
     @contextmanager
     def maintenance(self, wait_seconds: float | None = None) -> Iterator[sqlite3.Connection]:
@@ -263,7 +278,7 @@ class Database:
         """Bring an older file to the present format, or a copy of it if this database only reads."""
         if self.read_only:
             with self._handle.mutex:
-                self._handle.read_from_upgraded_copy()
+                self._handle.read_from_copy()
             return
         with self.write():
             pass  # opening for writing migrates

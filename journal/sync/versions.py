@@ -15,7 +15,9 @@ from journal.util.jsonio import Json
 
 # Keys that make sense only together, and so change as one field.
 _GROUPS = {
-    **dict.fromkeys(("details.body", "details.size", "details.bytes", "details.uncompressed"), "text"),
+    **dict.fromkeys(
+        ("details.body", "details.size", "details.bytes", "details.uncompressed", "details.masked"), "text"
+    ),
     **dict.fromkeys(("successor", "details.reason"), "status"),
     "details.fingerprints": "details.files",
 }

@@ -17,7 +17,7 @@ from journal.records import filters, listing, lookup, rules, store
 from journal.records.model import Record
 from journal.team import folder
 
-# A read waits this long at most, and then answers from the rows as they are.
+# A read waits this long at most.
 _WAIT_SECONDS = 0.5
 
 
@@ -45,9 +45,20 @@ class TeamContext(Context):
 
 
 def follow(ctx: Context) -> list[Problem]:
-    """Bring the records to this worktree's files if need be, and return the problems that are new."""
+    """Bring the records to this worktree's files if need be, and return the problems that are new.
+
+    A journal that cannot be written now is read from a copy in which that is done.
+    """
+    if (problems := try_to_follow(ctx)) is None:
+        with suppress(Fault), ctx.db.write_to_copy():
+            return follow(ctx)
+    return problems or []
+
+
+def try_to_follow(ctx: Context) -> list[Problem] | None:
+    """Do what `follow` does in the journal itself, or return None if its records stay behind."""
     db = ctx.db
-    if db.read_only or ctx.clock.fixed:
+    if ctx.clock.fixed:
         return []
     if db.in_transaction:
         state = db.state(_Transaction)
@@ -56,15 +67,15 @@ def follow(ctx: Context) -> list[Problem]:
         state.has_followed = True
         listed = folder.listing(ctx.checkout.root)
         return _catch_up(ctx, listed) if _is_behind(ctx, listed) else []
-    listed = folder.listing(ctx.checkout.root)
+    listed, is_behind = folder.listing(ctx.checkout.root), False
     if listed or db.exists:
         with suppress(Fault):
             with db.read():
-                if not _is_behind(ctx, listed):
-                    return []
-            with db.write(min(db.wait_seconds, _WAIT_SECONDS)):
-                return follow(ctx)
-    return []
+                is_behind = _is_behind(ctx, listed)
+            if is_behind and not db.read_only:
+                with db.write(min(db.wait_seconds, _WAIT_SECONDS)):
+                    return follow(ctx)
+    return None if is_behind else []
 
 
 @contextmanager

@@ -193,6 +193,7 @@ def test_what_is_still_on_the_records_own_branch_is_not_gone(j):
     j.log("All imports go through read_rows() in ledger.py", type="decision")
     git(here, "switch", "main")
     assert reasons() == [] and "stale" not in j.read(failure)
+    assert "stale" not in (digest := j.resume()["text"]) and "Hashing whole rows" in digest
     git(here, "branch", "-m", "csv", "other")
     assert reasons() == ["Gone: dedupe.py.", "Gone: read_rows()."]
     git(here, "branch", "-m", "other", "csv")

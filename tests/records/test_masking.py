@@ -10,6 +10,7 @@ import stores
 from host_events import Host
 from support import command, mcp_client
 
+import journal.redact
 from journal import Journal
 from journal.storage.compression import CHUNK
 
@@ -130,3 +131,18 @@ def test_an_import_stores_it_only_for_a_stand_in_tool(j, db, tmp_path):
     stores.imported(db, stores.whimsicality_db(tmp_path / "old", memory=[{"key": "k", "value": TOKEN}]))
     assert j.call("db_memory_get", {"key": "k"})["value"] == TOKEN
     assert_masked(j.read("k"))
+
+
+@pytest.mark.parametrize("size", [10_000, 2 * CHUNK])
+def test_a_long_document_is_masked_once_and_again_when_its_text_is_stored_as_given(j, db, monkeypatch, size):
+    text = f"{'log line ' * (size // 9)}{TOKEN}"
+    j.save("log", text)
+    with monkeypatch.context() as patch:
+        searched, redact = [], journal.redact.redact
+        patch.setattr(journal.redact, "redact", lambda text: (searched.append(len(text)), redact(text))[1])
+        assert_masked(j.get("log").text)
+        assert max(searched) < 1000
+    j.call("db_entry_save", {"id": "log", "text": text})
+    assert_masked(j.get("log").text)
+    command("--db", db, "save", "log", stdin=f"{text} again".encode(), JOURNAL_REDACT="0")
+    assert_masked(j.get("log").text)

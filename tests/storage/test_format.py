@@ -68,9 +68,10 @@ def test_an_earlier_formats_fixes_are_offered_and_its_failures_last_until_they_p
     assert "`mypy src`: src/a.py:3" in host.start().partition("## Still failing")[2]
     reminder = host.run("pytest -q", no_table, 1)
     assert "It passed after running `make migrate`" in reminder and "times" not in reminder
-    host.run("mypy src", "Success")
     with Journal(db, project="shop") as j:
-        assert ("mypy src",) not in [item.lines for item in j.review()]
+        assert any("mypy src" in item.lines for item in j.review())
+        host.run("mypy src", "Success")
+        assert not any("mypy src" in item.lines for item in j.review())
 
 
 @pytest.mark.parametrize("fixture", ["format-1.db", "format-2.db"])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from contextlib import closing
 
 import earlier
@@ -153,3 +154,11 @@ def test_a_credential_that_is_recognised_after_the_upgrade_leaves_the_earlier_re
     Host("claude", db, "first", "--project", "shop").prompt("That was DB_PASSWORD=Madeup81x7")
     details = str(sql(db, "SELECT details FROM records WHERE conversation = 'claude:first'"))
     assert "Madeup81x7" not in details and details.count("pytest [REDACTED]") == 4
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_check_that_was_left_failing_can_be_dismissed(db, release):
+    earlier.journal(release, db)
+    [advice] = re.findall(r"journal (review dismiss e-\w+) '--check=mypy src'", run(db, "review"))
+    run(db, *advice.split(), "--check=mypy src")
+    assert "mypy src" not in run(db, "review")

@@ -1,13 +1,15 @@
 """Shared records follow their files, for teammates, branches and worktrees."""
 
 import os
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from host_events import Host
-from support import command, environment, file_contents, git, refs, refused, repository
+from support import command, environment, file_contents, git, refs, refused, repository, sql
 
 from journal import Journal
 
@@ -370,3 +372,19 @@ def test_sharing_off_the_main_branch_says_that_the_record_holds_only_there(j, db
         git(shop, "checkout", *checkout)
         said = command("share", decide(j, text), "--db", db).stderr
         assert f"on {trunk} " in said and "even for you" in said
+
+
+@pytest.mark.parametrize("options", [(), ("--read-only",)])
+def test_a_locked_or_read_only_journal_answers_from_this_worktrees_files(j, shop, db, tmp_path, options):
+    git(shop, "worktree", "add", "-b", "feature", tmp_path / "feature")
+    j.share(decide(j, "Cache prices in Postgres"))
+    with Journal(db, folder=tmp_path / "feature") as other:
+        other.share(decide(other, "Cache prices in Redis"))
+        assert decisions(other) == ["Cache prices in Redis"]
+    with closing(sqlite3.connect(db, isolation_level=None)) as holder:
+        holder.execute("BEGIN IMMEDIATE")
+        said = [command("--db", db, *options, *words).stdout for words in (["search", "prices"], ["list"])]
+        for text in (*said, Host("claude", db, "one", *options).start(), str(decisions(j))):
+            assert "Postgres" in text and "Redis" not in text
+    j.log("Written to the file, not to the copy")
+    assert sql(db, "SELECT 1 FROM records WHERE text LIKE 'Written to%'") and j.doctor().ok
