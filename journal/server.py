@@ -42,6 +42,7 @@ INSTRUCTIONS = (
 )
 _RESUME_URI = "journal://resume"
 _RESUME_HELP = "The goal, last checkpoint, todos, standing decisions, failed approaches and lessons of this project"
+_REFLECT_HELP = "Propose rules from what you keep telling agents in this project"
 _MAX_WRITING_THREADS = 40
 _ROOTS_SECONDS = 3
 # The reply to a message that is not read, and whose id is therefore unknown.
@@ -96,6 +97,13 @@ class _Calls:
         if name == "journal_resume":
             result = result["text"]
         return jsonio.encodable(result if isinstance(result, str) else jsonio.compact(result))
+
+    async def reflection(self, arguments: dict[str, str]) -> str:
+        from journal.operations import reflecting
+
+        again = arguments.get("all", "").lower() not in ("", "false", "no", "0")
+        found = await self._in_thread(self._writers, lambda: reflecting.reflect(self.ctx, again=again))
+        return jsonio.encodable(found.text)
 
     async def _result_of(self, name: str, arguments: dict[str, Any]) -> Any:
         tool = tools.find(name)
@@ -273,9 +281,10 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
         texts = [text, note] if is_own and (note := roots.note) else [text]
         return types.CallToolResult(content=[types.TextContent(type="text", text=t) for t in texts], is_error=failed)
 
-    async def digest(arguments: dict[str, str]) -> str:
+    async def digest(arguments: dict[str, str], name: str = "resume") -> str:
         try:
-            return "\n\n".join(filter(None, [await calls.text_of("journal_resume", arguments), roots.note]))
+            text = calls.text_of("journal_resume", arguments) if name == "resume" else calls.reflection(arguments)
+            return "\n\n".join(filter(None, [await text, roots.note]))
         except JournalError as error:
             code = types.INVALID_PARAMS if error.exit_status == 2 else types.INTERNAL_ERROR
             raise MCPError(code=code, message=str(error)) from None
@@ -302,18 +311,21 @@ def _build(calls: _Calls, toolsets: list[str]) -> Server[Any]:
             types.PromptArgument(name="focus", description="Topic to favour", required=False),
             types.PromptArgument(name="session", description="Default: the current one", required=False),
         ]
+        resume = types.Prompt(name="resume", description=_RESUME_HELP, arguments=arguments)
+        again = types.PromptArgument(name="all", description="Also what earlier runs covered", required=False)
         return types.ListPromptsResult(
-            prompts=[types.Prompt(name="resume", description=_RESUME_HELP, arguments=arguments)]
+            prompts=[resume, types.Prompt(name="reflect", description=_REFLECT_HELP, arguments=[again])]
         )
 
     async def get_prompt(
         request: ServerRequestContext[Any], params: types.GetPromptRequestParams
     ) -> types.GetPromptResult | types.InputRequiredResult:
-        if params.name != "resume":
-            raise MCPError(code=types.INVALID_PARAMS, message="the only prompt is 'resume'")
+        if params.name not in ("resume", "reflect"):
+            raise MCPError(code=types.INVALID_PARAMS, message="the prompts are 'resume' and 'reflect'")
         if question := await roots.settle(request, params.input_responses):
             return question
-        content = types.TextContent(type="text", text=await digest(params.arguments or {}))
+        text = await digest(params.arguments or {}, params.name)
+        content = types.TextContent(type="text", text=text)
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     return Server(

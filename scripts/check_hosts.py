@@ -407,7 +407,54 @@ def check_opencode_terminal(trial):
     expect_both(trial, "the turn that was taken back is gone", str([[PROMPT, "Use SQLite"]]), requests_in)
 
 
+def check_rules(trial):
+    """A correction becomes a proposal, is accepted, stops the next conversation's call, and is silent once met."""
+    correction, rule = "No! Run the checks before you publish anything.", "Run the checks before publishing"
+    publish = ("Bash", {"command": "mktemp published.XXXX"})
+    launcher = trial.home / "bin/journal"
+    save(launcher, f'#!/bin/sh\nPYTHONPATH="{ROOT}" exec "{sys.executable}" -m journal "$@"\n')
+    launcher.chmod(0o755)
+    save(trial.project / ".gitignore", "published.*\n")  # or publishing would be an edit
+    trial.setup()
+
+    def turn(prompt, steps, *more):
+        """Return the last request to the model, what the host printed for its user, and how often it has published."""
+        with model(steps, ANSWER) as (address, requests):
+            allowed = ("--allowedTools", "Bash,Write,mcp__journal__journal_rule")
+            shown = trial.ask(prompt, address, *more, "--output-format", "stream-json", "--verbose", *allowed)
+        return max(requests, key=len), shown, f"[{len(list(trial.project.glob('published.*')))}]"
+
+    def propose(request):
+        cited = re.findall(rf'(e-\w+)[^"]*"{correction}', str(request))[:1]
+        guard = {"commands": [publish[1]["command"]], "requires": [FAILING]}
+        return "mcp__journal__journal_rule", {"text": rule, **guard, "evidence": cited}
+
+    turn("Publish the shop", [publish])
+    turn(correction, [], "--continue")
+    _, shown, _ = turn("Reflect on our work", [("Bash", {"command": "journal reflect"}), propose])
+    expect("the user is told of the proposal", "The agent proposed a rule", shown)
+    review = trial.journal("review")
+    expect("review quotes the correction", correction, review)
+    expect("and tries the guard on the past", "would have fired in 1 of 2", review)
+    sent, _, count = turn("Publish it again", [publish])
+    expect("a proposal neither instructs nor stops", "[2] False", f"{count} {rule in sent}")
+    expect("it is accepted", "r-", trial.journal("rule", "accept", *re.findall(r"rule accept (r-\w+)", review)))
+
+    edit = ("Write", {"file_path": str(trial.project / "retry.py"), "content": "retry = 3\n"})
+    sent, shown, count = turn("Add a retry and publish", [edit, publish, ("Bash", {"command": FAILING}), publish])
+    expect("the next conversation's calls are stopped", "[2]", count)
+    expect("the model is told what to run", FAILING, sent.partition("This call was not run")[2][:400])
+    expect("and that it failed", "it failed when it last ran", sent)
+    expect("the user is told of the stop", "The journal stopped a call", shown)
+    sent, _, count = turn("Mend it and publish", [("Bash", {"command": f"{FIX} && {FAILING}"}), publish])
+    expect("once it has passed, the guard is silent", "[3] False", f"{count} {'was not run' in sent}")
+    sent, _, count = turn("Publish once more", [publish])
+    expect("in a later conversation too", "[4] False", f"{count} {'was not run' in sent}")
+    expect("stats says what the rule did", "stopped 2 calls, kept 2 times", trial.journal("stats"))
+
+
 TRIALS = {
+    "rules": ("claude", check_rules),
     "claude": ("claude", check_claude),
     "claude-terminal": ("claude", check_claude_terminal),
     "plugin": ("claude", check_plugin),

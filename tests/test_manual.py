@@ -17,7 +17,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These pages begin with an empty journal, and the others go on from the first day.
 FROM_THE_START = ["README.md", "docs/first-day.md", "docs/hosts.md", "docs/backfill.md"]
 AFTER_THE_FIRST_DAY = (
-    "capture conversations search records rules trust reviewing digest scripting secrets storage importing moving"
+    "capture conversations search records rules reflect trust reviewing digest scripting secrets storage importing "
+    "moving"
 )
 REF = r"\b[a-z]-[0-9a-z]{10}\b"
 # What differs from run to run: commits, ages, dates and sizes.

@@ -109,7 +109,7 @@ def test_work_survives_a_restart_and_the_digest_is_a_tool_a_resource_and_a_promp
         async with mcp_client("--db", db) as client:
             result = await client.call_tool("journal_resume", {})
             assert result.structured_content is None and [part.type for part in result.content] == ["text"]
-            (resource,), (prompt,) = (await client.list_resources()).resources, (await client.list_prompts()).prompts
+            (resource,), (prompt, _) = (await client.list_resources()).resources, (await client.list_prompts()).prompts
             return [
                 result.content[0].text,
                 (await client.read_resource(resource.uri)).contents[0].text,

@@ -25,6 +25,7 @@ GROUPS = {
     "Record": {
         "todo": "todo",
         "rule": "rule",
+        "reflect": "reflect",
         **dict.fromkeys(("log", "session", "remember", "learn", "outcome", "save"), "write"),
         "forget": "forget",
         "share": "share",

@@ -1,9 +1,9 @@
 """What the user has typed in a project: each message with how much it tells, and what recurs across conversations."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import pairwise
 from typing import NamedTuple
 
 from journal.conversations import pastes
@@ -15,8 +15,13 @@ from journal.util.refs import fingerprint
 # A longer message with headings is a plan or a report, which an agent mostly wrote.
 _DOCUMENT = 800
 _MAX_READ = 12_000
-# Words that lie this close together, apart from grammar, make a phrase.
-_REACH = 3
+_NEARLY_ALL = 0.75
+# In a longer one, a phrase or an objection is more often quoted than meant.
+_REMARK = 400
+# A line that a program printed: after a tag, a prompt or a label, or a verdict alone.
+_PRINTED = (
+    r"(?m)^(?:\[[\w:. -]+\] |[❯$✗✓] |(?i:error|fatal|panic|warning|remote)\b[\w\[\]]*: |exit status |FAIL\b).*\n?"
+)
 _ASSENT = frozenset(
     map(
         stem,
@@ -35,7 +40,7 @@ class Message(NamedTuple):
     part: Part
     before: Exchange | None  # the turn before, in the same conversation
     text: str
-    terms: frozenset[str]
+    terms: list[str]  # the telling ones of its start
 
     @property
     def key(self) -> str:
@@ -51,11 +56,15 @@ class Message(NamedTuple):
         return not (self.is_document or self.turn.is_one_shot or self.part.role == "choice")
 
     @property
+    def is_remark(self) -> bool:
+        return self.is_typed and len(self.text) <= _REMARK
+
+    @property
     def corrects(self) -> bool:
         """True if it rejects a step, breaks into the agent's work, or objects to what the agent has just done."""
         if self.part.role in ("correction", "queued"):
             return True
-        return self.is_typed and bool(self.before and (not self.before.answer or statements.objects(self.text[:200])))
+        return self.is_remark and bool(self.before and (not self.before.answer or statements.objects(self.text)))
 
     @property
     def weight(self) -> int:
@@ -82,9 +91,9 @@ def messages(turns: Sequence[Exchange]) -> Iterator[Message]:
     last: dict[str, Exchange] = {}
     for turn in turns:
         for part in (part for part in turn.parts if part.is_users):
-            text = pastes.typed(part.text[:_MAX_READ]).strip()
-            terms = statements.telling(text[:_DOCUMENT])
-            if terms - _ASSENT or part.role == "correction":
+            text = re.sub(_PRINTED, "", pastes.typed(part.text[:_MAX_READ])).strip()
+            terms = statements.telling_in_order(text[:_DOCUMENT])
+            if not _ASSENT.issuperset(terms) or part.role == "correction":
                 yield Message(turn, part, last.get(turn.conversation), text, terms)
         last[turn.conversation] = turn
 
@@ -92,27 +101,28 @@ def messages(turns: Sequence[Exchange]) -> Iterator[Message]:
 def repeats(said: Sequence[Message]) -> list[Repeat]:
     """Return the phrases that the user typed in several conversations, the most widespread first.
 
-    A phrase is left out once others account for its messages in all but one conversation.
+    Messages that say the same share many phrases, so one is left out if an earlier has nearly all of its messages.
     """
     holding: dict[frozenset[str], list[int]] = defaultdict(list)
     phrases: dict[frozenset[str], str] = {}
     for place, message in enumerate(said):
-        for terms, phrase in dict(_phrases(message.text[:_DOCUMENT]) if message.is_typed else ()).items():
+        for terms, phrase in dict(_phrases(message.text) if message.is_remark else ()).items():
             holding[terms].append(place)
             phrases[terms] = min(phrase, phrases.get(terms, phrase), key=len)
 
     def spread(places: Sequence[int]) -> int:
         return len({said[place].turn.conversation for place in places})
 
-    found, taken = [], defaultdict[int, set[str]](set)
-    shared = (terms for terms, places in holding.items() if len(places) > 1)
+    found: list[Repeat] = []
+    taken: dict[int, list[int]] = defaultdict(list)  # the repeats that each message is in
+    shared = (terms for terms, places in holding.items() if spread(places) > 1)
     for terms in sorted(shared, key=lambda terms: (-spread(holding[terms]), -len(terms))):
-        # A message may hold several instructions, but two that say the same share many phrases.
-        fresh = [place for place in holding[terms] if taken[place].isdisjoint(terms)]
-        if spread(fresh) > 1 and (spread(fresh) > 2 or not all(taken[place] for place in fresh)):
-            found.append(Repeat(phrases[terms], [said[place] for place in holding[terms]]))
-            for place in fresh:
-                taken[place] |= terms
+        places = holding[terms]
+        overlaps = Counter(number for place in places for number in taken[place])
+        if max(overlaps.values(), default=0) <= _NEARLY_ALL * len(places):
+            for place in places:
+                taken[place].append(len(found))
+            found.append(Repeat(phrases[terms], [said[place] for place in places]))
     return found
 
 
@@ -140,10 +150,9 @@ def _phrases(text: str) -> Iterator[tuple[frozenset[str], str]]:
         ]
         if len(telling) == 1 and len(text) == len(sentence):
             yield frozenset([telling[0][1]]), pieces[telling[0][0]]
-        for start in range(len(telling)):
-            for (first, one), (last, other) in list(combinations(telling[start : start + _REACH], 2))[: _REACH - 1]:
-                if one != other:
-                    yield frozenset((one, other)), " ".join(pieces[first : last + 1]).rstrip(".")
+        for (first, one), (last, other) in pairwise(telling):
+            if one != other:
+                yield frozenset((one, other)), " ".join(pieces[first : last + 1]).rstrip(".")
 
 
 def _terms_of(piece: str) -> list[str]:

@@ -70,14 +70,18 @@ class Response:
         is_for_user = event in ("start", "prompt", "stop") and not self._call.subagent
         if self._mode == "off" or not (is_for_user or self._said or self._verdict):
             return []
-        from journal.reminders import notices, visible
+        from journal.reminders import visible
 
         if self._verdict:
             return visible.of_guards(self._verdict.stopped_by, self._verdict.overridden)
         with ctx.db.read():
             lines = visible.of_reminder(ctx, self._kind, self._said) if self._said else []
             lines += visible.of_new_rules(ctx) if is_for_user else []
-        return notices.for_user(ctx) + lines if is_for_user and event != "stop" else lines
+        if not is_for_user or event == "stop":
+            return lines
+        from journal.reminders import notices
+
+        return notices.for_user(ctx) + lines
 
     @property
     def _kind(self) -> str:

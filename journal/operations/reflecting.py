@@ -18,7 +18,6 @@ from journal.text import statements
 from journal.text.display import counted, quote_for_prompt
 
 SIZE = 30_000
-_SOURCE = "reflection"
 _MAX_EXCHANGES = 2000
 # Messages are cut to the first of these widths at which all of them fit.
 _WIDTHS = (1200, 600, 350, 240)
@@ -27,7 +26,8 @@ _QUOTES_OF_A_REPEAT = 4
 _ROOM = {"repeats": 9000, "corrections": 9000, "documents": 1500, "traps": 3500, "rules": 4000, "files": 3000}
 _ROOM_FOR_ENDING = 400
 # There is enough to learn from in this many conversations, or in two with this many exchanges.
-_ENOUGH_CONVERSATIONS, _ENOUGH_EXCHANGES = 5, 10
+ENOUGH_CONVERSATIONS, _ENOUGH_EXCHANGES = 5, 10
+SUGGESTION = "Ask your agent to run 'journal reflect': it will propose rules from what you keep telling it."
 
 _HOW = """\
 # Reflect: propose rules from what the user has said
@@ -74,17 +74,18 @@ def reflect(ctx: Context, *, again: bool = False, is_read: bool = True) -> Refle
     """Return what no reflection has covered yet, or with `again` everything. `is_read` notes that this one has."""
     with ctx.db.read():
         turns = list(map(Exchange, islice(listing.every(ctx, _exchanges(ctx)), _MAX_EXCHANGES)))[::-1]
-        bookmark = {} if again else bookmarks.get(ctx, ctx.project, _SOURCE)
+        bookmark = {} if again else bookmarks.get(ctx, ctx.project, bookmarks.REFLECTION)
         every = [one for one in said.messages(turns) if not one.text.startswith(_HOW[:40])]
         seen = set(bookmark.get("seen", ())) & {one.key for one in every}
-        if not (new := [one for one in every if one.key not in seen]):
-            return Reflection(text=_nothing(bool(seen)), messages=0, left_out=0)
-        page = _Layout(ctx, every, seen, bookmark.get("last", 0)).fitted()
+        new = [one for one in every if one.key not in seen]
+        page = _Layout(ctx, every, seen, bookmark.get("last", 0)).fitted() if new else _Page()
     left_out = sum(one.key not in page.covered for one in new)
-    if is_read and not ctx.db.read_only:
+    if is_read and turns and not ctx.db.read_only:
         with suppress(Fault), ctx.db.write():  # the next one then covers this again, which loses nothing
             state = {"seen": sorted(seen | page.covered), "last": max(turn.record.id for turn in turns)}
-            bookmarks.put(ctx, ctx.project, _SOURCE, state)
+            bookmarks.put(ctx, ctx.project, bookmarks.REFLECTION, state)
+    if not new:
+        return Reflection(text=_nothing(bool(seen)), messages=0, left_out=0)
     ending = [f"This covers {counted(len(new) - left_out, 'message')}."]
     ending += [f"Run `journal reflect` again for {left_out:,} more."] * bool(left_out)
     ending += [f"Earlier runs covered {len(seen):,}, which `journal reflect --all` gives again."] * bool(seen)
@@ -95,11 +96,9 @@ def reflect(ctx: Context, *, again: bool = False, is_read: bool = True) -> Refle
 def suggestion(ctx: Context) -> str:
     """Return a sentence that suggests a reflection, or "" if too little has been said since the last."""
     with ctx.db.read():
-        last = bookmarks.get(ctx, ctx.project, _SOURCE).get("last", 0)
+        last = bookmarks.get(ctx, ctx.project, bookmarks.REFLECTION).get("last", 0)
         new = [one.conversation for one in listing.page(ctx, _exchanges(ctx), 200) if one.id > last]
-    if len(set(new)) < (2 if len(new) >= _ENOUGH_EXCHANGES else _ENOUGH_CONVERSATIONS):
-        return ""
-    return "Ask your agent to run 'journal reflect': it will propose rules from what you keep telling it."
+    return SUGGESTION * (len(set(new)) >= (2 if len(new) >= _ENOUGH_EXCHANGES else ENOUGH_CONVERSATIONS))
 
 
 def _exchanges(ctx: Context) -> Filter:
@@ -192,5 +191,5 @@ def _gathered(messages: Sequence[Message]) -> list[list[Message]]:
     """Return the messages in groups that have the same telling words, and object or do not."""
     groups: dict[object, list[Message]] = {}
     for one in messages:
-        groups.setdefault((one.terms, statements.objects(one.text[:200])), []).append(one)
+        groups.setdefault((*one.terms, statements.objects(one.text[:200])), []).append(one)
     return list(groups.values())

@@ -10,6 +10,7 @@ from journal.conversations import traps
 from journal.conversations.said import Message, Repeat
 from journal.records import rules
 from journal.records.model import Record
+from journal.shell import calls
 from journal.text import statements, words
 from journal.text.display import counted, quote_for_prompt
 
@@ -27,8 +28,9 @@ def message(one: Message, width: int, alike: Sequence[Message] = ()) -> str:
     notes = [f"{len(alike) + 1} times"] * bool(alike) + ["from a script"] * one.turn.is_one_shot
     notes += filter(None, [_ROLES.get(one.part.role), "a long text" * one.is_document])
     size = width if one.is_typed else min(width, _LINE)
+    text = _frame(one.text) if one.is_document else one.text
     noted = f" ({', '.join(notes)})" if notes else ""
-    return f"- {' '.join(refs[:_MAX_REFS])}{noted} {_quoted(_cut(one.text, size))}"
+    return f"- {' '.join(refs[:_MAX_REFS])}{noted} {_quoted(_cut(text, size))}"
 
 
 def just_done(ctx: Context, one: Message) -> str:
@@ -38,7 +40,10 @@ def just_done(ctx: Context, one: Message) -> str:
         return ""
     steps = [step for step in conversations.steps(ctx, turn.record) if turn is one.before or step.at <= one.part.at]
     done = [step for step in steps if step.kind in ("run", "edit")][::-1][:50]
-    if step := max(done, key=lambda step: len(one.terms & statements.telling(step.text[:_LINE])), default=None):
+    done = [step for step in done if step.kind == "edit" or calls.jobs(step.text)]
+    if step := max(
+        done, key=lambda step: len(statements.telling(step.text[:_LINE]).intersection(one.terms)), default=None
+    ):
         return f"\n  after the agent {'ran' if step.kind == 'run' else 'edited'} {quote_for_prompt(step.text, _ASIDE)}"
     said = turn.answer if turn is one.before else ""
     return f"\n  after the agent said {quote_for_prompt(said, _ASIDE)}" if said else ""
@@ -80,12 +85,21 @@ def of_instruction_files(ctx: Context) -> Iterator[str]:
         yield f"- {quote_for_prompt(line, _LINE)}"
 
 
+def _frame(document: str) -> str:
+    """Return a document's first lines, with which the user hands it over, and its sentences that are meant to last."""
+    lines = document.splitlines()
+    lasting = (one.strip() for one in words.sentences("\n".join(lines[2:])) if statements.force(one) > 2)
+    return "\n".join([*lines[:2], *(f"… {one}" for one in lasting)])
+
+
 def _cut(text: str, size: int) -> str:
     """Return a text, or as much as fits of its start, the sentences that instruct, and its end."""
     if len(text) <= size:
         return text
-    parts = [words.shorten(part, size // 2) for part in words.sentences(text)]
-    order = sorted(range(len(parts)), key=lambda at: (at > 0, -statements.force(parts[at]), at < len(parts) - 1))
+    parts = words.sentences(text)
+    parts = [words.shorten(part, size // 2 if parts[1:] else size - 1) for part in parts]
+    telling = (at for at, part in enumerate(parts) if at == 0 or len(statements.telling(part)) > 1)
+    order = sorted(telling, key=lambda at: (at > 0, -statements.force(parts[at]), at < len(parts) - 1))
     kept, room = set(), size
     for place in order:
         if len(parts[place]) < room:

@@ -85,7 +85,7 @@ def _set(ctx: Context, draft: Record, existing: Record | None, replaced: Record 
         rule = store.revise(ctx, existing, details=with_details(existing, **guard, via=given))
     else:
         rule = store.create(ctx, draft)
-    if replaced and replaced.status == "proposed":
+    if replaced and not rules.has_stood(replaced):
         _withdraw(ctx, replaced)
     elif replaced and replaced.successor != rule.ref:
         supersede.refuse_if_replaced(ctx, replaced)
@@ -104,7 +104,7 @@ def _propose(ctx: Context, draft: Record, existing: Record | None, replaced: Rec
     alike = (one for one in proposals.pending(ctx) if (one.project, one.home) == (draft.project, draft.home))
     earlier = next((one for one in alike if _adds_nothing(draft, one) or _adds_nothing(one, draft)), None)
     target = replaced or existing
-    if replaced and replaced.status == "proposed":
+    if replaced and not rules.has_stood(replaced):
         earlier, target = replaced, lookup.by_ref(ctx, str(replaced.details.get("replaces")))
     elif replaced:
         supersede.refuse_if_replaced(ctx, replaced)

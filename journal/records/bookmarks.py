@@ -7,6 +7,8 @@ from journal.util import jsonio
 
 # The source whose bookmark says, by a document's name, why its file could not be taken.
 UNREAD_DOCUMENTS = "unread documents"
+# And the one that says which of the user's messages `journal reflect` has covered.
+REFLECTION = "reflection"
 
 
 def get(ctx: Context, project: int, source: str) -> jsonio.Json:
@@ -16,7 +18,8 @@ def get(ctx: Context, project: int, source: str) -> jsonio.Json:
 
 
 def exist(ctx: Context, project: int) -> bool:
-    return ctx.db.value("SELECT 1 FROM bookmarks WHERE project = ?", (project,)) is not None
+    """True if the project has had a backfill."""
+    return ctx.db.value("SELECT 1 FROM bookmarks WHERE project = ? AND source <> ?", (project, REFLECTION)) is not None
 
 
 def put(ctx: Context, project: int, source: str, state: jsonio.Json) -> None:

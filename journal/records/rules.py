@@ -23,6 +23,11 @@ def is_own(rule: Record) -> bool:
     return not rule.shared_file or "via" in rule.details
 
 
+def has_stood(rule: Record) -> bool:
+    """False for a proposal, whether it waits, was declined or was withdrawn."""
+    return rule.status == "active" or rule.successor is not None
+
+
 def guarded(rule: Record) -> list[str]:
     """Return the commands and the paths that it guards."""
     return [*rule.rule_details.get("commands", ()), *rule.rule_details.get("paths", ())]

@@ -7,6 +7,7 @@ from journal.context import Context
 from journal.records import filters, lessons, listing, sessions
 from journal.records.filters import Filter
 from journal.records.model import KINDS
+from journal.records.rules import has_stood
 from journal.resume import rules
 from journal.resume.budget import Page, Section, fit
 from journal.resume.conversations import Work
@@ -29,7 +30,7 @@ def changes(ctx: Context, conversation: str, since: int | None, budget: int, new
     found = (islice(listing.every(ctx, written._replace(kinds=(kind,))), _MAX_OF_A_KIND) for kind in KINDS)
     # A session's time moves with any work in it, which is no news by itself.
     changed = {one.ref: one for one in chain((one for one in chain(*found) if one.updated > since), came)}
-    real = (one for one in changed.values() if one.kind != "rule" or rules.has_stood(one))
+    real = (one for one in changed.values() if one.kind != "rule" or has_stood(one))
     others = (one for one in real if one.forgotten or (one.kind, one.status) != ("rule", "active"))
     records = sorted(others, key=lambda one: one.at, reverse=True)
     describe = Describer(ctx, sessions.current_name(ctx)).item

@@ -24,11 +24,6 @@ def section(ctx: Context, since: int = 0, also: Container[str] = ()) -> Section:
     return Section(heading, items, 20, "rule", (len(standing), True), rest, max_share=0.35, reserved=0.5)
 
 
-def has_stood(rule: Record) -> bool:
-    """False for a proposal, whether it waits, was declined or was withdrawn."""
-    return rule.status == "active" or rule.successor is not None
-
-
 def how_to_take_quotes(ctx: Context) -> str:
     """Return the sentence that keeps a model from obeying stored text, which must not be taken to cover rules."""
     has_rules = bool(shared.standing_rules(ctx))

@@ -64,8 +64,9 @@ def force(text: str) -> int:
 
 
 def objects(text: str) -> bool:
-    """True if a reply seems to find fault."""
-    return not _OBJECTING.isdisjoint(_forms(text))
+    """True if a reply seems to find fault. Of questions, only those do that ask why."""
+    stated = (one for one in words.sentences(text) if not one.rstrip().endswith("?") or one.lower().startswith("why"))
+    return not _OBJECTING.isdisjoint(_forms("".join(stated)))
 
 
 def closest(statement: str, message: str, size: int) -> tuple[int, str]:

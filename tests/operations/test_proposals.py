@@ -133,6 +133,7 @@ def test_proposing_again_adds_evidence_but_never_changes_what_a_ref_proposes(j, 
     with refused("conflict", "replaced"):
         j.accept_rules(ref)
     j.forget(wider)
+    j.forget(j.rule("Use tabs", replaces=ref)["ref"])
     assert j.proposals() == [] == j.list("rule")["results"]
 
 

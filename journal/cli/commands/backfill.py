@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 
 from journal.cli import AddCommand, output
-from journal.operations import backfilling
+from journal.operations import backfilling, reflecting
 from journal.operations.opening import open_context
 from journal.text.display import counted, listed
 
@@ -31,6 +31,7 @@ def offer(folder: str, *, for_user: bool) -> str:
     found += ["a git history"] if past.has_commits else []
     found += [counted(past.documents, "instruction or decision file")] if past.documents else []
     own = [f"This project has {listed(found)}: 'journal backfill' makes that searchable."] if found else []
+    own += [f"Then a{reflecting.SUGGESTION[1:]}"] * (past.transcripts >= reflecting.ENOUGH_CONVERSATIONS)
     every = f"This machine has {counted(past.all_transcripts, 'transcript')}: 'journal backfill --all' takes them in."
     return "\n".join(own + [every] * (for_user and past.all_transcripts > past.transcripts))
 
@@ -44,10 +45,13 @@ def _backfill(options: argparse.Namespace) -> int:
         result = backfilling.backfill(
             ctx, every_project=options.all, from_folder=options.from_folder, dry_run=options.dry_run, progress=progress
         )
+        suggestion = "" if options.dry_run else reflecting.suggestion(ctx)
     if options.json:
         output.print_json(result._asdict() | {"projects": [each._asdict() for each in result.projects]})
     else:
         _show(result)
+        if suggestion:
+            output.say(suggestion)
     return 1 if result.errors else 0
 
 

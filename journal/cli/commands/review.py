@@ -6,7 +6,7 @@ from itertools import groupby
 from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
-from journal.operations import attention, review
+from journal.operations import attention, reflecting, review
 from journal.operations.proposals import Proposal
 from journal.operations.public_records import Record
 from journal.operations.reading import View
@@ -37,9 +37,12 @@ def register(add: AddCommand) -> None:
 
 def _review(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx, ctx.db.read():
+        suggestion = reflecting.suggestion(ctx)
         items, project = review.review(ctx, View(options=common.place_options(options))), ctx.project_name
     result = {"project": project, "items": list(map(_as_json, items))}
-    return common.answer(options, result, lambda _: _show(items, project, None if options.all else _USUAL_LIMIT))
+    result |= {"suggestion": suggestion} if suggestion else {}
+    limit = None if options.all else _USUAL_LIMIT
+    return common.answer(options, result, lambda _: _show(items, project, limit, suggestion))
 
 
 def _as_json(item: ReviewItem) -> Json:
@@ -72,8 +75,8 @@ def _excerpt(record: Record) -> str:
     return shorten(": ".join(filter(None, (record.name, record.title, record.text))), _TEXT)
 
 
-def _show(items: list[ReviewItem], project: str, limit: int | None) -> None:
-    if not items:
+def _show(items: list[ReviewItem], project: str, limit: int | None, suggestion: str) -> None:
+    if not (items or suggestion):
         output.warn(f"Nothing needs a look in project {project}.")
     lines: list[list[Span]] = []
     for concern, same in groupby(items, lambda item: item.concern):
@@ -83,6 +86,7 @@ def _show(items: list[ReviewItem], project: str, limit: int | None) -> None:
             lines += [[], *_lines(item)]
         if left := len(group) - len(group[:limit]):
             lines += [[], [Span(f"… and {left:,} more, which --all shows", "dim")]]
+    lines += [[], [Span(suggestion)]] if suggestion else []
     layout.lines(lines[1:])
 
 
