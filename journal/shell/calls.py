@@ -46,6 +46,7 @@ def jobs(line: str) -> list[Call]:
     return [call for call in of_line(line) if effects.is_job(call)]
 
 
+@lru_cache(maxsize=4096)  # every check is compared with every open failure
 def one(text: str) -> Call:
     """Return the call that has this `text`."""
     return next((call for call in reversed(of_line(text)) if call.then != "$"), Call("", text=text))

@@ -102,7 +102,7 @@ def _parts(*names: str) -> set[str]:
     return {part.lower() for name in names for part in re.findall(r"[A-Z]?[a-z0-9]+", name)}
 
 
-@lru_cache(maxsize=256)  # every run is compared with every open failure
+@lru_cache(maxsize=4096)  # as for `calls.one`
 def _task(words: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
     """Return the words that name a check, which are none for another call, and its other operands."""
     call = Call(words[0], words[1:])

@@ -70,7 +70,7 @@ def name(word: str) -> str:
     return word if base == "test" and word[0] != "/" else base  # script/test is not the shell's `test`
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=4096)
 def parse(words: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
     """Return a command's options, each with its value or "", and its operands. They are shared, so change neither."""
     options: dict[str, str] = {}
