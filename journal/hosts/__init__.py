@@ -19,7 +19,7 @@ _MODULES = {
 }
 NAMES = tuple(_MODULES)
 # Those that `journal setup` does not connect, but whose past is read.
-_ONLY_READ: dict[str, str] = {}
+_ONLY_READ = {name: f"readers.{name}" for name in ("pi", "cline", "antigravity")}
 ALL_NAMES = (*NAMES, *_ONLY_READ)
 
 

@@ -3,19 +3,24 @@
 import os
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from journal.errors import InvalidArgument
-from journal.hosts.events import Event, Prompt, Run
+from journal.hosts.events import Event, Run
 from journal.hosts.host import HOOK_SECONDS, ConfigFiles, HookEvent, Host, home, patched_paths, path
 from journal.hosts.payload import Payload, text_of
-from journal.hosts.transcript import TranscriptReader
-from journal.util import times
+from journal.util import files, times
 from journal.util.jsonio import Json
+
+if TYPE_CHECKING:
+    from journal.hosts.transcript import TranscriptReader
 
 # The CLI calls every command a success. Only the output's last line tells how it ended.
 _FOOTER = r"<[^<>\n]*exit code (-?\d{1,10})>"
+_SAVED = r"Output too large to read at once [^\n]*?Saved to: ([^\n]*[/\\]\d+-copilot-tool-output-[\w-]+\.txt)\n"
+_END_BYTES = 100_000
 _FLUSH_SECONDS = 1
 _OTHER_SPELLINGS = {
     "hookEventName": "hook_event_name",
@@ -30,6 +35,7 @@ class Copilot(Host):
     start_words, resume_words = ("copilot", "--interactive", "{}"), ("copilot", "--resume={}")
     next_step = "Restart Copilot. A project's files count once its folder is trusted."
     project_variable = "COPILOT_PROJECT_DIR"
+    conversation_variable = "COPILOT_AGENT_SESSION_ID"
     server_keys: Mapping[str, object] = {"type": "stdio", "tools": ["*"]}
     expands = r"\$[\w{]"
     events: Mapping[str, HookEvent] = {
@@ -57,7 +63,7 @@ class Copilot(Host):
         if project_folder:
             folder, server = path(project_folder, ".github"), "mcp.json"
         else:
-            folder, server = os.environ.get("COPILOT_HOME") or path(home(), ".copilot"), "mcp-config.json"
+            folder, server = _own_folder(), "mcp-config.json"
         return ConfigFiles(path(folder, server), path(folder, "hooks", "journal.json"))
 
     def instruction_places(self, project_folder: str) -> list[str]:
@@ -68,6 +74,8 @@ class Copilot(Host):
 
     def normalized(self, payload: Payload) -> Payload:
         renamed = {name: payload.text(other) for other, name in _OTHER_SPELLINGS.items() if payload.text(other)}
+        if payload.text("tool_name"):
+            renamed["transcript_path"] = ""  # only VS Code names one here, in which no command can be read later
         return Payload({"tool_response": payload.value("tool_result"), **payload.fields, **renamed})
 
     def event_name(self, payload: Payload) -> str:
@@ -87,8 +95,16 @@ class Copilot(Host):
     def denial(self, event: str, reason: str) -> Json:
         return {"permissionDecision": "deny", "permissionDecisionReason": reason, **super().denial(event, reason)}
 
-    def transcript_reader(self, path: str) -> TranscriptReader:
-        return _Reader(self)
+    def transcript_reader(self, path: str) -> "TranscriptReader":
+        from journal.hosts.readers.copilot import Reader
+
+        return Reader(self, path)
+
+    def transcript_folders(self) -> list[str]:
+        return [path(_own_folder(), "session-state")]
+
+    def has_conversation(self, own_id: str) -> bool:
+        return os.path.isfile(path(_own_folder(), "session-state", own_id, "events.jsonl"))
 
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         if event == "stop" and os.environ.get("COPILOT_CLI"):
@@ -108,26 +124,24 @@ class Copilot(Host):
             return None if is_background else Run(command, text_of(payload.value("tool_response")), None)
         output, _, last_line = payload.text("tool_result", "text_result_for_llm").rstrip().rpartition("\n")
         status = re.fullmatch(_FOOTER, last_line)
-        return Run(command, output, int(status[1])) if status else None
+        return Run(command, _whole_output(output), int(status[1])) if status else None
 
 
-class _Reader(TranscriptReader):
-    """Reads the messages, since no hook is told the answer."""
+def _own_folder() -> str:
+    return os.environ.get("COPILOT_HOME") or path(home(), ".copilot")
 
-    def may_matter(self, line: bytes) -> bool:
-        return b".message" in line[:100]
 
-    def read(self, entry: Payload) -> Iterator[Event]:
-        if entry.text("agentId"):
-            return
-        self._timestamp = entry.text("timestamp") or self._timestamp
-        content = entry.text("data", "content")
-        if entry.text("type") == "assistant.message":
-            yield from self._say(content)
-            yield from self._go_on() if entry.value("data", "toolRequests") else ()
-        elif entry.text("type") == "user.message" and (text := self.host.user_text(content)):
-            yield from self._end_turn()
-            yield Prompt(text, entry.text("id") or f"{self._timestamp} {text}")
+def _whole_output(preview: str) -> str:
+    """Return both ends of a long output, for which the CLI gives a preview and the name of a temporary file."""
+    if not (saved := re.match(_SAVED, preview)):
+        return preview
+    with suppress(OSError, ValueError):
+        if os.path.isfile(saved[1]):
+            with files.open_binary(saved[1]) as file:
+                start = file.read(_END_BYTES)
+                file.seek(max(len(start), file.seek(0, os.SEEK_END) - _END_BYTES))
+                return (start + file.read(_END_BYTES)).decode(errors="replace")
+    return preview.partition(" chars):\n")[2]
 
 
 def _wait_for_transcript(payload: Payload) -> None:

@@ -1,5 +1,6 @@
 """Cursor: the editor and its CLI."""
 
+import os
 from collections.abc import Mapping
 
 from journal.hosts.events import Edit, Event, Run
@@ -63,6 +64,12 @@ class Cursor(Host):
     def denial(self, event: str, reason: str) -> Json:
         return {"permission": "deny", "user_message": reason, "agent_message": reason}
 
+    def has_conversation(self, own_id: str) -> bool:
+        # The CLI cannot reopen the editor's chats.
+        from journal.hosts.readers.base import matching
+
+        return bool(matching(own_folder(), f"chats/*/{own_id}/store.db"))
+
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         if event == "edited":
             return [Edit([payload.text("file_path")])]
@@ -78,6 +85,10 @@ class Cursor(Host):
         if failed and payload.text("failure_type") in ("timeout", "permission_denied"):
             return None
         return super().finished_run(command, payload, failed=failed)
+
+
+def own_folder() -> str:
+    return os.environ.get("CURSOR_CONFIG_DIR") or path(home(), ".cursor")
 
 
 HOST = Cursor()

@@ -33,7 +33,7 @@ class Payload:
     def working_folder(self) -> str | None:
         """Return the folder in which the event happened, if the host names one."""
         roots = self.value("workspace_roots")
-        for folder in (roots[0] if isinstance(roots, list) and roots else None, self.value("cwd")):
+        for folder in (self.value("cwd"), roots[0] if isinstance(roots, list) and roots else None):
             if isinstance(folder, str) and folder and "\0" not in folder:
                 # It may be the path of a URL, such as /c:/src.
                 return re.sub(r"^/(?=\w:)", "", folder) if sys.platform == "win32" else folder

@@ -19,5 +19,9 @@ class VSCode(Host):
         folder = path(project_folder, ".vscode") if project_folder else path(settings_folder(), "Code", "User")
         return ConfigFiles(path(folder, "mcp.json"))
 
+    def conversation_id(self, own_id: str) -> str:
+        # Its hooks are Copilot's, and name a conversation so.
+        return super().conversation_id(own_id).replace(self.name, "copilot", 1)
+
 
 HOST = VSCode()

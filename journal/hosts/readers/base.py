@@ -2,8 +2,9 @@
 
 import glob
 import os
+import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from journal import limits
 from journal.hosts.events import Event, Prompt, Title
@@ -97,9 +98,16 @@ def matching(folder: str, pattern: str) -> list[str]:
     return sorted(filter(os.path.isfile, glob.glob(os.path.join(glob.escape(folder), pattern))))
 
 
-def objects(listed: object) -> list[Payload]:
+def listed(value: object) -> list[Any]:
+    """Return a list, which may have been written as JSON within JSON. Anything else is an empty one."""
+    if isinstance(value, str) and value.startswith("["):
+        value = as_object(f'{{"": {value}}}').value("")
+    return value if isinstance(value, list) else []
+
+
+def objects(value: object) -> list[Payload]:
     """Return the objects in a list."""
-    return [Payload(item) for item in listed if isinstance(item, dict)] if isinstance(listed, list) else []
+    return [Payload(item) for item in listed(value) if isinstance(item, dict)]
 
 
 def as_object(value: object) -> Payload:
@@ -118,6 +126,26 @@ def as_time(milliseconds: object) -> int:
     if isinstance(milliseconds, int | float) and 0 < milliseconds < _LAST_MILLISECOND:
         return int(milliseconds) * times.MILLISECOND
     return 0
+
+
+def as_path(uri: object) -> str:
+    """Return the path of a URI, which an editor may have taken apart, or ""."""
+    from urllib.parse import unquote
+
+    path = unquote(re.sub(r"^[\w-]+://[^/]*", "", uri)) if isinstance(uri, str) else as_object(uri).text("path")
+    path = jsonio.encodable(path or as_object(uri).text("fsPath"))
+    return re.sub(r"^/(?=\w:)", "", path)
+
+
+def workspace_folder(storage: str) -> str:
+    """Return the folder of the workspace that has this storage in VS Code or an editor made from it, or ""."""
+    named = as_object(side_file(os.path.join(storage, "workspace.json")))
+    if not (file := as_path(named.value("workspace"))):
+        return as_path(named.value("folder"))
+    # That file lists several folders, and may have comments.
+    first = re.search(rb'"path"\s*:\s*"(?:[^"\\]|\\.)*"', side_file(file))
+    folder = as_object(b"{%s}" % first[0]).text("path") if first else ""
+    return os.path.normpath(os.path.join(os.path.dirname(file), folder))
 
 
 def whole_file(path: str) -> bytes:
@@ -139,5 +167,5 @@ def side_file(path: str) -> bytes:
     """Return a file that only adds to a conversation, and so may be missing."""
     try:
         return whole_file(path) if os.path.isfile(path) else b""
-    except OSError:
+    except (OSError, ValueError):
         return b""

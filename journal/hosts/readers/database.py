@@ -5,7 +5,9 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from sqlite3 import Connection as Connection
 
+from journal.hosts.payload import Payload
 from journal.util.files import SQLITE_HEADER, open_binary
 
 _BUSY_SECONDS = 2
@@ -13,8 +15,8 @@ _WAL_FORMAT = b"\2"
 
 
 @contextmanager
-def opened(path: str, *tables: str) -> Iterator[sqlite3.Connection | None]:
-    """Yield a snapshot in which only these tables can be read, or None if the file has not all of them.
+def opened(path: str, *tables: str) -> Iterator[Connection | None]:
+    """Yield a connection by which only these tables can be read, or None if the file has not all of them.
 
     The same file may hold the host's logins. Any fault is raised as an OSError.
     """
@@ -32,7 +34,6 @@ def opened(path: str, *tables: str) -> Iterator[sqlite3.Connection | None]:
         address = f"file:{escaped}?mode=ro&immutable={is_closed:d}"
         with closing(sqlite3.connect(address, _BUSY_SECONDS, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
-            connection.execute("BEGIN")
             # Views and virtual tables run code of the file's choosing.
             names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage").fetchall()
             connection.set_authorizer(
@@ -43,3 +44,10 @@ def opened(path: str, *tables: str) -> Iterator[sqlite3.Connection | None]:
         raise OSError(0, f"SQLite says: {error}") from None
     if is_closed and os.stat(path).st_mtime_ns != before:
         raise OSError(0, "its host began to write it meanwhile; the next run will read it")
+
+
+def rows(connection: Connection, query: str, *parameters: str) -> list[Payload]:
+    """Return all of a query's rows at once, so that its lock holds the host up as briefly as can be."""
+    cursor = connection.execute(query, parameters)
+    names = [column[0] for column in cursor.description]
+    return [Payload(dict(zip(names, row, strict=True))) for row in cursor.fetchall()]
