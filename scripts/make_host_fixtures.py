@@ -17,7 +17,10 @@ from pathlib import Path
 from host_trial import CLIS, ROOT, Trial, save
 from scripted_model import codex_step, model, start_loopback
 
-CLIS |= {"pi": ("@earendil-works/pi-coding-agent", ".bin/pi"), "cline": ("cline@latest", "@cline/cli-linux-*/bin/cline")}
+CLIS |= {
+    "pi": ("@earendil-works/pi-coding-agent", ".bin/pi"),
+    "cline": ("cline@latest", "@cline/cli-linux-*/bin/cline"),
+}
 FILES = {
     "claude": [".claude/projects/*/*.jsonl"],
     "codex": [".codex/sessions/**/*.jsonl"],
@@ -25,15 +28,17 @@ FILES = {
     "copilot": [f".copilot/session-state/*/{name}" for name in ("events.jsonl", "workspace.yaml", "session.db")],
     "opencode": [".local/share/opencode/opencode.db"],
     "pi": [".pi/agent/sessions/*/*.jsonl"],
-    "cline": [".cline/data/sessions/*/*.json"],
+    "cline": [".cline/data/sessions/*/*.messages.json", ".cline/data/sessions/*/*_?????.json"],
 }
 TABLES = ("session", "message", "part", "credential", "todos")
 TURNS = (("Add a retry", "The retry is in."), ("What is next?", "The backoff is next."))
 TITLE, REMARK, COMMAND = "Webhook retries", "I will run the check first.", "sh check.sh"
 CHECK = "test -e retry.py || { echo 'error: the retry is missing' >&2; exit 3; }\n"
-TODOS = "INSERT INTO todos (id, title, status) VALUES ('a', 'Add the retry', 'done'), ('b', 'Add the backoff', 'pending')"
+TODOS = (
+    "INSERT INTO todos (id, title, status) VALUES ('a', 'Add the retry', 'done'), ('b', 'Add the backoff', 'pending')"
+)
 # What is long is the host's own prompts and lists of tools, which no reader needs.
-MAX_TEXT, MAX_ITEMS = 200, 4
+MAX_WORDS, MAX_ITEMS = 8, 3
 
 
 def steps(host, file):
@@ -60,7 +65,12 @@ def steps(host, file):
 
 def ask(trial, prompt, address, is_first):
     if trial.host == "pi":
-        provider = {"baseUrl": f"{address}/v1", "api": "openai-completions", "apiKey": "unused", "models": [{"id": "m"}]}
+        provider = {
+            "baseUrl": f"{address}/v1",
+            "api": "openai-completions",
+            "apiKey": "unused",
+            "models": [{"id": "m"}],
+        }
         save(trial.home / ".pi/agent/models.json", {"providers": {"scripted": provider}})
         trial.cli("--offline", "--model", "scripted/m", *(["--name", TITLE] if is_first else ["-c"]), "-p", prompt)
     elif trial.host == "cline":
@@ -92,7 +102,7 @@ def shortened(value):
     if isinstance(value, list):
         is_messages = all(isinstance(item, dict) and "role" in item for item in value)
         return [shortened(item) for item in value] if is_messages or len(value) <= MAX_ITEMS else []
-    if isinstance(value, str) and len(value) > MAX_TEXT and "retry" not in value[: 2 * MAX_TEXT]:
+    if isinstance(value, str) and len(value.split()) > MAX_WORDS and not re.search("retry|check.sh", value[:400]):
         mode = re.search(r"running in non-interactive mode", value)
         return mode[0] if mode else "".join(re.findall(r"^\s*<[\w-]+>|</[\w-]+>\s*$", value)) or "…"
     return value

@@ -35,8 +35,8 @@ def plan(ctx: Context, given: str | None, with_host: str | None) -> Continuation
         project, first = projects.name_of(ctx.db, found.project), Thread(ctx, found).first[0]
         folder = _folder(ctx, found, first.folder)
     name, own_id = with_host or found.host, found.id.partition(":")[2]
-    if name not in hosts.NAMES or not (host := hosts.get(name)).start_words:
-        able = ", ".join(one.name for one in hosts.every() if one.start_words)
+    if name not in hosts.ALL_NAMES or not (host := hosts.get(name)).start_words:
+        able = ", ".join(one.name for one in hosts.every(hosts.ALL_NAMES) if one.start_words)
         raise InvalidArgument(f"{name} cannot be started from a terminal; choose one with --with: {able}")
     if with_host:
         why = f"it is to go on in {name}"

@@ -54,6 +54,7 @@ def expected(name):
         ("run", "sh check.sh", *failed),
         ("edit", "retry.py", None, ""),
         ("run", "sh check.sh", *passed),
+        *[("plan", "[x] Add the retry\n[ ] Add the backoff", None, "")] * (name in WITH_PLAN),
     ]
     return [(TURNS[0][0], steps, TURNS[0][1]), (TURNS[1][0], [], TURNS[1][1])]
 
@@ -78,7 +79,6 @@ def test_a_backfill_gives_whole_turns_and_changes_no_file(j, name):
     assert Path(conversation.folder) == Path.cwd()
     assert conversation.title == ("Webhook retries" if name in WITH_TITLE else "Add a retry")
     assert conversation.started < conversation.ended
-    assert ("Add the backoff" in str(everything(j))) == (name in WITH_PLAN)
     assert "MongoDB" not in str(everything(j))
     assert file_contents(Path.home()) == before
 
@@ -87,7 +87,7 @@ def test_a_backfill_gives_whole_turns_and_changes_no_file(j, name):
 def test_reading_again_changes_nothing_and_revives_nothing(j, name):
     files = install(name)
     j.backfill()
-    j.purge(j.conversations()[0].exchanges[1].ref)
+    j.forget(j.conversations()[0].exchanges[1].ref, purge=True)
     before = everything(j)
     files = install(name, lambda text: text.replace("1790000020000", "1790000020001"))
     touch(files)

@@ -34,7 +34,11 @@ def register(add: AddCommand) -> None:
     command = add("continue", "Reopen a conversation in its host, or hand it to another", _continue, examples)
     command.add_argument("ref", nargs="?", metavar="REF", help="a conversation or an exchange (default: the last here)")
     command.add_argument(
-        "--with", dest="host", choices=hosts.NAMES, metavar="HOST", help="start a new one in this host, with the digest"
+        "--with",
+        dest="host",
+        choices=hosts.ALL_NAMES,
+        metavar="HOST",
+        help="start a new one in this host, with the digest",
     )
     command.add_argument("--print", action="store_true", help="only show the command")
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from journal import limits
-from journal.hosts.events import Event, Prompt, Title
+from journal.hosts.events import Edit, Event, Prompt, Title
 from journal.hosts.payload import Payload
 from journal.hosts.transcript import TranscriptReader, parsed
 from journal.util import jsonio, times
@@ -169,3 +169,7 @@ def side_file(path: str) -> bytes:
         return whole_file(path) if os.path.isfile(path) else b""
     except (OSError, ValueError):
         return b""
+
+
+def edit_of(folder: str, paths: list[str]) -> Edit:
+    return Edit([os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH])

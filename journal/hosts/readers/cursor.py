@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from journal.hosts.events import Comment, Event, Plan
-from journal.hosts.host import edit_of, patched_paths, plan_step
+from journal.hosts.host import patched_paths, plan_step
 from journal.hosts.payload import Payload
-from journal.hosts.readers.base import StoreReader, as_object, objects
+from journal.hosts.readers.base import StoreReader, as_object, edit_of, objects
 from journal.hosts.user_text import tagged
 
 SHELLS = ("Shell", "run_terminal_cmd", "run_terminal_command_v2")

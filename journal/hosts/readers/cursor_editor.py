@@ -10,15 +10,7 @@ from journal.hosts.events import Event, Run
 from journal.hosts.host import settings_folder
 from journal.hosts.payload import Payload
 from journal.hosts.readers import database
-from journal.hosts.readers.base import (
-    as_object,
-    as_path,
-    as_status,
-    as_time,
-    matching,
-    objects,
-    workspace_folder,
-)
+from journal.hosts.readers.base import as_object, as_path, as_status, as_time, matching, objects, workspace_folder
 from journal.hosts.readers.cursor import SHELLS, CursorReader
 
 _TABLE = "cursorDiskKV"
@@ -112,7 +104,7 @@ def _headers(chat: Payload) -> list[Payload]:
 
 def _listed_by_workspaces(user_folder: str) -> dict[str, str]:
     """Return the folders of older chats, which only each workspace's own database tells. That one has no login."""
-    folders = {}
+    folders: dict[str, str] = {}
     for path in matching(user_folder, "workspaceStorage/*/state.vscdb"):
         with suppress(OSError), database.opened(path, "ItemTable") as db:
             chats = objects(_value(db, "composer.composerData", "ItemTable").value("allComposers")) if db else []

@@ -76,7 +76,9 @@ class _Reader(FileReader):
             elif command and re.fullmatch(r"-?\d{1,10}", code):
                 yield Run(command, output, int(code), self.folder)
         elif role == "bashExecution" and not (message.value("cancelled") or message.value("excludeFromContext")):
-            yield Run(message.text("command"), message.text("output"), as_status(message.value("exitCode")), self.folder)
+            yield Run(
+                message.text("command"), message.text("output"), as_status(message.value("exitCode")), self.folder
+            )
 
 
 HOST = Pi()
