@@ -17,12 +17,12 @@ from journal.util import jsonio
 # Less than this may be chance: a few commands that still run, or a new kind of bookkeeping.
 _MANY_ENTRIES, _MANY_CALLS, _MANY_TURNS = 20, 5, 5
 _NAMED = 3
-_HOLDERS = ("message", "content", "payload", "data", "toolCalls", "parts")
-_NAMES, _ARGUMENTS = ("name", "toolName", "tool"), ("input", "arguments", "args", "state")
+_HOLDERS = ("message", "content", "payload", "data", "toolCalls", "tool_calls", "toolFormerData", "parts")
+_NAMES, _ARGUMENTS = ("name", "toolName", "tool"), ("input", "arguments", "args", "state", "params")
 # What a tool's name says that it does. The first that fits counts.
 _SORTS = {
     "passive": "mcp|__|read|view|grep|glob|search|find|list|^ls$|fetch|get|web|browser|wait|stdin|output|kill|stop|"
-    "agent|task|todo|plan|goal|skill|message|question|ask|input|memory|journal|topic|intent",
+    "agent|task|todo|plan|goal|skill|message|question|ask|input|memory|journal|topic|intent|sql|lints",
     "command": "bash|shell|exec|terminal|command|^run",
     "edit": "edit|write|patch|replace",
 }

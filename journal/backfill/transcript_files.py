@@ -39,7 +39,7 @@ class Transcript(NamedTuple):
     path: str
     host: Host
     head: TranscriptReader  # it has read as far as the conversation's id
-    is_document: bool  # it is written anew each time, so no place in it lasts
+    is_document: bool  # it may be written anew, so no place in it lasts
 
     def state(self) -> jsonio.Json:
         """Return the "size" and the "modified" time, which change with the conversation. Raises OSError."""
@@ -91,14 +91,15 @@ def count_entries(path: str) -> int:
 def recognise(path: str) -> list[Transcript]:
     """Return the hosts' conversations in the file, of which only a database has several. Raises one of READ_ERRORS."""
     if (store := _store_of(path)) and (heads := list(store.found_in(path))):
-        return [Transcript(path, head.host, head, not head.is_log) for head in heads]
+        return [Transcript(head.path, head.host, head, True) for head in heads]
     readers = [reader for host in hosts.every(hosts.ALL_NAMES) if (reader := host.transcript_reader(".jsonl"))]
     with _opened(path) as (lines, _):
         for entry in filter(None, map(parsed, _texts(islice(lines, _HEAD_LINES)))):
             for reader in readers:
                 next(reader.read(entry), None)
                 if reader.conversation or reader.is_subagent:
-                    return [Transcript(path, reader.host, reader, "messages" in entry.fields)]
+                    is_document = "messages" in entry.fields or isinstance(reader, FileReader)
+                    return [Transcript(path, reader.host, reader, is_document)]
     return []
 
 
@@ -134,7 +135,7 @@ class Stream:
         reader = deepcopy(head) if isinstance(head, StoreReader) else transcript.host.transcript_reader(".jsonl")
         assert reader is not None
         if isinstance(reader, FileReader):
-            reader.path, start = transcript.path, 0
+            reader.path = transcript.path
         self.reader, self.coverage = reader, Coverage(reader)
         self.line = done  # the number of the last whole line that has been read
         self.has_ended = False

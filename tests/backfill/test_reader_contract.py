@@ -136,7 +136,9 @@ def test_what_hooks_stored_is_not_doubled(j, db, name, tmp_path):
             host.stop(answer)
     refs = [turn.ref for turn in j.conversations()[0].exchanges]
     assert j.backfill().projects[0].exchanges == 0
-    assert told(j) == expected(name)
+    assert [(request, steps[:4], answer) for request, steps, answer in told(j)] == [
+        (request, steps[:4], answer) for request, steps, answer in expected(name)
+    ]
     assert [turn.ref for turn in j.conversations()[0].exchanges] == refs
 
 

@@ -80,7 +80,10 @@ def test_a_claim_tells_the_session_but_a_subagents_call_does_not(db, j):
     assert "billing" in goal(host.start("compact"))
 
 
-@pytest.mark.parametrize(("name", "variable"), [("claude", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID")])
+@pytest.mark.parametrize(
+    ("name", "variable"),
+    [("claude", "CLAUDE_CODE_SESSION_ID"), ("codex", "CODEX_THREAD_ID"), ("copilot", "COPILOT_AGENT_SESSION_ID")],
+)
 def test_an_agents_command_writes_in_its_conversations_session(db, name, variable):
     call(Host(name, db, "a"), "journal_session", name="billing")
     call(Host(name, db, "b"), "journal_session", name="pages")

@@ -15,18 +15,25 @@ from journal.hosts.readers.base import FileReader, as_object, side_file
 if TYPE_CHECKING:
     from journal.hosts.host import Host
 
-_KINDS = rb'\.message"|"tool\.execution_|"session\.(?:start|resume|context_changed|compaction_complete|task_complete)'
+_BOOKKEEPING = rb'\{"type":"(?:hook\.|permission\.|subagent\.|assistant\.(?:turn_|reasoning)|session\.usage_)'
 _SHELLS = ("bash", "powershell")
 _EDITORS = ("create", "edit", "apply_patch", "str_replace_editor")
 
 
 class Reader(FileReader):
+    kinds = frozenset(
+        """user.message assistant.message system.message system.notification tool.execution_start abort
+        tool.execution_complete session.start session.resume session.shutdown session.context_changed session.info
+        session.task_complete session.compaction_start session.compaction_complete session.model_change
+        session.mode_changed session.plan_changed session.truncation session.error skill.invoked""".split()
+    )
+
     def __init__(self, host: "Host", path: str) -> None:
         super().__init__(host, path)
         self._running: dict[str, Payload] = {}  # the calls whose command outlasted them, by the shell's id
 
     def may_matter(self, line: bytes) -> bool:
-        return re.search(_KINDS, line[:100]) is not None or not re.match(rb'\{"type": ?"', line)
+        return not re.match(_BOOKKEEPING, line)
 
     def read(self, entry: Payload) -> Iterator[Event]:
         kind, data = entry.text("type"), as_object(entry.value("data"))

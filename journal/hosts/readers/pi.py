@@ -31,6 +31,10 @@ class Pi(Host):
 
 
 class _Reader(FileReader):
+    kinds = frozenset(
+        """session session_info message compaction model_change thinking_level_change usage context_edit branch_summary
+        custom custom_message label""".split()
+    )
     _left: frozenset[str] = frozenset()  # the entries on other branches
 
     def look_ahead(self, lines: Iterable[str]) -> None:
