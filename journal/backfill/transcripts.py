@@ -64,6 +64,7 @@ class Intake:
         self.events = 0  # records of all types
         self.unchanged = 0
         self.unreadable: list[str] = []  # paths
+        self.recognised: set[str] = set()  # paths, also of the copies that give way to fuller ones
         self.warnings: list[str] = []
         self.errors: list[str] = []
         self._ctx, self._progress = ctx, progress
@@ -88,6 +89,7 @@ class Intake:
                     problems.append(transcript_files.problem(path, error))
         if packed:
             problems.append(jsonio.encodable(f"cannot read {first_few(packed, 1)}: {unpacking.NO_ZSTD}"))
+        self.recognised.update(transcript.path for transcript in found)
         return transcript_files.fullest(found)
 
     def place_own(self, transcripts: list[Transcript], *, quickly: bool = False) -> list[Placed]:

@@ -72,7 +72,7 @@ def backfill(
         intake = Intake(home, progress)
         paths = transcript_files.in_default_places()
         found = intake.recognise(chain(*paths.values()), all_wanted=every_project)
-        intake.warnings += formats.unrecognised(paths, {one.path for one in found}.union(intake.unreadable))
+        intake.warnings += formats.unrecognised(paths, intake.recognised.union(intake.unreadable))
         if from_folder:
             placed = intake.place_from(found, from_folder)
         else:

@@ -69,9 +69,16 @@ def test_a_damaged_database_is_named_and_keeps_no_other_host_out(j):
     (file,) = install("opencode")
     file.write_bytes(file.read_bytes()[:5000])
     install("pi")
-    (error,) = j.backfill(every_project=True).errors
+    (error,) = j.backfill(all=True).errors
     assert str(file) in error and "malformed" in error
     assert prompts(j) == ASKED
+
+
+def test_opencode_with_other_tables_is_named(j):
+    (file,) = install("opencode")
+    sql(file, "ALTER TABLE part RENAME TO piece")
+    (warning,) = j.backfill().warnings
+    assert str(file) in warning and "upgrade the journal" in warning
 
 
 def test_opencode_leaves_out_what_was_undone(j):
@@ -200,7 +207,7 @@ def test_vs_codes_half_written_answer_waits(j):
 
 def test_vs_codes_damaged_log_is_named(j):
     log = install("vscode", lambda text: text.replace('["requests",0,"modelState"]', '["requests",9,"modelState"]'))[0]
-    (error,) = j.backfill(every_project=True).errors
+    (error,) = j.backfill(all=True).errors
     assert f"{log}: line 6" in error
 
 
@@ -227,6 +234,13 @@ def test_cursors_two_copies_of_a_conversation_are_one(j, fuller, at_once):
     j.backfill()
     assert prompts(j) == ASKED
     assert [run.status for run in runs(j)] == ([3, 0] if at_once else [None, None])
+
+
+def test_cursors_lesser_copy_is_not_taken_for_a_changed_format(j):
+    install("cursor-cli")
+    file = install("cursor-transcript")[0]
+    append(file, *lines_of(file)[:1] * 20)
+    assert j.backfill().warnings == []
 
 
 def test_cursors_transcript_is_dated_by_its_prompts_and_may_repeat_one(j):

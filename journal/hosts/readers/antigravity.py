@@ -38,12 +38,12 @@ class Reader(StoreReader):
 
     @classmethod
     def paths(cls) -> list[str]:
-        return matching(_own_folder(), "brain/*/.system_generated/logs/transcript*.jsonl")
+        found = matching(_own_folder(), "brain/*/.system_generated/logs/transcript*.jsonl")
+        return list(dict.fromkeys(map(_uncut, found)))
 
     @classmethod
     def found_in(cls, path: str) -> Iterator[Self]:
-        if os.path.isfile(uncut := os.path.join(os.path.dirname(path), "transcript_full.jsonl")):
-            path = uncut
+        path = _uncut(path)
         own = os.path.abspath(os.path.join(path, "..", "..", ".."))
         reader = cls(HOST, path, os.path.basename(own))
         reader._look_up(os.path.dirname(os.path.dirname(own)))
@@ -99,6 +99,12 @@ class Reader(StoreReader):
                     yield Run(command, output, int(ended[1] or 0), os.path.join(self.folder, _argument(call, "Cwd")))
                 elif re.search(_EDITED, content[:1000]):
                     yield edit_of(self.folder, [_argument(call, "TargetFile")])
+
+
+def _uncut(path: str) -> str:
+    """Return the log whose long texts are whole, where there is one."""
+    uncut = os.path.join(os.path.dirname(path), "transcript_full.jsonl")
+    return uncut if os.path.isfile(uncut) else path
 
 
 def _identity(step: Payload) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Self
 
 from journal.hosts.cursor import HOST, own_folder
@@ -34,7 +35,8 @@ class Reader(CursorReader):
 
     def find_folder(self, path: str, known: Iterable[str]) -> str:
         slug = _slug(os.path.basename(os.path.dirname(path.rpartition("agent-transcripts")[0])))
-        self.folder = next((folder for folder in known if folder and _slug(folder) == slug), "")
+        # Other letters are not in a slug, so it cannot tell such folders apart.
+        self.folder = next((one for one in known if one and one.isascii() and _slug(one) == slug), "")
         return self.folder
 
     def entries(self) -> Iterable[Payload]:
@@ -48,9 +50,8 @@ class Reader(CursorReader):
         blocks = objects(entry.value("message", "content"))
         texts = [block.fields for block in blocks if block.text("type") == "text"]
         text = entry.text("message", "content") or text_of(texts)
-        if not self.at:
+        if not (self.at or "<timestamp>" in text):
             self.move_to(self.modified)
-            self._timestamp = "" if "<timestamp>" in text else self._timestamp
         if entry.text("role") == "user":
             yield from self._prompt(text)
         elif entry.text("role") == "assistant":
@@ -65,5 +66,6 @@ class Reader(CursorReader):
                     yield from self._change(call.text("name"), call.value("input"))
 
 
+@lru_cache(maxsize=4096)
 def _slug(folder: str) -> str:
     return "-".join(re.findall("[a-z0-9]+", folder.lower()))

@@ -39,7 +39,9 @@ class Reader(StoreReader):
     @classmethod
     def found_in(cls, path: str) -> Iterator[Self]:
         with database.opened(path, *_TABLES) as db:
-            sessions = database.rows(db, _SESSIONS) if db else []
+            if not db:
+                raise OSError(0, "it lacks the tables that opencode is known to have; upgrade the journal")
+            sessions = database.rows(db, _SESSIONS)
         for session in sessions:
             reader = cls(HOST, path, session.text("id"))
             reader.folder, reader.is_subagent = session.text("directory"), bool(session.text("parent_id"))
