@@ -102,7 +102,7 @@ def shortened(value):
     if isinstance(value, list):
         is_messages = all(isinstance(item, dict) and "role" in item for item in value)
         return [shortened(item) for item in value] if is_messages or len(value) <= MAX_ITEMS else []
-    if isinstance(value, str) and len(value.split()) > MAX_WORDS and not re.search("retry|check.sh", value[:400]):
+    if isinstance(value, str) and len(value.split()) > MAX_WORDS and not re.search("retry|sh check", value[:400]):
         mode = re.search(r"running in non-interactive mode", value)
         return mode[0] if mode else "".join(re.findall(r"^\s*<[\w-]+>|</[\w-]+>\s*$", value)) or "…"
     return value
@@ -132,7 +132,7 @@ def record(folder, host):
     text = "".join(f"==> {file.relative_to(trial.home)} <==\n{content_of(file)}" for file in files)
     # The home folder is in paths, in URLs, in SQL and in folders' names.
     words = re.findall("[A-Za-z0-9]+", str(trial.home))
-    home = r"(?:%2[07]|[\W_])+".join(words)
+    home = r"(?:%2[07]|&apos;|[\W_])+".join(words)
     text = re.sub(home, lambda found: "home/dev" if "/" in found[0] else "home-dev", text)
     text = text.replace(str(folder), "/opt")
     (ROOT / "tests/fixtures/hosts" / f"{host}.txt").write_text(text)

@@ -63,6 +63,11 @@ def codex_step(tool, arguments):
     return "exec", f"const result = await tools.{tool}({json.dumps(arguments)}); text(result.output ?? result);"
 
 
+def _remarks(step):
+    """Return what the model says before a call, which is a step's third item if it has one."""
+    return step[2:] if step else ()
+
+
 def _offers_tools(request):
     return request.get("tools") or any(item.get("type") == "additional_tools" for item in request.get("input", ()))
 
@@ -74,11 +79,14 @@ def _message(number, step, answer):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step[1])}
     usage = {"input_tokens": 1, "output_tokens": 1}
     opening = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted", "content": []}
+    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": text}) for text in _remarks(step)]
     return [
         {"type": "message_start", "message": {**opening, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *(
+            {"type": f"content_block_{moment}", "index": index, **fields}
+            for index, (block, delta) in enumerate([*blocks, (block, delta)])
+            for moment, fields in (("start", {"content_block": block}), ("delta", {"delta": delta}), ("stop", {}))
+        ),
         {"type": "message_delta", "delta": {"stop_reason": "tool_use" if step else "end_turn"}, "usage": usage},
         {"type": "message_stop"},
     ]
@@ -89,6 +97,7 @@ def _completion(number, step, answer):
     if step:
         function = {"name": step[0], "arguments": json.dumps(step[1])}
         delta = {"tool_calls": [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]}
+        delta |= {"content": text for text in _remarks(step)}
     chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
     return [
@@ -106,6 +115,7 @@ def _response(number, step, answer):
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        *(_response(f"{number}_remark", None, text)[1] for text in _remarks(step)),
         {"type": "response.output_item.done", "item": {"id": f"item_{number}", **item}},
         {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
     ]
@@ -113,4 +123,5 @@ def _response(number, step, answer):
 
 def _parts(number, step, answer):
     part = {"functionCall": {"name": step[0], "args": step[1]}} if step else {"text": answer}
-    return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+    parts = [*({"text": text} for text in _remarks(step)), part]
+    return [{"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}]

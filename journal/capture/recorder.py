@@ -126,8 +126,9 @@ class Recorder:
         if (turn := self._current) and not turn.is_empty:
             self.added += not turn.record.id
             turn.folder = turn.folder or self.source.opt_outs.masked(jsonio.encodable(self.source.folder))
-            if self.source.is_one_shot == "unless it works":
-                turn.notes["one_shot"] = not self._is_a_persons(turn)
+            # A transcript may tell this only after the prompt has been stored.
+            if self.source.is_one_shot and turn.conversation == self.source.id:
+                turn.notes["one_shot"] = self.source.is_one_shot is True or not self._is_a_persons(turn)
             turn.save()
         elif turn and not turn.record.id:
             self.exchange = self._current = None

@@ -33,6 +33,7 @@ class Cursor(Host):
     shell_tools = ("Shell",)
     edit_tools = ("Write", "Delete")
     read_tools = ("Read",)
+    folder_argument = "working_directory"
 
     def config_files(self, project_folder: str | None) -> ConfigFiles:
         folder = path(project_folder or home(), ".cursor")

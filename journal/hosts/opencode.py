@@ -50,6 +50,11 @@ class Opencode(Host):
     def is_one_shot(self, payload: Payload) -> bool:
         return payload.value("one_shot") is True
 
+    def has_conversation(self, own_id: str) -> bool:
+        from journal.hosts.readers import opencode
+
+        return opencode.has(own_id)
+
     def hook_events(self, event: HookEvent, payload: Payload) -> list[Event]:
         if event == "compacted":
             return [Summary(payload.text("compact_summary"))]

@@ -95,6 +95,23 @@ def test_reading_again_changes_nothing_and_revives_nothing(j, name):
     assert everything(j) == before
 
 
+@pytest.mark.parametrize("name", ["copilot", "opencode", "pi", "cline", "vscode", "antigravity"])
+def test_a_stored_turn_is_forgotten_once_its_prompt_is_edited(j, name):
+    install(name)
+    j.backfill()
+
+    def edited(text):
+        """Change the prompt, and its id as the host would."""
+        own = re.sub(r'(What is next\?[^\n]*?"id":")', r"\1new", text) if name == "copilot" else text
+        return re.sub(r'"id":"(?=[^"]*","role":"user"[^\]]*What is next)', '"id":"new', own).replace(
+            "is next?", "is left?"
+        )
+
+    touch(install(name, edited))
+    j.backfill()
+    assert [turn[0] for turn in told(j)] == ["Add a retry", "What is left?"]
+
+
 @each_format
 @pytest.mark.parametrize("what", ["file", "folder"])
 def test_an_import_gives_the_same(j, name, what):

@@ -113,6 +113,12 @@ def test_pi_follows_the_last_branch(j):
     assert prompts(j) == ["Add a retry", "/skill:ship now"]
 
 
+def test_a_picture_alone_starts_a_turn(j):
+    install("pi", lambda text: text.replace('"type":"text","text":"What is next?"', '"type":"image","data":"AA=="'))
+    j.backfill()
+    assert prompts(j) == ["Add a retry", "[a picture]"]
+
+
 def test_pi_loses_no_earlier_turn_to_a_damaged_line(j):
     (file,) = install("pi", lambda text: text.replace('"The retry is in."', '"The retry'))
     (error,) = j.backfill().errors

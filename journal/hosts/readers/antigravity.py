@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Self
 
 from journal.hosts.events import Event, Run
-from journal.hosts.host import Host, home
+from journal.hosts.host import Host, edit_of, home
 from journal.hosts.payload import Payload
 from journal.hosts.readers import database
-from journal.hosts.readers.base import StoreReader, as_object, as_path, edit_of, listed, matching, objects, side_file
+from journal.hosts.readers.base import StoreReader, as_object, as_path, listed, matching, objects, side_file
 from journal.hosts.transcript import parsed
 from journal.hosts.user_text import tagged
 from journal.util.files import open_binary

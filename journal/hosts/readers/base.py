@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from journal import limits
-from journal.hosts.events import Edit, Event, Prompt, Title
-from journal.hosts.payload import Payload
+from journal.hosts.events import Event, Prompt, Title
+from journal.hosts.payload import Payload, text_of
 from journal.hosts.transcript import TranscriptReader, parsed
+from journal.hosts.user_text import PICTURE
 from journal.util import jsonio, times
 from journal.util.files import open_binary
+from journal.util.refs import fingerprint
 
 if TYPE_CHECKING:
     from journal.hosts.host import Host
@@ -20,12 +22,16 @@ _LAST_MILLISECOND = 1 << 47
 
 
 class FileReader(TranscriptReader):
-    """A reader that knows its file, and that a backfill always gives the entries from the first."""
+    """A reader that knows its file. A backfill gives it all entries whenever that has changed."""
+
+    # Whether it is sure to read the conversation from its first turn, and so knows each turn's place.
+    sees_start = True
 
     def __init__(self, host: "Host", path: str = "") -> None:
         super().__init__(host)
         self.path = path
         self.title = ""  # if it is known before the first prompt
+        self._turns, self._last_prompt = 0, ""
 
     def move_to(self, at: int) -> None:
         self._timestamp = times.to_datetime(at).isoformat()
@@ -47,7 +53,10 @@ class FileReader(TranscriptReader):
         """Start a turn, if the message is the user's. Without an id, a backfill knows it by its words and place."""
         if text := self.host.user_text(message):
             yield from self._end_turn()
-            yield Prompt(text, ident)
+            # What follows the same words in the same position takes the place of what stood there before.
+            place = f"{self._turns} {fingerprint(self._last_prompt)}" if self.sees_start else ""
+            self._turns, self._last_prompt = self._turns + 1, text
+            yield Prompt(text, ident, place)
             # A host makes its title from the first request, so it must share that one's fate and privacy.
             title, self.title = self.title, ""
             is_quote = " ".join(message.split()).startswith(" ".join(title.rstrip(".…").split()))
@@ -110,6 +119,13 @@ def objects(value: object) -> list[Payload]:
     return [Payload(item) for item in listed(value) if isinstance(item, dict)]
 
 
+def words_in(content: object) -> str:
+    """Return what a message says, whose content is a text or a list of blocks."""
+    blocks = objects(content) if isinstance(content, list) else []
+    text = text_of([block.fields for block in blocks if block.text("type") == "text"] if blocks else content)
+    return text if text.strip() else PICTURE * any(block.text("type") == "image" for block in blocks)
+
+
 def as_object(value: object) -> Payload:
     """Return an object, which may have been written as JSON within JSON. Anything else is an empty one."""
     if isinstance(value, str | bytes):
@@ -169,7 +185,3 @@ def side_file(path: str) -> bytes:
         return whole_file(path) if os.path.isfile(path) else b""
     except (OSError, ValueError):
         return b""
-
-
-def edit_of(folder: str, paths: list[str]) -> Edit:
-    return Edit([os.path.join(folder, path) for path in paths if 0 < len(path) <= limits.PATH])

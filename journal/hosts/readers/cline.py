@@ -8,7 +8,7 @@ from typing import Self
 from journal.hosts.events import Event, Remark, Run
 from journal.hosts.host import Host, home, patched_paths
 from journal.hosts.payload import Payload, text_of
-from journal.hosts.readers.base import StoreReader, as_object, document, matching, objects, side_file
+from journal.hosts.readers.base import StoreReader, as_object, document, matching, objects, side_file, words_in
 
 _ENDING = ".messages.json"
 
@@ -59,7 +59,7 @@ class Reader(StoreReader):
     def read(self, entry: Payload) -> Iterator[Event]:
         self._date(entry.value("ts"))
         blocks = objects(entry.value("content"))
-        text = entry.text("content") or text_of([block.fields for block in blocks if block.text("type") == "text"])
+        text = words_in(entry.value("content"))
         if entry.text("role") == "assistant":
             yield from self._say(text)
         elif entry.value("metadata", "userRunSpan") != 0 and not entry.text("metadata", "kind"):  # else the host's own

@@ -11,6 +11,7 @@ from journal.hosts.events import Comment, Event, Plan, Remark, Report, Summary
 from journal.hosts.host import plan_step
 from journal.hosts.payload import Payload
 from journal.hosts.readers.base import FileReader, as_object, side_file
+from journal.hosts.user_text import PICTURE
 
 if TYPE_CHECKING:
     from journal.hosts.host import Host
@@ -27,6 +28,7 @@ class Reader(FileReader):
         session.task_complete session.compaction_start session.compaction_complete session.model_change
         session.mode_changed session.plan_changed session.truncation session.error skill.invoked""".split()
     )
+    sees_start = False  # a hook begins in the middle
 
     def __init__(self, host: "Host", path: str) -> None:
         super().__init__(host, path)
@@ -43,12 +45,12 @@ class Reader(FileReader):
         if kind in ("session.start", "session.resume", "session.context_changed"):
             self._move(as_object(data.value("context") or data.fields))
             if kind == "session.start":
-                self.conversation, self.title = data.text("sessionId"), self._name()
+                self.conversation, self.title, self.sees_start = data.text("sessionId"), self._name(), True
         elif kind == "system.message":
             self.is_one_shot = "running in non-interactive mode" in data.text("content")[:500]
         elif kind == "user.message":
             if data.text("source") in ("", "user") and not data.value("isAutopilotContinuation"):
-                text = data.text("content")
+                text = data.text("content").strip() or PICTURE * bool(data.value("attachments"))
                 yield from self._begin_turn(text, entry.text("id") or f"{self._timestamp} {text}")
         elif kind == "assistant.message":
             yield from self._say(data.text("content"))

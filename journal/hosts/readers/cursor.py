@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 from journal.hosts.events import Comment, Event, Plan
-from journal.hosts.host import patched_paths, plan_step
+from journal.hosts.host import edit_of, patched_paths, plan_step
 from journal.hosts.payload import Payload
-from journal.hosts.readers.base import StoreReader, as_object, edit_of, objects
+from journal.hosts.readers.base import StoreReader, as_object, objects
 from journal.hosts.user_text import tagged
 
 SHELLS = ("Shell", "run_terminal_cmd", "run_terminal_command_v2")
@@ -23,6 +23,7 @@ _STAMP = r"\w+, (\w{3})\w* (\d+), (\d+), (\d+):(\d+)\s([AP])M \(UTC(?:([+-])(\d\
 
 class CursorReader(StoreReader):
     is_dated = False
+    sees_start = False  # a compaction or an upgrade may have dropped messages
 
     def _prompt(self, message: str) -> Iterator[Event]:
         """Start a turn with a message as the model got it, where the user's words follow the host's blocks."""

@@ -9,9 +9,9 @@ from typing import Self
 
 from journal.hosts.cursor import HOST, own_folder
 from journal.hosts.events import Event, Run, Summary
-from journal.hosts.payload import Payload, text_of
+from journal.hosts.payload import Payload
 from journal.hosts.readers import database
-from journal.hosts.readers.base import as_object, as_time, matching, objects, side_file
+from journal.hosts.readers.base import as_object, as_time, matching, objects, side_file, words_in
 from journal.hosts.readers.cursor import SHELLS, CursorReader
 
 # A blob that is no message starts with its children, each as a field of protobuf that holds a digest.
@@ -67,7 +67,7 @@ class Reader(CursorReader):
 
     def read(self, entry: Payload) -> Iterator[Event]:
         blocks = objects(entry.value("content"))
-        text = entry.text("content") or text_of([block.fields for block in blocks if block.text("type") == "text"])
+        text = words_in(entry.value("content"))
         if entry.value("providerOptions", "cursor", "isSummary"):
             yield Summary(text)
         elif entry.text("role") == "user" and "<user_query>" in text:

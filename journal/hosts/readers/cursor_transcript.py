@@ -8,8 +8,8 @@ from typing import Self
 
 from journal.hosts.cursor import HOST, own_folder
 from journal.hosts.events import Event, Run
-from journal.hosts.payload import Payload, text_of
-from journal.hosts.readers.base import matching, objects, whole_file
+from journal.hosts.payload import Payload
+from journal.hosts.readers.base import matching, objects, whole_file, words_in
 from journal.hosts.readers.cursor import SHELLS, CursorReader
 from journal.util import jsonio
 
@@ -48,8 +48,7 @@ class Reader(CursorReader):
 
     def read(self, entry: Payload) -> Iterator[Event]:
         blocks = objects(entry.value("message", "content"))
-        texts = [block.fields for block in blocks if block.text("type") == "text"]
-        text = entry.text("message", "content") or text_of(texts)
+        text = words_in(entry.value("message", "content"))
         if not (self.at or "<timestamp>" in text):
             self.move_to(self.modified)
         if entry.text("role") == "user":

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Self
 
+from journal import hosts
 from journal.hosts.events import Edit, Event, Remark, Report, Summary
 from journal.hosts.host import home
-from journal.hosts.opencode import HOST
 from journal.hosts.payload import Payload, text_of
 from journal.hosts.readers import database
 from journal.hosts.readers.base import StoreReader, as_object, as_time, listed, matching, objects
-from journal.hosts.user_text import tagged
+from journal.hosts.user_text import PICTURE, tagged
 
 _TABLES = ("session", "message", "part")
 _SESSIONS = """
@@ -43,7 +43,7 @@ class Reader(StoreReader):
                 raise OSError(0, "it lacks the tables that opencode is known to have; upgrade the journal")
             sessions = database.rows(db, _SESSIONS)
         for session in sessions:
-            reader = cls(HOST, path, session.text("id"))
+            reader = cls(hosts.get("opencode"), path, session.text("id"))
             reader.folder, reader.is_subagent = session.text("directory"), bool(session.text("parent_id"))
             reader.title = "" if session.text("title").startswith("New session - ") else session.text("title")
             # `opencode run` has nobody to ask.
@@ -77,7 +77,10 @@ class Reader(StoreReader):
         self._date(created)
         if entry.text("role") == "user":
             # A fork gives its copies new ids, but keeps their times.
-            yield from self._begin_turn("\n".join(texts), f"opencode {created} {texts}")
+            has_picture = any(part.text("mime").startswith("image/") for part in parts)
+            yield from self._begin_turn(
+                "\n".join(texts).strip() or PICTURE * has_picture, f"opencode {created} {texts}"
+            )
         elif entry.value("summary") is True:
             yield from [Summary("\n".join(texts))] if entry.value("time", "completed") else ()
         else:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from journal.hosts.events import Event, Run, Summary
 from journal.hosts.host import Host, home
-from journal.hosts.payload import Payload, text_of
-from journal.hosts.readers.base import FileReader, as_object, as_status, objects
+from journal.hosts.payload import Payload
+from journal.hosts.readers.base import FileReader, as_object, as_status, objects, words_in
 from journal.hosts.transcript import TranscriptReader, parsed
 
 
@@ -62,7 +62,7 @@ class _Reader(FileReader):
             yield from self._message(as_object(entry.value("message")), f"pi {entry.text('timestamp')}")
 
     def _message(self, message: Payload, when: str) -> Iterator[Event]:
-        role, text = message.text("role"), text_of(message.value("content"))
+        role, text = message.text("role"), words_in(message.value("content"))
         if role == "user":
             yield from self._begin_turn(text, f"{when} {text}")
         elif role == "assistant":

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from journal.hosts.events import Event, Plan, Report, Run
-from journal.hosts.host import plan_step, settings_folder
+from journal.hosts.host import edit_of, plan_step, settings_folder
 from journal.hosts.payload import Payload
 from journal.hosts.readers.base import (
     StoreReader,
@@ -14,7 +14,6 @@ from journal.hosts.readers.base import (
     as_path,
     as_status,
     document,
-    edit_of,
     listed,
     matching,
     objects,
