@@ -7,6 +7,7 @@ other, each below its path from the home folder. A database is there as SQL.
 """
 
 import json
+import platform
 import re
 import sqlite3
 import subprocess
@@ -134,7 +135,7 @@ def record(folder, host):
     words = re.findall("[A-Za-z0-9]+", str(trial.home))
     home = r"(?:%2[07]|&apos;|[\W_])+".join(words)
     text = re.sub(home, lambda found: "home/dev" if "/" in found[0] else "home-dev", text)
-    text = text.replace(str(folder), "/opt")
+    text = text.replace(str(folder), "/opt").replace(platform.release(), "6.0")
     (ROOT / "tests/fixtures/hosts" / f"{host}.txt").write_text(text)
     print(f"{host} {trial.cli('--version').splitlines()[0]}: {len(files)} files, {len(text)} characters")
 
