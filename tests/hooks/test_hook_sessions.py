@@ -23,7 +23,7 @@ def call(host, tool, naming="mcp__journal__{}", **arguments):
     """Call a tool, and send the event that the host then sends."""
     with Journal(host.db) as j:
         parts = [{"type": "text", "text": json.dumps(j.call(tool, arguments))}]
-    response = {"claude": parts, "codex": {"content": parts}, "gemini": {"llmContent": parts}}[host.name]
+    response = {"claude": parts, "codex": {"content": parts}, "gemini": {"llmContent": parts}}.get(host.name, parts)
     event, name = "AfterTool" if host.name == "gemini" else "PostToolUse", naming.format(tool)
     assert re.search(hosts.get(host.name).matcher("tool"), name)
     host.send(event, tool_name=name, tool_input=arguments, tool_response=response)
