@@ -97,7 +97,7 @@ def _completion(number, step, answer):
     if step:
         function = {"name": step[0], "arguments": json.dumps(step[1])}
         delta = {"tool_calls": [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]}
-        delta |= {"content": text for text in _remarks(step)}
+        delta["content"] = "".join(_remarks(step)) or None
     chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
     ending = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
     return [
