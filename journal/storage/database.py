@@ -148,6 +148,10 @@ class Database:
         """Return the database's size in bytes."""
         return int(self.value("PRAGMA page_count") * self.value("PRAGMA page_size"))
 
+    def data_version(self) -> int:
+        """Return a number that differs whenever another connection has changed the file."""
+        return int(self.value("PRAGMA data_version"))
+
     def format(self) -> int:
         """Return the file's format number."""
         return int(self.value("PRAGMA user_version"))
