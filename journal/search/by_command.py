@@ -1,5 +1,7 @@
 """Finds a command by any part of it, though the index knows neither punctuation nor the middle of a word."""
 
+import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -11,39 +13,91 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import speakers
 from journal.search.engine import Found, Hit
+from journal.storage.fts import facet, fts_phrase
+from journal.text import words
+
+# How many of the newest pages of steps are read, of those that may have the part.
+_MAX_PAGES = 2000
+_MAX_WORDS = 8
+# An option, an operator, a variable or a relative path shows that a query is a piece of a command line.
+_OF_A_SHELL = r"(?:^|\s)(?:--?[A-Za-z]|&&|\|\|?\s|\$[({A-Z]|\./|[A-Z_]+=)"
+_BEFORE_A_CALL = r"(?:^|[\n;&|(])[ \t]*"
 
 
-def with_literal_matches(ctx: Context, text: str, filter_: Filter, limit: int, found: Found) -> Found:
-    """Return what was found, after the commands that hold the text's very characters, unless the first is one."""
+def with_commands(ctx: Context, text: str, filter_: Filter, limit: int, found: Found, *, only: bool) -> Found:
+    """Return what was found, with the commands that hold the text's very characters.
+
+    If `only` commands are wanted, they lead. Otherwise they stand in where the words found nothing, and one of them
+    joins the hits for what looks like a command line.
+    """
     part = text.strip().removeprefix('"').removesuffix('"') if text.count('"') == 2 else text.strip()
-    first = found.hits[0].page if found.hits else None
-    if not part or (first and _places(first, part)):
+    # A corrected spelling is a guess, and a command may show that the text is meant as it stands.
+    is_unknown = not found.hits or bool(found.corrected and len(part.split()) == 1)
+    if not part or not (only or is_unknown or re.search(_OF_A_SHELL, part)):
         return found
-    literal = list(islice(_holding(ctx, part, filter_), limit))
+    pages = _pages(ctx, part, filter_, read_all=only)
+    literal = list(islice(_hits(ctx, part, pages), limit if only or is_unknown else 1))
     if not literal:
         return found
     taken = {hit.record.id for hit in literal}
-    # A corrected spelling was a guess, and the text is now known to be meant as it stands.
-    rest = [] if found.corrected else [hit for hit in found.hits if hit.record.id not in taken]
-    return found._replace(hits=(literal + rest)[:limit], corrected={}, literals=(part,), speaker="command")
+    rest = [] if is_unknown else [hit for hit in found.hits if hit.record.id not in taken]
+    # What was written down about a command, such as not to run it, keeps its lead.
+    lead = next((place for place, hit in enumerate(rest) if hit.record.automatic), len(rest))
+    lead = min(lead, max(limit - 1, 1))
+    hits = [*rest[:lead], *literal, *rest[lead:]]
+    return found._replace(hits=hits[:limit], corrected={}, literals=(*found.literals, part))
 
 
-def _holding(ctx: Context, part: str, filter_: Filter) -> Iterator[Hit]:
-    """Yield a hit for each turn that has such a command, newest first. It may read every page of steps."""
-    pages, values = Filter(filter_.homes, ("event",), automatic=True, bulk=True).holding(part).sql()
+def _pages(ctx: Context, part: str, filter_: Filter, *, read_all: bool) -> list[tuple[int, str]]:
+    """Return the id and text of the pages of steps that hold the part, newest first."""
+    own, values = Filter(filter_.homes, ("event",), automatic=True, bulk=True).sql()
     allowed, more = filter_.sql()
-    query = (
-        f"SELECT id FROM records AS page INDEXED BY automatic_by_time WHERE type = '{PAGE}' AND {pages} AND EXISTS "
-        f"(SELECT 1 FROM records WHERE ref = json_extract(page.details, '$.exchange') AND {allowed}) ORDER BY at DESC"
-    )
-    seen = set()
-    for page_id in ctx.db.column(query, (*values, *more)):
-        page = lookup.by_id(ctx, page_id)
-        if (places := _places(page, part)) and (turn := store.exchange_of(ctx, page)).id not in seen:
-            seen.add(turn.id)
-            yield Hit(turn, 1.0, 1.0, places[0].start, places[-1].end - places[0].start, page=page)
+
+    def among(ids: str, *parameters: object) -> list[tuple[int, str]]:
+        return ctx.db.rows(
+            f"SELECT id, text FROM records AS page NOT INDEXED WHERE id IN ({ids}) AND {own} "
+            "AND instr(lower(text), lower(?)) AND EXISTS (SELECT 1 FROM records "
+            f"WHERE ref = json_extract(page.details, '$.exchange') AND {allowed}) ORDER BY at DESC LIMIT ?",
+            (*parameters, *values, part, *more, _MAX_PAGES),
+        )
+
+    def having(spelled: list[list[str]]) -> list[tuple[int, str]]:
+        terms = [term for term in words.sure_terms(spelled[:_MAX_WORDS]) if not words.is_lone_character(term)]
+        wanted = " AND ".join(map(fts_phrase, [*terms, facet("y", PAGE)]))
+        order = ctx.index.matches(wanted)[::-1] if terms else []
+        ids = "SELECT record FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+        rows: list[tuple[int, str]] = []
+        for start in range(0, len(order) if read_all else min(len(order), 1), _MAX_PAGES):
+            if rows := among(ids, json.dumps(order[start : start + _MAX_PAGES])):
+                break
+        return rows
+
+    # Only the first and the last word can be pieces of longer ones, which the index does not know.
+    spelled = words.spellings(part)
+    if len(spelled) > 2:
+        return having(spelled[1:-1])
+    newest = f"SELECT id FROM records INDEXED BY automatic_by_time WHERE type = '{PAGE}' AND {own} ORDER BY at DESC"
+    return having(spelled) or among(f"{newest} LIMIT ?", *values, -1 if read_all else _MAX_PAGES)
 
 
-def _places(page: Record, part: str) -> list[speakers.Saying]:
-    commands = (saying for saying in speakers.sayings(page) if saying.is_command)
-    return [saying for saying in commands if part.lower() in page.text[saying.start : saying.end].lower()]
+def _hits(ctx: Context, part: str, pages: list[tuple[int, str]]) -> Iterator[Hit]:
+    """Yield a hit for each turn with a command that none before it has. Those where the part starts a call lead."""
+    seen: set[object] = set()
+    for pattern in (rf"(?i){_BEFORE_A_CALL}{re.escape(part)}(?!\S)", rf"(?i){re.escape(part)}"):
+        holds = re.compile(pattern).search
+        for page_id, text in pages:
+            if part.lower() not in text.lower() or not holds(text):
+                continue
+            page = lookup.by_id(ctx, page_id)
+            commands = {key: one for key, one in _commands(page).items() if key not in seen and holds(key[0])}
+            if commands and (turn := store.exchange_of(ctx, page)).id not in seen:
+                seen.update([turn.id, *commands])
+                first, *others = ((page.id, one.start, one.end - one.start) for one in commands.values())
+                yield Hit(turn, 1.0, 1.0, *first[1:], page=page, others=tuple(others), is_command=True)
+
+
+def _commands(page: Record) -> dict[tuple[str, str], speakers.Saying]:
+    """Return a page's commands by their text and result."""
+    return {
+        (page.text[one.start : one.end - one.error], one.kind): one for one in speakers.sayings(page) if one.is_command
+    }

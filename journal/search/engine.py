@@ -41,6 +41,7 @@ class Hit(NamedTuple):
     page: Record | None = None  # of its steps, where the passage lies in that
     others: tuple[tuple[int, int, int], ...] = ()  # its other matching passages: a record's id, a start and a size
     later: tuple[Record, ...] = ()  # later turns that speak to the same matter
+    is_command: bool = False  # the places are those of commands that hold the query's very characters
 
 
 class Found(NamedTuple):
@@ -89,13 +90,13 @@ def search(
         query = weigh_synonyms(ctx, query, [passage.terms for passage in pool])
     with masking.as_given():  # it shows nothing
         ranked = ranking.rank(ctx, query, pool, filter_, period)
-    hits = _hits(ctx, query, list(ranking.spread(ranked)) if broad else ranked, filter_, limit, history)
-    if broad:
+    hits = _hits(ctx, query, ranking.spread(ranked, limit) if broad else ranked, filter_, limit, history)
+    if broad and speaker != "command":
         matches = {match.passage.record: match for match in ranked}
-        hits = [
-            hit if hit.replaced else hit._replace(later=later.on_the_matter(ctx, query, matches[hit.record.id], ranked))
-            for hit in hits
-        ]
+        for place, hit in enumerate(hits):
+            if not hit.replaced:
+                turns = later.on_the_matter(ctx, query, hit.record, matches[hit.record.id], ranked)
+                hits[place] = hit._replace(later=turns)
     terms = {synonym: word.synonym_weight for word in query.words for synonym in word.synonyms}
     terms |= {variant: word.variant_weight for word in query.words for variant in word.variants}
     terms |= (asked := {word.term: word.weight for word in query.words})

@@ -65,15 +65,22 @@ def quote(ctx: Context, hit: Hit, found: Found, room: int) -> Quote:
     values = _values(sentences, found)
     order = sorted(range(len(sentences)), key=lambda index: -values[index])
     chosen = _choose(sentences, [index for index in order if values[index] >= _LEAST * values[order[0]]], room)
-    text = "\n".join(_lines(ctx, [sentences[index] for index in sorted(chosen)]))
+    # The steps came before the answer, which may overrule them.
+    in_turn = sorted(chosen, key=lambda index: (_is_answer(sentences[index]), index))
+    text = "\n".join(_lines(ctx, [sentences[index] for index in in_turn]))
     return Quote(text, sentences[chosen[0]].source, sentences[chosen[0]].start)
+
+
+def _is_answer(sentence: _Sentence) -> bool:
+    return sentence.source.type == "exchange" and sentence.saying.kind != "user"
 
 
 def _sentences(ctx: Context, hit: Hit, found: Found) -> Iterator[_Sentence]:
     """Yield the sentences worth weighing: those of the record, and then those of its steps."""
     places = [((hit.page or hit.record).id, hit.start, hit.size), *hit.others]
+    speaker = "command" if hit.is_command else found.speaker
     for source in (hit.record, *_pages(ctx, hit, found)):
-        said = [one for one in speakers.sayings(source) if found.speaker in (None, one.speaker)]
+        said = [one for one in speakers.sayings(source) if speaker in (None, one.speaker)]
         spans = [(start, start + size) for one, start, size in places if one == source.id]
         around = [(start - _SURROUNDINGS, end + _SURROUNDINGS) for start, end in spans]
         around += [(one.start, one.start + _SURROUNDINGS) for one in (*said[:1], *said[-1:]) if source is hit.record]
@@ -81,7 +88,7 @@ def _sentences(ctx: Context, hit: Hit, found: Found) -> Iterator[_Sentence]:
         text = given(source.text)
         for saying in said:
             # Of the commands and paths, only those that the search met.
-            near = spans if saying.speaker != "agent" and source.type == PAGE and found.terms else around
+            near = spans if saying.speaker != "agent" and source.type == PAGE and spans else around
             for start, end in _cut(text, saying, near):
                 yield _Sentence(source, saying, start, end, _words_in(text[start:end], found))
 
@@ -97,7 +104,7 @@ def _pages(ctx: Context, hit: Hit, found: Found) -> list[Record]:
 
 
 def _cut(text: str, saying: Saying, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each sentence that touches one of the spans. A command is one sentence."""
+    """Yield the start and end of each sentence that touches one of the spans. A command, with its error, is one."""
     spans = [(low, high) for low, high in spans if low < saying.end and saying.start < high]
     if spans and saying.is_command:
         yield saying.start, saying.end
@@ -129,7 +136,7 @@ def _words_in(sentence: str, found: Found) -> dict[str, float]:
 def _values(sentences: list[_Sentence], found: Found) -> list[float]:
     """Return each sentence's worth: the weight of the query's words in it, and less of those that stand near it."""
     values = [0.0] * len(sentences)
-    # A step stands alone, but for a command's error.
+    # A step stands alone.
     together = groupby(range(len(sentences)), lambda index: _group(sentences[index]))
     for indexes in (list(group) for _, group in together):
         for word in {word for index in indexes for word in sentences[index].words}:
@@ -155,11 +162,7 @@ def _values(sentences: list[_Sentence], found: Found) -> list[float]:
 
 
 def _group(sentence: _Sentence) -> tuple[int, int]:
-    saying = sentence.saying
-    if sentence.source.type != PAGE:
-        return sentence.source.id, 0
-    is_error = saying.kind == "error"
-    return sentence.source.id, saying.start - 1 if is_error else saying.end
+    return sentence.source.id, sentence.saying.start if sentence.source.type == PAGE else 0
 
 
 def _choose(sentences: list[_Sentence], order: list[int], room: int) -> list[int]:
@@ -172,7 +175,7 @@ def _choose(sentences: list[_Sentence], order: list[int], room: int) -> list[int
             other in chosen and _is_same_saying(sentences[other], sentences[index]) for other in (index - 1, index + 1)
         )
         size = end - start + (0 if beside else len(saying.label) + len("……\n"))
-        said = (saying.label, given(source.text)[start:end].strip())
+        said = (saying.is_command and saying.kind, given(source.text)[start:end].strip())
         if chosen and (size > room or (not beside and (runs == _MAX_RUNS or said in seen))):
             continue
         chosen[index] = None
@@ -189,15 +192,21 @@ def _lines(ctx: Context, chosen: list[_Sentence]) -> Iterator[str]:
             sentence = runs.pop()._replace(end=sentence.end)
         runs.append(sentence)
     is_clean = _is_clean(ctx, runs)
+
+    def read(source: Record, start: int, end: int) -> str:
+        return source.text[start:end] if is_clean else bodies.read(ctx, source, start, end)
+
     for _, group in groupby(runs, lambda run: (run.source.id, run.saying)):
         own = list(group)
         source, saying = own[0][:2]
-        texts = (source.text[r.start : r.end] if is_clean else bodies.read(ctx, source, r.start, r.end) for r in own)
-        line = " … ".join(texts)
         if saying.is_command:
             # It keeps its lines, none of which may pass for another speaker's.
-            yield saying.label + re.sub(_LIKE_A_LABEL, "\n> ", line)
+            end = saying.end - saying.error
+            yield saying.label + re.sub(_LIKE_A_LABEL, "\n> ", read(source, saying.start, end))
+            if saying.error:
+                yield speakers.LABELS["error"] + " ".join(read(source, end, saying.end).split())
         else:
+            line = " … ".join(read(source, run.start, run.end) for run in own)
             line = " ".join((line if own[0].start else source.subject_set_off(line)).split())
             yield saying.label + "…" * (own[0].start > saying.start) + line + " …" * (own[-1].end < saying.end)
 

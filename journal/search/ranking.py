@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from journal.context import Context
 from journal.records import bodies, indexing, lookup, model, trust
@@ -70,21 +70,17 @@ def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, perio
     return _newer_first(_best_first(matches.values()), {record: level for record, _, level in spelled}, dependent)
 
 
-def spread(ranked: list[Match]) -> Iterator[Match]:
-    """Yield the matches in order, but give a conversation little more than half of the places while others wait."""
-    waiting: list[Match] = []
+def spread(ranked: list[Match], places: int) -> list[Match]:
+    """Return the matches with a conversation in little more than half of the first places, while others wait."""
+    first: list[Match] = []
+    rest = ranked.copy()
     counts: Counter[str | None] = Counter()
-    for match in ranked:
-        waiting.append(match)
-        while fit := next((one for one in waiting if _has_place(one.passage.conversation, counts)), None):
-            waiting.remove(fit)
-            counts[fit.passage.conversation] += 1
-            yield fit
-    yield from waiting
-
-
-def _has_place(conversation: str | None, counts: Counter[str | None]) -> bool:
-    return conversation is None or counts[conversation] <= (counts.total() + 1) // 2
+    while rest and len(first) < places:
+        most = (len(first) + 1) // 2
+        fits = (place for place, one in enumerate(rest) if counts[one.passage.conversation] <= most)
+        first.append(match := rest.pop(next(fits, 0)))
+        counts[match.passage.conversation] += match.passage.conversation is not None
+    return first + rest
 
 
 def _newer_first(ordered: list[Match], spelling: dict[int, float], dependent: set[int]) -> list[Match]:

@@ -34,6 +34,7 @@ class Saying(NamedTuple):
     end: int
     speaker: Speaker | None
     kind: str  # a key of LABELS, or "" outside a conversation
+    error: int = 0  # how many characters at a command's end are a line break and its error
 
     @property
     def is_command(self) -> bool:
@@ -50,7 +51,7 @@ def sayings(record: Record) -> list[Saying]:
     if record.conversation and record.type == "exchange":
         found = list(_messages(record))
     elif record.conversation and record.type == PAGE:
-        found = [saying for start, step in model.steps_in(record) for saying in _of_step(start, step)]
+        found = [_of_step(start, step) for start, step in model.steps_in(record)]
     elif record.automatic and record.type in _RECORDS:
         found = [Saying(0, len(record.text), _RECORDS[record.type], str(record.type))]
     return found or [Saying(0, record.size, None, "")]
@@ -65,14 +66,12 @@ def _messages(exchange: Record) -> Iterator[Saying]:
         yield Saying(start, end, "user" if part.is_users else "agent", part.role)
 
 
-def _of_step(start: int, step: Step) -> Iterator[Saying]:
+def _of_step(start: int, step: Step) -> Saying:
     end = start + len(step.text)
     if step.kind != "run":
-        yield Saying(start, end, None if step.kind == "edit" else "agent", step.kind)
-        return
-    yield Saying(start, end, "command", RESULTS[step.passed])
-    if step.error:
-        yield Saying(end + 1, end + 1 + len(step.error), "command", "error")
+        return Saying(start, end, None if step.kind == "edit" else "agent", step.kind)
+    error = len(step.error) + bool(step.error)
+    return Saying(start, end + error, "command", RESULTS[step.passed], error)
 
 
 def narrowed(ctx: Context, filter_: Filter, speaker: Speaker | None, conversation: str | None) -> Filter:

@@ -42,8 +42,8 @@ def search_reply(
         found = work
     else:
         found = search(ctx, query, filter_, limit, history=history, broad=True, speaker=speaker)
-        if speaker == "command":
-            found = by_command.with_literal_matches(ctx, query, filter_, limit, found)
+        if speaker in (None, "command"):
+            found = by_command.with_commands(ctx, query, filter_, limit, found, only=bool(speaker))
     results = replies.fitting(_hits(ctx, found._replace(speaker=speaker)))
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     if selection.scope == "all":

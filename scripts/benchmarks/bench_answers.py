@@ -10,10 +10,15 @@ a result's excerpt, without regard to case or spacing. "Characters" are those of
 of its whole JSON. A search's CPU time is the least of three runs.
 
 A project's first, third and so on questions are for tuning. The others are held out, and their misses are never listed.
+
+--commands instead draws 50 commands of each project with a fixed seed, and searches for a part of each: one to three of
+its space-separated words, or any 8 to 24 of its characters. It counts a command that holds the part, in an excerpt.
 """
 
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -61,6 +66,35 @@ def ask(journal, question, answer):
     }
 
 
+def parts_of_commands(journal):
+    """Yield the sort and the text of each part to search for."""
+    turns = (turn for conversation in journal.conversations(limit=1000) for turn in conversation.exchanges)
+    commands = sorted({step.text for turn in turns for step in turn.steps if step.kind == "run"})
+    chance = random.Random(1)
+    for command in chance.sample([one for one in commands if len(one) > 8], 50):
+        line = command.partition("\n")[0]
+        start = chance.randrange(len(line.split()))
+        yield "whole words", " ".join(line.split(" ")[start : start + chance.randint(1, 3)]).strip()
+        start = chance.randrange(max(len(line) - 8, 1))
+        yield "any characters", line[start : start + chance.randint(8, 24)].strip()
+
+
+def measure_commands(folder, scratch, projects):
+    found = defaultdict(list)
+    for project in projects:
+        with imported(folder / project, scratch) as journal:
+            for sort, part in parts_of_commands(journal):
+                for speaker in ("command", None):
+                    excerpts = "\n".join(
+                        hit["excerpt"] for hit in journal.search(part, said_by=speaker, limit=5)["results"]
+                    )
+                    runs = re.findall(r"(?ms)^Ran, .*?(?=^(?:User|Agent|Edited|Subagent)\b|\Z)", excerpts)
+                    found[sort, speaker].append(any(part.lower() in run.lower() for run in runs))
+    print_header("Part", "said_by", "Number", "Found")
+    for (sort, speaker), scores in found.items():
+        print_row(sort, speaker or "", len(scores), sum(scores))
+
+
 def print_group(name, scores):
     found = (sum(score[key] for score in scores) for key in ("record", "excerpt"))
     sizes = ([score[key] for score in scores] for key in ("characters", "reply"))
@@ -78,12 +112,17 @@ def main():
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     parser.add_argument("--keep", type=Path, metavar="OUT", help="keep the journals in this folder, or use those in it")
     parser.add_argument("--tuning", action="store_true", help="ask only the tuning questions, and list their misses")
+    parser.add_argument("--commands", action="store_true", help="search for parts of commands instead")
     options = parser.parse_args()
 
     groups, misses = defaultdict(list), []
     with tempfile.TemporaryDirectory() as temporary:
         (scratch := (options.keep or Path(temporary)).resolve()).mkdir(parents=True, exist_ok=True)
-        for project, questions in json.loads((options.folder / "whole-turn-questions.json").read_bytes()).items():
+        projects = json.loads((options.folder / "whole-turn-questions.json").read_bytes())
+        if options.commands:
+            measure_commands(options.folder.resolve(), scratch, projects)
+            return
+        for project, questions in projects.items():
             with imported(options.folder.resolve() / project, scratch) as journal:
                 for place, asked in list(enumerate(questions))[:: 2 if options.tuning else 1]:
                     score = ask(journal, asked["question"], asked["answer"])
