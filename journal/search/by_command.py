@@ -13,15 +13,17 @@ from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import speakers
 from journal.search.engine import Found, Hit
+from journal.shell import calls
 from journal.storage.fts import facet, fts_phrase
 from journal.text import words
 
 # How many of the newest pages of steps are read, of those that may have the part.
 _MAX_PAGES = 2000
+# In how many of those the commands are parsed, to find the ones that start with the part.
+_MAX_PARSED = 100
 _MAX_WORDS = 8
 # An option, an operator, a variable or a relative path shows that a query is a piece of a command line.
 _OF_A_SHELL = r"(?:^|\s)(?:--?[A-Za-z]|&&|\|\|?\s|\$[({A-Z]|\./|[A-Z_]+=)"
-_BEFORE_A_CALL = r"(?:^|[\n;&|(])[ \t]*"
 
 
 def with_commands(ctx: Context, text: str, filter_: Filter, limit: int, found: Found, *, only: bool) -> Found:
@@ -82,12 +84,17 @@ def _pages(ctx: Context, part: str, filter_: Filter, *, read_all: bool) -> list[
 
 def _hits(ctx: Context, part: str, pages: list[tuple[int, str]]) -> Iterator[Hit]:
     """Yield a hit for each turn with a command that none before it has. Those where the part starts a call lead."""
+    wanted = part.lower()
+    stands_alone = re.compile(rf"(?i)(?<![^\s;&|(]){re.escape(part)}(?!\S)").search
+
+    def starts_a_call(command: str) -> bool:
+        spellings = (one for call in calls.of_line(command) for one in call.spellings) if stands_alone(command) else ()
+        return any(f"{' '.join(one)} ".lower().startswith(f"{wanted} ") for one in spellings)
+
+    likely = islice((page for page in pages if stands_alone(page[1])), _MAX_PARSED)
     seen: set[object] = set()
-    for pattern in (rf"(?i){_BEFORE_A_CALL}{re.escape(part)}(?!\S)", rf"(?i){re.escape(part)}"):
-        holds = re.compile(pattern).search
-        for page_id, text in pages:
-            if part.lower() not in text.lower() or not holds(text):
-                continue
+    for among, holds in ((likely, starts_a_call), (pages, lambda command: wanted in command.lower())):
+        for page_id, _ in among:
             page = lookup.by_id(ctx, page_id)
             commands = {key: one for key, one in _commands(page).items() if key not in seen and holds(key[0])}
             if commands and (turn := store.exchange_of(ctx, page)).id not in seen:

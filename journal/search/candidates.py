@@ -136,16 +136,21 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
 
 
 def first_records(
-    ctx: Context, order: Sequence[int], filter_: Filter, count: int, sieve: Sieve | None = None
+    ctx: Context,
+    order: Sequence[int],
+    filter_: Filter,
+    count: int,
+    sieve: Sieve | None = None,
+    least: int | None = None,
 ) -> list[Passage]:
     """Return the passages of the first `count` records that pass the filter and the sieve.
 
     Each record gives only a few, so that one long log can't fill the pool. Turns have many, and long ones, so
-    half as many records will do once conversations have given `count` passages.
+    the `least` number of records will do once conversations have given twice as many passages.
     """
     taken = []
     seen: dict[int, int] = {}
-    start, batch, spoken = 0, count, 0
+    start, batch, spoken = 0, 2 * least if least else count, 0
     while start < len(order):
         full = [record for record, passages in seen.items() if passages == _PASSAGES_PER_RECORD]
         wanted = (
@@ -157,7 +162,7 @@ def first_records(
                 seen[passage.record] = seen.get(passage.record, 0) + 1
                 taken.append(passage)
                 spoken += passage.conversation is not None
-                if len(seen) == count or (spoken >= count and 2 * len(seen) >= count):
+                if len(seen) == count or (least and len(seen) >= least and spoken >= 2 * least):
                     return taken
         start += batch
         if len(loaded) < batch // 2:

@@ -20,6 +20,7 @@ from journal.text import passages, periods, words
 
 # How many records are scored properly.
 POOL = 100
+_LEAST_POOL = 30  # where they are turns, which have many passages
 _WIDENING_FACTOR = 8
 # A longer text is pasted, and its dates are its own, not the time asked about.
 _MAX_QUESTION_LENGTH = 400
@@ -39,7 +40,7 @@ class Hit(NamedTuple):
     size: int
     replaced: Record | None = None  # the superseded record that matched, when this is its successor
     page: Record | None = None  # of its steps, where the passage lies in that
-    others: tuple[tuple[int, int, int], ...] = ()  # its other matching passages: a record's id, a start and a size
+    others: tuple[tuple[int, int, int], ...] = ()  # its next best passages: a record's id, a start and a size
     later: tuple[Record, ...] = ()  # later turns that speak to the same matter
     is_command: bool = False  # the places are those of commands that hold the query's very characters
 
@@ -137,16 +138,16 @@ def _pool(
     sieve: Sieve | None,
 ) -> list[Passage]:
     """Return the passages to score: the likeliest, and more if those lack the period or are mostly of one sort."""
-    widening = 1
+    widening, least = 1, max(_LEAST_POOL, 2 * limit)
     while True:
         order, complete = candidates.rough_order(ctx, query.lookups, filter_, widening)
-        pool = candidates.first_records(ctx, order, filter_, size, sieve)
+        pool = candidates.first_records(ctx, order, filter_, size, sieve, least)
         # The filter may have left too few of the passages that hold the rarest words.
         if complete or len({passage.record for passage in pool}) >= limit:
             break
         widening *= _WIDENING_FACTOR
     taken = {passage.record: passage for passage in pool}.values()
-    rest = order[len(taken) : _SECOND_PASS_DEPTH] if 2 * len(taken) >= size else []
+    rest = order[len(taken) : _SECOND_PASS_DEPTH] if len(taken) >= min(least, size) else []
     if period:
         then = filter_.where("at BETWEEN ? AND ?", period.start - period.slack, period.end + period.slack)
         pool += candidates.first_records(ctx, rest, then, size // 2, sieve)
@@ -156,7 +157,7 @@ def _pool(
     talk = Counter(passage.conversation for passage in taken if passage.conversation)
     for conversation in (where for where, count in talk.items() if count > _FILLED * len(taken)):
         elsewhere = filter_.where("conversation <> ?", conversation)
-        pool += candidates.first_records(ctx, rest, elsewhere, size // 2, sieve)
+        pool += candidates.first_records(ctx, rest, elsewhere, least // 2, sieve)
     return list({passage.id: passage for passage in pool}.values())
 
 
@@ -200,7 +201,8 @@ def _hits(ctx: Context, query: Query, ranked: list[Match], filter_: Filter, limi
         for match in batch:
             record = records[match.passage.record]
             coverage = min(sum(query.words[index].weight for index in match.held) / query.total_weight, 1.0)
-            others = tuple((other.passage.source, other.passage.start, other.passage.size) for other in match.others)
+            rest = (other.passage for other in sorted(match.others, key=lambda other: -other.score))
+            others = tuple((passage.source, passage.start, passage.size) for passage in rest)
             hit = Hit(record, match.score, coverage, match.passage.start, match.passage.size, others=others)
             hit = hit._replace(page=records[match.passage.source]) if match.passage.source != record.id else hit
             if record.status == "superseded" and not history:

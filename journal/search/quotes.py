@@ -1,8 +1,9 @@
 """Chooses the few runs of whole sentences that are likeliest to hold a hit's answer, and says who said each."""
 
 import re
-from collections.abc import Iterator
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from journal.context import Context
@@ -18,18 +19,17 @@ from journal.text import words
 # The characters for each of the first results. Later ones, and those that no words were asked for, get the least.
 ROOMS = (1700, 1300, 1000, 800, 600)
 LEAST_ROOM = 400
-_MAX_RUNS = 6
+_MAX_RUNS = 8
 _SENTENCE_END = re.compile(r"\n\s*|(?<=[^\d\s][.!?]) +(?=[^a-z])|(?<=[。！？])")
 _LONGEST_SENTENCE = 400
 _LIKE_A_LABEL = f"\n(?={'|'.join(map(re.escape, speakers.LABELS.values()))})"
-# Of a longer record, only the surroundings of the matching passages are read.
-_READ_WHOLE = 3000
-_SURROUNDINGS = 600
+# Besides its best passage, a hit's next best is read for each so much room.
+_ROOM_PER_PASSAGE = 500
 # A word of the query lends half its weight to a sentence that lies this far after it, or before it.
 _AFTER = 300
 _BEFORE = 120
-# A final answer states its conclusion first. Its start counts as this share of the hit's best sentence.
-_OPENING = 0.4
+# A request states its point first, and an answer its conclusion. Their starts count as this share of the best sentence.
+_OPENING = 0.5
 # Commands and paths repeat a question's words more often than they answer it.
 _NOT_PROSE = 0.6
 # A sentence that is worth less than this share of the best is left out, even where there is room.
@@ -58,15 +58,14 @@ def quote(ctx: Context, hit: Hit, found: Found, room: int) -> Quote:
     """Return a hit's excerpt, with a line for each speaker in turn. A command is never cut, and may pass `room`."""
     record = hit.record
     is_prose = record.text and record.body is None and (record.kind != "document" or record.automatic)
-    sentences = list(_sentences(ctx, hit, found)) if is_prose or hit.page else []
+    sentences = list(_sentences(ctx, hit, found, room)) if is_prose or hit.page else []
     if not sentences:
         text, position = excerpts.excerpt(ctx, hit, found)
         return Quote(text, hit.page or record, position)
     values = _values(sentences, found)
     order = sorted(range(len(sentences)), key=lambda index: -values[index])
     chosen = _choose(sentences, [index for index in order if values[index] >= _LEAST * values[order[0]]], room)
-    # The steps came before the answer, which may overrule them.
-    in_turn = sorted(chosen, key=lambda index: (_is_answer(sentences[index]), index))
+    in_turn = sorted(chosen, key=lambda index: (sentences[index].saying.at, _is_answer(sentences[index]), index))
     text = "\n".join(_lines(ctx, [sentences[index] for index in in_turn]))
     return Quote(text, sentences[chosen[0]].source, sentences[chosen[0]].start)
 
@@ -75,16 +74,18 @@ def _is_answer(sentence: _Sentence) -> bool:
     return sentence.source.type == "exchange" and sentence.saying.kind != "user"
 
 
-def _sentences(ctx: Context, hit: Hit, found: Found) -> Iterator[_Sentence]:
+def _sentences(ctx: Context, hit: Hit, found: Found, room: int) -> Iterator[_Sentence]:
     """Yield the sentences worth weighing: those of the record, and then those of its steps."""
+    # The less room there is, the less needs reading.
+    hit = hit if hit.is_command else hit._replace(others=hit.others[: room // _ROOM_PER_PASSAGE])
     places = [((hit.page or hit.record).id, hit.start, hit.size), *hit.others]
-    speaker = "command" if hit.is_command else found.speaker
+    speaker, reach = "command" if hit.is_command else found.speaker, room // 4
     for source in (hit.record, *_pages(ctx, hit, found)):
         said = [one for one in speakers.sayings(source) if speaker in (None, one.speaker)]
         spans = [(start, start + size) for one, start, size in places if one == source.id]
-        around = [(start - _SURROUNDINGS, end + _SURROUNDINGS) for start, end in spans]
-        around += [(one.start, one.start + _SURROUNDINGS) for one in (*said[:1], *said[-1:]) if source is hit.record]
-        around = [(0, source.size)] if source.size <= _READ_WHOLE else around
+        around = [(start - reach, end + reach) for start, end in spans]
+        around += [(one.start, one.start + reach) for one in (*said[:1], *said[-1:]) if source is hit.record]
+        around = [(0, source.size)] if source.size <= room or not (spans or source is hit.record) else around
         text = given(source.text)
         for saying in said:
             # Of the commands and paths, only those that the search met.
@@ -105,26 +106,31 @@ def _pages(ctx: Context, hit: Hit, found: Found) -> list[Record]:
 
 def _cut(text: str, saying: Saying, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each sentence that touches one of the spans. A command, with its error, is one."""
-    spans = [(low, high) for low, high in spans if low < saying.end and saying.start < high]
-    if spans and saying.is_command:
-        yield saying.start, saying.end
-    elif spans:
+    done = saying.start
+    for low, high in sorted(spans):
+        if low >= saying.end or high <= done:
+            continue
+        if saying.is_command:
+            yield saying.start, saying.end
+            return
         # A record that was written by hand may have a million characters.
-        start = max(saying.start, min(spans)[0] - _LONGEST_SENTENCE)
-        last = min(saying.end, max(high for _, high in spans) + _LONGEST_SENTENCE)
-        for stop in (*(found.end() for found in _SENTENCE_END.finditer(text, start, last)), last):
-            while start < stop:
+        start, last = max(done, low - _LONGEST_SENTENCE), min(saying.end, high + _LONGEST_SENTENCE)
+        for stop in chain(map(re.Match.end, _SENTENCE_END.finditer(text, start, last)), [last]):
+            while start < stop and start < high:
                 end = stop
                 if stop - start > _LONGEST_SENTENCE:
                     end = text.rfind(" ", start + 1, start + EXCERPT) + 1 or start + EXCERPT
-                if any(low < end and start < high for low, high in spans):
+                if end > low:
                     yield start, end
                 start = end
+            if start >= high:
+                break
+        done = start
 
 
 def _words_in(sentence: str, found: Found) -> dict[str, float]:
     held: dict[str, float] = {}
-    for term in found.terms.keys() & words.terms(sentence).split():
+    for term in filter(found.terms.__contains__, words.terms(sentence).split()):
         word = found.stands_for.get(term, term)
         held[word] = max(held.get(word, 0), found.terms[term])
     for literal in found.literals:
@@ -135,26 +141,12 @@ def _words_in(sentence: str, found: Found) -> dict[str, float]:
 
 def _values(sentences: list[_Sentence], found: Found) -> list[float]:
     """Return each sentence's worth: the weight of the query's words in it, and less of those that stand near it."""
-    values = [0.0] * len(sentences)
-    # A step stands alone.
-    together = groupby(range(len(sentences)), lambda index: _group(sentences[index]))
-    for indexes in (list(group) for _, group in together):
-        for word in {word for index in indexes for word in sentences[index].words}:
-            lent = dict.fromkeys(indexes, 0.0)
-            for way, reach in ((indexes, _AFTER), (indexes[::-1], _BEFORE)):
-                weight, since = 0.0, 0
-                for index in way:
-                    _, _, start, end, held = sentences[index]
-                    near = weight and weight * 0.5 ** (abs(start + end - since) / 2 / reach)
-                    if word in held and held[word] >= near:
-                        near, weight, since = held[word], held[word], start + end
-                    if near > lent[index]:
-                        lent[index] = near
-            for index, weight in lent.items():
-                values[index] += weight
+    values: list[float] = []
+    for _, group in groupby(sentences, _group):
+        values += _with_lent_words(list(group))
     best = max(values) or 1.0
     for index, (source, saying, start, _, _) in enumerate(sentences):
-        if source.type == "exchange" and (saying.speaker == "agent" or not found.terms):
+        if source.type == "exchange":
             values[index] += _OPENING * best * 0.5 ** ((start - saying.start) / _AFTER)
         elif saying.speaker == "command" or saying.kind == "edit":
             values[index] *= _NOT_PROSE
@@ -162,7 +154,27 @@ def _values(sentences: list[_Sentence], found: Found) -> list[float]:
 
 
 def _group(sentence: _Sentence) -> tuple[int, int]:
+    """Return what the sentences that lend each other words have in common. A step stands alone."""
     return sentence.source.id, sentence.saying.start if sentence.source.type == PAGE else 0
+
+
+def _with_lent_words(sentences: list[_Sentence]) -> Iterable[float]:
+    """Return the sum for each sentence of what each word lends it, from the place where that is most."""
+    if len(sentences) == 1:
+        return [sum(sentences[0].words.values())]
+    gaps = [(b.start + b.end - a.start - a.end) / 2 for a, b in pairwise(sentences)]
+    forwards = [(at, at + 1, 0.5 ** (gap / _AFTER)) for at, gap in enumerate(gaps)]
+    backwards = [(at + 1, at, 0.5 ** (gap / _BEFORE)) for at, gap in enumerate(gaps)]
+    loans = forwards + backwards[::-1]
+    by_word: defaultdict[str, list[float]] = defaultdict(lambda: [0.0] * len(sentences))
+    for at, sentence in enumerate(sentences):
+        for word, weight in sentence.words.items():
+            by_word[word][at] = weight
+    for lent in by_word.values():
+        for lender, borrower, share in loans:
+            if lent[lender] * share > lent[borrower]:
+                lent[borrower] = lent[lender] * share
+    return map(sum, zip([0.0] * len(sentences), *by_word.values(), strict=True))
 
 
 def _choose(sentences: list[_Sentence], order: list[int], room: int) -> list[int]:
@@ -171,6 +183,8 @@ def _choose(sentences: list[_Sentence], order: list[int], room: int) -> list[int
     seen, runs = set(), 0
     for index in order:
         source, saying, start, end, _ = sentences[index]
+        if chosen and end - start > room:
+            continue
         beside = sum(
             other in chosen and _is_same_saying(sentences[other], sentences[index]) for other in (index - 1, index + 1)
         )

@@ -77,7 +77,7 @@ class Scorer:
     def _match(self, passage: Passage) -> Match | None:
         """Score one passage. Return None if it has none of the query's words."""
         query_terms, terms = self._query_terms, passage.terms.split()
-        found = [(position, terms[position]) for position in compress(range(len(terms)), map(self._is_asked, terms))]
+        found = list(compress(enumerate(terms), map(self._is_asked, terms)))
         own = [pair for pair in found if pair[1] in self._own_terms] if self._query.is_question else found
         if not own:
             return None
@@ -129,4 +129,5 @@ def _factor(passage: Passage) -> float:
         return weights.STEP
     if passage.whole <= _PARAGRAPH_LENGTH or not ((passage.speaker and passage.type == "note") or passage.is_captured):
         return 1.0
-    return 1 - weights.LONG_TEXT * min(log2(passage.whole / _PARAGRAPH_LENGTH), _MAX_DOUBLINGS)
+    loss = weights.LONG_EXCHANGE if passage.type == "exchange" else weights.LONG_TEXT
+    return 1 - loss * min(log2(passage.whole / _PARAGRAPH_LENGTH), _MAX_DOUBLINGS)

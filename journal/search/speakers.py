@@ -34,6 +34,7 @@ class Saying(NamedTuple):
     end: int
     speaker: Speaker | None
     kind: str  # a key of LABELS, or "" outside a conversation
+    at: int = 0
     error: int = 0  # how many characters at a command's end are a line break and its error
 
     @property
@@ -63,15 +64,15 @@ def _messages(exchange: Record) -> Iterator[Saying]:
         label = model.LABELS[part.role]
         start = exchange.text.find(label, end) + len(label)
         end = start + len(part.text)
-        yield Saying(start, end, "user" if part.is_users else "agent", part.role)
+        yield Saying(start, end, "user" if part.is_users else "agent", part.role, part.at)
 
 
 def _of_step(start: int, step: Step) -> Saying:
     end = start + len(step.text)
     if step.kind != "run":
-        return Saying(start, end, None if step.kind == "edit" else "agent", step.kind)
+        return Saying(start, end, None if step.kind == "edit" else "agent", step.kind, step.at)
     error = len(step.error) + bool(step.error)
-    return Saying(start, end + error, "command", RESULTS[step.passed], error)
+    return Saying(start, end + error, "command", RESULTS[step.passed], step.at, error)
 
 
 def narrowed(ctx: Context, filter_: Filter, speaker: Speaker | None, conversation: str | None) -> Filter:

@@ -27,10 +27,12 @@ PROXIMITY = 0.4
 # A word that stands in another passage than the best: of a turn, or of any record if the query is a long one.
 OTHER_PASSAGE = 0.3
 # What was said in a turn counts for more than its steps, which are many and repeat each other.
-STEP = 0.7
+STEP = 0.8
 # A log, or a speaker's long turn, has many chances to match by accident. It loses this much for each doubling past
 # a paragraph. Other long records, such as a detailed report, are long because they have more to say.
 LONG_TEXT = 0.09
+# The same for an exchange, which is often long because its answer gives the reasons.
+LONG_EXCHANGE = 0.04
 
 # An identifier, path or quoted part, spelled the same.
 LITERAL = 0.8

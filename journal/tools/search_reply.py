@@ -16,7 +16,7 @@ from journal.tools.results import SearchHit, SearchResult
 from journal.util import times
 
 _LATER_OPENING = 120
-_FEW_PAGES = 2
+_PAGE_SIZE = 4000  # of steps
 
 
 def search_reply(
@@ -77,7 +77,7 @@ def _hit(ctx: Context, hit: Hit, quote: quotes.Quote) -> SearchHit:
     result["excerpt"], offset = quote.text, quote.position
     if record.type == "exchange":
         # Finding the place takes all of a turn's steps, and a short turn is read in one call anyway.
-        is_long = record.size > limits.REPLY // 2 or Exchange(record).pages > _FEW_PAGES
+        is_long = record.size + _PAGE_SIZE * Exchange(record).pages > limits.REPLY
         offset = offset_of(ctx, record, None if quote.source is record else quote.source, offset) if is_long else 0
     if record.kind == "document" or offset > 1000:
         result["offset"] = offset
