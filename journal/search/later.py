@@ -26,11 +26,11 @@ _ELSEWHERE = 0.8
 _OVERLAP = 0.3
 _LEAST_VOCABULARY = 6
 _LABELS = frozenset(["user", "agent"])
-# An objection seldom repeats what it objects to.
-_OBJECTION = (
+# An objection seldom repeats what it objects to, so in the very next turn it needs none of the words, and then one.
+_OBJECTION = re.compile(
     r"(?i)\W*(?:no+(?:pe)?\b(?! (?:problem|worries))|(?:actually|wait|stop|don['\u2019]?t|do not|never(?! ?mind)|undo"
-    r"|revert)\b)"
-)
+    r"|revert)\b)|.{0,120}\b(?:instead|rather|(?:don['\u2019]?t|do not) (?:want|like))\b"
+).match
 
 
 def on_the_matter(ctx: Context, query: Query, hit: Record, match: Match, ranked: list[Match]) -> tuple[Record, ...]:
@@ -55,9 +55,10 @@ def _among_the_next(ctx: Context, hit: Record, matter: _Matter) -> int | None:
     for place, (turn, text) in enumerate(following or ()):
         request, _, answer = text.removeprefix(LABELS["user"]).partition(LABELS["agent"])
         asked = set(words.terms(request).split())
+        share = _share(matter, asked)
         if (
-            (place == 0 and re.match(_OBJECTION, request))
-            or _share(matter, asked) >= _IN_REPLY
+            ((place == 0 or share) and _OBJECTION(request))
+            or share >= _IN_REPLY
             or _share(matter, asked.union(words.terms(answer).split())) >= _SOON
         ):
             return int(turn)

@@ -172,6 +172,11 @@ def a_long_log_counts_less_for_the_same_passage(j):
     return "ferry", short, j.save("friday", f"ferry {filler(1500)}")["ref"]
 
 
+@needs("LONG_EXCHANGE", 0)
+def a_long_exchange_counts_less_for_the_same_passage(j, db):
+    return "ferry", *(talk(j, db, f"ferry {filler(repeats)}")[0] for repeats in (150, 1500))
+
+
 @needs("LITERAL", 0)
 def an_identifier_in_a_question_prefers_its_own_spelling(j):
     return "who calls getUserId", alone(j, "getUserId is slow"), alone(j, "get_user_id is slow")
