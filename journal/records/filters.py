@@ -18,6 +18,7 @@ class Filter(NamedTuple):
     without_types: Sequence[str] = ()
     project: int | None = None  # where it was made, even if it is global
     session: str | None = None
+    conversation: str | None = None
     namespace: str | None = None
     tags: Sequence[str] = ()  # all of them
     any_tag: Sequence[str] = ()
@@ -63,6 +64,7 @@ class Filter(NamedTuple):
         for clause, value in (
             ("project = ?", self.project),
             ("session = ?", self.session),
+            ("conversation = ?", self.conversation),
             ("namespace = ?", self.namespace),
             ("at >= ?", self.since),
             ("at <= ?", self.until),

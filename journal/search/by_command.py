@@ -9,18 +9,20 @@ from journal.context import Context
 from journal.conversations import store
 from journal.conversations.model import PAGE
 from journal.records import lookup
-from journal.records.filters import Filter
-from journal.records.model import Record
+from journal.records.filters import Filter, marks
+from journal.records.model import EVERYWHERE, Record
 from journal.search import speakers
+from journal.search.candidates import index_filter
 from journal.search.engine import Found, Hit
 from journal.shell import calls
 from journal.storage.fts import facet, fts_phrase
 from journal.text import words
 
-# How many of the newest pages of steps are read, of those that may have the part.
+# How many of the newest pages of steps are read first. Older ones are read only in a search for commands alone.
 _MAX_PAGES = 2000
-# In how many of those the commands are parsed, to find the ones that start with the part.
+# In how many pages the commands are parsed, to find the ones that start with the part.
 _MAX_PARSED = 100
+_BATCH = 200
 _MAX_WORDS = 8
 # An option, an operator, a variable or a relative path shows that a query is a piece of a command line.
 _OF_A_SHELL = r"(?:^|\s)(?:--?[A-Za-z]|&&|\|\|?\s|\$[({A-Z]|\./|[A-Z_]+=)"
@@ -37,8 +39,9 @@ def with_commands(ctx: Context, text: str, filter_: Filter, limit: int, found: F
     is_unknown = not found.hits or bool(found.corrected and len(part.split()) == 1)
     if not part or not (only or is_unknown or re.search(_OF_A_SHELL, part)):
         return found
-    pages = _pages(ctx, part, filter_, read_all=only)
-    literal = list(islice(_hits(ctx, part, pages), limit if only or is_unknown else 1))
+    wanted = limit if only or is_unknown else 1
+    choices = _candidates(ctx, part, filter_, [_MAX_PAGES, -1] if only else [_MAX_PAGES])
+    literal = next(filter(None, (list(islice(_hits(ctx, part, ids, filter_), wanted)) for ids in choices)), None)
     if not literal:
         return found
     taken = {hit.record.id for hit in literal}
@@ -46,43 +49,45 @@ def with_commands(ctx: Context, text: str, filter_: Filter, limit: int, found: F
     # What was written down about a command, such as not to run it, keeps its lead.
     lead = next((place for place, hit in enumerate(rest) if hit.record.automatic), len(rest))
     lead = min(lead, max(limit - 1, 1))
-    hits = [*rest[:lead], *literal, *rest[lead:]]
-    return found._replace(hits=hits[:limit], corrected={}, literals=(*found.literals, part))
+    return found._replace(
+        hits=[*rest[:lead], *literal, *rest[lead:]][:limit], corrected={}, literals=(*found.literals, part)
+    )
 
 
-def _pages(ctx: Context, part: str, filter_: Filter, *, read_all: bool) -> list[tuple[int, str]]:
-    """Return the id and text of the pages of steps that hold the part, newest first."""
-    own, values = Filter(filter_.homes, ("event",), automatic=True, bulk=True).sql()
-    allowed, more = filter_.sql()
-
-    def among(ids: str, *parameters: object) -> list[tuple[int, str]]:
-        return ctx.db.rows(
-            f"SELECT id, text FROM records AS page NOT INDEXED WHERE id IN ({ids}) AND {own} "
-            "AND instr(lower(text), lower(?)) AND EXISTS (SELECT 1 FROM records "
-            f"WHERE ref = json_extract(page.details, '$.exchange') AND {allowed}) ORDER BY at DESC LIMIT ?",
-            (*parameters, *values, part, *more, _MAX_PAGES),
-        )
-
-    def having(spelled: list[list[str]]) -> list[tuple[int, str]]:
-        terms = [term for term in words.sure_terms(spelled[:_MAX_WORDS]) if not words.is_lone_character(term)]
-        wanted = " AND ".join(map(fts_phrase, [*terms, facet("y", PAGE)]))
-        order = ctx.index.matches(wanted)[::-1] if terms else []
-        ids = "SELECT record FROM passages WHERE id IN (SELECT value FROM json_each(?))"
-        rows: list[tuple[int, str]] = []
-        for start in range(0, len(order) if read_all else min(len(order), 1), _MAX_PAGES):
-            if rows := among(ids, json.dumps(order[start : start + _MAX_PAGES])):
-                break
-        return rows
-
+def _candidates(ctx: Context, part: str, filter_: Filter, limits: list[int]) -> Iterator[list[int]]:
+    """Yield ever wider choices of the pages of steps that may hold the part, as ids from the newest."""
+    pages = f"SELECT id FROM records INDEXED BY {{}} WHERE type = '{PAGE}' AND {{}} ORDER BY at DESC LIMIT ?"
+    if filter_.conversation:
+        yield ctx.db.column(pages.format("by_conversation", "conversation = ?"), (filter_.conversation, -1))
+        return
     # Only the first and the last word can be pieces of longer ones, which the index does not know.
     spelled = words.spellings(part)
-    if len(spelled) > 2:
-        return having(spelled[1:-1])
-    newest = f"SELECT id FROM records INDEXED BY automatic_by_time WHERE type = '{PAGE}' AND {own} ORDER BY at DESC"
-    return having(spelled) or among(f"{newest} LIMIT ?", *values, -1 if read_all else _MAX_PAGES)
+    is_sure = len(spelled) > 2
+    terms = words.sure_terms((spelled[1:-1] if is_sure else spelled)[:_MAX_WORDS])
+    terms = [term for term in terms if not words.is_lone_character(term)]
+    for limit in limits if terms else ():
+        having = " AND ".join(map(fts_phrase, [*terms, facet("y", PAGE)])) + index_filter(ctx, filter_)[0]
+        query = "SELECT record FROM json_each(?) CROSS JOIN passages ON passages.id = value"
+        yield sorted(set(ctx.db.column(query, (json.dumps(ctx.index.matches(having, limit)),))), reverse=True)
+    homes = [home for home in filter_.homes if home != EVERYWHERE]
+    for limit in () if terms and is_sure else limits:
+        among = f"automatic = 1 AND home IN ({marks(homes)})"
+        yield ctx.db.column(pages.format("automatic_by_time", among), (*homes, limit)) if homes else []
 
 
-def _hits(ctx: Context, part: str, pages: list[tuple[int, str]]) -> Iterator[Hit]:
+def _holding(ctx: Context, part: str, ids: list[int], filter_: Filter) -> Iterator[tuple[int, str]]:
+    """Yield the id and text of each of these pages that holds the part, if its turn passes the filter."""
+    allowed, values = filter_.sql()
+    query = (
+        "SELECT page.id, text FROM json_each(?) CROSS JOIN records AS page ON page.id = value "
+        "WHERE instr(lower(text), lower(?)) AND NOT forgotten AND EXISTS (SELECT 1 FROM records "
+        f"WHERE ref = json_extract(page.details, '$.exchange') AND {allowed}) ORDER BY page.at DESC"
+    )
+    for start in range(0, len(ids), _BATCH):
+        yield from ctx.db.rows(query, (json.dumps(ids[start : start + _BATCH]), part, *values))
+
+
+def _hits(ctx: Context, part: str, ids: list[int], filter_: Filter) -> Iterator[Hit]:
     """Yield a hit for each turn with a command that none before it has. Those where the part starts a call lead."""
     wanted = part.lower()
     stands_alone = re.compile(rf"(?i)(?<![^\s;&|(]){re.escape(part)}(?!\S)").search
@@ -91,7 +96,8 @@ def _hits(ctx: Context, part: str, pages: list[tuple[int, str]]) -> Iterator[Hit
         spellings = (one for call in calls.of_line(command) for one in call.spellings) if stands_alone(command) else ()
         return any(f"{' '.join(one)} ".lower().startswith(f"{wanted} ") for one in spellings)
 
-    likely = islice((page for page in pages if stands_alone(page[1])), _MAX_PARSED)
+    newest, pages = _holding(ctx, part, ids[:_MAX_PAGES], filter_), _holding(ctx, part, ids, filter_)
+    likely = islice((page for page in newest if stands_alone(page[1])), _MAX_PARSED)
     seen: set[object] = set()
     for among, holds in ((likely, starts_a_call), (pages, lambda command: wanted in command.lower())):
         for page_id, _ in among:

@@ -76,6 +76,8 @@ def rough_order(
 
     With `rare_only`, the common words play no part in the order, which saves a query for each.
     """
+    if filter_.conversation is not None:
+        return _in_conversation(ctx, lookups, filter_.conversation), True
     restriction, share = index_filter(ctx, filter_)
     lookups = sorted(lookups)
     budget = widening * (BUDGET + _BUDGET_PER_PASSAGE * ctx.index.passage_count)
@@ -94,6 +96,22 @@ def rough_order(
     for lookup in [] if rare_only else lookups[len(rare) :]:
         _add(scores, ctx.index.matches(f"({any_rare}) AND ({lookup.expression}){restriction}", limit), lookup.weight)
     return _best_first(scores, ctx.index.mean_length), len(rare) == len(lookups) and limit < 0
+
+
+def _in_conversation(ctx: Context, lookups: list[Lookup], conversation: str) -> list[int]:
+    """Return a conversation's matching passages. Their ids lie close together, so little of each list is read."""
+    own = set(
+        ctx.db.column(
+            "SELECT passages.id FROM records INDEXED BY by_conversation CROSS JOIN passages ON record = records.id "
+            "WHERE conversation = ?",
+            (conversation,),
+        )
+    )
+    scores: dict[int, float] = {}
+    for lookup in lookups if own else ():
+        matching = ctx.index.matches(lookup.expression, between=(min(own), max(own)))
+        _add(scores, list(filter(own.__contains__, matching)), lookup.weight)
+    return _best_first(scores, ctx.index.mean_length)
 
 
 def _add(scores: dict[int, float], passages: list[int], weight: float) -> None:

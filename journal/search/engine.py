@@ -155,7 +155,9 @@ def _pool(
         written = filter_.where(candidates.WRITTEN)._replace(steps=False)
         pool += candidates.first_records(ctx, rest, written, size // 2)
     talk = Counter(passage.conversation for passage in taken if passage.conversation)
-    for conversation in (where for where, count in talk.items() if count > _FILLED * len(taken)):
+    for conversation in {where for where, count in talk.items() if count > _FILLED * len(taken)} - {
+        filter_.conversation
+    }:
         elsewhere = filter_.where("conversation <> ?", conversation)
         pool += candidates.first_records(ctx, rest, elsewhere, least // 2, sieve)
     return list({passage.id: passage for passage in pool}.values())

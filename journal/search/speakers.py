@@ -76,12 +76,13 @@ def _of_step(start: int, step: Step) -> Saying:
 
 
 def narrowed(ctx: Context, filter_: Filter, speaker: Speaker | None, conversation: str | None) -> Filter:
-    """Return the filter kept to the records in which the speaker can have a part, and to one conversation."""
+    """Return a search's filter: with turns and their steps, and kept to what a speaker or a conversation can have."""
     if conversation is not None:
-        filter_ = filter_.where("conversation = ?", store.id_of(ctx, conversation))
+        filter_ = filter_._replace(conversation=store.id_of(ctx, conversation))
     if speaker:
         filter_ = filter_.where(f"automatic AND type IN ({marks(_TYPES[speaker])})", *_TYPES[speaker])
-    return filter_._replace(steps=filter_.steps and speaker != "user")
+    has_turns = "event" in (filter_.kinds or ["event"]) and "exchange" in (filter_.types or ["exchange"])
+    return filter_._replace(bulk=True, steps=has_turns and speaker != "user")
 
 
 def own_words(ctx: Context, speaker: Speaker, wanted: set[str]) -> candidates.Sieve:

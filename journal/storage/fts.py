@@ -144,13 +144,13 @@ class Index:
         for name in ("last passage", "passages", "terms"):
             self._counters[name] = 0
 
-    def matches(self, expression: str, limit: int = -1) -> list[int]:
-        """Return the passages that match an FTS5 expression; past `limit`, the newest."""
+    def matches(self, expression: str, limit: int = -1, between: tuple[int, int] | None = None) -> list[int]:
+        """Return the passages that match an FTS5 expression, of all or of a range of ids; past `limit`, the newest."""
         self._make_current()
-        order = "" if limit < 0 else "ORDER BY rowid DESC"
+        more = "AND rowid BETWEEN ? AND ? " * bool(between) + "ORDER BY rowid DESC" * (limit >= 0)
         found = self._db.value(
-            f"SELECT group_concat(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ? {order} LIMIT ?)",
-            (expression, limit),
+            f"SELECT group_concat(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ? {more} LIMIT ?)",
+            (expression, *(between or ()), limit),
         )
         passages: list[int] = json.loads(f"[{found or ''}]")
         return passages

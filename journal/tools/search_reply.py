@@ -32,8 +32,7 @@ def search_reply(
     """Return the hits that fit in a reply, and count the lessons among them as shown."""
     if selection.event_type and not selection.kinds:
         selection = selection._replace(kinds=("event",))
-    filter_ = reading.filter_of(ctx, selection)._replace(bulk=True, steps=True)
-    filter_ = speakers.narrowed(ctx, filter_, speaker, conversation)
+    filter_ = speakers.narrowed(ctx, reading.filter_of(ctx, selection), speaker, conversation)
     if files:
         from journal.search.by_files import search_files
 
@@ -42,7 +41,7 @@ def search_reply(
         found = work
     else:
         found = search(ctx, query, filter_, limit, history=history, broad=True, speaker=speaker)
-        if speaker in (None, "command"):
+        if filter_.steps and speaker != "agent":
             found = by_command.with_commands(ctx, query, filter_, limit, found, only=bool(speaker))
     results = replies.fitting(_hits(ctx, found._replace(speaker=speaker)))
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
