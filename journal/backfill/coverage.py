@@ -16,6 +16,7 @@ from journal.util import jsonio
 
 # Less than this may be chance: a few commands that still run, or a new kind of bookkeeping.
 _MANY_ENTRIES, _MANY_CALLS, _MANY_TURNS = 20, 5, 5
+_MANY_OTHER_CALLS = 20  # some hosts do not mark the tools of MCP servers
 _NAMED = 3
 _HOLDERS = ("message", "content", "payload", "data", "toolCalls", "tool_calls", "toolFormerData", "parts")
 _NAMES, _ARGUMENTS = ("name", "toolName", "tool"), ("input", "arguments", "args", "state", "params")
@@ -58,7 +59,8 @@ class Coverage:
             found["prompts without any answer"] = self._unknown
         runs, edits = seen[events.Run], seen[events.Edit]
         for sort, learned in (("command", runs), ("edit", edits), ("other", runs + edits)):
-            if (calls := self._calls[sort]).total() - self._failed >= _MANY_CALLS * (1 + 2 * learned):
+            least = max(_MANY_CALLS * (1 + 2 * learned), _MANY_OTHER_CALLS if sort == "other" else 0)
+            if (calls := self._calls[sort]).total() - self._failed >= least:
                 found.setdefault("tool calls from which nothing was learned", Counter()).update(calls)
         return found
 

@@ -62,6 +62,7 @@ def test_a_changed_format_is_named(j, db, write, expected):
         lambda: entries("novelty", 5),
         lambda: entries("attachment"),
         lambda: calls("Bash", command="make"),
+        lambda: calls("tracker_close", 19, issue=1),
         lambda: calls("Grep", pattern="x"),
         lambda: calls("mcp__db__execute", command="SELECT 1"),
         lambda: calls("Bash", result="Permission denied", failed=True, command="make"),
