@@ -97,7 +97,11 @@ def migrate(connection: sqlite3.Connection, path: str, derive: Derive | None = N
         copy_to(connection, path, backup)
     connection.execute("BEGIN IMMEDIATE")
     try:
-        for statements in schema.MIGRATIONS[format_of(connection, path) :]:
+        # Sync's triggers are no part of a format, and would go with a table that is made anew.
+        triggers = dict(connection.execute("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger'"))
+        for name in triggers:
+            connection.execute(f'DROP TRIGGER "{name}"')
+        for statements in (*schema.MIGRATIONS[format_of(connection, path) :], triggers.values()):
             for statement in statements:
                 connection.execute(statement)
         if found and derive:

@@ -102,6 +102,15 @@ def test_the_user_is_told_once_what_is_kept_now(db, release):
     assert "systemMessage" not in second
 
 
+def test_a_trigger_such_as_syncs_outlasts_the_upgrade(db):
+    earlier.journal("1.1", db)
+    sql(
+        db, "CREATE TRIGGER unsent_record AFTER INSERT ON records BEGIN REPLACE INTO unsent (ref) VALUES (new.ref); END"
+    )
+    ref = run(db, "log", "Upgraded").strip()
+    assert ref in str(sql(db, "SELECT ref FROM unsent"))
+
+
 def test_a_backfill_fills_in_the_turns_in_order_and_under_their_refs(db):
     earlier.journal("1.1", db)
     before = sql(db, "SELECT ref, text, forgotten FROM records")
