@@ -113,6 +113,13 @@ def test_pi_follows_the_last_branch(j):
     assert prompts(j) == ["Add a retry", "/skill:ship now"]
 
 
+def test_the_same_words_again_and_again_take_nothing_back(j):
+    file = install("copilot")[0]
+    append(file, *({"type": "user.message", "id": ident, "data": {"content": "Go on"}} for ident in "abcd"))
+    j.backfill()
+    assert prompts(j) == [*ASKED, *["Go on"] * 4]
+
+
 def test_a_picture_alone_starts_a_turn(j):
     install("pi", lambda text: text.replace('"type":"text","text":"What is next?"', '"type":"image","data":"AA=="'))
     j.backfill()
@@ -140,12 +147,13 @@ def copilot_call(tool, result, **arguments):
 
 
 def test_copilot_ends_a_slow_command_and_takes_no_other_words_for_the_users(j):
+    reminder = '\n\nTool "read_bash" succeeded. Additional guidance from postToolUse hooks:\nerror: an older one'
     append(
         install("copilot")[0],
         *copilot_call("bash", "<command with shellId: 7 is still running after 30 seconds.>", command="make"),
         {"type": "user.message", "id": "a", "data": {"content": "A skill's text", "source": "skill-pdf"}},
         {"type": "user.message", "id": "b", "data": {"content": "Go on", "isAutopilotContinuation": True}},
-        *copilot_call("read_bash", "error: late\n<shellId: 7 completed with exit code 2>", shellId="7"),
+        *copilot_call("read_bash", f"error: late\n<shellId: 7 completed with exit code 2>{reminder}", shellId="7"),
     )
     j.backfill()
     assert prompts(j) == ASKED

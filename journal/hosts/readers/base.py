@@ -54,7 +54,7 @@ class FileReader(TranscriptReader):
         if text := self.host.user_text(message):
             yield from self._end_turn()
             # What follows the same words in the same position takes the place of what stood there before.
-            place = f"{self._turns} {fingerprint(self._last_prompt)}" if self.sees_start else ""
+            place = f"{self._turns}:{fingerprint(self._last_prompt)}" if self.sees_start else ""
             self._turns, self._last_prompt = self._turns + 1, text
             yield Prompt(text, ident, place)
             # A host makes its title from the first request, so it must share that one's fate and privacy.

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from journal.hosts.host import Host
 
 _BOOKKEEPING = rb'\{"type":"(?:hook\.|permission\.|subagent\.|assistant\.(?:turn_|reasoning)|session\.usage_)'
+_FROM_HOOKS = r'\n\nTool "[\w-]+" \w+\. Additional guidance from '
 _SHELLS = ("bash", "powershell")
 _EDITORS = ("create", "edit", "apply_patch", "str_replace_editor")
 
@@ -60,7 +61,7 @@ class Reader(FileReader):
         elif kind == "tool.execution_complete":
             name, arguments = self._calls.pop(data.text("toolCallId"), ("", None))
             if data.value("success"):
-                yield from self._result(name, arguments, data.text("result", "content"))
+                yield from self._result(name, arguments, re.split(_FROM_HOOKS, data.text("result", "content"))[0])
         elif kind == "session.task_complete":
             yield from self._say(data.text("summary"))
         elif kind == "session.compaction_complete":
