@@ -42,9 +42,10 @@ def text_in(content):
 
 
 def patch(paths, folder):
-    """Name a patch that was applied. Any folder on the way to the host's may be the repository's top."""
-    top = "/".join(folder.split("/")[:5])
-    return "patches" if any(not path.startswith("/") or path.startswith(top) for path in paths) else "patches elsewhere"
+    """Name a patch that was applied, by whether it lies in the repository or in a worktree within it."""
+    top = re.split(r"/\.(?:claude/)?worktrees/", folder)[0] + "/"
+    inside = [path for path in paths if (path.startswith(top) or not path.startswith("/")) and "/.git/" not in path]
+    return "patches" if inside else "patches outside the project"
 
 
 def count_claude(entries):
@@ -53,19 +54,26 @@ def count_claude(entries):
         (e, block) for e in entries if isinstance(e["message"]["content"], list) for block in e["message"]["content"]
     ]
     results = {block["tool_use_id"]: block for _, block in blocks if block["type"] == "tool_result"}
+    within = {entry["uuid"] for entry, block in blocks if block["type"] == "tool_result"}
+    has_list = any(block.get("name") in ("TodoWrite", "TaskCreate") for _, block in blocks)
+    yield from ["plans"] * has_list  # a conversation has one list of steps, however often it changes
     parents = set()
     for entry in entries:
         text = text_in(entry["message"]["content"]).strip()
-        if entry["type"] == "user" and text and not entry.get("isMeta") and not text.startswith(NOT_TYPED):
+        if entry["type"] != "user" or not text or entry.get("isMeta"):
+            continue
+        if entry["uuid"] in within:
+            yield "prompts within a turn, which are its steps"
+        elif text.startswith("<command-name>/goal") or not text.startswith(NOT_TYPED):
             yield "prompts taken back" if entry["parentUuid"] in parents else "prompts"
             parents.add(entry["parentUuid"])
-    for entry, call in ((entry, block) for entry, block in blocks if block["type"] == "tool_use"):
+    for call in (block for _, block in blocks if block["type"] == "tool_use"):
         result, given = results.get(call["id"]), call["input"]
         said, has_failed = text_in(result and result.get("content")), not result or result.get("is_error")
         if call["name"] == "ExitPlanMode":
             yield "plans"
         elif call["name"] in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
-            yield "patches that failed" if has_failed else patch([given["file_path"]], entry["cwd"])
+            yield "patches that failed" if has_failed else patch([given["file_path"]], entries[0]["cwd"])
         elif call["name"] in ("Bash", "Monitor"):
             if has_failed and (not said.startswith("Exit code") or "[Request interrupted" in said):
                 yield "commands refused or interrupted"
@@ -89,11 +97,16 @@ def count_codex(entries):
         for poll in polls
         if "Process exited" in outputs.get(poll["call_id"], "")
     }
+    yield from ["plans"] * any(item.get("name") == "update_plan" for item in items)
+    said_in_turn = set()
     for item in items:
         kind, said = item.get("name") or item.get("type"), outputs.get(item.get("call_id"), "")
         header = said.partition("\nOutput:")[0]
-        if kind == "user_message":
-            yield "prompts"
+        if kind == "task_complete":
+            said_in_turn.clear()
+        elif kind == "user_message":
+            yield "prompts that the host wrote twice" if item["message"] in said_in_turn else "prompts"
+            said_in_turn.add(item["message"])
         elif kind == "exec_command":
             running = re.search(r"Process running with session ID (\d+)", header)
             if running and running[1] not in ended:
@@ -101,7 +114,9 @@ def count_codex(entries):
             else:
                 yield "commands" if running or "Process exited" in header else "commands refused or interrupted"
         elif kind == "exec":
-            yield from ["commands"] * item["input"].count("tools.exec_command(")
+            # A loop runs one call for each of a list of pairs.
+            pairs = re.findall(r'(?m)^ *\["\w+", ?["{]', item["input"])
+            yield from ["commands"] * (len(pairs) or item["input"].count("tools.exec_command("))
         elif kind == "apply_patch":
             paths = re.findall(r"\*\*\* \w+ File: (.*)", item["input"])
             yield patch(paths, items[0]["cwd"]) if "Success. " in said else "patches that failed"
@@ -111,7 +126,7 @@ def count_codex(entries):
 
 def count_gemini(entries):
     for message in entries[0]["messages"]:
-        yield from ["prompts"] * (message["type"] == "user")
+        yield from ["prompts"] * (message["type"] == "user" and not message["content"].startswith("System:"))
         for call in message.get("toolCalls", ()):
             if call["name"] == "run_shell_command":
                 yield "commands refused or interrupted" if call["status"] == "cancelled" else "commands"
