@@ -181,7 +181,7 @@ class _Reader(TranscriptReader):
         if kind in ("user", "assistant"):
             self.conversation = entry.text("sessionId") or self.conversation
             self.folder, self.branch = entry.text("cwd") or self.folder, entry.text("gitBranch")
-            self.is_one_shot = _ONE_SHOT.get(entry.text("entrypoint"), False)  # type: ignore[assignment]
+            self.is_one_shot = _ONE_SHOT.get(entry.text("entrypoint"), False)
             content = entry.value("message", "content")
             blocks = content if isinstance(content, list) else [{"type": "text", "text": content}]
             parts = [Payload(block) for block in blocks if isinstance(block, dict)]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from journal.errors import InvalidArgument
-from journal.hosts.events import Answer, Comment, Event
+from journal.hosts.events import Answer, Comment, Event, OneShot
 from journal.hosts.payload import Payload
 from journal.util import times
 
@@ -29,7 +29,7 @@ class TranscriptReader:
         self.folder = ""
         self.branch = ""
         self.url = self.commit = ""  # of the repository, at the start
-        self.is_one_shot = False  # a script started it, not a person
+        self.is_one_shot: OneShot = False
         self.is_subagent = False
         self._timestamp = ""
         # The agent's latest text, which is its answer if the turn ends here, and whether it has called a tool since.

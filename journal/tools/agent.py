@@ -38,7 +38,7 @@ def journal_resume(
         str | None, Arg("The conversation to take up, by default the last here", listed=False)
     ] = None,
 ) -> results.ResumeResult:
-    """Call first, and after any context reset: the goal, last checkpoint, todos, standing decisions, failed
+    """Call first, unless '# Journal of' is in your context: the goal, checkpoint, todos, decisions, failed
     approaches and lessons."""
     from journal.resume import resume
 
