@@ -15,8 +15,10 @@ _TAKEN_BACK = "taken_back"
 
 def take_place(ctx: Context, conversation: str, place: str, exchange: str, at: int) -> None:
     """Note where an exchange stands. If another stood there, that one and all since were taken back."""
-    if exchange not in (earlier := _holders(ctx, conversation, place)):
-        capturing.match_message(ctx, _key(conversation, place, len(earlier)), exchange)
+    for name in place.split():
+        if exchange in (earlier := _holders(ctx, conversation, name)):
+            continue
+        capturing.match_message(ctx, _key(conversation, name, len(earlier)), exchange)
         if earlier:
             own = lookup.by_ref(ctx, exchange)
             before = takewhile(lambda one: one.ref != exchange, _exchanges(ctx, conversation, own.at if own else at))

@@ -24,6 +24,7 @@ _TURN_ENDS = ("turn_duration", "stop_hook_summary")
 # This only stores, and no later event depends on it. An answer has to be stored before the next prompt, and a script's
 # run may end right after a compaction, which stops the hooks that are still running.
 _IN_BACKGROUND = ("subagent_stop",)
+_MAX_LEADS = 10
 # By entry point: `claude -p`, and the Agent SDK.
 _ONE_SHOT: dict[str, OneShot] = {"sdk-cli": True, "sdk-ts": "unless it works", "sdk-py": "unless it works"}
 
@@ -152,8 +153,9 @@ class _Reader(TranscriptReader):
         self._message = ""
         # A built-in command with words, such as /goal. It is a prompt only if the agent then goes to work.
         self._command: Prompt | None = None
-        # Entries form a tree. A prompt's place is its parent, not counting the notes and commands that lead up to it.
-        self._place = self._lead = ""
+        # Entries form a tree. A prompt stands after its parent, and after each note or command that leads up to it.
+        self._places: list[str] = []
+        self._lead = ""
 
     @property
     def holds_prompt(self) -> bool:
@@ -175,7 +177,7 @@ class _Reader(TranscriptReader):
         if self._prompts is None and entry.fields.get("parentUuid", "") is None and kind != "system":
             self._prompts = 0
         if (parent := entry.text("parentUuid") or "start" * ("parentUuid" in entry.fields)) and entry.text("uuid"):
-            self._place = self._place if parent == self._lead else parent
+            self._places = [*self._places[-_MAX_LEADS:], parent] if parent == self._lead else [parent]
             leads = kind == "attachment" or entry.text("subtype") == "local_command"
             self._lead = entry.text("uuid") if leads else ""
         if kind in ("user", "assistant"):
@@ -245,7 +247,8 @@ class _Reader(TranscriptReader):
 
     def _prompt(self, entry: Payload, text: str) -> Prompt:
         self._prompts = None if self._prompts is None else self._prompts + 1
-        return Prompt(text, entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}", self._place)
+        ident = entry.text("uuid") or f"{self.conversation} {self._timestamp} {text}"
+        return Prompt(text, ident, " ".join(self._places))
 
     def _result(self, result: Payload, structured: object) -> Iterator[Event]:
         tool, arguments = self._calls.pop(result.text("tool_use_id"), ("", None))

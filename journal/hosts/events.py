@@ -12,7 +12,9 @@ class Prompt(NamedTuple):
 
     text: str
     id: str = ""  # a transcript's id for the message, which forks and copies of the file keep
-    place: str = ""  # in the conversation. A second prompt in one place takes back the first, and all since
+    # Its place in the conversation, by each of its names with spaces between. A second prompt in one place takes back
+    # the first, and all since.
+    place: str = ""
 
 
 class Rewind(NamedTuple):

@@ -1,12 +1,12 @@
 """Turns that the user took back in the host."""
 
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 from host_events import Host
-from past import Claude, append, prompts, stamp, stored
+from past import START, Claude, append, prompts, stamp, stored
 
 from journal.conversations import model
 
@@ -25,12 +25,12 @@ class Tree:
 
     def turn(self, text, after, is_finished=True):
         self._send("UserPromptSubmit", prompt=text)
-        ident = f"{text} {self.file.minute}"
+        ident = f"{text}-{self.file.minute}"
         self.file.user(text, uuid=ident, parentUuid=after, timestamp=now())
         if is_finished:
-            self.file.write("assistant", "Done.", uuid=f"end of {ident}", parentUuid=ident, timestamp=now())
+            self.file.write("assistant", "Done.", uuid=f"{ident}-end", parentUuid=ident, timestamp=now())
             self._send("Stop", last_assistant_message="Done.")
-        return f"end of {ident}"
+        return f"{ident}-end"
 
     def _send(self, event, **fields):
         if self.hooks:
@@ -52,6 +52,14 @@ def test_a_prompt_in_the_place_of_another_takes_back_all_since(j, db, has_hooks)
     assert prompts(j) == ["One", "Two", "Four"]
 
 
+def test_the_first_prompt_stands_after_what_a_hook_said(j, db):
+    talk = Tree(db, has_hooks=True)
+    append(talk.file.path, {"type": "attachment", "uuid": "digest", "parentUuid": None})
+    talk.turn("Two", talk.turn("One", "digest"))
+    talk.turn("Anew", "digest")
+    assert prompts(j) == ["Anew"]
+
+
 def test_a_fork_takes_nothing_from_its_parent(j):
     Claude("a").user("One", uuid="1", parentUuid=None).user("Two", parentUuid="1")
     Claude("b", minute=5).user("One", uuid="1", parentUuid=None).user("Other", parentUuid="1")
@@ -60,13 +68,14 @@ def test_a_fork_takes_nothing_from_its_parent(j):
 
 
 def test_a_failure_that_was_taken_back_is_not_open_and_a_restored_turn_stays(j, monkeypatch):
-    talk = Claude().user("One", parentUuid="top").run("pytest", "E   KeyError: 'price'").agent("It fails.")
+    talk = Claude(minute=(datetime.now(UTC) - START) // timedelta(minutes=1) - 60).user("One", parentUuid="top")
+    talk.run("pytest", "E   KeyError: 'price'").agent("It fails.")
     j.backfill()
     (taken,) = stored(j)
-    assert "KeyError" in str(j.resume())
+    assert "KeyError" in str(j.review())
     talk.user("Two", parentUuid="top").agent("Done.")
     j.backfill()
-    assert "KeyError" not in str(j.resume())
+    assert "KeyError" not in str(j.review())
     j.forget_many(taken.ref, restore=True)
     monkeypatch.setattr(model, "READER_VERSION", model.READER_VERSION + 1)
     j.backfill()

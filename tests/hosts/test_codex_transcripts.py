@@ -135,7 +135,7 @@ def test_what_starts_an_exchange(j):
 
 @pytest.mark.parametrize("is_captured", [True, False])
 def test_a_command_in_another_folder_stays_in_the_project(j, db, tmp_path, monkeypatch, is_captured):
-    j.call("journal_rule", text="Ask before merging", commands=["gh pr merge"])
+    j.rule(text="Ask before merging", commands=["gh pr merge"])
     codex, elsewhere, names = Host("codex", db), str(repository(tmp_path / "elsewhere")), [j.projects()[0].name]
     if is_captured:  # the turn then tells the folder, wherever the hook is started
         codex.prompt("Finish it")

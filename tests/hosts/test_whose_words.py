@@ -76,7 +76,7 @@ def test_geminis_command_line_tells_a_script(j, db, tmp_path, flags, is_script):
     ],
 )
 def test_each_way_to_run_a_command_meets_the_rules(j, db, host, event, tool, folder):
-    j.call("journal_rule", text="Never edit vendored code", paths=["vendor/**"])
+    j.rule(text="Never edit vendored code", paths=["vendor/**"])
     given = {"command": "rm a.js", folder: "vendor"} if folder else {"command": "rm vendor/a.js"}
     assert '"deny"' in json.dumps(Host(host, db).reply_to(event, tool_name=tool, tool_input=given))
 
