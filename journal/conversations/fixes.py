@@ -98,7 +98,9 @@ def find(ctx: Context, error: str, lines: str) -> Fix | None:
     found = list(attempts(ctx, error)) if errors.is_particular(lines.splitlines()) else []
 
     def count(chosen: Iterable[Attempt]) -> int:
-        return sum({one.turn.conversation or one.turn.ref: one.weight for one in chosen}.values())
+        # What format 2 counted may be the very conversations that a backfill has filled in.
+        weights = {(one.turn.conversation or one.turn.ref, one.weight) for one in chosen}
+        return max([len({name for name, _ in weights}), *(weight for _, weight in weights)])
 
     def cures(command: str) -> int:
         """Return in how many conversations a command cured the error, or 0 if that is not enough to go by."""

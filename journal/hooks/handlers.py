@@ -99,7 +99,9 @@ class Response:
     def _answer(self) -> str | None:
         if self._mode == "off":
             return None
-        shared.follow(self._ctx)
+        # A busy journal is copied only for a start or a prompt. Rules go by the files themselves.
+        follow = shared.follow if self._call.event in ("start", "prompt") else shared.try_to_follow
+        is_behind = follow(self._ctx) is None
         if self._call.event == "start":
             return self._start()
         if not self._ctx.db.exists:
@@ -112,6 +114,8 @@ class Response:
                 return self._digest(is_own=False)
             if self._call.event == "before_tool":
                 return self._guard()
+            if is_behind:  # a reminder might quote another worktree's records
+                return None
             for event in self._call.events:
                 if isinstance(event, events.Prompt):
                     return self._prompt(event.text)

@@ -379,12 +379,13 @@ def test_a_locked_or_read_only_journal_answers_from_this_worktrees_files(j, shop
     git(shop, "worktree", "add", "-b", "feature", tmp_path / "feature")
     j.share(decide(j, "Cache prices in Postgres"))
     with Journal(db, folder=tmp_path / "feature") as other:
-        other.share(decide(other, "Cache prices in Redis"))
+        other.share(other.log("Cache prices in Redis", type="decision", files=["prices.py"])["ref"])
         assert decisions(other) == ["Cache prices in Redis"]
     with closing(sqlite3.connect(db, isolation_level=None)) as holder:
         holder.execute("BEGIN IMMEDIATE")
         said = [command("--db", db, *options, *words).stdout for words in (["search", "prices"], ["list"])]
         for text in (*said, Host("claude", db, "one", *options).start(), str(decisions(j))):
             assert "Postgres" in text and "Redis" not in text
+        assert "Redis" not in str(Host("claude", db, "two", *options).edit("prices.py"))
     j.log("Written to the file, not to the copy")
     assert sql(db, "SELECT 1 FROM records WHERE text LIKE 'Written to%'") and j.doctor().ok
