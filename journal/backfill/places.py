@@ -26,6 +26,10 @@ class Placed(NamedTuple):
     folder: str  # in which it started, or "" if that can't be told
     project: str
 
+    @property
+    def conversation(self) -> str:
+        return self.transcript.host.conversation_id(self.transcript.head.conversation)
+
 
 class Places:
     def __init__(self, ctx: Context) -> None:
