@@ -1,22 +1,20 @@
-"""Takes in transcripts through the recorder, a turn at a time and in the order in which the turns began.
+"""Takes in transcripts through the recorder, a turn at a time and in the order in which the conversations began.
 
 A transcript's bookmark is stored with each turn. It has the file's "size" and "modified" time once all is in, the
 line that is "done", the "start" of the turn before, the recorder's "exchange" and the "version" of the readers.
 """
 
-import heapq
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import count
 from operator import itemgetter
-from typing import NamedTuple
 
-from journal.backfill import strays, transcript_files
+from journal import workers
+from journal.backfill import strays, transcript_files, turns
 from journal.backfill.coverage import Gaps
-from journal.backfill.numbering import Numbering
 from journal.backfill.places import Placed, Places
-from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
+from journal.backfill.transcript_files import READ_ERRORS, Transcript
 from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
 from journal.capture.recorder import Recorder, Source
@@ -29,29 +27,11 @@ from journal.records import batches, bookmarks, projects
 from journal.storage import erasing
 from journal.text.display import first_few
 from journal.util import jsonio, unpacking
-from journal.util.jsonio import Json
 
 # A transcript's bookmark belongs to no project, since the file's own is not known until it is opened.
 _ANY_PROJECT = 0
-_MAX_OPEN = 50
-# A longer turn is stored in parts.
-_MAX_EVENTS, _MAX_CHARACTERS = 100, 500_000
-
-
-class _Happened(NamedTuple):
-    event: cleaning.Clean
-    at: int
-    source: Source
-
-
-class _Part(NamedTuple):
-    """A turn, or a part of a long one."""
-
-    source: Placed
-    happened: list[_Happened]
-    bookmark: Json
-    characters: int
-    until: int  # when what follows it happened
+# Reading is two thirds of the work, so two processes keep up with the one that stores. Less is not worth their start.
+_READERS, _WORTH_SHARING = 2, 10_000_000
 
 
 class Intake:
@@ -186,9 +166,19 @@ class Intake:
         due = [source for source in placed if source.project not in off and self._was_on(source)]
         self._total_bytes += sum(source.transcript.size for source in due)
         # A fork repeats its parent's turns, so those that were kept out must be known as such first.
-        opted_out = [source for source in due if self._opt_outs(source).was_ever_off]
-        for sources in (opted_out, [source for source in due if source not in opted_out]):
-            batches.write_each(ctx, self._in_order(sources), self._store, size_of=lambda part: part.characters)
+        opted_out = {source for source in due if self._opt_outs(source).was_ever_off}
+        tasks = list(self._tasks(sorted(due, key=lambda source: (source not in opted_out, *_start(source)))))
+        conversations = defaultdict(list)
+        for task in tasks:
+            conversations[task.source.conversation].append(task)
+        is_large = sum(task.state["size"] - task.known.get("size", 0) for task in tasks) > _WORTH_SHARING
+        with workers.results(ctx, turns.read, list(conversations.values()), _READERS * is_large) as parts:
+            batches.write_each(
+                ctx,
+                parts,
+                lambda part: self._store(tasks[part.task].source, part),
+                size_of=lambda part: part.characters,
+            )
         self.warnings += self._gaps.warnings()
         if due and not ctx.db.in_transaction:
             erasing.scrub(ctx.db)  # of a credential that was stored before it was known as one
@@ -202,7 +192,7 @@ class Intake:
             is_on = capturing.was_on_throughout(ctx, head.began, head.modified)
         if not is_on or self._opt_outs(source).was_ever_off:
             self.warnings.append(
-                f"left out {_conversation_id(source)}: its turns have no times, and capture may have been off for some"
+                f"left out {source.conversation}: its turns have no times, and capture may have been off for some"
             )
             return False
         return True
@@ -211,106 +201,60 @@ class Intake:
     def off_warning(project: str) -> str:
         return f"capture is off in {project}, so nothing was taken in there; `journal on` turns it on"
 
-    def _in_order(self, placed: list[Placed]) -> Iterator[_Part]:
-        """Yield all transcripts' parts by time, since an error in one conversation may be fixed in another.
-
-        A file is opened only when its time has come.
-        """
-        waiting = sorted(placed, key=lambda source: (source.transcript.head.at or 0, source.transcript.path))[::-1]
-        upcoming: list[tuple[int, int, _Part, Iterator[_Part]]] = []
-        order = count()
-        while waiting or upcoming:
-            is_due = waiting and (not upcoming or (waiting[-1].transcript.head.at or 0) <= upcoming[0][0])
-            if is_due and len(upcoming) < _MAX_OPEN:
-                parts = self._parts(waiting.pop())
-            else:
-                _, _, ready, parts = heapq.heappop(upcoming)
-                yield ready
-            if part := next(parts, None):
-                heapq.heappush(upcoming, (part.happened[0].at if part.happened else 0, next(order), part, parts))
-
-    def _parts(self, source: Placed) -> Iterator[_Part]:
-        path = source.transcript.path
-        with self._ctx.db.read():
-            known = bookmarks.get(self._ctx, _ANY_PROJECT, _key(source.transcript))
-        if known.get("version") != model.READER_VERSION:
-            known = {}
-        try:
-            state = source.transcript.state()
+    def _tasks(self, placed: list[Placed]) -> Iterator[turns.Task]:
+        """Yield the transcripts that have changed since they were last read, or whose last turn had not ended."""
+        ctx, numbers = self._ctx, count()
+        with ctx.db.read():
+            marks = [bookmarks.get(ctx, _ANY_PROJECT, _key(source.transcript)) for source in placed]
+        for source, mark in zip(placed, marks, strict=True):
+            transcript, known = source.transcript, mark if mark.get("version") == model.READER_VERSION else {}
+            try:
+                state = transcript.state()
+            except READ_ERRORS as error:
+                self.errors.append(transcript_files.problem(transcript.path, error))
+                continue
             if state.items() <= known.items() and known["has_ended"]:
                 self.unchanged += 1
                 self._advance(state["size"])
-                return
+                continue
             self.transcripts[source.project] += not state.items() <= known.items()
-            is_anew = source.transcript.is_document or state["size"] < known.get("size", 0)
-            numbering = Numbering(self._ctx, self._opt_outs(source), known.get("modified", 0) // 1000)
-            yield from self._read(source, {} if is_anew else known, state, numbering)
-        except READ_ERRORS as error:
-            self.errors.append(transcript_files.problem(path, error))
-
-    def _read(self, source: Placed, known: Json, state: Json, numbering: Numbering) -> Iterator[_Part]:
-        now, start = self._ctx.clock.now(), known.get("start", 0)
-        stream = Stream(source.transcript, start, known.get("done", 0), self.errors.append)
-        happened: list[tuple[events.Event, int, Source]] = []
-        opt_outs = self._opt_outs(source)
-        turn_start, last_line, characters, reported = start, 0, 0, 0
-        try:
-            for event in stream.events(now, numbering):
-                is_prompt = isinstance(event, events.Prompt)
-                at = min(stream.reader.at or state["modified"] // 1000, now)
-                is_full = stream.line > last_line and (len(happened) >= _MAX_EVENTS or characters >= _MAX_CHARACTERS)
-                if happened and (is_prompt or is_full):
-                    yield _Part(
-                        source, _cleaned(happened, opt_outs), {"start": start, "done": stream.line - 1}, characters, at
-                    )
-                    self._advance(stream.bytes_read - reported)
-                    happened, characters, reported = [], 0, stream.bytes_read
-                if is_prompt:
-                    start, turn_start = turn_start, stream.line
-                happened.append((event, at, self._conversation(source, stream, opt_outs)))
-                last_line, characters = stream.line, characters + sum(len(v) for v in event if isinstance(v, str))
-        except READ_ERRORS as error:  # what came before the damage is still good
-            self.errors.append(transcript_files.problem(source.transcript.path, error))
-        self._gaps.add(source.transcript.host.name, source.transcript.path, stream.coverage.gaps(is_whole=not known))
-        bookmark = {"start": start, "done": stream.line, "has_ended": stream.has_ended, **state}
-        yield _Part(source, _cleaned(happened, opt_outs), bookmark, characters, now)
-        self._advance(state["size"] - reported)
-
-    def _conversation(self, source: Placed, stream: Stream, opt_outs: OptOuts) -> Source:
-        """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
-        reader, checkout = stream.reader, self.places.home(source.transcript, source.folder or self._ctx.folder)
-        if (
-            reader.folder
-            and "\0" not in reader.folder
-            and (now := self.places.checkout(reader.folder)).main == checkout.main
-        ):
-            checkout = now
-        branch = "" if reader.branch == "HEAD" else reader.branch
-        return Source(
-            _conversation_id(source), checkout, opt_outs, branch, reader.is_one_shot, folder=source.folder or ""
-        )
+            is_anew = transcript.is_document or state["size"] < known.get("size", 0)
+            home, last_read = (
+                self.places.home(transcript, source.folder or ctx.folder),
+                known.get("modified", 0) // 1000,
+            )
+            yield turns.Task(next(numbers), source, home, {} if is_anew else known, state, last_read)
 
     def _opt_outs(self, source: Placed) -> OptOuts:
-        return OptOuts(self._ctx, _conversation_id(source))
+        return OptOuts(self._ctx, source.conversation)
 
-    def _store(self, part: _Part) -> None:
-        ctx, key = self._ctx.for_project(part.source.project), _key(part.source.transcript)
+    def _store(self, placed: Placed, part: turns.Part) -> None:
+        ctx, key = self._ctx.for_project(placed.project), _key(placed.transcript)
         known, events_before = bookmarks.get(ctx, _ANY_PROJECT, key), ctx.counters["event"]
         exchange = known.get("exchange")
         if part.happened:
-            source = part.happened[0].source
-            cleaning.mask_stored(ctx, source.id, source.opt_outs)
-            recorder = Recorder(ctx, source, exchange, is_live=False)
-            for event, at, recorder.source in part.happened:
+            opt_outs = self._opt_outs(placed)
+            opt_outs.has_new_secrets = part.has_new_secrets
+            cleaning.mask_stored(ctx, placed.conversation, opt_outs)
+            sources = {
+                place: Source(placed.conversation, place.checkout, opt_outs, *place[1:], folder=placed.folder)
+                for place in {place for _, _, place in part.happened}
+            }
+            recorder = Recorder(ctx, sources[part.happened[0][2]], exchange, is_live=False)
+            for event, at, place in part.happened:
+                recorder.source = sources[place]
                 if isinstance(event, events.Prompt):
                     recorder.match_unprompted(event, at, part.until)
                 if _is_new(ctx, event):
                     recorder.record(event, at)
             recorder.flush()
             exchange = recorder.exchange
-            self.exchanges[part.source.project] += recorder.added
+            self.exchanges[placed.project] += recorder.added
         self.events += ctx.counters["event"] - events_before
         bookmarks.put(ctx, _ANY_PROJECT, key, part.bookmark | {"exchange": exchange, "version": model.READER_VERSION})
+        self.errors += part.errors
+        self._gaps.add(placed.transcript.host.name, placed.transcript.path, part.gaps)
+        self._advance(part.size)
 
     def _advance(self, size: int) -> None:
         self._bytes_read += size
@@ -318,13 +262,8 @@ class Intake:
             self._progress(self._bytes_read, self._total_bytes)
 
 
-def _conversation_id(source: Placed) -> str:
-    return source.transcript.host.conversation_id(source.transcript.head.conversation)
-
-
-def _cleaned(happened: list[tuple[events.Event, int, Source]], opt_outs: OptOuts) -> list[_Happened]:
-    cleaning.learn(opt_outs, (event for event, _, _ in happened))
-    return [_Happened(cleaning.cleaned(opt_outs, event), at, source) for event, at, source in happened]
+def _start(source: Placed) -> tuple[int, str]:
+    return source.transcript.head.at or 0, source.transcript.path
 
 
 def _is_new(ctx: Context, event: cleaning.Clean) -> bool:

@@ -59,7 +59,7 @@ class Recorder:
         self.exchange: str | None = None
         self._ctx, self._is_live = ctx, is_live
         self._current: Turn | None = None
-        self._locate = lru_cache(git.locate)
+        self._place_of = lru_cache(git.Checkout.place_of)
         self._turn_to(exchange)
 
     def record(self, event: Clean, at: int) -> None:
@@ -281,7 +281,7 @@ class Recorder:
         here = own.worktree_id, self.source.origin.get("branch", "")
         if folder is None or "\0" in folder:
             return *here, None
-        worktree, path = own.place_of(os.path.join(own.root, folder), self._locate)
+        worktree, path = self._place_of(own, os.path.normpath(os.path.join(own.root, folder)))
         if worktree is None or worktree.root == own.root:
             return *here, jsonio.encodable(path)
         # Which branch another worktree had is known only at the time.
