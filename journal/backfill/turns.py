@@ -36,7 +36,7 @@ class Place(NamedTuple):
 
     checkout: git.Checkout
     branch: str
-    is_one_shot: bool
+    is_one_shot: events.OneShot
 
 
 class Part(NamedTuple):
@@ -96,4 +96,6 @@ def _parts(ctx: Context, task: Task, places: Places, opt_outs: OptOuts) -> Itera
 def _place(reader: TranscriptReader, home: git.Checkout, places: Places) -> Place:
     """Return where the conversation stands. As with hooks, only another worktree of its project moves it."""
     now = places.checkout(reader.folder) if reader.folder and "\0" not in reader.folder else home
-    return Place(now if now.main == home.main else home, "" if reader.branch == "HEAD" else reader.branch, reader.is_one_shot)
+    return Place(
+        now if now.main == home.main else home, "" if reader.branch == "HEAD" else reader.branch, reader.is_one_shot
+    )

@@ -4,7 +4,7 @@ Recording a transcript twice changes nothing, and it may report a turn before or
 """
 
 import os
-from functools import lru_cache
+from functools import cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -47,6 +47,13 @@ class Source(NamedTuple):
         return origin
 
 
+class _Places:
+    """Where the folders lie that a transaction has asked about."""
+
+    def __init__(self) -> None:
+        self.of = cache(git.Checkout.place_of)
+
+
 class Recorder:
     """Records one conversation, inside a write. `flush` must come before that ends.
 
@@ -59,7 +66,7 @@ class Recorder:
         self.exchange: str | None = None
         self._ctx, self._is_live = ctx, is_live
         self._current: Turn | None = None
-        self._place_of = lru_cache(git.Checkout.place_of)
+        self._place_of = ctx.db.state(_Places).of
         self._turn_to(exchange)
 
     def record(self, event: Clean, at: int) -> None:

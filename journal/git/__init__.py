@@ -7,7 +7,6 @@ are not plain. Running git changes nothing, runs nothing that the repository nam
 import os
 import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -134,15 +133,15 @@ class Checkout(NamedTuple):
         """An id that tells worktrees apart in records, which are exported and so hold no path."""
         return fingerprint(self.root)
 
-    def place_of(self, folder: str, find: "Callable[[str], Checkout] | None" = None) -> "tuple[Checkout | None, str]":
+    def place_of(self, folder: str) -> "tuple[Checkout | None, str]":
         """Return the worktree of this repository that holds a folder, and its path from there, or "." for the top.
 
-        A folder in none keeps its absolute path. `find` stands in for `locate`.
+        A folder in none keeps its absolute path.
         """
         folder = os.path.normpath(folder)
         if folder == self.root:
             return self, "."
-        found = (find or locate)(folder)
+        found = locate(folder)
         # This worktree may lie in another, and be gone.
         is_other = (
             found.git_dir and found.main == self.main and not (found.contains(self.root) and self.contains(folder))

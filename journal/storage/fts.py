@@ -121,7 +121,8 @@ class Index:
 
     def remove(self, records: list[int], max_terms: float = inf) -> bool:
         """Take out the records' passages. False if it stopped early, on reaching `max_terms`."""
-        self.flush()
+        waiting, gone = self._db.state(_Pending).passages, set(records)
+        waiting[:] = [passage for passage in waiting if passage[1] not in gone]
         query = "SELECT id FROM passages WHERE record IN (SELECT value FROM json_each(?)) ORDER BY id"
         term_count = 0
         for passage in self._db.column(query, (json.dumps(records),)):

@@ -42,7 +42,9 @@ def test_it_gives_what_one_process_gives(year, db, tmp_path):
     with Journal(tmp_path / "alone.db") as j, j.transaction():
         j.import_from(past.Claude().path.parent)
     assert turns(db) == turns(tmp_path / "alone.db") and len(turns(db)) == 12
-    assert not [file for file in db.parent.glob(f"{db.name}*") if file.is_file() and KEY.lower().encode() in file.read_bytes()]
+    assert not [
+        file for file in db.parent.glob(f"{db.name}*") if file.is_file() and KEY.lower().encode() in file.read_bytes()
+    ]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs signals")

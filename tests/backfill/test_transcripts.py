@@ -14,7 +14,7 @@ from past import START, Claude, append, codex, prompts, stamp, stored, texts
 from support import command, file_contents, git, repository
 
 from journal import Backfilled, Journal
-from journal.backfill import transcripts
+from journal.backfill import transcripts, turns
 from journal.records import batches
 
 ERROR = "ModuleNotFoundError: No module named 'coupons'"
@@ -96,11 +96,11 @@ def test_an_interrupted_run_goes_on_where_it_stopped(j, monkeypatch):
         talk.run("pytest", ERROR)
     talk.agent("It fails.").turn("Three")
     monkeypatch.setattr(batches, "_MAX_ITEMS", 1)
-    monkeypatch.setattr(transcripts, "_MAX_EVENTS", 2)
+    monkeypatch.setattr(turns, "_MAX_EVENTS", 2)
     store, allowed = transcripts.Intake._store, iter([1, 1, 0, 1, 0, *[1] * 9])
 
-    def interrupted(intake, part):
-        store(intake, part)
+    def interrupted(*arguments):
+        store(*arguments)
         if not next(allowed):
             raise KeyboardInterrupt
 
