@@ -81,6 +81,11 @@ def in_default_places() -> dict[str, list[str]]:
     return found
 
 
+def is_surely_one(path: str) -> bool:
+    """True if the file's name alone shows it to be a host's."""
+    return path.endswith(".zst") or _store_of(path) is not None
+
+
 def count_entries(path: str) -> int:
     """Return how many of the file's first lines are JSON objects with a time, as those of any transcript are."""
     with suppress(*READ_ERRORS), _opened(path) as (lines, _):

@@ -11,6 +11,8 @@ from journal.records.model import Record
 
 # The detail that says when a turn was taken back.
 _TAKEN_BACK = "taken_back"
+# Stands before a ref in a place's note, so that the exchange does not count as matched with a transcript's message.
+_HOLDER = "@"
 
 
 def take_place(ctx: Context, conversation: str, place: str, exchange: str, at: int) -> None:
@@ -18,7 +20,7 @@ def take_place(ctx: Context, conversation: str, place: str, exchange: str, at: i
     for name in place.split():
         if exchange in (earlier := _holders(ctx, conversation, name)):
             continue
-        capturing.match_message(ctx, _key(conversation, name, len(earlier)), exchange)
+        capturing.match_message(ctx, _key(conversation, name, len(earlier)), _HOLDER + exchange)
         if earlier:
             own = lookup.by_ref(ctx, exchange)
             before = takewhile(lambda one: one.ref != exchange, _exchanges(ctx, conversation, own.at if own else at))
@@ -60,7 +62,7 @@ def _exchanges(ctx: Context, conversation: str, until: int) -> list[Record]:
 def _holders(ctx: Context, conversation: str, place: str) -> list[str]:
     """Return the exchanges that have stood in a place, oldest first."""
     found = (capturing.exchange_of_message(ctx, _key(conversation, place, number)) for number in count())
-    return list(map(str, takewhile(bool, found)))
+    return [str(holder).removeprefix(_HOLDER) for holder in takewhile(bool, found)]
 
 
 def _key(conversation: str, place: str, number: int) -> str:

@@ -81,7 +81,8 @@ def ids_like(ctx: Context, text: str) -> set[str]:
     """Return the conversations that have this id, with or without their host's name before it."""
     from journal import hosts
 
-    return {one for one in (text, *(f"{name}:{text}" for name in hosts.NAMES)) if lookup.first(ctx, _IN, (one,))}
+    ids = (text, *(f"{name}:{text}" for name in hosts.ALL_NAMES))
+    return {one for one in ids if lookup.first(ctx, _IN, (one,))}
 
 
 def id_of(ctx: Context, given: str) -> str:

@@ -119,7 +119,7 @@ class _Import:
         intake, report = Intake(self._ctx, self._progress), self._report
         found = [] if self._for_tool else intake.recognise(dict.fromkeys(paths))
         # With no transcript beside it, a file that can't be read is the other readers' to refuse.
-        if not (found or any(path.endswith(".zst") for path in intake.unreadable)):
+        if not (found or any(map(transcript_files.is_surely_one, intake.unreadable))):
             return set()
         intake.take(intake.place_each(found, are_chosen=True))
         report.added["event"] += intake.events

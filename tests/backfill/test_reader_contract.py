@@ -149,7 +149,7 @@ def test_what_hooks_stored_is_not_doubled(j, db, name, tmp_path):
             host.reply_to("beforeSubmitPrompt", prompt=prompt)
             host.reply_to("afterAgentResponse", text=answer)
         else:
-            host.prompt(prompt)
+            host.prompt(prompt, turn_id=f"turn-{len(prompt)}")
             host.stop(answer)
     refs = [turn.ref for turn in j.conversations()[0].exchanges]
     assert j.backfill().projects[0].exchanges == 0
@@ -166,7 +166,7 @@ def test_it_is_reopened_only_while_its_host_has_it(j, db, name):
     (conversation,) = j.conversations()
 
     def continued():
-        return command("continue", conversation.ref, "--print", "--db", db).stdout
+        return command("continue", conversation.id.partition(":")[2], "--print", "--db", db).stdout
 
     if name in RESUMED_BY:
         words = RESUMED_BY[name].format(conversation.id.partition(":")[2]).split()

@@ -223,6 +223,7 @@ def test_vs_codes_damaged_log_is_named(j):
     log = install("vscode", lambda text: text.replace('["requests",0,"modelState"]', '["requests",9,"modelState"]'))[0]
     (error,) = j.backfill(all=True).errors
     assert f"{log}: line 6" in error
+    assert j.import_from(log).errors == [error]
 
 
 def test_vs_codes_chat_does_not_double_the_transcript_that_its_hooks_read(j, db, tmp_path):

@@ -112,7 +112,7 @@ class Reader(StoreReader):
         with open_binary(self.path) as file:
             for number, line in jsonio.read_lines(file):
                 change = parsed(line) if isinstance(line, str) else None
-                if change is None and not (isinstance(line, str) and line.endswith("\n")):
+                if change is None and isinstance(line, str) and not line.endswith("\n"):
                     continue  # it is still being written
                 try:
                     _apply(change or Payload({}), root)
