@@ -41,7 +41,6 @@ class Codex(Host):
     shell_tools = ("Bash",)
     edit_tools = ("apply_patch",)
     plan_tools = ("update_plan",)
-    reports_status = False
     names_folder_of_call = True
     notices = ("# AGENTS.md instructions", "<heartbeat>", "<codex_delegation>")
     cap_encoding, cap_bytes = "utf-8", 9_000  # it takes 2,500 tokens of four bytes

@@ -106,8 +106,6 @@ class Host:
     folder_argument = ""
     # Whether a tool's event names the folder of the call, which may be anywhere, in place of the conversation's.
     names_folder_of_call = False
-    # Whether its hooks are told a command's exit status.
-    reports_status = True
     # How the messages start that it sends in the user's name, and the passages that it appends to the user's own.
     notices: tuple[str, ...] = ()
     trailers: tuple[str, ...] = ()

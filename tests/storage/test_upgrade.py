@@ -171,3 +171,13 @@ def test_a_check_that_was_left_failing_can_be_dismissed(db, release):
     [advice] = re.findall(r"journal (review dismiss e-\w+) '--check=mypy src'", run(db, "review"))
     run(db, *advice.split(), "--check=mypy src")
     assert "mypy src" not in run(db, "review")
+
+
+def test_a_fix_that_was_counted_before_is_not_counted_again_when_its_turns_are_filled_in(db):
+    earlier.journal("1.1", db)
+    stress.tamper(db, "UPDATE records SET details = json_set(details, '$.fix.helped', 2) WHERE type = 'error'")
+    for name in ("a", "b"):
+        talk = Claude(name, minute=-50).user(f"Run the tests, {name}").run("pytest -q", earlier.NO_TABLE)
+        talk.run("make migrate").run("pytest -q").agent("They pass.")
+    run(db, "backfill")
+    assert "worked 3 times" in Host("claude", db, "new", "--project", "shop").run("pytest -q", earlier.NO_TABLE, 1)
