@@ -180,6 +180,8 @@ class _Reader(TranscriptReader):
             self._places = [*self._places[-_MAX_LEADS:], parent] if parent == self._lead else [parent]
             leads = kind == "attachment" or entry.text("subtype") == "local_command"
             self._lead = entry.text("uuid") if leads else ""
+        elif entry.text("uuid"):  # with no parent named, it cannot have taken another's place
+            self._places = []
         if kind in ("user", "assistant"):
             self.conversation = entry.text("sessionId") or self.conversation
             self.folder, self.branch = entry.text("cwd") or self.folder, entry.text("gitBranch")
