@@ -34,6 +34,8 @@ _BRIEF_ANSWER = 500
 # Two requests are on one subject if their telling words in common weigh this much, and this share of the shorter's.
 _SHARED_WEIGHT, _SHARED_SHARE = 1.5, 0.3
 _SUBJECT = 300
+# A request takes up earlier work if that has this share of its words.
+_CARRIED_SHARE = 0.6
 # A go-ahead has at most one term beside these, in whatever language.
 _GOING_ON = frozenset("ok okay yes yeah sure go continu pleas thank good great".split())
 _TAKING_UP = r"(?i)^\W*(?:\S+ ){0,3}(?:continu|carry on|resume|pick up|keep going)|\b(?:left off|were we|last time)\b"
@@ -107,16 +109,18 @@ class Thread:
     def is_carried_on_by(self, request: str) -> bool:
         """Whether the first request of another conversation takes up this one's work.
 
-        It says so, is on the same subject, or is mostly about what was said last. One with no subject means no other.
+        It says so, names no subject, or is mostly about the task and what was said last.
         """
         from journal.text import filler, words
 
         subject = _subject_of(request)
+        if request.startswith("/"):  # a command of the host brings its own task
+            return False
         if is_go_ahead(request) or subject.keys() <= filler.EVERY_REQUEST or re.search(_TAKING_UP, request[:_SUBJECT]):
             return True
         left = " ".join(f"{one.request[:_SUBJECT]} {one.answer}" for one in how_it_was_left(self.exchanges))
-        said = sum(subject.get(term, 0) for term in set(words.terms(left).split()))
-        return _is_shared(subject, self.subject) or said > max(_SHARED_WEIGHT, sum(subject.values()) / 2)
+        said = sum(subject.get(term, 0) for term in {*self.subject, *words.terms(left).split()})
+        return said > max(_SHARED_WEIGHT, _CARRIED_SHARE * sum(subject.values()))
 
     @property
     def only_goes_on(self) -> bool:

@@ -74,7 +74,8 @@ def _fix(ctx: Context, key: str, job: str, error: str) -> Iterator[Item]:
     notes = [note for note in (supersede.latest(ctx, record) for record in noted) if note and not note.forgotten]
     if fix.commands or fix.attempt.instead:
         line = error.partition("\n")[0][:_DIAGNOSTIC_WIDTH].rstrip(".:")
-        text = f"`{fix.attempt.job}` failed this way before: {line}. {fix.sentence}"
+        failed = "A command" if fix.attempt.instead else f"`{fix.attempt.job}`"
+        text = f"{failed} failed this way before: {line}. {fix.sentence}"
         yield Item(fix.attempt.turn, text, f"automatic; worked {fix.times} times" if fix.times > 1 else "automatic")
     yield from (Item(note, note.text, "written while this error was being fixed") for note in notes)
 

@@ -21,6 +21,8 @@ _ASKED = (0.39, 1.4)
 # A task says much that is new. But all the work in its area shares words with it, so what is shown must also cover
 # `_LEAD` times as much as the third best conversation or commit does.
 _TOLD, _LEAD = (0.2, 2.5), 1.5
+# The less a task says, the more of it must be covered: the share times the weight covered is at least this.
+_SHORT = 0.9
 # In a conversation that is under way, a prompt mostly means the work in hand. Unless it asks what was, the share is
 # this much larger.
 _UNDER_WAY = 1.4
@@ -48,7 +50,7 @@ def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> 
     own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
     if any(one.answer for one in own) and not (is_question and re.search(_PAST, prompt)):
         share *= _UNDER_WAY
-    bar = max(share, weight / topic.weight)
+    bar = max(share, weight / topic.weight, 0 if is_question else (_SHORT / topic.weight) ** 0.5)
     matches, filter_ = _history(ctx, topic, bar, own, captured.context_start(shown), is_question)
     if is_question:
         past = [_pointer(ctx, topic, match) for match in matches[: wording.MAX_ITEMS]]

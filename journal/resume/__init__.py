@@ -78,7 +78,7 @@ def for_hook(
         page = _fitted(ctx, lambda size: changes(ctx, own, since, size, news), budget, share_of_cap)
         return page if page.text else None
     session = sessions.current(ctx) or _latest_session(ctx)
-    work = Work(ctx, own, is_new=is_new)
+    work = Work(ctx, own, start="new" if is_new else "clear")
     page = _fitted(ctx, _builder(ctx, session, None, None, work), budget, share_of_cap)
     return page._replace(marks=[*page.marks, *[captured.SHORT_START] * work.is_short])
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Container, Iterator
 from functools import cached_property
 from itertools import islice
+from typing import Literal
 
 from journal.context import Context
 from journal.conversations import messages, open_ends, pastes, store
@@ -34,19 +35,20 @@ _PURPOSE = r"(?:\s*#.*)*\s*(?:.+\n?)*"
 _FILE_LINK = r"\[([^\][\n]+)\]\(/[^()\n]*\)"
 _ROLE_NOTES = {"correction": "on rejecting a step", "choice": "answering a question", "queued": "meanwhile"}
 
+Start = Literal["new", "clear"]
 _Said = tuple[Exchange, Part]
 
 
 class Work:
     """What was captured, as seen from this worktree and branch.
 
-    `own` is the reader's conversation, if it has begun, and `chosen` one that it was asked to take up. At a new start
-    (`is_new`), a user mostly begins something else, so finished work takes two lines.
+    `own` is the reader's conversation, if it has begun, and `chosen` one that it was asked to take up. At a new
+    `start`, a user mostly begins something else, so finished work takes two lines.
     """
 
-    def __init__(self, ctx: Context, own: str | None, chosen: str | None = None, *, is_new: bool = False) -> None:
+    def __init__(self, ctx: Context, own: str | None, chosen: str | None = None, *, start: Start | None = None) -> None:
         self._ctx, self._now = ctx, ctx.clock.now()
-        self._is_new = is_new
+        self._start = start
         self._worktree, self._branch = ctx.checkout.worktree_id, ctx.checkout.branch()
         self._branches = open_ends.Branches(ctx)
         begun = store.get(ctx, own) if own else None
@@ -120,7 +122,7 @@ class Work:
         return items + self._unanswered
 
     def _in_full(self, whose: str, openings: list[Item], weight: float) -> Iterator[Section]:
-        share = 0.15 if self._goes_on else 0.1
+        share = 0.15 if self._goes_on else 0 if self._start else 0.1
         yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
         later = self._later_words()
         yield Section(
@@ -130,7 +132,7 @@ class Work:
             "message",
             (len(later), self._threads[-1].conversation.exchanges <= MAX_EXCHANGES),
             tool_call("journal_read", ref=self._threads[-1].conversation.ref),
-            limit=None if self._goes_on else 8,
+            limit=None if self._goes_on else 5 if self._start else 8,
             max_share=0.3 if self._goes_on else 0,
         )
         if not self.is_own:  # after a compaction, the model has just been told how far it got
@@ -168,8 +170,10 @@ class Work:
         others = [one for one in wanted if (one.ended > since or one.id in also) and one.id not in self.conversations]
         # Of those that are long over, only the one that came just before is likely to be meant.
         others[1:] = [one for one in others[1:] if since or also or self._now - one.ended < _STALE]
-        items = filter(None, map(self._other, others))
-        limit = _MAX_OTHERS // 2 if self.is_own or self._is_new else _MAX_OTHERS
+        # A start that has a task names only the nearest, and those that are unfinished.
+        is_few = bool(self._start and self._threads and not self.is_own)
+        items = filter(None, (self._other(one, if_open=is_few and place > 0) for place, one in enumerate(others)))
+        limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", max_width=BRIEF)
 
     @cached_property
@@ -220,7 +224,7 @@ class Work:
     def is_short(self) -> bool:
         """Whether at a new start the work is finished, or was interrupted long ago, and has no plan open."""
         latest = self.latest
-        if not self._is_new or self._goes_on or not latest or (self._plan and self._plan.left_to_do):
+        if self._start != "new" or self._goes_on or not latest or (self._plan and self._plan.left_to_do):
             return False
         return not self._unanswered or self._now - latest.ended >= _STALE
 
@@ -296,14 +300,14 @@ class Work:
         label = f"{failing.turn.ref} ({age}{', ' * bool(failing.doubt)}{failing.doubt})"
         return Item(label, ": ".join([f"`{failing.run.command}`{failing.where}", *failing.error.splitlines()[:1]]))
 
-    def _other(self, conversation: Conversation) -> Item | None:
+    def _other(self, conversation: Conversation, *, if_open: bool) -> Item | None:
         thread = Thread(self._ctx, conversation)
-        if not (asked := [one for one in thread.first if one.request]):
+        has_plan = store.plan(self._ctx, conversation.id)
+        left = open_ends.of(self._ctx, thread, self._branches).left_to_do if has_plan else []
+        if (if_open and not left) or not (asked := [one for one in thread.first if one.request]):
             return None
         notes = [times.age(conversation.ended, self._now), *self._where(conversation)]
-        if store.plan(self._ctx, conversation.id) and (
-            left := open_ends.of(self._ctx, thread, self._branches).left_to_do
-        ):
+        if left:
             notes.append(f"{counted(len(left), 'step')} of its plan open")
         requests = dict.fromkeys([asked[0].request, open_ends.opening(asked).request])
         return Item(f"{asked[0].record.ref} ({', '.join(notes)})", " | ".join(map(open_ends.title_of, requests)))

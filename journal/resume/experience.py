@@ -10,14 +10,14 @@ from journal.conversations.open_ends import Failing
 from journal.conversations.traps import Trap
 from journal.resume.budget import BRIEF, Item, Section
 from journal.text.display import quote_for_prompt
-from journal.text.words import shorten
+from journal.text.words import both_ends, shorten
 
 _MAX_TRAPS, _TRAPS_TRIED = 3, 6
 # A trap that none of so many conversations has met is gone.
 _LATEST_CONVERSATIONS = 30
-# With nothing known of its cure, an error must have come in so many conversations.
+# Unless a command cures it, an error must have come in so many conversations.
 _OFTEN = 3
-_JOB, _ERROR, _ADVICE = 50, 100, 180
+_JOB, _ERROR, _ADVICE = 40, 80, 110
 _MAX_COMMANDS, _CHECKS_COUNTED = 6, 300
 # A check's task is its first words, without variables before them and without options or paths after them.
 _TASK = r"(?:env )?(?:\w+=\S* )*(\S+(?: [a-z][\w:-]*(?= |$)){0,3})"
@@ -50,18 +50,21 @@ def _traps(ctx: Context) -> Iterator[Item]:
     since = min((one.started for one in store.latest(ctx, _LATEST_CONVERSATIONS)), default=0)
     given = set()
     for trap in islice(traps.of_project(ctx, since=since), _TRAPS_TRIED):
-        advice = _advice(trap)
-        if advice not in given if advice else trap.conversations >= _OFTEN:
-            from journal.shell import errors
-
-            given.add(advice)
-            error = shorten(errors.cause_in(trap.error.splitlines()) or trap.error, _ERROR).rstrip(".:")
-            text = f"`{shorten(trap.job, _JOB)}` failed: {error}. {advice}".rstrip()
-            turn = trap.conclusion.turn if trap.conclusion else trap.fix.attempt.turn if trap.fix else trap.turn
-            yield Item(f"{turn.ref} (in {trap.conversations} conversations)", text)
+        cure = trap.fix and (trap.fix.commands or trap.fix.attempt.instead)
+        if cure not in given if cure else trap.conversations >= _OFTEN:
+            given.add(cure)
+            yield _item(trap)
 
 
-def _advice(trap: Trap) -> str:
-    if trap.fix:
-        return trap.fix.sentence
-    return f"The agent said: {shorten(trap.conclusion.text, _ADVICE)}" if trap.conclusion else ""
+def _item(trap: Trap) -> Item:
+    from journal.shell import errors
+
+    job, turn, advice = trap.job, trap.turn, ""
+    if fix := trap.fix:
+        job, turn, form = fix.attempt.job, fix.attempt.turn, fix.attempt.instead
+        advice = f"`{both_ends(form, _ADVICE)}` worked." if form else fix.sentence
+    elif said := trap.conclusion:
+        turn, advice = said.turn, f"An earlier agent said: {shorten(said.text, _ADVICE)}"
+    error = str(both_ends(errors.cause_in(trap.error.splitlines()) or trap.error, _ERROR)).rstrip(".:")
+    text = f"`{shorten(job, _JOB)}` failed: {error}. {advice}".rstrip()
+    return Item(f"{turn.ref} (in {trap.conversations} conversations)", text)

@@ -176,9 +176,11 @@ def test_finished_work_takes_two_lines_at_a_start(db, why):
         ("ok, continue", True),
         ("commit and push this, then open a PR", True),
         ("Let's pick up where we left off yesterday evening", True),
-        ("Finish migrating billing, and mind the invoices", True),
+        ("Finish migrating billing to Postgres", True),
         ("Now do the refunds table and its ledger", True),
         ("Redesign the footer so that it fits on a phone", False),
+        ("Add a billing address to the signup form, and store it in Postgres", False),
+        ("/changelog", False),
     ],
 )
 def test_the_full_account_comes_once_if_the_first_prompt_carries_the_work_on(db, prompt, carries_on):
