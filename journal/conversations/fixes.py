@@ -20,7 +20,8 @@ from journal.util import times
 
 # After this long, what is done says little about what fixed an error.
 _WITHIN = 6 * times.HOUR
-_MAX_FAILURES, _MAX_CONVERSATIONS, _MAX_PAGES = 60, 8, 6
+DEPTH = 8  # how many of the latest conversations with an error are read
+_MAX_FAILURES, _MAX_PAGES = 60, 6
 _MAX_COMMAND, _MAX_CONCLUSION = 200, 300
 _MAX_COMMANDS = _MAX_NOTES = 2
 # Another form of a failed command comes within this many commands, or it is other work.
@@ -77,25 +78,24 @@ class Conclusion(NamedTuple):
     text: str
 
 
-def attempts(ctx: Context, error: str) -> Iterator[Attempt]:
+def attempts(ctx: Context, error: str, depth: int) -> Iterator[Attempt]:
     """Yield what the latest conversations that had an error did about its last and its first time there."""
     found: dict[str, list[Run]] = {}
     for run in store.failures(ctx, _MAX_FAILURES, error=error):
         found.setdefault(run.conversation, []).append(run)
-    for run in (
-        run for runs in list(found.values())[:_MAX_CONVERSATIONS] for run in dict.fromkeys([runs[0], runs[-1]])
-    ):
+    again = {(run.record, run.step) for runs in found.values() for run in runs}
+    for run in (run for runs in list(found.values())[:depth] for run in dict.fromkeys([runs[0], runs[-1]])):
         record = lookup.by_id(ctx, run.record)
-        yield _stored(record, run) if record.type == "error" else _attempt(ctx, record, run)
+        yield _stored(record, run) if record.type == "error" else _attempt(ctx, record, run, again)
 
 
-def find(ctx: Context, error: str, lines: str) -> Fix | None:
-    """Return the fix for the error that these lines state, if there is evidence of one.
+def find(ctx: Context, error: str, lines: str, depth: int = DEPTH) -> Fix | None:
+    """Return the fix for the error that these lines state, if the latest `depth` conversations show one.
 
     A command counts if it has cured the error in more than one conversation or plainly answers it, and more often than
     it was in vain or not needed. Edits are particular to one occurrence, unless something written explains them.
     """
-    found = list(attempts(ctx, error)) if errors.is_particular(lines.splitlines()) else []
+    found = list(attempts(ctx, error, depth)) if errors.is_particular(lines.splitlines()) else []
 
     def count(chosen: Iterable[Attempt]) -> int:
         # What format 2 counted may be the very conversations that a backfill has filled in.
@@ -124,7 +124,7 @@ def find(ctx: Context, error: str, lines: str) -> Fix | None:
     return None
 
 
-def conclusion(ctx: Context, error: str, lines: str, but_for: str = "") -> Conclusion | None:
+def conclusion(ctx: Context, error: str, lines: str, but_for: str = "", depth: int = DEPTH) -> Conclusion | None:
     """Return what an agent last said to explain the error, in a conversation other than `but_for`.
 
     What it said of a fault that it then mended in the code does not hold for the next one, and a test that states
@@ -136,12 +136,12 @@ def conclusion(ctx: Context, error: str, lines: str, but_for: str = "") -> Concl
     subject = _telling(lines)
     # A conversation explains an error when it first meets it.
     firsts = {run.conversation: run for run in store.failures(ctx, _MAX_FAILURES, error=error)}
-    for run in islice((run for run in firsts.values() if run.conversation != but_for), _MAX_CONVERSATIONS):
+    for run in islice((run for run in firsts.values() if run.conversation != but_for), depth):
         if (page := lookup.by_id(ctx, run.record)).type != model.PAGE:
             continue
         turn = store.exchange_of(ctx, page)
-        steps = store.steps_from(ctx, page, run.step, 1)[1 : _EXPLAINED_WITHIN + 2]
-        later = [step for each, step in steps if each.details.get("exchange") == turn.ref]
+        steps = islice(store.steps_from(ctx, page, run.step, 1), 1, _EXPLAINED_WITHIN + 2)
+        later = [step for each, _, step in steps if each.details.get("exchange") == turn.ref]
         near = list(takewhile(lambda step: step.kind != "edit", later))
         is_mended = near != later and not any(has_passed(step, run.command, run.folder) for step in near)
         said = [(step.text, step is near[0]) for step in near if step.kind == "remark"]
@@ -160,11 +160,13 @@ def has_passed(step: Step, job: str, folder: str | None) -> bool:
     return any(tables.covers(command, where, job, folder) for command, where in results)
 
 
-def _attempt(ctx: Context, page: Record, run: Run) -> Attempt:
-    (_, failure), *later = store.steps_from(ctx, page, run.step, _MAX_PAGES)
+def _attempt(ctx: Context, page: Record, run: Run, again: set[tuple[int, int]]) -> Attempt:
+    """Return what followed a failed run. `again` has the page and the place of each run with the same error."""
+    later = store.steps_from(ctx, page, run.step, _MAX_PAGES)
+    *_, failure = next(later)
     attempt, failed = Attempt(store.exchange_of(ctx, page), run.command), calls.one(run.command)
     runs = 0
-    for page, step in later:
+    for page, place, step in later:
         if step.at > failure.at + _WITHIN:
             break
         if step.kind == "edit":
@@ -173,7 +175,7 @@ def _attempt(ctx: Context, page: Record, run: Run) -> Attempt:
         if not (jobs := [call for call in ran if effects.is_job(call) or call.program == failed.program]):
             continue
         if step.passed is False:
-            if tables.error_key(step.error.splitlines(), step.job) == run.error:
+            if (page.id, place) in again:
                 attempt, runs = attempt._replace(commands=(), in_vain=attempt.in_vain + attempt.commands), 0
             continue
         is_at_once = runs < _STAND_IN_WITHIN and not (attempt.commands or attempt.has_edited)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from math import inf
 from typing import Any
 
@@ -126,11 +127,12 @@ def steps(ctx: Context, exchange: Record) -> list[Step]:
     return [step for page in store.pages(ctx, exchange) for _, step in model.steps_in(page)]
 
 
-def steps_from(ctx: Context, page: Record, place: int, limit: int) -> list[tuple[Record, Step]]:
-    """Return a step and those that follow it in its conversation, each after its page, as far as so many pages go."""
+def steps_from(ctx: Context, page: Record, place: int, limit: int) -> Iterator[tuple[Record, int, Step]]:
+    """Yield a step and those that follow it in its conversation, for so many more pages, with page and place."""
     clauses = f"{_IN} AND type = '{model.PAGE}' AND forgotten = 0 AND (at, id) > (?, ?) ORDER BY at, id LIMIT ?"
     later = lookup.select(ctx, clauses, (page.conversation, page.at, page.id, limit))
-    return [(each, step) for each in (page, *later) for _, step in model.steps_in(each)][place:]
+    every = ((each, number, step) for each in (page, *later) for number, (_, step) in enumerate(model.steps_in(each)))
+    return islice(every, place, None)
 
 
 def exchange_of(ctx: Context, record: Record) -> Record:

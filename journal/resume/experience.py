@@ -17,6 +17,8 @@ _MAX_TRAPS, _TRAPS_TRIED = 3, 6
 _LATEST_CONVERSATIONS = 30
 # Unless a command cures it, an error must have come in so many conversations.
 _OFTEN = 3
+# A host waits for the start, so only so many conversations are read for a cure.
+_READ = 3
 _JOB, _ERROR, _ADVICE = 40, 80, 110
 _MAX_COMMANDS, _CHECKS_COUNTED = 6, 300
 # A check's task is its first words, without variables before them and without options or paths after them.
@@ -49,7 +51,7 @@ def _use(*conversations: list[str]) -> tuple[int, int]:
 def _traps(ctx: Context) -> Iterator[Item]:
     since = min((one.started for one in store.latest(ctx, _LATEST_CONVERSATIONS)), default=0)
     given = set()
-    for trap in islice(traps.of_project(ctx, since=since), _TRAPS_TRIED):
+    for trap in islice(traps.of_project(ctx, since=since, depth=_READ), _TRAPS_TRIED):
         cure = trap.fix and (trap.fix.commands or trap.fix.attempt.instead)
         if cure not in given if cure else trap.conversations >= _OFTEN:
             given.add(cure)
