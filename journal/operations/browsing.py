@@ -12,6 +12,8 @@ from journal.conversations import capturing, reading, store
 from journal.conversations.model import Conversation, Exchange
 from journal.conversations.open_ends import Thread
 from journal.conversations.reading import Moment
+from journal.errors import NotFound
+from journal.operations import conversations
 from journal.records import lookup, projects, reminders, supersede
 from journal.records.filters import Filter
 from journal.records.model import EVERYWHERE, Record
@@ -53,17 +55,20 @@ def catch_up(ctx: Context) -> None:
     """Take in what hooks left waiting and what shared files say, as opening a journal does. It needs no transaction."""
     if ctx.db.exists:
         waiting.take_all(ctx, wait_seconds=0)
-        shared.follow(ctx)
+        # Only what can never write needs a copy. A busy journal is tried again at the next call.
+        (shared.follow if ctx.db.read_only else shared.try_to_follow)(ctx)
 
 
 def titled(ctx: Context, conversation: Conversation) -> Titled:
     return Titled(conversation, reading.title(Thread(ctx, conversation)))
 
 
-def title_of(ctx: Context, conversation: str) -> str:
-    """Return the title of the conversation that has this id, or "" if all of it is forgotten."""
-    found = store.get(ctx, conversation) or store.get(ctx, conversation, anywhere=True)
-    return titled(ctx, found).title if found else ""
+def title_of(ctx: Context, given: str) -> str:
+    """Return the title of a conversation, named as `conversations.find` takes it, or "" if none of it is left."""
+    try:
+        return titled(ctx, conversations.find(ctx, given)).title
+    except NotFound:
+        return ""
 
 
 def shelf(

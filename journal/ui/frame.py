@@ -1,6 +1,5 @@
 """What every screen has around it: the projects, the other screens and the search box."""
 
-from journal.context import Context
 from journal.errors import JournalError
 from journal.operations import projects
 from journal.report import parts, prose
@@ -28,13 +27,8 @@ _KEYS = {
 }
 
 
-def stamp(ctx: Context) -> str:
-    """Return what differs whenever the journal has changed, so that a page need fetch itself again only then."""
-    return f"{ctx.db.exists:d}.{ctx.db.data_version()}"
-
-
-def around(page: LivePage, title: str, content: Content) -> str:
-    return _document(f"{title} · {page.project}", _top(page, _chooser(page)), content, stamp(page.ctx))
+def around(page: LivePage, title: str, content: Content, stamp: str) -> str:
+    return _document(f"{title} · {page.project}", _top(page, _chooser(page)), content, stamp)
 
 
 def failure(page: LivePage | None, error: JournalError) -> str:
@@ -59,7 +53,7 @@ def nothing_yet(page: LivePage, heading: str) -> Html:
     return notice(heading, advice, others and "The journal has other projects:", others and tag("span.states", others))
 
 
-def _document(title: str, top: Content, content: Content, version: str) -> str:
+def _document(title: str, top: Content, content: Content, stamp: str) -> str:
     head = [
         tag("link", rel="icon", href="icon.svg"),
         tag("link", rel="stylesheet", href="style.css"),
@@ -69,7 +63,7 @@ def _document(title: str, top: Content, content: Content, version: str) -> str:
     body = [
         tag("a.skip", "Skip to the content", href="#main"),
         top,
-        tag("main", content, id="main", data_stamp=version, tabindex="-1"),
+        tag("main", content, id="main", data_stamp=stamp, tabindex="-1"),
         tag("div.toast", id="toast", role="status"),
         tag("dialog.card", aria_labelledby="asked"),
         tag("div.card", tag("h2", "Keys"), tag("dl", keys), id="keys", popover=True),

@@ -6,11 +6,10 @@ from urllib.parse import urlencode
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.operations import conversations, sharing
+from journal.operations import browsing, sharing
 from journal.operations.entries import CLOSED_STATES
 from journal.operations.reading import View
 from journal.records.model import RETIRED, Record
-from journal.report import talk
 from journal.report.markup import Content, Html, tag
 from journal.report.parts import Page
 from journal.text.words import shorten
@@ -59,8 +58,8 @@ class LivePage(Page):
         return self.url("conversations", ref=conversation, turn=turn, q=query)
 
     def turn_link(self, conversation: str, turn: str) -> Html:
-        title = shorten(conversations.get(self.ctx, conversation).title, _TITLE) or talk.UNTITLED
-        return tag("a", title, href=self.turn_address(conversation, turn), dir="auto")
+        title = shorten(browsing.title_of(self.ctx, conversation), _TITLE) or "read it"
+        return tag("a", title, href=self.href(turn), dir="auto")
 
     def filter_link(self, selector: str, query: str, section: str, *content: Content) -> Html:
         screen, _, state = section.partition("-")

@@ -37,7 +37,7 @@ _PURPOSES = {
 _MODES = {"off": "The journal is off in this project, so agents are told nothing. `journal on` turns it on."}
 
 
-def render(page: LivePage) -> str:
+def render(page: LivePage, stamp: str) -> str:
     if page.screen in DIALOGS:
         return DIALOGS[page.screen](page)
     if page.screen not in _SCREENS:
@@ -47,8 +47,8 @@ def render(page: LivePage) -> str:
             "`journal setup` connects an agent, and `journal backfill` takes in its past. `--db` names another file."
         )
         missing = frame.notice("There is no journal yet", tag("code", page.ctx.db.path), prose.inline(advice))
-        return frame.around(page, "No journal", tag("div.narrow", missing))
-    return frame.around(page, *_SCREENS[page.screen](page))
+        return frame.around(page, "No journal", tag("div.narrow", missing), stamp)
+    return frame.around(page, *_SCREENS[page.screen](page), stamp)
 
 
 def _needs(page: LivePage) -> tuple[str, Content]:

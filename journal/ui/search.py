@@ -6,7 +6,7 @@ from functools import cache
 
 from journal import tools
 from journal.errors import Ambiguous, InvalidArgument, NotFound, TooLarge
-from journal.operations import conversations
+from journal.operations import browsing
 from journal.report import parts, prose
 from journal.report.markup import Content, Html, tag
 from journal.search import excerpts
@@ -138,7 +138,7 @@ def _hit(hit: Json, page: LivePage, query: str) -> Html:
     sort = hit.get("type") or hit["kind"]
     name = hit.get("title") or hit.get("key") or hit.get("name") or hit.get("when")
     if "conversation" in hit:
-        name = conversations.get(page.ctx, hit["conversation"]).title
+        name = browsing.title_of(page.ctx, hit["conversation"])
     about = parts.meta(
         [tag("span.type", parts.sort_of(sort)), " ", parts.when(times.parse(hit["at"], "at"), page)],
         hit.get("project") and parts.mark(hit["project"]),

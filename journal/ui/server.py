@@ -86,7 +86,13 @@ class Server(ThreadingTCPServer):
                 raise NotFound(f"there is no project {project}")
             name, folder = project, next(filter(os.path.isdir, known.paths), folder)
         reader, writer = (one.for_client(project=name, folder=folder) for one in (self.reader, self.writer))
-        return reader, writer
+        # A journal that is open read-only follows shared files in a copy of its own.
+        return writer if writer.db.read_only else reader, writer
+
+    def stamp(self) -> str:
+        """Return what differs whenever the journal has changed, so that a page need fetch itself again only then."""
+        with self.reader.db.read():
+            return f"{self.reader.db.exists:d}.{self.reader.db.data_version()}"
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -143,14 +149,14 @@ class _Handler(BaseHTTPRequestHandler):
             reader, writer = server.clients(given.get("project"))
             if name == _POLL:
                 browsing.catch_up(writer)
-                with reader.db.read():
-                    return _Reply(HTTPStatus.OK, frame.stamp(reader), "text/plain")
+                return _Reply(HTTPStatus.OK, server.stamp(), "text/plain")
             if self.command == "POST":
                 given |= self._form()
                 return _Reply(HTTPStatus.OK, actions.run(writer, name, given))
+            stamp = server.stamp()
             with reader.db.read():
                 page = LivePage(reader, name, given, server.options, can_write=not writer.db.read_only)
-                return _Reply(HTTPStatus.OK, screens.render(page))
+                return _Reply(HTTPStatus.OK, screens.render(page, stamp))
         except Moved as moved:
             return _Reply(HTTPStatus.SEE_OTHER, "", location=str(moved))
         except JournalError as error:

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
+import earlier
 import pytest
 from host_events import Host
 from support import command, sql
@@ -149,3 +150,21 @@ def test_each_remedy_of_the_review_settles_its_item(j, db, serve, tmp_path):
         assert server.ask(server.ask("").page.all("#needs button")[0].attributes["data-post"], {}).status == 200
         concerns.pop(0)
         assert [one.concern for one in j.review()] == concerns
+
+
+@pytest.mark.parametrize("options", [[], ["--read-only"]])
+def test_shared_files_are_followed_while_it_runs(j, serve, tmp_path, options):
+    j.log("Sign with RS256", type="decision")
+    server = serve(*options)
+    with Journal(tmp_path / "theirs.db") as teammate:
+        teammate.share(teammate.log("Round totals once", type="decision")["ref"])
+    server.ask("changes", {})
+    assert "Round totals once" in server.ask("knowledge").text
+
+
+@pytest.mark.parametrize("release", ["1.0", "1.1"])
+def test_a_check_that_an_earlier_release_left_failing_can_be_read(db, serve, release):
+    earlier.journal(release, db)
+    server = serve("--project", "shop")
+    (failing,) = (one for one in server.ask("").page.all("#needs .item") if "mypy src" in one.text)
+    assert "mypy src" in server.ask(_links(failing)[0]).page.one("#record").text
