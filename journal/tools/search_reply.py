@@ -7,10 +7,10 @@ from journal import limits
 from journal.context import Context
 from journal.conversations.model import Exchange, ref_of
 from journal.conversations.reading import offset_of
-from journal.operations import reading
+from journal.operations import reading, searching
 from journal.records import outcomes
-from journal.search import by_command, by_period, quotes, speakers
-from journal.search.engine import Found, Hit, search
+from journal.search import quotes, speakers
+from journal.search.engine import Found, Hit
 from journal.tools import replies
 from journal.tools.results import SearchHit, SearchResult
 from journal.util import times
@@ -30,20 +30,8 @@ def search_reply(
     conversation: str | None = None,
 ) -> SearchResult:
     """Return the hits that fit in a reply, and count the lessons among them as shown."""
-    if selection.event_type and not selection.kinds:
-        selection = selection._replace(kinds=("event",))
-    filter_ = speakers.narrowed(ctx, reading.filter_of(ctx, selection), speaker, conversation)
-    if files:
-        from journal.search.by_files import search_files
-
-        found = search_files(ctx, query, files, filter_, limit, history=history, speaker=speaker)
-    elif (work := by_period.work_in(ctx, query, filter_, limit, history=history)) is not None:
-        found = work
-    else:
-        found = search(ctx, query, filter_, limit, history=history, broad=True, speaker=speaker)
-        if filter_.steps and speaker != "agent":
-            found = by_command.with_commands(ctx, query, filter_, limit, found, only=bool(speaker))
-    results = replies.fitting(_hits(ctx, found._replace(speaker=speaker)))
+    found = searching.find(ctx, query, selection, limit, history, files, speaker, conversation)
+    results = replies.fitting(_hits(ctx, found))
     outcomes.note_shown(ctx, (hit.record for hit in found.hits[: len(results)]))
     if selection.scope == "all":
         ctx.found_anywhere.update(

@@ -3,23 +3,27 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cache
+from typing import cast
 
-from journal import tools
-from journal.errors import Ambiguous, InvalidArgument, NotFound, TooLarge
-from journal.operations import browsing
+from journal import limits
+from journal.conversations.model import Exchange
+from journal.errors import Ambiguous, InvalidArgument, NotFound, TooLarge, short_repr
+from journal.operations import browsing, entries, searching
+from journal.operations.reading import Selection
+from journal.records.model import KINDS, Record
 from journal.report import parts, prose
 from journal.report.markup import Content, Html, tag
-from journal.search import excerpts
-from journal.search.speakers import LABELS
+from journal.search import excerpts, quotes
+from journal.search.engine import Found, Hit
+from journal.search.speakers import LABELS, Speaker
 from journal.text import english, words
 from journal.text.display import counted
 from journal.text.markdown import BOLD
+from journal.text.words import shorten
 from journal.ui import actions, frame
 from journal.ui.live import LivePage
-from journal.util import times
-from journal.util.jsonio import Json
 
-_LIMIT = 30
+_LIMIT, _MOST = 20, 50
 _SAYINGS, _SAYING = 2, 260  # how many a hit shows, and how much of each
 _COMMANDS = ("passed", "failed", "unknown", "error", "edit")
 _EVENTS = {"exchange": "Conversations", "decision": "Decisions", "failure": "Dead ends", "commit": "Commits"}
@@ -109,66 +113,78 @@ def _filters(given: Mapping[str, str]) -> Html:
     )
 
 
+def _find(page: LivePage, query: str, limit: int) -> Found:
+    given = page.given
+    for name, (_, options) in _CHOICES.items():
+        if given.get(name, "") not in options:
+            raise InvalidArgument(f"'{name}' cannot be {short_repr(given[name])}")
+    limits.check("the query", len(query), limits.QUERY)
+    files, tags = ([given[name]] if name in given else [] for name in ("files", "tags"))
+    sort = given.get("sort")
+    selection = Selection(
+        kinds=[kind for kind in KINDS if kind == sort],
+        event_type=sort if sort in _EVENTS else None,
+        session=given.get("session"),
+        tags=tags,
+        since=given.get("since"),
+        until=given.get("until"),
+        scope=given.get("scope", "auto"),
+    )
+    speaker = cast(Speaker | None, given.get("said_by"))
+    return searching.find(
+        page.ctx, query, selection, limit, "history" in given, files, speaker, given.get("conversation")
+    )
+
+
 def _results(page: LivePage, query: str) -> Content:
-    given, sort = page.given, page.given.get("sort")
-    arguments: Json = {
-        name: given.get(name) for name in ("scope", "said_by", "conversation", "since", "until", "session")
-    }
-    arguments |= {name: [given[name]] for name in ("files", "tags") if name in given}
-    arguments |= {"type": sort} if sort in _EVENTS else {"kinds": sort and [sort]}
-    arguments |= {"query": query or None, "history": "history" in given, "limit": _LIMIT}
-    reply = tools.find("journal_search").call(page.ctx, arguments)
-    hits, corrected = reply["results"], " ".join(reply.get("corrected", {}).values())
-    if not hits:
-        wider = None if given.get("scope") else tag("a", "Search all projects", href=page.here(scope="all"))
+    limit = _MOST if "more" in page.given else _LIMIT
+    found = _find(page, query, limit)
+    if not found.hits:
+        wider = None if "scope" in page.given else tag("a", "Search all projects", href=page.here(scope="all"))
         return frame.notice("Nothing found", "Try fewer words or filters.", wider)
-    is_cut = "cut" in reply or len(hits) == _LIMIT
-    count = f"The best {len(hits)} results" if is_cut else counted(len(hits), "result")
-    looked_for = f"{query} {corrected}".strip()
+    count = f"The best {limit} results" if len(found.hits) == limit else counted(len(found.hits), "result")
+    more = tag("a.turning", "More results", href=page.here(more=1), data_in_place=True)
+    corrected = " ".join(found.corrected.values())
     return [
         tag("p.tally", count, corrected and [", with ", tag("b", corrected), " for what was typed"], role="status"),
-        tag("ol.card.list", [_hit(hit, page, looked_for) for hit in hits]),
+        tag("ol.card.list", [_hit(hit, found, page, f"{query} {corrected}".strip()) for hit in found.hits]),
+        more if len(found.hits) == limit < _MOST else None,
     ]
 
 
-def _hit(hit: Json, page: LivePage, query: str) -> Html:
-    def address(ref: str) -> str:
-        return page.url("record", ref=ref, q=query)
+def _hit(hit: Hit, found: Found, page: LivePage, query: str) -> Html:
+    def link(record: Record, *content: Content, selector: str = "a") -> Html:
+        return tag(selector, content, href=page.url("record", ref=record.ref, q=query))
 
-    sort = hit.get("type") or hit["kind"]
-    name = hit.get("title") or hit.get("key") or hit.get("name") or hit.get("when")
-    if "conversation" in hit:
-        name = browsing.title_of(page.ctx, hit["conversation"])
+    ctx, record, terms = page.ctx, hit.record, _terms(query)
+    sort, excerpt = record.type or record.kind, quotes.quote(ctx, hit, found, quotes.LEAST_ROOM).text
+    facts = entries.describe(ctx, record).facts if not record.conversation else None
+    project = browsing.other_project(ctx, record.home)
     about = parts.meta(
-        [tag("span.type", parts.sort_of(sort)), " ", parts.when(times.parse(hit["at"], "at"), page)],
-        hit.get("project") and parts.mark(hit["project"]),
-        hit.get("status", "").replace("_", " ") if hit.get("status") != "active" else None,
-        hit.get("label") and f"{hit['label']} trust",
-        parts.mark("stale", "stale") if hit.get("stale") and "conversation" not in hit else None,
+        [tag("span.type", parts.sort_of(sort)), " ", parts.when(record.at, page)],
+        project and parts.mark(project),
+        record.status.replace("_", " ") if record.status and record.status != "active" else None,
+        f"{facts.label} trust" if facts and facts.label else None,
+        parts.mark("stale", "stale") if facts and any(facts.stale) else None,
     )
-    terms, excerpt = _terms(query), hit["excerpt"]
-    lines: Content = _sayings(excerpt, terms)
-    if "conversation" not in hit:
-        lines = prose.typed(excerpts.cut(excerpt, terms, 2 * _SAYING)) if excerpt != name else None
-    pointers = [("Later: ", turn) for turn in hit.get("later", ())]
-    pointers += [("Replaces: ", hit["replaces"])] if "replaces" in hit else []
+    lines: Content
+    if record.conversation:
+        name, lines = browsing.title_of(ctx, record.conversation), _sayings(excerpt, terms)
+    else:
+        name = shorten(record.title or record.name or "", _SAYING)
+        lines = prose.typed(excerpt) if excerpt != name else None
+    pointers = [("Later: ", turn, Exchange(turn).request or Exchange(turn).answer) for turn in hit.later]
+    pointers += [("Replaces: ", hit.replaced, hit.replaced.opening())] if hit.replaced else []
     return tag(
-        f"li.item.hit.{'conversation' if 'conversation' in hit else sort if sort in _EVENTS else ''}",
+        f"li.item.hit.{'conversation' if record.conversation else sort if sort in _EVENTS else ''}",
         about,
-        marked(tag("a.found", name and tag("h3.title", name, dir="auto"), lines, href=address(hit["ref"])), query),
-        [
-            tag("p.under", lead, tag("a", _request(one["excerpt"]), href=address(one["ref"]), dir="auto"))
-            for lead, one in pointers
-        ],
+        marked(link(record, name and tag("h3.title", name, dir="auto"), lines, selector="a.found"), query),
+        [tag("p.under", lead, link(one, parts.isolated(text))) for lead, one, text in pointers],
     )
-
-
-def _request(opening: str) -> str:
-    return opening.removeprefix(LABELS["user"]).partition(f" {LABELS['agent']}")[0]
 
 
 def _sayings(excerpt: str, terms: set[str]) -> Iterator[Html]:
-    """Render the lines of an excerpt that have most of the terms, each under its speaker. A model gets more."""
+    """Render the lines of an excerpt that have most of the terms, each under its speaker."""
     kinds = {label: kind for kind, label in LABELS.items()}
     first, *rest = re.split(f"(?:^|\n)({'|'.join(map(re.escape, kinds))})", excerpt)
     every = [("Agent: ", first)] * bool(first) + list(zip(rest[::2], rest[1::2], strict=True))
@@ -177,7 +193,7 @@ def _sayings(excerpt: str, terms: set[str]) -> Iterator[Html]:
     for label, whole in sorted(best[:_SAYINGS], key=every.index):
         kind, speaker = kinds[label], _SPEAKERS.get(kinds[label], "Agent")
         is_markdown = kind not in _COMMANDS and speaker != "You"
-        # Bold goes first, since a cut would leave its stars.
-        text = excerpts.cut(re.sub(BOLD, r"\1", whole) if is_markdown else whole, terms, _SAYING)
+        # Bold and fences go first, since a cut would leave half of a pair.
+        text = excerpts.cut(re.sub(rf"{BOLD}|```\w*", r"\1", whole) if is_markdown else whole, terms, _SAYING)
         shown = prose.inline(text) if is_markdown else tag("code", text) if kind in _COMMANDS else text
         yield tag(f"p.saying.by-{kind}", tag("span.speaker.echo", speaker), tag("span", shown, dir="auto"))

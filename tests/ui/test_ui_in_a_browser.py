@@ -331,6 +331,10 @@ def test_a_long_list_grows_in_place(j, visit):
         page.get_by_text("show more").click()
         expect(page.locator(".todo")).to_have_count(count)
         page.wait_for_load_state()
+    page.fill("#q", "task"), go(page, "Enter")
+    expect(page.locator(".hit")).to_have_count(20)
+    page.get_by_text("More results").click()
+    expect(page.locator(".hit")).to_have_count(50)
 
 
 def test_turns_and_conversations_are_forgotten_and_purged(j, db, visit):
