@@ -29,6 +29,8 @@ FAILING, FIX, GUARDED = "sh check.sh", "touch ready", "mktemp released.XXXX"
 COMMANDS = (FAILING, FIX, FAILING, "rm ready", FAILING, GUARDED, GUARDED, "cat notes.txt")
 DECISION = "The notes stay in plain text"
 CHECK = "test -e ready || { echo 'error: the store is not ready; touch ready makes it' >&2; exit 3; }\n"
+# These hosts do not wait for a server before their first request.
+PAUSES = {"claude": [("Bash", {"command": "sleep 5"})], "codex": [codex_step("exec_command", {"cmd": "sleep 5"})]}
 PLAN = "Use an outbox, since the gateway may time out"
 
 
@@ -114,9 +116,7 @@ def expect_reach(trial):
     (trial.project / "src").mkdir()
     for name in ("shop/src", "second", "other"):
         prompt, is_set_up = f"What is in the folder {name}?", name != "other"
-        # Claude Code does not wait for a server before its first request.
-        pause = [("Bash", {"command": "sleep 4"})] if trial.host == "claude" else []
-        with model(pause, ANSWER) as (address, requests):
+        with model(PAUSES.get(trial.host, ()), ANSWER) as (address, requests):
             trial.ask(prompt, address, folder=trial.home / name)
         sent = max(requests, key=len, default="")
         expect(f"it runs in {name}", prompt, sent)

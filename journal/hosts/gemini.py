@@ -214,6 +214,8 @@ def _picture(message: Payload) -> str:
 
 
 def _run(command: str, content: str, error: str) -> Run | None:
+    if content.endswith("</hook_context>"):  # a transcript has what hooks told the model too
+        content = content.rpartition("\n\n<hook_context>")[0]
     if content.startswith("<untrusted_context"):
         content = content.partition("\n")[2].removesuffix("</untrusted_context>").strip()
     if content.startswith(_UNFINISHED):

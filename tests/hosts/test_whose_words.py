@@ -87,15 +87,22 @@ def test_a_monitor_has_not_passed_when_it_starts(j):
     assert j.conversations()[0].exchanges[0].steps == ()
 
 
-def test_geminis_plan_is_kept_and_a_blocked_call_is_not(j):
+def test_geminis_plan_and_status_are_kept_and_a_blocked_call_is_not(j):
     def call(name, response, **arguments):
-        return {"id": name, "name": name, "args": arguments, "result": [{"functionResponse": {"response": response}}]}
+        return {
+            "id": str(arguments),
+            "name": name,
+            "args": arguments,
+            "result": [{"functionResponse": {"response": response}}],
+        }
 
+    reminded = "<untrusted_context>\nOutput: x\nExit Code: 2\n</untrusted_context>\n\n<hook_context>Hint</hook_context>"
     calls = [
         call("write_file", {}, file_path="/plans/a.md", content="Use a queue"),
         call("replace", {}, file_path="/plans/a.md", old_string="a queue", new_string="an outbox"),
         call("exit_plan_mode", {"output": "Plan rejected. User feedback: Too slow"}, plan_filename="a.md"),
         call("run_shell_command", {"error": "Tool execution blocked: a rule"}, command="git push"),
+        call("run_shell_command", {"output": reminded}, command="make"),
     ]
     path = append(
         Path.home() / "session.jsonl",
@@ -105,4 +112,5 @@ def test_geminis_plan_is_kept_and_a_blocked_call_is_not(j):
     )
     j.import_from(path)
     assert len(stored(j)) == 1
-    assert sorted(step.text for step in j.conversations()[0].exchanges[0].steps) == ["Too slow", "Use an outbox"]
+    steps = j.conversations()[0].exchanges[0].steps
+    assert {step.text: step.status for step in steps} == {"Too slow": None, "Use an outbox": None, "make": 2}
