@@ -120,6 +120,8 @@ def parse(ctx: Context, text: str, *, exact: bool = False, broad: bool = False, 
         light = term in english.LIGHT_VERBS and len(spellings) <= _SHORT_QUERY_WORDS  # it would be much of the query
         if light or names_time or (pasted and term[0].isdigit()):
             word = _scaled(word, weights.INCIDENTAL)
+        elif is_question and term in english.WORDS_OF_ASKING:
+            word = _scaled(word, weights.ASKING)
         found.append(_scaled(word, emphasis[term]) if term in emphasis else word)
     present = list({word.term: word for word in found if word.is_present or word.synonyms}.values())
     dropped = {word.term for word in sorted(present, key=lambda word: -word.weight)[_MAX_WORDS:]}

@@ -14,6 +14,8 @@ VARIANT = 0.6
 SYNONYM = 0.7
 # The same for words that say little of the topic: "use", "three days ago", or the numbers in a pasted error.
 INCIDENTAL = 0.3
+# The same for "say", "decide" or "happen" in a question, which the answer seldom repeats.
+ASKING = 0.6
 # In a long query, a word's count is raised to this power, and its first line is a title or the error.
 REPEATS = 0.5
 FIRST_LINE = 1.5

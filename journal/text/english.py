@@ -19,6 +19,12 @@ STOP_WORDS = frozenset(
 LIGHT_VERBS = frozenset(["use", "get", "make"])
 
 
+# Stems of the words with which a question points at what was said or done, without naming it.
+WORDS_OF_ASKING = frozenset(
+    "say tell ask mention discuss talk think want decid happen go come actual realli thing".split()
+)
+
+
 @cache
 def stop_terms() -> frozenset[str]:
     """Return the stems of the stop words."""

@@ -115,6 +115,11 @@ def a_conversation_about_the_topic_lifts_its_exchanges(j, db):
     return "ferry timetable", last, lone
 
 
+@needs("ASKING", 1)
+def a_word_of_asking_counts_less_than_the_topic(j):
+    return "what did we say about the ferry?", alone(j, "ferry late"), alone(j, "say cheese")
+
+
 @needs("STEP", 1)
 def what_was_said_beats_a_step(j, db):
     (said,) = talk(j, db, "ferry late")
