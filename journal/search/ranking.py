@@ -24,6 +24,8 @@ _EVENTS_WITH_NEIGHBOURS = 15
 _EVENTS_IN_CONVERSATIONS = 30
 _EARLIER_EXCHANGES = 3
 _MAX_SPELLING_CHECKS = 30
+_NEARLY = 0.75
+_MOST_PLACES = 0.8
 _SUBJECT_LENGTH = 80
 _SAME_TERMS, _SAME_LETTERS, _SAME_CASE = 0.5, 0.9, 1.0
 _INACTIVE = (*model.RETIRED, "completed", "cancelled")
@@ -71,14 +73,19 @@ def rank(ctx: Context, query: Query, pool: list[Passage], filter_: Filter, perio
 
 
 def spread(ranked: list[Match], places: int) -> list[Match]:
-    """Return the matches with a conversation in little more than half of the first places, while others wait."""
+    """Return the matches in order, but keep one conversation from filling the first places.
+
+    Past half of them it gives way to a match that is nearly as good, and at last to any.
+    """
     first: list[Match] = []
     rest = ranked.copy()
     counts: Counter[str | None] = Counter()
     while rest and len(first) < places:
         most = (len(first) + 1) // 2
         fits = (place for place, one in enumerate(rest) if counts[one.passage.conversation] <= most)
-        first.append(match := rest.pop(next(fits, 0)))
+        other = next(fits, 0)
+        is_full = counts[rest[0].passage.conversation] >= int(_MOST_PLACES * places)
+        first.append(match := rest.pop(other if is_full or rest[other].score >= _NEARLY * rest[0].score else 0))
         counts[match.passage.conversation] += match.passage.conversation is not None
     return first + rest
 

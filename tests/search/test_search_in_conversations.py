@@ -148,7 +148,9 @@ def test_one_conversation_does_not_fill_the_list(j, talk):
     (other,) = talk(("Is the ledger backed up?", f"Yes. {FILLER * 3}"))
     talk(*[(f"Ledger export {number}", "The ledger export is done.") for number in range(70)])
     found = refs(j.search("ledger export", limit=5))
-    assert other in found[:3] and len(found) == 5
+    assert found.index(other) == 4
+    good = talk(*[(f"Ledger export {number}", "The ledger export is done.") for number in range(3)])
+    assert len(set(good) & set(refs(j.search("ledger export", limit=5)))) in (2, 3)
     assert len(refs(j.search("ledger export", limit=35))) == 35
 
 
