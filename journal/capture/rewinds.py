@@ -11,8 +11,6 @@ from journal.records.model import Record
 
 # The detail that says when a turn was taken back.
 _TAKEN_BACK = "taken_back"
-# Places are noted beside the transcripts' messages. This keeps an exchange from seeming to have its message already.
-_HELD_BY = "held by "
 # Stands before a ref in a place's note, so that the exchange does not count as matched with a transcript's message.
 _HOLDER = "@"
 

@@ -1,7 +1,6 @@
 """Turns that the user took back in the host."""
 
 import os
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -9,11 +8,7 @@ import pytest
 from host_events import Host
 from past import START, Claude, append, prompts, stamp, stored
 
-from journal.capture.opt_outs import OptOuts
-from journal.capture.recorder import Recorder, Source
-from journal.context import Context
 from journal.conversations import model
-from journal.hosts.events import Prompt
 
 pytestmark = pytest.mark.usefixtures("no_hook_failed")
 
@@ -145,13 +140,3 @@ def test_opencodes_undo(j, db):
         opencode.prompt(text, turn_id=text, removed_from=removed)
         opencode.stop("Done.")
     assert prompts(j) == ["One", "Three"]
-
-
-def test_a_turn_whose_place_a_hook_named_is_still_matched_with_its_transcript(j, db):
-    Host("opencode", db).prompt("One", turn_id="m1")
-    with closing(Context(db)) as ctx, ctx.db.write():
-        source = Source("opencode:one", ctx.checkout, OptOuts(ctx, "opencode:one"))
-        recorder = Recorder(ctx, source, None, is_live=False)
-        recorder.record(Prompt("One", "m1"), ctx.clock.now())
-        recorder.flush()
-    assert prompts(j) == ["One"]
