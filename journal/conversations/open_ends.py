@@ -34,8 +34,8 @@ _BRIEF_ANSWER = 500
 # Two requests are on one subject if their telling words in common weigh this much, and this share of the shorter's.
 _SHARED_WEIGHT, _SHARED_SHARE = 1.5, 0.3
 _SUBJECT = 300
-# A request takes up earlier work if that has this share of its words.
-_CARRIED_SHARE = 0.6
+# A request takes up earlier work if that has this weight of its words, and this share.
+_CARRIED_WEIGHT, _CARRIED_SHARE = 2, 0.6
 # A go-ahead has at most one term beside these, in whatever language.
 _GOING_ON = frozenset("ok okay yes yeah sure go continu pleas thank good great".split())
 _TAKING_UP = r"(?i)^\W*(?:\S+ ){0,3}(?:continu|carry on|resume|pick up|keep going)|\b(?:left off|were we|last time)\b"
@@ -120,7 +120,7 @@ class Thread:
             return True
         left = " ".join(f"{one.request[:_SUBJECT]} {one.answer}" for one in how_it_was_left(self.exchanges))
         said = sum(subject.get(term, 0) for term in {*self.subject, *words.terms(left).split()})
-        return said > max(_SHARED_WEIGHT, _CARRIED_SHARE * sum(subject.values()))
+        return said > max(_CARRIED_WEIGHT, _CARRIED_SHARE * sum(subject.values()))
 
     @property
     def only_goes_on(self) -> bool:

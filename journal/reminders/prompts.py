@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from journal.context import Context
-from journal.conversations import messages, open_ends
+from journal.conversations import messages, open_ends, pastes
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
 from journal.records import captured, lessons, lookup, outcomes
@@ -46,6 +46,9 @@ def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> 
     topic, is_question = Topic(ctx, prompt), _is_question(prompt)
     filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure")))
     written = [Item(match.record, match.record.text) for match in _leading(topic.written(filter_))]
+    # Every log of a program has the same words, so of a paste only its error tells which turn is meant.
+    if len(prompt) > _MAX_QUESTION and (typed := pastes.shortened(prompt)) != prompt:
+        topic = Topic(ctx, typed)
     share, weight = _ASKED if is_question else _TOLD
     own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
     if any(one.answer for one in own) and not (is_question and re.search(_PAST, prompt)):

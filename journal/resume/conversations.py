@@ -170,9 +170,9 @@ class Work:
         others = [one for one in wanted if (one.ended > since or one.id in also) and one.id not in self.conversations]
         # Of those that are long over, only the one that came just before is likely to be meant.
         others[1:] = [one for one in others[1:] if since or also or self._now - one.ended < _STALE]
-        # A start that has a task names only the nearest, and those that are unfinished.
+        # A start that has a task names only the nearest two, and those that are unfinished.
         is_few = bool(self._start and self._threads and not self.is_own)
-        items = filter(None, (self._other(one, if_open=is_few and place > 0) for place, one in enumerate(others)))
+        items = filter(None, (self._other(one, if_open=is_few and place > 1) for place, one in enumerate(others)))
         limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", max_width=BRIEF)
 

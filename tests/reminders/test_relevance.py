@@ -325,3 +325,10 @@ def test_in_a_conversation_under_way_only_a_question_about_the_past_gets_a_weak_
     assert (
         bool(reader.prompt(f"why {verb} the ledger prefer semicolons and commas in quarterly reports?")) == is_pointed
     )
+
+
+def test_a_pasted_log_does_not_bring_another_turn_that_had_such_a_log(db):
+    parts = "scheduler dispatcher watchdog uploader indexer reaper notifier balancer".split()
+    pasted = "\n".join(f"12:00:{n:02} |INFO| component={part} job_id={n} took=46ms" for n, part in enumerate(parts * 2))
+    converse(Host("claude", db, "old"), (f"It hangs:\n{pasted}", f"A lock held the {', '.join(parts)}."))
+    assert Host("claude", db, "new").prompt(f"The footer is the wrong colour:\n{pasted}") is None
