@@ -11,8 +11,8 @@ from journal.records.model import Record
 if TYPE_CHECKING:
     from journal.conversations.fixes import Conclusion, Fix
 
-# Only the latest failures are counted, so that a trap that was removed fades and the count stays quick.
-_LATEST_FAILURES = 1000
+# Only the latest runs are counted, so that a trap that was removed fades and the count stays quick.
+_LATEST_RUNS = 4000
 
 
 class Trap(NamedTuple):
@@ -31,11 +31,9 @@ def of_project(ctx: Context, *, at_least: int = 2, since: int = 0, depth: int | 
     """
     ctx.db.flush()
     latest = "SELECT error, conversation FROM runs INDEXED BY runs_by_time WHERE project = ? AND kind <> 'edit'"
-    latest += " AND error NOTNULL ORDER BY at DESC LIMIT ?"
-    counted = (
-        f"SELECT error, count(DISTINCT conversation) AS n FROM ({latest}) GROUP BY 1 HAVING n >= ? ORDER BY n DESC"
-    )
-    for key, count in ctx.db.rows(counted, (ctx.project, _LATEST_FAILURES, at_least)):
+    counted = f"SELECT error, count(DISTINCT conversation) AS n FROM ({latest} ORDER BY at DESC LIMIT ?)"
+    counted += " WHERE error NOTNULL GROUP BY 1 HAVING n >= ? ORDER BY n DESC"
+    for key, count in ctx.db.rows(counted, (ctx.project, _LATEST_RUNS, at_least)):
         # A start hook loads these only in a project that has traps.
         from journal.conversations import fixes
         from journal.shell import errors
