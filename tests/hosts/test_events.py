@@ -14,7 +14,7 @@ from support import command
 
 from journal.__main__ import main
 
-ERROR = "error: the fixture store is not ready"
+ERROR = "error: the fixture store is not ready; touch ready makes it"
 _IDS = itertools.count()
 
 
