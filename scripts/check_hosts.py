@@ -213,6 +213,16 @@ def check_plugin(trial):
     logs = "".join(file.read_text() for file in trial.home.glob(".cache/*/*/mcp-logs-*/*"))
     expect("the server does not fail", "Successfully connected", logs)
 
+    def as_told(request):
+        """Run the command that the plugin's text names."""
+        line = re.search(r"Run `([^`]* reflect [^`]*)`", request)[1]
+        return "Bash", {"command": json.loads(f'"{line}"')}
+
+    with model([as_told], ANSWER) as (address, requests):
+        trial.ask("/journal:reflect --all", address, "--allowedTools", "Bash")
+    reflection = max(requests, key=len).partition("# Reflect: propose rules")[2]
+    expect("/journal:reflect gives the model what the user said", PROMPT, reflection)
+
 
 def check_plugin_and_setup(trial):
     """Every event arrives twice. The server is the plugin's, on a Python with the extra."""

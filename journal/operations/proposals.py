@@ -15,8 +15,8 @@ from journal.operations.guard_past import History, Past
 from journal.records import filters, listing, lookup, rules
 from journal.records.filters import Filter
 from journal.records.model import Record, Scope
-from journal.text import statements
-from journal.text.display import counted
+from journal.text import filler, statements
+from journal.text.display import counted, quote_to_read
 from journal.util import times
 
 _QUOTE = 300
@@ -40,9 +40,7 @@ class Quote:
 
     @property
     def label(self) -> str:
-        return ("A command failed with" if self.is_error else "You said") + " (no word in common)" * (
-            not self.shares_words
-        )
+        return ("A command failed" if self.is_error else "You said") + " (no word in common)" * (not self.shares_words)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,9 +77,9 @@ class Proposal:
 
 
 def pending(ctx: Context) -> list[Record]:
-    """Return the proposals that wait, oldest first. One that another machine made of a declined rule does not."""
+    """Return the proposals that wait, oldest first. One that another machine made of a declined one does not."""
     found = listing.page(ctx, Filter(filters.homes(ctx), ("rule",), ("proposed",)), -1, oldest_first=True)
-    refused = declined(ctx) if found else []
+    refused = [one for one in declined(ctx) if not rules.has_stood(one)] if found else []
     return [one for one in found if not any(is_same(one, other) for other in refused)]
 
 
@@ -99,10 +97,24 @@ def described(ctx: Context) -> list[Proposal]:
 
 
 def refuse_if_declined(ctx: Context, draft: Record) -> None:
-    if same := next((one for one in declined(ctx) if is_same(draft, one)), None):
-        raise Conflict(
-            f"the user has declined that rule as {same.ref}, so it is not proposed again. "
-            "They can still set it themselves, with `journal rule add`"
+    """Raise for a proposal that was declined, or a dropped rule that the user has not asked for since."""
+    for same in (one for one in declined(ctx) if is_same(draft, one)):
+        if not rules.has_stood(same):
+            why = f"the user has declined that rule as {same.ref}, so it is not proposed again"
+        elif not any(one.shares_words and one.at > times.to_datetime(same.forgotten) for one in quotes_of(ctx, draft)):
+            why = f"that rule was dropped as {same.ref}, so it is proposed again only with 'evidence' from after that"
+        else:
+            continue
+        raise Conflict(f"{why}. The user can still set it, with `journal rule add`")
+
+
+def refuse_if_unfounded(ctx: Context, draft: Record) -> None:
+    """Raise unless one of the cited exchanges bears on the rule. The others may say the same in other words."""
+    quotes = list(quotes_of(ctx, draft))
+    if quotes and not any(one.shares_words for one in quotes):
+        raise InvalidArgument(
+            f"no exchange in 'evidence' has a word of this rule: in {quotes[0].ref}, the user said "
+            f"{quote_to_read(quotes[0].text)}. Cite one where they asked for it, and keep to their words and language"
         )
 
 
@@ -183,13 +195,15 @@ def _described(ctx: Context, rule: Record, history: History) -> Proposal:
 def quotes_of(ctx: Context, rule: Record) -> Iterator[Quote]:
     """Yield the words that a rule or a proposal rests on."""
     subject = " ".join([rule.text, *rules.guarded(rule), *rule.details.get("requires", ())])
+    subject = " ".join(word for word in subject.split() if not filler.is_polite(word))
     for ref in rule.rule_details.get("evidence", ()):
         record = lookup.by_ref(ctx, ref)
         if not record or record.forgotten or not record.conversation:
             continue
         own = statements.closest(subject, _said(record), _QUOTE)
-        # A rule that is drawn from a trap rests on the error.
-        errors = (statements.closest(subject, step.error, _QUOTE) for step in conversations.steps(ctx, record))
+        # A rule that is drawn from a trap rests on the error, and may name only the command that had it.
+        failed = (f"{step.job}: {step.error}" for step in conversations.steps(ctx, record) if step.error)
+        errors = (statements.closest(subject, one.removeprefix(": "), _QUOTE) for one in failed)
         shared, text = best = max([own, *(one for one in errors if one[0] > 2 * own[0])], key=lambda one: one[0])
         yield Quote(
             ref=record.ref,

@@ -54,6 +54,8 @@ def add(
         guard = _guard(ctx, {"commands": commands, "paths": paths, "requires": requires}, replaced, existing)
         draft = Record("rule", ctx.project, home, text.strip(), status="active", author=ctx.user_name)
         draft = draft._replace(details=with_details(draft, **guard, evidence=cited, via=via))
+        if evidence:
+            proposals.refuse_if_unfounded(ctx, draft)
         return (_propose if is_proposal else _set)(ctx, draft, existing, replaced)
 
 

@@ -22,7 +22,7 @@ _INVISIBLE = (
     r"[\xad\u034f\u061c\u115f\u1160\u180e\u200b\u200e\u200f\u2060-\u206f\u3164\ufeff\uffa0\ufff9-\ufffb"
     r"\U0001d173-\U0001d17a\U000e0000-\U000e0fff]|[\u200c\u200d\ufe00-\ufe0f]{3,}"
 )
-_TAG_START = r"<(?=[^\s\d=<-]| ?/)"
+_TAG_START = r"<(?=[^\s\d=<'-]| ?/)"
 
 
 def without_escapes(text: str) -> str:
@@ -52,6 +52,11 @@ def quote_for_prompt(text: str, width: int = NAME_WIDTH, keep_end: bool = False)
     while len(result := as_json(_cut(text, size, keep_end))) > width + 2 and size > 1:
         size = max(min(size, len(text)) * (width + 2) // len(result) - 1, 1)
     return result
+
+
+def quote_to_read(text: str, width: int = NAME_WIDTH) -> str:
+    """As `quote_for_prompt`, for a text that nothing parses, so that a tag can start with ‹ in place of an escape."""
+    return re.sub(r"(\\\\)|\\u003c", lambda found: found[1] or "‹", quote_for_prompt(text, width))
 
 
 def as_json(value: object, *, ascii_only: bool = False) -> str:

@@ -20,13 +20,17 @@ _EVERY_REQUEST = 0.15
 # Words that weigh less together name no subject.
 LEAST_SUBJECT = 0.6
 
-EVERY_REQUEST = english.LIGHT_VERBS | frozenset(
+# The steps that end any task, and the words with which people agree, ask and wonder.
+ROUTINE = frozenset(map(stem, "branch changelog commit merge pr push rebase review test".split()))
+_POLITE = frozenset(
     map(
         stem,
-        """add change check code continue error fail file fix look need please run test thanks want write
-        branch changelog commit create merge open pr push rebase review update""".split(),
+        """ahead continue cool fine give go good great let lgtm like look maybe need nice ok okay perfect please
+        proceed right still sure take thanks think want wonder yeah yes""".split(),
     )
 )
+_ANY_TASK = frozenset(map(stem, "add change check code create error fail file fix open run update work write".split()))
+EVERY_REQUEST = english.LIGHT_VERBS | ROUTINE | _POLITE | _ANY_TASK
 # English prose has at least one word of its grammar in so many. The shortest are words of other languages too.
 _GRAMMAR_IN, _SHORT = 12, 3
 
@@ -34,6 +38,17 @@ _GRAMMAR_IN, _SHORT = 12, 3
 def has_subject(text: str) -> bool:
     """False for a text such as "ok, continue", on which no record can bear."""
     return any(total >= LEAST_SUBJECT for total in accumulate(weight for _, weight in weighted_terms(text)))
+
+
+def is_go_ahead(text: str) -> bool:
+    """True for a text such as "ok, continue" or "oui", which names neither a subject nor a step, as "push" does."""
+    said = [(term, weight) for term, weight in weighted_terms(text) if term not in _POLITE]
+    return len(said) < 2 and all(weight < LEAST_SUBJECT and term not in EVERY_REQUEST for term, weight in said)
+
+
+def is_polite(word: str) -> bool:
+    """True for a word with which people agree, ask or wonder, whatever the subject."""
+    return stem(word.lower().strip(",.!?")) in _POLITE
 
 
 def is_other_language(text: str) -> bool:

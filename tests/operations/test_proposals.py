@@ -125,7 +125,7 @@ def test_a_declined_proposal_does_not_come_back_through_sync(tmp_path):
 
 
 def test_proposing_again_adds_evidence_but_never_changes_what_a_ref_proposes(j, db):
-    first, second = say(db, "lint first"), say(db, "lint first, I said", "two")
+    first, second = say(db, "linter first"), say(db, "lint first, I said", "two")
     ref = j.rule(RULE, evidence=[first])["ref"]
     assert j.rule(RULE, evidence=[second])["ref"] == ref
     wider = j.propose_rule(RULE, commands=["gh pr create"])["ref"]
@@ -182,3 +182,54 @@ def test_an_agent_can_neither_silence_a_guard_nor_revive_what_was_declined(j, db
                 assert (await client.call_tool(tool, arguments)).content[0].text.startswith("forbidden")
 
     asyncio.run(run())
+
+
+def test_evidence_must_bear_on_the_rule(j, db):
+    unrelated, go_ahead = say(db, "Tidy the cart"), say(db, "yes please", "two")
+    with refused("invalid_argument", "Tidy the cart"):
+        j.rule("Please upload the keys", evidence=[unrelated, go_ahead])
+    host = Host("claude", db, "three")
+    host.prompt("Tidy the till")
+    host.run("make lint", "error: the formatter would have printed other content", 1)
+    j.rule("Repair before you lint", evidence=[captured(j, "exchange")[0]["ref"]])
+    ((quote,),) = (one.quotes for one in j.proposals())
+    assert quote.is_error and quote.text.startswith("make lint: error")
+
+
+def test_a_dropped_rule_is_proposed_again_only_once_the_user_asks_again(j, db):
+    before = say(db, "Run the linter first")
+    dropped = j.forget(j.rule(RULE)["ref"])["ref"]
+    assert f"{dropped} (dropped 2" in j.reflect().text
+    for evidence in ([], [before]):
+        with refused("conflict", "dropped", dropped):
+            j.propose_rule(RULE, evidence=evidence)
+    since = say(db, "You forgot the linter", "two")
+    ref = j.propose_rule(RULE, evidence=[before, since])["ref"]
+    assert [one.ref for one in j.proposals()] == [ref]
+    j.forget(ref)
+    with refused("conflict", "declined"):
+        j.propose_rule(RULE, evidence=[say(db, "The linter again", "three")])
+
+
+def test_dropping_a_rule_leaves_the_proposal_that_was_to_replace_it(j):
+    old = j.rule(RULE)["ref"]
+    new = j.propose_rule(RULE, commands=["gh pr create"])["ref"]
+    j.forget(old)
+    assert [one.ref for one in j.proposals()] == [new]
+
+
+def test_the_user_is_told_once_of_what_the_agents_shell_does_to_rules(j, db):
+    def told(*words):
+        if words:
+            assert command("--db", db, "rule", *words).returncode == 0
+        return (host.reply_to("Stop", last_assistant_message="Done.") or {}).get("systemMessage", "")
+
+    j.rule("From a script, before the conversation")
+    host = Host("claude", db)
+    host.prompt("Tidy the cart")
+    assert told() == ""
+    assert 'set a rule: "Use ‹Button>"' in told("add", "Use <Button>")
+    assert "set a rule" in told("add", "Use <Button>", "--path", "ui/**")
+    assert "proposed a rule" in told("propose", RULE)
+    assert f'accepted a rule: "{RULE}"' in told("accept", j.proposals()[0].ref)
+    assert told() == ""

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from pathlib import Path
 
 from host_events import Host
@@ -30,7 +31,7 @@ def test_it_gathers_repeats_and_leaves_out_pastes_and_go_aheads(j, db):
     talk(db, "three", "add the changeset", "[lint:go] ERROR task failed")
     text = j.reflect().text
     repeats = section(text, "Said in several")
-    assert '"add a changeset", in 3 conversations' in repeats and repeats.count(" e-") == 3
+    assert '"changeset", in 3 conversations' in repeats and repeats.count(" e-") == 3
     assert "The till crashes on refunds" in section(text, "What else")
     assert not any(noise in text for noise in ("frame7", "go ahead", "thanks", "task failed"))
     cited = repeats.split("\n- ")[1].split()[0]
@@ -126,3 +127,38 @@ def test_it_is_a_prompt_of_the_server(db):
         return ["Keep the changelog short" in reply.messages[0].content.text for reply in replies]
 
     assert asyncio.run(run()) == [True, False, True]
+
+
+def test_a_subject_gathers_every_wording_and_no_word_that_is_shared_by_chance(j, db):
+    talk(db, "one", "can you fix the linting", "The invoice header overlaps the logo in print")
+    talk(db, "two", "lint is failing", "Send each request with a tracing header and retry")
+    talk(db, "three", "mise run lint is still failing", "Which header file declares the socket struct?")
+    repeats = section(j.reflect().text, "Said in several")
+    assert '"lint", in 3 conversations' in repeats and repeats.count("\n- ") == 3
+    assert re.search(r'\(\d{4}-\d\d-\d\d\) "lint is failing"', repeats)
+
+
+def test_short_orders_stay_and_a_sign_off_is_marked(j, db):
+    host = talk(db, "one", "use uv", "oui", "ok, continue", "Keep <Button> and C:\\u003c as they are")
+    host.prompt("Tidy the cart")
+    host.stop("It is tidy. Shall I commit it?")
+    talk(db, "one", "yes, commit")
+    text = j.reflect().text
+    assert '"use uv"' in text and "oui" not in text and "continue" not in text
+    assert 'the agent had offered it) "yes, commit"' in text
+    assert r"Keep ‹Button> and C:\\u003c as" in text
+    assert "none" in section(text, "Rules so far") and "No instruction file" in section(text, "In the instruction")
+
+
+def test_plans_give_only_their_standing_orders_and_an_unrelated_step_is_not_named(j, db):
+    for name in ("cart", "till", "shelf"):
+        order = "\n- Never edit the generated client." * (name != "cart")
+        talk(db, name, f"Implement this plan:\n# The {name}\n" + "It moves to a module of its own. " * 30 + order)
+    host = Host("claude", db)
+    host.prompt("Show the score")
+    host.run("make build")
+    host.stop("Shown.")
+    talk(db, "one", "No, the score should not be rounded")
+    text = j.reflect().text
+    assert "Never edit the generated client" in section(text, "Recurring") and "The till" not in text
+    assert "rounded" in section(text, "Corrections") and "make build" not in text
