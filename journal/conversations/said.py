@@ -23,7 +23,7 @@ _PRINTED = (
 )
 _CLAUSE_END = r"[,;:!?()]+(?:\s|$)|[，；：]| (?:and|but|then|[-–—]) "
 # Two conversations may share a word by chance, so their clauses must have this much in common.
-_FEW, _ALIKE = 2, 0.5
+_FEW, _ALIKE = 2, 0.6
 _OPENING = 3  # sentences
 
 
@@ -152,7 +152,8 @@ def repeats(said: Sequence[Message]) -> list[Repeat]:
         places = [
             place
             for place in sorted(holding[term])
-            if len(mentions[place].terms) <= _FEW or not company.keys().isdisjoint(mentions[place].terms)
+            if len(mentions[place].terms) <= _FEW + (term in filler.ROUTINE)
+            or not company.keys().isdisjoint(mentions[place].terms)
         ]
         own = [mentions[place] for place in places]
         phrase = min((one.terms[term] for one in own), key=len, default="")

@@ -24,6 +24,7 @@ _OBJECTING = _NEGATIONS | frozenset("didnt isnt instead wrong revert undo still 
 _COURTESIES = frozenset("please a an the".split())
 _CLAUSE = r".+?(?:[,;:!?.](?=\s|$)|[，；：！？。\n]|\s[-–—]\s|$)"
 _ALIKE = 0.7
+_ROOT, _ENDING = 4, 3  # letters: the least, and the most
 
 
 def is_said(statement: str, message: str) -> bool:
@@ -72,9 +73,19 @@ def objects(text: str) -> bool:
 def closest(statement: str, message: str, size: int) -> tuple[int, str]:
     """Return how many telling words the message's closest sentence shares, and the text from there on that fits."""
     wanted, parts = telling(statement), words.sentences(message)
-    shared, place = max(((len(wanted & telling(part)), -place) for place, part in enumerate(parts)), default=(0, 0))
+    shared, place = max(((_shared(wanted, telling(part)), -place) for place, part in enumerate(parts)), default=(0, 0))
     start = 0 if len("".join(parts[: 1 - place])) <= size else -place
     return shared, "… " * bool(start) + words.shorten("".join(parts[start:]), size)
+
+
+def _shared(wanted: frozenset[str], terms: frozenset[str]) -> int:
+    """Count the wanted terms that are there, or a word of the same root, as "lint" is of "linter"."""
+
+    def roots(term: str) -> set[str]:
+        return {term, *(term[:-cut] for cut in range(1, _ENDING + 1) if len(term) - cut >= _ROOT)}
+
+    every = {root for term in terms for root in roots(term)}
+    return sum(term in every or not terms.isdisjoint(roots(term)) for term in wanted)
 
 
 def _forms(text: str) -> list[str]:

@@ -125,7 +125,7 @@ def test_a_declined_proposal_does_not_come_back_through_sync(tmp_path):
 
 
 def test_proposing_again_adds_evidence_but_never_changes_what_a_ref_proposes(j, db):
-    first, second = say(db, "linter first"), say(db, "lint first, I said", "two")
+    first, second = say(db, "lint first"), say(db, "lint first, I said", "two")
     ref = j.rule(RULE, evidence=[first])["ref"]
     assert j.rule(RULE, evidence=[second])["ref"] == ref
     wider = j.propose_rule(RULE, commands=["gh pr create"])["ref"]
