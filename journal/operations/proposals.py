@@ -101,7 +101,7 @@ def refuse_if_declined(ctx: Context, draft: Record) -> None:
     for same in (one for one in declined(ctx) if is_same(draft, one)):
         if not rules.has_stood(same):
             why = f"the user has declined that rule as {same.ref}, so it is not proposed again"
-        elif not any(one.shares_words and one.at > times.to_datetime(same.forgotten) for one in quotes_of(ctx, draft)):
+        elif not any(one.shares_words and one.at > times.to_datetime(same.updated) for one in quotes_of(ctx, draft)):
             why = f"that rule was dropped as {same.ref}, so it is proposed again only with 'evidence' from after that"
         else:
             continue

@@ -90,7 +90,7 @@ def in_documents(found: Sequence[Repeat]) -> Iterator[str]:
 
 def of_traps(ctx: Context) -> Iterator[str]:
     """Yield each cure once, with its commonest error. One with nothing known of it must be common to be named."""
-    cures = set()
+    cures: set[str] = set()
     for trap in islice(traps.of_project(ctx), _MAX_TRAPS):
         if trap.fix:
             known = f"cure: {_quoted(trap.fix.sentence)}"
@@ -109,7 +109,7 @@ def of_rules(found: Sequence[Record]) -> Iterator[str]:
     for rule in found:
         state = "declined" if rule.forgotten else "proposed"
         if rule.status == "active":
-            state = f"dropped {_day(rule.forgotten)}" if rule.forgotten else "stands"
+            state = f"dropped {_day(rule.updated)}" if rule.forgotten else "stands"
         guard = ", ".join(
             f"{key} {_quoted(', '.join(rule.details[key]))}" for key in rules.GUARD if key in rule.details
         )
