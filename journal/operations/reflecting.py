@@ -58,7 +58,7 @@ Propose each as one short instruction, in their words and language, and cite the
     journal rule propose "Run make check before opening a pull request" --evidence REF --evidence REF \\
         --command "gh pr create" --requires "make check"
 
-Add a guard where a call shows the moment. `--command START` matches anywhere in a command line, also behind \
+Add a guard where a call shows the moment. `--command START` matches the start of any command run, also behind \
 wrappers such as `env`, `sudo` or `bash -c`, and `--path GLOB` matches a change to a file. A guard stops the first \
 such call in each conversation, shows the rule, and lets a repeat through. With `--requires COMMAND` it is silent \
 if that has passed since the last edit. The reply says how often it would have fired. `journal read REF` gives a \
