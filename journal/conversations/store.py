@@ -11,7 +11,7 @@ from journal.conversations import model
 from journal.conversations.model import Conversation, Exchange, Origin, Step
 from journal.conversations.tables import RUN, Run
 from journal.errors import Ambiguous, NotFound, short_repr
-from journal.records import listing, lookup, masking, store
+from journal.records import lookup, masking, store
 from journal.records.filters import Filter, marks
 from journal.records.model import Record
 from journal.util import refs
@@ -112,12 +112,6 @@ def exchanges(
     return list(map(Exchange, lookup.select(ctx, clauses, (conversation, *values, limit))))
 
 
-def every_exchange(ctx: Context) -> Iterator[Record]:
-    """Yield each of the project's exchanges and each page of their steps."""
-    every = Filter((ctx.project,), ("event",), automatic=True, bulk=True)
-    return (record for sort in ("exchange", model.PAGE) for record in listing.every(ctx, every._replace(types=(sort,))))
-
-
 def records_of(ctx: Context, conversation: str) -> list[Record]:
     """Return all that was captured of a conversation, forgotten or not, oldest first."""
     return lookup.select(ctx, f"{_IN} ORDER BY at, id", (conversation,))
@@ -182,6 +176,23 @@ def overlapping(ctx: Context, filter_: Filter) -> Filter:
     ids = [record.id for one in long for record in (one, *store.pages(ctx, one))]
     widened = filter_.where("at >= ? OR records.id IN (SELECT value FROM json_each(?))", filter_.since, json.dumps(ids))
     return widened._replace(since=min(one.at for one in long))
+
+
+def with_failed_runs(errors: Filter, *, as_turns: bool = False) -> Filter:
+    """Widen a filter of the events of type "error" to the pages on which a command failed, or to their exchanges."""
+    pages = "id IN (SELECT record FROM runs INDEXED BY runs_by_error WHERE error NOTNULL)"
+    turns = f"ref IN (SELECT json_extract(details, '$.exchange') FROM records WHERE {pages})"
+    widened = errors._replace(types=("error", "exchange" if as_turns else model.PAGE), bulk=True)
+    return widened.where(f"type = 'error' OR records.{turns if as_turns else pages}")
+
+
+def as_error(record: Record) -> Record:
+    """Return a page as an event that has only its failed commands and their errors, and any other record as it is."""
+    if record.type != model.PAGE or not record.automatic:
+        return record
+    failed = (step for _, step in model.steps_in(record) if step.passed is False)
+    text = "\n\n".join(dict.fromkeys(f"`{step.job}` failed: {step.error}".rstrip(": ") for step in failed))
+    return record._replace(type="error", text=text)
 
 
 def around(ctx: Context, record: Record, limit: int) -> tuple[list[Record], list[Record]]:

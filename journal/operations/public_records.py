@@ -71,11 +71,11 @@ def iterate(ctx: Context, selection: reading.Selection) -> Iterator[Record]:
     # A document may be huge, so only one is held at a time.
     size = 1 if selection.kinds[0] == "document" else _BATCH
     with ctx.db.read():  # the order is settled now, since a write moves a record within it
-        ids = listing.page_ids(ctx, reading.list_filter(ctx, selection), -1)
+        ids = listing.page_ids(ctx, reading.with_failed_runs(ctx, selection), -1)
     for start in range(0, len(ids), size):
         with ctx.db.read():
-            stored = listing.among(ctx, reading.list_filter(ctx, selection), ids[start : start + size])
-            batch = [public(ctx, record) for record in stored]
+            stored = listing.among(ctx, reading.with_failed_runs(ctx, selection), ids[start : start + size])
+            batch = [public(ctx, record) for record in reading.as_listed(selection, stored)]
         yield from batch
 
 

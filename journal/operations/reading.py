@@ -83,7 +83,9 @@ def types_left_out(ctx: Context, selection: Selection) -> list[str]:
     """Return the types of captured event that match a list's selection, and that it has only when asked for them."""
     if tuple(selection.kinds) != ("event",) or selection.event_type:
         return []
-    return [name for name in model.BULK_TYPES if name != PAGE and page(ctx, selection._replace(event_type=name), 1)]
+    with ctx.db.read():
+        chosen = (selection._replace(event_type=name) for name in model.BULK_TYPES if name != PAGE)
+        return [str(one.event_type) for one in chosen if listing.first(ctx, list_filter(ctx, one))]
 
 
 def statuses_of(kind: Kind) -> tuple[str, ...]:
@@ -95,7 +97,13 @@ def statuses_of(kind: Kind) -> tuple[str, ...]:
 def page(ctx: Context, selection: Selection, limit: int | None, cursor: str | None = None) -> list[Record]:
     """Return the records after the cursor, up to any limit: todos by priority, others newest first."""
     with ctx.db.read():
-        return listing.page(ctx, list_filter(ctx, selection), -1 if limit is None else limit, cursor)
+        found = listing.page(ctx, with_failed_runs(ctx, selection), -1 if limit is None else limit, cursor)
+    return as_listed(selection, found)
+
+
+def as_listed(selection: Selection, records: list[Record]) -> list[Record]:
+    """Return the records that match `with_failed_runs`, as the list shows them."""
+    return list(map(conversations.as_error, records)) if selection.event_type == "error" else records
 
 
 def count(ctx: Context, selection: Selection) -> tuple[int, bool]:
@@ -103,7 +111,7 @@ def count(ctx: Context, selection: Selection) -> tuple[int, bool]:
     with ctx.db.read():
         if selection.status == "ready":
             return todos.count_ready(ctx, filter_of(ctx, selection))
-        return listing.count(ctx, list_filter(ctx, selection))
+        return listing.count(ctx, with_failed_runs(ctx, selection))
 
 
 def filter_of(ctx: Context, selection: Selection) -> Filter:
@@ -128,6 +136,12 @@ def filter_of(ctx: Context, selection: Selection) -> Filter:
 def list_filter(ctx: Context, selection: Selection) -> Filter:
     """Return the selection of a list, with its status, as a filter. It holds for the caller's transaction."""
     return _with_status(ctx, filter_of(ctx, selection), selection)
+
+
+def with_failed_runs(ctx: Context, selection: Selection) -> Filter:
+    """Return `list_filter`, widened for a list of errors to the steps that failed. `as_listed` shows its matches."""
+    filter_ = list_filter(ctx, selection)
+    return conversations.with_failed_runs(filter_) if filter_.types == ("error",) else filter_
 
 
 def period(ctx: Context, since: str | None, until: str | None) -> tuple[int | None, int | None]:

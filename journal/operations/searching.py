@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from journal.context import Context
+from journal.conversations import store as conversations
 from journal.operations import reading
 from journal.search import by_command, by_period, speakers
 from journal.search.engine import Found, search
@@ -21,7 +22,10 @@ def find(
     """Return the best hits, within the caller's transaction. No lesson counts as shown."""
     if selection.event_type and not selection.kinds:
         selection = selection._replace(kinds=("event",))
-    filter_ = speakers.narrowed(ctx, reading.filter_of(ctx, selection), speaker, conversation)
+    filter_ = reading.filter_of(ctx, selection)
+    if filter_.types == ("error",):
+        filter_ = conversations.with_failed_runs(filter_, as_turns=True)
+    filter_ = speakers.narrowed(ctx, filter_, speaker, conversation)
     if files:
         from journal.search.by_files import search_files
 

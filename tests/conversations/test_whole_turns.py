@@ -171,3 +171,16 @@ def test_a_turn_of_more_checks_than_it_lists_has_their_last_results_and_on_its_f
     ref = taken_in(j, talk.agent("All ported.")).exchanges[0].ref
     assert j.read(ref)["commands"]["pytest m0.py"] is True
     assert "commands" not in j.read(ref, offset=100)
+
+
+def test_a_list_of_errors_has_the_commands_that_failed(j):
+    Claude().user("Get the suite green").run("ls").run("pytest -q", "E   KeyError: 'ledger'").agent("It fails.")
+    Claude("two", minute=60).user("Build the manual").run("make docs").agent("It is built.")
+    j.backfill()
+    listed = j.call("journal_list", {"kind": "event", "type": "error"})
+    (error,) = j.iter_records("event", type="error")
+    assert (listed["total"], listed["results"][0]["ref"]) == (1, error.ref)
+    assert (error.type, error.text) == ("error", "`pytest -q` failed: E   KeyError: 'ledger'")
+    assert "Get the suite green" in j.call("journal_read", {"ref": error.ref})["text"]
+    found = [j.search(word, type="error")["results"] for word in ("suite", "manual")]
+    assert list(map(len, found)) == [1, 0]
