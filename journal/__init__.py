@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from journal.errors import JournalError as JournalError
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 if TYPE_CHECKING:
     from journal.public import *  # noqa: F403

@@ -3,7 +3,9 @@
 Run it once for each new format. The fixture of a released format is never written again.
 """
 
+import json
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,12 +15,41 @@ sys.modules["brotli"] = None  # zlib, so that the fixture opens with no extra
 
 from journal import tools
 from journal.context import Context
-from journal.records import projects, store
+from journal.operations import importing
+from journal.records import lookup, projects, store
 from journal.records.model import Record
 from journal.storage import schema
 from journal.sync import export
 
 BUILD_LOG = "".join(f"step {number:04}: compiled, café ☕\n" for number in range(2400)) + "linker gave up on libzebra\n"
+
+
+def transcript() -> str:
+    """Return a conversation of Claude Code in which a test fails, is mended, and fails again."""
+
+    def call(name: str, error: str = "", **arguments: object) -> list[tuple[str, object]]:
+        result = {"type": "tool_result", "tool_use_id": "call", "content": error or "ok", "is_error": bool(error)}
+        return [
+            ("assistant", [{"type": "tool_use", "id": "call", "name": name, "input": arguments}]),
+            ("user", [result]),
+        ]
+
+    entries = [
+        ("user", "Rotate the signing keys, and always run the linter before you push"),
+        ("assistant", [{"type": "text", "text": "I will run the tests first."}]),
+        *call("TodoWrite", todos=[{"content": "Publish the public key", "status": "pending"}]),
+        *call("Bash", "Exit code 1\nE   sqlite3.OperationalError: no such table: keys", command="pytest -q"),
+        *call("Edit", file_path="/shop/src/keys.py"),
+        *call("Bash", command="pytest -q"),
+        *call("Bash", "Exit code 1\nsrc/keys.py:3: error: Name kid is not defined", command="mypy src"),
+        ("assistant", [{"type": "text", "text": "The keys are rotated. Shall I mend the types?"}]),
+    ]
+    origin = {"sessionId": "keys", "cwd": "/shop", "gitBranch": "main"}
+    lines = (
+        {"type": kind, "uuid": str(n), "timestamp": f"2026-01-05T07:{n:02}:00Z", "message": {"content": said}} | origin
+        for n, (kind, said) in enumerate(entries)
+    )
+    return "".join(json.dumps(line) + "\n" for line in lines)
 
 
 def fill(ctx: Context) -> None:
@@ -43,6 +74,14 @@ def fill(ctx: Context) -> None:
     call("journal_save", name="build log", text="not built yet")
     call("journal_save", name="build log", text=BUILD_LOG, title="Nightly build")
     call("add_note", namespace="team", title="Standup", body="Weekdays at nine")
+    call("journal_rule", text="Test before a release", commands=["make release"], requires=["pytest"])
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "keys.jsonl")).write_text(transcript())
+        importing.import_from(ctx, str(path))
+    with ctx.db.write():
+        ctx.db.execute("DELETE FROM bookmarks")  # they name this machine's folders
+        turn = lookup.first(ctx, "WHERE type = 'exchange'")
+    call("journal_rule", text="Run the linter before you push", commands=["git push"], evidence=[turn.ref])
     call("memory_tune", high_threshold=0.8, low_threshold=0.25)
     with ctx.db.write():
         projects.add_locator(ctx.db, ctx.project, "url", "example.com/acme/shop")
@@ -57,6 +96,8 @@ def main() -> None:
         sys.exit(f"{path} exists. Delete it first, and only if its format was never released.")
     with closing(Context(":memory:", project="shop", folder="/shop", clock="2026-01-05T09:00:00Z", seed=1)) as ctx:
         fill(ctx)
+        with ctx.db.maintenance() as connection:
+            connection.execute("VACUUM")
         ctx.db.copy_to(str(path))
         with ctx.db.read():
             path.with_suffix(".jsonl").write_bytes(b"".join(export.lines(ctx)))

@@ -43,8 +43,8 @@ def check_change(ctx: Context, record: Record, changed: Record | None, successor
             f"{record.ref} is a rule that the user set, so only they can forget, restore or replace it: "
             f"ask them to run `journal forget {record.ref}` or `journal rule add TEXT --replaces {record.ref}`"
         )
-    if record.status == "proposed" and record.forgotten and not (changed and changed.forgotten):
-        raise Forbidden(f"{record.ref} is a declined proposal, which only the user can restore or purge")
+    if record.status == "proposed" and (changed is None or changed.forgotten != record.forgotten):
+        raise Forbidden(f"{record.ref} is a proposal, which only the user can decline, restore or purge")
     if record.project != ctx.project and (
         changed is None
         or changed.forgotten > record.forgotten

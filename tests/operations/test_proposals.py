@@ -171,6 +171,7 @@ def test_where_no_hook_has_run_an_agents_rule_stands(db):
 def test_an_agent_can_neither_silence_a_guard_nor_revive_what_was_declined(j, db):
     j.rule("Ask before pushing", commands=["git push"])
     declined = j.forget(j.propose_rule(RULE)["ref"])["ref"]
+    waiting = j.propose_rule("Keep each line short")["ref"]
 
     async def run():
         async with mcp_client("--db", str(db)) as client:
@@ -178,6 +179,7 @@ def test_an_agent_can_neither_silence_a_guard_nor_revive_what_was_declined(j, db
                 ("journal_rule", {"text": "Ask before pushing", "requires": ["make"]}),
                 ("journal_forget", {"ref": declined, "restore": True}),
                 ("journal_forget", {"ref": declined, "purge": True}),
+                ("journal_forget", {"ref": waiting}),
             ):
                 assert (await client.call_tool(tool, arguments)).content[0].text.startswith("forbidden")
 

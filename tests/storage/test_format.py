@@ -46,6 +46,25 @@ def test_format_2_and_its_export_open_whole(db, source):
     stress.assert_sound(db)
 
 
+@pytest.mark.parametrize("source", ["format-3.db", "format-3.jsonl"])
+def test_format_3_and_its_export_open_whole(db, source):
+    if source.endswith(".db"):
+        shutil.copy(FIXTURES / source, db)
+    with Journal(db, project="shop") as j:
+        if source.endswith(".jsonl"):
+            assert not j.import_from(FIXTURES / source).errors
+        (turn,) = j.conversation("claude:keys").exchanges
+        runs = [(step.text, step.passed) for step in turn.steps if step.kind == "run"]
+        assert runs == [("pytest -q", False), ("pytest -q", True), ("mypy src", False)]
+        assert (turn.files, turn.answer) == (("src/keys.py",), "The keys are rotated. Shall I mend the types?")
+        assert [j.list("rule", status=status)["total"] for status in ("active", "proposed")] == [1, 1]
+        assert j.read(j.list("rule")["results"][0]["ref"])["requires"] == ["pytest"]
+        assert any("mypy src" in item.lines for item in j.review())
+        assert len(j.search("libzebra")["results"]) == 1
+    assert syncing.exported_from(db) == (FIXTURES / "format-3.jsonl").read_text(encoding="utf-8")
+    stress.assert_sound(db)
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_an_earlier_formats_fixes_are_offered_and_its_failures_last_until_they_pass(db, version):
     trying = {"worktree": git.locate(str(repository(Path.cwd()))).worktree_id, "since": 1}
@@ -74,7 +93,7 @@ def test_an_earlier_formats_fixes_are_offered_and_its_failures_last_until_they_p
         assert not any("mypy src" in item.lines for item in j.review())
 
 
-@pytest.mark.parametrize("fixture", ["format-1.db", "format-2.db"])
+@pytest.mark.parametrize("fixture", ["format-1.db", "format-2.db", "format-3.db"])
 def test_each_format_ends_up_with_the_schema_of_a_new_journal(db, tmp_path, fixture):
     schemas = []
     for path in (shutil.copy(FIXTURES / fixture, db), tmp_path / "new.db"):
