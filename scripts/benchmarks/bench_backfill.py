@@ -1,6 +1,6 @@
-"""Measures what taking in the past costs, as ratios of CPU time, and whether it adds to what hooks captured.
+"""Measures what taking in the past costs, as ratios to a baseline, and whether it adds to what hooks captured.
 
-Transcripts. `journal import` of FOLDER's transcripts, unzipped beforehand, as a process of its own, beside `json.loads`
+Transcripts. `journal import` of FOLDER's transcripts, unzipped beforehand, as a process of its own and by the clock, beside `json.loads`
 on each of the same lines (an older Gemini file counts as one). For a larger size, each copy has other ids and folders.
 Each side's quickest run counts, since a shared machine's speed can halve from one second to the next.
 
@@ -31,12 +31,13 @@ UUID = rb"\b[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)"
 
 
 def cost(arguments, folder):
-    """Return a process's CPU seconds, with its children's, and its peak memory in MB."""
+    """Return a command's seconds, and the peak memory of its largest process in MB."""
     environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "PYTHONPATH": str(ROOT)}
     # A small process starts it, since a child's peak memory counts its parent's.
     starter = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], capture_output=True, check=True); "
-        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+        "import resource, subprocess, sys, time; start = time.perf_counter(); "
+        "subprocess.run(sys.argv[1:], capture_output=True, check=True); "
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN); print(time.perf_counter() - start, used.ru_maxrss)"
     )
     printed = subprocess.check_output([sys.executable, "-c", starter, *arguments], cwd=folder, env=environment)
     seconds, peak = map(float, printed.split())
@@ -47,11 +48,11 @@ def parsing_time(paths):
     seconds = 0
     for path in paths:
         data = path.read_bytes()
-        lines, start = [data] if path.suffix == ".json" else data.splitlines(), time.process_time()
+        lines, start = [data] if path.suffix == ".json" else data.splitlines(), time.perf_counter()
         for line in lines:
             with suppress(ValueError):
                 json.loads(line)
-        seconds += time.process_time() - start
+        seconds += time.perf_counter() - start
     return seconds
 
 
@@ -110,7 +111,7 @@ def main():
     parser.add_argument("--twice", nargs="*", default=[], metavar="NAME", help="folders of FOLDER")
     options = parser.parse_args()
 
-    print_header("Input", "CPU seconds", "Baseline", "Ratio", "Peak MB")
+    print_header("Input", "Seconds", "Baseline", "Ratio", "Peak MB")
     for copies in options.copies:
         with tempfile.TemporaryDirectory() as scratch:
             measure_transcripts(options.folder, copies, options.runs, Path(scratch))

@@ -4,7 +4,7 @@
 
 DIR holds work-items.jsonl.gz. "Plain" is one FTS5 table with the porter tokenizer, at the same durability, in
 process. Run it on an idle machine. The journals take minutes to build; --keep reuses them, so empty it
-after a change to the schema or the index. Hooks are measured by bench_hooks.py.
+after a change to the schema or the index.
 """
 
 import compileall

@@ -1,7 +1,6 @@
-"""Measures what `journal sync` costs as a journal grows, and with many machines on one remote.
+"""Has many machines sync with one remote at the same moment, and counts what is kept.
 
-The remotes are bare repositories in a temporary folder. Times are the CPU seconds of the whole command with its git
-processes, and the sizes take turns, so that they meet the same noise.
+The remote is a bare repository in a temporary folder. Times are the CPU seconds of the whole command, with git's.
 """
 
 import os
@@ -12,7 +11,6 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from random import Random
-from statistics import median
 
 from common import ROOT, argument_parser, print_header, print_row
 
@@ -44,28 +42,6 @@ def set_up(folder, machines):
         with Journal(path) as j:
             j.sync_init(folder / "remote.git")
     return paths
-
-
-def cost(folder, sizes, repeats):
-    random, pairs, first = Random(1), {}, {}
-    for size in sizes:
-        giver, taker = pairs[size] = set_up(folder / str(size), 2)
-        write(giver, size, random)
-        first[size] = sync(giver), sync(taker)
-    rounds = {size: [] for size in sizes}
-    for _ in range(repeats):
-        for size, (giver, taker) in pairs.items():
-            write(giver, NEW_RECORDS, random)
-            rounds[size].append((sync(giver), sync(taker), sync(taker)))
-    print_header("records", "first push", "first pull", "send ten", "take ten", "nothing new")
-    medians = {size: [median(column) for column in zip(*rounds[size], strict=True)] for size in sizes}
-    for size, (_, taker) in pairs.items():
-        with Journal(taker, project="shop") as j:
-            assert j.list("event")["total"] == size + repeats * NEW_RECORDS
-        print_row(f"{size:,}", *first[size], *medians[size])
-    print_row(
-        "ratio", "", "", *(large / small for small, large in zip(medians[sizes[0]], medians[sizes[-1]], strict=True))
-    )
 
 
 def crowd(folder, machines, rounds):
@@ -110,18 +86,13 @@ def export(path):
 
 def main():
     parser = argument_parser(__doc__)
-    parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 100_000], help="none leaves this part out")
-    parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--machines", type=int, default=20, help="0 leaves this part out")
+    parser.add_argument("--machines", type=int, default=20)
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         os.environ["HOME"] = name
         os.chdir(name)
-        if options.sizes:
-            cost(Path(name), options.sizes, options.repeats)
-        if options.machines:
-            crowd(Path(name) / "crowd", options.machines, options.rounds)
+        crowd(Path(name) / "crowd", options.machines, options.rounds)
         os.chdir(ROOT)
 
 
