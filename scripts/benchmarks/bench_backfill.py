@@ -1,7 +1,7 @@
 """Measures what taking in the past costs, as ratios to a baseline, and whether it adds to what hooks captured.
 
-Transcripts. `journal import` of FOLDER's transcripts, unzipped beforehand, as a process of its own and by the clock, beside `json.loads`
-on each of the same lines (an older Gemini file counts as one). For a larger size, each copy has other ids and folders.
+Transcripts. `journal import` of FOLDER's transcripts, unzipped beforehand, by the clock, beside `json.loads` on each
+of the same lines (an older Gemini file counts as one). For a larger size, each copy has other ids and folders.
 Each side's quickest run counts, since a shared machine's speed can halve from one second to the next.
 
 Commits. `journal backfill` in a generated repository, with git's own time, beside `git log --name-only`. Each commit
