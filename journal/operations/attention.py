@@ -45,16 +45,23 @@ def recently(ctx: Context) -> int:
     return min([now, *(one.ended for one in conversations.latest(ctx, 1))]) - _RECENT
 
 
-def dismiss(ctx: Context, ref: str, check: str | None = None) -> Record:
-    """Wave aside one failing check of an exchange, or else all of them, its question and its lack of an answer."""
+def dismiss(
+    ctx: Context, ref: str, check: str | None = None, *, keep_checks: bool = False, undo: bool = False
+) -> Record:
+    """Wave aside one failing check of an exchange, or else all of them, its question and its lack of an answer.
+
+    `keep_checks` leaves the checks as they are. `undo` brings back what the same choice would wave aside.
+    """
+    if check is not None and keep_checks:
+        raise InvalidArgument("name a check or keep the checks, not both")
     with ctx.db.write():
         record = lookup.resolve(ctx, ref, "event")
         if not (record.conversation or (record.automatic and record.type == "error")):  # format 1 names none
             raise InvalidArgument(f"{record.ref} is no exchange; `journal forget` drops other records")
-        failing = [one.run.command for one in open_ends.failing(ctx) if one.turn.id == record.id]
-        if check is not None and check not in failing:
-            raise InvalidArgument(
-                f"no check {short_repr(check)} of {record.ref} is failing; `journal review` lists them"
-            )
-        dismissed = {*Exchange(record).dismissed, *([check] if check else [*failing, open_ends.TURN])}
-        return store.curate(ctx, record, dismissed=sorted(dismissed))
+        before = set(Exchange(record).dismissed)
+        checks = before if undo else {one.run.command for one in open_ends.failing(ctx) if one.turn.id == record.id}
+        if check is not None and (check == open_ends.TURN or check not in checks):
+            state = "was dismissed" if undo else "is failing; `journal review` lists them"
+            raise InvalidArgument(f"no check {short_repr(check)} of {record.ref} {state}")
+        chosen = {check} if check else {open_ends.TURN, *(() if keep_checks else checks)}
+        return store.curate(ctx, record, dismissed=sorted(before - chosen if undo else before | chosen))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.operations import proposals, reading, review
 from journal.operations.reading import View
-from journal.records import bodies, listing, rules, standing, supersede, todos
+from journal.records import bodies, listing, masking, rules, standing, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import RETIRED, Kind, Record
 from journal.records.standing import Standing
@@ -74,7 +74,8 @@ def listed(
     """
     filter_ = view.narrow(reading.list_filter(ctx, reading.Selection([kind], status, event_type)))
     if kind == "lesson" and limit:
-        entries = sorted((describe(ctx, lesson) for lesson in listing.every(ctx, filter_)), key=_rank_of_lesson)[:limit]
+        ranked = sorted(listing.to_sift(ctx, filter_), key=lambda lesson: _rank_of_lesson(_standing(ctx, lesson)))
+        entries = [describe(ctx, masking.shown(ctx, lesson)) for lesson in ranked[:limit]]
     else:
         page = listing.last_changed if kind == "todo" and status in CLOSED_STATES else listing.page
         entries = [describe(ctx, record) for record in page(ctx, filter_, limit)]
@@ -96,7 +97,7 @@ def total(ctx: Context, filter_: Filter) -> int:
 
 def describe(ctx: Context, record: Record, *, is_whole: bool = False) -> Entry:
     """Return the record with all that says how far to rely on it."""
-    facts = standing.of(ctx, record, check_files=not (record.automatic or record.status in RETIRED))
+    facts = _standing(ctx, record)
     facts = facts._replace(blockers=list(map(_brief, facts.blockers)))
     successor = supersede.latest(ctx, record) if record.status == "superseded" else None
     next_steps = _next_steps(bodies.read(ctx, record)) if record.type == "checkpoint" else ""
@@ -114,6 +115,10 @@ def describe(ctx: Context, record: Record, *, is_whole: bool = False) -> Entry:
             quotes=list(proposals.quotes_of(ctx, record)),
         )
     return entry
+
+
+def _standing(ctx: Context, record: Record) -> Standing:
+    return standing.of(ctx, record, check_files=not (record.automatic or record.status in RETIRED))
 
 
 def _text(ctx: Context, record: Record, size: int) -> Excerpt:
@@ -137,7 +142,7 @@ def _next_steps(checkpoint: str) -> str:
     return str(both_ends(checkpoint[found.start() :].strip(), _NEXT_STEPS))
 
 
-def _rank_of_lesson(lesson: Entry) -> tuple[float, ...]:
-    found = lesson.facts.evidence
+def _rank_of_lesson(lesson: Standing) -> tuple[float, ...]:
+    found = lesson.evidence
     lead = found.failures - found.successes
-    return lesson.facts.label != "low", -max(lead, 0), not lesson.stale, -found.score, lead
+    return lesson.label != "low", -max(lead, 0), not any(lesson.stale), -found.score, lead

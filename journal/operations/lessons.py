@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.operations.redaction import redacting
-from journal.records import boundaries, lessons, lookup, outcomes, sessions, supersede
-from journal.records.model import Record, Scope
+from journal.operations.redaction import Written, redacting
+from journal.records import boundaries, citations, lessons, lookup, outcomes, sessions, store, supersede
+from journal.records.model import Record, Scope, with_details
 from journal.records.trust import Result
 from journal.team import shared
 
@@ -53,6 +53,17 @@ def learn(
             supersede.supersede(ctx, replaced, lesson)
     others = [pair for pair in related if pair[0].id not in (lesson.id, replaced and replaced.id)]
     return Learned(lesson, existing is not None, others[: similar.MAX_SIMILAR])
+
+
+@redacting
+def touch_up(ctx: Context, *, ref: str, text: str, when: str, files: Sequence[str]) -> Written:
+    """Change a lesson's files, or its words in no more than `lessons.is_same` allows. It keeps its trust."""
+    with shared.writing(ctx):
+        lesson = lookup.resolve(ctx, ref, "lesson")
+        cited: dict[str, object] = {}
+        if list(files) != list(lesson.files):
+            cited = {**citations.NOTHING_CITED, **citations.cite(ctx, files, f"{text}\n{when}")}
+        return Written(store.revise(ctx, lesson, text=text, title=when, details=with_details(lesson, **cited)))
 
 
 def record_outcome(ctx: Context, result: Result, refs: Sequence[str] = ()) -> list[Record]:

@@ -11,7 +11,7 @@ from journal.context import Context
 from journal.errors import InvalidArgument
 from journal.operations import attention, proposals, public_records, trust
 from journal.operations.reading import View
-from journal.records import citations, conflicts, evidence, filters, listing, lookup, model, store, todos
+from journal.records import citations, conflicts, evidence, filters, listing, lookup, masking, model, store, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.team import shared, shared_rules
@@ -203,7 +203,8 @@ def _open_work(ctx: Context, view: View) -> Iterator[_Finding]:
         yield _Finding("failing", [one.turn], reason, remedies, [one.run.command + one.where, *one.error.splitlines()])
     found: dict[Concern, list[_Finding]] = {"question": [], "unanswered": [], "plan": []}
     for last, question, is_unanswered, plan, steps, is_overtaken in ends:
-        age, settled = times.age(last.ended, ctx.clock.now()), {"it is settled": ["review", "dismiss", last.record.ref]}
+        age = times.age(last.ended, ctx.clock.now())
+        settled = {"it is settled": ["review", "dismiss", last.record.ref, "--keep-checks"]}
         if question:
             found["question"].append(_Finding("question", [last.record], f"Asked {age}.", settled, [question]))
         if is_unanswered:
@@ -266,10 +267,9 @@ def _stale(ctx: Context) -> Iterator[_Finding]:
 
 
 def _low_lessons(ctx: Context) -> Iterator[_Finding]:
-    lessons = listing.every(ctx, Filter(filters.homes(ctx), ("lesson",), ("active",)))
-    for lesson in sorted(
-        (one for one in lessons if evidence.label(ctx.db, one) == "low"), key=lambda one: one.score or 0
-    ):
+    lessons = listing.to_sift(ctx, evidence.judged(Filter(filters.homes(ctx), ("lesson",), ("active",))))
+    low = (masking.shown(ctx, one) for one in lessons if evidence.label(ctx.db, one) == "low")
+    for lesson in sorted(low, key=lambda one: one.score or 0):
         found = evidence.of(ctx.db, lesson)
         judged = found.successes + found.failures
         reason = f"It failed in {found.failures} of {counted(judged, 'task')}." if judged else "Its trust was set low."
@@ -280,7 +280,8 @@ def _low_lessons(ctx: Context) -> Iterator[_Finding]:
 
 def _temporary(ctx: Context) -> Iterator[_Finding]:
     old = Filter((ctx.project,), ("event",), ("active",), ("decision",), until=ctx.clock.now() - _TEMPORARY_FOR)
-    for decision in listing.every(ctx, old, oldest_first=True):
+    saying = (masking.shown(ctx, one) for one in reversed(listing.to_sift(ctx, old)) if _TEMPORARY.search(one.text))
+    for decision in saying:
         if (said := _TEMPORARY.search(decision.text)) and not _was_kept_lately(ctx, decision):
             reason = f'It said "{said[0]}" {times.age(decision.at, ctx.clock.now())}.'
             yield _Finding("temporary", [decision], reason, _keep_or_forget(decision))

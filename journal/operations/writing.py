@@ -1,4 +1,4 @@
-"""Writes sessions, events, facts and documents."""
+"""Writes sessions, events, facts, notes and documents."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.operations.redaction import Written, redacted, redacting
-from journal.records import events, facts, lookup, sessions, supersede
-from journal.records.model import Record, Scope, SessionStatus
+from journal.records import events, facts, lookup, sessions, store, supersede
+from journal.records.model import Record, Scope, SessionStatus, given
 from journal.util import times
 
 
@@ -65,6 +65,21 @@ def remember(ctx: Context, key: str, text: str, *, scope: Scope = "project") -> 
     """Store a fact under a key, in place of the earlier one."""
     with ctx.db.write():
         return Written(facts.remember(ctx, key, text, scope=scope))
+
+
+@redacting
+def rewrite_note(ctx: Context, *, ref: str, title: str, text: str) -> Written:
+    """Store other words for a note. Its id is made of its words, so they are a new note, and the old is forgotten."""
+    from journal.records import forgetting, interop
+
+    with ctx.db.write():
+        old = lookup.resolve(ctx, ref, "note")
+        name = interop.note_id(given(title), given(text))
+        draft = Record("note", old.project, old.home, name=name, namespace=old.namespace, tags=old.tags)
+        note = store.put_named(ctx, draft, any_project=True, title=title, text=text)
+        if note.id != old.id:
+            forgetting.forget(ctx, old)
+    return Written(note)
 
 
 @redacting

@@ -16,6 +16,7 @@ from journal.errors import Fault
 from journal.git import Git
 from journal.records import projects
 from journal.records.details import Citations
+from journal.records.filters import Filter, marks
 from journal.records.model import Record
 from journal.text.display import first_few, quote_for_prompt
 from journal.util import refs
@@ -82,6 +83,12 @@ def cite(ctx: Context, files: Sequence[str], text: str | None = None, *, is_deci
     if absent:
         details["absent"] = absent
     return details
+
+
+def citing(filter_: Filter) -> Filter:
+    """Narrow a filter to the records that cite anything, since no other can be stale."""
+    keys = list(NOTHING_CITED)
+    return filter_.where(f"EXISTS (SELECT 1 FROM json_each(details) WHERE key IN ({marks(keys)}))", *keys)
 
 
 def stale(ctx: Context, record: Record) -> list[str]:

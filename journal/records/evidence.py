@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 from journal.errors import InvalidArgument
+from journal.records.filters import Filter
 from journal.records.model import Record, given
 from journal.records.trust import RESULTS, Evidence, Thresholds
 from journal.storage.database import Database
@@ -31,6 +32,12 @@ def of(db: Database, lesson: Record) -> Evidence:
 def label(db: Database, lesson: Record) -> str:
     """Return the lesson's trust label under its project's thresholds."""
     return of(db, lesson).label(thresholds(db, lesson.project))
+
+
+def judged(lessons: Filter) -> Filter:
+    """Narrow a filter to the lessons whose label can be other than "unproven"."""
+    was_set = "coalesce(json_extract(details, '$.set_score'), json_extract(details, '$.set_label')) NOTNULL"
+    return lessons.where(f"records.id IN (SELECT lesson FROM evidence) OR {was_set}")
 
 
 def thresholds(db: Database, project: int) -> Thresholds:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from journal import limits
 from journal.context import Context
 from journal.errors import InvalidArgument, short_repr
-from journal.records import lookup, model
+from journal.records import lookup, masking, model
 from journal.records.filters import Filter, marks
 from journal.records.model import Record
 
@@ -59,6 +59,12 @@ def every(ctx: Context, filter_: Filter, *, oldest_first: bool = False, batch: i
         if len(records) < batch:
             return
         cursor = cursor_after(records[-1])
+
+
+def to_sift(ctx: Context, filter_: Filter) -> list[Record]:
+    """Return every match unmasked, which is far quicker. Pass the few that are to be shown to `masking.shown`."""
+    with masking.as_given():
+        return list(every(ctx, filter_))
 
 
 def last_changed(ctx: Context, filter_: Filter, limit: int) -> list[Record]:

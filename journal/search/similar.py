@@ -33,6 +33,7 @@ _LABELS = frozenset(
     ).split()
 )
 _CLAIM_LENGTH = 400
+_LEAST_SHARED = 0.3  # of two related lessons' advice
 
 
 def same_lesson(ctx: Context, text: str, when: str) -> Record | None:
@@ -81,7 +82,8 @@ def to_decision(ctx: Context, decision: Record) -> list[tuple[Record, str]]:
 def contradicting_lessons(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
     """Yield the pairs of these lessons that likely contradict each other, some of them twice."""
     terms = [_terms(one.text, one.title) for one in records]
-    for one, other in _close_pairs([each.advice | each.occasion for each in terms]):
+    least = [_LEAST_SHARED * len(each.advice) for each in terms]
+    for one, other in _close_pairs([each.advice | each.occasion for each in terms], least):
         if _relation(terms[one], terms[other]) == "contradiction":
             yield records[one], records[other]
 
@@ -89,13 +91,17 @@ def contradicting_lessons(records: Sequence[Record]) -> Iterator[tuple[Record, R
 def contradicting_decisions(records: Sequence[Record]) -> Iterator[tuple[Record, Record]]:
     """Yield the pairs of these decisions that likely contradict each other, some of them twice."""
     claims = [_claim(one.text) for one in records]
-    for one, other in _close_pairs([claim.chosen | claim.rejected for claim in claims]):
+    least = [len(claim.chosen) / 2 for claim in claims]
+    for one, other in _close_pairs([claim.chosen | claim.rejected for claim in claims], least):
         if _relation_of_claims(claims[one], claims[other]) == "contradiction":
             yield records[one], records[other]
 
 
-def _close_pairs(term_sets: Sequence[set[str]]) -> Iterator[tuple[int, int]]:
-    """Yield the place of each set with those of the few that are most like it. A search for each costs far more."""
+def _close_pairs(term_sets: Sequence[set[str]], least: Sequence[float]) -> Iterator[tuple[int, int]]:
+    """Yield the place of each set with those of the few that are most like it. A search for each costs far more.
+
+    `least` has how many terms each must share with another. A related pair reaches it on at least one side.
+    """
     holders: defaultdict[str, list[int]] = defaultdict(list)
     for place, terms in enumerate(term_sets):
         for term in terms:
@@ -103,7 +109,8 @@ def _close_pairs(term_sets: Sequence[set[str]]) -> Iterator[tuple[int, int]]:
     for place, terms in enumerate(term_sets):
         shared = Counter(chain.from_iterable(holders[term] for term in terms))
         del shared[place]
-        likeness = ((number / (len(terms) + len(term_sets[other])), -other) for other, number in shared.items())
+        enough, size = least[place], len(terms)
+        likeness = [(n / (size + len(term_sets[other])), -other) for other, n in shared.items() if n >= enough]
         yield from ((place, -other) for _, other in heapq.nlargest(_MAX_CANDIDATES, likeness))
 
 
@@ -155,7 +162,7 @@ def _terms(text: str, when: str) -> _Terms:
 def _relation(one: _Terms, other: _Terms) -> str | None:
     advice, occasion = _dice_coefficient(one.advice, other.advice), _dice_coefficient(one.occasion, other.occasion)
     # The same occasion makes less shared advice enough: "use tabs" and "use spaces" are worth a look.
-    if advice < (0.3 if occasion >= 0.6 else 0.6):
+    if advice < (_LEAST_SHARED if occasion >= 0.6 else 0.6):
         return None
     return "contradiction" if one.is_negated != other.is_negated else "twin"
 

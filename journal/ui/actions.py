@@ -25,7 +25,7 @@ from journal.records.model import SESSION_STATUSES, Record
 from journal.report import prose
 from journal.report.markup import Content, tag
 from journal.team import shared
-from journal.text.display import counted
+from journal.text.display import counted, plain
 from journal.ui import forms
 
 Given = Mapping[str, str]
@@ -68,15 +68,17 @@ def _save(ctx: Context, given: Given) -> Content:
         form = forms.form_of(old) if old else forms.FORMS.get(given.get("sort"))
         if form is None:
             raise InvalidArgument("there is no form for such a record")
+        before = forms.values_of(ctx, form, old) if old else {}
         values = {field.name: given.get(field.name, "") for field in form.fields}
+        # A form shows no control characters, so a field that was left alone keeps what is stored.
+        values |= {name: text for name, text in before.items() if values[name] == plain(text)}
         if empty := next((field for field in form.fields if not (field.hint or values[field.name].strip())), None):
             raise InvalidArgument(f"'{empty.label}' is empty")
-        is_replacing = old and form.replaces and old.status != "proposed"
-        if old and is_replacing and all(values[field.name] == str(field.value(old)) for field in form.fields):
+        if old and old.status != "proposed" and values == before:
             return tag("p", "It is as it was.")
         record, masked = form.save(ctx, values, old)
         notes = [f"Masked {counted(masked, 'secret')}."] * bool(masked) + list(map(_to_commit, shared.rewritten(ctx)))
-    is_replaced = old and is_replacing and old.ref != record.ref
+    is_replaced = old and old.status != "proposed" and old.ref != record.ref
     notes += ["Share it if the team is to have it too."] * bool(
         is_replaced and old and old.shared_file and not record.shared_file
     )
@@ -148,9 +150,10 @@ def _command(ctx: Context, words: list[str], given: Given) -> Content:
         case ["review", "keep", *refs]:
             review.keep(ctx, refs)
             notes = ["Kept."]
-        case ["review", "dismiss", ref, *check]:
-            attention.dismiss(ctx, ref, check[0].removeprefix("--check=") if check else None)
-            notes = ["Dismissed."]
+        case ["review", "dismiss", ref, which, *flags] if flags in ([], ["--undo"]):
+            check = None if which == "--keep-checks" else which.removeprefix("--check=")
+            attention.dismiss(ctx, ref, check, keep_checks=check is None, undo=bool(flags))
+            notes, undo = (["It is open again."], []) if flags else (["Dismissed."], [*words, "--undo"])
         case ["session", ref, "--status", status] if status in SESSION_STATUSES:
             writing.save_session(ctx, ref, status=status)
             notes = [f"The session is {status}."]

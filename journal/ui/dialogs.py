@@ -5,7 +5,7 @@ from journal.operations import browsing, conversations, reading
 from journal.records.model import Record
 from journal.report import parts
 from journal.report.markup import Content, Html, tag
-from journal.text.display import counted
+from journal.text.display import counted, plain
 from journal.ui import forms
 from journal.ui.live import LivePage
 
@@ -22,17 +22,18 @@ def _editor(page: LivePage) -> Html:
         note = "Saving accepts it, and agents are given it from then on."
     elif record and form.replaces:
         verb, note = "Replace this", "The present one stays as its history, and agents get the new one."
+        note += " New words start untried." * (record.kind == "lesson")
+    values = forms.values_of(page.ctx, form, record) if record else {}
     target = page.url("save", ref=record and record.ref, sort=page.given.get("sort"))
     body = [
         note and tag("p.pointer", note),
         record and tag("input", type="hidden", name="seen", value=record.version_id),
-        [_field(field, record, page) for field in form.fields],
+        [_field(field, values.get(field.name, ""), record, page) for field in form.fields],
     ]
     return _dialog(f"{verb} {form.noun}", target, body, tag("button.primary", "Save"))
 
 
-def _field(field: forms.Field, record: Record | None, page: LivePage) -> Html:
-    value = str(field.value(record)) if record else ""
+def _field(field: forms.Field, value: str, record: Record | None, page: LivePage) -> Html:
     usual: dict[str, str | bool] = {
         "name": field.name,
         "placeholder": field.hint,
@@ -42,7 +43,7 @@ def _field(field: forms.Field, record: Record | None, page: LivePage) -> Html:
     control: Content
     if field.shape == "todos":
         control = _todos(value.split(), record, page, usual)
-    elif field.shape in ("text", "lines") or "\n" in value:
+    elif field.shape in ("text", "lines") or "\n" in plain(value):
         # A browser drops the first line break of a text area.
         control = tag("textarea", f"\n{value}", rows="5" if field.shape == "text" else "2", **usual)
     elif field.shape == "number":
@@ -86,7 +87,7 @@ def _confirm(page: LivePage) -> Html:
 
 
 def _dialog(heading: str, target: str, body: Content, submit: Html) -> Html:
-    buttons = tag("p.buttons", tag("button", "Close", type="button", data_close=True), submit)
+    buttons = tag("p.buttons", tag("button", "Cancel", type="button", data_close=True), submit)
     problem = tag("div.problem", role="alert")
     return tag("form", tag("h2", heading, id="asked"), body, problem, buttons, action=target, method="post")
 

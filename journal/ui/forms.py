@@ -4,10 +4,13 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
+from journal import limits
 from journal.context import Context
 from journal.errors import Conflict, InvalidArgument, NotFound, short_repr
 from journal.operations import lessons, reading, rules, todos, writing
-from journal.records.model import Record
+from journal.records import bodies
+from journal.records import lessons as stored_lessons
+from journal.records.model import Kind, Record
 
 Values = Mapping[str, str]
 
@@ -30,12 +33,19 @@ class Form(NamedTuple):
 
 def form_of(record: Record) -> Form | None:
     """Return the form that edits the record, if it has one."""
-    is_editable = not (record.automatic or record.own_namespace or record.body)
-    return (
-        FORMS.get(record.type if record.kind == "event" and record.type in _EVENTS else record.kind)
-        if is_editable
-        else None
-    )
+    if record.automatic or record.size > limits.TEXT:
+        return None
+    if record.kind == "note":
+        return _NOTE
+    if record.own_namespace or (record.kind == "document" and record.scope == "global"):
+        return None
+    return _EVENTS.get(record.type) if record.kind == "event" else FORMS.get(record.kind)
+
+
+def values_of(ctx: Context, form: Form, record: Record) -> dict[str, str]:
+    """Return what the form's fields start with."""
+    whole = record._replace(text=bodies.read(ctx, record)) if record.body else record
+    return {field.name: str(field.value(whole)) for field in form.fields}
 
 
 def _rule(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
@@ -54,28 +64,45 @@ def _rule(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int
     return rules.accept(ctx, [added.record.ref], "terminal")[0] if is_proposal else added.record, added.redacted
 
 
-def _event(event_type: str) -> Callable[[Context, Values, Record | None], tuple[Record, int]]:
+def _event(event_type: str, noun: str, label: str) -> Form:
     def save(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
         tags, files = old and old.tags, _lines(values["files"])
         return writing.log(ctx, values["text"], event_type=event_type, tags=tags, files=files, replaces=old and old.ref)
 
-    return save
+    return Form(noun, (_text(label), _FILES), save)
 
 
 def _lesson(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
-    tags, files = old and old.tags, _lines(values["files"])
-    learned = lessons.learn(ctx, values["text"], values["when"], tags=tags, files=files, replaces=old and old.ref)
+    text, when, files = values["text"], values["when"], _lines(values["files"])
+    if old and stored_lessons.is_same(old, text, when):
+        return lessons.touch_up(ctx, ref=old.ref, text=text, when=when, files=files)
+    learned = lessons.learn(ctx, text, when, tags=old and old.tags, files=files, replaces=old and old.ref)
     return learned.record, learned.redacted
 
 
 def _fact(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
     if old:
         return writing.remember(ctx, str(old.name), values["text"], scope=old.scope)
+    return writing.remember(ctx, _unused(ctx, values["key"], "fact"), values["text"])
+
+
+def _document(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+    name = str(old.name) if old else _unused(ctx, values["name"], "document")
+    saved = writing.save_document(ctx, name, values["text"], title=values["title"])
+    return saved.record, saved.redacted
+
+
+def _note(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
+    assert old
+    return writing.rewrite_note(ctx, ref=old.ref, title=values["title"], text=values["text"])
+
+
+def _unused(ctx: Context, name: str, kind: Kind) -> str:
     try:
-        taken = reading.get(ctx, values["key"], "fact")
+        taken = reading.get(ctx, name, kind)
     except (NotFound, InvalidArgument):
-        return writing.remember(ctx, values["key"], values["text"])
-    raise Conflict(f"the fact {short_repr(taken.name)} is there already; edit it, or choose another key")
+        return name
+    raise Conflict(f"the {kind} {short_repr(taken.name)} is there already; edit it, or choose another name")
 
 
 def _todo(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int]:
@@ -107,7 +134,6 @@ def _listed(name: str, label: str, hint: str) -> Field:
     return Field(name, label, lambda record: "\n".join(record.details.get(name, ())), "lines", hint)
 
 
-_EVENTS = ("decision", "failure")
 _FILES = _listed("files", "Files", "The paths that it is about, one on each line")
 _GUARDS = (
     _listed("commands", "Commands to stop", "The start of each, such as git push, one on each line"),
@@ -121,11 +147,22 @@ _TODO = (
     Field("priority", "Priority", lambda todo: todo.priority, "number", "0 to 100"),
     Field("until", "Deferred until", lambda todo: todo.details.get("until", ""), hint="A date, 3d or someday"),
 )
+_TITLE = Field("title", "Title", lambda record: record.title, hint="Optional")
+_NAME = Field("name", "Name", lambda record: record.name, "key")
+_NOTE = Form("note", (_TITLE, _text("Text")), _note, replaces=False)
+_EVENTS: dict[str | None, Form] = {
+    "decision": _event("decision", "decision", "What was decided, and why"),
+    "failure": _event("failure", "dead end", "What was tried, and why it failed"),
+    "note": _event("note", "note", "Text"),
+    "error": _event("error", "error", "What went wrong"),
+}
+# What a person can also add.
 FORMS: dict[str | None, Form] = {
     "rule": Form("rule", (_text("What agents must keep to"), *_GUARDS), _rule),
-    "decision": Form("decision", (_text("What was decided, and why"), _FILES), _event("decision")),
-    "failure": Form("dead end", (_text("What was tried, and why it failed"), _FILES), _event("failure")),
+    "decision": _EVENTS["decision"],
+    "failure": _EVENTS["failure"],
     "lesson": Form("lesson", (_text("Advice"), Field("when", "When", lambda one: one.title), _FILES), _lesson),
     "fact": Form("fact", (Field("key", "Key", lambda fact: fact.name, "key"), _text("Value")), _fact, replaces=False),
+    "document": Form("document", (_NAME, _TITLE, _text("Text")), _document, replaces=False),
     "todo": Form("todo", _TODO, _todo, replaces=False),
 }

@@ -31,6 +31,7 @@ _PURPOSES = {
     "failure": "A dead end says what was tried in vain, so that no agent tries it again.",
     "lesson": "A lesson is advice for a situation. It earns trust as it works.",
     "fact": "A fact is a value under a key, such as the command that runs the tests.",
+    "document": "A document is a longer text under a name, which agents can search and read in parts.",
     "todo": "Agents claim todos by priority, once what they wait for is done.",
     "forgotten": "What you forget waits here, and can be restored.",
 }

@@ -5,9 +5,11 @@ The token is the first part of each path. In a cookie, the browser would also se
 
 import os
 import secrets
+import socket
 import sys
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import NamedTuple
 from urllib.parse import parse_qs, parse_qsl
@@ -60,7 +62,7 @@ class Server(ThreadingTCPServer):
         ctx.db.wait_seconds = min(ctx.db.wait_seconds, _WAIT_SECONDS)
         self.reader = type(ctx)(ctx.db.path, read_only=True)
         self.token = secrets.token_urlsafe(24)
-        # Other users can see the command that starts a browser, so that gets an address which works only once.
+        # Other users can see the command that starts a browser, so that gets an address for one use by this user.
         self.tickets = [secrets.token_urlsafe(24)]
         try:
             super().__init__((_LOOPBACK, port), _Handler)
@@ -131,7 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
         if origin != f"http://{host}" and (origin or self.command == "POST"):
             return _refusal("The journal answers only its own pages.")
         if not _is_same(token, self.server.token):
-            if not any(_is_same(token, ticket) for ticket in self.server.tickets):
+            if not any(_is_same(token, one) for one in self.server.tickets) or _is_another_user(self.connection):
                 return _refusal("Open the address that `journal ui` printed. Each run has a new one.")
             self.server.tickets, slash = [], ""
         if not slash:
@@ -174,6 +176,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 def _is_same(given: str, secret: str) -> bool:
     return secrets.compare_digest(given.encode(), secret.encode())
+
+
+def _is_another_user(connection: socket.socket) -> bool:
+    """True if Linux says that the other end is another account's, which could have read the ticket in `ps`."""
+    ports = [f"{port:04X}" for _, port in (connection.getpeername(), connection.getsockname())]
+    rows = (line.split() for table in Path("/proc/net").glob("tcp*") for line in table.read_text().splitlines()[1:])
+    # Root can read the journal anyway, and it relays for a browser outside a virtual machine.
+    return any([row[1][-4:], row[2][-4:]] == ports and int(row[7]) not in (0, os.getuid()) for row in rows)
 
 
 def _refusal(why: str) -> _Reply:

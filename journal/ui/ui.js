@@ -2,7 +2,7 @@
 
 const POLL = 1000;
 const TIME_TO_UNDO = 20_000;
-const OFFLINE = "The journal cannot be reached, so nothing was changed. Is `journal ui` still running?";
+const OFFLINE = "The journal cannot be reached. Is `journal ui` still running?";
 const parsed = (html) => new DOMParser().parseFromString(html, "text/html");
 const parameter = (name) => new URLSearchParams(location.search).get(name);
 const isInSight = (element) => element.getBoundingClientRect().bottom > document.querySelector(".top").offsetHeight;
@@ -59,8 +59,12 @@ function withoutMoving(change) {
 
 let loading = Promise.resolve();
 
-/** Fetch the screen again, in the reader around a turn, and take it in. One load follows another. */
-function load(around, { orLeave = false } = {}) {
+/**
+ * Fetch the screen again, in the reader around a turn, and take it in. One load follows another.
+ * Return whether it came. If a person waits for it, they are told why it did not.
+ */
+function load(around, { orLeave = false, isAwaited = false } = {}) {
+  const fail = (why) => (isAwaited && announce(false, plainNotice(why)), false);
   const run = async () => {
     const address = new URL(location);
     const asked = location.href;
@@ -69,9 +73,9 @@ function load(around, { orLeave = false } = {}) {
     if (byId("turns")) address.searchParams.set("ref", byId("turns").dataset.conversation);
     const response = await fetch(address);
     const fresh = parsed(await response.text());
-    if (asked !== location.href) return;
-    if (response.status === 404 && orLeave) return leave();
-    if (!response.ok) return;
+    if (asked !== location.href) return true;
+    if (response.status === 404 && orLeave) return leave().then(() => true);
+    if (!response.ok) return fail((fresh.querySelector(".empty p") ?? fresh.body).textContent);
     // A phone stays with the list or the reader.
     const split = fresh.querySelector(".split");
     if (split) split.className = document.querySelector(".split")?.className ?? split.className;
@@ -79,8 +83,9 @@ function load(around, { orLeave = false } = {}) {
     withoutMoving(() => morph(byId("main"), fresh.getElementById("main")));
     setUpCommands();
     watchTheEnd();
+    return true;
   };
-  loading = loading.then(run).catch(() => {});
+  loading = loading.then(run).catch(() => fail(OFFLINE));
   return loading;
 }
 
@@ -102,13 +107,14 @@ async function leave() {
   watchTheEnd();
 }
 
-/** Load the turns in sight again, and the last ones if the reader has come that far. */
+/** Load the turns in sight again, and the last ones if the reader has come that far. Return whether they came. */
 async function refresh() {
   const turns = all(".turn");
   const reading = turns.findIndex(isInSight);
   // A stretch starts two turns before the one that is asked for.
-  await load((turns[Math.max(reading, 2)] ?? turns.at(-1))?.id, { orLeave: true });
-  if (turns.length - reading > 5 && !byId("later")?.firstChild) await load(all(".turn").at(-1)?.id);
+  const hasCome = await load((turns[Math.max(reading, 2)] ?? turns.at(-1))?.id, { orLeave: true });
+  const isAtTheEnd = turns.length - reading > 5 && !byId("later")?.firstChild;
+  return hasCome && isAtTheEnd ? load(all(".turn").at(-1)?.id) : hasCome;
 }
 
 const nearTheEnd = new IntersectionObserver(
@@ -130,8 +136,7 @@ async function poll(seen) {
     if (byId("offline")) byId("offline").hidden = Boolean(response) && response.status !== 403;
     // Results that changed under the pointer would open the wrong one.
     const stamp = response?.ok && !byId("filters") ? await response.text().catch(() => seen) : seen;
-    if (stamp !== seen) await refresh();
-    seen = stamp;
+    if (stamp !== seen && (await refresh())) seen = stamp;
   }
   // A slow screen is fetched less often.
   setTimeout(poll, POLL + 3 * (performance.now() - started), seen);
@@ -191,30 +196,47 @@ async function press(button) {
   announce(false, notice);
 }
 
-// The forms that were closed with an edit in them, by their address.
+// The forms that have an edit in them, by their address.
 const drafts = new Map();
-let opener;
+const openers = new WeakMap();
+
+function showForm(form) {
+  const dialog = document.querySelector("dialog");
+  dialog.replaceChildren(form);
+  dialog.showModal();
+}
 
 async function openDialog(button) {
   const address = button.dataset.dialog;
   const [isThere, form] = drafts.has(address) ? [true, drafts.get(address)] : await ask(address);
   if (!isThere) return announce(false, form);
   form.oninput = () => drafts.set(address, form);
-  opener = button;
-  const dialog = document.querySelector("dialog");
-  dialog.replaceChildren(form);
-  dialog.showModal();
+  openers.set(form, button);
+  showForm(form);
+}
+
+function discard(form) {
+  drafts.delete(openers.get(form).dataset.dialog);
+  form.closest("dialog")?.close();
 }
 
 async function send(form) {
   const [isDone, notice] = await ask(form.action, new FormData(form));
-  if (!isDone) {
-    if (notice.dataset.seen) form.elements.seen.value = notice.dataset.seen;
-    return form.querySelector(".problem").replaceChildren(notice);
+  if (isDone) {
+    discard(form);
+    return settle(notice, openers.get(form));
   }
-  drafts.delete(opener.dataset.dialog);
-  form.closest("dialog").close();
-  await settle(notice, opener);
+  if (notice.dataset.seen) form.elements.seen.value = notice.dataset.seen;
+  // It may have been closed while the journal was busy.
+  if (form.checkVisibility()) form.querySelector(".problem").replaceChildren(notice);
+  else announce(false, notice);
+}
+
+/** Have the browser ask before an edit is left behind, and show the edit. */
+function onLeaving(event) {
+  if (!drafts.size) return;
+  if (!document.querySelector("dialog").open) showForm([...drafts.values()].at(-1));
+  event.preventDefault();
 }
 
 // Search
@@ -229,7 +251,7 @@ function search() {
   const query = new URLSearchParams([...new FormData(byId("search"))].filter(([, value]) => value));
   if (!byId("filters")) return location.assign(`./search?${query}`);
   history.replaceState(null, "", `./search?${query}`);
-  return load();
+  return load(null, { isAwaited: true });
 }
 
 /** Bring a turn or a record into sight, at the passage that has most of the marked words. */
@@ -307,12 +329,12 @@ function onClick(event) {
   const { post, dialog, close, around, inPlace } = target.dataset;
   if (post) once(target, () => press(target));
   else if (dialog) once(target, () => openDialog(target));
-  else if (close === "") target.closest("dialog").close();
+  else if (close === "") discard(target.form);
   else if (target.id === "toast") target.replaceChildren();
   else if (around || inPlace === "") {
     event.preventDefault();
     if (!around) history.replaceState(null, "", target.href);
-    load(around);
+    load(around, { isAwaited: true });
   } else if (target.matches("main a")) {
     history.replaceState({ left: target.getAttribute("href") }, "");
     if (target.matches("#shelf .talk")) withStorage(() => (sessionStorage.shelf = byId("shelf").scrollTop));
@@ -359,5 +381,5 @@ document.addEventListener("keydown", onKey);
 document.addEventListener("click", onClick);
 document.addEventListener("submit", onSubmit);
 document.addEventListener("input", onInput);
-addEventListener("beforeunload", (event) => drafts.size && document.querySelector("dialog").open && event.preventDefault());
+addEventListener("beforeunload", onLeaving);
 document.addEventListener("DOMContentLoaded", start);

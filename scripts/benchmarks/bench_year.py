@@ -20,13 +20,14 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing, suppress
-from http.cookiejar import CookieJar
+from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
 from statistics import median
 from threading import Event, Thread
 from time import perf_counter
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.parse import quote
+from urllib.request import ProxyHandler, build_opener
 
 import year_data
 from common import ROOT, argument_parser, print_header, print_row
@@ -85,7 +86,19 @@ HOOKS = {
     "a failed command": bash("PostToolUseFailure", "bun test", error="Exit code 1\nerror: Cannot find module 'zod'"),
     "stop": {"hook_event_name": "Stop", "last_assistant_message": "The retry is in, after {n} tries."},
 }
-PAGES = ("/", "/conversations", "/conversations/{conversation}", "/search?q=push+rejected", "/knowledge", "/todos")
+TURNS = (20, 2000)
+# Each is below the address that `journal ui` prints.
+PAGES = {
+    "Needs me": "",
+    "conversations": "conversations",
+    "an old conversation": "conversations?ref={conversation}",
+    **{f"a conversation of {turns:,} turns": f"conversations?project=long&ref=claude:{turns}" for turns in TURNS},
+    **{f"{sort}s": f"knowledge?sort={sort}" for sort in ("rule", "decision", "lesson")},
+    "todos": "todos",
+    "digest": "told",
+    "why": "why?target=src/part4.ts",
+    "search": "search?q={q}",
+}
 LONG = {
     "recap of the year": "recap --since 400d",
     "doctor": "doctor",
@@ -114,7 +127,7 @@ class Setup:
         }
         self.commands = set(re.findall(r"(?m)^  (\w+) ", self.output("--help")))
         self._servers = ExitStack()
-        self._mcp = self._browser = None
+        self._mcp = self._address = None
 
     def close(self):
         self._servers.close()
@@ -161,12 +174,18 @@ class Setup:
     def page(self, path, run):
         if "ui" not in self.commands:
             return None
-        if not self._browser:
-            address = self._serve("ui --no-open").stdout.readline().strip()
-            self._browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(CookieJar())), address
-            self._browser[0].open(address).read()
-        opener, address = self._browser
-        return seconds(lambda: opener.open(re.match(r"\w+://[^/]+", address)[0] + self.filled(path, run)).read())
+        if not self._address:
+            self._add_long_conversations()
+            self._address = self._serve("ui --no-open").stdout.readline().strip()
+        values = {"conversation": self.names["conversation"], "q": quote(QUESTIONS[run % len(QUESTIONS)])}
+        return seconds(fetch, self._address + path.format_map(values))
+
+    def _add_long_conversations(self):
+        """They get a project of their own, so that they change no other screen."""
+        for turns in TURNS:
+            path = self.scratch / f"{turns}.jsonl"
+            path.write_text("".join(f"{json.dumps(entry)}\n" for entry in long_conversation(turns)))
+            self.output(f"import {shlex.quote(str(path))} --project long")
 
     def long(self, case):
         """Return a command's seconds and its peak memory in MB."""
@@ -204,6 +223,27 @@ def finish(process, stdin=""):
     if process.returncode:
         sys.exit(f"{process.args} failed: {errors or printed}")
     return printed
+
+
+def fetch(address):
+    with build_opener(ProxyHandler({})).open(address) as response:
+        return response.read()
+
+
+def long_conversation(turns):
+    """Yield the entries of a transcript of Claude Code."""
+    for number in range(turns):
+        at = f"{datetime(2026, 1, 1) + timedelta(minutes=number):%Y-%m-%dT%H:%M:%SZ}"
+        call = {"type": "tool_use", "id": f"call-{number}", "name": "Bash", "input": {"command": "make"}}
+        said = (
+            ("user", f"Port module {number}"),
+            ("assistant", [call]),
+            ("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": ""}]),
+            ("assistant", [{"type": "text", "text": "It is ported. " * 50}]),
+        )
+        for place, (role, content) in enumerate(said):
+            ids = {"sessionId": str(turns), "uuid": f"{turns}-{number}-{place}"}
+            yield {"type": role, "timestamp": at, "message": {"role": role, "content": content}, **ids}
 
 
 def seconds(action, *arguments):
@@ -295,8 +335,8 @@ def main():
             quick(f"`{name}`", Setup.tool, name)
         for name, event in HOOKS.items():
             quick(f"hook: {name}", Setup.hook, event)
-        for path in PAGES:
-            quick(f"page: `{path}`", Setup.page, path)
+        for name, path in PAGES.items():
+            quick(f"page: {name}", Setup.page, path)
         for setup in setups:
             setup.close()
         print_header("Seconds", *columns, "peak MB")

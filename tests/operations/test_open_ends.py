@@ -138,6 +138,22 @@ def test_all_is_over_when_its_branch_is_gone(left_open, db):
     assert still_open(db) == ([], [], False)
 
 
+def test_each_dismissal_takes_only_its_own_item_and_can_be_undone(left_open, j):
+    def run(*words):
+        assert command(*words).returncode == 0
+        return [item.concern for item in j.review()]
+
+    check, question = (shlex.split(item.remedies[0].command)[1:] for item in j.review()[:2])
+    assert run(*question) == ["failing", "plan"]
+    assert run(*check) == ["plan"]
+    assert run(*question, "--undo") == ["question", "plan"]
+    assert run(*check, "--undo") == ["failing", "question", "plan"]
+    assert "was dismissed" in command(*check, "--undo").stderr
+    whole = [word for word in question if word != "--keep-checks"]
+    assert run(*whole) == ["plan"]
+    assert run(*whole, "--undo") == ["failing", "question", "plan"]
+
+
 def test_each_remedy_of_a_review_settles_its_item(left_open, j, db):
     left_open.run("make lint", "error: unused variable", 2)
     while items := j.review():

@@ -4,12 +4,15 @@ import os
 import shlex
 import sys
 import time
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import earlier
 import pytest
 from host_events import Host
+from pages import parse
 from support import command, sql
 
 from journal import Journal
@@ -51,15 +54,79 @@ def test_only_its_own_pages_with_the_token_are_answered(j, serve):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="BROWSER is split as a POSIX shell does")
-def test_the_browser_gets_an_address_that_works_once(j, serve):
+def test_the_browser_gets_an_address_that_works_once_and_for_no_other_user(j, serve):
     note = "import os, sys; open('part', 'w').write(sys.argv[1]); os.rename('part', 'opened')"
     server, deadline = serve(opens=True, BROWSER=shlex.join([sys.executable, "-c", note, "%s"])), time.monotonic() + 60
     while not os.path.exists("opened") and time.monotonic() < deadline:
         time.sleep(0.02)
     ticket = urlsplit(Path("opened").read_text()).path
     assert ticket not in server.address
+    if sys.platform == "linux" and os.geteuid() == 0:
+        with closing(HTTPConnection(server.place.netloc)) as nobody:
+            os.seteuid(65534)
+            try:
+                nobody.request("GET", ticket)
+            finally:
+                os.seteuid(0)
+            assert nobody.getresponse().status == 403
     assert server.ask(ticket).headers["Location"] == server.place.path
     assert server.ask(ticket).status == 403
+
+
+def edit(server, ref, **changes):
+    """Send a record's form as a browser would, with some fields changed."""
+    form = parse(f"<body>{server.ask(f'editor?ref={ref}').text}</body>")
+    values = {one.attributes["name"]: one.attributes["value"] for one in form.all("input")}
+    values |= {one.attributes["name"]: one.children[0][1:] for one in form.all("textarea")}
+    answer = server.ask(form.one("form").attributes["action"], values | changes)
+    assert answer.status == 200, answer.text
+    return answer.text
+
+
+def test_an_edit_changes_only_what_was_edited(j, serve):
+    details, server = "It printed\r\n\x1b[31mFAIL", serve()
+    todo = j.todo("Mend \u2067שלום\u2069", details=details)["ref"]
+    edit(server, todo, priority="70")
+    assert (j.get(todo).title, j.get(todo).text, j.get(todo).priority) == ("Mend \u2067שלום\u2069", details, 70)
+    assert "as it was" in edit(server, j.log(details, type="decision")["ref"])
+    lesson = j.learn("freeze the clock", "testing expiry", files=["old.py"])["ref"]
+    j.outcome("success", refs=[lesson])
+    edit(server, lesson, text="Freeze the clock.", files="clock.py")
+    now = j.get(lesson)
+    assert (now.text, now.files, now.status, now.trust.successes) == ("Freeze the clock.", ("clock.py",), "active", 1)
+
+
+def test_documents_and_notes_are_edited(j, serve):
+    j.remember("port", "8080")
+    server, long = serve(), "Partners verify\n" * 10_000
+    assert server.ask("save?sort=document", {"name": "spec", "text": long}).status == 200
+    assert server.ask("save?sort=document", {"name": "spec", "text": "Other"}).status == 409
+    ref = j.get("spec").ref
+    edit(server, ref, title="The spec")
+    assert (j.get(ref).title, j.get(ref).text) == ("The spec", long)
+    edit(server, ref, text="Short")
+    assert (j.get(ref).title, j.get(ref).text) == ("The spec", "Short")
+    assert server.ask(f"editor?ref={j.save('huge', 'ab ' * 400_000)['ref']}").status == 400
+    edit(server, j.log("The cache is warm")["ref"], text="The cache is cold")
+    assert [one.text for one in j.iter_records("event", status="active")] == ["The cache is cold"]
+    j.call("add_note", {"namespace": "ops", "title": "Port", "body": "8080"})
+    edit(server, next(j.iter_records("note")).ref, text="8443")
+    again = j.call("add_note", {"namespace": "ops", "title": "Port", "body": "8443"})
+    found = j.call("search_notes", {"namespace": "ops", "query": ""})
+    assert found["matches"] == [{"id": again["id"], "title": "Port", "body": "8443"}]
+
+
+def test_the_lists_that_are_sifted_show_no_credential(j, db, serve):
+    for start in ("Always", "Never"):
+        j.log(f"{start} sign the tokens for now: KEY", type="decision", at="2020-01-01")
+        ref = j.learn(f"{start} sign the tokens with KEY", "signing")["ref"]
+    for _ in range(8):
+        j.outcome("failure", refs=[ref])
+    sql(db, "UPDATE records SET text = replace(text, 'KEY', 'password=hunter2-Xy81zzq')")
+    server = serve()
+    assert len(server.ask("").page.all(".concern")) == 3
+    for screen in ("", "knowledge?sort=lesson"):
+        assert "password=" in (text := server.ask(screen).text) and "hunter2" not in text
 
 
 def test_following_every_link_changes_nothing(j, db, serve):

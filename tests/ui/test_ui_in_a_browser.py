@@ -66,6 +66,9 @@ def test_what_needs_me_is_settled_in_place(j, db, visit):
     page.click(".concern.waiting .meta a")
     expect(page.locator(".turn.asked")).to_contain_text("Is that zero?")
     page.go_back()
+    press(page, "It is settled"), said(page, "Dismissed")
+    expect(headings).to_contain_text(["Still failing", "meant to be temporary"])
+    press(page, "Undo"), said(page, "open again")
     for button, notice in (
         ("It no longer matters", "Dismissed"),
         ("It is settled", "Dismissed"),
@@ -229,7 +232,7 @@ def test_a_decision_is_added_replaced_shared_forgotten_restored_and_purged(j, vi
     page.goto(page.url.replace("knowledge?sort=forgotten", f"record?ref={ref}"))
     press(page, "Purge…")
     expect(page.locator("dialog")).to_contain_text("What it replaced is not erased")
-    press(page, "Close")
+    press(page, "Cancel")
     assert j.get(ref).text == "Sign with EdDSA"
     press(page, "Purge…"), press(page, "Purge for good"), said(page, "Purged")
     assert j.search("EdDSA", history=True)["results"] == [] and page.is_visible("#needs")
@@ -358,7 +361,14 @@ def test_no_edit_is_lost_to_a_change_a_lock_a_closed_form_or_a_stopped_server(j,
     server = serve(JOURNAL_WAIT_SECONDS=0.2)
     page = visit("knowledge", server)
     problem, text = page.locator(".problem"), page.locator("dialog [name=text]")
-    press(page, "Edit…"), text.fill("8443"), page.keyboard.press("Escape")
+    press(page, "Edit…"), text.fill("1"), press(page, "Cancel"), press(page, "Edit…")
+    expect(text).to_have_value("8080")
+    text.fill("8443"), page.keyboard.press("Escape")
+    with page.expect_event("dialog") as asked:
+        page.evaluate("setTimeout(() => document.querySelector('.top > nav a').click())")
+    asked.value.dismiss()
+    expect(text).to_be_visible()
+    page.keyboard.press("Escape")
     j.remember("port", "9090")
     expect(page.locator("#facts")).to_contain_text("9090")
     press(page, "Edit…"), fill(page)
@@ -374,6 +384,18 @@ def test_no_edit_is_lost_to_a_change_a_lock_a_closed_form_or_a_stopped_server(j,
     expect(problem).to_contain_text("cannot be reached")
     expect(page.locator("#offline")).to_be_visible()
     expect(text).to_have_value("443")
+
+
+def test_a_fetch_that_fails_is_tried_again_or_reported(j, serve, visit):
+    j.todo("Publish keys")
+    server = serve()
+    page = visit("todos", server)
+    page.route("**/todos", lambda route: route.abort(), times=1)
+    j.todo("Rotate keys")
+    expect(page.locator(".todo")).to_have_count(2)
+    page.goto(server.address + "search?q=keys")
+    server.stop()
+    page.fill("#q", "rotate"), said(page, "cannot be reached")
 
 
 def test_a_missing_journal_is_said_to_be_and_shows_once_it_is_there(db, serve, visit):

@@ -33,6 +33,8 @@ def register(add: AddCommand) -> None:
     command = add("review dismiss", "Wave aside what an exchange left open", _dismiss, examples)
     command.add_argument("ref", metavar="REF", help="the exchange's ref or its start")
     command.add_argument("--check", metavar="COMMAND", help="only this failing check")
+    command.add_argument("--keep-checks", action="store_true", help="only its question or its lack of an answer")
+    command.add_argument("--undo", action="store_true", help="bring it back")
 
 
 def _review(options: argparse.Namespace) -> int:
@@ -124,5 +126,7 @@ def _keep(options: argparse.Namespace) -> int:
 
 def _dismiss(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        ref = attention.dismiss(ctx, options.ref, options.check).ref
-    return common.answer(options, {"ref": ref}, lambda _: common.announce(ref, "Dismissed"))
+        ref = attention.dismiss(ctx, options.ref, options.check, keep_checks=options.keep_checks, undo=options.undo).ref
+    return common.answer(
+        options, {"ref": ref}, lambda _: common.announce(ref, "Reopened" if options.undo else "Dismissed")
+    )
