@@ -61,7 +61,31 @@ def browser():
     if CHROMIUM is None:
         pytest.skip("no Chromium on PATH")
     with api.sync_playwright() as playwright:
-        flags = ["--disable-background-networking", "--disable-component-update"]
+        flags = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
         chromium = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="module")
+def window(browser):
+    """A window that stays open, since a tab costs far less. Its storage lasts too."""
+    context = browser.new_context()
+    context.new_page()
+    return context
+
+
+@pytest.fixture
+def new_page(browser, window):
+    """Opens a tab or, with settings, a window of its own."""
+    opened = []
+
+    def open_page(**settings):
+        context = browser.new_context(**settings) if settings else window
+        page = context.new_page()
+        opened.append(context if settings else page)
+        return page
+
+    yield open_page
+    for one in opened:
+        one.close()

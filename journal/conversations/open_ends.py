@@ -210,7 +210,8 @@ def of(
     if not (steps or question or is_unanswered):
         return OpenEnds(last, "", False, plan, [], False)
     is_gone = not (branches or Branches(ctx)).has(conversation.worktree, conversation.branch)
-    sequels = [] if is_gone else list(_sequels(ctx, thread, thread_of or partial(Thread, ctx)))
+    every = () if is_gone else _sequels(ctx, thread, thread_of or partial(Thread, ctx))
+    sequels = list(islice(every, None if steps else 1))  # only a plan needs more than the first
     if is_gone or sequels:
         question, is_unanswered = "", False
     is_overtaken = bool(plan and steps and (is_gone or _has_gone_on(ctx, plan, thread, sequels)))

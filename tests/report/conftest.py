@@ -33,15 +33,14 @@ def read(report):
 
 
 @pytest.fixture
-def visit(browser, report):
+def visit(report, new_page):
     """Opens the report, which must load nothing else and raise no error."""
-    pages, surprises = [], []
+    surprises = []
 
     def open_page(**settings):
         report()
         address = Path("report.html").resolve().as_uri()
-        page = browser.new_context(**settings).new_page()
-        pages.append(page)
+        page = new_page(**settings)
         page.on("request", lambda request: request.url == address or surprises.append(request.url))
         page.on("pageerror", lambda error: surprises.append(error))
         page.on("console", lambda message: surprises.append(message.text))
@@ -49,8 +48,6 @@ def visit(browser, report):
         return page
 
     yield open_page
-    for page in pages:
-        page.context.close()
     assert surprises == []
 
 

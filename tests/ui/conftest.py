@@ -66,13 +66,13 @@ def serve(db):
 
 
 @pytest.fixture
-def visit(browser, serve):
+def visit(serve, new_page):
     """Opens a screen, which must load nothing from elsewhere, break no policy and raise no error."""
-    pages, surprises = [], []
+    surprises = []
 
     def open_page(path="", server=None, **settings):
         server = server or serve()
-        pages.append(page := browser.new_page(**settings))
+        page = new_page(**settings)
         page.on("request", lambda sent: sent.url.startswith(server.address) or surprises.append(sent.url))
         page.on("pageerror", lambda error: surprises.append(error))
         page.on("console", lambda said: "Failed to load resource" in said.text or surprises.append(said.text))
@@ -80,6 +80,4 @@ def visit(browser, serve):
         return page
 
     yield open_page
-    for page in pages:
-        page.close()
     assert surprises == []

@@ -420,10 +420,10 @@ def test_read_only_has_no_actions_and_takes_none(j, db, serve, visit):
     assert (answer.status, "read-only" in answer.text, j.get(ref).forgotten) == (403, True, False)
 
 
-def test_a_browser_without_the_token_or_on_another_page_is_refused(j, serve, browser):
+def test_a_browser_without_the_token_or_on_another_page_is_refused(j, serve, new_page):
     ref = j.log("Sign with RS256", type="decision")["ref"]
     server = serve()
-    with browser.new_page() as page:
+    with new_page() as page:
         assert page.goto(server.origin).status == 403 and "Open the address" in page.inner_text("body")
         Path("other.html").write_text(
             f'<form method=post action="{server.address}do"><button name=command value="journal forget {ref}">'
