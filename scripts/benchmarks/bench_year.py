@@ -87,12 +87,14 @@ HOOKS = {
     "stop": {"hook_event_name": "Stop", "last_assistant_message": "The retry is in, after {n} tries."},
 }
 TURNS = (20, 2000)
+LONG_PAGES = {f"a conversation of {turns:,} turns": f"conversations?ref=claude:{turns}" for turns in TURNS}
+OPENER = build_opener(ProxyHandler({}))
 # Each is below the address that `journal ui` prints.
 PAGES = {
     "Needs me": "",
     "conversations": "conversations",
     "an old conversation": "conversations?ref={conversation}",
-    **{f"a conversation of {turns:,} turns": f"conversations?project=long&ref=claude:{turns}" for turns in TURNS},
+    **LONG_PAGES,
     **{f"{sort}s": f"knowledge?sort={sort}" for sort in ("rule", "decision", "lesson")},
     "todos": "todos",
     "digest": "told",
@@ -127,7 +129,7 @@ class Setup:
         }
         self.commands = set(re.findall(r"(?m)^  (\w+) ", self.output("--help")))
         self._servers = ExitStack()
-        self._mcp = self._address = None
+        self._mcp, self._addresses = None, {}
 
     def close(self):
         self._servers.close()
@@ -148,7 +150,7 @@ class Setup:
 
     def add_written(self, calls):
         self.output("-", json.dumps({"calls": calls}))
-        turn = json.loads(self.output("list event --type exchange --until 180d --json"))["records"][0]["ref"]
+        turn = json.loads(self.output("list event --type exchange --until 180d --json"))["results"][0]["ref"]
         self.names |= {"turn": turn, "conversation": turn}
         if "conversations" in self.commands:
             self.names["conversation"] = re.search(r"c-\w+", self.output("conversations --until 180d"))[0]
@@ -174,18 +176,21 @@ class Setup:
     def page(self, path, run):
         if "ui" not in self.commands:
             return None
-        if not self._address:
-            self._add_long_conversations()
-            self._address = self._serve("ui --no-open").stdout.readline().strip()
+        is_long = path in LONG_PAGES.values()
+        if is_long not in self._addresses:
+            options = self._long_journal() if is_long else ""
+            self._addresses[is_long] = self._serve(f"ui --no-open {options}").stdout.readline().strip()
         values = {"conversation": self.names["conversation"], "q": quote(QUESTIONS[run % len(QUESTIONS)])}
-        return seconds(fetch, self._address + path.format_map(values))
+        return seconds(fetch, self._addresses[is_long] + path.format_map(values))
 
-    def _add_long_conversations(self):
-        """They get a project of their own, so that they change no other screen."""
+    def _long_journal(self):
+        """Put the long conversations in a journal apart, where they add to no other case. Return its options."""
+        options = self.filled("--db {scratch}/long.db --project long", 0)
         for turns in TURNS:
             path = self.scratch / f"{turns}.jsonl"
             path.write_text("".join(f"{json.dumps(entry)}\n" for entry in long_conversation(turns)))
-            self.output(f"import {shlex.quote(str(path))} --project long")
+            self.output(f"import {shlex.quote(str(path))} {options}")
+        return options
 
     def long(self, case):
         """Return a command's seconds and its peak memory in MB."""
@@ -226,7 +231,7 @@ def finish(process, stdin=""):
 
 
 def fetch(address):
-    with build_opener(ProxyHandler({})).open(address) as response:
+    with OPENER.open(address) as response:
         return response.read()
 
 
