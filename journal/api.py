@@ -330,9 +330,9 @@ class Journal(_Caller):
         return review.review(self._entered(), self._view())
 
     @_writing
-    def dismiss(self, ref: str, *, check: str | None = None) -> None:
-        """Wave aside one failing check of an exchange, or else all that it left open."""
-        attention.dismiss(self._ctx, ref, check)
+    def dismiss(self, ref: str, *, check: str | None = None, keep_checks: bool = False, undo: bool = False) -> None:
+        """Wave aside one failing check of an exchange, or else all that it left open. `undo` brings it back."""
+        attention.dismiss(self._ctx, ref, check, keep_checks=keep_checks, undo=undo)
 
     def _view(self) -> View:
         return View(options=[f"--db={self._ctx.db.path}", f"--project={projects.current_name(self._ctx)}"])

@@ -69,7 +69,7 @@ def _save(ctx: Context, given: Given) -> Content:
         if form is None:
             raise InvalidArgument("there is no form for such a record")
         before = forms.values_of(ctx, form, old) if old else {}
-        values = {field.name: given.get(field.name, "") for field in form.fields}
+        values = {field.name: given.get(field.name, before.get(field.name, "")) for field in form.fields}
         # A form shows no control characters, so a field that was left alone keeps what is stored.
         values |= {name: text for name, text in before.items() if values[name] == plain(text)}
         if empty := next((field for field in form.fields if not (field.hint or values[field.name].strip())), None):

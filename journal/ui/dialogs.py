@@ -49,7 +49,7 @@ def _field(field: forms.Field, value: str, record: Record | None, page: LivePage
     elif field.shape == "number":
         control = tag("input", type="number", min="0", max="100", value=value, **usual)
     else:
-        control = tag("input", value=value, readonly=bool(record) and field.shape == "key", autocomplete="off", **usual)
+        control = tag("input", value=value, disabled=bool(record) and field.shape == "key", autocomplete="off", **usual)
     return tag(f"label.field-{field.name}", field.label, control)
 
 
@@ -76,6 +76,8 @@ def _confirm(page: LivePage) -> Html:
     else:
         record = reading.get(page.ctx, page.given.get("ref", ""), forgotten=True)
         what, opening = f"this {parts.sort_of(record.type or record.kind)}", record.opening()
+        if record.name and record.kind != "note":  # a note's is only a hash
+            opening = f"{record.name}: {opening}" if opening and opening != record.name else record.name
         target = page.target("forget", "--purge", record.ref)
         if record.kind == "session":
             also = "Its decisions and open todos are forgotten with it."

@@ -327,6 +327,8 @@ function onClick(event) {
   const target = event.target.closest("a, button, #toast");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey) return;
   const { post, dialog, close, around, inPlace } = target.dataset;
+  // By the second click of a double one, the next item's button may lie under the pointer.
+  if (post && event.detail > 1) return;
   if (post) once(target, () => press(target));
   else if (dialog) once(target, () => openDialog(target));
   else if (close === "") discard(target.form);

@@ -42,7 +42,7 @@ QUESTIONS = (
 # In a case, {n} is the number of the run, {q} one of the questions, and {turn} an exchange's ref.
 COMMANDS = (
     *("resume", "search {q}", "read {turn}", "read {conversation}", "list", "conversations", "continue --print"),
-    *("why src/part4.ts", "recap", "review", "report {scratch}/report.html", "todo", "todo add task-{n}", "rule"),
+    *("why src/part4.ts", "recap", "review", "report -o {scratch}/report.html", "todo", "todo add task-{n}", "rule"),
     *("rule add 'Ask before deploy {n}' --command 'deploy {n}'", "log --type decision {q}", "session", "stats"),
     *("remember key-{n} value", "learn 'Advice {n}' --when {q}", "outcome success", "forget {turn}", "share"),
     *("forget --restore {turn}", "projects", "reflect", "backfill"),

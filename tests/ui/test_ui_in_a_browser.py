@@ -256,7 +256,11 @@ def test_lessons_facts_and_dead_ends_are_written_and_corrected(j, visit):
     assert "hunter2" not in page.inner_text("main") and "Redis evicted" in page.inner_text("#dead-ends")
     page.click(".sorts >> text=Facts")
     press(page, "Add a fact"), fill(page, key="port", text="8080"), said(page, "Saved")
-    press(page, "Edit…"), fill(page, text="8443\nor 443"), said(page, "Saved")
+    press(page, "Purge…")
+    expect(page.locator("dialog blockquote")).to_have_text("port: 8080")
+    press(page, "Cancel"), press(page, "Edit…")
+    expect(page.locator("[name=text]")).to_be_focused()
+    fill(page, text="8443\nor 443"), said(page, "Saved")
     press(page, "Add a fact"), fill(page, key="port", text="1")
     expect(page.locator(".problem")).to_contain_text("there already")
     assert j.get("port").text == "8443\nor 443"
@@ -323,6 +327,16 @@ def test_todos_are_added_linked_edited_and_completed(j, visit):
     page.keyboard.press("u"), said(page, "pending")
     page.click(".states .blocked")
     expect(page.locator(".todo")).to_have_text([re.compile("Rotate keys")])
+
+
+def test_a_double_click_acts_once(j, visit):
+    j.todo("Publish keys"), j.todo("Rotate keys")
+    page = visit("todos")
+    page.locator(".tick").first.click(), said(page, "completed")
+    page.mouse.down(click_count=2), page.mouse.up(click_count=2)
+    assert page.locator(".tick:hover:not([aria-busy])").count() == 1
+    press(page, "Undo"), said(page, "pending")
+    assert [one.status for one in j.iter_records("todo")] == ["pending", "pending"]
 
 
 def test_a_long_list_grows_in_place(j, visit):
