@@ -10,6 +10,7 @@ from journal.context import Context
 from journal.conversations import model, store
 from journal.conversations.model import Exchange
 from journal.hosts import events
+from journal.records import masking
 from journal.records.model import map_texts
 from journal.text.words import shorten
 
@@ -119,6 +120,7 @@ def ran(opt_outs: OptOuts, run: events.Run) -> Ran:
     )
 
 
+@masking.as_given()
 def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
     """Mask the newly known credentials in what is stored of the conversation, and have their bytes erased."""
     if not opt_outs.has_new_secrets:

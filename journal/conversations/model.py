@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, count, islice, repeat
 from typing import Any, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
-from journal.records.model import Record
+from journal.records.model import MaskedText, Record
 from journal.util import refs
 
 # An "aside" is what the agent said last after another hook had made it go on.
@@ -222,7 +222,7 @@ def steps_in(page: Record) -> Iterator[tuple[int, Step]]:
                     Step(
                         kind,
                         page.created + offset,
-                        page.text[position:end],
+                        _piece(page, position, end),
                         str(more.get("worktree", worktree)),
                         str(more.get("branch", branch)),
                         more.get("is_live") is True,
@@ -230,7 +230,7 @@ def steps_in(page: Record) -> Iterator[tuple[int, Step]]:
                         status if isinstance(status, int) else None,
                         passed if isinstance(passed, bool) else None,
                         _typed(more, "job", str),
-                        page.text[end + 1 : end + 1 + error],
+                        _piece(page, end + 1, end + 1 + error),
                         tuple(_checks(_typed(more, "checks", list))) if "checks" in more else (),
                     ),
                 )
@@ -251,6 +251,15 @@ def plan_text(steps: Sequence[PlanStep]) -> str:
 def planned(plan: Record) -> int:
     """Return when the agent last changed the plan."""
     return _number(plan.details, "ended") or plan.updated
+
+
+def _piece(record: Record, start: int, end: int) -> str:
+    """Return a stretch of a record's text, by its place in what is stored, and masked if the whole is."""
+    if not isinstance(record.text, MaskedText):
+        return record.text[start:end]
+    from journal.redact import redact
+
+    return redact(record.text.given[start:end])[0]
 
 
 def _typed(details: Mapping[str, Any], key: str, expected: type[_Value]) -> _Value:
@@ -285,5 +294,5 @@ def _parts(record: Record) -> Iterator[Part]:
             case [role, int(length)] if role in _ROLES:
                 position += len(LABELS[role])
                 at = record.created + (after if isinstance(after, int) else 0)
-                yield Part(role, record.text[position : position + length], at)
+                yield Part(role, _piece(record, position, position + length), at)
                 position += length + len(_GAP)

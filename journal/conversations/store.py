@@ -11,9 +11,9 @@ from journal.conversations import model
 from journal.conversations.model import Conversation, Exchange, Origin, Step
 from journal.conversations.tables import RUN, Run
 from journal.errors import Ambiguous, NotFound, short_repr
-from journal.records import lookup, masking, store
+from journal.records import lookup, store
 from journal.records.filters import Filter, marks
-from journal.records.model import Record
+from journal.records.model import AT_CAPTURE, RULES_VERSION, Record
 from journal.util import refs
 
 _IN = "INDEXED BY by_conversation WHERE conversation = ?"
@@ -268,9 +268,9 @@ def draft(ctx: Context, event_type: str, ref: str, origin: Origin, at: int, sess
 
 def put(ctx: Context, record: Record, text: str, details: Mapping[str, Any], **more: Any) -> Record:
     """Store a draft, or change a stored record. What is new in its text must have been cleaned."""
-    details = {key: value for key, value in details.items() if key != masking.AT_CAPTURE}
-    if ctx.settings.redact and (not record.id or record.details.get(masking.AT_CAPTURE) == masking.RULES_VERSION):
-        details[masking.AT_CAPTURE] = masking.RULES_VERSION
+    details = {key: value for key, value in details.items() if key != AT_CAPTURE}
+    if ctx.settings.redact and (not record.id or record.details.get(AT_CAPTURE) == RULES_VERSION):
+        details[AT_CAPTURE] = RULES_VERSION
     if record.id:
         curated = {key: value for key, value in record.details.items() if key == store.CURATED}
         return store.revise(ctx, record, text=text, details={**details, **curated}, **more)

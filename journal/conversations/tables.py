@@ -60,7 +60,7 @@ def note(db: Database, record: Record, *, is_there: bool) -> None:
     changed = db.state(_Changed)
     if not changed:
         db.before_commit(lambda: _follow(db, changed))
-    changed[record.id] = record, is_there
+    changed[record.id] = records.unmasked(record), is_there
     if record.type == "exchange" and record.conversation:
         changed.conversations.add((record.conversation, record.project))
 

@@ -36,4 +36,6 @@ def find(
         found = search(ctx, query, filter_, limit, history=history, broad=True, speaker=speaker)
         if filter_.steps and speaker != "agent":
             found = by_command.with_commands(ctx, query, filter_, limit, found, only=bool(speaker))
+    if speaker == "command" and not (found.terms or found.literals):
+        found = found._replace(hits=list(by_command.at_commands(ctx, found.hits)))
     return found._replace(speaker=speaker)

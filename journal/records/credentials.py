@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from journal.context import Context
 from journal.errors import MissingExtra
-from journal.records import bodies, masking, model
+from journal.records import bodies, model
 from journal.records.model import Record
 from journal.redact import redact
 from journal.util import jsonio
@@ -16,7 +16,7 @@ _OVERLAP = 4096
 
 def in_stored(ctx: Context, version: Record) -> bool:
     """True if a stored version holds one. A text that cannot be read without an extra is passed over."""
-    if version.automatic and version.details.get(masking.AT_CAPTURE) == masking.RULES_VERSION:
+    if version.automatic and version.details.get(model.AT_CAPTURE) == model.RULES_VERSION:
         return False
     with suppress(MissingExtra):
         return in_record(version, bodies.pieces(ctx.db, version))

@@ -10,11 +10,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from journal.context import Context
-from journal.records.model import MaskedText, Record, map_texts
+from journal.records.model import RULES_VERSION, MaskedText, Record, map_texts
 from journal.util.refs import fingerprint
-
-# A captured record has this detail if all of its text was masked by these rules, so that nothing need search it again.
-AT_CAPTURE, RULES_VERSION = "masked", 1
 
 _SHORT = 4000  # characters
 _is_as_given = ContextVar("is_as_given", default=False)
@@ -35,8 +32,8 @@ def is_on(ctx: Context) -> bool:
 
 
 def shown(ctx: Context, record: Record) -> Record:
-    """Return a stored record as it may be shown. Captured ones come in bulk, and were masked when they were made."""
-    if record.automatic or not is_on(ctx):
+    """Return a stored record as it may be shown. Captured ones come in bulk, and most need no second look."""
+    if record.is_shown_as_stored or not is_on(ctx):
         return record
     return masked(record._replace(text=""))._replace(text=record.text) if was_masked(record) else masked(record)
 
@@ -57,6 +54,8 @@ def masked(record: Record) -> Record:
     from journal.redact import redact  # many hooks load no written record
 
     def mask(text: str, label: str = "") -> str:
+        if text is record.conversation:  # an id may look like a key
+            return text
         cleaned, count = redact(label + text)
         return MaskedText(cleaned[len(label) :], text) if count and cleaned.startswith(label) else text
 

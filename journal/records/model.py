@@ -63,6 +63,8 @@ CAPTURED_FILES = "files"
 # The `home` of a global record.
 EVERYWHERE = 0
 NO_DETAILS: Mapping[str, Any] = MappingProxyType({})
+# A captured record has this detail if all of its text was masked by these rules, so that nothing need search it again.
+AT_CAPTURE, RULES_VERSION = "masked", 1
 # The fields that can hold a credential, and the details that cannot, since they are paths, guards or bookkeeping.
 _TEXT_FIELDS = ("text", "title", "name", "namespace", "type", "session", "claimant", "author", "tags")
 _NOT_TEXTS = frozenset(
@@ -166,6 +168,11 @@ class Record(NamedTuple):
         return f"{subject} — {body}" if body.strip() else start
 
     @property
+    def is_shown_as_stored(self) -> bool:
+        """True for what was captured, unless it is of a conversation and today's rules have not masked it."""
+        return bool(self.automatic) and (self.details.get(AT_CAPTURE) == RULES_VERSION or not self.conversation)
+
+    @property
     def blockers(self) -> list[str]:
         """The refs of the todos that it waits for."""
         return list(self.details.get("after", ()))
@@ -225,7 +232,7 @@ def from_row(row: Row) -> Record:
 
 def unmasked(record: Record) -> Record:
     """Return a loaded record as it is stored, but for the changes made to it since."""
-    return record if record.automatic and type(record.session) is not MaskedText else map_texts(record, given)
+    return record if record.is_shown_as_stored and type(record.session) is not MaskedText else map_texts(record, given)
 
 
 def map_texts(record: Record, change: Callable[[str], str]) -> Record:

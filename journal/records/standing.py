@@ -21,7 +21,8 @@ class Standing(NamedTuple):
 
 
 def of(ctx: Context, record: Record, *, check_files: bool = True) -> Standing:
-    stale = citations.check(ctx, record) if check_files else Staleness([], [])
+    # What was captured only tells what happened, which stays true when its files change.
+    stale = citations.check(ctx, record) if check_files and not record.automatic else Staleness([], [])
     if record.kind == "lesson":
         return Standing(stale, evidence.of(ctx.db, record), evidence.label(ctx.db, record))
     if record.kind != "todo":

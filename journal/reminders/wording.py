@@ -46,7 +46,7 @@ def listed(ctx: Context, subject: str, items: list[Item]) -> str:
 
 def _line(ctx: Context, item: Item) -> str:
     record = item.record
-    stale, _, label, *_ = standing.of(ctx, record, check_files=not record.automatic)
+    stale, _, label, *_ = standing.of(ctx, record)
     facts = [str(record.type or record.kind), times.age(record.at, ctx.clock.now()), *filter(None, [item.note])]
     text = quote_for_prompt(
         item.text, EXCERPT_WIDTH + _ESCAPES if record.type in BULK_TYPES else WIDTH, keep_end=record.kind == "event"

@@ -10,7 +10,8 @@ from journal.conversations import store
 from journal.conversations.model import PAGE
 from journal.records import lookup
 from journal.records.filters import Filter, marks
-from journal.records.model import EVERYWHERE, Record
+from journal.records.model import EVERYWHERE, Record, given
+from journal.records.store import pages as pages_of
 from journal.search import speakers
 from journal.search.candidates import index_filter
 from journal.search.engine import Found, Hit
@@ -24,6 +25,7 @@ _MAX_PAGES = 2000
 _MAX_PARSED = 100
 _BATCH = 200
 _MAX_WORDS = 8
+_MAX_PATTERN = 1000  # SQLite refuses a long one
 # An option, an operator, a variable or a relative path shows that a query is a piece of a command line.
 _OF_A_SHELL = r"(?:^|\s)(?:--?[A-Za-z]|&&|\|\|?\s|\$[({A-Z]|\./|[A-Z_]+=)"
 
@@ -54,6 +56,15 @@ def with_commands(ctx: Context, text: str, filter_: Filter, limit: int, found: F
     )
 
 
+def at_commands(ctx: Context, hits: list[Hit]) -> Iterator[Hit]:
+    """Yield the hits that no words were asked of, with each turn's at its first commands. One that ran none is left."""
+    for hit in hits:
+        if hit.record.type != "exchange":
+            yield hit
+        elif page := next(filter(_commands, pages_of(ctx, hit.record)), None):
+            yield hit._replace(page=page, start=0, size=page.size)
+
+
 def _candidates(ctx: Context, part: str, filter_: Filter, limits: list[int]) -> Iterator[list[int]]:
     """Yield ever wider choices of the pages of steps that may hold the part, as ids from the newest."""
     pages = f"SELECT id FROM records INDEXED BY {{}} WHERE type = '{PAGE}' AND {{}} ORDER BY at DESC LIMIT ?"
@@ -76,15 +87,16 @@ def _candidates(ctx: Context, part: str, filter_: Filter, limits: list[int]) -> 
 
 
 def _holding(ctx: Context, part: str, ids: list[int], filter_: Filter) -> Iterator[tuple[int, str]]:
-    """Yield the id and text of each of these pages that holds the part, if its turn passes the filter."""
+    """Yield the id and text of each of these pages that may hold the part, if its turn passes the filter."""
     allowed, values = filter_.sql()
     query = (
         "SELECT page.id, text FROM json_each(?) CROSS JOIN records AS page ON page.id = value "
-        "WHERE instr(lower(text), lower(?)) AND NOT forgotten AND EXISTS (SELECT 1 FROM records "
+        "WHERE text LIKE ? ESCAPE '!' AND NOT forgotten AND EXISTS (SELECT 1 FROM records "
         f"WHERE ref = json_extract(page.details, '$.exchange') AND {allowed}) ORDER BY page.at DESC"
     )
+    pattern = "%" + re.sub("[%_!]", r"!\g<0>", part[:_MAX_PATTERN]) + "%"
     for start in range(0, len(ids), _BATCH):
-        yield from ctx.db.rows(query, (json.dumps(ids[start : start + _BATCH]), part, *values))
+        yield from ctx.db.rows(query, (json.dumps(ids[start : start + _BATCH]), pattern, *values))
 
 
 def _hits(ctx: Context, part: str, ids: list[int], filter_: Filter) -> Iterator[Hit]:
@@ -111,6 +123,5 @@ def _hits(ctx: Context, part: str, ids: list[int], filter_: Filter) -> Iterator[
 
 def _commands(page: Record) -> dict[tuple[str, str], speakers.Saying]:
     """Return a page's commands by their text and result."""
-    return {
-        (page.text[one.start : one.end - one.error], one.kind): one for one in speakers.sayings(page) if one.is_command
-    }
+    text = given(page.text)
+    return {(text[one.start : one.end - one.error], one.kind): one for one in speakers.sayings(page) if one.is_command}

@@ -7,10 +7,10 @@ from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.conversations.model import PAGE, page_ref
+from journal.conversations.model import PAGE
 from journal.limits import EXCERPT
-from journal.records import bodies, lookup, masking
-from journal.records.model import Record, given
+from journal.records import bodies, lookup
+from journal.records.model import MaskedText, Record, given
 from journal.search import excerpts, speakers
 from journal.search.engine import Found, Hit
 from journal.search.speakers import Saying
@@ -34,8 +34,6 @@ _OPENING = 0.5
 _NOT_PROSE = 0.6
 # A sentence that is worth less than this share of the best is left out, even where there is room.
 _LEAST = 0.2
-# The characters on each side of a run that are looked at with it for credentials.
-_MARGIN = 120
 
 
 class Quote(NamedTuple):
@@ -80,7 +78,7 @@ def _sentences(ctx: Context, hit: Hit, found: Found, room: int) -> Iterator[_Sen
     hit = hit if hit.is_command else hit._replace(others=hit.others[: room // _ROOM_PER_PASSAGE])
     places = [((hit.page or hit.record).id, hit.start, hit.size), *hit.others]
     speaker, reach = "command" if hit.is_command else found.speaker, room // 4
-    for source in (hit.record, *_pages(ctx, hit, found)):
+    for source in (hit.record, *_pages(ctx, hit)):
         said = [one for one in speakers.sayings(source) if speaker in (None, one.speaker)]
         spans = [(start, start + size) for one, start, size in places if one == source.id]
         around = [(start - reach, end + reach) for start, end in spans]
@@ -94,13 +92,11 @@ def _sentences(ctx: Context, hit: Hit, found: Found, room: int) -> Iterator[_Sen
                 yield _Sentence(source, saying, start, end, _words_in(text[start:end], found))
 
 
-def _pages(ctx: Context, hit: Hit, found: Found) -> list[Record]:
-    """Return the pages of a turn's steps that have a match, in order. With none, commands come from the first."""
+def _pages(ctx: Context, hit: Hit) -> list[Record]:
+    """Return the pages of a turn's steps that have a match, in order."""
     pages = {hit.page.id: hit.page} if hit.page else {}
     if more := {source for source, _, _ in hit.others} - {hit.record.id, *pages}:
         pages |= lookup.by_ids(ctx, more)
-    if not pages and found.speaker == "command":
-        return list(filter(None, [lookup.by_ref(ctx, page_ref(hit.record.ref, 0))]))
     return sorted(pages.values(), key=lambda page: (page.at, page.id))
 
 
@@ -205,9 +201,9 @@ def _lines(ctx: Context, chosen: list[_Sentence]) -> Iterator[str]:
         if runs and runs[-1].end == sentence.start and _is_same_saying(runs[-1], sentence):
             sentence = runs.pop()._replace(end=sentence.end)
         runs.append(sentence)
-    is_clean = _is_clean(ctx, runs)
 
     def read(source: Record, start: int, end: int) -> str:
+        is_clean = source.conversation and not isinstance(source.text, MaskedText)
         return source.text[start:end] if is_clean else bodies.read(ctx, source, start, end)
 
     for _, group in groupby(runs, lambda run: (run.source.id, run.saying)):
@@ -227,14 +223,3 @@ def _lines(ctx: Context, chosen: list[_Sentence]) -> Iterator[str]:
 
 def _is_same_saying(one: _Sentence, other: _Sentence) -> bool:
     return one.source is other.source and one.saying is other.saying
-
-
-def _is_clean(ctx: Context, runs: list[_Sentence]) -> bool:
-    """True if captured text can be shown as it is stored. An earlier release may have let a credential through."""
-    from journal.redact import redact
-
-    # Masking whole records would take longer than the search. Only a key's block is longer than the margin.
-    if any(not run.source.automatic or "-----BEGIN" in run.source.text for run in runs):
-        return False
-    around = "\n\n".join(run.source.text[max(run.start - _MARGIN, 0) : run.end + _MARGIN] for run in runs)
-    return not (masking.is_on(ctx) and redact(around)[1])

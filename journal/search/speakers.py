@@ -8,7 +8,7 @@ from journal.conversations import model, reading, store
 from journal.conversations.model import PAGE, Exchange, Step
 from journal.records import lookup
 from journal.records.filters import Filter, marks
-from journal.records.model import Record
+from journal.records.model import Record, given, unmasked
 from journal.search import candidates
 from journal.search.candidates import Passage
 from journal.text import words
@@ -47,8 +47,9 @@ class Saying(NamedTuple):
 
 
 def sayings(record: Record) -> list[Saying]:
-    """Return the parts of a record's text, in order. One that is not of a conversation has one, without a speaker."""
+    """Return the parts of a record's stored text, in order. Outside a conversation there is one, without a speaker."""
     found: list[Saying] = []
+    record = unmasked(record) if record.automatic else record
     if record.conversation and record.type == "exchange":
         found = list(_messages(record))
     elif record.conversation and record.type == PAGE:
@@ -81,6 +82,8 @@ def narrowed(ctx: Context, filter_: Filter, speaker: Speaker | None, conversatio
         filter_ = filter_._replace(conversation=store.id_of(ctx, conversation))
     if speaker:
         filter_ = filter_.where(f"automatic AND type IN ({marks(_TYPES[speaker])})", *_TYPES[speaker])
+    if speaker == "command":
+        filter_ = filter_.where("type <> 'exchange' OR json_extract(records.details, '$.pages')")
     has_turns = "event" in (filter_.kinds or ["event"]) and "exchange" in (filter_.types or ["exchange"])
     return filter_._replace(bulk=True, steps=has_turns and speaker != "user")
 
@@ -100,4 +103,5 @@ def own_words(ctx: Context, speaker: Speaker, wanted: set[str]) -> candidates.Si
 
 def said_by(speaker: Speaker, record: Record, start: int, end: int) -> list[str]:
     """Return what the speaker said within a stretch of a record's text."""
-    return [record.text[max(one.start, start) : min(one.end, end)] for one in sayings(record) if one.speaker == speaker]
+    text = given(record.text)
+    return [text[max(one.start, start) : min(one.end, end)] for one in sayings(record) if one.speaker == speaker]

@@ -13,6 +13,7 @@ from journal.search import by_command
 
 NUMBERS = count()
 SSH = "ssh -J bastion.example deploy@10.0.0.7 'systemctl restart shop-worker'"
+TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 FILLER = "The suite was read once more and is as before. "
 
 
@@ -86,12 +87,56 @@ def test_nobody_can_speak_under_anothers_label(j, talk):
     assert [line.partition(":")[0] for line in lines] == ["User", "Ran, and it passed", "> User", "Agent"]
 
 
-def test_a_credential_that_an_earlier_release_kept_is_masked(j, db, talk):
-    talk(("Use the ledger key " + "x" * 40, "Done."))
-    token = "ghp_" + "a1B2c3D4e5F6" * 3
-    sql(db, f"UPDATE records SET text = replace(text, '{'x' * 40}', '{token}')")
-    excerpt = j.search("ledger")["results"][0]["excerpt"]
-    assert excerpt.startswith("User: Use the ledger key ") and "a1B2" not in excerpt
+@pytest.fixture
+def unmasked(j, db, talk):
+    """Two turns that were stored with a credential, as by an earlier release."""
+    blank = "x" * len(TOKEN)
+    turns = talk(
+        (f"Use the ledger key {blank} today", f"ledger sync {blank} --all", f"I used {blank} for the ledger."),
+        (f"No, the ledger key is {blank} now", "Changed."),
+    )
+    sql(
+        db, f"UPDATE records SET text = replace(text, '{blank}', '{TOKEN}'), details = json_remove(details, '$.masked')"
+    )
+    return turns
+
+
+def test_a_credential_that_an_earlier_release_kept_is_masked_wherever_a_turn_shows(j, db, unmasked):
+    first, second = unmasked
+    assert hit_for(first, j.search("ledger"))["excerpt"].split("\n") == [
+        "User: Use the ledger key [REDACTED] today",
+        "Ran, and it passed: ledger sync [REDACTED] --all",
+        "Agent: I used [REDACTED] for the ledger.",
+    ]
+    assert refs(j.search("today", said_by="user")) == refs(j.search("c " + TOKEN[:3], said_by="command")) == [first]
+    own = j.conversation(first).ref
+    for words in (
+        *("search ledger --json", f"read {first}", f"read {second}", f"read {own} --steps", "conversations"),
+        *("list events --type exchange", "resume", f"resume --conversation {own}", "recap", "reflect"),
+    ):
+        shown = command(db, *words.split()).stdout
+        assert "[REDACTED]" in shown and "a1B2" not in shown, words
+
+
+def test_masking_a_turn_changes_nothing_that_is_stored(j, db, unmasked):
+    before = sql(db, "SELECT text FROM records ORDER BY id")
+    j.forget(unmasked[0])
+    j.forget_many(unmasked[0], restore=True)
+    assert sql(db, "SELECT text FROM records ORDER BY id") == before
+    assert j.conversation(unmasked[0]).exchanges[0].answer == "I used [REDACTED] for the ledger."
+
+
+def test_a_turn_is_not_stale_when_a_file_that_it_edited_is_gone(j):
+    Claude().user("Move the ledger").edit("ledger.py").agent("Moved.")
+    j.backfill()
+    (hit,) = j.search("ledger")["results"]
+    assert not {"stale", "gone"} & {*hit, *j.read(hit["ref"])}
+
+
+def test_a_days_work_by_commands_has_only_commands(j, talk):
+    ran, _ = talk(("Bounce it", SSH, "Bounced."), ("Thanks", "Welcome."))
+    hits = j.search("what did we do today?", said_by="command")["results"]
+    assert [(hit["ref"], hit["excerpt"]) for hit in hits] == [(ran, f"Ran, and it passed: {SSH}")]
 
 
 def test_the_offset_of_a_hit_in_a_long_turn_leads_to_it(j, talk):
