@@ -18,7 +18,7 @@ from journal.conversations import capturing, model, store, tables
 from journal.conversations.model import Check, Exchange, Origin, Part, PlanStep, Role, Step
 from journal.hosts import events
 from journal.records import lookup, matching, reminders
-from journal.records.model import Record
+from journal.records.model import Record, unmasked
 from journal.text.words import shorten
 from journal.util import jsonio, refs, times
 
@@ -77,10 +77,7 @@ class Recorder:
             if event.place and self.exchange:
                 rewinds.take_place(self._ctx, self.source.id, event.place, self.exchange, at)
         elif isinstance(event, events.Rewind):
-            self.flush()
-            exchange, self._current = self.exchange, None
-            rewinds.rewind(self._ctx, self.source.id, event, at)
-            self._turn_to(exchange)
+            self._rewind(event, at)
         elif not self._is_withheld and (self._is_live or self._was_on(at)):
             match event:
                 case events.Remark(role, text):
@@ -139,6 +136,14 @@ class Recorder:
             turn.save()
         elif turn and not turn.record.id:
             self.exchange = self._current = None
+
+    def _rewind(self, event: events.Rewind, at: int) -> None:
+        self.flush()
+        exchange, self._current = self.exchange, None
+        lacks_turns = self.source.opt_outs.was_ever_off or (exchange and lookup.is_purged(self._ctx, exchange))
+        if not (event.turns and lacks_turns):
+            rewinds.rewind(self._ctx, self.source.id, event, at)
+        self._turn_to(exchange)
 
     def _is_a_persons(self, turn: Turn) -> bool:
         """Whether the conversation has changed a file, or run a command for a second request. Helpers do neither."""
@@ -220,7 +225,7 @@ class Recorder:
             if first.record.ref == turn.record.ref:
                 turn.title = title
             else:
-                store.put(self._ctx, first.record, *first.content(title=title))
+                store.put(self._ctx, first.record, *Exchange(unmasked(first.record)).content(title=title))
 
     def _edit(self, paths: list[str], at: int) -> None:
         if (files := list(dict.fromkeys(filter(None, map(self._file, paths))))) and (turn := self._own_turn(at)):

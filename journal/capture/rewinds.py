@@ -33,9 +33,12 @@ def rewind(ctx: Context, conversation: str, event: Rewind, at: int) -> None:
     if event.place:
         firsts = _holders(ctx, conversation, event.place)[-1:]
     elif event.turns > 0 and all(one.details.get(_TAKEN_BACK) != at for one in turns):
-        firsts = [one.ref for one in turns if _TAKEN_BACK not in one.details and Exchange(one).request][-event.turns :]
+        last = [one for one in turns if _TAKEN_BACK not in one.details and Exchange(one).request][-event.turns :]
+        # Turns that were not kept would make the count reach too far back.
+        firsts = [one.ref for one in last[:1] if capturing.was_on_throughout(ctx, one.at, at)]
     else:
-        return
+        named = {capturing.exchange_of_message(ctx, prompt) for prompt in event.prompts}
+        firsts = [one.ref for one in turns if one.ref in named]
     if firsts:
         _take_back(ctx, turns, firsts[0], at)
 

@@ -91,6 +91,7 @@ class _Reader(TranscriptReader):
         self._running: dict[str, Run] = {}  # with the output so far, by session
         self._cells: dict[str, tuple[str, list[str]]] = {}  # the scripts that still run, with what they printed
         self._has_items = False
+        self._asked: list[str] = []  # each message that stands: its prompt's id, or "" if it is not the user's
         self._turn = self._place = self._goal = self._plan = ""
 
     @property
@@ -129,9 +130,11 @@ class _Reader(TranscriptReader):
         match kind:
             case "user_message" | "UserMessage":
                 yield from self._prompt(text, item)
-            case "thread_rolled_back" if isinstance(turns := item.value("num_turns"), int):
+            case "thread_rolled_back" if isinstance(turns := item.value("num_turns"), int) and turns > 0:
                 yield from self._end_turn()
-                yield Rewind(turns=turns)
+                taken, self._asked = self._asked[-turns:], self._asked[:-turns]
+                prompts = tuple(filter(None, taken))
+                yield Rewind(prompts=prompts) if len(taken) == turns else Rewind(turns=turns - taken.count(""))
             case "thread_goal_updated":
                 yield from self._set_goal(item)
             case "agent_message" | "AgentMessage" if text.strip():
@@ -164,12 +167,14 @@ class _Reader(TranscriptReader):
         parts = content if isinstance(content := item.value("content"), list) else ()
         has_picture = item.value("images") or item.value("local_images")
         has_picture = has_picture or any("image" in _object(part).text("type") for part in parts)
+        self._asked.append("")
         if text := self.host.user_text(message) or (PICTURE if has_picture else ""):
             yield from self._end_turn()
             self._goal = ""
             # Stored turns are known by this id, so it must not follow a change in what counts as the user's words.
             words = own_words(message.rpartition(_AFTER_EDITOR_CONTEXT)[2])
-            yield Prompt(text, f"{self._turn or self._timestamp} {words}", self._place)
+            self._asked[-1] = f"{self._turn or self._timestamp} {words}"
+            yield Prompt(text, self._asked[-1], self._place)
             self._place = ""  # what the user adds within the turn takes nothing back
 
     def _set_goal(self, update: Payload) -> Iterator[Event]:

@@ -18,10 +18,11 @@ class Prompt(NamedTuple):
 
 
 class Rewind(NamedTuple):
-    """The user took back the turn in this place and all since, or else so many of the last turns."""
+    """The user took back a turn and all since. One of the fields says which."""
 
     place: str = ""
-    turns: int = 0
+    turns: int = 0  # so many of the last, of which some may not have been kept
+    prompts: tuple[str, ...] = ()  # the ids of them all
 
 
 class Remark(NamedTuple):

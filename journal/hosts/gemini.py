@@ -131,6 +131,8 @@ class _Reader(TranscriptReader):
         for message in () if self.is_subagent else _messages(entry):
             if message.text("id") not in self._rewound:
                 yield from self._message(message)
+            elif self._is_new(message.text("id")):  # a rewind has no time of its own, and comes after these
+                self._timestamp = message.text("timestamp") or self._timestamp
 
     def _message(self, message: Payload) -> Iterator[Event]:
         ident, content = message.text("id"), text_of(message.value("content"))

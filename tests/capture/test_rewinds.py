@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from host_events import Host
 from past import START, Claude, append, prompts, stamp, stored
+from support import command
 
 from journal.conversations import model
 
@@ -101,6 +102,56 @@ def test_a_rollback_counts_once_however_often_it_is_read(j, monkeypatch):
         monkeypatch.setattr(model, "READER_VERSION", version)
         j.backfill()
         assert prompts(j) == ["One", "Five"]
+
+
+def in_order(*entries, start=0):
+    return rollout("a", *(one | {"timestamp": stamp(minute)} for minute, one in enumerate(entries, start)))
+
+
+def said(text):
+    return event("user_message", message=text)
+
+
+BACK = event("thread_rolled_back", num_turns=1)
+
+
+def test_a_rollback_of_a_turn_that_the_user_did_not_start_takes_no_other(j):
+    in_order(said("One"), said("<heartbeat>Look again</heartbeat>"), BACK, said("Two"))
+    j.backfill()
+    assert prompts(j) == ["One", "Two"]
+
+
+def test_a_rollback_of_a_purged_turn_takes_no_other(j):
+    in_order(said("One"), said("Oops"))
+    j.backfill()
+    j.forget_many(stored(j)[1].ref, purge=True)
+    in_order(BACK, said("Two"), start=2)
+    j.backfill()
+    assert prompts(j) == ["One", "Two"]
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_hooks_take_back_no_other_turn_for_one_that_was_not_kept(j, db, is_kept):
+    send = Host("codex", db).send
+    for text, before in (("One", []), ("Oops", []), ("Two", [BACK])):
+        command("on" if is_kept or text != "Oops" else "off", JOURNAL_DB=db)
+        rollout("a", *before)
+        send("UserPromptSubmit", prompt=text)
+        path = rollout("a", said(text), event("agent_message", message="Done."))
+        send("Stop", last_assistant_message="Done.", transcript_path=str(path))
+    assert prompts(j) == ["One", "Two"]
+    j.backfill()
+    assert prompts(j) == ["One", "Two"]
+
+
+def test_geminis_rewind_reaches_what_a_backfill_stored(j):
+    path = Path.home() / ".gemini/tmp/shop/chats/session-1.jsonl"
+    append(path, {"sessionId": "one", "projectHash": "0", "startTime": stamp(0)})
+    (path.parent.parent / ".project_root").write_text(os.getcwd())
+    for minute, (text, before) in enumerate((("One", []), ("Two", []), ("Three", [{"$rewindTo": "Two"}])), 1):
+        append(path, *before, {"id": text, "type": "user", "content": text, "timestamp": stamp(minute)})
+        j.backfill()
+    assert prompts(j) == ["One", "Three"]
 
 
 @pytest.mark.parametrize("has_hooks", [True, False])

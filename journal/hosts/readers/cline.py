@@ -60,9 +60,12 @@ class Reader(StoreReader):
         self._date(entry.value("ts"))
         blocks = objects(entry.value("content"))
         text = words_in(entry.value("content"))
+        span = entry.value("metadata", "userRunSpan")
+        if entry.text("metadata", "kind").startswith("compaction") or span not in (None, 0, 1):
+            self.sees_start = False  # it stands for turns that are no longer there
         if entry.text("role") == "assistant":
             yield from self._say(text)
-        elif entry.value("metadata", "userRunSpan") != 0 and not entry.text("metadata", "kind"):  # else the host's own
+        elif span != 0 and not entry.text("metadata", "kind"):  # else the host's own
             yield from self._begin_turn(text, entry.text("id") and f"cline {entry.text('id')}")
         for block in blocks:
             if block.text("type") == "tool_use":
