@@ -7,10 +7,15 @@ from journal.capture import cleaning
 from journal.capture.opt_outs import OptOuts
 from journal.context import Context
 from journal.conversations import capturing, model
+from journal.conversations.model import Exchange
 from journal.hosts.events import Event, Prompt, Title
 from journal.hosts.readers.base import StoreReader
 from journal.hosts.transcript import TranscriptReader
 from journal.records import lookup
+from journal.util import times
+
+# A hook may date a prompt so much earlier than its host does.
+_SLACK = 10 * times.SECOND
 
 
 class Numbering:
@@ -33,14 +38,18 @@ class Numbering:
         cleaned = cleaning.cleaned(self._opt_outs, prompt)
         assert isinstance(cleaned, Prompt)
         typed, kept = model.key_of(prompt.text), model.key_of(cleaned.text)
-        ident = f"{reader.format} {conversation} {self._typed[typed]} {typed}"
-        ref = next(islice(model.refs_for(conversation, "exchange", cleaned.text), self._kept[kept], None))
-        self._typed[typed] += 1
-        self._kept[kept] += 1
-        with ctx.db.read():
-            own = capturing.exchange_of_message(ctx, ident)
-            self._is_elsewhere = not own and capturing.has_message(ctx, ref)
-            record = lookup.by_ref(ctx, own or ref)
+        while True:
+            ident = f"{reader.format} {conversation} {self._typed[typed]} {typed}"
+            ref = next(islice(model.refs_for(conversation, "exchange", cleaned.text), self._kept[kept], None))
+            self._typed[typed] += 1
+            self._kept[kept] += 1
+            with ctx.db.read():
+                own = capturing.exchange_of_message(ctx, ident)
+                self._is_elsewhere = not own and capturing.has_message(ctx, ref)
+                record = lookup.by_ref(ctx, own or ref)
+            # A turn that was over before this one began had the same words, and the host has dropped it.
+            if not (own and record and reader.is_dated and Exchange(record).ended + _SLACK < (reader.at or 0)):
+                break
         if not reader.is_dated:  # a hook knew better, and a second reading must give the times of the first
             reader.move_to(record.created if record else max(reader.at or 0, self._last_read))
         return prompt._replace(id=ident)

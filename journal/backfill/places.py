@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -44,6 +45,7 @@ class Places:
         self._stored: dict[Transcript, int] = {}
         self._strays: set[Transcript] = set()
         self._had_trunk: set[str] = set()
+        self._remotes: defaultdict[str, set[str]] = defaultdict(set)  # that the strays of each folder note
 
     def home(self, transcript: Transcript, folder: str) -> git.Checkout:
         """Return the checkout in which the conversation started."""
@@ -113,6 +115,7 @@ class Places:
                 self._homes[transcript] = owner.checkout._replace(root=owner.top(clues))
             else:
                 self._strays.add(transcript)
+                self._remotes[clues.folder].update(filter(None, [transcript.head.url]))
 
     def project(self, transcript: Transcript, folder: str) -> int:
         """Return the id of the conversation's project. A write creates it, and a read gets UNKNOWN."""
@@ -120,13 +123,13 @@ class Places:
             return self._stored[transcript]
         ctx, main, url = self._ctx, self.home(transcript, folder).main, self.remote(transcript, folder)
         is_settled = transcript in self._homes or main in self._former.get(url, [])
-        return checkouts.project_of_past_folder(
-            ctx.db, main, None if is_settled else transcript.head.url, ctx.ids, ctx.clock, self.name(transcript, folder)
-        )
+        noted = None if is_settled else self._noted_url(transcript, folder)
+        return checkouts.project_of_past_folder(ctx.db, main, noted, ctx.ids, ctx.clock, self.name(transcript, folder))
 
     def name(self, transcript: Transcript, folder: str) -> str:
         """Return the name for its project, should that be new. A worktree's folder may have any, unlike its remote."""
-        url = self.remote(transcript, folder) if self.is_stray(transcript) else ""
+        noted = self._noted_url(transcript, folder) if self.is_stray(transcript) else ""
+        url = noted and git.normalise_url(noted, folder)
         return projects.default_name(git.Checkout(url, url) if url else self.home(transcript, folder))
 
     @staticmethod
@@ -139,6 +142,13 @@ class Places:
         ctx = self._ctx
         with ctx.db.read():
             return self.project(transcript, folder) == ctx.for_client(folder=self.home(transcript, folder).main).project
+
+    def _noted_url(self, transcript: Transcript, folder: str) -> str:
+        """Return its remote as noted. In a clone that is gone, that is the only one that any host noted there."""
+        if transcript.head.url or not self.is_stray(transcript) or self.may_be_worktree(transcript, folder):
+            return transcript.head.url
+        noted = {git.normalise_url(url, folder): url for url in self._remotes[self.checkout(folder).root]}
+        return noted.popitem()[1] if len(noted) == 1 else ""
 
     def _known_paths(self) -> list[str]:
         db = self._ctx.db

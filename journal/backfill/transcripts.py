@@ -231,7 +231,7 @@ class Intake:
     def _store(self, placed: Placed, part: turns.Part) -> None:
         ctx, key = self._ctx.for_project(placed.project), _key(placed.transcript)
         known, events_before = bookmarks.get(ctx, _ANY_PROJECT, key), ctx.counters["event"]
-        exchange = known.get("exchange")
+        exchange = None if part.is_start else known.get("exchange")
         if part.happened:
             opt_outs = self._opt_outs(placed)
             opt_outs.has_new_secrets = part.has_new_secrets

@@ -43,6 +43,7 @@ class Part(NamedTuple):
     """A turn, or a part of a long one."""
 
     task: int
+    is_start: bool  # of its transcript, so that it goes on with no earlier turn
     happened: list[tuple[cleaning.Clean, int, Place]]  # each with its time
     until: int  # when what follows it happened
     has_new_secrets: bool
@@ -65,7 +66,7 @@ def _parts(ctx: Context, task: Task, places: Places, opt_outs: OptOuts) -> Itera
     errors: list[str] = []
     stream = Stream(transcript, start, task.known.get("done", 0), errors.append)
     happened: list[tuple[events.Event, int, Place]] = []
-    turn_start, last_line, characters, position = start, 0, 0, 0
+    turn_start, last_line, characters, position, is_start = start, 0, 0, 0, not task.known
 
     def part(bookmark: Json, until: int, end: int) -> Part:
         opt_outs.has_new_secrets = False
@@ -73,7 +74,8 @@ def _parts(ctx: Context, task: Task, places: Places, opt_outs: OptOuts) -> Itera
         kept = [(cleaning.cleaned(opt_outs, event), at, place) for event, at, place in happened]
         found = errors.copy()
         errors.clear()
-        return Part(task.number, kept, until, opt_outs.has_new_secrets, bookmark, characters, end - position, found, {})
+        sizes = characters, end - position
+        return Part(task.number, is_start, kept, until, opt_outs.has_new_secrets, bookmark, *sizes, found, {})
 
     try:
         for event in stream.events(now, Numbering(ctx, opt_outs, task.last_read)):
@@ -82,7 +84,7 @@ def _parts(ctx: Context, task: Task, places: Places, opt_outs: OptOuts) -> Itera
             is_full = stream.line > last_line and (len(happened) >= _MAX_EVENTS or characters >= _MAX_CHARACTERS)
             if happened and (is_prompt or is_full):
                 yield part({"start": start, "done": stream.line - 1}, at, stream.bytes_read)
-                happened, characters, position = [], 0, stream.bytes_read
+                happened, characters, position, is_start = [], 0, stream.bytes_read, False
             if is_prompt:
                 start, turn_start = turn_start, stream.line
             happened.append((event, at, _place(stream.reader, task.home, places)))

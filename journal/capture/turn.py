@@ -1,10 +1,12 @@
 """An exchange that is being written, with as many of its last pages of steps as have been needed."""
 
+from bisect import bisect_right
+
 from journal.context import Context
 from journal.conversations import model, store
 from journal.conversations.model import Exchange, Part, Role, Step
 from journal.records import lookup
-from journal.records.model import Record
+from journal.records.model import Record, unmasked
 from journal.util import times
 
 MAX_LISTED = 100
@@ -12,18 +14,23 @@ _PAGE_CHARACTERS = 4000
 _STEP_CHARACTERS = 30  # what a step's details weigh
 # A hook and the transcript date the same step no further apart than this.
 _SLACK = times.MINUTE
+# And two readings of a transcript, of which one began in its middle.
+_DRIFT = times.SECOND
 
 
 class Turn(Exchange):
     """A transcript is the truth, so each of its steps takes the place of the one that a hook reported."""
 
     def __init__(self, ctx: Context, record: Record) -> None:
-        super().__init__(record)
+        super().__init__(unmasked(record))
         self._ctx = ctx
         self.notes: dict[str, object] = {}  # further details to store
         self.steps: list[Step] = []  # of the pages from `_first` on
         self._first = self.pages
         self._has_new_steps = False
+        # Its pages as they were when it was opened, and the steps of those that have been loaded.
+        self._numbers = range(self.pages)
+        self._stored: dict[int, list[Step]] = {}
         # The times of the first and the last step that came from a transcript, as they were when it was opened.
         self._read: list[int] = []
         match record.details.get("read"):
@@ -48,7 +55,7 @@ class Turn(Exchange):
 
     def add(self, step: Step) -> bool:
         """Add a step, in its place in time. False if a transcript has given it before."""
-        if not step.is_live and self._read and self._read[0] <= step.at < self._read[1]:
+        if not step.is_live and self._read and self._read[0] <= step.at < self._read[1] and self._has(step):
             return False
         self._load_back_to(step.at if step.is_live else step.at - _SLACK)
         if not step.is_live:
@@ -97,8 +104,25 @@ class Turn(Exchange):
     def _load_back_to(self, at: int) -> None:
         while self._first and (not self.steps or self.steps[0].at > at):
             self._first -= 1
-            page = lookup.by_ref(self._ctx, model.page_ref(self.record.ref, self._first))
-            self.steps[:0] = [step for _, step in model.steps_in(page)] if page else []
+            self.steps[:0] = self._page(self._first)
+
+    def _page(self, number: int) -> list[Step]:
+        if number not in self._stored:
+            page = lookup.by_ref(self._ctx, model.page_ref(self.record.ref, number))
+            self._stored[number] = [step for _, step in model.steps_in(unmasked(page))] if page else []
+        return self._stored[number]
+
+    def _has(self, step: Step) -> bool:
+        """Whether a step that is dated among those read before is one of them, as it is unless a clock was set back."""
+        first, last = (
+            bisect_right(self._numbers, at, key=lambda number: (self._page(number) or [step])[0].at)
+            for at in (step.at - _DRIFT, step.at + _DRIFT)
+        )
+        for one in (one for number in range(max(first - 1, 0), last) for one in self._page(number)):
+            is_same = one.at == step.at or (one.text == step.text and abs(one.at - step.at) < _DRIFT)
+            if is_same and one.kind == step.kind and not one.is_live:
+                return True
+        return not all(self._stored.values())  # it may have been in a page that was purged
 
     def _save_pages(self) -> None:
         self.steps.sort(key=lambda step: step.at)

@@ -210,3 +210,13 @@ def test_without_zstd_one_warning_says_what_is_needed(j, tmp_path, monkeypatch):
 def test_python_takes_a_deleted_folder_by_its_path(j):
     talk("Mine", "/gone/lisbon")
     assert j.backfill(from_folder=Path("/gone/lisbon")).projects == [("shop", 1, 1, 0, 0)]
+
+
+def test_two_clones_that_are_gone_and_had_one_remote_are_one_project(j):
+    for folder in ("/gone/blog", "/gone/second/blog"):
+        talk(f"Claude in {len(folder)}", folder, "main")
+        codex(
+            len(folder) * "c", f"Codex in {len(folder)}", folder, git={"repository_url": "git@example.invalid:a/blog"}
+        )
+    assert j.backfill(all=True).warnings == []
+    assert [one.project for one in stored(j, scope="all")] == ["blog"] * 4

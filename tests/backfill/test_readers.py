@@ -336,3 +336,31 @@ def test_antigravitys_folder_comes_from_its_prompts_list_or_a_command(j, by_hist
     log.with_name("transcript_full.jsonl").write_text(log.read_text().replace("is next?", "is next, uncut?"))
     j.backfill()
     assert prompts(j) == ["Add a retry", "What is next, uncut?"]
+
+
+def test_clines_compaction_takes_nothing_back_and_moves_no_answer(j):
+    file = install("cline")[0]
+    j.backfill()
+    before, whole = texts(j), json.loads(file.read_text(encoding="utf-8"))
+    last = max(one.get("ts", 0) for one in whole["messages"])
+    whole["messages"] = [
+        {"role": "user", "content": "Context summary", "metadata": {"kind": "compaction_summary", "userRunSpan": 2}},
+        {"role": "assistant", "content": "The end of an earlier turn.", "ts": last - 1},
+        {"role": "user", "content": "Ship it", "id": "new", "ts": last + 1000},
+    ]
+    file.write_text(json.dumps(whole))
+    j.backfill()
+    assert texts(j) == [*before, "User: Ship it"]
+
+
+def test_words_that_were_taken_back_in_vs_code_may_be_said_again(j):
+    log = install("vscode")[0]
+    log.unlink()
+    for said in ({0: "Plan A", 1: "Yes"}, {2: "Plan B", 3: "Yes"}, {2: "Plan B", 3: "Yes", 4: "Yes"}):
+        requests = [
+            {"message": {"text": text}, "timestamp": 1790000000000 + 60_000 * n, "response": [{"value": f"Did {n}."}]}
+            for n, text in said.items()
+        ]
+        log.with_suffix(".json").write_text(json.dumps({"requests": requests}))
+        j.backfill()
+        assert texts(j) == [f"User: {text}\n\nAgent: Did {n}." for n, text in said.items()]

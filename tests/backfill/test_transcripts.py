@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from host_events import Host, errors, runs
 from past import START, Claude, append, codex, prompts, stamp, stored, texts
-from support import command, file_contents, git, repository
+from support import command, file_contents, git, repository, sql
 
 from journal import Backfilled, Journal
 from journal.backfill import transcripts, turns
@@ -345,3 +345,16 @@ def test_a_mask_lasts_through_a_turn_that_is_stored_in_parts(j):
     talk.agent("Logged in with zk81hq0pw3x.")
     j.backfill()
     assert texts(j) == ["User: Log in with password=[REDACTED]\n\nAgent: Logged in with [REDACTED]."]
+
+
+def test_a_clock_that_is_set_back_within_a_long_turn_loses_no_step(j, db, monkeypatch):
+    monkeypatch.setattr(turns, "_MAX_EVENTS", 10)
+    talk, commands = Claude().user("Build it all"), [f"make part{n % 20} " + "FLAG=on " * 50 for n in range(40)]
+    for number, one in enumerate(commands):
+        talk.minute -= 31 * (number == 25)
+        talk.run(one)
+    talk.agent("Built.")
+    for _ in range(2):
+        j.backfill()
+        assert sorted(run.text for run in runs(j)) == sorted(map(str.strip, commands))
+        sql(db, "DELETE FROM bookmarks")

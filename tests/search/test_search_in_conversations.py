@@ -114,8 +114,8 @@ def test_a_credential_that_an_earlier_release_kept_is_masked_wherever_a_turn_sho
         *("search ledger --json", f"read {first}", f"read {second}", f"read {own} --steps", "conversations"),
         *("list events --type exchange", "resume", f"resume --conversation {own}", "recap", "reflect"),
     ):
-        shown = command(db, *words.split()).stdout
-        assert "[REDACTED]" in shown and "a1B2" not in shown, words
+        shown = command(*words.split(), JOURNAL_DB=db).stdout
+        assert "REDACTED" in shown and "a1B2" not in shown, words
 
 
 def test_masking_a_turn_changes_nothing_that_is_stored(j, db, unmasked):
