@@ -61,7 +61,6 @@ TOOLS = {
     "journal_outcome": {"result": "success"},
     "journal_save": {"name": "notes-{n}", "text": "{q}"},
     "journal_forget": {"ref": "tool-{n}"},
-    "journal_why": {"target": "src/part4.ts"},
 }
 
 
