@@ -7,7 +7,7 @@ from journal import limits
 from journal.context import Context
 from journal.conversations import reading as turns
 from journal.conversations import store as captured
-from journal.conversations.model import Exchange
+from journal.conversations.model import Exchange, ref_of
 from journal.errors import InvalidArgument, NotFound
 from journal.operations import conversations, reading
 from journal.records import bodies, events, evidence, outcomes, projects, store, supersede
@@ -145,6 +145,8 @@ def _fields(ctx: Context, record: Record) -> Json:
     fields.update({key: value for key, value in details.items() if key not in _OWN})
     if namesakes := {key: value for key, value in details.items() if key in _OWN}:
         fields["details"] = namesakes
+    if record.conversation:
+        fields["conversation"] = ref_of(record.conversation)
     if record.kind == "todo":
         fields.update(replies.todo_state(ctx, record), after=record.blockers)
     if record.kind == "lesson":

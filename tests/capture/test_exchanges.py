@@ -32,7 +32,11 @@ def test_each_exchange_is_kept_with_its_place_files_and_commits(j, db, name):
     second, first = captured(j, "exchange")
     assert (first["text"], first["files"]) == ("User: Draft the basket\n\nEdited: a.py\n\nAgent: Drafted.", ["a.py"])
     assert (second["files"], second["commits"]) == (["src/b.py"], ["1a2b3c4"])
-    assert (second["conversation"], second["session"], second["branch"]) == (f"{name}:one", "basket", "main")
+    assert (second["conversation"], second["session"], second["branch"]) == (
+        j.conversation(f"{name}:one").ref,
+        "basket",
+        "main",
+    )
     assert j.search("what about coupons?")["results"][0]["ref"] == second["ref"]
 
 
