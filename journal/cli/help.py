@@ -45,7 +45,7 @@ def register(add: AddCommand) -> None:
 def overview() -> str:
     """Return the text of `journal --help`."""
     groups = [
-        _section(heading, ((name, parser.declared(name)[name].summary) for name in names), 10)
+        _section(heading, ((name, parser.declared(name)[name].summary) for name in names), max(map(len, COMMANDS)))
         for heading, names in GROUPS.items()
     ]
     options = {f"{option} {metavar}": meaning for option, (metavar, meaning) in parser.VALUE_OPTIONS.items()}

@@ -224,6 +224,13 @@ def test_help_fits_the_terminal():
         assert max(map(len, out(*arguments, COLUMNS=80).splitlines())) <= 80
 
 
+def test_the_commands_summaries_start_in_one_column():
+    assert (
+        len({len(re.search(rf"(?m)^  {name} +(?=[A-Z])", help.overview())[0]) for name in COMMANDS.keys() - {"help"}})
+        == 1
+    )
+
+
 def test_version():
     assert out("--version") == f"journal {__version__}\n"
 
