@@ -23,10 +23,9 @@ from journal.operations.sharing import (
 )
 from journal.operations.syncing import SyncPlan as SyncPlan, SyncResult as SyncResult
 from journal.records.model import Kind as Kind
-from journal.records.synced_projects import Behind as Behind
 from journal.sync.outgoing import Outgoing as Outgoing
 from journal.sync.report import Renumbered as Renumbered
-from journal.sync.status import SyncStatus as SyncStatus
+from journal.sync.status import Behind as Behind, SyncStatus as SyncStatus
 from journal.tools.results import (
     AddNoteResult as AddNoteResult,
     DeleteNoteResult as DeleteNoteResult,

@@ -18,12 +18,12 @@ from journal.git.mirror import GitFailed, Mirror
 from journal.records import checkouts, listing, lookup, projects, remote, synced_projects
 from journal.records.filters import Filter
 from journal.records.remote import Remote
-from journal.records.synced_projects import Behind
 from journal.redact import redact
 from journal.storage.lock import WriteLock
 from journal.sync import background, incoming, outgoing, snapshot, status
 from journal.sync.outgoing import Outgoing, Parcel
 from journal.sync.report import Report
+from journal.sync.status import Behind
 from journal.util import files, jsonio
 
 _MAX_PUSHES = 30
@@ -92,7 +92,7 @@ def init(
             here = ctx.existing_project
             is_unlisted = here not in parcel.used and standings.get(here) != "off"
             name = projects.name_of(ctx.db, here) or ctx.given_project or projects.default_name(ctx.checkout)
-            behind = synced_projects.behind(ctx)
+            behind = status.behind(ctx)
         return _plan(ctx, chosen, summary)._replace(behind=behind, current=name if is_unlisted else None)
 
 
@@ -137,7 +137,7 @@ def sync(
             raise
         with ctx.db.write():
             remote.note_success(ctx)
-            held, behind = remote.held(ctx), synced_projects.behind(ctx)
+            held, behind = remote.held(ctx), status.behind(ctx)
             warnings = run.report.warnings + status.refusal_warnings(_require_remote(ctx))
         warnings += [] if by_hook else _namesake_warnings(ctx)
     added, updated, errors = dict(run.report.added), run.report.updated, run.report.errors

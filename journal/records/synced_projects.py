@@ -5,7 +5,7 @@ A folder with no project yet is accepted in `awaited_projects`, so that syncing 
 """
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from journal.context import Context
 from journal.records import projects
@@ -26,14 +26,6 @@ _UNSENT = """SELECT project, count(*) FROM unsent CROSS JOIN records USING (ref)
     WHERE NOT instr(coalesce(details, ''), '"shared_file":') GROUP BY project"""
 
 
-class Behind(NamedTuple):
-    """A project whose changes stay on this machine."""
-
-    project: str
-    records: int
-    is_off: bool
-
-
 def standings(ctx: Context) -> dict[int, Standing]:
     return dict(ctx.db.rows(_STANDINGS))
 
@@ -43,11 +35,11 @@ def sent(ctx: Context) -> set[int]:
     return {project for project, standing in standings(ctx).items() if standing == "sent"}
 
 
-def behind(ctx: Context) -> list[Behind]:
-    """Return the projects that have changes and don't go, by name."""
+def behind(ctx: Context) -> list[tuple[str, int, bool]]:
+    """Return the projects that have changes and don't go, by name, each with their number and whether it is off."""
     found = standings(ctx)
     return sorted(
-        Behind(str(projects.name_of(ctx.db, project)), count, found[project] == "off")
+        (str(projects.name_of(ctx.db, project)), count, found[project] == "off")
         for project, count in ctx.db.rows(_UNSENT)
         if found[project] != "sent"
     )

@@ -1,5 +1,6 @@
 """How syncing stands, for `journal sync status` and the doctor."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -7,10 +8,18 @@ from journal import git
 from journal.context import Context
 from journal.git.mirror import BRANCH
 from journal.records import projects, remote, synced_projects
-from journal.records.synced_projects import Behind
 from journal.redact import redact
 from journal.sync import background, merge_projects, outgoing
 from journal.util import times
+
+
+@dataclass(frozen=True, kw_only=True)
+class Behind:
+    """A project whose changes stay on this machine."""
+
+    project: str
+    records: int
+    is_off: bool
 
 
 class SyncStatus(NamedTuple):
@@ -53,7 +62,7 @@ def status(ctx: Context) -> SyncStatus:
             failure=current.failure,
             warnings=(*named.warnings, *refusal_warnings(current)),
             all_projects=current.all_projects,
-            behind=tuple(synced_projects.behind(ctx)),
+            behind=tuple(behind(ctx)),
             namesakes=tuple(merge_projects.namesake_warnings(ctx)),
             unsent=remote.count_unsent(ctx, synced_projects.sent(ctx)),
             held=tuple(remote.held(ctx)),
@@ -70,6 +79,10 @@ def refusal_warnings(current: remote.Remote) -> list[str]:
         f"history replaced ({current.refusal}). All else is synced. Allow forced pushes to the branch {BRANCH}, and "
         "run `journal sync` again"
     ]
+
+
+def behind(ctx: Context) -> list[Behind]:
+    return [Behind(project=name, records=count, is_off=is_off) for name, count, is_off in synced_projects.behind(ctx)]
 
 
 def origin_warnings(ctx: Context, url: str) -> list[str]:

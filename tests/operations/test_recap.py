@@ -72,6 +72,11 @@ def test_a_session_a_period_and_the_command(worked, db):
     assert texts(j.recap())["Left to do"] == ["Rotate keys", "Unrelated"]
     assert command("recap", "--db", db, "--read-only").stdout == j.recap().markdown()
     assert json.loads(command("recap", "--db", db, "--json", "--until", "2020-01-01").stdout)["sections"] == {}
+    (done, *_), (printed, *_) = (
+        j.recap().sections["Done"],
+        json.loads(command("recap", "--db", db, "--json").stdout)["sections"]["Done"],
+    )
+    assert (printed["text"], printed["at"][:19]) == (done.text, done.at.isoformat()[:19])
     with refused("not_found", "no session"):
         j.recap(session="auht")
     assert command("recap", "--since", "today", "--until", "3d", "--db", db).returncode == 2

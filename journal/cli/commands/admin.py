@@ -9,7 +9,6 @@ from journal.conversations.capturing import Mode
 from journal.operations import forgetting, projects
 from journal.records import reminders
 from journal.text.display import counted
-from journal.util import times
 from journal.util.jsonio import Json
 
 _MAX_GROUPS = 8
@@ -69,13 +68,8 @@ def _stats(options: argparse.Namespace) -> int:
         "hooks": stats.mode,
         "counts": {kind: groups.total() for kind, groups in stats.counts.items()},
         "groups": {kind: dict(groups.most_common()) for kind, groups in stats.counts.items() if any(groups)},
-        "thresholds": stats.thresholds._asdict(),
-        "injected": {
-            "days": reminders.DAYS,
-            "kinds": {kind: sums._asdict() for kind, sums in stats.injected.kinds.items()},
-            "errors_gone": stats.injected.errors_gone,
-            "errors_back": stats.injected.errors_back,
-        },
+        "thresholds": stats.thresholds,
+        "injected": {"days": reminders.DAYS, **stats.injected._asdict()},
         "rules": [{"ref": rule.ref, "excerpt": rule.opening(), **deeds} for rule, deeds in stats.rules],
     }
     return common.answer(options, result, _show_stats)
@@ -126,8 +120,7 @@ def _show_injected(injected: Json) -> None:
 def _list(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         found = projects.list_projects(ctx)
-    listed = [project._asdict() | {"at": times.iso(times.from_datetime(project.at))} for project in found]
-    return common.answer(options, {"projects": listed}, _show_projects)
+    return common.answer(options, {"projects": found}, _show_projects)
 
 
 def _show_projects(reply: Json) -> None:

@@ -4,6 +4,7 @@ import argparse
 from contextlib import closing
 
 from journal.cli import AddCommand, output
+from journal.cli.commands import common
 from journal.operations import backfilling, reflecting
 from journal.operations.opening import open_context
 from journal.text.display import counted, listed
@@ -46,16 +47,11 @@ def _backfill(options: argparse.Namespace) -> int:
             ctx, every_project=options.all, from_folder=options.from_folder, dry_run=options.dry_run, progress=progress
         )
         suggestion = "" if options.dry_run else reflecting.suggestion(ctx)
-    if options.json:
-        output.print_json(result._asdict() | {"projects": [each._asdict() for each in result.projects]})
-    else:
-        _show(result)
-        if suggestion:
-            output.say(suggestion)
+    common.answer(options, result, lambda _: _show(result, suggestion))
     return 1 if result.errors else 0
 
 
-def _show(result: backfilling.BackfillResult) -> None:
+def _show(result: backfilling.BackfillResult, suggestion: str) -> None:
     is_new = False
     for each in result.projects:
         source = f"{counted(each.exchanges, 'exchange')} from {counted(each.transcripts, 'transcript')}"
@@ -79,3 +75,5 @@ def _show(result: backfilling.BackfillResult) -> None:
         output.say("This was a dry run: nothing was written.")
     elif is_new:
         output.say('Ask about it with: journal search "why did we ..."')
+    if suggestion:
+        output.say(suggestion)

@@ -5,6 +5,8 @@ import signal
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
+from typing import Any
 
 from journal import hosts, settings, tools
 from journal.cli import layout, output
@@ -16,6 +18,7 @@ from journal.operations.opening import open_context
 from journal.team import shared
 from journal.text.display import counted
 from journal.tools.tool import Tool
+from journal.util import times
 from journal.util.jsonio import Json
 
 
@@ -82,12 +85,22 @@ def explain_empty(ctx: Context, options: argparse.Namespace) -> None:
         output.warn(f"warning: {error}")
 
 
-def answer(options: argparse.Namespace, result: Json, show: Callable[[Json], None]) -> int:
-    """Print the result as JSON if --json asks for that, or else with `show`, and return the exit status."""
-    if options.json:
-        output.print_json(result)
-    else:
-        show(result)
+def as_json(value: Any) -> Any:
+    """Return an operation's result as JSON has it: its classes become objects, and its times ISO 8601."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, datetime):
+        return times.iso(times.from_datetime(value))
+    if names := getattr(value, "_fields", None) or getattr(value, "__dataclass_fields__", None):
+        return {name: as_json(getattr(value, name)) for name in names}
+    if isinstance(value, dict):
+        return {key: as_json(item) for key, item in value.items()}
+    return list(map(as_json, value)) if isinstance(value, list | tuple) else value
+
+
+def answer(options: argparse.Namespace, result: object, show: Callable[[Json], None]) -> int:
+    """Print the result as JSON if --json asks for that, or else have `show` print that JSON. Return the exit status."""
+    (output.print_json if options.json else show)(as_json(result))
     return 0
 
 

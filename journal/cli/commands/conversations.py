@@ -49,7 +49,7 @@ def _list(options: argparse.Namespace) -> int:
     common.checked("journal_list", options, kind="conversation", limit=limit and min(limit, 1))
     with common.opened(options) as ctx, ctx.db.read():
         reply = replies.conversations_reply(ctx, choice, limit, None, capped=False)
-    return common.answer(options, dict(reply), _show)
+    return common.answer(options, reply, _show)
 
 
 def _show(reply: Json) -> None:
@@ -76,7 +76,7 @@ def _continue(options: argparse.Namespace) -> int:
         output.warn(f"A new conversation gets the digest of {way.conversation}, since {way.why_new}.")
     if options.print or options.json:
         line = f"cd {shlex.quote(way.folder)} && {shlex.join(way.command)}"
-        return common.answer(options, way._asdict(), lambda _: output.say(line))
+        return common.answer(options, way, lambda _: output.say(line))
     program = shutil.which(way.command[0])
     # Windows runs a batch file through its shell, which would read the digest as commands.
     if program is None or (way.why_new and program.lower().endswith((".cmd", ".bat"))):

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from journal.backfill import formats
 from journal.cli import AddCommand, notices, output
+from journal.cli.commands import common
 from journal.context import Context
 from journal.conversations import capturing
 from journal.doctor import Check, Diagnosis, diagnose
@@ -33,7 +34,7 @@ def _doctor(options: argparse.Namespace) -> int:
         off = _turned_off(ctx) if found.ok else None
     checks = [*found.checks, _hooks(found.database, off), registrations(), _formats(ctx.clock.now())]
     if options.json:
-        output.print_json(found._asdict() | {"checks": [check._asdict() for check in checks]})
+        output.print_json(common.as_json(found) | {"checks": common.as_json(checks)})
     else:
         output.say(found.database)
         for check in checks:

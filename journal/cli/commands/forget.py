@@ -71,7 +71,7 @@ def _forget(options: argparse.Namespace) -> int:
             return answer(ctx, options, done, action)
         common.explain_empty(ctx, options)
         nothing = f"No record of project {projects.current_name(ctx)} matches, so there is nothing to {action}."
-        return common.answer(options, vars(done), lambda _: output.warn(nothing))
+        return common.answer(options, done, lambda _: output.warn(nothing))
 
 
 def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: Action, project: str = "") -> int:
@@ -97,7 +97,7 @@ def answer(ctx: Context, options: argparse.Namespace, done: Forgotten, action: A
     common.warn_of_changes(vars(done))
     for warning in done.warnings:
         output.warn(f"warning: {warning}")
-    return common.answer(options, vars(done), show)
+    return common.answer(options, done, show)
 
 
 def _row(record: Record) -> list[Span]:

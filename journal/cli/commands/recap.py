@@ -1,7 +1,6 @@
 """journal recap"""
 
 import argparse
-from dataclasses import asdict
 
 from journal.cli import AddCommand, inputs, output
 from journal.cli.commands import common
@@ -23,5 +22,5 @@ def _recap(options: argparse.Namespace) -> int:
             ctx, options.since, options.until, options.branch, options.session, brief=not (options.all or options.json)
         )
     text = found.markdown(all=options.all)
-    result = {"title": found.title, "sections": asdict(found)["sections"], "markdown": text}
+    result = {"title": found.title, "sections": found.sections, "markdown": text}
     return common.answer(options, result, lambda _: output.say(text.rstrip()))

@@ -17,4 +17,4 @@ def _reflect(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         # A person who looks at it must not use it up for their agent.
         found = reflecting.reflect(ctx, again=options.all, is_read=not layout.on_terminal())
-    return common.answer(options, vars(found), lambda _: output.say(found.text))
+    return common.answer(options, found, lambda _: output.say(found.text))

@@ -28,7 +28,7 @@ def _share(options: argparse.Namespace) -> int:
         for warning in filter(None, (ignored, options.refs and sharing.branch_warning(ctx))):
             output.warn(f"warning: {warning}")
     if options.json:
-        output.print_json({key: [one._asdict() for one in part] for key, part in found._asdict().items()})
+        output.print_json(common.as_json(found))
         return 0
     rows = [[Span(one.ref, "yellow"), Span(one.file)] for one in found.shared]
     for one in found.skipped:

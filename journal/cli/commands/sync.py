@@ -4,17 +4,15 @@ import argparse
 import sys
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import datetime
 
 from journal import settings
 from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.operations import syncing
-from journal.records.synced_projects import Behind
 from journal.sync import status
+from journal.sync.status import Behind
 from journal.team.shared import TeamContext
 from journal.text.display import counted, first_few
-from journal.util import times
 from journal.util.jsonio import Json
 
 _MAX_NAMED = 20
@@ -65,8 +63,8 @@ def _init(options: argparse.Namespace) -> int:
             output.say("To send them too, run this again with --conversations.")
         output.say("Nothing has been sent. `journal sync` does that, and so do hooks from now on.")
 
-    result = {"remote": plan.remote, **plan.outgoing._asdict(), "warnings": plan.warnings}
-    return common.answer(options, result | _behind_as_json(plan.behind), show)
+    result = {"remote": plan.remote, **plan.outgoing._asdict(), "warnings": plan.warnings, "behind": plan.behind}
+    return common.answer(options, result, show)
 
 
 def _sync(options: argparse.Namespace) -> int:
@@ -98,17 +96,13 @@ def _sync(options: argparse.Namespace) -> int:
         for error in result.errors:
             output.warn(f"warning: could not take all of {error}")
 
-    return common.answer(options, result._asdict() | _behind_as_json(result.behind), show)
+    return common.answer(options, result, show)
 
 
 def _status(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         found = status.status(ctx)
-    result = {
-        key: times.iso(times.from_datetime(value)) if isinstance(value, datetime) else value
-        for key, value in found._asdict().items()
-    }
-    return common.answer(options, result | _behind_as_json(found.behind), _show_status)
+    return common.answer(options, found, _show_status)
 
 
 def _off(options: argparse.Namespace) -> int:
@@ -154,10 +148,6 @@ def _show_behind(behind: Sequence[Behind]) -> None:
 def _described(behind: Behind) -> str:
     why = "it is off" if behind.is_off else "run `journal sync` in it to send it"
     return f"{behind.project}, with {counted(behind.records, 'unsent record')}; {why}"
-
-
-def _behind_as_json(behind: Sequence[Behind]) -> Json:
-    return {"behind": [one._asdict() for one in behind]}
 
 
 def _show_status(found: Json) -> None:

@@ -47,10 +47,7 @@ def _import(options: argparse.Namespace) -> int:
     ):
         path = None if options.path == "-" else options.path
         report = importing.import_from(ctx, path, dry_run=options.dry_run, progress=progress)
-    if options.json:
-        output.print_json(report._asdict() | {"renumbered": [entry._asdict() for entry in report.renumbered]})
-    else:
-        _show_import(report)
+    common.answer(options, report, lambda _: _show_import(report))
     return 1 if report.errors else 0
 
 
