@@ -382,22 +382,19 @@ class Journal(_Caller):
     @_writing
     def join_project(self, name: str) -> None:
         """Make this folder one of the named project's, and move there what was written in it so far."""
-        with self._noting_failure():
-            projects.join(self._ctx, name)
+        projects.join(self._ctx, name)
 
-    @_checking
+    @_writing
     def merge_projects(self, source: str, target: str) -> None:
         """Move the records, folders and URLs of one project into another, and remove the first."""
-        with self._noting_failure():
-            projects.merge(self._ctx, source, target)
+        projects.merge(self._ctx, source, target)
 
-    @_checking
+    @_writing
     def rename_project(self, old: str, new: str) -> None:
         """Give a project another name."""
-        with self._noting_failure():
-            projects.rename(self._ctx, old, new)
+        projects.rename(self._ctx, old, new)
 
-    @_checking
+    @_writing
     def off(self, *, capture: bool = False) -> None:
         """Stop hooks from capturing and injecting in this project, or with `capture` from capturing alone."""
         projects.set_mode(self._ctx, "inject" if capture else "off")
