@@ -106,10 +106,19 @@ def answer(options: argparse.Namespace, result: object, show: Callable[[Json], N
 
 def confirm(options: argparse.Namespace, result: Json, done: str, more: str = "") -> int:
     """Answer a write with the ref of its record."""
-    return answer(options, result, lambda _: announce(result["ref"], done, more))
+    return answer(options, result, lambda _: _announce(result["ref"], done, more))
 
 
-def announce(ref: str, done: str, more: str = "") -> None:
+def confirm_each(options: argparse.Namespace, result: Json, refs: list[str], done: str) -> int:
+    """Answer a write with the refs of its records."""
+    if options.json:
+        output.print_json(result)
+    for ref in () if options.json else refs:
+        _announce(ref, done)
+    return 0
+
+
+def _announce(ref: str, done: str, more: str = "") -> None:
     """Print a sentence for a person, or the ref alone for a script."""
     if layout.on_terminal():
         layout.line(f"{done} ", Span(ref, "yellow"), more)

@@ -7,12 +7,10 @@ from journal.cli import AddCommand, layout, output
 from journal.cli.commands import common
 from journal.cli.layout import Span
 from journal.operations import attention, reflecting, review
-from journal.operations.proposals import Proposal
 from journal.operations.public_records import Record
 from journal.operations.reading import View
 from journal.operations.review import ReviewItem
 from journal.text.words import shorten
-from journal.util import times
 from journal.util.jsonio import Json
 
 _USUAL_LIMIT = 10
@@ -51,20 +49,14 @@ def _as_json(item: ReviewItem) -> Json:
     return {
         "concern": item.concern,
         "records": [
-            {"ref": record.ref, "kind": record.kind, "at": times.iso(times.from_datetime(record.at))}
-            | {"excerpt": _excerpt(record)}
+            {"ref": record.ref, "kind": record.kind, "at": record.at, "excerpt": _excerpt(record)}
             for record in item.records
         ],
-        **({"lines": list(item.lines)} if item.lines else {}),
-        **({"proposal": _proposal_as_json(item.proposal)} if item.proposal else {}),
+        **({"lines": item.lines} if item.lines else {}),
+        **({"proposal": item.proposal} if item.proposal else {}),
         "reason": item.reason,
-        "remedies": [vars(remedy) for remedy in item.remedies],
+        "remedies": item.remedies,
     }
-
-
-def _proposal_as_json(proposal: Proposal) -> Json:
-    quotes = [vars(quote) | {"at": times.iso(times.from_datetime(quote.at))} for quote in proposal.quotes]
-    return vars(proposal) | {"quotes": quotes, "past": proposal.past and vars(proposal.past)}
 
 
 def _excerpt(record: Record) -> str:
@@ -115,18 +107,12 @@ def _lines(item: ReviewItem) -> list[list[Span]]:
 
 
 def _keep(options: argparse.Namespace) -> int:
-    def show(result: Json) -> None:
-        for ref in result["refs"]:
-            common.announce(ref, "Kept")
-
     with common.opened(options) as ctx:
-        kept = review.keep(ctx, options.refs)
-    return common.answer(options, {"refs": [record.ref for record in kept]}, show)
+        refs = [record.ref for record in review.keep(ctx, options.refs)]
+    return common.confirm_each(options, {"refs": refs}, refs, "Kept")
 
 
 def _dismiss(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         ref = attention.dismiss(ctx, options.ref, options.check, keep_checks=options.keep_checks, undo=options.undo).ref
-    return common.answer(
-        options, {"ref": ref}, lambda _: common.announce(ref, "Reopened" if options.undo else "Dismissed")
-    )
+    return common.confirm(options, {"ref": ref}, "Reopened" if options.undo else "Dismissed")

@@ -82,13 +82,9 @@ def _add(options: argparse.Namespace, *, is_proposal: bool = False) -> int:
 
 
 def _accept(options: argparse.Namespace) -> int:
-    def show(result: Json) -> None:
-        for ref in result["refs"]:
-            common.announce(ref, "Accepted")
-
     with common.opened(options) as ctx:
-        accepted = rules.accept(ctx, options.refs, _via())
-    return common.answer(options, {"refs": [rule.ref for rule in accepted]}, show)
+        refs = [rule.ref for rule in rules.accept(ctx, options.refs, _via())]
+    return common.confirm_each(options, {"refs": refs}, refs, "Accepted")
 
 
 def _via() -> Via:

@@ -8,7 +8,6 @@ from journal.cli.commands import common, lists
 from journal.errors import InvalidArgument
 from journal.operations.todos import MOVES
 from journal.util import times
-from journal.util.jsonio import Json
 
 _STATUSES = "open (the default), ready, blocked, deferred, pending, in_progress, completed, cancelled or forgotten"
 # Each action's summary, and its word for having done so.
@@ -91,10 +90,7 @@ def _claim(options: argparse.Namespace) -> int:
 
 
 def _move(status: str, done: str, options: argparse.Namespace) -> int:
-    def show(_: Json) -> None:
-        for result in results:
-            common.announce(result["ref"], done)
-
     with common.opened(options) as ctx, ctx.db.write():
         results = [common.call(ctx, "journal_todo", ref=ref, status=status) for ref in options.refs]
-    return common.answer(options, results[0] if len(results) == 1 else {"results": results}, show)
+    result = results[0] if len(results) == 1 else {"results": results}
+    return common.confirm_each(options, result, [one["ref"] for one in results], done)
