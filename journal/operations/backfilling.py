@@ -35,7 +35,7 @@ class BackfillResult(NamedTuple):
     errors: list[str]  # one for each file or line that could not be read
 
 
-class Past(NamedTuple):
+class Available(NamedTuple):
     """What a backfill would find for a folder."""
 
     transcripts: int
@@ -86,7 +86,7 @@ def backfill(
     return BackfillResult(dry_run, done, intake.warnings, intake.errors)
 
 
-def survey(folder: str) -> Past:
+def survey(folder: str) -> Available:
     """Return what there is to take in for a folder's project. It opens no journal."""
     from journal.backfill import documents, transcript_files
     from journal.backfill.transcripts import Intake
@@ -95,7 +95,7 @@ def survey(folder: str) -> Past:
         intake = Intake(ctx)
         paths = chain(*transcript_files.in_default_places().values())
         found = [each for each in intake.recognise(paths) if not each.head.is_subagent]
-        return Past(
+        return Available(
             len(intake.place_own(found, quickly=True)),
             len(found),
             "commit" in ctx.checkout.head(),

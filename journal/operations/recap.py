@@ -95,7 +95,7 @@ def recap(
         if not (since or until or branch or session):
             start = last_working_day(ctx)
         recent = _start_of_last_days(ctx, start, end) if brief and not (branch or session) else None
-        work = _Work(ctx, start, end, branch, sessions.name_for(ctx, session), recent)
+        work = _Sections(ctx, start, end, branch, sessions.name_for(ctx, session), recent)
         sections = {
             "Goals": work.goals(),
             "Done": work.done(),
@@ -118,7 +118,7 @@ def recap(
     )
 
 
-class _Work:
+class _Sections:
     """The records that a recap is about, each section oldest first. Conversations start at `recent`, if given."""
 
     def __init__(
@@ -135,7 +135,7 @@ class _Work:
         self.period = Filter((ctx.project,), ("event",), ("active",), session=session, since=since, until=until)
         self._sessions = sessions.of_branch(ctx, branch) if branch else []
         self._threads: dict[str, list[Exchange]] = {}
-        turns = self.period._replace(types=("exchange",), automatic=True, bulk=True, since=recent or since)
+        turns = self.period.exchanges()._replace(since=recent or since)
         turns = conversations.overlapping(ctx, turns)
         for one in map(Exchange, self._every(matching.not_on_other_branch(turns, branch) if branch else turns)):
             # Only the gists are kept, so that a long period takes little memory.
@@ -323,14 +323,13 @@ def last_working_day(ctx: Context) -> int:
     today = times.start_of_day(ctx.clock.now())
     # An event can be dated so early that no calendar has the start of its day.
     before = Filter((ctx.project,), ("event",), since=0, until=today - 1)
-    sources = (before, before._replace(types=("exchange",), automatic=True, bulk=True))
-    latest = [record.at for source in sources if (record := listing.first(ctx, source))]
+    latest = [record.at for source in (before, before.exchanges()) if (record := listing.first(ctx, source))]
     return times.start_of_day(max(latest, default=today - 1))
 
 
 def _start_of_last_days(ctx: Context, since: int | None, until: int | None) -> int | None:
     """Return when a period's last _MAX_DAYS days with conversations begin, or None if it has no more than those."""
-    turns = Filter((ctx.project,), ("event",), types=("exchange",), since=since or 0, automatic=True, bulk=True)
+    turns = Filter((ctx.project,), since=since or 0).exchanges()
     starts: list[int] = []
     while last := listing.first(ctx, turns._replace(until=starts[-1] - 1 if starts else until)):
         if len(starts) == _MAX_DAYS:

@@ -93,7 +93,9 @@ class Reflection:
 def reflect(ctx: Context, *, again: bool = False, is_read: bool = True) -> Reflection:
     """Return what no reflection has covered yet, or with `again` everything. `is_read` notes that this one has."""
     with ctx.db.read():
-        turns = list(map(Exchange, islice(listing.every(ctx, _exchanges(ctx)), _MAX_EXCHANGES)))[::-1]
+        turns = list(map(Exchange, islice(listing.every(ctx, Filter((ctx.project,)).exchanges()), _MAX_EXCHANGES)))[
+            ::-1
+        ]
         bookmark = {} if again else bookmarks.get(ctx, ctx.project, bookmarks.REFLECTION)
         every = [one for one in said.messages(turns) if not one.text.startswith(_HOW[:40])]
         seen = set(bookmark.get("seen", ())) & {one.key for one in every}
@@ -117,12 +119,8 @@ def suggestion(ctx: Context) -> str:
     """Return a sentence that suggests a reflection, or "" if too little has been said since the last."""
     with ctx.db.read():
         last = bookmarks.get(ctx, ctx.project, bookmarks.REFLECTION).get("last", 0)
-        new = [one.conversation for one in listing.page(ctx, _exchanges(ctx), 200) if one.id > last]
+        new = [one.conversation for one in listing.page(ctx, Filter((ctx.project,)).exchanges(), 200) if one.id > last]
     return SUGGESTION * (len(set(new)) >= (2 if len(new) >= _ENOUGH_EXCHANGES else ENOUGH_CONVERSATIONS))
-
-
-def _exchanges(ctx: Context) -> Filter:
-    return Filter((ctx.project,), ("event",), types=("exchange",), automatic=True, bulk=True)
 
 
 def _nothing(has_seen: bool) -> str:

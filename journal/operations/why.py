@@ -29,7 +29,7 @@ _BRANCH_LIFE, _MAX_EDITS = 30 * times.DAY, 200
 _SHALLOW = "this clone is shallow, so older commits are unknown; `git fetch --unshallow` gets them"
 
 
-class Behind(NamedTuple):
+class Explanation(NamedTuple):
     """What was found, each list newest or closest first."""
 
     path: str | None
@@ -40,7 +40,7 @@ class Behind(NamedTuple):
     warnings: tuple[str, ...] = ()  # what git could not tell, and why
 
 
-def why(ctx: Context, target: str, limit: int) -> Behind:
+def why(ctx: Context, target: str, limit: int) -> Explanation:
     """Explain PATH, PATH:LINE or COMMIT. A file that is there wins over a commit of the same name."""
     if not target.strip() or "\0" in target:
         raise InvalidArgument("give a path, a path and a line as in src/a.py:12, or a commit")
@@ -58,7 +58,7 @@ def why(ctx: Context, target: str, limit: int) -> Behind:
             return _of_line(ctx, git, citations.relative(ctx, with_line[1]), int(with_line[2]), limit)
         if commit := _commit(git, target):
             behind = _behind_commit(ctx, git, commit, commit.files, limit)
-            return Behind(None, None, *behind, [commit], (_SHALLOW,) * commit.is_cut)
+            return Explanation(None, None, *behind, [commit], (_SHALLOW,) * commit.is_cut)
         found = _of_path(ctx, git, citations.relative(ctx, target), limit)  # it may have been deleted
     except TimeoutError:
         raise InvalidArgument(f"git took more than {_GIT_SECONDS} seconds over {short_repr(target)}") from None
@@ -84,7 +84,7 @@ def _commit(git: Git, name: str) -> Commit | None:
     return None
 
 
-def _of_path(ctx: Context, git: Git, path: str, limit: int) -> Behind:
+def _of_path(ctx: Context, git: Git, path: str, limit: int) -> Explanation:
     commits: list[Commit] = []
     warnings: tuple[str, ...] = ()
     try:
@@ -101,15 +101,16 @@ def _of_path(ctx: Context, git: Git, path: str, limit: int) -> Behind:
     with ctx.db.read():
         guards = subjects[0].guards(shared.standing_rules(ctx))
         notes = _distinct([*guards, *(note for subject in subjects for note in subject.notes())])
-        edits = [edit for subject in subjects for edit in islice(subject.records(_exchanges(ctx)), limit)]
-    return Behind(path, None, notes[:limit], _newest_first(edits)[:limit], commits, warnings)
+        turns = Filter((ctx.project,)).exchanges()
+        edits = [edit for subject in subjects for edit in islice(subject.records(turns), limit)]
+    return Explanation(path, None, notes[:limit], _newest_first(edits)[:limit], commits, warnings)
 
 
 def _unfetched(command: str, path: str) -> str:
     return f"this partial clone lacks the file's past; `git {command} -- {shlex.quote(path)}` fetches it"
 
 
-def _of_line(ctx: Context, git: Git, path: str, line: int, limit: int) -> Behind:
+def _of_line(ctx: Context, git: Git, path: str, line: int, limit: int) -> Explanation:
     whole = _of_path(ctx, git, path, limit)
     try:
         name, name_then = git.blame(path, line)
@@ -127,7 +128,7 @@ def _of_line(ctx: Context, git: Git, path: str, line: int, limit: int) -> Behind
         if commit.is_cut:
             return whole._replace(warnings=(f"line {line} is older than this clone's history", _SHALLOW), commits=[])
         notes, edits = _behind_commit(ctx, git, commit, [name_then], limit)
-        return Behind(path, line, _distinct(notes + whole.records)[:limit], edits, [commit])
+        return Explanation(path, line, _distinct(notes + whole.records)[:limit], edits, [commit])
     since = max((commit.second * times.SECOND for commit in whole.commits), default=0)
     # The exchange that made the last commit may have gone on, but a later one is likelier.
     went_on = [edit for edit in whole.exchanges if edit.updated > since]
@@ -156,7 +157,9 @@ def _behind_commit(
         noted = Filter((ctx.project,), ("event",), types=("decision", "failure"))
         edits = conversations.that_made(ctx, commit.hash) + merged
         for subject in subjects:
-            meanwhile = _exchanges(ctx)._replace(since=earlier.get(subject.path, 0) * times.SECOND, until=until)
+            meanwhile = Filter(
+                (ctx.project,), since=earlier.get(subject.path, 0) * times.SECOND, until=until
+            ).exchanges()
             edits += islice(subject.records(meanwhile), limit)
         edits = _newest_first(edits)[:limit]
         notes = listing.page(ctx, noted.holding(commit.hash[:7]), limit)
@@ -171,7 +174,7 @@ def _merged_by(ctx: Context, git: Git, commit: Commit, subjects: list[Subject]) 
     """Return the exchanges whose edits waited for this commit, while others changed the same files."""
     until = (commit.second + 1) * times.SECOND
     with ctx.db.read():
-        lately = _exchanges(ctx)._replace(since=max(until - _BRANCH_LIFE, 0), until=until)
+        lately = Filter((ctx.project,), since=max(until - _BRANCH_LIFE, 0), until=until).exchanges()
         edits = _distinct([edit for subject in subjects for edit in islice(subject.records(lately), _MAX_EDITS)])
     if not edits:
         return []
@@ -190,10 +193,6 @@ def _merged_by(ctx: Context, git: Git, commit: Commit, subjects: list[Subject]) 
         if later and later[0].hash == commit.hash:
             found.append(edit)
     return found
-
-
-def _exchanges(ctx: Context) -> Filter:
-    return Filter((ctx.project,), ("event",), types=("exchange",), automatic=True, bulk=True)
 
 
 def _distinct(records: list[Record]) -> list[Record]:

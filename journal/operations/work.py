@@ -84,15 +84,13 @@ class _Activity(NamedTuple):
     session: str | None
 
 
-class Work:
+class Overview:
     """The work that a view covers. It holds for the caller's transaction."""
 
     def __init__(self, ctx: Context, view: View) -> None:
         self._ctx, self._view = ctx, view
         self._events = view.narrow(Filter(filters.homes(ctx), ("event",)))
-        self._exchanges = conversations.overlapping(
-            ctx, self._events._replace(types=("exchange",), automatic=True, bulk=True)
-        )
+        self._exchanges = conversations.overlapping(ctx, self._events.exchanges())
         self._by_session: dict[str | None, _Activity] = {}
         found: dict[str, _Activity] = {}
         for conversation, session, number, at, ref in listing.count_by_conversation(ctx, self._exchanges):

@@ -38,6 +38,10 @@ class Filter(NamedTuple):
         earlier, values = self.condition or ("1", ())
         return self._replace(condition=(f"({earlier}) AND ({clause})", (*values, *parameters)))
 
+    def exchanges(self) -> "Filter":
+        """Return this filter for captured exchanges, in place of its own kinds and types."""
+        return self._replace(kinds=("event",), types=("exchange",), automatic=True, bulk=True)
+
     def holding(self, text: str) -> "Filter":
         """Narrow to records whose title or text holds these very characters, but for the case of ASCII letters."""
         return self.where("(instr(lower(title), lower(?)) OR instr(lower(text), lower(?)))", text, text)

@@ -8,7 +8,7 @@ from journal.operations.entries import Listing
 from journal.operations.reading import View
 from journal.operations.review import ReviewItem
 from journal.operations.sharing import SharedFolder
-from journal.operations.work import Conversation, FailedCommand, Session, Work
+from journal.operations.work import Conversation, FailedCommand, Overview, Session
 from journal.records.model import Kind
 
 MAX_STANDING = 1000  # decisions, dead ends, rules, and the open todos of each state
@@ -65,7 +65,7 @@ def gather(ctx: Context, view: View) -> Contents:
     """Read the page's contents, all as of one moment."""
     folder = sharing.contents(ctx)
     with ctx.db.read():
-        work = Work(ctx, view)
+        work = Overview(ctx, view)
         failed, outside = work.failed_commands(MAX_OTHERS), work.outside_sessions(_EVENTS[0])
         # What is still to do matters however long ago it was noted.
         todos = {
