@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 import stress
 import syncing
-from host_events import Host
+from host_events import Host, captured
 from support import command, refs
 
 import journal
@@ -177,6 +177,36 @@ def test_a_purged_session_leaves_its_name_in_no_claim_or_showing(j, db):
     assert j.todo(claim=True)["ref"] and refs(j.search("linter"))
     assert j.forget(ref, purge=True)["erased"]
     assert traces(db) == []
+
+
+def test_a_purged_sessions_records_lose_its_name_and_keep_their_history(j, db):
+    ref = j.session(SECRET)["ref"]
+    note, moved = j.log("Tried the cache")["ref"], j.todo("First title", session=SECRET)["ref"]
+    j.todo("Second title", ref=moved, session="other")
+    host = Host("claude", db)
+    host.prompt("Rename the parser module"), host.edit("parser.py"), host.stop("It is renamed.")
+    assert [turn["session"] for turn in captured(j, "exchange")] == [SECRET]
+    assert j.forget(ref, purge=True)["erased"]
+    assert traces(db) == []
+    assert (j.get(note).session, j.get(moved).session) == (None, "other")
+    assert [version.title for version in j.history(moved) if version.title != "Second title"] == ["First title"]
+    assert note in refs(j.search("cache"))
+    stress.assert_sound(db)
+
+
+def test_another_journal_takes_records_out_of_a_purged_session_and_keeps_its_own_edits(j, tmp_path):
+    ref, todo = j.session(SECRET)["ref"], j.todo("Rotate keys", session=SECRET, status="completed")["ref"]
+    with Journal(tmp_path / "other.db") as other:
+
+        def carry(source, target):
+            source.export(tmp_path / "export.jsonl")
+            assert not target.import_from(tmp_path / "export.jsonl").warnings
+
+        carry(j, other)
+        other.todo(ref=todo, priority=90)
+        j.forget(ref, purge=True)
+        carry(other, j), carry(j, other)
+        assert [(one.get(todo).session, one.get(todo).priority) for one in (j, other)] == [(None, 90)] * 2
 
 
 def test_compressed_text_is_erased_too(j, db, monkeypatch):

@@ -44,6 +44,7 @@ class Delivery(NamedTuple):
     is_afresh: bool = False
     opened: str = ""  # the folder in which the host was started
     reply: tuple[str, int, str | None, list[str]] | None = None  # as `reminders.add` takes it
+    showings: tuple[tuple[str, str], ...] = ()  # as `outcomes.save` takes them
 
     @property
     def ends_turn(self) -> bool:
@@ -95,6 +96,10 @@ def store(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | N
         from journal.records import reminders
 
         reminders.add(ctx, *delivery.reply)
+    if delivery.showings:
+        from journal.records import outcomes
+
+        outcomes.save(ctx, delivery.showings)
 
 
 def _capture(ctx: Context, delivery: Delivery, opt_outs: "OptOuts", tail: "Tail | None") -> Progress:

@@ -41,6 +41,16 @@ def leave(database_path: str, delivery: "Delivery") -> None:
         file.write(delivery.to_json())
 
 
+def leave_showings(ctx: Context) -> None:
+    """Leave for the next writer the lessons that were shown while the journal was busy."""
+    while ctx.unsaved_showings:
+        from journal.capture.delivery import Delivery
+
+        own, showings = ctx.unsaved_showings.popitem()
+        with suppress(OSError):  # a read does not fail for it
+            leave(ctx.db.path, Delivery("", ctx.clock.now(), own.folder, own.given_project, showings=tuple(showings)))
+
+
 def take(ctx: Context, conversation: str | None = None) -> bool:
     """Inside a write, store as many as fit in a moment, first those of one conversation.
 

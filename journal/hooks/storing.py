@@ -15,7 +15,7 @@ from journal.errors import Busy, Fault
 from journal.hooks.call import HookCall
 from journal.hosts import events
 from journal.records import lookup, projects
-from journal.util import files, jsonio
+from journal.util import files
 
 _GIT_SECONDS = 0.5
 # With the journal free, a hook can erase one of this size in a moment.
@@ -43,7 +43,7 @@ def of_call(ctx: Context, call: HookCall, mode: Mode) -> tuple[Delivery, list[ev
     if not (happened or (moves_on and (ctx.db.exists or (mode == "on" and path and moment in ("stop", "end"))))):
         return delivery, []
     return delivery._replace(
-        branch=jsonio.encodable(ctx.checkout.branch()),
+        branch=ctx.checkout.branch(),
         is_one_shot=call.host.is_one_shot(call.payload),
         moment=moment,
         goes_on=call.goes_on,
@@ -56,6 +56,7 @@ def store(
 ) -> None:
     """Store the delivery behind those that wait. If the journal cannot be written now, it waits too."""
     opt_outs, tail = OptOuts(ctx, delivery.conversation), None
+    delivery = delivery._replace(showings=tuple(ctx.unsaved_showings.pop(ctx, ())))
     if happened:
         from journal.capture import cleaning
 

@@ -23,6 +23,7 @@ from journal.records import (
     credentials,
     evidence,
     interop,
+    lineage,
     lookup,
     masking,
     model,
@@ -250,7 +251,7 @@ class _Writer:
 
 
 def _has_version(ctx: Context, record: Record, version: str | None) -> bool:
-    return record.version == version or bool(store.earlier_version(ctx, record, version))
+    return record.version == version or lineage.has_had(ctx, record, version)
 
 
 def _session_in_use(ctx: Context) -> Record | None:

@@ -164,7 +164,7 @@ def _change_matching(ctx: Context, record: Record, action: Action) -> None:
     if record.kind != "session" or action == "restore":
         _change(ctx, record, action)
     elif action == "purge":
-        store.purge(ctx, record)
+        forgetting.purge_alone(ctx, record)
     else:
         store.revise(ctx, record, forgotten=1)
 

@@ -11,6 +11,12 @@ from journal.settings import MEMORY, named_stores
 from journal.team.shared import TeamContext
 
 
+class _Opened(TeamContext):
+    def close(self) -> None:
+        waiting.leave_showings(self)
+        super().close()
+
+
 def open_context(
     path: "str | os.PathLike[str] | None" = None,
     *,
@@ -30,9 +36,7 @@ def open_context(
     server's store the first time. A server passes `serving`, the toolsets that it was asked for by name, and
     `journal import` passes `importing`, its path.
     """
-    ctx = TeamContext(
-        path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed, confined=confined
-    )
+    ctx = _Opened(path, project=project, folder=folder, read_only=read_only, clock=clock, seed=seed, confined=confined)
     try:
         if ctx.db.path != MEMORY and ctx.db.exists:
             indexing.catch_up_if_free(ctx, progress)

@@ -26,6 +26,13 @@ def parents_of(ctx: Context, record: Record) -> dict[str, tuple[str, ...]]:
     return {version: tuple(json.loads(parents)) for version, parents in rows}
 
 
+def has_had(ctx: Context, record: Record, version: str | None) -> bool:
+    """True if the version is in the record's history, or was until the purge of a session took it out."""
+    if ctx.db.value("SELECT 1 FROM versions WHERE record = ? AND version = ?", (record.id, version)):
+        return True
+    return any(version in parents for parents in parents_of(ctx, record).values())
+
+
 def put_parents(ctx: Context, record: Record, version: str, parents: Sequence[str]) -> None:
     ctx.db.execute("REPLACE INTO parents VALUES (?, ?, ?)", (record.id, version, jsonio.compact(parents)))
 

@@ -13,7 +13,7 @@ _NO_SESSION = ""
 
 
 def note_shown(ctx: Context, shown: Iterable[Record]) -> None:
-    """Remember the active lessons among these records. Best effort: a read neither waits nor fails for it."""
+    """Remember the active lessons among these records. A read neither waits nor fails for it."""
     refs = [record.ref for record in shown if record.kind == "lesson" and record.status == "active"]
     if not refs or ctx.db.read_only:
         return
@@ -37,7 +37,7 @@ def take_shown(ctx: Context) -> list[Record]:
 
     A task is often closed first and judged next, so a session just closed comes before the current one.
     """
-    _save(ctx)
+    _save_unsaved(ctx)
     early = (ctx.project, _NO_SESSION, projects.UNKNOWN, _name_asked_for(ctx))
     ctx.db.execute("UPDATE OR REPLACE showings SET project = ?, session = ? WHERE project = ? AND session = ?", early)
     closed = sessions.just_closed(ctx)
@@ -55,13 +55,17 @@ def _shown_in(ctx: Context, session: str) -> set[str]:
     return set(ctx.db.column("SELECT lesson FROM showings WHERE project = ? AND session = ?", (ctx.project, session)))
 
 
-def _save(ctx: Context) -> None:
+def save(ctx: Context, showings: Iterable[tuple[str, str]]) -> None:
+    """Store which lesson this context has shown in which session."""
+    project = ctx.existing_project
+    if project == projects.UNKNOWN:  # a read creates no project, so these wait under its name or folder
+        showings = {(_name_asked_for(ctx), lesson) for _, lesson in showings}
+    ctx.db.execute_many("INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", [(project, *row) for row in showings])
+
+
+def _save_unsaved(ctx: Context) -> None:
     while ctx.unsaved_showings:
-        shown_by, showings = ctx.unsaved_showings.popitem()
-        project = shown_by.existing_project
-        if project == projects.UNKNOWN:  # a read creates no project, so these wait under its name or folder
-            showings = {(_name_asked_for(shown_by), lesson) for _, lesson in showings}
-        ctx.db.execute_many("INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", [(project, *row) for row in showings])
+        save(*ctx.unsaved_showings.popitem())
 
 
 def _name_asked_for(ctx: Context) -> str:
@@ -71,4 +75,4 @@ def _name_asked_for(ctx: Context) -> str:
 def _save_if_free(ctx: Context) -> None:
     if ctx.unsaved_showings:
         with suppress(Fault), ctx.db.write(wait_seconds=0):
-            _save(ctx)
+            _save_unsaved(ctx)

@@ -157,11 +157,6 @@ def private_versions(ctx: Context, record: Record) -> list[Record]:
     return [version for version in history(ctx, record) if not version.shared_file]
 
 
-def earlier_version(ctx: Context, record: Record, version: str | None) -> Record | None:
-    found = list(_versions(ctx, record, "AND version = ?", version))
-    return found[0] if found else None
-
-
 def count_earlier_versions(ctx: Context, record: Record) -> int:
     return int(ctx.db.value("SELECT count(*) FROM versions WHERE record = ?", (record.id,)))
 

@@ -86,9 +86,16 @@ def _purge_copy(copy: sqlite3.Connection, tombstones: list[tuple[object, ...]]) 
     copy.executemany("INSERT OR IGNORE INTO tombstones SELECT ref, project, ? FROM records WHERE ref = ?", tombstones)
     copy.execute("CREATE TEMP TABLE purged AS SELECT * FROM records WHERE ref IN (SELECT ref FROM tombstones)")
     if copy.execute("SELECT 1 FROM purged").fetchall():
+        sessions = "(SELECT project, name FROM purged WHERE kind = 'session')"
         for table in {"worktrees", "conversation_sessions", "showings"} & tables:
-            sessions = "SELECT project, name FROM purged WHERE kind = 'session'"
-            copy.execute(f"DELETE FROM {table} WHERE (project, session) IN ({sessions})")
+            copy.execute(f"DELETE FROM {table} WHERE (project, session) IN {sessions}")
+        copy.execute(f"INSERT OR IGNORE INTO unindexed SELECT id FROM records WHERE (project, session) IN {sessions}")
+        for column in ("session", "claimant"):
+            copy.execute(f"UPDATE records SET {column} = NULL WHERE (project, {column}) IN {sessions}")
+        copy.execute(
+            "UPDATE versions SET content = json_remove(content, '$.session') "
+            f"WHERE ((SELECT project FROM records WHERE id = record), json_extract(content, '$.session')) IN {sessions}"
+        )
         if "shared_files" in tables:
             copy.execute("DELETE FROM shared_files WHERE id IN (SELECT ref FROM purged)")
         for table, column in _OF_RECORD:

@@ -204,6 +204,20 @@ def test_a_purge_reaches_the_reports_and_the_copy_that_the_upgrade_made(tmp_path
     assert command("doctor", "--db", copy.rename(tmp_path / "restored.db")).returncode == 0
 
 
+def test_a_purged_sessions_name_leaves_the_records_in_the_copy_that_the_upgrade_made(tmp_path):
+    db, copy = tmp_path / "old.db", tmp_path / "old.db.format-2.backup"
+    db.write_bytes((FIXTURES / "format-2.db").read_bytes())
+    ((ref, project),) = sql(
+        db, "SELECT ref, projects.name FROM records JOIN projects ON projects.id = project WHERE records.name = 'auth'"
+    )
+    naming = "SELECT 1 FROM records WHERE session = 'auth' "
+    naming += "UNION SELECT 1 FROM versions WHERE json_extract(content, '$.session') = 'auth'"
+    assert sql(db, naming)
+    assert command("forget", "--purge", ref, "--db", db, "--project", project).returncode == 0
+    assert sql(db, naming) == sql(copy, naming) == []
+    assert command("doctor", "--db", copy.rename(tmp_path / "restored.db")).returncode == 0
+
+
 def test_a_purged_exchange_takes_its_own_turn_along(j, db):
     claude = Host("claude", db)
     for word in ("before", "zebrafever", "after"):

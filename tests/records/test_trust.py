@@ -2,11 +2,14 @@
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
-from support import refs, refused
+from host_events import Host
+from support import command, refs, refused
 
 from journal import Journal
+from journal.hooks import main as hook
 
 
 @pytest.fixture
@@ -136,6 +139,20 @@ def test_a_read_goes_on_while_another_process_writes_and_its_showing_is_kept(j, 
     with closing(sqlite3.connect(db, isolation_level=None)) as writer:
         writer.execute("BEGIN IMMEDIATE")
         assert j.read(ref)["ref"] == ref
+    assert credited(j) == [ref]
+
+
+@pytest.mark.parametrize("way", ["command", "hook"])
+def test_a_showing_outlives_a_process_that_met_the_lock(j, db, way, monkeypatch):
+    monkeypatch.setattr(hook, "_WAIT_SECONDS", 0.01)
+    Path("invoice.proto").touch()
+    ref = j.learn("Regenerate the protobuf stubs", "changing invoice.proto", files=["invoice.proto"])["ref"]
+    with closing(sqlite3.connect(db, isolation_level=None)) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        shown = (
+            command("--db", db, "read", ref).stdout if way == "command" else Host("claude", db).edit("invoice.proto")
+        )
+    assert "protobuf" in shown
     assert credited(j) == [ref]
 
 
