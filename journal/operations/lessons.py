@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from journal.capture import waiting
 from journal.context import Context
 from journal.operations.redaction import Written, redacting
 from journal.records import boundaries, citations, lessons, lookup, outcomes, sessions, store, supersede
@@ -69,6 +70,7 @@ def touch_up(ctx: Context, *, ref: str, text: str, when: str, files: Sequence[st
 def record_outcome(ctx: Context, result: Result, refs: Sequence[str] = ()) -> list[Record]:
     """Credit an outcome to the lessons named, or else to those shown since the last outcome, and return them."""
     with ctx.db.write():
+        waiting.take_all(ctx)
         named = {lesson.id: lesson for lesson in (lookup.resolve(ctx, ref, "lesson") for ref in refs)}
         shown = [lesson for lesson in outcomes.take_shown(ctx) if boundaries.is_within(ctx, lesson)]
         judged = list(named.values()) or shown
