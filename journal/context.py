@@ -11,7 +11,7 @@ from journal.records import checkouts, projects
 from journal.records.model import Record
 from journal.storage.database import Counters, Database
 from journal.storage.fts import Index
-from journal.util import jsonio, refs, times
+from journal.util import refs, times
 
 # Called by a long operation now and then with (done, total). A total of 0 is unknown.
 Progress = Callable[[int, int], None]
@@ -108,7 +108,7 @@ class Context:
     @cached_property
     def user_name(self) -> str | None:
         """Git's name for the person who works here, if it has one."""
-        return None if self.clock.fixed else jsonio.encodable(self.checkout.user_name())[: limits.NAME] or None
+        return None if self.clock.fixed else self.checkout.user_name()[: limits.NAME] or None
 
     @property
     def project(self) -> int:
@@ -138,7 +138,7 @@ class Context:
         """True if this worktree holds the project. One that was named for a single call may lie anywhere."""
         if self.given_project in (None, settings.project_name(None)):
             return True
-        return self.checkout.main in projects.locators(self.db, self.project, "path")
+        return self.checkout.stored_path in projects.locators(self.db, self.project, "path")
 
     def write_back(self, old: Record, new: Record) -> None:
         """Carry a change of a shared record to its file, which only a `TeamContext` can."""

@@ -154,10 +154,10 @@ def _wrongly_indexed(ctx: Context, ids: range) -> Iterator[list[str]]:
     """Yield one list, with the refs of those of these records whose passages are not the ones that they give."""
     wrong = []
     with ctx.db.read():
-        waiting = integrity.awaiting_index(ctx)
+        queued = integrity.awaiting_index(ctx)
         for record in lookup.every(ctx, ids):
             with suppress(MissingExtra):
-                if record.id not in waiting and not integrity.is_indexed(ctx, record):
+                if record.id not in queued and not integrity.is_indexed(ctx, record):
                     wrong.append(record.ref)
     yield wrong
 
@@ -168,19 +168,19 @@ def _index(ctx: Context, compared: Iterable[list[str]], total: int, progress: Pr
         return Check("index", "damaged", "part of it is gone", tuple(missing))
     if ctx.counters["tokenizer"] not in (0, words.TOKENIZER_VERSION):
         return Check("index", "warning", "another version of journal built it, so it was not compared")
-    waiting, wrong = integrity.awaiting_index(ctx), []
+    queued, wrong = integrity.awaiting_index(ctx), []
     for done, refs in enumerate(compared, 1):
         wrong += refs
         if progress:
             progress(done, total)
     if wrong:
         return Check("index", "damaged", "it disagrees with these records", tuple(wrong))
-    if integrity.indexed_but_gone(ctx) - waiting:
+    if integrity.indexed_but_gone(ctx) - queued:
         return Check("index", "damaged", "it holds text that belongs to no record")
     if not integrity.is_passage_count_right(ctx):
         return Check("index", "damaged", "its count of passages is wrong")
-    if waiting:
-        return Check("index", "warning", f"{len(waiting):,} records wait to be indexed; the next command does that")
+    if queued:
+        return Check("index", "warning", f"{len(queued):,} records wait to be indexed; the next command does that")
     return Check("index", "ok", "")
 
 

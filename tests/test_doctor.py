@@ -189,7 +189,7 @@ def test_a_purged_sessions_records_lose_its_name_and_keep_their_history(j, db):
     assert j.forget(ref, purge=True)["erased"]
     assert traces(db) == []
     assert (j.get(note).session, j.get(moved).session) == (None, "other")
-    assert [version.title for version in j.history(moved) if version.title != "Second title"] == ["First title"]
+    assert j.read(moved, version=1)["title"] == "First title"
     assert note in refs(j.search("cache"))
     stress.assert_sound(db)
 

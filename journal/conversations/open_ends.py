@@ -307,5 +307,4 @@ def _has_gone_on(ctx: Context, plan: Record, thread: Thread, sequels: list[Threa
     if any(one.has_changed_work and one.answer for one in turns):
         return True
     written = listing.page(ctx, checkpoints._replace(session=thread.last.record.session), _MAX_LATER)
-    heads = (head if isinstance(head := one.details.get("git"), dict) else {} for one in written)
-    return any(not thread.last.branch or head.get("branch") in (None, thread.last.branch) for head in heads)
+    return any(not thread.last.branch or one.branch in (None, thread.last.branch) for one in written)

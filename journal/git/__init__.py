@@ -129,6 +129,11 @@ class Checkout(NamedTuple):
         return [_read(path).removeprefix("\ufeff") for path in (*system, *users, *own)]
 
     @property
+    def stored_path(self) -> str:
+        """The main worktree's path as the journal keeps it, which is as text even if its name is not UTF-8."""
+        return encodable(self.main)
+
+    @property
     def worktree_id(self) -> str:
         """An id that tells worktrees apart in records, which are exported and so hold no path."""
         return fingerprint(self.root)
@@ -440,7 +445,7 @@ class Git:
 
         try:
             done = subprocess.run(
-                [program(), "--no-pager", "-C", self._root, *arguments],
+                [find_program("git"), "--no-pager", "-C", self._root, *arguments],
                 input=given.encode(),
                 capture_output=True,
                 env=_environment(_SETTINGS | (settings or {})),
@@ -455,10 +460,6 @@ class Git:
     def _ask(self, *arguments: str, settings: dict[str, str] | None = None) -> list[str]:
         """Return the entries of an output in which each ends with NUL."""
         return self.run(*arguments, settings=settings).split("\0")[:-1]
-
-
-def program() -> str:
-    return find_program("git")
 
 
 def _environment(settings: dict[str, str]) -> dict[str, str]:

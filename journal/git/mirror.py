@@ -22,6 +22,7 @@ from typing import IO, NamedTuple
 from journal import git
 from journal.errors import Fault, Unsupported
 from journal.redact import redact
+from journal.util.files import find_program
 
 BRANCH = "journal-sync"
 _REMOTE_REF, _FETCHED_REF = f"refs/heads/{BRANCH}", f"refs/fetched/{BRANCH}"
@@ -210,7 +211,7 @@ class Mirror:
         variables: dict[str, str] | None = None,
     ) -> str:
         try:
-            command = [git.program(), f"--git-dir={self._git_dir}"]
+            command = [find_program("git"), f"--git-dir={self._git_dir}"]
         except FileNotFoundError:
             raise Unsupported("syncing needs git, which is not on PATH") from None
         environment = {name: value for name, value in os.environ.items() if name not in _DROPPED} | (variables or {})

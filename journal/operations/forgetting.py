@@ -133,14 +133,13 @@ def _filter(ctx: Context, criteria: Criteria) -> Filter:
         ("event",) if criteria.type else (criteria.kind,) if criteria.kind else (),
         types=(events.known_type(criteria.type),) if criteria.type else (),
         project=ctx.project,
+        conversation=criteria.conversation,
         tags=store.clean_tags(criteria.tags),
         automatic=criteria.captured or None,
         bulk=True,
     )
     if session := sessions.name_for(ctx, criteria.session):
         filter_ = matching.of_session(filter_, session)
-    if criteria.conversation:
-        filter_ = matching.of_conversation(filter_, criteria.conversation)
     return matching.made_between(matching.unshared(filter_), *reading.period(ctx, criteria.since, criteria.until))
 
 

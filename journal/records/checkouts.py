@@ -23,7 +23,7 @@ MAX_COMMITS = 400
 
 def find(db: Database, checkout: Checkout) -> int | None:
     """Return the checkout's project, if it has one."""
-    place = (jsonio.encodable(checkout.main), checkout.stamp())
+    place = (checkout.stored_path, checkout.stamp())
     seen: int | None = db.value("SELECT project FROM checkouts WHERE path = ? AND stamp = ?", place)
     return seen or _recognise(db, checkout) or _from_elsewhere(db, checkout)
 
@@ -32,7 +32,7 @@ def project_of(db: Database, checkout: Checkout, ids: Ids, clock: Clock) -> int:
     """Return the checkout's project. A write creates it and notes how to find it again, and a read gets UNKNOWN."""
     if not db.writing:
         return find(db, checkout) or projects.UNKNOWN
-    path, stamp = jsonio.encodable(checkout.main), checkout.stamp()
+    path, stamp = checkout.stored_path, checkout.stamp()
     seen = db.rows("SELECT project, first_commit FROM checkouts WHERE path = ? AND stamp = ?", (path, stamp))
     project: int | None = seen[0][0] if seen else _recognise(db, checkout)
     if project and (checkout.git_dir is None or (seen and (seen[0][1] is not None or "commit" not in checkout.head()))):
@@ -61,7 +61,7 @@ def project_of_past_folder(db: Database, folder: str, url: str | None, ids: Ids,
         checkout = Checkout(checkout.root, checkout.main)
     elif checkout.git_dir:
         return project_of(db, checkout, ids, clock)
-    path = jsonio.encodable(checkout.main)
+    path = checkout.stored_path
     project = remembered(db, checkout.main) or _recognise(db, checkout)
     if url and (present or (project and projects.locators(db, project, "url"))):
         project = None
@@ -120,7 +120,7 @@ def related(db: Database, checkout: Checkout) -> list[int]:
         above.append(home.root)
     found = [projects.located(db, "path", jsonio.encodable(folder)) for folder in above]
     below = "SELECT project FROM locators WHERE type = 'path' AND instr(value, ?) = 1 ORDER BY value"
-    found += db.column(below, (jsonio.encodable(os.path.join(checkout.main, "")),))
+    found += db.column(below, (os.path.join(checkout.stored_path, ""),))
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -132,7 +132,7 @@ def _recognise(db: Database, checkout: Checkout) -> int | None:
         return next(filter(None, (projects.located(db, "path", jsonio.encodable(one)) for one in folders)), None)
     if project := next(filter(None, (projects.located(db, "url", url) for url in urls)), None):
         return project
-    path = jsonio.encodable(checkout.main)
+    path = checkout.stored_path
     owner = projects.located(db, "path", path)
     with suppress(OSError, LookupError):  # without git, the URL and the path must do
         if project := _by_history(db, checkout):
@@ -149,7 +149,7 @@ def _by_history(db: Database, checkout: Checkout) -> int | None:
 
     While both are there, two repositories with one first commit may be a fork, or made from one template.
     """
-    path = jsonio.encodable(checkout.main)
+    path = checkout.stored_path
     known = db.rows(
         "SELECT path, project, first_commit FROM checkouts WHERE first_commit <> '' "
         "ORDER BY path = ? DESC, rowid DESC LIMIT ?",

@@ -100,8 +100,7 @@ def stale(ctx: Context, record: Record) -> list[str]:
 def check(ctx: Context, record: Record) -> Staleness:
     """Return what the record cites that has changed or gone, but for what its own branch still has."""
     found = _in_worktree(ctx, record)
-    noted = head if isinstance(head := record.details.get("git"), dict) else record.details
-    branch = str(noted.get("branch", ""))
+    branch = record.branch
     if not (found.gone and branch and ctx.checkout.git_dir and record.project == ctx.project):
         return found
     tips = ctx.db.state(_Tips)
@@ -215,7 +214,7 @@ def _folders_of(ctx: Context, project: int) -> list[str]:
     if here and ctx.given_project is None:
         return here
     known = projects.locators(ctx.db, project, "path")
-    return here if here and ctx.checkout.main in known else here + list(filter(os.path.isdir, known))[:1]
+    return here if here and ctx.checkout.stored_path in known else here + list(filter(os.path.isdir, known))[:1]
 
 
 def relative(ctx: Context, cited: str) -> str:

@@ -15,7 +15,7 @@ class Common(TypedDict, total=False):
 
     source_id: str  # its id in the store that it was imported from
     forgotten_with: str  # the ref of the session that took it along when that was forgotten
-    shared_file: str  # the file in the repository that it follows; see shared.py
+    shared_file: str  # the file in the repository that it follows; see team/shared.py
     shared_as: str  # a fingerprint of that file and of the version that took it
     shared_id: str  # the file's id, where that is not its ref
 

@@ -186,9 +186,8 @@ def count_by_kind(ctx: Context, homes: Sequence[int], *, bulk: bool = False) -> 
     Kinds that have neither are counted under "". It comes from the tallies, and so without a scan.
     """
     counts: dict[str, Counter[str]] = {kind: Counter() for kind in model.KINDS}
-    for home in homes:
-        for kind, event_type, status, number in tallies(ctx, [home], bulk=bulk):
-            counts[kind][event_type or status] += number
+    for kind, event_type, status, number in tallies(ctx, homes, bulk=bulk):
+        counts[kind][event_type or status] += number
     return counts
 
 

@@ -1,6 +1,6 @@
 """Finds records by id, ref, the start of a ref, alias or name.
 
-`select`, `first` and `sql_word` deal in SQL text, and are only for records/ and search/.
+`select`, `first` and `sql_word` deal in SQL text, and are only for the folders that hold SQL.
 """
 
 import json

@@ -27,10 +27,6 @@ def unshared(filter_: Filter) -> Filter:
     return filter_.where("json_extract(details, '$.shared_file') IS NULL")
 
 
-def of_conversation(filter_: Filter, conversation: str) -> Filter:
-    return filter_.where("conversation = ?", conversation)
-
-
 def every(ctx: Context, filter_: Filter) -> list[Match]:
     """Return the matching records of all kinds, without their text. An exchange stands for its pages."""
     where, values = filter_.where("NOT automatic OR type IS NOT 'steps'").sql()

@@ -149,6 +149,12 @@ class Record(NamedTuple):
         return found if found and isinstance(found, str) else None
 
     @property
+    def branch(self) -> str | None:
+        """The branch that it was made on, if it says. A checkpoint notes that with its commit."""
+        noted = head if isinstance(head := self.details.get("git"), dict) else self.details
+        return str(noted["branch"]) if "branch" in noted else None
+
+    @property
     def version_id(self) -> str:
         """The id of this version. A first version has its record's ref."""
         return self.version or self.ref

@@ -114,7 +114,7 @@ def by_name(db: Database, name: str, ids: Ids, clock: Clock) -> int:
 
 def default_name(checkout: Checkout) -> str:
     """Return the name that a checkout's project gets: that of its main worktree's folder."""
-    return jsonio.encodable(os.path.basename(checkout.main)).strip()[:200] or "root"
+    return os.path.basename(checkout.stored_path).strip()[:200] or "root"
 
 
 def free_name(db: Database, name: str) -> str:

@@ -8,7 +8,7 @@ from journal.context import Context
 from journal.util import times
 
 DAYS = 30
-_KEPT = DAYS * 24 * times.HOUR
+_KEPT = DAYS * times.DAY
 _JUDGED_WITHIN = 6 * times.HOUR
 # What a rule did, by the kind of entry that names it. For the last two, nothing was said to the model.
 _DEEDS = {"guard": "stopped", "file": "shown", "kept": "kept", "overridden": "overridden"}

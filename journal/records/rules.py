@@ -59,17 +59,11 @@ def checked_guard(
     if requires and not (commands or paths):
         raise InvalidArgument("'requires' needs the 'commands' or 'paths' that have to wait for it, such as 'git push'")
     required = within_limits([one for line in requires for one in _checked_jobs(line)], "requires")
-    return {"commands": _checked_commands(commands), "paths": _checked_paths(ctx, paths), "requires": required}
-
-
-def _checked_commands(commands: Sequence[str]) -> list[str]:
-    """Return the commands as a guard keeps them, or raise for one that could never match."""
-    return within_limits([_checked_start(start) for start in commands], "commands")
-
-
-def _checked_paths(ctx: Context, paths: Sequence[str]) -> list[str]:
-    """Return the globs as a guard keeps them, or raise for one that could never match."""
-    return within_limits([one for glob in paths for one in _checked_globs(ctx, glob)], "paths")
+    return {
+        "commands": within_limits([_checked_start(start) for start in commands], "commands"),
+        "paths": within_limits([one for glob in paths for one in _checked_globs(ctx, glob)], "paths"),
+        "requires": required,
+    }
 
 
 def within_limits(items: list[str], name: str) -> list[str]:

@@ -9,7 +9,6 @@ from typing import Literal
 
 from journal.context import Context
 from journal.records import projects
-from journal.util import jsonio
 
 Standing = Literal["sent", "new", "off"]
 
@@ -52,7 +51,7 @@ def accept(ctx: Context, chosen: Iterable[int]) -> None:
 def accept_current(ctx: Context) -> bool:
     """Accept the current project unless it is off, or the one that its folder will have. True if one joined by it."""
     if ctx.existing_project == projects.UNKNOWN:
-        place = (None, ctx.given_project) if ctx.given_project else (jsonio.encodable(ctx.checkout.main), None)
+        place = (None, ctx.given_project) if ctx.given_project else (ctx.checkout.stored_path, None)
         ctx.db.execute("INSERT INTO awaited_projects SELECT ?, ? EXCEPT SELECT * FROM awaited_projects", place)
         return False
     project = ctx.project

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 
 from journal.shell import effects
-from journal.shell.programs import Call, table
+from journal.shell.programs import PACKAGE_MANAGERS, Call, table
 
 _TESTERS = frozenset("pytest unittest jest vitest mocha ava rspec phpunit pest bats ctest tox nox".split())
 _CHECKERS = _TESTERS | frozenset(
@@ -20,7 +20,6 @@ _CHECKS_WITH = table(
     dotnet, swift, zig, bazel, deno, mix, flutter, dart, stack, cabal = test build check lint compile analyze
     ng, next, vite, astro, playwright, rails = test build check lint"""
 )
-_PACKAGE_MANAGERS = frozenset("npm pnpm yarn bun".split())
 _TASK_RUNNERS = frozenset("make just mise task rake mvn mvnw gradle gradlew sbt turbo nx composer hatch".split())
 _INTERPRETERS = frozenset("sh bash zsh python node ruby php".split())
 # The words in the name of a task or a script that make it a check, and those that make it none.
@@ -74,7 +73,7 @@ def covers(call: Call, other: Call) -> bool:
     if task != other_task and task != (*other_task[:-1], other_task[-1].removesuffix(":fix")):
         # A project's task `test` runs its tests, whichever program that takes.
         kind = task[-1].removesuffix(":ci").removesuffix(":all")
-        is_script = call.program in _PACKAGE_MANAGERS and task != ("bun", "test")
+        is_script = call.program in PACKAGE_MANAGERS and task != ("bun", "test")
         runs_it = is_script and task_of(other) in ("bun test", "jest", "vitest", "mocha")
         runs_it |= call.program in _TASK_RUNNERS and other.program != call.program
         is_alike = task_of(other).removesuffix(" run").endswith(kind) or (kind == "test" and other.program in _TESTERS)
@@ -116,7 +115,7 @@ def _task(words: tuple[str, ...]) -> tuple[tuple[str, ...], list[str]]:
         return (program, first), operands[1:]
     if not verbs.isdisjoint(call.options):
         return (program,), operands
-    if program in _PACKAGE_MANAGERS:
+    if program in PACKAGE_MANAGERS:
         name, *targets = operands[is_run:] or [""]
         is_own = name == "test" and (program != "bun" or not is_run)
         task = (program, name) if is_own else (program, "run", name)

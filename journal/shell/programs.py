@@ -59,6 +59,7 @@ VALUED = table(
     go = -C -o -run -skip -tags -count -timeout -p -bench; jest, vitest, mocha = -t -g --grep; tsc = -p
     ruff, black, eslint, prettier = --config --select --ignore --exclude --ext --line-length --ignore-path"""
 )
+PACKAGE_MANAGERS = frozenset("npm pnpm yarn bun".split())
 _WHOLE_OPTIONS = frozenset("go gofmt goimports find terraform tofu java mvn xcodebuild".split())  # -name is not -n -a
 
 
@@ -77,7 +78,7 @@ def parse(words: tuple[str, ...]) -> tuple[dict[str, str], list[str]]:
     operands: list[str] = []
     program, rest, valued = words[0], iter(words[1:]), VALUED.get(words[0], frozenset())
     for word in rest:
-        if word == "--" and program not in ("npm", "pnpm", "yarn", "bun", "cargo"):  # these hand options on
+        if word == "--" and program not in (*PACKAGE_MANAGERS, "cargo"):  # these hand options on
             options[word] = str(len(operands))
             operands += rest
         elif word[:1] != "-" or word == "-":

@@ -4,9 +4,7 @@ import os
 from collections.abc import Sequence
 
 from journal.shell import calls, checks, effects, matching
-from journal.shell.programs import Call
-
-_PACKAGE_MANAGERS = frozenset("npm pnpm yarn bun".split())
+from journal.shell.programs import PACKAGE_MANAGERS, Call
 
 
 def places(ran: Sequence[Call], required: str) -> list[int]:
@@ -47,4 +45,4 @@ def _is_script(call: Call, wanted: Call) -> bool:
     """True if both name one script of a package, which takes `run` or does without."""
     own, other = (each.operands[each.operands[:1] == ["run"] :] for each in (call, wanted))
     is_same = call.program == wanted.program and own[: len(other)] == other
-    return is_same and call.program in _PACKAGE_MANAGERS and wanted.options.keys() <= call.options.keys()
+    return is_same and call.program in PACKAGE_MANAGERS and wanted.options.keys() <= call.options.keys()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from journal import git, limits
 from journal.errors import InvalidArgument, short_repr, suggestion
-from journal.records import model, store, todos, trust
+from journal.records import model, rules, store, todos, trust
 from journal.records.model import Record
 from journal.util import jsonio, refs, times
 from journal.util.jsonio import Json
@@ -232,7 +232,7 @@ def _check_fit_for_kind(record: Record) -> None:
         raise InvalidArgument(f"the 'successor' of {record.ref} must be another {kind}, not {record.successor}")
     for key in details.keys() & _DETAILS.keys():
         _check(f"details.{key}", details[key], _DETAILS[key])
-    for key in details.keys() & {"commands", "paths", "requires", "evidence"} if kind == "rule" else ():
+    for key in details.keys() & {*rules.GUARD, "evidence"} if kind == "rule" else ():
         _check(f"details.{key}", details[key], _list_of(_NAME))
     if record.blockers and {kind[0], *(ref[0] for ref in record.blockers)} != {"t"}:
         raise InvalidArgument("only a todo has 'details.after', and it lists todos")

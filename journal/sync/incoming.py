@@ -37,7 +37,7 @@ def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None
             report.errors.append(str(error))
         if problems := report.errors[start:]:
             problem = problems[0] + (f" (and {len(problems) - 1:,} more)" if problems[1:] else "")
-            bad.append(remote.BadFile(file.path, jsonio.encodable(problem), __version__))
+            bad.append(remote.BadFile(file.path, problem, __version__))
             report.errors[start:] = [f"{file.path}: {bad[-1].problem}"]
         if progress:
             progress(done + 1, len(files))

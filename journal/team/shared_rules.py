@@ -21,7 +21,7 @@ def choice(ctx: Context) -> bool | None:
     said = ctx.db.value(
         f"SELECT is_accepted FROM shared_choices WHERE uid IN ({filters.marks(uids)}) AND place IN ('', ?) "
         "ORDER BY place DESC, is_accepted LIMIT 1",
-        (*uids, jsonio.encodable(ctx.checkout.main)),
+        (*uids, ctx.checkout.stored_path),
     )
     return (settings.accepts_shared() or None) if said is None else bool(said)
 
@@ -30,7 +30,7 @@ def choose(ctx: Context, is_accepted: bool) -> None:
     """Accept this repository's shared rules, or decline those of its whole project."""
     uids = projects.uids(ctx.db, ctx.project)
     # A project that is given by name may span repositories that have nothing else in common.
-    place = jsonio.encodable(ctx.checkout.main) if is_accepted and ctx.given_project else ""
+    place = ctx.checkout.stored_path if is_accepted and ctx.given_project else ""
     ctx.db.execute(
         f"DELETE FROM shared_choices WHERE uid IN ({filters.marks(uids)}) AND ? IN ('', place)", (*uids, place)
     )

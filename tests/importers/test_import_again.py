@@ -314,3 +314,11 @@ def test_db_import_does_not_wait_on_a_pipe(tmp_path, j):
 def test_equal_comments_are_each_taken_once(tmp_path, db):
     source = lines_file(tmp_path / "issues.jsonl", issue("bd-1", comments=[{"text": "Retried"}] * 2))
     assert [counts(imported(db, source)) for _ in range(2)] == [(3, 0, 0), (0, 0, 3)]
+
+
+def test_a_purged_sessions_name_does_not_return_with_its_store(tmp_path, db, j):
+    store = SOURCES["whimsicality-db"](tmp_path / "old")
+    imported(db, store)
+    j.forget(j.get("ferry").ref, purge=True)
+    assert imported(db, store)["updated"] == 0
+    assert "ferry" not in str(stores.contents(db))
