@@ -73,7 +73,7 @@ class Recorder:
         """Store an event that happened at this time."""
         # A prompt always counts, since it tells that a turn is withheld.
         if isinstance(event, events.Prompt):
-            self._start_turn(Part("user", event.text, at), event.id, at)
+            self._start_turn(Part("user", event.text, at), list(filter(None, (event.id, event.alias))), at)
             if event.place and self.exchange:
                 rewinds.take_place(self._ctx, self.source.id, event.place, self.exchange, at)
         elif isinstance(event, events.Rewind):
@@ -162,23 +162,24 @@ class Recorder:
         self.exchange, self._current = ref, Turn(self._ctx, record) if record and not record.forgotten else None
         return record
 
-    def _start_turn(self, opening: Part | None, message: str, at: int) -> None:
-        """Make a new exchange the current one, or the one that is already there for this message."""
+    def _start_turn(self, opening: Part | None, ids: list[str], at: int) -> None:
+        """Make a new exchange the current one, or the one that is already there for the message with these ids."""
         ctx = self._ctx
-        known = capturing.exchange_of_message(ctx, message) if message else None
+        known = next(filter(None, (capturing.exchange_of_message(ctx, one) for one in ids)), None)
         earlier = self._current
         self.flush()
         # The same words may come many times. A hook's are new; a transcript's are the first that no message has.
         candidates = model.refs_for(self.source.id, "exchange", opening.text if opening else "")
-        if message:
+        if ids:
             ref = known or next(ref for ref in candidates if not capturing.has_message(ctx, ref))
-            capturing.match_message(ctx, message, ref)
+            for one in ids:
+                capturing.match_message(ctx, one, ref)
         else:
             ref = next(ref for ref in candidates if not self._was_stored(ref))
         is_wanted = self._was_on(at) and not matching.was_erased(ctx, self.source.id, at)
         if not (self._turn_to(ref) or known or lookup.is_purged(ctx, ref)) and is_wanted:
             turn = self._begin(ref, at)
-            if message and earlier and (missed := earlier.give_up_live(at)):
+            if ids and earlier and (missed := earlier.give_up_live(at)):
                 earlier.save()
                 for step in missed:
                     turn.add(step)
@@ -196,7 +197,7 @@ class Recorder:
     def _turn(self, at: int) -> Turn | None:
         """Return the turn in progress, starting one if capture began after the user's message."""
         if self.exchange is None and self._is_live:
-            self._start_turn(None, "", at)
+            self._start_turn(None, [], at)
         return self._current
 
     def _own_turn(self, at: int) -> Turn | None:

@@ -91,6 +91,7 @@ class _Reader(TranscriptReader):
         self._running: dict[str, Run] = {}  # with the output so far, by session
         self._cells: dict[str, tuple[str, list[str]]] = {}  # the scripts that still run, with what they printed
         self._has_items = False
+        self._aliases: set[str] = set()  # a fork gives all of its copies one time
         self._asked: list[str] = []  # each message that stands: its prompt's id, or "" if it is not the user's
         self._turn = self._place = self._goal = self._plan = ""
 
@@ -174,7 +175,9 @@ class _Reader(TranscriptReader):
             # Stored turns are known by this id, so it must not follow a change in what counts as the user's words.
             words = own_words(message.rpartition(_AFTER_EDITOR_CONTEXT)[2])
             self._asked[-1] = f"{self._turn or self._timestamp} {words}"
-            yield Prompt(text, self._asked[-1], self._place)
+            alias = f"{self._timestamp} {words}"
+            yield Prompt(text, self._asked[-1], self._place, "" if alias in self._aliases else alias)
+            self._aliases.add(alias)
             self._place = ""  # what the user adds within the turn takes nothing back
 
     def _set_goal(self, update: Payload) -> Iterator[Event]:

@@ -15,6 +15,7 @@ class Prompt(NamedTuple):
     # Its place in the conversation, by each of its names with spaces between. A second prompt in one place takes back
     # the first, and all since.
     place: str = ""
+    alias: str = ""  # the id that a reader gives it which began later in the file
 
 
 class Rewind(NamedTuple):

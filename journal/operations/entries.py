@@ -118,7 +118,7 @@ def describe(ctx: Context, record: Record, *, is_whole: bool = False) -> Entry:
 
 
 def _standing(ctx: Context, record: Record) -> Standing:
-    return standing.of(ctx, record, check_files=not (record.automatic or record.status in RETIRED))
+    return standing.of(ctx, record, check_files=record.status not in RETIRED)
 
 
 def _text(ctx: Context, record: Record, size: int) -> Excerpt:

@@ -358,3 +358,28 @@ def test_a_clock_that_is_set_back_within_a_long_turn_loses_no_step(j, db, monkey
         j.backfill()
         assert sorted(run.text for run in runs(j)) == sorted(map(str.strip, commands))
         sql(db, "DELETE FROM bookmarks")
+
+
+@pytest.mark.parametrize("is_backfilled_first", [True, False])
+def test_a_prompt_is_one_turn_wherever_in_codexs_turn_a_hook_begins_to_read(j, db, is_backfilled_first):
+    path, host = codex("one", "Start"), Host("codex", db, "one")
+
+    def write(minute, **payload):
+        append(path, {"timestamp": stamp(minute), "type": "event_msg", "payload": payload})
+
+    write(1, type="task_started", turn_id="second")
+    host.send("Stop", last_assistant_message="Done.", transcript_path=str(path))
+    write(2, type="user_message", message="Go on")
+    write(3, type="task_complete", last_agent_message="Went on.")
+    if is_backfilled_first:
+        j.backfill()
+    host.send("Stop", last_assistant_message="Went on.", transcript_path=str(path))
+    j.backfill()
+    assert prompts(j) == ["Start", "Go on"]
+
+
+def test_the_same_words_twice_in_a_fork_of_codex_are_two_turns(j):
+    said = [{"type": "user_message", "message": "Yes", "turn_id": turn} for turn in "ab"]
+    append(codex("one", "Start"), *({"timestamp": stamp(0), "type": "event_msg", "payload": one} for one in said))
+    j.backfill()
+    assert prompts(j) == ["Start", "Yes", "Yes"]
