@@ -16,6 +16,7 @@ class Learned(NamedTuple):
     record: Record
     existing: bool  # the same lesson was there already
     similar: list[tuple[Record, str]]  # other lessons, each with its relation to this one
+    changed_files: Sequence[str]  # of shared lessons
     redacted: int = 0
 
 
@@ -38,7 +39,7 @@ def learn(
 
     with ctx.db.read():  # comparing long lessons is slow, so it is done without the lock
         related = similar.to_lesson(ctx, text, when)
-    with shared.writing(ctx):
+    with shared.writing(ctx) as changed:
         replaced = lookup.resolve(ctx, replaces, "lesson") if replaces else None
         ctx = ctx if scope else supersede.context_of(ctx, replaced)
         existing = similar.same_lesson(ctx, text, when)
@@ -53,7 +54,7 @@ def learn(
             supersede.refuse_if_replaced(ctx, replaced)
             supersede.supersede(ctx, replaced, lesson)
     others = [pair for pair in related if pair[0].id not in (lesson.id, replaced and replaced.id)]
-    return Learned(lesson, existing is not None, others[: similar.MAX_SIMILAR])
+    return Learned(lesson, existing is not None, others[: similar.MAX_SIMILAR], changed)
 
 
 @redacting

@@ -19,6 +19,7 @@ class Added(NamedTuple):
     existing: bool  # a rule with the same words, or a proposal like it, was there already
     replaced: Record | None
     redacted: int = 0
+    changed_files: Sequence[str] = ()  # of shared rules
 
 
 @redacting
@@ -40,7 +41,7 @@ def add(
     A replacement keeps each part of that rule's guard, unless it is given another or an empty list. It is only
     proposed if it has `evidence`, or if an agent gives words that hooks did not hear the user say.
     """
-    with shared.writing(ctx):
+    with shared.writing(ctx) as changed:
         cited = proposals.checked_evidence(ctx, evidence or ())
         is_proposal = is_proposal or bool(cited)
         if via == "agent" and not is_proposal and (heard := proposals.heard(ctx)) is not None:
@@ -56,7 +57,8 @@ def add(
         draft = draft._replace(details=with_details(draft, **guard, evidence=cited, via=via))
         if evidence:
             proposals.refuse_if_unfounded(ctx, draft)
-        return (_propose if is_proposal else _set)(ctx, draft, existing, replaced)
+        added = (_propose if is_proposal else _set)(ctx, draft, existing, replaced)
+    return added._replace(changed_files=changed)
 
 
 def accept(ctx: Context, refs: Sequence[str], via: Via) -> list[Record]:

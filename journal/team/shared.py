@@ -79,11 +79,16 @@ def try_to_follow(ctx: Context) -> list[Problem] | None:
 
 
 @contextmanager
-def writing(ctx: Context, wait_seconds: float | None = None) -> Iterator[None]:
-    """Open or join a write in which the records are this worktree's, so that no other can come between."""
+def writing(ctx: Context, wait_seconds: float | None = None) -> Iterator[list[str]]:
+    """Open or join a write in which the records are this worktree's, so that no other can come between.
+
+    Once the block has ended, the list has the files that it wrote or deleted.
+    """
     with ctx.db.write(wait_seconds):
         follow(ctx)
-        yield
+        earlier, changed = len(rewritten(ctx)), list[str]()
+        yield changed
+        changed += dict.fromkeys(rewritten(ctx)[earlier:])
 
 
 def follow_anew(ctx: Context) -> None:

@@ -176,6 +176,8 @@ def journal_learn(
     result: results.LearnResult = {"ref": learned.record.ref, "scope": learned.record.scope, "similar": similar}
     if learned.existing:
         result["existing"] = True
+    if learned.changed_files:
+        result["changed_files"] = list(learned.changed_files)
     return results.with_redacted(result, learned.redacted)
 
 

@@ -12,6 +12,8 @@ def rule_reply(ctx: Context, added: rules.Added) -> RuleResult:
     result: RuleResult = {"ref": added.record.ref}
     if added.existing:
         result["existing"] = True
+    if added.changed_files:
+        result["changed_files"] = list(added.changed_files)
     if added.record.status == "proposed":
         result["status"] = "proposed"
         result["note"] = (

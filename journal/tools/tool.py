@@ -133,12 +133,10 @@ class Tool:
 
     def _run_in_transaction(self, ctx: Context, values: Json, wait_seconds: float | None) -> Any:
         """Run the function under the write lock, and add to its result the shared files that it changed."""
-        with shared.writing(ctx, wait_seconds):
-            rewritten = shared.rewritten(ctx)
-            earlier = len(rewritten)
+        with shared.writing(ctx, wait_seconds) as changed:
             result = self.function(ctx, **values)
-        if len(rewritten) > earlier and not self._policy.compat:
-            result["changed_files"] = list(dict.fromkeys(rewritten[earlier:]))
+        if changed and not self._policy.compat:
+            result["changed_files"] = changed
         return result
 
     @cached_property

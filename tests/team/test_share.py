@@ -102,6 +102,14 @@ def test_every_kind_reaches_a_teammate_whole_and_with_its_author(j, mate, shop):
     assert git(shop.parent / "clone", "status", "--porcelain") == ""
 
 
+def test_a_rule_and_a_lesson_name_the_shared_file_that_they_change(j, shop):
+    rule, lesson = j.rule("Ask first", commands=["git push"]), j.learn("Seed first", "tests fail", scope="project")
+    assert "changed_files" not in rule | lesson
+    of_rule, of_lesson = j.share(rule["ref"], lesson["ref"])
+    assert j.rule("Ask first", commands=["git tag"])["changed_files"] == [of_rule.file]
+    assert j.learn("Seed first", "tests fail", tags=["db"])["changed_files"] == [of_lesson.file]
+
+
 def test_changing_a_shared_record_rewrites_its_file(j, mate, shop):
     todo, old = j.todo("Ship")["ref"], decide(j, "Sign with RS256")
     (_, path), _, _ = j.share(todo, old, j.remember("port", "80")["ref"])
