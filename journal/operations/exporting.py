@@ -82,7 +82,7 @@ def usual_report_path(ctx: Context) -> str:
     if ctx.db.path == settings.MEMORY:
         raise InvalidArgument("a journal in memory has no folder for its report; give -o FILE")
     require_journal(ctx, "report on")
-    folder = ctx.db.path + files.REPORTS
+    folder = files.beside(ctx.db.path, files.REPORTS)
     try:
         os.makedirs(folder, mode=0o700, exist_ok=True)
     except OSError as error:

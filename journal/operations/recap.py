@@ -15,7 +15,7 @@ from journal.conversations.model import Exchange
 from journal.errors import InvalidArgument
 from journal.git import Git
 from journal.operations import attention, reading
-from journal.records import commits, filters, listing, matching, sessions, supersede, todos
+from journal.records import commits, filters, listing, sessions, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.text import english, markdown
@@ -137,7 +137,7 @@ class _Sections:
         self._threads: dict[str, list[Exchange]] = {}
         turns = self.period.exchanges()._replace(since=recent or since)
         turns = conversations.overlapping(ctx, turns)
-        for one in map(Exchange, self._every(matching.not_on_other_branch(turns, branch) if branch else turns)):
+        for one in map(Exchange, self._every(listing.not_on_other_branch(turns, branch) if branch else turns)):
             # Only the gists are kept, so that a long period takes little memory.
             one.record, one.commands = one.record._replace(text="", details={}), {}
             one.parts = [
@@ -295,9 +295,8 @@ class _Sections:
         """True if it was made on the branch. One that does not say belongs to the branches of its session."""
         if self._branch is None:
             return True
-        noted = git if isinstance(git := record.details.get("git"), dict) else record.details
-        if "branch" in noted:
-            return bool(noted["branch"] == self._branch)
+        if record.branch is not None:
+            return record.branch == self._branch
         return (record.claimant or record.session) in self._sessions
 
     def _is_about(self, todo: Record) -> bool:

@@ -33,6 +33,11 @@ class Filter(NamedTuple):
     # Further SQL over the columns of `records`, with its parameters. Only `where` sets it.
     condition: tuple[str, Sequence[object]] | None = None
 
+    @property
+    def tag_choices(self) -> list[list[str]]:
+        """Lists of tags, of each of which a record must have one."""
+        return [[tag] for tag in self.tags] + ([list(self.any_tag)] if self.any_tag else [])
+
     def where(self, clause: str, *parameters: object) -> "Filter":
         """Return this filter with one more condition. It takes SQL, so it is only for records/ and search/."""
         earlier, values = self.condition or ("1", ())
@@ -75,7 +80,7 @@ class Filter(NamedTuple):
         ):
             if value is not None:
                 require(clause, value)
-        for choice in [[tag] for tag in self.tags] + ([list(self.any_tag)] if self.any_tag else []):
+        for choice in self.tag_choices:
             require(f"EXISTS (SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) AND record = records.id)", *choice)
         if self.automatic is not None:
             require(f"automatic = {self.automatic:d}")

@@ -10,6 +10,7 @@ from journal.errors import InvalidArgument, short_repr
 from journal.records import lookup, masking, model
 from journal.records.filters import Filter, marks
 from journal.records.model import Record
+from journal.util import jsonio
 
 _RARE_TAG = 2000
 
@@ -75,6 +76,13 @@ def last_changed(ctx: Context, filter_: Filter, limit: int) -> list[Record]:
 def without_session(filter_: Filter) -> Filter:
     """Narrow a filter to records that belong to no session."""
     return filter_.where("session IS NULL")
+
+
+def not_on_other_branch(filter_: Filter, branch: str) -> Filter:
+    """Narrow a filter to the records that name this branch, or none."""
+    return filter_.where(
+        """instr(details, ?) OR NOT instr(details, '"branch":')""", f'"branch":{jsonio.compact(branch)}'
+    )
 
 
 def ids_by(ctx: Context, filter_: Filter, order: str, limit: int = -1) -> list[int]:
@@ -160,7 +168,7 @@ def _source(ctx: Context, filter_: Filter) -> tuple[str, list[object]]:
 
 def _rare_tags(ctx: Context, filter_: Filter) -> list[str]:
     """Return tags that so few records have that starting from them beats walking the kind in order."""
-    for choice in [[tag] for tag in filter_.tags] + ([list(filter_.any_tag)] if filter_.any_tag else []):
+    for choice in filter_.tag_choices:
         tagged = f"SELECT 1 FROM tags WHERE tag IN ({marks(choice)}) LIMIT 1 OFFSET ?"
         if ctx.db.value(tagged, (*choice, _RARE_TAG)) is None:
             return choice

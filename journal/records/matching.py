@@ -6,7 +6,7 @@ A mark is a tombstone under a ref that no record has, so exports and sync carry 
 from journal.context import Context
 from journal.records import lookup, projects, store
 from journal.records.filters import Filter
-from journal.util import jsonio, refs
+from journal.util import refs
 
 # When a record was made, its id, its ref, and its type or else its kind.
 Match = tuple[int, int, str, str]
@@ -58,10 +58,3 @@ def is_deleted(ctx: Context, project: projects.Project) -> bool:
 
 def _mark(name: str) -> str:
     return f"e-{refs.quick_id(f'erased {name}')}"
-
-
-def not_on_other_branch(filter_: Filter, branch: str) -> Filter:
-    """Narrow a filter to the records that name this branch, or none."""
-    return filter_.where(
-        """instr(details, ?) OR NOT instr(details, '"branch":')""", f'"branch":{jsonio.compact(branch)}'
-    )

@@ -58,15 +58,15 @@ def checked_guard(
     """Return the details of a guard, or raise for one that could never match, or never be met."""
     if requires and not (commands or paths):
         raise InvalidArgument("'requires' needs the 'commands' or 'paths' that have to wait for it, such as 'git push'")
-    required = within_limits([one for line in requires for one in _checked_jobs(line)], "requires")
+    required = _within_limits([one for line in requires for one in _checked_jobs(line)], "requires")
     return {
-        "commands": within_limits([_checked_start(start) for start in commands], "commands"),
-        "paths": within_limits([one for glob in paths for one in _checked_globs(ctx, glob)], "paths"),
+        "commands": _within_limits([_checked_start(start) for start in commands], "commands"),
+        "paths": _within_limits([one for glob in paths for one in _checked_globs(ctx, glob)], "paths"),
         "requires": required,
     }
 
 
-def within_limits(items: list[str], name: str) -> list[str]:
+def _within_limits(items: list[str], name: str) -> list[str]:
     """Return a rule's commands or paths once each, or raise TooLarge."""
     kept = list(dict.fromkeys(items))
     limits.check(f"'{name}'", len(kept), limits.GUARDED, "items")

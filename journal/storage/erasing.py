@@ -68,9 +68,10 @@ def _erase_beside(db: Database) -> bool:
     with db.read():
         tombstones = db.rows("SELECT at, ref FROM tombstones") if copies else []
     try:
-        with suppress(FileNotFoundError), os.scandir(db.path + files.REPORTS) as entries:
-            for report in [entry.path for entry in entries if entry.name.endswith(".html")]:
-                os.remove(report)
+        for folder in {files.beside(db.path, files.REPORTS), db.path + files.REPORTS}:  # 1.1 put them beside a link
+            with suppress(FileNotFoundError), os.scandir(folder) as entries:
+                for report in [entry.path for entry in entries if entry.name.endswith(".html")]:
+                    os.remove(report)
         for copy in copies:
             with closing(connection.connect(copy, "full")) as opened:
                 _purge_copy(opened, tombstones)

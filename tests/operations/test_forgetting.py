@@ -218,6 +218,14 @@ def test_a_purged_sessions_name_leaves_the_records_in_the_copy_that_the_upgrade_
     assert command("doctor", "--db", copy.rename(tmp_path / "restored.db")).returncode == 0
 
 
+def test_a_purge_reaches_a_report_that_was_made_through_a_link(j, db, tmp_path):
+    ref = j.log("Sign with RS256", type="decision")["ref"]
+    (link := tmp_path / "link.db").symlink_to(db)
+    command("report", "--db", link)
+    (report,) = tmp_path.rglob("*.html")
+    assert j.forget(ref, purge=True)["erased"] and not report.exists()
+
+
 def test_a_purged_exchange_takes_its_own_turn_along(j, db):
     claude = Host("claude", db)
     for word in ("before", "zebrafever", "after"):

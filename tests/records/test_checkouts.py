@@ -170,6 +170,7 @@ def test_a_folder_that_is_gone_is_known_by_its_remote_its_sessions_or_the_folder
     ]
     with closing(Context(db)) as ctx, ctx.db.write():
         for folder, url, name in expected:
-            found = checkouts.project_of_past_folder(ctx.db, str(tmp_path / folder), url, ctx.ids, ctx.clock)
+            gone = tmp_path / folder
+            found = checkouts.project_of_past_folder(ctx.db, str(gone), url, ctx.ids, ctx.clock, gone.name)
             assert projects.name_of(ctx.db, found) == name
     assert project_of(db, main) == "api"
