@@ -13,8 +13,6 @@ from journal.hosts.host import Host
 
 # Long enough for the hooks of parallel tool calls to take turns. After it, an event waits in a file.
 _WAIT_SECONDS = 0.5
-# The hosts that show a reply's "systemMessage" to the user.
-_TELL_THE_USER = ("claude", "codex", "gemini")
 
 
 def main(
@@ -41,7 +39,7 @@ def main(
             try:
                 # Reads never wait, so the model has its context even if the journal then proves to be locked.
                 context = response.prepare()
-                lines = response.notices() if call.host.name in _TELL_THE_USER else []
+                lines = response.notices() if call.host.shows_notices else []
                 notice = {"systemMessage": "\n".join(lines)} if lines else {}
                 empty_reply = notice or empty_reply
                 if context:

@@ -38,6 +38,7 @@ class Claude(Host):
     conversation_variable = "CLAUDE_CODE_SESSION_ID"
     reads_files_above = False
     server_keys: Mapping[str, object] = {"type": "stdio"}
+    shows_notices = True
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",

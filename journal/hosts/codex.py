@@ -29,6 +29,7 @@ class Codex(Host):
     next_step = "Restart Codex, and trust the new hooks in /hooks."
     conversation_variable = "CODEX_THREAD_ID"
     expands = ""
+    shows_notices = True
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "UserPromptSubmit": "prompt",

@@ -32,6 +32,7 @@ class Gemini(Host):
     reads_files_above = False
     reads_comments = True
     expands = r"\$[\w{]"
+    shows_notices = True
     events: Mapping[str, HookEvent] = {
         "SessionStart": "start",
         "BeforeAgent": "prompt",

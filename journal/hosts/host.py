@@ -98,6 +98,8 @@ class Host:
     needs_simple_command = False
     # Whether a "before_tool" hook that fails in any way may stop the call.
     denies_on_failure = False
+    # Whether it shows a reply's "systemMessage" to the user.
+    shows_notices = False
     shell_tools: tuple[str, ...] = ()
     edit_tools: tuple[str, ...] = ()
     read_tools: tuple[str, ...] = ()
