@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These pages begin with an empty journal, and the others go on from the first day.
 FROM_THE_START = ["README.md", "docs/first-day.md", "docs/hosts.md", "docs/backfill.md"]
 AFTER_THE_FIRST_DAY = (
-    "capture conversations search records rules reflect trust reviewing digest scripting secrets storage importing "
+    "capture conversations search records rules reflect trust reviewing digest scripting secrets storage forgetting "
     "moving"
 )
 REF = r"\b[a-z]-[0-9a-z]{10}\b"
@@ -107,6 +107,11 @@ def test_the_readme_lists_each_page_once():
     assert sorted(listed) == [page.name for page in PAGES[1:]]
 
 
+def test_each_page_with_commands_is_run():
+    run = {*FROM_THE_START, *(f"docs/{name}.md" for name in [*AFTER_THE_FIRST_DAY.split(), "team", "sync"])}
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES if "```console" in page.read_text("utf-8")} == run
+
+
 @pytest.mark.parametrize("page", FROM_THE_START)
 def test_a_new_users_commands(page, shop, follow):
     follow(*blocks(page, "console"))
@@ -143,7 +148,7 @@ def test_the_team_recipe(shell, follow, move_to, tmp_path):
     for name, recipe in zip(("you", "teammate"), blocks("docs/team.md", "console"), strict=True):
         move_to(name)
         follow(recipe)
-    Path(".journal/by-hand.md").write_text(blocks("docs/team.md", "markdown")[0])
+    Path(".journal/by-hand.md").write_text(blocks("docs/formats.md", "markdown")[0])
     assert "Run the migrations" in shell("journal list lesson")
 
 

@@ -1,6 +1,6 @@
 """Writes a journal as JSON Lines. Journals that hold the same records give the same bytes.
 
-docs/storage.md describes the format, and export_format.py reads it.
+docs/formats.md describes the format, and export_format.py reads it.
 """
 
 import re
