@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -54,6 +55,7 @@ class Attempt(NamedTuple):
     in_vain: tuple[str, ...] = ()  # the commands after which it failed in the same way
     ended: Record | None = None  # the page on which the job passed
     weight: int = 1  # how many conversations it stands for
+    error: str = ""  # the lines that stated it then
 
 
 class Fix(NamedTuple):
@@ -164,10 +166,11 @@ def _attempt(ctx: Context, page: Record, run: Run, again: set[tuple[int, int]]) 
     """Return what followed a failed run. `again` has the page and the place of each run with the same error."""
     later = store.steps_from(ctx, page, run.step, _MAX_PAGES)
     *_, failure = next(later)
-    attempt, failed = Attempt(store.exchange_of(ctx, page), run.command), calls.one(run.command)
+    attempt, failed = Attempt(store.exchange_of(ctx, page), run.command, error=failure.error), calls.one(run.command)
     runs = 0
     for page, place, step in later:
-        if step.at > failure.at + _WITHIN:
+        # A command that only looks is not cured: another form of it works at once, or the agent looks elsewhere.
+        if step.at > failure.at + _WITHIN or (runs >= _STAND_IN_WITHIN and not effects.is_job(failed)):
             break
         if step.kind == "edit":
             attempt = attempt._replace(has_edited=True)
@@ -185,6 +188,15 @@ def _attempt(ctx: Context, page: Record, run: Run, again: set[tuple[int, int]]) 
             and (form := next((one for one in jobs if _stands_in(one, failed, failure.error)), None))
         ):
             return attempt._replace(instead=form.text, ended=page)
+        is_elsewhere = None not in (step.folder, failure.folder) and step.folder != failure.folder
+        if (
+            step.passed
+            and is_at_once
+            and is_elsewhere
+            and jobs[0].text == failed.text
+            and re.search(_LACKS, failure.error)
+        ):
+            return attempt._replace(instead=f"cd {shlex.quote(str(step.folder))} && {failed.text}", ended=page)
         steps = [job.text for job in jobs if _is_step(job, failed)]
         attempt, runs = attempt._replace(commands=tuple(dict.fromkeys([*attempt.commands, *steps]))), runs + 1
         if has_passed(step, run.command, run.folder):
@@ -215,6 +227,8 @@ def _written(ctx: Context, since: int, until: int) -> tuple[str, ...]:
 
 def _is_step(job: Call, failed: Call) -> bool:
     """Whether a job could have fixed the failed one, and is fit to be run again by someone else."""
+    if job.words == failed.words:
+        return False
     if not _is_repeatable(job) or job.arguments[-1:] == ("-",) or job.arguments[:1] == ("-c",):
         return False
     if job.program != "rm" and any(re.fullmatch(_OVERRIDES, word) for word in job.text.split()):
@@ -277,9 +291,17 @@ def _stands_in(job: Call, failed: Call, error: str) -> bool:
     shared = max(size for size in range(min(len(old), len(new)) + 1) if old[::-1][:size] == new[::-1][:size])
     if shared and (shared == min(len(old), len(new)) or len(old) - shared == len(new) - shared == 1):
         return shared == min(len(old), len(new)) or old[0] in error
+    # The option that was refused gave way to another, as `grep -P` to `grep -E`.
+    refused = {word for word in dropped if word[0] == "-" and _is_named(word, error)}
+    if old[0] == new[0] and refused and len(added) == 1 and added[0][0] == "-":
+        return set(dropped) <= {*refused, old[-1]}  # its input may now come by a pipe
     is_mostly_kept = old[0] == new[0] and not (dropped and added) and len(dropped) <= min(2, len(old) - 2)
-    options = [word.lstrip("-") for word in dropped + added if word[0] == "-" and len(word) > 1]
-    return is_mostly_kept and any(re.search(rf"[-`']{re.escape(option)}\b", error) for option in options)
+    return is_mostly_kept and any(_is_named(word, error) for word in dropped + added if word[0] == "-")
+
+
+def _is_named(option: str, error: str) -> bool:
+    name = re.escape(option.lstrip("-"))
+    return bool(name and re.search(rf"(?:[-`']|-- ){name}\b", error))
 
 
 def _verbs(job: Call) -> set[str]:

@@ -3,6 +3,7 @@
 import re
 from itertools import accumulate
 
+from journal.conversations.model import Exchange
 from journal.text.words import sentences
 
 # A message up to this wide is a go-ahead, a thank-you or a chore.
@@ -28,6 +29,12 @@ def names_a_task(request: str) -> bool:
 def says_much(text: str) -> bool:
     """Whether a message says enough to take the place of an earlier one."""
     return width(text) > _REMARK
+
+
+def is_chore(exchange: Exchange) -> bool:
+    """Whether a turn only ran commands at a word, such as "commit". Its answer names the work, and settles nothing."""
+    said = " ".join(part.text for part in exchange.parts if part.is_users)
+    return bool(exchange.pages and exchange.answer) and not (exchange.files or names_a_task(said) or asks(said))
 
 
 def asks(text: str) -> bool:

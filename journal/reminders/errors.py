@@ -8,7 +8,7 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.conversations import fixes, store, tables
 from journal.conversations.model import Step
-from journal.records import evidence, lessons, lookup, reminders, supersede
+from journal.records import listing, lookup, reminders
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
@@ -54,6 +54,8 @@ def judge(ctx: Context, reminded: list[tuple[str, int]], step: Step, steps: list
 
     They have helped if the command passes, and failed if it fails in the same way after something was changed.
     """
+    from journal.records import evidence
+
     again = tables.error_key(step.error.splitlines(), step.job) if step.passed is False else None
     for error, at in reminded:
         has_passed = any(fixes.has_passed(step, one.command, one.folder) for one in store.failures(ctx, 1, error=error))
@@ -70,10 +72,12 @@ def _fix(ctx: Context, key: str, job: str, error: str) -> Iterator[Item]:
     """Yield the known fix for the error, and the records that explain it."""
     if (fix := fixes.find(ctx, key, error)) is None or job in fix.commands:
         return
+    from journal.records import supersede
+
     noted = filter(None, (lookup.by_ref(ctx, ref) for ref in fix.attempt.notes))
     notes = [note for note in (supersede.latest(ctx, record) for record in noted) if note and not note.forgotten]
     if fix.commands or fix.attempt.instead:
-        line = error.partition("\n")[0][:_DIAGNOSTIC_WIDTH].rstrip(".:")
+        line = (fix.attempt.error or error).partition("\n")[0][:_DIAGNOSTIC_WIDTH].rstrip(".:")
         failed = "A command" if fix.attempt.instead else f"`{fix.attempt.job}`"
         text = f"{failed} failed this way before: {line}. {fix.sentence}"
         yield Item(fix.attempt.turn, text, f"automatic; worked {fix.times} times" if fix.times > 1 else "automatic")
@@ -81,10 +85,11 @@ def _fix(ctx: Context, key: str, job: str, error: str) -> Iterator[Item]:
 
 
 def _written(ctx: Context, error: str) -> Iterator[Item]:
+    filter_ = Filter(homes(ctx), ("lesson", "event"), types=("decision", "failure", "error", "note"))
+    if not listing.count(ctx, filter_)[0]:
+        return
     from journal.reminders.relevance import Topic
 
-    types = ("decision", "failure", "error", "note")
-    filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "event"), types=types))
     # What was written about a file need not bear on an error in it.
     for hit in Topic(ctx, re.sub(_PLACE, "", error)).written(filter_):
         if not _is_about_another_case(hit.record, error):

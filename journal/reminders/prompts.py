@@ -7,7 +7,7 @@ from journal.context import Context
 from journal.conversations import messages, open_ends, pastes
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
-from journal.records import captured, lessons, lookup, outcomes
+from journal.records import captured, listing, lookup
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
@@ -20,20 +20,23 @@ from journal.text.display import quote_for_prompt
 _ASKED = (0.39, 1.4)
 # A task says much that is new. But all the work in its area shares words with it, so what is shown must also cover
 # `_LEAD` times as much as the third best conversation or commit does.
-_TOLD, _LEAD = (0.2, 2.5), 1.5
-# The less a task says, the more of it must be covered: the share times the weight covered is at least this.
-_SHORT = 0.9
-# In a conversation that is under way, a prompt mostly means the work in hand. Unless it asks what was, the share is
-# this much larger.
+_TOLD, _LEAD = (0.2, 4.0), 1.5
+# A task that says less than that must be covered nearly whole, and by this weight.
+_NEARLY_ALL, _LEAST = 0.85, 2.5
+# In a conversation that is under way, a prompt mostly means the work in hand. Unless it asks what was, the match
+# must be this much closer.
 _UNDER_WAY = 1.4
 # Beside the best match, a record needs this share of its weight.
 _RIVAL = 0.7
-# A conversation is still on a matter in those of its next exchanges that have this share of the match's weight.
-_STILL_ON_IT = 0.35
+# A conversation is still on a matter in those of its next exchanges that have this share of the match's weight,
+# or this share of its answer's.
+_STILL_ON_IT, _RECAP = 0.5, 0.25
 _NEXT_EXCHANGES = 12
 _OWN_EXCHANGES = 50
 _MAX_ANSWER, _MAX_QUESTION = 8000, 300
 _TITLE_WIDTH, _POINTER_WIDTH = 80, 160
+# The number of an issue or a pull request, as in #8, /pull/8, PR 8 or ENT-8.
+_TICKET = r"(?:#|[a-z]/|\bPR |[A-Z]{2}-)(\d+)\b"
 _PAST = r"(?i)\b(?:did|was|were)\b"
 _INQUIRY = r"(?:why|what|which|where|who|when (?:did|was|were)|how)\b"
 
@@ -43,32 +46,41 @@ def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> 
 
     A question gets a line on each turn that may answer it. A task gets how the matter was settled, newest first.
     """
-    topic, is_question = Topic(ctx, prompt), _is_question(prompt)
-    filter_ = lessons.unasked(ctx, Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure")))
-    written = [Item(match.record, match.record.text) for match in _leading(topic.written(filter_))]
     # Every log of a program has the same words, so of a paste only its error tells which turn is meant.
-    if len(prompt) > _MAX_QUESTION and (typed := pastes.shortened(prompt)) != prompt:
-        topic = Topic(ctx, typed)
-    share, weight = _ASKED if is_question else _TOLD
+    topic = Topic(ctx, pastes.shortened(prompt) if len(prompt) > _MAX_QUESTION else prompt)
+    is_question, written = _is_question(prompt), _written(ctx, prompt)
     own = conversations.exchanges(ctx, conversation, _OWN_EXCHANGES)
-    if any(one.answer for one in own) and not (is_question and re.search(_PAST, prompt)):
-        share *= _UNDER_WAY
-    bar = max(share, weight / topic.weight, 0 if is_question else (_SHORT / topic.weight) ** 0.5)
-    matches, filter_ = _history(ctx, topic, bar, own, captured.context_start(shown), is_question)
+    closer = _UNDER_WAY if any(one.answer for one in own) and not (is_question and re.search(_PAST, prompt)) else 1
     if is_question:
-        past = [_pointer(ctx, topic, match) for match in matches[: wording.MAX_ITEMS]]
+        least = max(closer * _ASKED[0] * topic.weight, _ASKED[1])
     else:
-        past = list(filter(None, (_settled(ctx, topic, match, filter_) for match in matches)))
+        least = max(closer * _TOLD[0] * topic.weight, min(closer * _TOLD[1], _NEARLY_ALL * topic.said), _LEAST)
+    matches, filter_ = _history(ctx, topic, least / topic.weight, own, captured.context_start(shown), is_question)
+    if is_question:
+        telling = [match for match in matches if not _only_asked(match.record)]
+        past = [_pointer(ctx, topic, match) for match in telling[: wording.MAX_ITEMS]]
+    else:
+        alike = (match for match in matches if not _is_on_another_ticket(prompt, match.record))
+        past = list(filter(None, (_settled(ctx, topic, match, filter_) for match in alike)))
         past += _later_word(ctx, past[0], filter_) if len(past) == 1 else []
     marked = {(_mark(item.record, is_question)): item for item in written + past}
     limit = wording.MAX_WITH_EXCERPTS if past and not is_question else wording.MAX_ITEMS
     marks = [mark for mark in marked if mark not in shown][:limit]
     if not (found := [marked[mark] for mark in marks]):
         return None
-    outcomes.note_shown(ctx, [item.record for item in found])
+    if written:
+        from journal.records import outcomes
+
+        outcomes.note_shown(ctx, [item.record for item in found])
     if past and not is_question:
         found.sort(key=lambda item: -item.record.at)
     return Reminder(wording.listed(ctx, "the subject", found), marks)
+
+
+def _written(ctx: Context, prompt: str) -> list[Item]:
+    filter_ = Filter(homes(ctx), ("lesson", "fact", "event"), types=("decision", "failure"))
+    matches = Topic(ctx, prompt).written(filter_) if listing.count(ctx, filter_)[0] else []
+    return [Item(match.record, match.record.text) for match in _leading(matches)]
 
 
 def _is_question(prompt: str) -> bool:
@@ -77,7 +89,14 @@ def _is_question(prompt: str) -> bool:
         return False
     text = prompt.strip().lower()
     polite = re.search(rf"\b(?:can|could|would|will) (?:you|we) (?!(?:\w+ ){{1,2}}{_INQUIRY})", text)
-    return bool(re.match(_INQUIRY, text)) or (messages.asks(text) and not polite)
+    return bool(re.match(rf"(?:(?:\w+ ){{1,2}}me )?{_INQUIRY}", text)) or (messages.asks(text) and not polite)
+
+
+def _is_on_another_ticket(prompt: str, record: Record) -> bool:
+    """Whether a turn was asked for other numbered tickets than the prompt is. "Review #8" is not about #7."""
+    numbers = re.findall(_TICKET, prompt) if len(prompt) <= _MAX_QUESTION and record.conversation else []
+    is_numbered = numbers and re.search(_TICKET, Exchange(record).request)
+    return bool(is_numbered) and set(numbers).isdisjoint(re.findall(_TICKET, record.text))
 
 
 def _mark(record: Record, is_pointer: bool) -> str:
@@ -128,17 +147,25 @@ def _later_word(ctx: Context, ruling: Item, filter_: Filter) -> list[Item]:
     """Return what a later conversation or commit said of a ruling. To overturn it, it need not repeat the symptom."""
     topic = Topic(ctx, ruling.text)
     later = topic.captured(filter_._replace(since=ruling.record.at + 1))
-    bar = max(_TOLD[0], _TOLD[1] / topic.weight)
+    bar = max(_TOLD[0], _LEAST / topic.weight)
     others = [match for match in later if match.weight >= bar and _source(match.record) != _source(ruling.record)]
     return [item for match in others[:1] if (item := _settled(ctx, topic, match, filter_))]
+
+
+def _only_asked(record: Record) -> bool:
+    """Whether a record is a question that got no answer."""
+    turn = Exchange(record)
+    return record.type == "exchange" and not (turn.answer or turn.pages) and _is_question(turn.request)
 
 
 def _pointer(ctx: Context, topic: Topic, match: Match) -> Item:
     """Return one line on a match: what was asked there, and the words that come nearest to the question."""
     passage = match.passage
     text = lookup.by_id(ctx, passage.source).text[passage.start : passage.start + passage.size]
-    nearest = words.shorten(max(words.sentences(text), key=topic.covered_by, default=""), _POINTER_WIDTH)
     title = open_ends.title_of(Exchange(match.record).request)
+    # A question that was asked before is nearest to itself, and the title shows it already.
+    new = [one for one in words.sentences(text) if one.removeprefix("User: ").strip() not in title[:_TITLE_WIDTH]]
+    nearest = words.shorten(max(new or [text], key=topic.covered_by), _POINTER_WIDTH)
     return Item(match.record, nearest, f"on {quote_for_prompt(title, _TITLE_WIDTH)}" if title else "")
 
 
@@ -154,7 +181,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
         return Item(match.record, f"{subject}. {body}" if body else subject)
     later = filter_._replace(since=match.record.at)
     onward = conversations.exchanges(ctx, _source(match.record), _NEXT_EXCHANGES, oldest_first=True, among=later)
-    answered = [each for each in onward if each.answer]
+    answered = [each for each in onward if each.answer and not messages.is_chore(each)]
     weights = [topic.covered_by(each.answer[:_MAX_ANSWER]) for each in answered]
     enough = _STILL_ON_IT * max([topic.covered_by(match.record.text[:_MAX_ANSWER]), *weights])
     # A recap may have none of the symptom's words, but it goes over the first answer again.
@@ -162,7 +189,7 @@ def _settled(ctx: Context, topic: Topic, match: Match, filter_: Filter) -> Item 
     on_it = (
         each
         for each, weight in zip(answered[::-1], weights[::-1], strict=True)
-        if weight >= enough or first().share_in(each.answer[:_MAX_ANSWER]) >= _STILL_ON_IT
+        if weight >= enough or first().share_in(each.answer[:_MAX_ANSWER]) >= _RECAP
     )
     last = next(on_it, Exchange(match.record))
     if not last.answer:

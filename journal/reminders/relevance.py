@@ -14,7 +14,7 @@ from typing import NamedTuple
 from journal import limits
 from journal.context import Context
 from journal.conversations import messages
-from journal.records import indexing, lookup, supersede
+from journal.records import indexing, lookup
 from journal.records.filters import Filter
 from journal.records.model import Record
 from journal.search import candidates
@@ -35,6 +35,8 @@ _CHANCE = 0.65
 # A passage with more different words than this has more by chance, and one with fewer has fewer.
 _USUAL_WORDS, _MIN_WORDS = 75, 25
 _REPEATED = 0.2
+# An identifier of the text counts this many times in a turn that has it. To lack one says less: it may be new.
+_NAMED = 1.5
 
 # A word of another language is filler if this share of the passages have it, and at least this many.
 _COMMON = (0.03, 3)
@@ -78,6 +80,7 @@ class Topic:
                     self._sentences[-1].add(term)
         self._frequencies = {term: _frequency(ctx, term) for term in self._priors if term not in filler.EVERY_REQUEST}
         self._size = ctx.index.passage_count + _PADDING
+        self._names = {term for term, prior in self._priors.items() if prior > 1}
         self._may_be_filler = False
         if filler.is_other_language(text):
             many = max(_COMMON[0] * self._size, _COMMON[1])
@@ -88,8 +91,9 @@ class Topic:
             term: min(self._priors[term], 1.5) * _stress(counts[term]) * self._rarity(term, self._size) ** 0.5
             for term in self._frequencies
         }
-        # What a passage would have to cover to have all of the text.
-        self.weight = sum(self._weights.values()) + _CHANCE * log(self._size, 10)
+        # The weight of its words, and what a passage would have to cover to have all of them beyond chance.
+        self.said = sum(self._weights.values())
+        self.weight = self.said + _CHANCE * log(self._size, 10)
 
     def covered_by(self, text: str) -> float:
         """Return the weight of the topic's words that a text has."""
@@ -97,10 +101,13 @@ class Topic:
 
     def share_in(self, text: str) -> float:
         """Return the share of the topic's weight that a text has."""
-        return self.covered_by(text) / (sum(self._weights.values()) or 1)
+        return self.covered_by(text) / (self.said or 1)
 
     def written(self, filter_: Filter) -> list[Match]:
         """Return the written records that bear on the topic, best first. A replaced one gives its successor."""
+        from journal.records import lessons, supersede
+
+        filter_ = lessons.unasked(self._ctx, filter_)
         weights = self._priors | {term: self._priors[term] * self._rarity(term, _RARE) for term in self._frequencies}
         # A record with none but the lightest words cannot weigh enough, and those are the slowest to look up.
         lightest_first = sorted(weights, key=weights.__getitem__)
@@ -119,9 +126,17 @@ class Topic:
     def captured(self, filter_: Filter) -> list[Match]:
         """Return the captured records that cover most of the topic, best first, each with the share that it covers."""
         best: dict[int, tuple[float, candidates.Passage]] = {}
-        for passage in self._passages(self._weights, filter_._replace(automatic=True, bulk=True)):
-            counts = Counter(passage.terms.split())
+        passages = self._passages(self._weights, filter_._replace(automatic=True, bulk=True))
+        counted = [(passage, Counter(passage.terms.split())) for passage in passages]
+        # A conversation may name a function in one turn and discuss its fault in another.
+        names: dict[str | None, set[str]] = {}
+        for passage, counts in counted:
+            if passage.conversation:
+                names.setdefault(passage.conversation, set()).update(self._names & counts.keys())
+        for passage, counts in counted:
+            counts.update(names.get(passage.conversation, set()) - counts.keys())
             shared = {term: self._weights[term] * _stress(counts[term]) for term in self._weights.keys() & counts}
+            shared |= {term: _NAMED * shared[term] for term in self._names & shared.keys()}
             share = sum(shared.values()) * ((_USUAL_WORDS + _MIN_WORDS) / (len(counts) + _MIN_WORDS)) ** 0.25
             if len(shared) > 1 and share > best.get(passage.record, (0,))[0] and self._is_more_than_filler(shared):
                 best[passage.record] = share, passage

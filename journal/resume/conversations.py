@@ -17,6 +17,7 @@ from journal.resume.budget import BRIEF, Item, Section
 from journal.resume.lines import quote_unless_word, tool_call
 from journal.text import markdown
 from journal.text.display import counted, quote_for_prompt
+from journal.text.words import shorten
 from journal.util import times
 
 _MAX_CHAIN = 3
@@ -124,7 +125,12 @@ class Work:
     def _in_full(self, whose: str, openings: list[Item], weight: float) -> Iterator[Section]:
         share = 0.15 if self._goes_on else 0 if self._start else 0.1
         yield Section(f"{whose}: opening request", openings, weight, "request", max_share=share)
-        later = self._later_words()
+        # At a start, a chore that was done is told by its answer alone.
+        later = [
+            said
+            for said in self._later_words()
+            if not (self._start and not self._goes_on and messages.is_chore(said[0]))
+        ]
         yield Section(
             f"{whose}: the user's later words",
             (self._said(*later[place])._replace(sort_key=(place,)) for place in self._most_telling(later)),
@@ -170,9 +176,9 @@ class Work:
         others = [one for one in wanted if (one.ended > since or one.id in also) and one.id not in self.conversations]
         # Of those that are long over, only the one that came just before is likely to be meant.
         others[1:] = [one for one in others[1:] if since or also or self._now - one.ended < _STALE]
-        # A start that has a task names only the nearest two, and those that are unfinished.
+        # A start that has a task names only the nearest, and those that are unfinished.
         is_few = bool(self._start and self._threads and not self.is_own)
-        items = filter(None, (self._other(one, if_open=is_few and place > 1) for place, one in enumerate(others)))
+        items = filter(None, (self._other(one, if_open=is_few and place > 0) for place, one in enumerate(others)))
         limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", max_width=BRIEF)
 
@@ -284,15 +290,13 @@ class Work:
         return bool(exchange.answer and exchange.files) or any(markdown.split_title(one.request)[0] for one in later)
 
     def _answers(self) -> list[Item]:
-        items = [
-            Item(
-                self._label(one, "the agent"),
-                _unlinked(one.answer),
-                keep_end=True,
-                mark=captured.ANSWER + one.record.ref,
-            )
-            for one in open_ends.how_it_was_left(self._exchanges)
-        ]
+        items: list[Item] = []
+        for one in open_ends.how_it_was_left(self._exchanges):
+            label, answer = self._label(one, "the agent"), _unlinked(one.answer)
+            if items and self._start and messages.is_chore(one):
+                items.append(Item(label, shorten(answer, BRIEF)))
+            else:
+                items.append(Item(label, answer, keep_end=True, mark=captured.ANSWER + one.record.ref))
         return items + self._unanswered
 
     def _failure(self, failing: Failing) -> Item:

@@ -8,6 +8,7 @@ from journal.context import Context
 from journal.conversations.model import PAGE
 from journal.records import indexing
 from journal.records.filters import Filter
+from journal.records.model import BULK_TYPES
 from journal.search import weights
 from journal.storage.fts import CLASS_LENGTHS, LENGTH_BITS, any_of, facet
 from journal.storage.packing import unpack_terms
@@ -146,10 +147,10 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
         if left < 0.5:
             restriction, share = f"{restriction} AND ({any_of(choice)})", min(share, left)
     if filter_.types and "note" in filter_.types and "exchange" not in filter_.types:
-        # Notes have no facet to ask for, but exchanges, which may be most of the journal, have one to leave out.
-        exchanges = f"({any_of([facet('y', 'exchange'), facet('y', PAGE)])})"
-        if (left := 1 - ctx.index.frequency(exchanges) / total) < 0.5:
-            restriction, share = f"{restriction} NOT {exchanges}", min(share, left)
+        # Notes have no facet to ask for, but what is captured, which may be most of the journal, has some to leave out.
+        captured = f"({any_of([facet('y', one) for one in BULK_TYPES if one not in filter_.types])})"
+        if (left := 1 - ctx.index.frequency(captured) / total) < 0.5:
+            restriction, share = f"{restriction} NOT {captured}", min(share, left)
     return restriction, share
 
 

@@ -83,7 +83,8 @@ _VARYING = (
     r"|(?<=[a-z])(?<!localhost)(?::\d+)+|\(\d+,\d+\)|\bline \d+"  # places in a file
     r"|(?:\d{4}-\d\d-\d\d[t ])?\d\d:\d\d:\d\d[.,\d]*z?|\[?\b\d[\d.]* ?(?:ms|s|seconds?)\b\]?"  # times
     r"| (?:imported )?from '?/\S+"  # the file that wanted a missing package
-    r"|^(?:\(eval\)|zsh|bash|sh):(?: line)? ?(?:\d+:)?|(?<=no matches found:).*|(?<==)=+"  # the shell, and what it met
+    r"|^(?:\(eval\)|zsh|bash|sh):(?: line)? ?(?:\d+:)?|(?<==)=+"  # the shell, and a rule of any length
+    r"|(?<=no matches found:).*=.*"  # an option or an address that it took for a pattern
     # Other numbers, but for versions, ports and HTTP statuses, which tell errors apart.
     r"|(?<![\w.:])(?<!port )(?![45]\d\d\b)\d+\b(?!\.\d)"
 )
