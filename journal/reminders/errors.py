@@ -12,7 +12,7 @@ from journal.records import listing, lookup, reminders
 from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.reminders import wording
-from journal.reminders.wording import Item, Reminder
+from journal.reminders.wording import Item, Reminder, mark
 
 _DIAGNOSTIC_WIDTH = 100
 # A path that only says where an error is: before a line or a test, after a runner's verdict, or as an aside.
@@ -36,8 +36,6 @@ def reminder(ctx: Context, job: str, error: str, conversation: str, shown: list[
         found[said.turn.ref] = Item(said.turn, said.text, "what the agent concluded when it last came")
     if not found:
         return None
-    from journal.reminders.files import mark
-
     # What a file has brought does not come again, but for a lesson, which is judged by the error that it is given for.
     once = {ref: f"error:{ref}" if item.record.kind == "lesson" else mark(ref) for ref, item in found.items()}
     once |= {ref: f"error:{key}" for ref, item in found.items() if item.record.automatic}

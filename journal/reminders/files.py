@@ -7,6 +7,7 @@ from journal.records import evidence, outcomes, rules
 from journal.records.about_files import Subject
 from journal.records.model import Record
 from journal.reminders import wording
+from journal.reminders.wording import mark as mark
 from journal.team import shared
 from journal.text.display import quote_for_prompt
 from journal.util.refs import fingerprint
@@ -41,11 +42,6 @@ def reminder(ctx: Context, paths: list[str], shown: list[str]) -> wording.Remind
     files = quote_for_prompt(", ".join(named), _PATHS_WIDTH, keep_end=True)
     marks = [*(mark(fingerprint(path)) for path in named), *found, *map(mark, found)]
     return wording.Reminder(wording.listed(ctx, files, items), marks)
-
-
-def mark(key: str) -> str:
-    """Return what a context notes so as not to hear again, on a file or an error, of a ref or a file's fingerprint."""
-    return f"file:{key}"
 
 
 def _has_mostly_failed(ctx: Context, record: Record) -> bool:

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 from journal.context import Context
-from journal.records import standing
 from journal.records.model import BULK_TYPES, Record
 from journal.text.display import quote_for_prompt
 from journal.util import times
@@ -34,6 +33,11 @@ class Reminder(NamedTuple):
     marks: list[str]
 
 
+def mark(key: str) -> str:
+    """Return what a context notes so as not to hear again, on a file or an error, of a ref or a file's fingerprint."""
+    return f"file:{key}"
+
+
 def listed(ctx: Context, subject: str, items: list[Item]) -> str:
     """Return the items under a heading that names their subject."""
     but = ", but for a rule" * any(item.record.kind == "rule" for item in items)
@@ -45,6 +49,8 @@ def listed(ctx: Context, subject: str, items: list[Item]) -> str:
 
 
 def _line(ctx: Context, item: Item) -> str:
+    from journal.records import standing  # most prompts and errors bring nothing
+
     record = item.record
     stale, _, label, *_ = standing.of(ctx, record)
     facts = [str(record.type or record.kind), times.age(record.at, ctx.clock.now()), *filter(None, [item.note])]

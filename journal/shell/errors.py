@@ -110,8 +110,11 @@ class Outcome(NamedTuple):
 def outcome(line: str, output: str, status: int | None) -> Outcome:
     """Return what a line's status, which is None where the host gives none, and its output say of it."""
     ran = calls.of_line(line)
-    if all(map(effects.only_looks, ran)) and (status in (None, 0, 1) or not output.strip()):
-        return _refusal(ran, output) or Outcome(True if status == 0 else None, None, [], [], [], True)
+    if all(map(effects.only_looks, ran)):
+        if refused := _refusal(ran, output):
+            return refused
+        if status in (None, 0, 1) or not output.strip():
+            return Outcome(True if status == 0 else None, None, [], [], [], True)
     if len(output) > 2 * OUTPUT_END:
         output = output[:OUTPUT_END].rpartition("\n")[0] + "\n" + output[-OUTPUT_END:]
     lines, ran = _lines(output), ran[-_MAX_CALLS:] or (Call("", text=line[:_LONGEST_LINE]),)
@@ -145,7 +148,7 @@ def identity(lines: list[str], job: Call) -> str:
         return " ".join(denied.groups()).lower()
     steady = _steady(cause)
     is_telling = len(re.findall(r"[^\W\d]{2,}", steady)) >= 4 and not re.search(_ASSERTION, cause)
-    if is_telling or re.search(_REFUSED, cause):
+    if is_telling or re.search(_REFUSED, f"{cause}\nusage:"):  # the usage that followed it is not kept
         return steady
     return _steady(test) if test else f"{steady}\n{' '.join(checks.essential(job))}"
 

@@ -332,3 +332,44 @@ def test_a_pasted_log_does_not_bring_another_turn_that_had_such_a_log(db):
     pasted = "\n".join(f"12:00:{n:02} |INFO| component={part} job_id={n} took=46ms" for n, part in enumerate(parts * 2))
     converse(Host("claude", db, "old"), (f"It hangs:\n{pasted}", f"A lock held the {', '.join(parts)}."))
     assert Host("claude", db, "new").prompt(f"The footer is the wrong colour:\n{pasted}") is None
+
+
+@pytest.mark.parametrize(("number", "is_recalled"), [(7, True), (8, False)])
+def test_a_routine_on_another_ticket_brings_nothing(db, number, is_recalled):
+    request = "Do an adversarial audit of the storefront's proposal #{}, using the dashboard's exporter"
+    converse(Host("claude", db, "old"), (request.format(7), "The adversarial audit found a leak in the exporter."))
+    assert bool(Host("claude", db, "new").prompt(request.format(number))) == is_recalled
+
+
+@pytest.mark.parametrize(("subject", "is_recalled"), [("", True), ("on dispatching handlers ", False)])
+def test_a_short_task_needs_nearly_all_of_its_words(db, subject, is_recalled):
+    converse(Host("claude", db, "old"), ("Record a ticket for Troy", f"It is there. {RULING}"))
+    assert bool(Host("claude", db, "new").prompt(f"Record a ticket {subject}for Troy")) == is_recalled
+
+
+def test_a_chore_s_answer_does_not_take_the_place_of_the_ruling(db):
+    host = Host("claude", db, "old")
+    converse(host, (COMPLAINT, RULING))
+    host.prompt("commit"), host.run("git commit -m ledger")
+    host.stop("Committed the nightly ledger export for Norwegian merchants, with its garbled amounts.")
+    said = Host("claude", db, "new").prompt(REPORT)
+    assert RULING in said and "Committed" not in said
+
+
+def test_a_name_counts_wherever_its_conversation_had_it(db):
+    converse(
+        Host("claude", db, "old"),
+        ("Dashboards report inflated latency", "Warmup samples inflate it."),
+        ("Drop them", "window_p95 drops the first ten."),
+    )
+    task = "Dashboards report latency that traces contradict, paging operators overnight. Repair {}."
+    assert Host("claude", db, "new").prompt(task.format("window_p95"))
+    assert Host("claude", db, "other").prompt(task.format("queue_depth")) is None
+
+
+def test_a_question_that_was_asked_before_points_to_its_answer(db):
+    question = "why did the ledger export garble amounts?"
+    converse(Host("claude", db, "old"), (question, "Their bank wants semicolons."))
+    Host("claude", db, "unanswered").prompt(question)
+    (line,) = Host("claude", db, "new").prompt(f"remind me {question[:-1]}").splitlines()[1:]
+    assert "Their bank wants semicolons." in line
