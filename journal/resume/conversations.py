@@ -176,9 +176,10 @@ class Work:
         others = [one for one in wanted if (one.ended > since or one.id in also) and one.id not in self.conversations]
         # Of those that are long over, only the one that came just before is likely to be meant.
         others[1:] = [one for one in others[1:] if since or also or self._now - one.ended < _STALE]
-        # A start that has a task names only the nearest, and those that are unfinished.
+        # A start that has a task names only the nearest two, a clear the nearest, and both those that are unfinished.
         is_few = bool(self._start and self._threads and not self.is_own)
-        items = filter(None, (self._other(one, if_open=is_few and place > 0) for place, one in enumerate(others)))
+        few = 1 if self._start == "clear" else 2
+        items = filter(None, (self._other(one, if_open=is_few and place >= few) for place, one in enumerate(others)))
         limit = _MAX_OTHERS // 2 if self.is_own else _MAX_OTHERS
         return Section("Other conversations, not this one", islice(items, limit), 2.5, "conversation", max_width=BRIEF)
 
@@ -280,7 +281,8 @@ class Work:
         if title and part.role == "user" and self._has_moved_on(exchange):
             # What came of the plan may have departed from its steps, so only its purpose still holds.
             steps = re.sub(_PURPOSE, "", rest, count=1)
-            return Item(label, part.text.removesuffix(steps) + "…" * bool(steps))
+            purpose = part.text.removesuffix(steps) + "…" * bool(steps)
+            return Item(label, shorten(purpose, _SHORT) if self._start and not self._goes_on else purpose)
         text = pastes.shortened(part.text, keep_start=where)
         return Item(label, text, keep_end=not title and (not where or len(text) < 1500))
 

@@ -61,12 +61,13 @@ def _traps(ctx: Context) -> Iterator[Item]:
 def _item(trap: Trap) -> Item:
     from journal.shell import errors
 
-    job, turn, advice = trap.job, trap.turn, ""
+    job, turn, error, advice = trap.job, trap.turn, trap.error, ""
     if fix := trap.fix:
         job, turn, form = fix.attempt.job, fix.attempt.turn, fix.attempt.instead
+        error = fix.attempt.error or error
         advice = f"`{both_ends(form, _ADVICE)}` worked." if form else fix.sentence
     elif said := trap.conclusion:
         turn, advice = said.turn, f"An earlier agent said: {shorten(said.text, _ADVICE)}"
-    error = str(both_ends(errors.cause_in(trap.error.splitlines()) or trap.error, _ERROR)).rstrip(".:")
+    error = str(both_ends(errors.cause_in(error.splitlines()) or error, _ERROR)).rstrip(".:")
     text = f"`{shorten(job, _JOB)}` failed: {error}. {advice}".rstrip()
     return Item(f"{turn.ref} (in {trap.conversations} conversations)", text)

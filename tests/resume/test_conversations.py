@@ -418,7 +418,7 @@ def test_the_request_that_named_the_task_is_kept_after_an_opening_that_did_not(d
 
 
 @pytest.mark.parametrize(("days", "is_whole"), [(2, True), (10, False)])
-def test_an_interrupted_conversation_takes_less_room_after_a_week(db, monkeypatch, days, is_whole):
+def test_an_interrupted_conversation_and_the_others_take_less_room_after_a_week(db, monkeypatch, days, is_whole):
     for subject in ("header", "footer"):
         converse(db, subject, (f"Redesign the {subject} so that it fits on a phone", "Done."))
     answer = f"Schema done. {'It went well. ' * 25}Backfill is next."
@@ -426,7 +426,7 @@ def test_an_interrupted_conversation_takes_less_room_after_a_week(db, monkeypatc
     wait(monkeypatch, days)
     digest = Host("claude", db, "new").start()
     assert all(text in digest for text in (BILLING, "Backfill is next.", "has no answer", "the footer"))
-    assert (answer in digest) == is_whole and "the header" not in digest
+    assert (answer in digest, "the header" in digest) == (is_whole, is_whole)
 
 
 def test_after_a_clear_a_chore_that_was_done_is_told_by_the_start_of_its_answer(db):
