@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from journal.records.filters import Filter, homes
 from journal.records.model import Record
 from journal.shell import calls, checks, effects, errors
 from journal.shell.programs import Call
-from journal.text import filler, words
+from journal.text import words
 from journal.util import times
 
 # After this long, what is done says little about what fixed an error.
@@ -182,21 +181,8 @@ def _attempt(ctx: Context, page: Record, run: Run, again: set[tuple[int, int]]) 
                 attempt, runs = attempt._replace(commands=(), in_vain=attempt.in_vain + attempt.commands), 0
             continue
         is_at_once = runs < _STAND_IN_WITHIN and not (attempt.commands or attempt.has_edited)
-        if (
-            step.passed
-            and is_at_once
-            and (form := next((one for one in jobs if _stands_in(one, failed, failure.error)), None))
-        ):
-            return attempt._replace(instead=form.text, ended=page)
-        is_elsewhere = None not in (step.folder, failure.folder) and step.folder != failure.folder
-        if (
-            step.passed
-            and is_at_once
-            and is_elsewhere
-            and jobs[0].text == failed.text
-            and re.search(_LACKS, failure.error)
-        ):
-            return attempt._replace(instead=f"cd {shlex.quote(str(step.folder))} && {failed.text}", ended=page)
+        if step.passed and is_at_once and (form := _working_form(step, jobs, failure, failed)):
+            return attempt._replace(instead=form, ended=page)
         steps = [job.text for job in jobs if _is_step(job, failed)]
         attempt, runs = attempt._replace(commands=tuple(dict.fromkeys([*attempt.commands, *steps]))), runs + 1
         if has_passed(step, run.command, run.folder):
@@ -273,14 +259,26 @@ def _explanation(message: str, subject: set[str], is_next: bool) -> str:
 
 
 def _telling(text: str) -> set[str]:
+    from journal.text import filler  # a start needs it only for a trap that has no cure
+
     return {term for term, weight in filler.weighted_terms(text) if weight >= filler.LEAST_SUBJECT}
+
+
+def _working_form(step: Step, jobs: list[Call], failure: Step, failed: Call) -> str:
+    """Return the failed job as a run that passed had it, in other words or in the folder that has what it lacked."""
+    is_elsewhere = step.folder and failure.folder and step.folder != failure.folder
+    if is_elsewhere and jobs[0].text == failed.text and re.search(_LACKS, failure.error) and _is_repeatable(failed):
+        import shlex
+
+        return f"cd {shlex.quote(str(step.folder))} && {failed.text}"
+    return next((job.text for job in jobs if _stands_in(job, failed, failure.error) and _is_repeatable(job)), "")
 
 
 def _stands_in(job: Call, failed: Call, error: str) -> bool:
     """Whether a job is the failed one in a form that works: run another way, or changed as the error asks."""
     old, new = failed.text.split(), job.text.split()
     dropped, added = [word for word in old if word not in new], [word for word in new if word not in old]
-    if old == new or not old or not _is_repeatable(job) or any(re.fullmatch(_OVERRIDES, word) for word in added):
+    if old == new or not old or any(re.fullmatch(_OVERRIDES, word) for word in added):
         return False
     if job.words == failed.words and len(old) == len(new) and re.search("['\"]", "".join(added)):
         return True  # it is only quoted

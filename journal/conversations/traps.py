@@ -27,7 +27,8 @@ class Trap(NamedTuple):
 def of_project(ctx: Context, *, at_least: int = 2, since: int = 0, depth: int | None = None) -> Iterator[Trap]:
     """Yield the errors that at least so many conversations had, the commonest first. Each is worked out when taken.
 
-    One that has not come since the given time is left out. `depth` is how many conversations are read for each.
+    One that has not come since the given time is left out. With `depth`, no more conversations are read for each,
+    and only the latest if that shows a fix.
     """
     ctx.db.flush()
     latest = "SELECT error, conversation FROM runs INDEXED BY runs_by_time WHERE project = ? AND kind <> 'edit'"
@@ -41,7 +42,7 @@ def of_project(ctx: Context, *, at_least: int = 2, since: int = 0, depth: int | 
         (run,) = store.failures(ctx, 1, error=key)
         record = lookup.by_id(ctx, run.record)
         if run.at >= since and errors.is_particular((error := open_ends.error_of(record, run)).splitlines()):
-            fix = fixes.find(ctx, key, error, depth or fixes.DEPTH)
+            fix = (depth and fixes.find(ctx, key, error, 1)) or fixes.find(ctx, key, error, depth or fixes.DEPTH)
             fix = fix if fix and (fix.commands or fix.attempt.instead) else None
             said = None if fix else fixes.conclusion(ctx, key, error, depth=depth or fixes.DEPTH)
             yield Trap(run.command, error, count, store.exchange_of(ctx, record), fix, said)

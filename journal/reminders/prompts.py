@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from journal.context import Context
-from journal.conversations import messages, open_ends, pastes
+from journal.conversations import messages, pastes
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
 from journal.records import captured, listing, lookup
@@ -160,6 +160,8 @@ def _only_asked(record: Record) -> bool:
 
 def _pointer(ctx: Context, topic: Topic, match: Match) -> Item:
     """Return one line on a match: what was asked there, and the words that come nearest to the question."""
+    from journal.conversations import open_ends
+
     passage = match.passage
     text = lookup.by_id(ctx, passage.source).text[passage.start : passage.start + passage.size]
     title = open_ends.title_of(Exchange(match.record).request)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from journal.context import Context
 from journal.conversations.model import PAGE
-from journal.records import indexing
+from journal.records import indexing, listing
 from journal.records.filters import Filter
 from journal.records.model import BULK_TYPES
 from journal.search import weights
@@ -148,8 +148,11 @@ def index_filter(ctx: Context, filter_: Filter) -> tuple[str, float]:
             restriction, share = f"{restriction} AND ({any_of(choice)})", min(share, left)
     if filter_.types and "note" in filter_.types and "exchange" not in filter_.types:
         # Notes have no facet to ask for, but what is captured, which may be most of the journal, has some to leave out.
-        captured = f"({any_of([facet('y', one) for one in BULK_TYPES if one not in filter_.types])})"
-        if (left := 1 - ctx.index.frequency(captured) / total) < 0.5:
+        # It is counted in records: the index estimates from its two ends, where what was written may lie.
+        types = tuple(one for one in BULK_TYPES if one not in filter_.types)
+        captured, every = f"({any_of([facet('y', one) for one in types])})", Filter(filter_.homes, bulk=True)
+        left_out = listing.count(ctx, every._replace(kinds=("event",), types=types))[0]
+        if (left := 1 - left_out / max(listing.count(ctx, every)[0], 1)) < 0.5:
             restriction, share = f"{restriction} NOT {captured}", min(share, left)
     return restriction, share
 
