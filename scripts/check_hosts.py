@@ -345,7 +345,7 @@ def check_continue(trial):
         trial.terminal(*command, "--with", "codex") as terminal,
     ):
         say(terminal, trial)
-    told = max(requests, key=len, default="").partition("<journal-context>")[2]
+    told = max(requests, key=len, default="").partition(f"Conversation {first.ref}")[2]
     for what in (PROMPT, "Add the backoff", ANSWER):
         expect(f"Codex's model is told: {what}", what, told)
     wanted = [[f"Continue conversation {first.ref}."], [PROMPT, "Add the backoff"]]

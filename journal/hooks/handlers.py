@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 # What a reply is called in `journal stats`, by its event, unless it is a digest or about an error.
 _KINDS = {"prompt": "prompt", "before_tool": "guard", "tool": "file", "subagent_start": "subagent"}
 _PROMPTED = "prompted"  # marks a context that has had its first prompt
+_CONTINUE = r"[Cc]ontinue conversation (c-\w+)\.?"  # as `journal continue` asks, or a user in an editor
 _WITHOUT_TOOLS = "\n\nThe journal_* tools are not listed here. The `journal` command does the same: see `journal help`."
 
 
@@ -226,6 +227,12 @@ class Response:
         if captured.NEEDS_DIGEST in (shown := self._shown()):
             self._is_afresh = True
             return self._digest(is_own=True)
+        if named := re.fullmatch(_CONTINUE, prompt):
+            from journal import resume
+
+            budget, share_of_cap = limits.DIGEST - len(self._footer), partial(self._share_of_cap, ending="")
+            if page := resume.for_conversation(self._ctx, named[1], budget, share_of_cap):
+                return self._say(jsonio.encodable(page.text), [_PROMPTED, *page.marks])
         from journal.text import filler
 
         reminder = None

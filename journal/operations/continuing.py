@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from journal import hosts
 from journal.context import Context
-from journal.conversations import store
+from journal.conversations import capturing, store
 from journal.conversations.model import Conversation
 from journal.conversations.open_ends import Thread
 from journal.errors import InvalidArgument, NotFound
+from journal.hosts.host import Host
 from journal.operations import conversations
 from journal.records import projects
 from journal.resume import resume
@@ -28,8 +30,13 @@ class Continuation(NamedTuple):
     why_new: str  # why a new conversation is started, or "" if the old one is reopened
 
 
-def plan(ctx: Context, given: str | None, with_host: str | None) -> Continuation:
-    """Return how to continue a conversation, by default the last one that a person had here."""
+def plan(
+    ctx: Context, given: str | None, with_host: str | None, has_hooks: Callable[[Host, str], bool]
+) -> Continuation:
+    """Return how to continue a conversation, by default the last one that a person had here.
+
+    Where the host `has_hooks` in the folder, they give the digest, since other users can see a program's arguments.
+    """
     with ctx.db.read():
         found = conversations.find(ctx, given) if given else _latest(ctx)
         project, first = projects.name_of(ctx.db, found.project), Thread(ctx, found).first[0]
@@ -48,8 +55,12 @@ def plan(ctx: Context, given: str | None, with_host: str | None) -> Continuation
         return Continuation(found.ref, folder, [word.format(own_id) for word in host.resume_words], "")
     there = ctx.for_client(project=project, folder=folder, confined=False)
     with ctx.db.read():
-        digest = resume(there, None, None, _BUDGET, found.id).replace(f"</{_BLOCK}", f"<\\/{_BLOCK}")
-    request = f"Continue conversation {found.ref}."
+        if has_hooks(host, folder) and capturing.mode(there) != "off":
+            request = f"Continue conversation {found.ref}."
+            digest = f"If you were not given its digest, run `journal resume --conversation {found.ref}`."
+        else:
+            request = f"Continue conversation {found.ref}, from this digest."
+            digest = resume(there, None, None, _BUDGET, found.id).replace(f"</{_BLOCK}", f"<\\/{_BLOCK}")
     advice = f"`journal read {found.ref}` has all of it. Say briefly where it stands, and wait for the user."
     prompt = f"{request}\n\n<{_BLOCK}>\n{digest}\n\n{advice}\n</{_BLOCK}>"
     return Continuation(found.ref, folder, [word.format(prompt) for word in host.start_words], why)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from journal import limits
 from journal.context import Context
-from journal.errors import JournalError
+from journal.conversations import store as conversation_store
+from journal.errors import Ambiguous, JournalError, NotFound
 from journal.records import captured, checkouts, listing, lookup, outcomes, projects, sessions
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -45,7 +46,7 @@ def resume(ctx: Context, session: str | None, focus: str | None, budget: int, co
     work = Work(ctx, None, conversation)
     resumed = _find_session(ctx, session) if session else sessions.current(ctx) or _latest_session(ctx)
     if conversation and not session:
-        resumed = sessions.find(ctx, work.latest.record.session) if work.latest and work.latest.record.session else None
+        resumed = _session_of(ctx, work)
     if session and resumed and resumed.status in sessions.OPEN:
         ctx.name_session(resumed.name)
     unknown = None if resumed else session
@@ -91,6 +92,19 @@ def for_sequel(ctx: Context, request: str, budget: int, share_of_cap: Callable[[
     return _fitted(
         ctx, lambda size: fit(top, [*work.task_sections(5), work.file_section()], size), budget, share_of_cap
     )
+
+
+def for_conversation(ctx: Context, ref: str, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:
+    """Return the digest of the conversation that a request asks to continue, if this project has it."""
+    with suppress(NotFound, Ambiguous):
+        if chosen := conversation_store.get(ctx, conversation_store.id_of(ctx, ref)):
+            work = Work(ctx, None, chosen.id)
+            return _fitted(ctx, _builder(ctx, _session_of(ctx, work), None, None, work), budget, share_of_cap)
+    return None
+
+
+def _session_of(ctx: Context, work: Work) -> Record | None:
+    return sessions.find(ctx, work.latest.record.session) if work.latest and work.latest.record.session else None
 
 
 def for_subagent(ctx: Context, budget: int, share_of_cap: Callable[[str], float]) -> Page | None:

@@ -80,3 +80,15 @@ def test_what_cannot_be_continued_says_why(journal):
     journal("backfill")
     assert "cannot be started from a terminal" in journal("continue", "--with", "vscode").stderr
     assert "neither a conversation" in journal("continue", "c-zzzz").stderr
+
+
+def test_a_host_with_hooks_gets_the_digest_from_them_and_not_in_its_arguments(journal, talk, db, monkeypatch):
+    assert journal("setup", "codex").returncode == 0
+    folder, _, prompt = json.loads(journal("continue", "claude:abc", "--with", "codex").stdout)
+    assert "coupons" not in prompt
+    monkeypatch.chdir(folder)
+    told = Host("codex", db).prompt(prompt).partition("## Other conversations")[0]
+    assert "Add coupons" in told and "Tax is still to do." in told
+    assert not Host("codex", db, "two").prompt("Continue conversation c-zzzzzzzzzz")
+    assert journal("off").returncode == 0
+    assert "Add coupons" in json.loads(journal("continue", "claude:abc", "--with", "codex").stdout)[2]

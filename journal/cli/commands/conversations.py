@@ -68,10 +68,11 @@ def _row(item: Json) -> list[Span]:
 
 
 def _continue(options: argparse.Namespace) -> int:
+    from journal.hosts.setup import check
     from journal.operations import continuing
 
     with common.opened(options) as ctx:
-        way = continuing.plan(ctx, options.ref, options.host)
+        way = continuing.plan(ctx, options.ref, options.host, check.has_hooks)
     if way.why_new:
         output.warn(f"A new conversation gets the digest of {way.conversation}, since {way.why_new}.")
     if options.print or options.json:

@@ -6,12 +6,12 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import chdir, suppress
 from functools import cache
 
 from journal import hosts, settings
 from journal.doctor import Check
-from journal.hosts.host import HOOK_SECONDS
+from journal.hosts.host import HOOK_SECONDS, Host
 from journal.hosts.setup import command, entries, git_ignore, project_list, script
 from journal.hosts.setup.command import Launch
 from journal.hosts.setup.config_file import ConfigFile, Unsafe
@@ -29,6 +29,12 @@ def registrations() -> Check:
         return Check("setup", "warning", "some registrations need attention", problems)
     names = [check.host.name for check in found if check.is_connected]
     return Check("setup", "ok", ", ".join(names) or "no host is connected here; `journal setup` does that")
+
+
+def has_hooks(host: Host, folder: str) -> bool:
+    """True if the host would run the journal's hooks when it is started in the folder."""
+    with chdir(folder):
+        return _HostCheck(Places(host)).has_hooks
 
 
 class _HostCheck:
@@ -57,6 +63,12 @@ class _HostCheck:
     @property
     def is_connected(self) -> bool:
         return bool(self._entries or self._has_plugin)
+
+    @property
+    def has_hooks(self) -> bool:
+        places = (entry.place for entry in self._entries if entry.place.part == "hooks" and not _why_dead(entry))
+        start = self._root if self.host.reads_files_above else os.getcwd()
+        return self._has_plugin or any(place.scope != "shared" or place.folder == start for place in places)
 
     def problems(self, start: _Start) -> Iterator[str]:
         yield from self._unread
