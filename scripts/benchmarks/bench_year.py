@@ -159,7 +159,9 @@ class Setup:
             return seconds(self.output, self.filled(case, run))
 
     def hook(self, event, run):
-        took = seconds(self.output, "hook claude", self.filled({"session_id": "one", "cwd": ".", **event}, run))
+        (transcript := self.scratch / "live.jsonl").touch()
+        usual = {"session_id": "one", "cwd": ".", "transcript_path": str(transcript), "tool_use_id": "call-{n}"}
+        took = seconds(self.output, "hook claude", self.filled(usual | event, run))
         if errors := "".join(log.read_text() for log in self.scratch.glob("*-hooks.log")):
             sys.exit(errors)
         return took
