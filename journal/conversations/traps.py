@@ -31,17 +31,17 @@ def of_project(ctx: Context, *, at_least: int = 2, since: int = 0, depth: int | 
     and only the latest if that shows a fix.
     """
     ctx.db.flush()
-    latest = "SELECT error, conversation FROM runs INDEXED BY runs_by_time WHERE project = ? AND kind <> 'edit'"
+    latest = "SELECT error, conversation, at FROM runs INDEXED BY runs_by_time WHERE project = ? AND kind <> 'edit'"
     counted = f"SELECT error, count(DISTINCT conversation) AS n FROM ({latest} ORDER BY at DESC LIMIT ?)"
-    counted += " WHERE error NOTNULL GROUP BY 1 HAVING n >= ? ORDER BY n DESC"
-    for key, count in ctx.db.rows(counted, (ctx.project, _LATEST_RUNS, at_least)):
+    counted += " WHERE error NOTNULL GROUP BY 1 HAVING n >= ? AND max(at) >= ? ORDER BY n DESC"
+    for key, count in ctx.db.rows(counted, (ctx.project, _LATEST_RUNS, at_least, since)):
         # A start hook loads these only in a project that has traps.
         from journal.conversations import fixes
         from journal.shell import errors
 
         (run,) = store.failures(ctx, 1, error=key)
         record = lookup.by_id(ctx, run.record)
-        if run.at >= since and errors.is_particular((error := open_ends.error_of(record, run)).splitlines()):
+        if errors.is_particular((error := open_ends.error_of(record, run)).splitlines()):
             fix = (depth and fixes.find(ctx, key, error, 1)) or fixes.find(ctx, key, error, depth or fixes.DEPTH)
             fix = fix if fix and (fix.commands or fix.attempt.instead) else None
             said = None if fix else fixes.conclusion(ctx, key, error, depth=depth or fixes.DEPTH)

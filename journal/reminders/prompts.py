@@ -62,6 +62,7 @@ def reminder(ctx: Context, prompt: str, conversation: str, shown: list[str]) -> 
     else:
         alike = (match for match in matches if not _is_on_another_ticket(prompt, match.record))
         past = list(filter(None, (_settled(ctx, topic, match, filter_) for match in alike)))
+        past = [item for item in past if not _is_quoted(item.text, prompt)]
         past += _later_word(ctx, past[0], filter_) if len(past) == 1 else []
     marked = {(_mark(item.record, is_question)): item for item in written + past}
     limit = wording.MAX_WITH_EXCERPTS if past and not is_question else wording.MAX_ITEMS
@@ -97,6 +98,12 @@ def _is_on_another_ticket(prompt: str, record: Record) -> bool:
     numbers = re.findall(_TICKET, prompt) if len(prompt) <= _MAX_QUESTION and record.conversation else []
     is_numbered = numbers and re.search(_TICKET, Exchange(record).request)
     return bool(is_numbered) and set(numbers).isdisjoint(re.findall(_TICKET, record.text))
+
+
+def _is_quoted(text: str, prompt: str) -> bool:
+    """Whether a prompt has nearly all of a text already, as when a user pastes one agent's findings to another."""
+    terms = set(words.terms(text).split())
+    return len(terms.intersection(words.terms(prompt[:_MAX_ANSWER]).split())) >= _NEARLY_ALL * len(terms)
 
 
 def _mark(record: Record, is_pointer: bool) -> str:
@@ -167,7 +174,7 @@ def _pointer(ctx: Context, topic: Topic, match: Match) -> Item:
     title = open_ends.title_of(Exchange(match.record).request)
     # A question that was asked before is nearest to itself, and the title shows it already.
     new = [one for one in words.sentences(text) if one.removeprefix("User: ").strip() not in title[:_TITLE_WIDTH]]
-    nearest = words.shorten(max(new or [text], key=topic.covered_by), _POINTER_WIDTH)
+    nearest = words.shorten(topic.nearest(new or [text]), _POINTER_WIDTH)
     return Item(match.record, nearest, f"on {quote_for_prompt(title, _TITLE_WIDTH)}" if title else "")
 
 

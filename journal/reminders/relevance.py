@@ -23,6 +23,7 @@ from journal.text import filler, words
 
 _MAX_TERMS = 400
 _MAX_SUBJECT = 1000
+_BEGINNING, _STEMMED = 4, 3
 # The records that are weighed, and how many of the text's words find them.
 _CANDIDATES = 30
 _WORDS_LOOKED_FOR = 40
@@ -98,6 +99,15 @@ class Topic:
     def covered_by(self, text: str) -> float:
         """Return the weight of the topic's words that a text has."""
         return _sum(self._weights, self._weights.keys() & words.terms(text).split())
+
+    def nearest(self, texts: list[str]) -> str:
+        """Return the text that covers most. Only the few that have most of its terms' beginnings are stemmed."""
+
+        def roughly(text: str) -> float:
+            plain = words.comparable(text)
+            return sum(weight for term, weight in self._weights.items() if term[:_BEGINNING] in plain)
+
+        return max(sorted(texts, key=roughly, reverse=True)[:_STEMMED], key=self.covered_by)
 
     def share_in(self, text: str) -> float:
         """Return the share of the topic's weight that a text has."""

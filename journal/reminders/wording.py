@@ -49,10 +49,12 @@ def listed(ctx: Context, subject: str, items: list[Item]) -> str:
 
 
 def _line(ctx: Context, item: Item) -> str:
-    from journal.records import standing  # most prompts and errors bring nothing
+    record, label, stale = item.record, "", ""
+    if not (record.automatic and record.conversation):  # a turn is never stale, so a hook need not load this
+        from journal.records import standing
 
-    record = item.record
-    stale, _, label, *_ = standing.of(ctx, record)
+        found = standing.of(ctx, record)
+        label, stale = found.label, found.stale.note() or ""
     facts = [str(record.type or record.kind), times.age(record.at, ctx.clock.now()), *filter(None, [item.note])]
     text = quote_for_prompt(
         item.text, EXCERPT_WIDTH + _ESCAPES if record.type in BULK_TYPES else WIDTH, keep_end=record.kind == "event"
@@ -64,6 +66,6 @@ def _line(ctx: Context, item: Item) -> str:
         text = f"{quote_for_prompt(str(record.name))} is {text}"
     if record.kind != "rule" and not record.automatic and (author := ctx.if_someone_else(record.author)):
         facts.append(f"by {quote_for_prompt(author)}")
-    if note := stale.note():
-        facts.append(note)
+    if stale:
+        facts.append(stale)
     return f"- {record.ref} ({'; '.join(facts)}): {text}"

@@ -373,3 +373,9 @@ def test_a_question_that_was_asked_before_points_to_its_answer(db):
     Host("claude", db, "unanswered").prompt(question)
     (line,) = Host("claude", db, "new").prompt(f"remind me {question[:-1]}").splitlines()[1:]
     assert "Their bank wants semicolons." in line
+
+
+def test_an_answer_that_the_prompt_pastes_is_not_given_back(db):
+    converse(Host("claude", db, "old"), ("Review it", findings := f"{RULING} {COMPLAINT}"))
+    assert Host("claude", db, "new").prompt(f"Another agent says this. {findings} Do that") is None
+    assert RULING in Host("claude", db, "other").prompt("Make the Norwegian ledger export use semicolons")
