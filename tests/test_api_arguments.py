@@ -2,6 +2,7 @@
 
 import inspect
 from datetime import UTC, date, datetime, timedelta, timezone
+from functools import partial
 
 import pytest
 from host_events import Host
@@ -97,13 +98,26 @@ def test_unknown_surplus_and_missing_arguments_are_refused(j, name):
 
 
 @pytest.mark.parametrize("name", TIMED)
-def test_every_time_takes_a_date_and_a_datetime(j, name):
-    moments = [date(2025, 3, 1), datetime(2025, 3, 1, 9), datetime(2025, 3, 1, 9, tzinfo=UTC)]
-    function, declared = callable_of(j, name)
-    needs = {"search": ["walrus"], "todo": ["Feed it"], "log": ["walrus"], "list": ["event"], "iter_records": ["event"]}
-    for key in TIMES.intersection(inspect.signature(declared).parameters):
-        for moment in moments:
-            function(*needs.get(name, ()), **{key: moment})
+def test_every_time_takes_a_date_and_a_datetime_as_it_takes_their_text(j, db, name):
+    j.log("walrus")
+    Host("claude", db, "one").prompt("Why does the walrus not eat its dinner?")
+    found = {
+        "log": lambda **time: j.get(j.log("seal", **time)["ref"]).at,
+        "todo": lambda **time: j.get(j.todo("Feed it", **time)["ref"]).until,
+        "search": lambda **time: len(j.search("walrus", **time)["results"]),
+        "list": lambda **time: len(j.list("event", **time)["results"]),
+        "iter_records": lambda **time: len(list(j.iter_records("event", **time))),
+        "conversations": lambda **time: len(j.conversations(**time)),
+        "recap": lambda **time: len(j.recap(**time).sections.get("Notes", ())),
+        "forget_matching": lambda **time: j.forget_matching(**time, dry_run=True).refs,
+    }[name]
+    years = (2024, 2025) if name == "log" else (2025, 2999)
+    for key in TIMES.intersection(inspect.signature(getattr(Journal, name)).parameters):
+        for make in (date, partial(datetime, hour=9), partial(datetime, hour=9, tzinfo=UTC)):
+            moments = [make(year, 3, 1) for year in years]
+            earlier, later = (found(**{key: moment}) for moment in moments)
+            assert earlier != later
+            assert [earlier, later] == [found(**{key: moment.isoformat()}) for moment in moments]
 
 
 def test_a_date_is_a_whole_day_and_a_datetime_keeps_its_zone(j, db):

@@ -247,6 +247,8 @@ def _fields(reply: Json) -> None:
         fields["outcomes"] = f"{reply['successes']} success, {reply['failures']} failure, {reply['neutrals']} neutral"
     if reply["kind"] == "document":
         fields["size"] = f"{reply['total']:,} characters"
+    if isinstance(ran := fields.get("commands"), dict):
+        fields["commands"] = [line + {True: " (passed)", False: " (failed)", None: ""}[ran[line]] for line in ran]
     if "versions" in reply:
         fields["version"] = reply["version"]
     fields["time"] = f"{reply['at']} ({layout.when(reply['at'])})" if layout.on_terminal() else reply["at"]

@@ -33,7 +33,7 @@ class Past:
             return "No conversation is captured here yet, so there is no past to try the guard on."
         among = f"{self.stopped:,} of {counted(self.conversations, 'captured conversation')}"
         matched = f" It matches calls in {counted(self.exchanges, 'exchange')}." * bool(self.stopped)
-        kept = f" It was kept in {counted(self.kept, 'other')}." * bool(self.kept)
+        kept = f" In {counted(self.kept, 'other conversation')}, what it requires had passed first." * bool(self.kept)
         return f"This guard would have fired in {among}.{matched}{kept}"
 
 

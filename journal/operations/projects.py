@@ -1,11 +1,13 @@
 """Lists, counts, renames and merges projects."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
 from journal.context import Context
 from journal.conversations import capturing
+from journal.conversations.model import PAGE
 from journal.records import evidence, filters, listing, matching, projects, reminders, sessions
 from journal.records.model import Record
 from journal.records.trust import Thresholds
@@ -61,7 +63,7 @@ def stats(ctx: Context) -> Stats:
             project=ctx.project_name,
             session=sessions.current_name(ctx),
             mode=capturing.mode(ctx),
-            counts=listing.count_by_kind(ctx, filters.homes(ctx), bulk=True),
+            counts=_counts(ctx, filters.homes(ctx)),
             thresholds=evidence.thresholds(ctx.db, ctx.project),
             injected=reminders.summary(ctx),
             rules=[(rule, deeds[rule.ref]) for rule in standing],
@@ -108,8 +110,15 @@ def _described(ctx: Context, project: projects.Project) -> Project:
     return Project(
         name=project.name,
         current=project.id == ctx.project,
-        records=sum(groups.total() for groups in listing.count_by_kind(ctx, [project.id], bulk=True).values()),
+        records=sum(groups.total() for groups in _counts(ctx, [project.id]).values()),
         at=times.to_datetime(project.named if active is None else active),
         urls=tuple(projects.locators(ctx.db, project.id, "url")),
         paths=tuple(projects.locators(ctx.db, project.id, "path")),
     )
+
+
+def _counts(ctx: Context, homes: Sequence[int]) -> dict[str, Counter[str]]:
+    """Count the records as a user sees them, for whom a turn's pages are part of the turn."""
+    counts = listing.count_by_kind(ctx, homes, bulk=True)
+    del counts["event"][PAGE]
+    return counts

@@ -4,6 +4,7 @@
 """
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from journal.context import Context
@@ -130,6 +131,11 @@ def resolve(ctx: Context, text: str, *kinds: model.Kind, whole: bool = False, fo
         if is_purged(ctx, ref):
             raise NotFound(f"{ref} was purged")
         what = " or ".join(kinds) or "record"
+        if re.fullmatch(refs.pattern("conversation"), ref):
+            raise NotFound(
+                f"{ref} names a conversation, and this takes one {what}. Reading it gives the refs of its turns, "
+                f"and the command 'journal forget {ref}' forgets all of it"
+            )
         raise NotFound(f"no {what} has the ref, key or name {short_repr(text)}; search or list to find its ref")
     boundaries.check_within(ctx, record)
     if kinds and record.kind not in kinds:

@@ -110,8 +110,9 @@ def parse(ctx: Context, text: str, *, exact: bool = False, broad: bool = False, 
             word = _with_synonyms(word)
         if corrections_left and not (word.is_present or word.synonyms) and _may_be_a_typo(spelled, len(spellings)):
             corrections_left -= 1
-            if meant := spelling.correction(ctx, spelled):
-                corrected[spelled] = meant
+            if correction := spelling.correction(ctx, spelled):
+                meant, written = correction
+                corrected[spelling.as_written(spelled, text)] = written
                 word = _scaled(
                     weigh(ctx, stem(meant), ctx.index.frequency(fts_phrase(stem(meant))), []), weights.VARIANT
                 )

@@ -1,5 +1,6 @@
 """Finds the indexed terms that a word may stand for: longer ones that start with it, and ones a typo away."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 
@@ -26,20 +27,30 @@ def completions(index: Index, start: str, limit: int = _MAX_COMPLETIONS) -> list
     return found
 
 
-def correction(ctx: Context, word: str) -> str | None:
-    """Return the commonest word in the journal that is one edit away, or None."""
+def correction(ctx: Context, word: str) -> tuple[str, str] | None:
+    """Return the commonest word in the journal that is one edit away, as searched for and as written, or None."""
     edits = _edits(word)
     known = _indexed(ctx.index, map(stem.__wrapped__, edits))  # past the cache, which they would only flush
     if not known:
         return None
     for term in sorted(known, key=lambda term: -ctx.index.frequency(fts_phrase(term)))[:_MAX_CANDIDATES]:
-        in_use = sorted(form for form in _spellings_in_use(ctx, term) if stem(form) == term)
+        text = _uses(ctx, term)
+        in_use = sorted(form for word in words.spellings(text) for form in word if stem(form) == term)
         # Sharing a stem with some edit is chance for a short word, but not for a long one.
         if meant := [form for form in in_use if form in edits] or (
             in_use if len(term) >= _DISTINCTIVE_STEM_LENGTH else []
         ):
-            return meant[0]
+            return meant[0], as_written(meant[0], text)
     return None
+
+
+def as_written(form: str, text: str) -> str:
+    """Return a word of the text. The joined parts of an identifier become that identifier again."""
+    for spellings in words.spellings(text):
+        if spellings[1:] and spellings[-1] == form:
+            found = re.search(r"[\W_]*".join(map(re.escape, spellings[:-1])), text, re.IGNORECASE)
+            return found[0] if found else form
+    return form
 
 
 def _edits(word: str) -> set[str]:
@@ -68,13 +79,12 @@ def _indexed(index: Index, terms: Iterable[str]) -> list[str]:
     return found
 
 
-def _spellings_in_use(ctx: Context, term: str) -> set[str]:
+def _uses(ctx: Context, term: str) -> str:
     """Return the words that give this term in a few of the passages that hold it."""
-    spellings: set[str] = set()
+    pieces: list[str] = []
     for passage in ctx.index.matches(fts_phrase(term), _SAMPLED_PASSAGES):
         for record_id, start, size in ctx.db.rows("SELECT record, start, size FROM passages WHERE id = ?", (passage,)):
             for record in lookup.by_ids(ctx, [record_id]).values():
                 text = f"{indexing.labels(record)[:1000]} {bodies.read_or_empty(ctx, record, start, start + size)}"
-                near = " ".join(piece for piece in text.split() if term in words.terms_of_piece(piece))
-                spellings.update(form for word in words.spellings(near) for form in word)
-    return spellings
+                pieces += (piece for piece in text.split() if term in words.terms_of_piece(piece))
+    return " ".join(dict.fromkeys(pieces))

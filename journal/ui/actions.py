@@ -125,6 +125,15 @@ def _as_seen(ctx: Context, given: Given) -> Record:
 
 def _command(ctx: Context, words: list[str], given: Given) -> Content:
     """Do what this command of `journal` does, and say what came of it."""
+    # These two open their own transactions, and name the files that they change.
+    with nullcontext(list[str]()) if words[:1] in (["forget"], ["share"]) else shared.writing(ctx) as changed:
+        notes, undo = _run(ctx, words)
+    said = [tag("p", prose.inline(note[0].upper() + note[1:])) for note in [*notes, *map(_to_commit, changed)] if note]
+    return [said, tag("button", "Undo", data_post=_address("do", given), value=View().command(*undo)) if undo else None]
+
+
+def _run(ctx: Context, words: list[str]) -> tuple[list[str | None], list[str]]:
+    """Run a command, and return what there is to say and the command that undoes it."""
     notes: list[str | None] = []
     undo: list[str] = []
     match words:
@@ -158,9 +167,8 @@ def _command(ctx: Context, words: list[str], given: Given) -> Content:
             writing.save_session(ctx, ref, status=status)
             notes = [f"The session is {status}."]
         case _:
-            raise InvalidArgument(f"{short_repr(given.get('command', ''))} is not something that this page does")
-    said = [tag("p", prose.inline(note[0].upper() + note[1:])) for note in notes if note]
-    return [said, tag("button", "Undo", data_post=_address("do", given), value=View().command(*undo)) if undo else None]
+            raise InvalidArgument(f"{short_repr(shlex.join(words))} is not something that this page does")
+    return notes, undo
 
 
 def _forget(ctx: Context, chosen: list[str], action: Action) -> tuple[list[str | None], list[str]]:

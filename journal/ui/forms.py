@@ -61,7 +61,7 @@ def _rule(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int
         via="terminal",
         is_proposal=is_proposal,
     )
-    return rules.accept(ctx, [added.record.ref], "terminal")[0] if is_proposal else added.record, added.redacted
+    return rules.accept(ctx, [added.record.ref], "terminal").records[0] if is_proposal else added.record, added.redacted
 
 
 def _event(event_type: str, noun: str, label: str) -> Form:

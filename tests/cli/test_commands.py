@@ -11,7 +11,7 @@ import pytest
 from host_events import Host, captured
 from support import COMMAND, ROOT, command, environment, refs
 
-from journal import Journal, __version__
+from journal import Journal, JournalError, __version__
 from journal.cli import COMMANDS, help, parser
 from journal.cli.main import main
 
@@ -209,6 +209,29 @@ def test_a_slip_that_is_no_error_is_pointed_out(line, remark):
     done = command(*line.split())
     assert done.returncode == 0
     assert remark in done.stderr if remark else done.stderr == ""
+
+
+def test_a_captured_turn_counts_once_and_a_list_points_to_its_conversation(j, db):
+    host = Host("claude", db)
+    host.prompt("Please sign the tokens")
+    host.run("pytest -q", "1 failed", status=1)
+    host.run("ruff check")
+    host.stop("They are signed.")
+    assert json.loads(out("stats", "--json"))["groups"] == {"event": {"exchange": 1}}
+    assert [project.records for project in j.projects()] == [1]
+    assert "'journal conversations'" in command("list").stderr
+    ((ref, *_),) = columns("list", "--type", "exchange")
+    assert "pytest -q (failed), ruff check (passed)" in out("read", ref)
+
+
+def test_a_conversations_ref_in_place_of_a_records_gets_the_way_to_forget_it(j, db):
+    Host("claude", db).prompt("Please sign the tokens")
+    ((ref, *_),) = columns("conversations")
+    for call in (j.forget, j.forget_many):
+        with pytest.raises(JournalError, match=f"{ref} names a conversation.*'journal forget {ref}'"):
+            call(ref)
+    out("forget", ref, "--yes")
+    assert columns("conversations") == []
 
 
 def test_a_period_with_only_captured_work_does_not_look_idle(db):

@@ -275,3 +275,10 @@ def test_a_replaced_servers_variable_gives_server_and_hooks_one_journal(for_user
     options = ["--db", str(tmp_path / "home/store/journal.db"), "--tools", "db"]
     assert (server["args"][-4:], server["env"]) == (options, {"WHIMSICALITY_DB_DIR": str(tmp_path / "home/store")})
     assert " ".join(options) in Path(".codex/hooks.json").read_text()
+
+
+def test_portable_is_refused_for_a_host_with_no_file_in_a_project(setup, capsys):
+    assert setup("claude-desktop", "--portable") == 2
+    assert "reads no file in a project" in capsys.readouterr().err
+    assert list(Path.home().iterdir()) == []
+    assert setup("claude-desktop", "--portable", "--user") == 0

@@ -40,7 +40,7 @@ def test_a_proposal_is_reviewed_with_its_quotes_and_past_and_works_once_accepted
     shown = command("--db", db, "review").stdout
     assert 'You said: "Fine. You forgot the linter again before that pull request."' in shown
     assert 'You said (no word in common): "ship it"' in shown
-    assert "would have fired in 1 of 2 captured conversations" in shown and "kept in 1 other" in shown
+    assert "would have fired in 1 of 2 captured conversations" in shown and "In 1 other conversation, what" in shown
     assert f"rule accept {ref}" in shown
     (item,) = json.loads(command("--db", db, "review", "--json").stdout)["items"]
     assert [quote["ref"] for quote in item["proposal"]["quotes"]] == [first, second]

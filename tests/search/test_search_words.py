@@ -141,6 +141,19 @@ def test_a_typo_is_corrected_and_the_reply_says_so(find, typo):
     assert find.journal.search(typo)["corrected"] == {typo: "authentication"}
 
 
+@pytest.mark.parametrize(
+    ("typed", "stored", "parts"),
+    [
+        ("sgining_keys", "signing_keys", {"sgining": "signing"}),
+        ("sginingKeys", "SIGNING_KEYS", {"sgining": "signing"}),
+        ("signing_kyes", "signingKeys", {}),
+    ],
+)
+def test_a_corrected_identifier_is_named_as_it_was_typed_and_stored(j, typed, stored, parts):
+    j.log(f"rotate ({stored}) daily")
+    assert j.search(typed)["corrected"] == {**parts, typed: stored}
+
+
 def test_a_word_that_is_in_the_journal_is_not_corrected(j):
     j.log("the cache is stale")
     meant = j.log("the state is shared")["ref"]

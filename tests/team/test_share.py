@@ -110,6 +110,12 @@ def test_a_rule_and_a_lesson_name_the_shared_file_that_they_change(j, shop):
     assert j.learn("Seed first", "tests fail", tags=["db"])["changed_files"] == [of_lesson.file]
 
 
+def test_accepting_a_replacement_names_the_shared_file_that_it_changes(j, db):
+    ((old, path),) = j.share(j.rule("Ask first")["ref"])
+    new = command("--db", db, "rule", "propose", "Ask twice before a push", "--replaces", old).stdout.strip()
+    assert f"Changed {path}; commit it" in command("--db", db, "rule", "accept", new).stderr
+
+
 def test_changing_a_shared_record_rewrites_its_file(j, mate, shop):
     todo, old = j.todo("Ship")["ref"], decide(j, "Sign with RS256")
     (_, path), _, _ = j.share(todo, old, j.remember("port", "80")["ref"])

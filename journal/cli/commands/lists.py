@@ -28,15 +28,17 @@ def show_list(options: argparse.Namespace, kind: str, nothing: str, **arguments:
     with common.opened(options) as ctx, ctx.db.read():
         reply = _fetch(ctx, options, kind=kind, **arguments)
         project = ctx.project_name
+        captured = []
         if not reply["results"]:
             common.explain_empty(ctx, options)
-            _point_to_captured(ctx, options, kind=kind, **arguments)
+            if captured := reading.types_left_out(ctx, _selection(options, kind=kind, **arguments)):
+                _point_to_captured(captured)
 
     def show(reply: Json) -> None:
         found = reply["results"]
         if found:
             layout.table([render.row(item) for item in found], remarks=True)
-        elif layout.on_terminal():
+        elif layout.on_terminal() and not captured:
             is_narrow = any(map(vars(options).get, ("type", "session", "tags", "since", "until")))
             output.warn(f"{nothing} in project {project}{' with these filters' if is_narrow else ''}.")
         if reply["cursor"]:
@@ -62,8 +64,8 @@ def _selection(options: argparse.Namespace, **arguments: object) -> reading.Sele
     return replies.list_selection(**common.checked("journal_list", options, **arguments, limit=None, cursor=None))
 
 
-def _point_to_captured(ctx: Context, options: argparse.Namespace, **arguments: object) -> None:
-    """Say if captured events match, or a day that only hooks recorded would look like a day with no work."""
-    if types := reading.types_left_out(ctx, _selection(options, **arguments)):
-        ways = " or ".join(f"--type {name}" for name in types)
-        output.warn(f"Only captured events match, which {ways} lists. 'journal recap' sums them up.")
+def _point_to_captured(types: list[str]) -> None:
+    """Say that captured events match, or a day that only hooks recorded would look like a day with no work."""
+    output.warn(f"Only captured events match. To list them, add {' or '.join(f'--type {name}' for name in types)}.")
+    conversations = "'journal conversations' lists the conversations, and " * ("exchange" in types)
+    output.warn(f"{conversations}'journal recap' sums up the work.")

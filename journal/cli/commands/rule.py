@@ -83,8 +83,11 @@ def _add(options: argparse.Namespace, *, is_proposal: bool = False) -> int:
 
 def _accept(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        refs = [rule.ref for rule in rules.accept(ctx, options.refs, _via())]
-    return common.confirm_each(options, {"refs": refs}, refs, "Accepted")
+        accepted, changed = rules.accept(ctx, options.refs, _via())
+    refs = [rule.ref for rule in accepted]
+    result = {"refs": refs, **({"changed_files": changed} if changed else {})}
+    common.warn_of_changes(result)
+    return common.confirm_each(options, result, refs, "Accepted")
 
 
 def _via() -> Via:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from journal import hosts
 from journal.cli import AddCommand, notices, output
 from journal.cli.commands import backfill
-from journal.errors import MissingExtra
+from journal.errors import InvalidArgument, MissingExtra
 from journal.hosts.host import Host
 from journal.hosts.setup import command as host_command
 from journal.hosts.setup import project_list
@@ -56,6 +56,10 @@ def register(add: AddCommand) -> None:
 def _setup(options: argparse.Namespace) -> int:
     launch = host_command.of(options.db, options.project, options.tools, options.read_only, portable=options.portable)
     chosen = [hosts.get(options.host)] if options.host else _chosen(options)
+    if options.portable and not (options.remove or options.user) and not all(host.has_project_files for host in chosen):
+        raise InvalidArgument(
+            f"{options.host} reads no file in a project, so there is none to commit; leave out --portable"
+        )
     if chosen and not (options.remove or options.portable) and find_spec("mcp") is None:
         output.warn(f"journal: {MissingExtra('mcp', 'the MCP server')}")
     files: dict[Host, list[Json]] = {host: [] for host in chosen}
