@@ -125,13 +125,17 @@ def review(ctx: Context, view: View) -> list[ReviewItem]:
         ]
 
 
-def keep(ctx: Context, refs: Sequence[str]) -> list[Record]:
-    """Confirm records as they stand, for the files as they now are, and as not contradicting one another."""
+def keep(ctx: Context, refs: Sequence[str]) -> tuple[list[Record], list[str]]:
+    """Confirm records as they stand, for the files as they now are, and as not contradicting one another.
+
+    Return them, and the shared files that changed.
+    """
     if not refs:
         raise InvalidArgument("name the records to keep")
-    with shared.writing(ctx):
+    with shared.writing(ctx) as changed:
         records = {record.ref: record for record in (lookup.resolve(ctx, ref) for ref in refs)}
-        return [_keep(ctx, record, records.keys() - {ref}) for ref, record in records.items()]
+        kept = [_keep(ctx, record, records.keys() - {ref}) for ref, record in records.items()]
+    return kept, changed
 
 
 def why_stale(changed: list[str], gone: list[str]) -> str:

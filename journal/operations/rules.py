@@ -22,11 +22,6 @@ class Added(NamedTuple):
     changed_files: Sequence[str] = ()  # of shared rules
 
 
-class Accepted(NamedTuple):
-    records: list[Record]
-    changed_files: Sequence[str]  # of the shared rules that they replace or add to
-
-
 @redacting
 def add(
     ctx: Context,
@@ -66,14 +61,17 @@ def add(
     return added._replace(changed_files=changed)
 
 
-def accept(ctx: Context, refs: Sequence[str], via: Via) -> Accepted:
-    """Let proposals stand, as the user's own rules. If one of them cannot, none does."""
+def accept(ctx: Context, refs: Sequence[str], via: Via) -> tuple[list[Record], list[str]]:
+    """Let proposals stand, as the user's own rules. If one of them cannot, none does.
+
+    Return them, and the shared files that changed.
+    """
     if not refs:
         raise InvalidArgument("name the proposals to accept")
     with shared.writing(ctx) as changed:
         named = dict.fromkeys(lookup.resolve(ctx, ref, "rule").id for ref in refs)
         accepted = [_accept(ctx, lookup.by_id(ctx, one), via) for one in named]
-    return Accepted(accepted, changed)
+    return accepted, changed
 
 
 def _guard(

@@ -28,6 +28,7 @@ _SHORT_REPLY = 100
 _QUESTION = 250
 # The width of each of the two lines on a finished conversation.
 _SHORT = 240
+_LAST_WORDS = 60
 # After this long, even interrupted work is seldom taken up.
 _STALE = 7 * times.DAY
 # What follows a plan's title, up to the end of its first paragraph.
@@ -119,7 +120,12 @@ class Work:
         for one in left[bool(left[1:] and messages.closing_question(left[0].answer)) :][:1]:
             answer = _unlinked(one.answer)
             mark = captured.ANSWER + one.record.ref if len(answer) <= _SHORT else ""
-            items.append(Item(self._label(one, "how it ended"), answer, keep_end=True, mark=mark))
+            # A few last words, such as "do 0.54.0", may undo what the answer says.
+            last = left[-1].request if one is not left[-1] else ""
+            note = (
+                f"how it stood before the user said {quote_for_prompt(last, _LAST_WORDS)}" if last else "how it ended"
+            )
+            items.append(Item(self._label(one, note), answer, keep_end=True, mark=mark))
         return items + self._unanswered
 
     def _in_full(self, whose: str, openings: list[Item], weight: float) -> Iterator[Section]:

@@ -61,7 +61,10 @@ def _rule(ctx: Context, values: Values, old: Record | None) -> tuple[Record, int
         via="terminal",
         is_proposal=is_proposal,
     )
-    return rules.accept(ctx, [added.record.ref], "terminal").records[0] if is_proposal else added.record, added.redacted
+    if not is_proposal:
+        return added.record, added.redacted
+    (accepted,), _ = rules.accept(ctx, [added.record.ref], "terminal")
+    return accepted, added.redacted
 
 
 def _event(event_type: str, noun: str, label: str) -> Form:

@@ -42,6 +42,14 @@ def test_after_a_compaction_it_has_its_own_words_and_plan_and_no_summary(j, db):
     assert not re.search("marketing", mine) and not re.search("Footer|Deleted three|earlier summary|Schema", digest)
 
 
+def test_a_start_does_not_call_an_answer_the_end_when_work_followed_it(db):
+    answer = "The driver stays at 0.52, which is the lowest version that clears all thirteen of the alerts."
+    host = converse(db, "old", (BILLING, answer))
+    assert f'how it ended): "{answer}' in Host("claude", db, "next").start()
+    host.prompt("do 0.54.0"), host.run("go get driver@v0.54.0"), host.stop("Green.")
+    assert f'before the user said "do 0.54.0"): "{answer}' in Host("claude", db, "later").start()
+
+
 def test_a_long_conversation_keeps_its_opening_and_its_last_words(db):
     own = converse(db, "own", (BILLING, "Yes."), *((f"Step {n}: " + "more words " * 30, "Done.") for n in range(85)))
     digest = own.start("compact")

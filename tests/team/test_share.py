@@ -116,6 +116,13 @@ def test_accepting_a_replacement_names_the_shared_file_that_it_changes(j, db):
     assert f"Changed {path}; commit it" in command("--db", db, "rule", "accept", new).stderr
 
 
+def test_keeping_a_record_names_the_shared_file_that_it_changes(j, db, shop):
+    (shop / "keys.py").write_text("RS256")
+    ((ref, path),) = j.share(j.log("Sign with RS256", type="decision", files=["keys.py"])["ref"])
+    (shop / "keys.py").unlink()
+    assert f"Changed {path}; commit it" in command("--db", db, "review", "keep", ref).stderr
+
+
 def test_changing_a_shared_record_rewrites_its_file(j, mate, shop):
     todo, old = j.todo("Ship")["ref"], decide(j, "Sign with RS256")
     (_, path), _, _ = j.share(todo, old, j.remember("port", "80")["ref"])

@@ -13,7 +13,7 @@ import earlier
 import pytest
 from host_events import Host
 from pages import parse
-from support import command, sql
+from support import command, repository, sql
 
 from journal import Journal
 
@@ -238,3 +238,13 @@ def test_a_check_that_an_earlier_release_left_failing_can_be_read(db, serve, rel
     server = serve("--project", "shop")
     (failing,) = (one for one in server.ask("").page.all("#needs .item") if "mypy src" in one.text)
     assert "mypy src" in server.ask(_links(failing)[0]).page.one("#record").text
+
+
+def test_an_action_names_the_shared_file_that_it_changes(db, serve):
+    repository(Path.cwd())
+    with Journal(db) as j:
+        todo, rule = j.share(j.todo("Ship")["ref"], j.rule("Ask first")["ref"])
+    new = command("--db", db, "rule", "propose", "Ask twice before a push", "--replaces", rule.ref).stdout.strip()
+    server = serve()
+    for words, shared in ((f"todo done {todo.ref}", todo), (f"rule accept {new}", rule)):
+        assert f"Changed {shared.file}; commit it" in server.ask("do", {"command": f"journal {words}"}).text

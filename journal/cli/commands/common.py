@@ -50,6 +50,13 @@ def call(ctx: Context, name: str, options: argparse.Namespace | None = None, /, 
     return result
 
 
+def with_changes(result: Json, changed_files: list[str]) -> Json:
+    """Warn of the shared files that a write changed, and add them to its result."""
+    result = {**result, "changed_files": changed_files} if changed_files else result
+    warn_of_changes(result)
+    return result
+
+
 def warn_of_changes(result: Json) -> None:
     """Say what a write's result has to warn of."""
     if result.get("redacted"):

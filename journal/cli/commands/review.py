@@ -108,8 +108,9 @@ def _lines(item: ReviewItem) -> list[list[Span]]:
 
 def _keep(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
-        refs = [record.ref for record in review.keep(ctx, options.refs)]
-    return common.confirm_each(options, {"refs": refs}, refs, "Kept")
+        kept, changed = review.keep(ctx, options.refs)
+    refs = [record.ref for record in kept]
+    return common.confirm_each(options, common.with_changes({"refs": refs}, changed), refs, "Kept")
 
 
 def _dismiss(options: argparse.Namespace) -> int:

@@ -85,9 +85,7 @@ def _accept(options: argparse.Namespace) -> int:
     with common.opened(options) as ctx:
         accepted, changed = rules.accept(ctx, options.refs, _via())
     refs = [rule.ref for rule in accepted]
-    result = {"refs": refs, **({"changed_files": changed} if changed else {})}
-    common.warn_of_changes(result)
-    return common.confirm_each(options, result, refs, "Accepted")
+    return common.confirm_each(options, common.with_changes({"refs": refs}, changed), refs, "Accepted")
 
 
 def _via() -> Via:
