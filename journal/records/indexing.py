@@ -172,11 +172,11 @@ def _next_start(ctx: Context, record: int) -> list[int | None]:
     return ctx.db.column("SELECT start FROM unfinished WHERE record = ?", (record,))
 
 
-@masking.as_given()
 def _state(ctx: Context, record_id: int) -> _State | None:
     for start in _next_start(ctx, record_id):
         ctx.index.flush()
-        record = lookup.by_ids(ctx, [record_id]).get(record_id)
+        with masking.as_given():
+            record = lookup.by_ids(ctx, [record_id]).get(record_id)
         oldest = ctx.db.value("SELECT min(id) FROM passages WHERE record = ?", (record_id,))
         return _State(None if record is None or record.forgotten else record, start, oldest)
     return None
@@ -233,7 +233,8 @@ def catch_up(ctx: Context, progress: Progress | None = None) -> None:
             batch = ctx.db.column("SELECT record FROM unindexed WHERE record > ? LIMIT ?", (after, _BATCH))
             if not batch or ctx.counters["tokenizer"] > words.TOKENIZER_VERSION:
                 return
-            _index_again(ctx, batch)
+            with masking.as_given():
+                _index_again(ctx, batch)
         done, after = done + len(batch), batch[-1]
         if progress:
             progress(done, total)
@@ -267,7 +268,6 @@ def _queue_everything(ctx: Context) -> None:
     ctx.counters["tokenizer"] = words.TOKENIZER_VERSION
 
 
-@masking.as_given()
 def _index_again(ctx: Context, batch: list[int]) -> None:
     found = lookup.by_ids(ctx, batch)
     # A brotli document keeps its old passages until a Python with brotli comes by.

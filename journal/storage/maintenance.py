@@ -1,5 +1,6 @@
 """Checks a file's pages, schema and postings, and restores missing parts."""
 
+import re
 import sqlite3
 from contextlib import closing
 from typing import NamedTuple
@@ -21,11 +22,19 @@ def has_wal_race(version: tuple[int, ...] = sqlite3.sqlite_version_info) -> bool
 
 def page_problems(db: Database) -> list[str]:
     """Return what SQLite's integrity check finds, apart from the text index."""
-    with db.interruptible():
-        reports = db.column(f"PRAGMA integrity_check({_MAX_PROBLEMS})")
-    lines = [line for report in reports for line in report.splitlines()]
     # Newer SQLite looks inside the text index here too, and that can be rebuilt.
-    return [line for line in lines if line != "ok" and not line.startswith("***") and "FTS5" not in line]
+    with db.interruptible():
+        try:
+            reports = db.column(f"PRAGMA integrity_check({_MAX_PROBLEMS})")
+        except sqlite3.DatabaseError as error:
+            if not re.search("fts5|vtable", str(error)):
+                raise
+            tables = db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage")
+            reports = [
+                line for name in tables for line in db.column("SELECT * FROM pragma_integrity_check(?)", (name,))
+            ]
+    lines = [line for report in reports for line in report.splitlines()]
+    return [line for line in lines if line != "ok" and not line.startswith("***") and "fts5" not in line.lower()]
 
 
 class Part(NamedTuple):

@@ -32,7 +32,7 @@ def opened(path: str, *tables: str) -> Iterator[Connection | None]:
     escaped = re.sub("[%?#]", lambda sign: f"%{ord(sign[0]):02x}", path)
     try:
         address = f"file:{escaped}?mode=ro&immutable={is_closed:d}"
-        with closing(sqlite3.connect(address, _BUSY_SECONDS, uri=True)) as connection:
+        with closing(sqlite3.connect(address, timeout=_BUSY_SECONDS, uri=True)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
             # Views and virtual tables run code of the file's choosing.
             names = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage").fetchall()

@@ -34,7 +34,7 @@ def registrations() -> Check:
 def has_hooks(host: Host, folder: str) -> bool:
     """True if the host would run the journal's hooks when it is started in the folder."""
     with chdir(folder):
-        return _HostCheck(Places(host)).has_hooks
+        return bool(host.events) and _HostCheck(Places(host)).has_hooks
 
 
 class _HostCheck:
