@@ -120,13 +120,16 @@ def ran(opt_outs: OptOuts, run: events.Run) -> Ran:
     )
 
 
-@masking.as_given()
 def mask_stored(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
     """Mask the newly known credentials in what is stored of the conversation, and have their bytes erased."""
     if not opt_outs.has_new_secrets:
         return
     opt_outs.has_new_secrets = False
+    with masking.as_given():
+        _mask_records(ctx, conversation, opt_outs)
 
+
+def _mask_records(ctx: Context, conversation: str, opt_outs: OptOuts) -> None:
     def masked(text: str) -> str:
         return opt_outs.masked(text, only_secrets=True)
 
