@@ -174,6 +174,7 @@ class Database:
         with self.read(), closing(connection.connect(connection.SCRATCH, "off")) as copy:
             assert self._handle.connection is not None
             self._handle.connection.backup(copy)
+            copy.execute("BEGIN")  # a commit for each row would double the time
             with connection.interruptible(copy):
                 yield copy
 

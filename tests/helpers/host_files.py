@@ -35,5 +35,9 @@ def install(name, change=lambda text: text):
 
 
 def touch(files):
+    """Make the files look changed, as they would after their host wrote to them."""
     for file in files:
+        if file.name == "opencode.db":
+            with closing(sqlite3.connect(file)) as database, database:
+                database.execute("UPDATE session SET time_updated = time_updated + 1000")
         os.utime(file, ns=(file.stat().st_mtime_ns + 1_000_000,) * 2)
