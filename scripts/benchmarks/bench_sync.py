@@ -40,7 +40,7 @@ def set_up(folder, machines):
     paths = [folder / f"machine-{number}.db" for number in range(machines)]
     for path in paths:
         with Journal(path) as j:
-            j.sync_init(folder / "remote.git")
+            j.sync_init(folder / "remote.git", all_projects=True)
     return paths
 
 
