@@ -9,7 +9,6 @@ import re
 import string
 import sysconfig
 import time
-import timeit
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,8 +16,6 @@ from pathlib import Path
 from common import argument_parser, haystacks
 
 from journal.redact import redact
-
-SENTENCE = "Moved the retry logic into the queue worker, because the handler timed out under load."
 
 CASES = Path(__file__).with_name("secret_cases")
 ALPHANUMERIC = string.ascii_letters + string.digits
@@ -108,9 +105,6 @@ def main() -> None:
     measure("standard library", list(standard_library()), options.show)
     if options.work_items:
         measure("work items", list(work_items(options.work_items)), options.show)
-    for text in (SENTENCE, SENTENCE.replace(",", ":")):
-        seconds = min(timeit.repeat("redact(text)", number=2000, globals={"redact": redact, "text": text})) / 2000
-        print(f"{seconds * 1e6:.1f} µs for {text!r}")
 
 
 if __name__ == "__main__":
