@@ -194,7 +194,7 @@ def test_a_purged_sessions_records_lose_its_name_and_keep_their_history(j, db):
     stress.assert_sound(db)
 
 
-def test_another_journal_takes_records_out_of_a_purged_session_and_keeps_its_own_edits(j, tmp_path):
+def test_another_journal_takes_records_out_of_a_purged_session_and_keeps_its_own_edits(j, db, tmp_path):
     ref, todo = j.session(SECRET)["ref"], j.todo("Rotate keys", session=SECRET, status="completed")["ref"]
     with Journal(tmp_path / "other.db") as other:
 
@@ -207,6 +207,9 @@ def test_another_journal_takes_records_out_of_a_purged_session_and_keeps_its_own
         j.forget(ref, purge=True)
         carry(other, j), carry(j, other)
         assert [(one.get(todo).session, one.get(todo).priority) for one in (j, other)] == [(None, 90)] * 2
+        assert traces(tmp_path / "other.db") == []
+        carry(other, j)
+        assert traces(db) == []
 
 
 def test_compressed_text_is_erased_too(j, db, monkeypatch):

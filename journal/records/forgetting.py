@@ -2,10 +2,9 @@
 
 from journal.context import Context
 from journal.conversations import store as conversations
-from journal.records import listing, lookup, model, store, supersede, todos
+from journal.records import listing, lookup, model, remote, store, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
-from journal.util import refs
 
 
 def forget(ctx: Context, record: Record, along_with: Record | None = None) -> Record:
@@ -49,9 +48,9 @@ def purge(ctx: Context, record: Record) -> None:
     purge_alone(ctx, record)
 
 
-def purge_alone(ctx: Context, record: Record) -> None:
+def purge_alone(ctx: Context, record: Record, at: int | None = None) -> None:
     """Erase a record, and change no other but to take a session's name out of it."""
-    store.purge(ctx, record)
+    store.purge(ctx, record, at)
     if record.kind == "session":
         naming = "SELECT record FROM versions WHERE json_extract(content, '$.session') = ?2"
         query = f"SELECT id FROM records WHERE project = ?1 AND (session = ?2 OR id IN ({naming}))"
@@ -62,24 +61,16 @@ def purge_alone(ctx: Context, record: Record) -> None:
 def _leave_session(ctx: Context, record: Record, name: str) -> None:
     """Take a session's name out of a record and its history.
 
-    One version's id must never stand for two contents, so each gives way to a copy with an id of its own.
+    Each version keeps its id, so that in a merge it takes the place of its copies that still have the name.
     """
-
-    def names_it(version: Record) -> bool:
-        return model.unmasked(version).session == name
-
-    def without(version: Record) -> Record:
-        return version._replace(session=None, version=refs.derived_id(version.version_id, "without session"))
-
-    history = list(store.history(ctx, record))
-    if names_it(record):
-        # Only just later than the version that it mends, so that any real edit elsewhere wins over it.
-        change = store.overwrite if record.automatic else store.put_version
-        change(ctx, record, without(record)._replace(updated=record.updated + 1))
-        store.remove_version(ctx, record, record.version_id)
-    for version in filter(names_it, history):
-        store.remove_version(ctx, record, version.version_id)
-        store.keep_overruled(ctx, without(version))
+    for version in list(store.history(ctx, record)):
+        if model.unmasked(version).session == name:
+            store.remove_version(ctx, record, version.version_id)
+            store.keep_version(ctx, version._replace(session=None))
+    if model.unmasked(record).session == name:
+        # A captured record has no versions, and its later state stands.
+        store.overwrite(ctx, record, record._replace(session=None, updated=record.updated + bool(record.automatic)))
+        remote.note_changed(ctx, record)
 
 
 def _reinstate_predecessors(ctx: Context, forgotten: Record) -> Record:

@@ -160,6 +160,12 @@ def end_sending(ctx: Context, refs: Iterable[str], commit: str | None) -> None:
         ctx.db.execute("UPDATE remote SET taken = ?, pushed = ?", (commit, ctx.clock.now()))
 
 
+def note_changed(ctx: Context, record: Record) -> None:
+    """Note a change that made no new version, and so fired no trigger."""
+    query = "REPLACE INTO unsent (ref) SELECT ? FROM remote WHERE ? <= conversations"
+    ctx.db.execute(query, (record.ref, record.automatic))
+
+
 def note_present(ctx: Context, ref: str) -> None:
     """Note that the remote has all there is of a record or a tombstone."""
     ctx.db.execute("DELETE FROM unsent WHERE ref = ?", (ref,))

@@ -4,7 +4,7 @@ Each step gives the same result in any order and however often, so a merge that 
 running it again, and journals that swap exports end up alike.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from journal.context import Context, Progress
 from journal.conversations.model import PAGE
 from journal.conversations.store import exchange_of
 from journal.errors import InvalidArgument, short_repr
-from journal.records import batches, conflicts, evidence, lineage, lookup, model, projects, store
+from journal.records import batches, conflicts, evidence, forgetting, lineage, lookup, model, projects, store
 from journal.records.model import Record
 from journal.storage import compression, erasing
 from journal.sync import cycles, merge_projects, merge_records, steps
@@ -62,6 +62,10 @@ def merge_export(
 def _scrub(ctx: Context, report: Report) -> None:
     if not erasing.scrub(ctx.db):
         report.warnings.append("purged text is still in the file's bytes; run `journal doctor` to erase it")
+
+
+def _sessions(history: Iterable[Record]) -> set[tuple[str, str | None]]:
+    return {(version.version_id, model.unmasked(version).session) for version in history}
 
 
 class Merger:
@@ -166,6 +170,8 @@ class Merger:
         self._has_links |= any(one.blockers or one.successor for one in (stored, *history))
         if self._on_arrival:
             is_all = rest is not step and has == _Extent.of(record, aliases, len(rest))
+            if is_all and any(one.session for one in history):  # the purge of a session changes no count
+                is_all = _sessions(history) == _sessions(store.history(ctx, stored))
             changed = None if before and model.content_of(stored) == model.content_of(before) else stored
             self._on_arrival(Arrival(stored.ref, is_all, starts and stored.status == "in_progress", changed))
 
@@ -282,7 +288,7 @@ class Merger:
         ctx = self._ctx
         record = lookup.by_ref(ctx, ref)
         if record is not None:
-            store.purge(ctx, record, at)
+            forgetting.purge_alone(ctx, record, at)
         tombstones = {(at, project), lookup.tombstone(ctx, ref) or (at, project)}
         at, project = min(
             tombstones,

@@ -23,24 +23,26 @@ def unite(
     One that is stored too has an id, and brings its own history. The older one's ref stays and the other becomes an
     alias. versions.py says what stands, and the rest is history.
     """
-    known: dict[str, Version] = {}
-    for version in history:
-        versions.add(known, _version(version, parents))
+    theirs = [_version(version, parents) for version in history]
     as_stored = other._replace(id=stored.id, number=stored.number, claimant=stored.claimant, score=stored.score)
-    if not known and not parents and as_stored == stored:
+    if not theirs and not parents and as_stored == stored:
         return stored  # as for nearly every line of an export that comes again
     kept, own_parents = _history(ctx, stored)
-    for earlier in kept.values():
-        versions.add(known, earlier)
+    known = dict(kept)
     united, standing = stored, _version(stored, own_parents)
     joining: Record | None = other
     while joining is not None:
         if joining.id not in (0, stored.id):
-            theirs, parents = _history(ctx, joining)
-            for earlier in theirs.values():
-                versions.add(known, earlier)
+            earlier, parents = _history(ctx, joining)
+            theirs = list(earlier.values())
             store.delete_into(ctx, joining, stored)
-        resolution = _resolve(known, (united, standing), (joining, _version(joining, parents)))
+        ours, theirs = [*known.values(), standing], [*theirs, _version(joining, parents)]
+        *own_history, standing = versions.without_purged_sessions(ours, theirs)
+        *their_history, arriving = versions.without_purged_sessions(theirs, ours)
+        known = {}
+        for version in (*their_history, *own_history):
+            versions.add(known, version)
+        resolution = _resolve(known, (united, standing), (joining, arriving))
         standing = resolution.standing
         united = _joined(ctx, united, joining, standing)
         joining = namesake(ctx, united) if _place(united) != _place(stored) else None

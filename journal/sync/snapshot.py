@@ -19,7 +19,7 @@ from journal.context import Context
 from journal.errors import JournalError
 from journal.git.mirror import File, Mirror
 from journal.records import model
-from journal.sync import merge_records, outgoing, steps
+from journal.sync import merge_records, outgoing, steps, versions
 from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TombstoneLine
 from journal.sync.report import Report
 
@@ -135,7 +135,10 @@ def _extent(first: RecordLine, step: steps.Step) -> tuple[frozenset[bytes], tupl
         for _, line, _ in step:
             if isinstance(line, RecordLine):
                 one = line.record
-                facts.append((one.version_id, one.updated, model.content_of(one), line.parents))
+                content = versions.without_session(model.content_of(one))
+                facts.append((one.version_id, one.updated, content, line.parents))
+                # So the copy that a session's purge has left covers the one that names it.
+                facts += [("no session", one.version_id)] if one.session is None else []
             elif isinstance(line, OutcomeLine):
                 facts.append(line)
     return frozenset(hashlib.sha256(json.dumps(fact, sort_keys=True).encode()).digest() for fact in facts), progress

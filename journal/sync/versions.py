@@ -72,6 +72,38 @@ def add(known: dict[str, Version], version: Version) -> None:
     add(known, loser._replace(id=refs.derived_id(loser.id, spelled(loser.content))))
 
 
+def without_purged_sessions(side: list[Version], other_side: list[Version]) -> list[Version]:
+    """Return one journal's versions without the name of any session that the other's show to be purged.
+
+    The purge left the other's copies with their ids and times, and with no session. This side has not heard of it, so
+    the edits that it made meanwhile mean the same session by that name.
+    """
+    others = {version.id: version for version in other_side}
+    purged = {
+        version.content["session"]
+        for version in side
+        if "session" in version.content
+        and (twin := others.get(version.id))
+        and twin.updated >= version.updated
+        and twin.content == without_session(version.content)
+    }
+
+    def is_to_lose_it(version: Version) -> bool:
+        # A merged version would then pass for an edit, so one that only this side has is left to be worked out anew.
+        return others[version.id].content != version.content if version.id in others else not version.is_merged
+
+    return [
+        one._replace(content=without_session(one.content))
+        if one.content.get("session") in purged and is_to_lose_it(one)
+        else one
+        for one in side
+    ]
+
+
+def without_session(content: Json) -> Json:
+    return {key: value for key, value in content.items() if key != "session"}
+
+
 def resolve(known: Mapping[str, Version]) -> Resolution:
     """Return what stands, given every version by id."""
     edits = _edits(known)

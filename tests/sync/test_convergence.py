@@ -3,7 +3,7 @@
 from contextlib import ExitStack, closing, suppress
 
 import stress
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from syncing import exported, merged
 
@@ -66,6 +66,9 @@ class Machine:
     def block(self, a, b):
         self.call("journal_todo", ref=self.pick(a, "todo").ref, after=[self.pick(b, "todo").ref])
 
+    def move(self, a, b):
+        self.call("journal_todo", ref=self.pick(a, "todo").ref, session=NAMES[b % 2], priority=b)
+
     def replace(self, a, b):
         old, new = self.pick(a, "lesson"), self.pick(b, "lesson")
         self.call("memory_invalidate", id=old.ref, superseded_by=new.ref, reason="outdated")
@@ -97,7 +100,9 @@ class Machine:
         self.call("memory_tune", high_threshold=0.9, low_threshold=a / 10)
 
 
-ACTIONS = "switch log remember save capture block replace reword judge forget purge rename locate join tune".split()
+ACTIONS = (
+    "switch log remember save capture block move replace reword judge forget purge rename locate join tune".split()
+)
 small = st.integers(0, 5)
 steps = st.tuples(
     st.integers(0, 2), st.sampled_from([*ACTIONS, "block", "replace", "capture", *["pull"] * 4]), small, small
@@ -159,5 +164,6 @@ def check_convergence(script, order):
 
 @settings(max_examples=20)
 @given(scripts, orders)
+@example([(2, "log", 0, 0), (0, "pull", 2, 0), (2, "purge", 1, 2)], [(0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1)])
 def test_three_journals_converge(script, order):
     check_convergence(script, order)

@@ -51,6 +51,30 @@ def test_a_purge_leaves_the_branch_and_every_copy_and_an_offline_machine_loses_n
     assert laptop.get(offline).text == "written on a train" and commits(remote) == 2
 
 
+@pytest.mark.parametrize("after_a_snapshot", [False, True])
+def test_a_purged_sessions_name_leaves_every_machine_and_the_remote(machine, remote, tmp_path, after_a_snapshot):
+    laptop, desk = machine("laptop", conversations=True), machine("desk", conversations=True)
+    session = laptop.session("libzebra")["ref"]
+    note, moved = laptop.log("Tried the cache")["ref"], laptop.todo("First title", session="libzebra")["ref"]
+    laptop.todo("Second title", ref=moved, session="other")
+    Host("claude", tmp_path / "laptop.db").prompt("Why do quokkas smile?")
+    settle(laptop, desk)
+    desk.export(tmp_path / "before.jsonl")
+    if after_a_snapshot:  # which makes the laptop read all its records again
+        purged = desk.log("libokapi")["ref"]
+        desk.sync(), desk.forget(purged, purge=True)
+        assert desk.sync().snapshot
+    laptop.forget(session, purge=True)
+    assert laptop.sync().snapshot and "libzebra" not in sent(remote) + in_mirror(laptop)
+    desk.todo(ref=moved, priority=90)
+    settle(desk, laptop)
+    laptop.import_from(tmp_path / "before.jsonl")
+    for j in (laptop, desk):
+        assert "libzebra" not in exported(j._ctx) + in_mirror(j) + sent(remote)
+        assert (j.get(note).session, j.get(moved).session, j.get(moved).priority) == (None, "other", 90)
+        assert j.read(moved, version=1)["title"] == "First title" and "quokkas" in exported(j._ctx)
+
+
 def test_a_snapshot_has_all_that_the_remote_had_though_its_maker_would_send_none_of_it(machine, remote, tmp_path):
     sample(tmp_path / "desk.db")
     desk, laptop = machine("desk", conversations=True), machine("laptop")
