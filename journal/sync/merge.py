@@ -204,6 +204,7 @@ class Merger:
             record.automatic
             and record.type == PAGE
             and (purged_at := lookup.tombstone(ctx, str(record.details.get("exchange"))))
+            and not lookup.is_purged(ctx, record.ref)
         ):
             self._apply_tombstone(record.ref, record.project, purged_at[0])  # its exchange was purged before it came
         if tombstones := [tombstone for ref in own_refs if (tombstone := lookup.tombstone(ctx, ref))]:

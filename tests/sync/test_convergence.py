@@ -108,7 +108,12 @@ steps = st.tuples(
     st.integers(0, 2), st.sampled_from([*ACTIONS, "block", "replace", "capture", *["pull"] * 4]), small, small
 )
 scripts = st.lists(steps, min_size=25, max_size=60)
-orders = st.permutations([(taker, giver) for taker in range(3) for giver in range(3) if taker != giver])
+PAIRS = [(taker, giver) for taker in range(3) for giver in range(3) if taker != giver]
+orders = st.permutations(PAIRS)
+PURGE_OF_A_TURN_IN_TWO_PROJECTS = [
+    *[(0, "switch", 1, 0), (0, "log", 0, 0), (0, "capture", 0, 0), (0, "capture", 1, 0), (1, "capture", 0, 0)],
+    *[(0, "pull", 1, 0), (1, "pull", 0, 2), (0, "purge", 2, 3)],
+]
 
 
 def pull(machine, text):
@@ -164,6 +169,7 @@ def check_convergence(script, order):
 
 @settings(max_examples=20)
 @given(scripts, orders)
-@example([(2, "log", 0, 0), (0, "pull", 2, 0), (2, "purge", 1, 2)], [(0, 1), (0, 2), (1, 0), (1, 2), (2, 0), (2, 1)])
+@example([(2, "log", 0, 0), (0, "pull", 2, 0), (2, "purge", 1, 2)], PAIRS)
+@example(PURGE_OF_A_TURN_IN_TWO_PROJECTS, PAIRS)
 def test_three_journals_converge(script, order):
     check_convergence(script, order)
