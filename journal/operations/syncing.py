@@ -23,6 +23,7 @@ from journal.storage.lock import WriteLock
 from journal.sync import background, incoming, outgoing, snapshot, status
 from journal.sync.outgoing import Outgoing, Parcel
 from journal.sync.report import Report
+from journal.sync.snapshot import Purged
 from journal.sync.status import Behind
 from journal.util import files, jsonio
 
@@ -182,9 +183,9 @@ class _Run:
                 synced_projects.settle(ctx)
                 remote.begin_sending(ctx, self._allowed)
                 is_searching = _require_remote(ctx).may_hold_purged
-            exposed = self._purged_in(last) if is_searching else set()
+            exposed = snapshot.purged_in_history(ctx, self._mirror, last) if is_searching and last else Purged()
             try:
-                last = self._send(last, exposed, progress)
+                last = self._send(last, exposed.refs, progress)
             except GitFailed:
                 # Twice on one commit, and it is no race.
                 if last in refused or len(refused) >= _MAX_PUSHES:
@@ -202,13 +203,7 @@ class _Run:
             refused.append(last)
             time.sleep(random.uniform(0.5, 1) * min(0.1 * 2 ** len(refused), _MAX_PAUSE_SECONDS))
 
-    def _purged_in(self, commit: str | None) -> set[str]:
-        """Return the refs of the purged records that the commit's history holds."""
-        refs = snapshot.refs_in_history(self._mirror, commit) if commit else set()
-        with self._ctx.db.read():
-            return remote.purged_among(self._ctx, refs)
-
-    def _replace(self, last: str, purged: set[str]) -> bool:
+    def _replace(self, last: str, purged: Purged) -> bool:
         """Replace the remote's history with a snapshot, or note its refusal. False if another push came first."""
         commit = snapshot.commit(self._ctx, self._mirror, last, purged)
         try:
@@ -232,7 +227,7 @@ class _Run:
         if discard:
             self._mirror.fetch()
 
-    def _send(self, parent: str | None, exposed: set[str], progress: Progress | None) -> str | None:
+    def _send(self, parent: str | None, exposed: Collection[str], progress: Progress | None) -> str | None:
         """Push what is unsent, and return the remote's last commit."""
         ctx = self._ctx
         with ctx.db.read():

@@ -2,7 +2,7 @@
 
 from journal.context import Context
 from journal.conversations import store as conversations
-from journal.records import listing, lookup, model, remote, store, supersede, todos
+from journal.records import lineage, listing, lookup, model, store, supersede, todos
 from journal.records.filters import Filter
 from journal.records.model import Record
 
@@ -59,18 +59,19 @@ def purge_alone(ctx: Context, record: Record, at: int | None = None) -> None:
 
 
 def _leave_session(ctx: Context, record: Record, name: str) -> None:
-    """Take a session's name out of a record and its history.
-
-    Each version keeps its id, so that in a merge it takes the place of its copies that still have the name.
-    """
-    for version in list(store.history(ctx, record)):
-        if model.unmasked(version).session == name:
-            store.remove_version(ctx, record, version.version_id)
-            store.keep_version(ctx, version._replace(session=None))
-    if model.unmasked(record).session == name:
-        # A captured record has no versions, and its later state stands.
-        store.overwrite(ctx, record, record._replace(session=None, updated=record.updated + bool(record.automatic)))
-        remote.note_changed(ctx, record)
+    """Take a session's name out of a record and its history."""
+    parents = lineage.parents_of(ctx, record)
+    for one in (*store.history(ctx, record), record):
+        if model.unmasked(one).session != name:
+            continue
+        left = lineage.Version.of(one, parents.get(one.version_id, ())).without_session(stands=one is record)
+        without = one._replace(session=None, version=one.version and left.id)
+        if one is record:
+            # A captured record has no versions, and its later state stands.
+            store.overwrite(ctx, record, without._replace(updated=record.updated + bool(record.automatic)))
+        else:
+            store.remove_version(ctx, record, left.id)
+            (store.keep_overruled if left.id in left.parents else store.keep_version)(ctx, without)
 
 
 def _reinstate_predecessors(ctx: Context, forgotten: Record) -> Record:

@@ -9,8 +9,44 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from journal.context import Context
+from journal.records import model
 from journal.records.model import Record
-from journal.util import jsonio
+from journal.util import jsonio, refs
+from journal.util.jsonio import Json
+
+
+class Version(NamedTuple):
+    """One version of a record. One that is its own parent changes nothing, as when it was overruled as it came."""
+
+    id: str
+    updated: int
+    content: Json
+    parents: tuple[str, ...] = ()
+
+    @staticmethod
+    def of(record: Record, parents: tuple[str, ...]) -> "Version":
+        return Version(record.version_id, record.updated, model.content_of(record), parents)
+
+    @staticmethod
+    def merged(updated: int, content: Json) -> "Version":
+        return Version(refs.derived_id("merged", updated, spelled(content)), updated, content)
+
+    @property
+    def order(self) -> tuple[int, str]:
+        return self.updated, self.id
+
+    @property
+    def is_merged(self) -> bool:
+        """True if a merge made it. Its id tells, so one that was edited in an export counts as an edit."""
+        return not self.parents and self.id == Version.merged(self.updated, self.content).id
+
+    def without_session(self, *, stands: bool) -> "Version":
+        """Return it as the purge of its session leaves it: with its id, so that it takes the place of its copies."""
+        content = {key: value for key, value in self.content.items() if key != "session"}
+        if not self.is_merged:
+            return self._replace(content=content)
+        # It would now pass for an edit. In a history, later edits name it by its id.
+        return Version.merged(self.updated, content) if stands else self._replace(content=content, parents=(self.id,))
 
 
 class Fork(NamedTuple):
@@ -18,6 +54,11 @@ class Fork(NamedTuple):
 
     heads: tuple[str, ...] = ()  # their version ids
     clashes: tuple[str, ...] = ()  # the fields that they set to different values
+
+
+def spelled(content: Json) -> str:
+    """Return content as JSON that is the same on every machine. Merged versions' ids follow from it."""
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
 
 
 def parents_of(ctx: Context, record: Record) -> dict[str, tuple[str, ...]]:

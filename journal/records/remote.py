@@ -21,7 +21,8 @@ _NOTE_RECORD, _NOTE_OWNER = _NOTE.format(_REF_OF.format("id")), _NOTE.format(_RE
 # so they are no part of its format, and exist only while there is a remote.
 _TRIGGERS = {
     "unsent_record": f"INSERT ON records {_NOTE_RECORD}",
-    "unsent_edit": f"UPDATE OF ref, at, updated, version, status, successor, details ON records {_NOTE_RECORD}",
+    "unsent_edit": "UPDATE OF ref, at, updated, version, status, session, successor, details "
+    f"ON records {_NOTE_RECORD}",
     "unsent_version": f"INSERT ON versions {_NOTE_OWNER}",
     "unsent_alias": f"INSERT ON aliases {_NOTE_OWNER}",
     "unsent_outcome": f"INSERT ON outcomes {_NOTE.format(_REF_OF.format('lesson'))}",
@@ -113,10 +114,9 @@ def note_failure(ctx: Context, failure: str) -> None:
     )
 
 
-def note_purges(ctx: Context, refs: Collection[str]) -> None:
-    """Note that the remote may hold purged text, if any of these refs, which it has lines of, is purged."""
-    if purged_among(ctx, refs):
-        ctx.db.execute("UPDATE remote SET may_hold_purged = 1")
+def note_purge(ctx: Context) -> None:
+    """Note that the remote may hold purged text."""
+    ctx.db.execute("UPDATE remote SET may_hold_purged = 1")
 
 
 def purged_among(ctx: Context, refs: Collection[str]) -> set[str]:
@@ -158,12 +158,6 @@ def end_sending(ctx: Context, refs: Iterable[str], commit: str | None) -> None:
     )
     if commit:
         ctx.db.execute("UPDATE remote SET taken = ?, pushed = ?", (commit, ctx.clock.now()))
-
-
-def note_changed(ctx: Context, record: Record) -> None:
-    """Note a change that made no new version, and so fired no trigger."""
-    query = "REPLACE INTO unsent (ref) SELECT ? FROM remote WHERE ? <= conversations"
-    ctx.db.execute(query, (record.ref, record.automatic))
 
 
 def note_present(ctx: Context, ref: str) -> None:

@@ -48,7 +48,8 @@ def take(ctx: Context, mirror: Mirror, report: Report, progress: Progress | None
         remote.add_bad_files(ctx, bad)
         synced_projects.settle(ctx)
         # Whoever sent a purge may have been stopped short of erasing, or may not know how to.
-        remote.note_purges(ctx, refs)
+        if remote.purged_among(ctx, refs):
+            remote.note_purge(ctx)
         remote.note_taken(ctx, commit)
     return commit
 

@@ -7,10 +7,12 @@ from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
 from journal.context import Context
-from journal.records import lineage, lookup, model, projects, store
+from journal.records import lineage, lookup, model, projects, remote, store
+from journal.records.lineage import Version
 from journal.records.model import Record
+from journal.storage import erasing
 from journal.sync import versions
-from journal.sync.versions import Resolution, Version
+from journal.sync.versions import Resolution
 
 Parents = Mapping[str, tuple[str, ...]]
 
@@ -39,6 +41,9 @@ def unite(
         ours, theirs = [*known.values(), standing], [*theirs, _version(joining, parents)]
         *own_history, standing = versions.without_purged_sessions(ours, theirs)
         *their_history, arriving = versions.without_purged_sessions(theirs, ours)
+        if [*own_history, standing] != ours:
+            ctx.counters[erasing.PURGES] += 1
+            remote.note_purge(ctx)
         known = {}
         for version in (*their_history, *own_history):
             versions.add(known, version)
@@ -63,7 +68,7 @@ def _place(record: Record) -> tuple[object, ...]:
 
 
 def _version(record: Record, parents: Parents) -> Version:
-    return Version(record.version_id, record.updated, model.content_of(record), parents.get(record.version_id, ()))
+    return Version.of(record, parents.get(record.version_id, ()))
 
 
 def _history(ctx: Context, record: Record) -> tuple[dict[str, Version], Parents]:
@@ -97,7 +102,7 @@ def _progress(record: Record, version: Version) -> tuple[object, ...]:
         curated if isinstance(curated, int) else 0,
         len(parts) if isinstance(parts, list) else 0,
         version.order,
-        versions.spelled(version.content),
+        lineage.spelled(version.content),
     )
 
 

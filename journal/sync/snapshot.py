@@ -10,7 +10,7 @@ import json
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import count
 from typing import NamedTuple
@@ -18,13 +18,24 @@ from typing import NamedTuple
 from journal.context import Context
 from journal.errors import JournalError
 from journal.git.mirror import File, Mirror
-from journal.records import model
-from journal.sync import merge_records, outgoing, steps, versions
+from journal.records import lookup, model, remote, store
+from journal.records.lineage import Version
+from journal.sync import export, export_format, merge_records, outgoing, steps
 from journal.sync.export_format import OutcomeLine, ProjectLine, RecordLine, TombstoneLine
 from journal.sync.report import Report
 
 _AS_WRITTEN = re.compile(rb'\{"kind":"(\w+)","ref":"([\w-]+)"')
 _REF = re.compile(rb'"ref"\s*:\s*"([\w-]+)"')
+
+
+class Purged(NamedTuple):
+    """What the remote's history holds, though this journal has purged it."""
+
+    refs: Collection[str] = ()
+    sessions: Collection[tuple[str, str]] = ()  # the versions that name a purged session, by ref and id
+
+    def __bool__(self) -> bool:
+        return bool(self.refs or self.sessions)
 
 
 class _Copy(NamedTuple):
@@ -48,46 +59,96 @@ def refs_in(content: bytes, *, tombstones: bool = False) -> set[str]:
 
 def refs_in_history(mirror: Mirror, commit: str) -> set[str]:
     """Return the refs of the records that the commit or any before it has a line of."""
-    files = [file for file in mirror.files_in_history(commit) if file.path.endswith(outgoing.SUFFIX)]
-    return {ref for content in mirror.read(files) for ref in refs_in(content)}
+    return {ref for content in _history(mirror, commit) for ref in refs_in(content)}
 
 
-def commit(ctx: Context, mirror: Mirror, last: str, purged: Collection[str]) -> str:
-    """Return a commit with no parent, from which a journal learns what it would from `last`, but for these records."""
+def purged_in_history(ctx: Context, mirror: Mirror, commit: str) -> Purged:
+    """Return what the commit or any before it holds of all that the journal has purged."""
+    refs = refs_in_history(mirror, commit)
+    with ctx.db.read():
+        purged = Purged(remote.purged_among(ctx, refs))
+        if not ctx.db.value("SELECT 1 FROM tombstones WHERE ref GLOB 's-*'"):
+            return purged
+    named: defaultdict[str, set[tuple[str, str | None]]] = defaultdict(set)
+    for content in _history(mirror, commit):
+        for line in filter(None, map(_in_session, io.BytesIO(content))):
+            named[line.record.ref].add((line.record.version_id, line.record.session))
+    with ctx.db.read():
+        return purged._replace(sessions={(ref, one) for ref in named for one in _left(ctx, ref, named[ref])})
+
+
+def commit(ctx: Context, mirror: Mirror, last: str, purged: Purged) -> str:
+    """Return a commit with no parent, from which a journal learns what it would from `last`, but for what is purged."""
+
+    def read(files: list[File]) -> Iterator[tuple[File, bytes]]:
+        for file, content in zip(files, mirror.read(files), strict=True):
+            lines = (_without_session(line, purged) for line in io.BytesIO(content))
+            yield file, b"".join(lines) if purged.sessions else content
+
     files = outgoing.in_order(mirror.files(last))
     # Files that list the same projects can become one. The lists stay apart, since they tell namesakes apart.
     heads: defaultdict[bytes, list[File]] = defaultdict(list)
     copies: defaultdict[tuple[bool, str], list[_Copy]] = defaultdict(list)
     bad, numbers = [], count()
-    for file, content in zip(files, mirror.read(files), strict=True):
+    for file, content in read(files):
         if (parsed := _parse(file, content)) is None:
             bad.append(file)
             continue
         heads[parsed[0]].append(file)
         for (is_tombstone, ref), copy in parsed[1]:
             known = copies[is_tombstone, ref]
-            if (is_tombstone or ref not in purged) and not any(one.covers(copy) for one in known):
+            if (is_tombstone or ref not in purged.refs) and not any(one.covers(copy) for one in known):
                 known[:] = [*(one for one in known if not copy.covers(one)), copy]
     kept: defaultdict[File, list[range]] = defaultdict(list)
     for copy in (copy for known in copies.values() for copy in known):
         kept[copy.file].append(copy.lines)
 
     def new_files() -> Iterator[tuple[str, bytes]]:
-        for file, content in zip(bad, mirror.read(bad), strict=True):
-            yield file.path, b"".join(line for line in io.BytesIO(content) if not _is_among(line, purged))
+        for file, content in read(bad):
+            yield file.path, b"".join(line for line in io.BytesIO(content) if not _is_among(line, purged.refs))
         for head, alike in heads.items():
             time = re.sub(r"\W.*", "", posixpath.basename(alike[0].path))  # which keeps the files in their order
-            for content in _packed(mirror, head, alike, kept):
+            for content in _packed(head, read(alike), kept):
                 yield f"{outgoing.FOLDER}snapshot/{time}-{next(numbers):06}-{ctx.ids.new()}{outgoing.SUFFIX}", content
 
     replaced = [file.path for alike in heads.values() for file in alike]
     return mirror.commit_alone(last, replaced, new_files(), f"Snapshot from {outgoing.machine_name(ctx)}")
 
 
-def _packed(mirror: Mirror, head: bytes, files: list[File], kept: dict[File, list[range]]) -> Iterator[bytes]:
+def _history(mirror: Mirror, commit: str) -> Iterator[bytes]:
+    return mirror.read([file for file in mirror.files_in_history(commit) if file.path.endswith(outgoing.SUFFIX)])
+
+
+def _in_session(line: bytes) -> RecordLine | None:
+    """Return the line if it is a version that names a session."""
+    with suppress(ValueError, RecursionError, JournalError):
+        found = export_format.read(json.loads(line)) if b'"session"' in line else None
+        return found if isinstance(found, RecordLine) and found.record.session else None
+    return None
+
+
+def _left(ctx: Context, ref: str, named: Collection[tuple[str, str | None]]) -> list[str]:
+    """Given the ids and sessions of a record's versions, return those whose session the journal shows to be purged."""
+    record = lookup.by_ref(ctx, ref)
+    here = {one.version_id: one.session for one in (*store.history(ctx, record), record)} if record else {}
+    purged = {session for version, session in named if version in here and not here[version]}
+    return [version for version, session in named if session in purged and not here.get(version)]
+
+
+def _without_session(line: bytes, purged: Purged) -> bytes:
+    found = _in_session(line)
+    if not found or (found.record.ref, found.record.version_id) not in purged.sessions:
+        return line
+    left = Version.of(found.record, found.parents).without_session(stands=found.project is not None)
+    value = {key: one for key, one in json.loads(line).items() if key != "session"}
+    value |= {"version": left.id} if "version" in value else {}
+    return export.encoded(value | {"parents": list(left.parents)} if left.parents else value)
+
+
+def _packed(head: bytes, files: Iterable[tuple[File, bytes]], kept: dict[File, list[range]]) -> Iterator[bytes]:
     """Yield as few files as hold the lines that are kept of these, and at least one."""
     body = bytearray()
-    for file, content in zip(files, mirror.read(files), strict=True):
+    for file, content in files:
         lines = content.split(b"\n")
         for span in sorted(kept.get(file, ()), key=lambda span: span.start):
             if len(body) >= outgoing.FILE_BYTES:
@@ -135,10 +196,7 @@ def _extent(first: RecordLine, step: steps.Step) -> tuple[frozenset[bytes], tupl
         for _, line, _ in step:
             if isinstance(line, RecordLine):
                 one = line.record
-                content = versions.without_session(model.content_of(one))
-                facts.append((one.version_id, one.updated, content, line.parents))
-                # So the copy that a session's purge has left covers the one that names it.
-                facts += [("no session", one.version_id)] if one.session is None else []
+                facts.append((one.version_id, one.updated, model.content_of(one), line.parents))
             elif isinstance(line, OutcomeLine):
                 facts.append(line)
     return frozenset(hashlib.sha256(json.dumps(fact, sort_keys=True).encode()).digest() for fact in facts), progress

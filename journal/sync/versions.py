@@ -4,12 +4,11 @@ Each edit changed the fields in which it differs from its first parent. Where ed
 applied in the order of their times. If that gives what no edit had, it is a merged version, with a derived id.
 """
 
-import json
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from journal import limits
-from journal.records.lineage import Fork
+from journal.records.lineage import Fork, Version, spelled
 from journal.util import refs
 from journal.util.jsonio import Json
 
@@ -26,24 +25,6 @@ _SETS = ("tags", "details.after")
 
 # A version's keys and their values, by field.
 _Fields = dict[str, Json]
-
-
-class Version(NamedTuple):
-    """One version of a record. One that is its own parent was overruled as it came, and changes nothing."""
-
-    id: str
-    updated: int
-    content: Json
-    parents: tuple[str, ...] = ()
-
-    @property
-    def order(self) -> tuple[int, str]:
-        return self.updated, self.id
-
-    @property
-    def is_merged(self) -> bool:
-        """True if a merge made it. Its id tells, so one that was edited in an export counts as an edit."""
-        return not self.parents and self.id == _merged(self.updated, self.content).id
 
 
 class Resolution(NamedTuple):
@@ -73,10 +54,10 @@ def add(known: dict[str, Version], version: Version) -> None:
 
 
 def without_purged_sessions(side: list[Version], other_side: list[Version]) -> list[Version]:
-    """Return one journal's versions without the name of any session that the other's show to be purged.
+    """Return one journal's versions, the standing one last, without any session that the other's show to be purged.
 
-    The purge left the other's copies with their ids and times, and with no session. This side has not heard of it, so
-    the edits that it made meanwhile mean the same session by that name.
+    The purge left the other's copies with their ids and no session, and a captured record one tick later. This side
+    has not heard of it, so the edits that it made meanwhile mean the same session by that name.
     """
     others = {version.id: version for version in other_side}
     purged = {
@@ -84,24 +65,15 @@ def without_purged_sessions(side: list[Version], other_side: list[Version]) -> l
         for version in side
         if "session" in version.content
         and (twin := others.get(version.id))
-        and twin.updated >= version.updated
-        and twin.content == without_session(version.content)
+        and twin.updated - version.updated in (0, 1)
+        and twin.content == version.without_session(stands=False).content
     }
-
-    def is_to_lose_it(version: Version) -> bool:
-        # A merged version would then pass for an edit, so one that only this side has is left to be worked out anew.
-        return others[version.id].content != version.content if version.id in others else not version.is_merged
-
     return [
-        one._replace(content=without_session(one.content))
-        if one.content.get("session") in purged and is_to_lose_it(one)
+        one.without_session(stands=one is side[-1])
+        if one.content.get("session") in purged and (one.id not in others or others[one.id].content != one.content)
         else one
         for one in side
     ]
-
-
-def without_session(content: Json) -> Json:
-    return {key: value for key, value in content.items() if key != "session"}
 
 
 def resolve(known: Mapping[str, Version]) -> Resolution:
@@ -120,18 +92,9 @@ def resolve(known: Mapping[str, Version]) -> Resolution:
     if rivals:
         clashes.discard("status")
     content = _content(fields)
-    standing = latest if content == latest.content else _merged(latest.updated + 1, content)
+    standing = latest if content == latest.content else Version.merged(latest.updated + 1, content)
     names = sorted(field.removeprefix("details.") for field in clashes)
     return Resolution(standing, Fork(tuple(head.version.id for head in heads), tuple(names)), rivals)
-
-
-def spelled(content: Json) -> str:
-    """Return content as JSON that is the same on every machine. Merged versions' ids follow from it."""
-    return json.dumps(content, ensure_ascii=False, separators=(",", ":"), sort_keys=True)
-
-
-def _merged(updated: int, content: Json) -> Version:
-    return Version(refs.derived_id("merged", updated, spelled(content)), updated, content)
 
 
 def _edits(known: Mapping[str, Version]) -> list[_Edit]:

@@ -4,6 +4,7 @@ import json
 import random
 import shlex
 import subprocess
+from pathlib import Path
 
 import pytest
 from host_events import Host
@@ -73,6 +74,44 @@ def test_a_purged_sessions_name_leaves_every_machine_and_the_remote(machine, rem
         assert "libzebra" not in exported(j._ctx) + in_mirror(j) + sent(remote)
         assert (j.get(note).session, j.get(moved).session, j.get(moved).priority) == (None, "other", 90)
         assert j.read(moved, version=1)["title"] == "First title" and "quokkas" in exported(j._ctx)
+
+
+def assert_erased(name, remote, *machines):
+    assert name not in sent(remote)
+    for j in machines:
+        path = Path(j._ctx.db.path)
+        assert name not in in_mirror(j)
+        assert not any(name.encode() in file.read_bytes() for file in (path, path.with_name(f"{path.name}-wal")))
+
+
+@pytest.mark.parametrize("edit_after_the_merge", [False, True])
+def test_a_sessions_purge_changes_no_merged_record_but_for_the_name(machine, remote, edit_after_the_merge):
+    laptop, desk = machine("laptop"), machine("desk")
+    session = laptop.session("libzebra")["ref"]
+    todo = laptop.todo("First", session="libzebra", status="completed")["ref"]
+    settle(laptop, desk)
+    desk.todo("Second", ref=todo), laptop.todo(ref=todo, priority=70)
+    desk.sync(), desk.todo("Third", ref=todo), laptop.sync()
+    if edit_after_the_merge:
+        laptop.todo(ref=todo, priority=80), laptop.sync()
+    laptop.forget(session, purge=True)
+    assert laptop.sync().snapshot
+    assert_erased("libzebra", remote, laptop)
+    assert desk.sync().warnings == []
+    settle(laptop, desk)
+    assert (laptop.get(todo).title, laptop.get(todo).priority) == ("Third", 80 if edit_after_the_merge else 70)
+    assert_erased("libzebra", remote, laptop, desk)
+
+
+def test_a_record_that_came_after_its_sessions_purge_loses_the_name_everywhere(machine, remote):
+    laptop, desk = machine("laptop"), machine("desk")
+    session = laptop.session("libzebra")["ref"]
+    settle(laptop, desk)
+    late = desk.log("Written meanwhile", session="libzebra")["ref"]
+    desk.sync(), laptop.forget(session, purge=True)
+    laptop.sync(), desk.sync(), laptop.sync()
+    assert laptop.get(late).text == "Written meanwhile"
+    assert_erased("libzebra", remote, laptop, desk)
 
 
 def test_a_snapshot_has_all_that_the_remote_had_though_its_maker_would_send_none_of_it(machine, remote, tmp_path):
