@@ -77,6 +77,11 @@ def is_purged(ctx: Context, ref: str) -> bool:
     return tombstone(ctx, ref) is not None
 
 
+def has_purged(ctx: Context, kind: str) -> bool:
+    """True if any record of this kind has been purged."""
+    return bool(ctx.db.value("SELECT 1 FROM tombstones WHERE ref GLOB ?", (f"{kind[0]}-*",)))
+
+
 def tombstone(ctx: Context, ref: str) -> tuple[int, int] | None:
     """Return when the ref was purged, and in which project."""
     return next(iter(ctx.db.rows("SELECT at, project FROM tombstones WHERE ref = ?", (ref,))), None)

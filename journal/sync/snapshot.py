@@ -67,7 +67,7 @@ def purged_in_history(ctx: Context, mirror: Mirror, commit: str) -> Purged:
     refs = refs_in_history(mirror, commit)
     with ctx.db.read():
         purged = Purged(remote.purged_among(ctx, refs))
-        if not ctx.db.value("SELECT 1 FROM tombstones WHERE ref GLOB 's-*'"):
+        if not lookup.has_purged(ctx, "session"):
             return purged
     named: defaultdict[str, set[tuple[str, str | None]]] = defaultdict(set)
     for content in _history(mirror, commit):
