@@ -64,14 +64,15 @@ def _leave_session(ctx: Context, record: Record, name: str) -> None:
     for one in (*store.history(ctx, record), record):
         if model.unmasked(one).session != name:
             continue
-        left = lineage.Version.of(one, parents.get(one.version_id, ())).without_session(stands=one is record)
+        left = lineage.Version.of(one, parents).without_session(stands=one is record)
         without = one._replace(session=None, version=one.version and left.id)
         if one is record:
             # A captured record has no versions, and its later state stands.
             store.overwrite(ctx, record, without._replace(updated=record.updated + bool(record.automatic)))
         else:
             store.remove_version(ctx, record, left.id)
-            (store.keep_overruled if left.id in left.parents else store.keep_version)(ctx, without)
+            keep = store.keep_overruled if left.id in left.parents else store.keep_version
+            keep(ctx, without)
 
 
 def _reinstate_predecessors(ctx: Context, forgotten: Record) -> Record:

@@ -5,7 +5,7 @@ sync/versions.py works out from these which fields each edit changed.
 """
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from journal.context import Context
@@ -13,6 +13,8 @@ from journal.records import model
 from journal.records.model import Record
 from journal.util import jsonio, refs
 from journal.util.jsonio import Json
+
+Parents = Mapping[str, tuple[str, ...]]  # by version id
 
 
 class Version(NamedTuple):
@@ -24,8 +26,8 @@ class Version(NamedTuple):
     parents: tuple[str, ...] = ()
 
     @staticmethod
-    def of(record: Record, parents: tuple[str, ...]) -> "Version":
-        return Version(record.version_id, record.updated, model.content_of(record), parents)
+    def of(record: Record, parents: Parents) -> "Version":
+        return Version(record.version_id, record.updated, model.content_of(record), parents.get(record.version_id, ()))
 
     @staticmethod
     def merged(updated: int, content: Json) -> "Version":

@@ -8,13 +8,11 @@ from types import MappingProxyType
 
 from journal.context import Context
 from journal.records import lineage, lookup, model, projects, remote, store
-from journal.records.lineage import Version
+from journal.records.lineage import Parents, Version
 from journal.records.model import Record
 from journal.storage import erasing
 from journal.sync import versions
 from journal.sync.versions import Resolution
-
-Parents = Mapping[str, tuple[str, ...]]
 
 
 def unite(
@@ -25,20 +23,20 @@ def unite(
     One that is stored too has an id, and brings its own history. The older one's ref stays and the other becomes an
     alias. versions.py says what stands, and the rest is history.
     """
-    theirs = [_version(version, parents) for version in history]
+    theirs = [Version.of(version, parents) for version in history]
     as_stored = other._replace(id=stored.id, number=stored.number, claimant=stored.claimant, score=stored.score)
     if not theirs and not parents and as_stored == stored:
         return stored  # as for nearly every line of an export that comes again
     kept, own_parents = _history(ctx, stored)
     known = dict(kept)
-    united, standing = stored, _version(stored, own_parents)
+    united, standing = stored, Version.of(stored, own_parents)
     joining: Record | None = other
     while joining is not None:
         if joining.id not in (0, stored.id):
             earlier, parents = _history(ctx, joining)
             theirs = list(earlier.values())
             store.delete_into(ctx, joining, stored)
-        ours, theirs = [*known.values(), standing], [*theirs, _version(joining, parents)]
+        ours, theirs = [*known.values(), standing], [*theirs, Version.of(joining, parents)]
         *own_history, standing = versions.without_purged_sessions(ours, theirs)
         *their_history, arriving = versions.without_purged_sessions(theirs, ours)
         if [*own_history, standing] != ours:
@@ -67,13 +65,9 @@ def _place(record: Record) -> tuple[object, ...]:
     return record.name, record.namespace, record.home
 
 
-def _version(record: Record, parents: Parents) -> Version:
-    return Version.of(record, parents.get(record.version_id, ()))
-
-
 def _history(ctx: Context, record: Record) -> tuple[dict[str, Version], Parents]:
     parents = lineage.parents_of(ctx, record)
-    return {earlier.version_id: _version(earlier, parents) for earlier in store.history(ctx, record)}, parents
+    return {earlier.version_id: Version.of(earlier, parents) for earlier in store.history(ctx, record)}, parents
 
 
 def _resolve(known: dict[str, Version], *sides: tuple[Record, Version]) -> Resolution:
@@ -91,7 +85,7 @@ def _resolve(known: dict[str, Version], *sides: tuple[Record, Version]) -> Resol
 
 def progress_of(record: Record) -> tuple[object, ...]:
     """Return what orders the states of a captured record. Of two, the greater stands."""
-    return _progress(record, _version(record, {}))
+    return _progress(record, Version.of(record, {}))
 
 
 def _progress(record: Record, version: Version) -> tuple[object, ...]:

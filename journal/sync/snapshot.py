@@ -64,17 +64,17 @@ def refs_in_history(mirror: Mirror, commit: str) -> set[str]:
 
 def purged_in_history(ctx: Context, mirror: Mirror, commit: str) -> Purged:
     """Return what the commit or any before it holds of all that the journal has purged."""
-    refs = refs_in_history(mirror, commit)
     with ctx.db.read():
-        purged = Purged(remote.purged_among(ctx, refs))
-        if not lookup.has_purged(ctx, "session"):
-            return purged
+        has_sessions = lookup.has_purged(ctx, "session")
+    refs: set[str] = set()
     named: defaultdict[str, set[tuple[str, str | None]]] = defaultdict(set)
     for content in _history(mirror, commit):
-        for line in filter(None, map(_in_session, io.BytesIO(content))):
+        refs |= refs_in(content)
+        for line in filter(None, map(_in_session, io.BytesIO(content) if has_sessions else ())):
             named[line.record.ref].add((line.record.version_id, line.record.session))
     with ctx.db.read():
-        return purged._replace(sessions={(ref, one) for ref in named for one in _left(ctx, ref, named[ref])})
+        sessions = {(ref, version) for ref in named for version in _left(ctx, ref, named[ref])}
+        return Purged(remote.purged_among(ctx, refs), sessions)
 
 
 def commit(ctx: Context, mirror: Mirror, last: str, purged: Purged) -> str:
@@ -139,7 +139,8 @@ def _without_session(line: bytes, purged: Purged) -> bytes:
     found = _in_session(line)
     if not found or (found.record.ref, found.record.version_id) not in purged.sessions:
         return line
-    left = Version.of(found.record, found.parents).without_session(stands=found.project is not None)
+    version = Version.of(found.record, {found.record.version_id: found.parents})
+    left = version.without_session(stands=found.project is not None)
     value = {key: one for key, one in json.loads(line).items() if key != "session"}
     value |= {"version": left.id} if "version" in value else {}
     return export.encoded(value | {"parents": list(left.parents)} if left.parents else value)
