@@ -8,6 +8,7 @@ from contextlib import suppress
 from journal import git
 from journal.context import Context
 from journal.conversations import capturing
+from journal.git.history import Git
 from journal.records import batches, bookmarks, commits, store
 from journal.records.model import Record
 from journal.util.jsonio import Json
@@ -24,7 +25,7 @@ _KEPT_TIPS = 50
 def take(ctx: Context) -> tuple[int, bool]:
     """Take in what is new, and return how many commits that was and whether older ones lie past the bound.
 
-    Raises as `git.Git` does.
+    Raises as `Git` does.
     """
     added, is_cut = 0, False
     while bookmark := _next_page(ctx, _bookmark(ctx)):
@@ -58,7 +59,7 @@ def _next_page(ctx: Context, bookmark: Json) -> Json | None:
 
 def _take_page(ctx: Context, bookmark: Json, size: int, seconds: float) -> tuple[int, int]:
     """Store a page. Return how many of its commits were new, and how many the run has seen, with one to look ahead."""
-    repository, head, done = git.Git(ctx.checkout.root, seconds), bookmark["head"], bookmark["done"]
+    repository, head, done = Git(ctx.checkout.root, seconds), bookmark["head"], bookmark["done"]
     size = min(size, MAX_COMMITS - done)
     listed = repository.commits(head, bookmark["tips"], done, size + 1)
     # A merge with no body says only that there was one.
@@ -83,7 +84,7 @@ def _take_page(ctx: Context, bookmark: Json, size: int, seconds: float) -> tuple
     return added, done + len(listed)
 
 
-def _reworded(ctx: Context, repository: git.Git, drafts: list[Record]) -> set[str]:
+def _reworded(ctx: Context, repository: Git, drafts: list[Record]) -> set[str]:
     """Return the hashes of stored commits that these replace: made in the same second, and now on no branch."""
     with ctx.db.read():
         hashes = [str(record.details.get("commit")) for record in commits.made_with(ctx, drafts)]

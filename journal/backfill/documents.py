@@ -12,6 +12,7 @@ from contextlib import suppress
 from journal import git, hosts, limits
 from journal.context import Context
 from journal.errors import InvalidArgument
+from journal.git.history import Git
 from journal.records import bookmarks, captured, lookup, projects, store
 from journal.records.model import CAPTURED_FILES, Record
 from journal.team import folder as shared_folder
@@ -52,7 +53,7 @@ def find(checkout: git.Checkout) -> Json:
     """Return the path, size and time of each file to keep, by its document's name."""
     top, tracked = _top(checkout), []
     with suppress(OSError, LookupError):
-        tracked = git.Git(top, _GIT_SECONDS).tracked() if checkout.git_dir else []
+        tracked = Git(top, _GIT_SECONDS).tracked() if checkout.git_dir else []
     wanted = (
         name
         for name in tracked
@@ -145,7 +146,7 @@ def _update(ctx: Context, known: Json, found: Json, limit: int, seconds: float, 
 def _dates(checkout: git.Checkout, names: list[str], seconds: float) -> dict[str, int]:
     """Return when the committed files last changed. A file's own time is only that of its checkout."""
     with suppress(OSError, LookupError):
-        dates = git.Git(_top(checkout), seconds).dates(names) if checkout.git_dir else {}
+        dates = Git(_top(checkout), seconds).dates(names) if checkout.git_dir else {}
         return {name: max(second * times.SECOND, 1) for name, second in dates.items()}
     return {}
 

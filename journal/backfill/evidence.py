@@ -15,6 +15,7 @@ from itertools import islice
 
 from journal import git
 from journal.backfill.transcript_files import READ_ERRORS, Stream, Transcript
+from journal.git.history import Git
 from journal.hosts.events import Edit, Run
 from journal.shell import calls, effects
 from journal.util import times
@@ -168,7 +169,7 @@ class Repository:
 
     def _ask(self, *arguments: str, given: str = "") -> str:
         with suppress(OSError, LookupError):
-            return git.Git(self.checkout.root, _GIT_SECONDS).run(*arguments, given=given)
+            return Git(self.checkout.root, _GIT_SECONDS).run(*arguments, given=given)
         return ""
 
 

@@ -14,6 +14,7 @@ from journal.backfill.evidence import Clues, Repository
 from journal.backfill.transcript_files import Transcript
 from journal.context import Context
 from journal.conversations import store as conversations
+from journal.git.history import Git
 from journal.records import checkouts, projects
 from journal.util.files import open_binary
 from journal.util.refs import fingerprint
@@ -183,7 +184,7 @@ class Places:
                 commits.setdefault((url, checkout.main), {})[transcript.head.commit] = None
         for (url, main), named in commits.items():
             with suppress(OSError, LookupError):
-                if git.Git(main).existing(list(named)[-checkouts.MAX_COMMITS :]):
+                if Git(main).existing(list(named)[-checkouts.MAX_COMMITS :]):
                     self._former.setdefault(url, []).append(main)
 
     def _locate(self, folder: str) -> git.Checkout:

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
-from journal import git
 from journal.context import Context
 from journal.conversations import model
 from journal.conversations.model import Step
+from journal.git.history import Git
 from journal.records import listing
 from journal.records.filters import Filter
 from journal.shell import calls, guards, requirements
@@ -94,7 +94,7 @@ def _last_change(ctx: Context) -> tuple[int, str]:
     """Return when a file that git tracks last changed, and which. A time in the future says nothing."""
     root, now, latest = ctx.checkout.root, ctx.clock.now(), (0, "")
     with suppress(OSError, LookupError):  # a timeout is an OSError
-        for name in git.Git(root, _GIT_SECONDS).tracked() if ctx.checkout.git_dir else ():
+        for name in Git(root, _GIT_SECONDS).tracked() if ctx.checkout.git_dir else ():
             try:
                 changed = os.lstat(f"{root}/{name}").st_mtime_ns // 1000
             except OSError:

@@ -19,8 +19,8 @@ from itertools import chain, starmap
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from journal import git
 from journal.errors import Fault, Unsupported
+from journal.git import running
 from journal.redact import redact
 from journal.util.files import find_program
 
@@ -216,7 +216,7 @@ class Mirror:
             raise Unsupported("syncing needs git, which is not on PATH") from None
         environment = {name: value for name, value in os.environ.items() if name not in _DROPPED} | (variables or {})
         if arguments[0] != "config":
-            environment = git.with_settings(environment, self._without_hooks)
+            environment = running.with_settings(environment, self._without_hooks)
         settings = _SETTINGS if self._interactive else (*_SETTINGS, "credential.interactive=false")
         if stdin:
             stdin.seek(0)

@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 
-from journal import git
 from journal.capture import delivery as deliveries
 from journal.capture import waiting
 from journal.capture.delivery import Delivery
@@ -12,6 +11,7 @@ from journal.context import Context
 from journal.conversations import capturing
 from journal.conversations.capturing import Mode
 from journal.errors import Busy, Fault
+from journal.git.history import Git
 from journal.hooks.call import HookCall
 from journal.hosts import events
 from journal.records import lookup, projects
@@ -128,7 +128,7 @@ def _changed(ctx: Context, delivery: Delivery) -> tuple[tuple[str, int], ...]:
     checkout, changed = ctx.checkout, []
     if turn and turn.details.get("ran") and checkout.git_dir:
         with suppress(OSError, LookupError):  # a timeout is an OSError
-            for name in git.Git(checkout.root, _GIT_SECONDS).uncommitted():
+            for name in Git(checkout.root, _GIT_SECONDS).uncommitted():
                 with suppress(OSError):
                     path = os.path.join(checkout.root, name)
                     if (modified := os.stat(path).st_mtime_ns // 1000) >= turn.at and not name.endswith("/"):

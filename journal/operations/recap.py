@@ -13,7 +13,7 @@ from journal.conversations import messages, open_ends
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
 from journal.errors import InvalidArgument
-from journal.git import Git
+from journal.git.history import Git
 from journal.operations import attention, reading
 from journal.records import commits, filters, listing, sessions, supersede, todos
 from journal.records.filters import Filter

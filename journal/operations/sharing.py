@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from journal import git
 from journal.context import Context
 from journal.errors import InvalidArgument, TooLarge
+from journal.git.history import Git
 from journal.records import credentials, lookup, model, rules, store
 from journal.records.model import Record
 from journal.team import folder, shared, shared_fields, shared_rules
@@ -77,7 +77,7 @@ def ignored_warning(ctx: Context, files: Sequence[str]) -> str | None:
     """Return a warning if git ignores any of these shared files, so that no commit would take it."""
     with suppress(OSError, LookupError):  # git refuses where it ignores none
         if files and ctx.checkout.git_dir:
-            said = git.Git(ctx.checkout.root).run("check-ignore", "--", *files[:_MAX_ASKED]).splitlines()
+            said = Git(ctx.checkout.root).run("check-ignore", "--", *files[:_MAX_ASKED]).splitlines()
             return (
                 f"git ignores {said[0]}, so your team will not get it. `git check-ignore -v` on it names the line to "
                 f"remove, or `git add --force {folder.NAME}` adds it anyway."

@@ -12,7 +12,7 @@ from journal.context import Context
 from journal.conversations import store as conversations
 from journal.conversations.model import Exchange
 from journal.errors import InvalidArgument, NotFound, short_repr
-from journal.git import Commit, Git
+from journal.git.history import Commit, Git
 from journal.records import bookmarks, citations, listing
 from journal.records.about_files import IN_FOLDER, Subject
 from journal.records.filters import Filter

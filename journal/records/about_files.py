@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 
-from journal import git
 from journal.context import Context
+from journal.git.history import Git
 from journal.records import filters, listing, model
 from journal.records.filters import Filter
 from journal.records.model import Record
@@ -78,7 +78,7 @@ class Subject:
         checkout, name = self._ctx.checkout, self.path.rpartition("/")[2]
         found = [name] if os.path.lexists(os.path.join(checkout.root, name)) else []
         with suppress(OSError, LookupError):
-            found += git.Git(checkout.root, _GIT_SECONDS).files_named(name) if checkout.git_dir else []
+            found += Git(checkout.root, _GIT_SECONDS).files_named(name) if checkout.git_dir else []
         return [path for path in found if path != self.path]
 
 

@@ -7,7 +7,8 @@ import os
 from contextlib import suppress
 
 from journal import git
-from journal.git import Checkout, Git
+from journal.git import Checkout
+from journal.git.history import Git
 from journal.records import projects
 from journal.storage.database import Database
 from journal.util import jsonio

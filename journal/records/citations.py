@@ -13,7 +13,7 @@ from typing import NamedTuple, cast
 
 from journal.context import Context
 from journal.errors import Fault
-from journal.git import Git
+from journal.git.history import Git
 from journal.records import projects
 from journal.records.details import Citations
 from journal.records.filters import Filter, marks

@@ -6,7 +6,7 @@ arrive at the same record, a rewritten commit updates it, and a tombstone keeps 
 
 from journal import limits
 from journal.context import Context
-from journal.git import Commit
+from journal.git.history import Commit
 from journal.records import captured, lookup, store
 from journal.records.model import Record
 from journal.util import jsonio, refs, times

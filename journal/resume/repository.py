@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from journal.git import Checkout, Git, is_hash
+from journal.git import Checkout, is_hash
+from journal.git.history import Git
 from journal.records.model import Record
 from journal.resume.budget import Item
 from journal.text.display import counted, quote_for_prompt

@@ -30,7 +30,7 @@ from journal.capture.opt_outs import OptOuts
 from journal.capture.recorder import Recorder, Source
 from journal.context import Context
 from journal.conversations import store as conversations
-from journal.git import Commit
+from journal.git.history import Commit
 from journal.hosts import events
 from journal.records import commits
 from journal.util import times

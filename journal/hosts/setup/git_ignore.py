@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 
 from journal import git
+from journal.git.history import Git
 
 _SECONDS = 30
 _MARK = "# Written by `journal setup`: this file holds paths of this machine."
@@ -42,7 +43,7 @@ def worktrees(checkout: git.Checkout) -> list[str]:
     """Return the top folders of the repository's worktrees, this one first."""
     listed = ""
     with suppress(OSError, LookupError):
-        listed = git.Git(checkout.root, _SECONDS).run("worktree", "list", "--porcelain") if checkout.git_dir else ""
+        listed = Git(checkout.root, _SECONDS).run("worktree", "list", "--porcelain") if checkout.git_dir else ""
     folders = map(os.path.realpath, re.findall(r"(?m)^worktree (.*)$", listed))
     return list(dict.fromkeys([checkout.root, *(top for top in folders if os.path.exists(os.path.join(top, ".git")))]))
 
@@ -54,6 +55,6 @@ def _ask(path: str, *arguments: str) -> str | None:
     while not os.path.isdir(folder):
         folder = os.path.dirname(folder)
     try:
-        return git.Git(folder, _SECONDS).run(*arguments, os.path.relpath(path, folder))
+        return Git(folder, _SECONDS).run(*arguments, os.path.relpath(path, folder))
     except (OSError, LookupError):
         return None
