@@ -32,17 +32,29 @@ def guards_call(details: Mapping[str, Any], call: Call) -> bool:
 
 def guards_path(details: Mapping[str, Any], changes: Sequence[Change]) -> bool:
     """True if one of the changes may reach what a rule's globs name."""
-    for path, absolute, is_tree in changes:
-        is_plain = not is_tree and set("*?[").isdisjoint(path)
-        for glob in details.get("paths", ()):
-            if glob[:1] == "~" or os.path.isabs(glob):
-                glob, own = os.path.expanduser(glob).replace(os.sep, "/"), absolute.replace(os.sep, "/")
-            elif os.path.isabs(path):
-                continue
-            else:
-                glob, own = glob[glob.startswith("./") :], path
-            if globs.may_match(glob, own) and globs.matches(glob, own):
-                return True
-            if not is_plain and own and matching.may_touch(glob, own, is_tree):
-                return True
-    return False
+    from_root = _Paths([(change.absolute.replace(os.sep, "/"), change) for change in changes])
+    from_top = _Paths([(change.path, change) for change in changes if not os.path.isabs(change.path)])
+    return any(
+        from_root.may_reach(os.path.expanduser(glob).replace(os.sep, "/"))
+        if glob[:1] == "~" or os.path.isabs(glob)
+        else from_top.may_reach(glob[glob.startswith("./") :])
+        for glob in details.get("paths", ())
+    )
+
+
+class _Paths:
+    """Changes whose paths start at one place. They are joined, so that one look rules out most globs."""
+
+    def __init__(self, changes: list[tuple[str, Change]]) -> None:
+        self._paths = [path for path, _ in changes]
+        self._joined = "\n".join(self._paths)
+        self._wide = [
+            (path, change.is_tree)
+            for path, change in changes
+            if path and (change.is_tree or not set("*?[").isdisjoint(change.path))
+        ]
+
+    def may_reach(self, glob: str) -> bool:
+        if globs.may_match(glob, self._joined) and any(globs.matches(glob, path) for path in self._paths):
+            return True
+        return any(matching.may_touch(glob, path, is_tree) for path, is_tree in self._wide)
